@@ -1,7 +1,6 @@
 """Grouping accuracy on Loghub, beside Drain3 and the textbook SimHash rule: python -m benchmarks.accuracy FOLDER"""
 
 import random
-from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -78,7 +77,7 @@ def join_distances(system: System) -> list[int]:
     for line in system.lines:
         message = split_header(line.strip(), 0)[0]
         shape, before = miner.masking.shape(message), set(miner.index)
-        template = miner.learn(message.encode(), array("I", [len(message.encode())]), 0)[0].current
+        template = miner.learn_message(message, 0).current
         joined = [template] if template in before else before.intersection(miner.index.predecessors(template))
         if joined and not covers(shape, template.shape):
             distances.setdefault(

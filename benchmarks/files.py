@@ -1,8 +1,7 @@
 """The speed and memory of `logsim mine`."""
 
 import time
-from array import array
-from itertools import accumulate, chain
+from itertools import chain
 from pathlib import Path
 
 from benchmarks import workloads
@@ -10,8 +9,8 @@ from benchmarks.loghub import System
 from benchmarks.measure import medians, mine, report
 from benchmarks.peers import drain3_rate
 from benchmarks.workloads import redrawn, write_lines
-from logsim import MiningSettings
-from logsim.mining.miner import MessageMiner
+from logsim import InputSettings, MiningSettings
+from logsim.pipeline import Pipeline
 
 LINES = 3_000_000
 
@@ -62,12 +61,12 @@ def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
 
 
 def _seconds_for_a_new_template(capacity: int) -> float:
-    miner = MessageMiner(MiningSettings(capacity=capacity))
+    pipeline = Pipeline(InputSettings(), MiningSettings(capacity=capacity))
     for count, seed in ((capacity, 1), (10_000, 2)):
-        lines = list(workloads.never_seen(count, seed))
+        batch = pipeline.decoder.decode_records(list(workloads.never_seen(count, seed)), [""] * count)
         started = time.perf_counter()
-        miner.learn(b"".join(lines), array("I", accumulate(map(len, lines))), 0)
-    return (time.perf_counter() - started) / len(lines)
+        pipeline.miner.learn(batch, 0)
+    return (time.perf_counter() - started) / len(batch)
 
 
 def full_index(systems: list[System], folder: Path, runs: int) -> None:

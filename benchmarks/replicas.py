@@ -9,7 +9,7 @@ import click
 
 from benchmarks.loghub import System, read_systems
 from logsim import InputSettings, MiningSettings
-from logsim.pipeline import Pipeline, messages_of
+from logsim.pipeline import Pipeline
 from logsim.state.database import reading
 from logsim.state.store import Store
 from tests.support.brokers import ApacheKafka, Broker, unique_name
@@ -21,7 +21,7 @@ def ids_given_by(replica: DaemonProcess, lines: list[str]) -> list[str | None]:
     with reading(replica.folder) as connection:
         pipeline.miner.restore(Store(connection).templates())
     batch = pipeline.decoder.decode_records([line.encode() for line in lines], [""] * len(lines))
-    return [template and template.id for template in map(pipeline.miner.match, messages_of(batch))]
+    return [template and template.id for template in map(pipeline.miner.match, batch.messages())]
 
 
 def agreement(broker: Broker, system: System, folder: Path, sharing: bool) -> float:

@@ -3,12 +3,18 @@
 import json
 import os
 import random
+import re
+from base64 import b32encode
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
-_DIGIT_MASK = bytes(255 if chr(byte) in "0123456789" else 0 for byte in range(256))
-_TO_DIGIT = bytes(ord("0") + byte % 10 for byte in range(256))
+_HEX_ID = re.compile(
+    r"\b(?:0x[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:[0-9a-f]{2}:){5}[0-9a-f]{2}"
+    r"|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,})\b",
+    re.IGNORECASE,
+)
+_ALPHABETS = {1: b"0123456789", 2: b"0123456789abcdef"}  # by the byte that marks their places in a line
 _CONSONANTS, _VOWELS = "bdfgklmnprstvz", "aeiou"
 
 CHINESE = [
@@ -29,22 +35,28 @@ WITH_A_WORD = [
 ]
 
 
+def _marked(line: str) -> bytes:
+    line = _HEX_ID.sub(lambda found: re.sub("(?!0x)[0-9a-fA-F]", "\2", found[0]), line)
+    return re.sub("(?!0x)[0-9]", "\1", line).encode()
+
+
 def redrawn(lines: Sequence[str], count: int, seed: int = 0) -> Iterator[bytes]:
-    """`count` lines drawn from `lines`, with every digit drawn anew."""
-    draw, encoded = random.Random(seed), [line.encode() for line in lines]
+    """`count` lines drawn from `lines`, with every digit, UUID, hex id and MAC address drawn anew."""
+    draw, marked = random.Random(seed), [_marked(line) for line in lines]
     while count > 0:
-        block = b"\n".join(draw.choices(encoded, k=min(count, 20_000)))
-        text, mask, digits = map(
-            int.from_bytes, (block, block.translate(_DIGIT_MASK), draw.randbytes(len(block)).translate(_TO_DIGIT))
-        )
-        yield from (text & ~mask | digits & mask).to_bytes(len(block)).split(b"\n")
+        block = b"\n".join(draw.choices(marked, k=min(count, 20_000)))
+        text, noise = int.from_bytes(block), draw.randbytes(len(block))
+        for mark, alphabet in _ALPHABETS.items():
+            mask = int.from_bytes(block.translate(bytes(255 * (byte == mark) for byte in range(256))))
+            text = text & ~mask | int.from_bytes(noise.translate((alphabet * 26)[:256])) & mask
+        yield from text.to_bytes(len(block)).split(b"\n")
         count -= 20_000
 
 
 def with_a_request_id(lines: Iterator[bytes]) -> Iterator[bytes]:
-    """Random letters as well as digits, so that no line has the layout of an earlier one."""
+    """In base 32, so that no line has the layout of an earlier one."""
     draw = random.Random(2)
-    return (b"%s req=%032x" % (line, draw.getrandbits(128)) for line in lines)
+    return (b"%s req=%s" % (line, b32encode(draw.randbytes(15))) for line in lines)
 
 
 def made_up_words(seed: int) -> Iterator[str]:

@@ -4,7 +4,6 @@ fuzz.py kernel|pipeline [libFuzzer's options] CORPUS...
 """
 
 import sys
-from array import array
 
 import atheris
 
@@ -20,7 +19,6 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.mining.miner import MessageMiner
     from logsim.mining.secrets import Redactor
     from logsim.mining.settings import MiningSettings
-    from logsim.pipeline import messages_of
 
 REDACTOR, MASKER = Redactor(), Masker()
 WORDS = ("rye", "oat", "corn", "rice", "teff", "spelt", "wheat", "millet", "two words")
@@ -43,7 +41,7 @@ def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[str, tuple[s
     return [
         (message, decoder.labels.names(label), origin)
         for batch in batches
-        for message, label, origin in zip(messages_of(batch), batch.labels, batch.origins, strict=True)
+        for message, label, origin in zip(batch.messages(), batch.labels(), batch.origins(), strict=True)
     ]
 
 
@@ -72,8 +70,7 @@ def check_mining(messages: list[str]) -> None:
     miner = MessageMiner(MiningSettings(capacity=10))
     varied = [message.replace("~", word) for message in messages[:1] if "~" in message for word in WORDS]
     for message in [*varied, *messages]:
-        text = array("B", list(message.encode()))  # `bytes` has slack, which would hide a read past the end
-        [template] = miner.learn(text, array("I", [len(text)]), 0)
+        template = miner.learn_message(message, 0)
         assert template.text.isprintable(), template
         assert template.text
         if message in messages or message == varied[-1]:
@@ -93,7 +90,7 @@ def check_kernel(data: bytes) -> None:
     batch.add_plain_records([data], [""])
     text = data.decode(errors="ignore")
     batch.add_plain_lines(text.encode(), 0)
-    batch.text.decode()
+    batch.messages()
     split_header(text, 0)
     MASKER.edits_for(text)
     pattern, _, message = text.partition("|")

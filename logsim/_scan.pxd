@@ -43,6 +43,10 @@ cdef inline bint is_alnum(unsigned char c) noexcept nogil:
     return is_letter(c) or is_digit(c)
 
 
+cdef inline bint is_hex(unsigned char c) noexcept nogil:
+    return is_digit(c) or <unsigned char>((c | 32) - 97) < 6
+
+
 cdef inline unsigned char peek(Text p, Text end) noexcept nogil:
     return p[0] if p < end else 0
 
@@ -114,6 +118,7 @@ cdef class WordTable:
 
 
 cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept
+cdef bytes with_even_ids(Text text, Text end)
 cdef Text timestamp_end(Text p, Text end) noexcept
 cdef bint is_http_method(Text word, Text end) noexcept
 cdef Text http_status_after(Text route_end, Text end) noexcept

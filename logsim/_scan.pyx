@@ -7,23 +7,97 @@ from random import SystemRandom
 
 from logsim.vocabulary import HTTP_METHODS
 
+cdef extern from *:
+    """
+    /* In C for its vector types: sixteen bytes, with each digit made 0 if `blur` is 15. */
+    static inline void load_blurred(uint64_t* halves, const unsigned char* p, unsigned char blur) {
+        typedef unsigned char __attribute__((vector_size(16))) Bytes;
+        Bytes bytes;
+        memcpy(&bytes, p, 16);
+        bytes &= ~((Bytes)(bytes - '0' < 10) & blur);
+        memcpy(halves, &bytes, 16);
+    }
+    """
+    void load_blurred(uint64_t*, Text, unsigned char) noexcept nogil
+
 cdef Digest SEED = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))
+cdef const char* EVEN_UUID = b"0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a"
 
 
 cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept:
     """Stands for a text in a cache: 128 bits, seeded anew in each process so that no line can be made to collide."""
-    cdef uint64_t first, second, blur = 15 * blurs_digits
-    cdef uint64_t low = SEED.low + 2 * (end - p) + blurs_digits, high = SEED.high + blurs_digits
     cdef Py_ssize_t length = end - p, place
-    for place in range(0, length, 16):
-        if length >= 16:  # the last pair overlaps the one before, which spares a loop over the tail
-            first, second = load(p + min(place, length - 16), end), load(p + min(place + 8, length - 8), end)
-        else:
-            first, second = load(p, end), load(min(p + 8, end), end)
-        first &= ~((lanes(first, b'0', b'9') >> 7) * blur)
-        second &= ~((lanes(second, b'0', b'9') >> 7) * blur)
-        low, high = folded_product(first ^ SEED.high, second ^ low), folded_product(first + high, second + SEED.low)
+    cdef uint64_t low = SEED.low + 2 * length + blurs_digits, high = SEED.high + blurs_digits
+    cdef uint64_t[2] half, padded = [0, 0]
+    if length < 16:
+        p, length = <Text>memcpy(padded, p, length), 16
+    for place in range(0, length, 16):  # the last block overlaps the one before, which spares a loop over the tail
+        load_blurred(half, p + min(place, length - 16), 15 * blurs_digits)
+        low = folded_product(half[0] ^ SEED.high, half[1] ^ low)
+        high = folded_product(half[0] + high, half[1] + SEED.low)
     return Digest(low, high)
+
+
+cdef inline uint64_t hex_letters(uint64_t block) noexcept:
+    return lanes(block | 32 * ONES, b'a', b'f')
+
+
+cdef inline Text skip_hex(Text p, Text end) noexcept:
+    cdef int length = 8
+    while length == 8:
+        length = run_length(lanes(load(p, end), b'0', b'9') | hex_letters(load(p, end)))
+        p += length
+    return p
+
+
+cdef inline Text uuid_around(Text text, Text start, Text stop, Text end) noexcept:
+    """The start of the UUID whose first or last group this is."""
+    cdef Text p = start - 24 if stop - start == 12 else start
+    cdef int length
+    if p < text or end - p < 36 or p > text and is_alnum(p[-1]) or is_alnum(peek(p + 36, end)):
+        return NULL
+    start = p
+    for length in (8, 4, 4, 4, 12):
+        if skip_hex(p, end) - p != length or length < 12 and p[length] != b'-':
+            return NULL
+        p += length + 1
+    return start
+
+
+cdef bytes with_even_ids(Text text, Text end):
+    """A copy in which each UUID, and each word of eight or more hex digits and letters, reads 0a0a...; or None.
+
+    The header finder and the masker read this, so that no id is taken for something else by the luck of its draw,
+    and lines that differ only in their ids share a layout.
+    """
+    cdef bytes copy = None
+    cdef Text p = text, start, stop, word
+    cdef uint64_t block, digits, letters, mixed
+    cdef unsigned char* even
+    cdef Py_ssize_t place
+    while p < end:
+        block = load(p, end)
+        digits, letters = lanes(block, b'0', b'9'), hex_letters(block)
+        if not (mixed := digits & letters >> 8 | letters & digits >> 8):
+            p += 7
+            continue
+        start = p + (trailing_zeros(mixed) >> 3)
+        p = stop = skip_hex(start, end)
+        while start > text and is_hex(start[-1]):
+            start -= 1
+        word = start - 2 if start - text >= 2 and start[-1] == b'x' and is_digit(start[-2]) else start
+        if stop - start < 8 or word > text and is_alnum(word[-1]) or is_alnum(peek(stop, end)):
+            continue
+        if copy is None:
+            copy = text[:end - text]
+        even = copy
+        if word := uuid_around(text, start, stop, end):
+            memcpy(even + (word - text), EVEN_UUID, 36)
+            p = word + 36
+        else:
+            for place in range(stop - start):
+                even[start - text + place] = EVEN_UUID[place & 1]
+    return copy
 
 
 cdef inline uint64_t word_hash(Text p, Text end) noexcept:

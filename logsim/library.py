@@ -7,7 +7,7 @@ from typing import Literal
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import Template
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline, messages_of
+from logsim.pipeline import Pipeline
 
 
 @dataclass(frozen=True)
@@ -46,23 +46,23 @@ class Miner:
         batch = self._pipeline.decoder.decode_records([_encoded(line)], [""])
         if not batch:
             return None
-        template = self._miner.learn(batch.text, batch.ends, time.time() if now is None else now)[-1].current
+        template = self._miner.learn(batch, time.time() if now is None else now)[-1].current
         changes = self._miner.take_changes()
         is_first = template.hits == 1 and not self._miner.index.predecessors(template)
         widened = any(changed.successor is template and changed.hits for changed in changes)
         return self._match(
             template,
-            [*messages_of(batch)][-1],
-            batch.labels[-1],
+            batch.messages()[-1],
+            batch.labels()[-1],
             "widened" if widened else "new" if is_first else "none",
         )
 
     def match(self, line: str | bytes) -> Match | None:
         """The known template that covers a line, or None. Learns and counts nothing."""
         batch = self._pipeline.decoder.decode_records([_encoded(line)], [""])
-        if not batch or not (template := self._miner.match(message := [*messages_of(batch)][-1])):
+        if not batch or not (template := self._miner.match(message := batch.messages()[-1])):
             return None
-        return self._match(template, message, batch.labels[-1], "none")
+        return self._match(template, message, batch.labels()[-1], "none")
 
     def expire(self, now: float | None = None) -> None:
         """Forgets the templates that have been idle for `MiningSettings.idle_time`."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import msgspec
@@ -36,7 +35,7 @@ class Pipeline:
 
     def count(self, batch: EventBatch, now: float, records: list[Any] | None = None) -> list[Template]:
         """Learns from a batch and counts it. Returns the template that each event got on arrival."""
-        templates = self.miner.learn(batch.text, batch.ends, now, batch.layouts)
+        templates = self.miner.learn(batch, now)
         self.tally.add(templates, batch, records)
         if batch.cut:
             self.decoder.altered["cut"] += batch.cut
@@ -76,4 +75,4 @@ class Pipeline:
 
 
 def messages_of(batch: EventBatch) -> Iterator[str]:
-    return (batch.text[start:end].decode() for start, end in pairwise([0, *batch.ends]))
+    return iter(batch.messages())

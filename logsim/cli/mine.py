@@ -14,7 +14,6 @@ from logsim.cli.output import json_line, print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.mining._shape import Template
-from logsim.pipeline import messages_of
 
 
 @click.command()
@@ -94,7 +93,7 @@ def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> No
         source = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
         for batch, templates in replay.batches(files, name):
             for message, arrival, label, line in zip(
-                messages_of(batch), templates, batch.labels, batch.origins, strict=True
+                batch.messages(), templates, batch.labels(), batch.origins(), strict=True
             ):
                 known = final.get(arrival.id)
                 template = known.current if known else final.match(message) or arrival.current

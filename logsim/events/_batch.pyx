@@ -1,19 +1,16 @@
-"""A batch of events, packed, and the loops that fill it with lines that need no more than their header found.
+"""A batch of events, and the loops that fill it with lines that need no more than their header found.
 
 Whatever else a line might be, the loops stop at it and leave it to the decoder.
 """
 
 cimport cython
-from cpython cimport array
-from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
-from libc.string cimport memchr, memcpy
+from libc.string cimport memchr
 
 from logsim._scan cimport *
 from logsim.events._header cimport ERROR, INFO, WARN, Header
 from logsim.events._layout cimport *
-
-import array
 
 cpdef enum:
     LONGEST_MESSAGE = LONGEST_PLAIN
@@ -39,115 +36,111 @@ cdef inline int inner_level(int outer, int inner, bint timestamped) noexcept:
     return inner if inner and (timestamped or not outer) else outer
 
 
-cdef bint is_timestamped(Text line, Text end) except -1:
-    """False if the line does not end before `end`."""
-    cdef Text stop = <Text>memchr(line, b'\n', end - line)
-    return stop != NULL and layout_of(line, trimmed(line, stop)).timestamped
-
-
 def split_header(str line not None, int level):
     """(message, level, service, timestamped). `level` is what the line's envelope gives."""
     cdef Text end, start = utf8(line, &end)
-    cdef Header header = header_of(start, end)
-    service = text_of(header.service, header.service_end) if header.service else ""
+    cdef bytes evened = with_even_ids(start, end)
+    cdef Text read = start if evened is None else <Text>evened
+    cdef Header header = header_of(read, read + (end - start))
+    service = text_of(start + (header.service - read), start + (header.service_end - read)) if header.service else ""
     level = inner_level(level, header.level, header.timestamped)
-    return text_of(header.message, end), level, service, header.timestamped
+    return text_of(start + (header.message - read), end), level, service, header.timestamped
 
 
 @cython.final
 cdef class EventBatch:
-    """Event N's message is text[ends[N - 1]:ends[N]]. Its origin is its record's place, or its first line's number.
-
-    Its layout is two numbers in `layouts`, both 0 if unknown. Messages with one layout differ only in their digits.
-    """
-
-    cdef readonly bytearray text
-    cdef readonly array.array ends, labels, origins, layouts
-    cdef readonly int cut
-    cdef public long long origin
-    cdef object names
-    cdef dict known_services
+    """An event's origin is its record's place, or its first line's number. Its message is not copied."""
 
     def __cinit__(self, names):
-        self.text = bytearray()
-        self.ends, self.labels, self.origins = array.array("I"), array.array("I"), array.array("q")
-        self.layouts = array.array("Q")
-        self.names, self.known_services = names, names.known
+        self.owners, self.names, self.known_services = [], names, names.known
+
+    def __dealloc__(self):
+        PyMem_Free(self.events)
 
     def __len__(self):
-        return len(self.ends)
+        return self.count
+
+    def messages(self):
+        return [event.message[:event.length].decode() for event in self.events[:self.count]]
+
+    def labels(self):
+        return [event.label for event in self.events[:self.count]]
+
+    def origins(self):
+        return [event.origin for event in self.events[:self.count]]
 
     def add(self, str message not None, int level, str service not None):
         cdef Text end, start = utf8(message, &end)
         end = trimmed(start, end)
-        level = raised(level, start, end) if holds_request(start, end) else level
+        if holds_request(start, end):
+            level = raised(level, start, end)
+        if end - start > LONGEST_MESSAGE:
+            self.cut += 1
+            message = start[:LONGEST_MESSAGE].decode(errors="ignore")
+            start = utf8(message, &end)
+        self.owners.append(message)
         self.append(start, end, self.label(service) + level, Digest(0, 0))
 
-    def add_plain(self, str line not None, int level, str service not None, bint keeps_service):
+    cpdef bint add_plain(self, str line, int level, str service, bint keeps_service) except -1:
         """Adds a line that an envelope held, if it is plain. Returns whether it was."""
         cdef Text end, start = utf8(line, &end)
         end = trimmed(start, end)
-        return self.append_plain(start, end, layout_of(start, end), level, service, keeps_service)
+        cdef Layout layout = layout_of(start, end)
+        if layout.is_plain:
+            self.owners.append(line)
+            self.append_plain(start, end, &layout, level, service, keeps_service)
+        return layout.is_plain
 
     def add_plain_records(self, list values not None, list topics not None):
         """Adds the records from `origin` on, until one is not plain."""
         cdef Text start, end
-        while 0 <= self.origin < min(len(values), len(topics)):
-            value = values[self.origin]
-            if not isinstance(value, bytes):
-                return
+        cdef Layout layout
+        while 0 <= self.origin < min(len(values), len(topics)) and isinstance(value := values[self.origin], bytes):
             start = <bytes>value
             end = trimmed(start, start + len(<bytes>value))
-            if not self.append_plain(start, end, layout_of(start, end), 0, topics[self.origin], False):
+            layout = layout_of(start, end)
+            if not layout.is_plain:
                 return
+            self.owners.append(value)
+            self.append_plain(start, end, &layout, 0, topics[self.origin], False)
             self.origin += 1
 
     def add_plain_lines(self, bytes text not None, Py_ssize_t start):
-        """Adds the lines from `start` on, while each is a whole plain event. Returns where it stopped."""
-        cdef Text first = text, end = first + len(text), p = first + min(max(start, 0), len(text)), stop
-        cdef Layout layout
-        while (stop := <Text>memchr(p, b'\n', end - p)) and not may_continue(stop + 1, end):
-            layout = layout_of(p, trimmed(p, stop))
-            if layout.reach == ANY or layout.reach == UNTIMED and not is_timestamped(stop + 1, end):
+        """Adds the lines from `start` on, while the next one shows each to be a whole event. Returns where it stopped."""
+        cdef Text first = text, end = first + len(text), line = first + min(max(start, 0), len(text))
+        cdef Text following = line, stop, line_end = NULL
+        cdef Layout layout, below
+        self.owners.append(text)
+        while stop := <Text>memchr(following, b'\n', end - following):
+            below = layout_of(following, trimmed(following, stop))
+            if line_end:
+                if below.may_continue or layout.reach == UNTIMED and not below.timestamped:
+                    break
+                self.append_plain(line, line_end, &layout, 0, "", False)
+                self.origin += 1
+            line, line_end, layout, following = following, trimmed(following, stop), below, stop + 1
+            if not layout.is_plain or layout.reach == ANY:
                 break
-            if not self.append_plain(p, trimmed(p, stop), layout, 0, "", False):
-                break
-            p = stop + 1
-            self.origin += 1
-        return p - first
+        return line - first
 
-    cdef int label(self, str service) except -1:
+    cdef inline int label(self, str service) except -1:
         label = self.known_services.get(service)
         return self.names.number(service) if label is None else label
 
-    cdef bint append_plain(
-        self, Text line, Text end, Layout layout, int level, str service, bint keeps_service
-    ) except -1:
-        if not layout.is_plain:
-            return False
-        if layout.service_end and not keeps_service:
+    cdef int append_plain(self, Text line, Text end, Layout* layout, int level, str service, bint keeps) except -1:
+        if layout.service_end and not keeps:
             service = text_of(line + layout.service, line + layout.service_end)
         level = inner_level(level, layout.level, layout.timestamped)
         if layout.holds_request:
             level = raised(level, line + layout.message, end)
-        self.append(line + layout.message, end, self.label(service) + level, layout.line)
-        return True
+        return self.append(line + layout.message, end, self.label(service) + level, layout.digest)
 
-    cdef int append(self, Text message, Text end, int label, Digest layout) except -1:
-        if end - message > LONGEST_MESSAGE:
-            self.cut += 1
-            end = message + LONGEST_MESSAGE
-            while end[0] & 0xC0 == 0x80:
-                end -= 1
-        cdef Py_ssize_t count = len(self.ends), length = len(self.text)
-        PyByteArray_Resize(self.text, length + (end - message))
-        memcpy(PyByteArray_AS_STRING(self.text) + length, message, end - message)
-        array.resize_smart(self.ends, count + 1)
-        array.resize_smart(self.labels, count + 1)
-        array.resize_smart(self.origins, count + 1)
-        array.resize_smart(self.layouts, 2 * count + 2)
-        (<Digest*>self.layouts.data.as_voidptr)[count] = layout
-        self.ends.data.as_uints[count] = len(self.text)
-        self.labels.data.as_uints[count] = label
-        self.origins.data.as_longlongs[count] = self.origin
+    cdef inline int append(self, Text message, Text end, int label, Digest layout) except -1:
+        if self.count == self.room:
+            grown = <Event*>PyMem_Realloc(self.events, (2 * self.room + 8) * sizeof(Event))
+            if not grown:
+                raise MemoryError
+            self.events, self.room = grown, 2 * self.room + 8
+        self.events[self.count] = Event(message, end - message, label, self.origin, layout)
+        self.count += 1
         return 0

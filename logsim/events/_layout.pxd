@@ -10,9 +10,9 @@ cdef enum Reach:  # which of the lines after it a line could take in
     FEW, UNTIMED, ANY
 
 cdef struct Layout:
-    Digest line
+    Digest digest
     uint16_t message, service, service_end  # places in the line; 0 where it has no such part
-    uint8_t is_plain, holds_request, timestamped, level, reach
+    uint8_t is_plain, holds_request, timestamped, level, may_continue, reach
 
 
 cdef inline str text_of(Text start, Text end):
@@ -27,4 +27,3 @@ cdef inline Text trimmed(Text start, Text end) noexcept:
 
 cdef Layout layout_of(Text line, Text end) except *
 cdef Header header_of(Text line, Text end) noexcept
-cdef bint may_continue(Text p, Text end) noexcept

@@ -1,6 +1,6 @@
 """A line's layout: whether it is plain, so that only its header needs finding, and where its parts lie.
 
-Lines that differ only in which digits they have share a layout, so it is worked out once and then looked up.
+Lines that differ only in which digits and hex ids they have share a layout, so it is worked out once and then looked up.
 """
 
 from libc.string cimport memchr
@@ -15,6 +15,12 @@ cdef enum:  # the bits of `oddities`
     CONTROL = 1, BEYOND_ASCII = 128
 
 cdef Layout[KNOWN_LAYOUTS] known_layouts
+cdef Layout UNKNOWN_LAYOUT  # not plain
+UNKNOWN_LAYOUT.may_continue, UNKNOWN_LAYOUT.reach = True, ANY
+
+
+cdef inline Layout* pair_for(Digest digest) noexcept:
+    return &known_layouts[digest.low % KNOWN_LAYOUTS & ~1]
 
 
 cdef inline Text find(Text p, Text end, const char* wanted) noexcept:
@@ -68,17 +74,13 @@ cdef bint may_be_more(Text line, Text p, Text end) except -1:
 
 
 cdef bint may_continue(Text p, Text end) noexcept:
-    """Whether the line at `p` could belong to the event above it, whatever that is."""
-    if p == end or p[0] <= 32 or p[0] in b'}])' or starts_with(p, end, b"[signal "):
+    """Whether the line could belong to the event above it, whatever that is."""
+    if p[0] <= 32 or p[0] in b'}])' or starts_with(p, end, b"[signal "):
         return True
-    if is_digit(p[0]):
-        return False
-    cdef Text word = name_end(p, end), following = word, last_part = word
+    cdef Text word = name_end(p, end), last_part = word
     if ends_with(p, word, b"Error") or ends_with(p, word, b"Exception"):
         return True
-    while peek(following, end) in b' \t\v\f\r':
-        following += 1
-    if peek(word, end) in b':(' or peek(following, end) == b'\n':  # a dotted name: a type, or Go's function
+    if word == end or word[0] in b':(':  # a dotted name: a type, or Go's function
         while last_part > p and last_part[-1] != b'.':
             last_part -= 1
         if last_part > p and (peek(word, end) != b':' or is_upper(last_part[0])):
@@ -96,10 +98,15 @@ cdef Reach reach_of(Text line, Text end) noexcept:
 
 
 cdef Header header_of(Text line, Text end) noexcept:
-    """A header ends on a character's boundary, and never with the name of the secret that follows it."""
+    """A header ends outside a word or a character, and never with the name of the secret that follows it.
+
+    The line's ids must be even.
+    """
     cdef Header header = find_header(line, end)
     header.message = skip_spaces(header.message, end)
-    while line < header.message < end and header.message[0] & 0xC0 == 0x80:
+    while line < header.message < end and (
+        header.message[0] & 0xC0 == 0x80 or is_alnum(header.message[0]) and is_alnum(header.message[-1])
+    ):
         header.message -= 1
     cdef Text name = trimmed(line, header.message)
     if name > line and name[-1] == b':' and ends_in_secret_name(line, name := trimmed(line, name - 1)):
@@ -125,24 +132,43 @@ cdef bint is_clean(Text line, Text end) except -1:
     return not (odd & BEYOND_ASCII and "\ufffd" in text_of(line, end))
 
 
-cdef Layout layout_of(Text line, Text end) except *:
-    """The line must have no white space at its end. The digest is given only if the layout has come before."""
-    cdef Layout layout = Layout(Digest(0, 0), 0, 0, 0, False, False, False, 0, ANY)
-    if not 0 < end - line <= LONGEST_PLAIN or line[0] == b'{':
-        return layout
-    layout.line = digest_of(line, end, True)
-    if line[0] == b'<':  # the digits of syslog's priority and version do matter
-        layout.line.high ^= load(line, end)
-    cdef Layout* known = &known_layouts[layout.line.low % KNOWN_LAYOUTS & ~1]
-    if is_same(known[0].line, layout.line) or is_same(known[1].line, layout.line):
-        return known[not is_same(known[0].line, layout.line)]
+cdef Layout worked_out(Text line, Text end) except *:
     cdef Header header = header_of(line, end)
+    cdef Layout layout = UNKNOWN_LAYOUT
     layout.is_plain = header.message < end and is_clean(line, end) and not may_be_more(line, header.message, end)
-    layout.timestamped, layout.level, layout.reach = header.timestamped, header.level, reach_of(line, end)
-    layout.message, layout.holds_request = header.message - line, holds_request(header.message, end)
+    layout.timestamped, layout.level, layout.message = header.timestamped, header.level, header.message - line
+    layout.may_continue, layout.reach = may_continue(line, end), reach_of(line, end)
+    layout.holds_request = holds_request(header.message, end)
     if header.service:
         layout.service, layout.service_end = header.service - line, header.service_end - line
+    return layout
+
+
+cdef inline Layout* known_layout(Text line, Text end, Digest* digest) noexcept:
+    digest[0] = digest_of(line, end, True)
+    if line[0] == b'<':  # the digits of syslog's priority and version do matter
+        digest.high ^= load(line, end)
+    cdef Layout* known = pair_for(digest[0])
+    known += known.digest.low != digest.low
+    return known if is_same(known.digest, digest[0]) else NULL
+
+
+cdef Layout layout_of(Text line, Text end) except *:
+    """The line must have no white space at its end. The digest is given only if the layout has come before."""
+    if not 0 < end - line <= LONGEST_PLAIN or line[0] == b'{':
+        return UNKNOWN_LAYOUT
+    cdef Digest digest
+    cdef Layout* known = known_layout(line, end, &digest)
+    if known:
+        return known[0]
+    cdef bytes evened = with_even_ids(line, end)
+    if evened is not None:
+        line, end = evened, <Text>evened + len(evened)
+        if known := known_layout(line, end, &digest):
+            return known[0]
+    cdef Layout layout = worked_out(line, end)
     if not may_hold_escape(line, end):
+        known = pair_for(digest)
         known[1], known[0] = known[0], layout
-    layout.line = Digest(0, 0)
+        known.digest = digest
     return layout

@@ -1,6 +1,6 @@
-from array import array
 from collections.abc import Callable
 
+from logsim.events._batch import EventBatch
 from logsim.mining._shape import Shape, Template
 
 class Cache:
@@ -8,6 +8,5 @@ class Cache:
         self, is_on: bool, shape_of: Callable[[str], Shape], template_for: Callable[[Shape, float], Template]
     ) -> None: ...
     def doubt(self, signature: int) -> None: ...
-    def assign(
-        self, text: bytes | bytearray, ends: array[int], now: float, layouts: array[int] | None = None
-    ) -> list[Template]: ...
+    def assign(self, batch: EventBatch, now: float) -> list[Template]: ...
+    def assign_one(self, message: bytes, now: float) -> Template: ...

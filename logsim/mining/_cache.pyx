@@ -11,6 +11,7 @@ from libc.stdint cimport uint64_t
 from libc.string cimport memset
 
 from logsim._scan cimport Digest, Text, is_same
+from logsim.events._batch cimport Event, EventBatch
 from logsim.mining._masks cimport Masker
 from logsim.mining._shape cimport Shape, Template
 
@@ -29,6 +30,13 @@ cdef struct Entry:
     PyObject* template  # NULL for a layout whose digits matter
     uint64_t signature
     Py_ssize_t doubts_cleared
+
+
+cdef inline Template seen(Template template, double now):
+    cdef Template current = template.resolved()
+    current.hits += 1
+    current.last_seen = max(current.last_seen, now)
+    return template
 
 
 @cython.final
@@ -58,31 +66,19 @@ cdef class Cache:
             self.references, self.doubts = [None] * (PLACES + MOST_PROBES), array.array("Q")
         self.doubts.append(signature)
 
-    def assign(
-        self, const unsigned char[::1] text not None, const unsigned int[::1] ends not None, double now,
-        const unsigned long long[::1] layouts=None,
-    ):
-        """A template for each of the messages in `text`. `layouts` is an EventBatch's."""
+    def assign(self, EventBatch batch not None, double now):
+        """A template for each event."""
         cdef list templates = []
-        cdef unsigned int start = 0, end
-        cdef Digest layout = Digest(0, 0)
-        cdef Template template, current
-        cdef Py_ssize_t place, count = ends.shape[0]
-        cdef bint has_layouts = layouts is not None and layouts.shape[0] == 2 * count
-        for place in range(count):
-            end = ends[place]
-            if not start <= end <= text.shape[0]:
-                raise ValueError("the messages' ends do not fit the text")
-            if has_layouts:
-                layout = Digest(layouts[2 * place], layouts[2 * place + 1])
-                prefetch(&self.entries[layouts[2 * min(place + 8, count - 1)] % PLACES])
-            template = self.look_up(&text[0] + start, &text[0] + end, layout, now)
-            current = template.resolved()
-            current.hits += 1
-            current.last_seen = max(current.last_seen, now)
-            templates.append(template)
-            start = end
+        cdef Event* event
+        cdef Py_ssize_t place
+        for place in range(batch.count):
+            prefetch(&self.entries[batch.events[min(place + 8, batch.count - 1)].layout.low % PLACES])
+            event = &batch.events[place]
+            templates.append(seen(self.look_up(event.message, event.message + event.length, event.layout, now), now))
         return templates
+
+    def assign_one(self, bytes message not None, double now):
+        return seen(self.look_up(message, <Text>message + len(message), Digest(0, 0), now), now)
 
     cdef Template look_up(self, Text message, Text end, Digest layout, double now):
         cdef Entry* by_layout = self.place_for(layout) if layout.low and self.is_on else NULL

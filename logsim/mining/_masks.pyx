@@ -68,6 +68,9 @@ cdef class Masker:
 
     cdef int mask(self, Text text, Text end) except -1:
         """Leaves the masked text in `output`, `length` bytes long."""
+        cdef bytes evened = with_even_ids(text, end)
+        if evened is not None:
+            text, end = evened, <Text>evened + len(evened)
         cdef Text p = text, after
         cdef Py_ssize_t needed = 7 * (end - text) + 8  # no slot is longer than 7 bytes
         if needed > self.room:

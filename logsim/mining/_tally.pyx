@@ -2,6 +2,7 @@
 
 cimport cython
 
+from logsim.events._batch cimport Event, EventBatch
 from logsim.mining._shape cimport Template
 
 
@@ -24,24 +25,23 @@ cdef class Tally:
     def __len__(self):
         return len(self.counts)
 
-    def add(self, list templates not None, batch, list records=None):
+    def add(self, list templates not None, EventBatch batch not None, list records=None):
         """Counts a batch's events. Each count keeps, as its example, the first of `records` that it came from."""
-        cdef const unsigned int[::1] labels = batch.labels
-        cdef const long long[::1] origins = batch.origins
+        cdef Event* event
         cdef Count count
         cdef Template template
         cdef Py_ssize_t place
-        if len(templates) != labels.shape[0]:
+        if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
-        for place in range(labels.shape[0]):
-            template = templates[place]
+        for place in range(batch.count):
+            template, event = templates[place], &batch.events[place]
             count = <Count>template.first_count
-            while count is not None and count.label != labels[place]:
+            while count is not None and count.label != event.label:
                 count = count.next
             if count is None:
                 count = Count.__new__(Count)
-                count.template, count.label = template, labels[place]
-                count.example = None if records is None else records.__getitem__(origins[place])
+                count.template, count.label = template, event.label
+                count.example = None if records is None else records.__getitem__(event.origin)
                 count.next, template.first_count = template.first_count, count
                 self.counts.append(count)
             count.events += 1

@@ -32,10 +32,6 @@ cdef WordTable WORDS = WordTable({
 cdef WordTable NAME_STEMS = WordTable({1: " ".join(re.split("[0-9]", name)[0] for name in NAMES_WITH_DIGITS)})
 
 
-cdef inline bint is_hex(unsigned char c) noexcept:
-    return is_digit(c) or b'a' <= (c | 32) <= b'f'
-
-
 cdef inline bint is_chinese(Text p, Text end) noexcept:
     return end - p >= 3 and 0xE4 <= p[0] <= 0xE9
 
@@ -104,7 +100,7 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
     if word.digits + word.hex_letters == length:
         if length >= 8 or word.digits and (length >= 4 or is_digit(start[0])):
             return HEX
-    if length > 2 and start[0] == b'0' and start[1] | 32 == b'x':
+    if length > 2 and word.digits + word.hex_letters == length - 1 and is_digit(start[0]) and start[1] | 32 == b'x':
         return HEX
     while (word.dots or word.dashes > 1) and tail > start and is_letter(tail[-1]):
         tail -= 1

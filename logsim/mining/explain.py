@@ -1,7 +1,5 @@
 """Why the miner joins two messages, or keeps them apart."""
 
-from array import array
-
 from logsim.mining import words
 from logsim.mining._align import differences
 from logsim.mining._fingerprints import hamming
@@ -26,7 +24,7 @@ def _outcomes(shape: Shape) -> set[str]:
 
 def explain(miner: MessageMiner, first: str, second: str) -> tuple[bool, str]:
     """Lets `miner` learn both. Returns whether they end in one template, and why."""
-    one, other = (miner.learn(text, array("I", [len(text)]), 0)[0] for text in (first.encode(), second.encode()))
+    one, other = miner.learn_message(first, 0), miner.learn_message(second, 0)
     if one.current is other.current:
         how = "are the same once masked" if one is other else "differ only where a value belongs"
         return (

@@ -1,10 +1,9 @@
 """Sorts messages into templates: SimHash finds the candidates, and alignment decides."""
 
 import math
-from array import array
 from collections.abc import Iterable
-from itertools import pairwise
 
+from logsim.events._batch import EventBatch
 from logsim.mining import words
 from logsim.mining._align import best_cover, covers, slot_places
 from logsim.mining._cache import Cache
@@ -35,13 +34,17 @@ class MessageMiner:
         self._changes: dict[Template, None] = {}
         self._rules_changed = -math.inf
 
-    def learn(
-        self, text: bytes | bytearray, ends: "array[int]", now: float, layouts: "array[int] | None" = None
-    ) -> list[Template]:
-        """A template for each of the UTF-8 messages packed in `text`. Its `current` is where the message counts."""
-        if not (self.masking.own_steps or self.pins.templates):
-            return self._cache.assign(text, ends, now, layouts)
-        return [self._learn_with_own_patterns(text[start:end].decode(), now) for start, end in pairwise([0, *ends])]
+    def learn(self, batch: EventBatch, now: float) -> list[Template]:
+        """A template for each event. Its `current` is where the event counts."""
+        if self.masking.own_steps or self.pins.templates:
+            return [self.learn_message(message, now) for message in batch.messages()]
+        return self._cache.assign(batch, now)
+
+    def learn_message(self, message: str, now: float) -> Template:
+        if pinned := self.pins.find(message):
+            pinned.first_seen, pinned.last_seen, pinned.hits = min(pinned.first_seen, now), now, pinned.hits + 1
+            return pinned
+        return self._cache.assign_one(self.masking.with_own_masks(message).encode(), now)
 
     def match(self, message: str) -> Template | None:
         """The template that covers a message. Changes nothing."""
@@ -115,13 +118,6 @@ class MessageMiner:
             self._cache.doubt(0)
         if template.removed or is_wide(template.shape):
             self._cache.doubt(template.shape.signature)
-
-    def _learn_with_own_patterns(self, message: str, now: float) -> Template:
-        if pinned := self.pins.find(message):
-            pinned.first_seen, pinned.last_seen, pinned.hits = min(pinned.first_seen, now), now, pinned.hits + 1
-            return pinned
-        text = self.masking.with_own_masks(message).encode()
-        return self._cache.assign(text, array("I", [len(text)]), now)[0]
 
     def _candidates(self, shape: Shape) -> list[Template]:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature)

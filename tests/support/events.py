@@ -8,7 +8,6 @@ from logsim.events.decoder import Decoder
 from logsim.events.lines import decode_lines
 from logsim.events.settings import InputSettings
 from logsim.mining.secrets import Redactor
-from logsim.pipeline import messages_of
 
 TOPIC = "the-topic"
 
@@ -38,9 +37,9 @@ class Reader:
     def _events(self, batches: Iterable[EventBatch]) -> list[Event]:
         events = []
         for batch in batches:
-            self.origins += batch.origins
+            self.origins += batch.origins()
             self.cut += batch.cut
-            for message, label in zip(messages_of(batch), batch.labels, strict=True):
+            for message, label in zip(batch.messages(), batch.labels(), strict=True):
                 service, level = self.decoder.labels.names(label)
                 events.append(Event(message, level, service))
         return events

@@ -2,7 +2,6 @@
 
 import random
 import re
-from array import array
 
 import pytest
 from xxhash import xxh3_64_hexdigest
@@ -46,7 +45,7 @@ def random_messages(seed, count=1500):
 
 
 def learn(miner, message, now=0):
-    return miner.learn(message.encode(), array("I", [len(message.encode())]), now)[0].current
+    return miner.learn_message(message, now).current
 
 
 def junk(number):
@@ -132,8 +131,7 @@ def test_a_known_layout_changes_no_result_whatever_the_digits():
         line = "saw " + " ".join(draw.choices(pieces, k=draw.randint(1, 4)))
         lines = [re.sub("[0-9]", lambda digit: draw.choice([digit[0], *"0235"]), line).encode() for _ in range(10)]
         batch = pipeline.decoder.decode_records(lines, [""] * 10)
-        assert any(batch.layouts)
-        expected = uncached.learn(batch.text, batch.ends, 0)
+        expected = uncached.learn(batch, 0)
         assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], line
 
 
