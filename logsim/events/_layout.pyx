@@ -3,7 +3,7 @@
 Lines that differ only in which digits and hex ids they have share a layout, so it is worked out once and then looked up.
 """
 
-from libc.string cimport memchr
+from libc.string cimport memchr, memset
 
 from logsim._scan cimport *
 from logsim.events._header cimport find_header
@@ -15,8 +15,8 @@ cdef enum:  # the bits of `oddities`
     CONTROL = 1, BEYOND_ASCII = 128
 
 cdef Layout[KNOWN_LAYOUTS] known_layouts
-cdef Layout UNKNOWN_LAYOUT  # not plain
-UNKNOWN_LAYOUT.may_continue, UNKNOWN_LAYOUT.reach = True, ANY
+cdef Layout UNKNOWN_LAYOUT, JSON_LAYOUT  # neither is plain
+UNKNOWN_LAYOUT.may_continue = True
 
 
 cdef inline Layout* pair_for(Digest digest) noexcept:
@@ -134,7 +134,8 @@ cdef bint is_clean(Text line, Text end) except -1:
 
 cdef Layout worked_out(Text line, Text end) except *:
     cdef Header header = header_of(line, end)
-    cdef Layout layout = UNKNOWN_LAYOUT
+    cdef Layout layout
+    memset(&layout, 0, sizeof(Layout))
     layout.is_plain = header.message < end and is_clean(line, end) and not may_be_more(line, header.message, end)
     layout.timestamped, layout.level, layout.message = header.timestamped, header.level, header.message - line
     layout.may_continue, layout.reach = may_continue(line, end), reach_of(line, end)
@@ -155,8 +156,10 @@ cdef inline Layout* known_layout(Text line, Text end, Digest* digest) noexcept:
 
 cdef Layout layout_of(Text line, Text end) except *:
     """The line must have no white space at its end. The digest is given only if the layout has come before."""
-    if not 0 < end - line <= LONGEST_PLAIN or line[0] == b'{':
+    if not 0 < end - line <= LONGEST_PLAIN:
         return UNKNOWN_LAYOUT
+    if line[0] == b'{':
+        return JSON_LAYOUT
     cdef Digest digest
     cdef Layout* known = known_layout(line, end, &digest)
     if known:

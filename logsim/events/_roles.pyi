@@ -1,17 +1,22 @@
-from collections.abc import Callable
 from typing import Any, final
 
 from logsim.events._batch import EventBatch
+from logsim.events.json_schema import JsonSchema
 
 JSON_ERRORS: tuple[type[Exception], ...]
 
 @final
 class Field:
-    role: str | None
-    rank: int
     @property
     def children(self) -> dict[str, Field]: ...
-    def collect(self, values: dict[str, Any], roles: dict[str, Any], ranks: dict[str, int]) -> None: ...
+    def give_role(self, role: str, rank: int) -> None: ...
+    def roles_below(self, values: dict[str, Any]) -> tuple[dict[str, Any], int]: ...
+
+@final
+class JsonReader:
+    def __new__(cls, root: Field, schema: JsonSchema) -> JsonReader: ...
+    def known_roles(self, text: str | bytes) -> dict[str, Any]: ...
+    def add_plain(self, batch: EventBatch, text: bytes, service: str) -> dict[str, Any] | None: ...
     def add_plain_records(
-        self, decode: Callable[[bytes], Any], batch: EventBatch, values: list[bytes | None], topics: list[str]
+        self, batch: EventBatch, values: list[bytes | None], topics: list[str]
     ) -> dict[str, Any] | None: ...

@@ -1,6 +1,9 @@
 """The loops over structured records and their fields."""
 
 cimport cython
+from libc.limits cimport INT_MAX
+
+from logsim.events._batch cimport EventBatch
 
 import msgspec
 
@@ -8,57 +11,113 @@ from logsim.events.levels import level_of
 
 JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
+cdef enum:
+    MOST_ROLES = 16
+
+cdef struct Ranks:
+    int[MOST_ROLES] best
+
+cdef Ranks NO_RANKS
+NO_RANKS.best = [INT_MAX for _ in range(MOST_ROLES)]
+cdef list role_names = ["message"]
+
 
 @cython.final
 cdef class Field:
     """A key that may play a role, and the keys below it. Of two fields with one role, the lower rank wins."""
 
-    cdef public str role
-    cdef public int rank
+    cdef str role
+    cdef int role_number, rank
     cdef readonly dict children
 
     def __cinit__(self):
         self.children = {}
 
-    cpdef collect(self, dict values, dict roles, dict ranks):
-        """Adds the roles that `values` play to `roles`, and the rank of each to `ranks`."""
-        cdef Field field
-        for key, value in values.items():
-            if (field := self.children.get(key)) is None:
-                continue
-            if type(value) is float and value.is_integer():  # as a shipper's Lua or JavaScript filter leaves a status
-                value = int(value)
-            elif value is False and field.role == "success":
-                value = "false"
-            if type(value) is dict:
-                field.collect(value, roles, ranks)
-            elif field.role is not None and (type(value) is str or type(value) is int and field.role != "message"):
-                if field.role == "level":
-                    value = level_of(value) or ""
-                if value != "" and (field.role not in ranks or field.rank < <int>ranks[field.role]):
-                    roles[field.role], ranks[field.role] = value, field.rank
+    def give_role(self, str role not None, int rank):
+        if role not in role_names:
+            if len(role_names) == MOST_ROLES:
+                raise ValueError("too many roles")
+            role_names.append(role)
+        self.role, self.role_number, self.rank = role, role_names.index(role), rank
 
-    def add_plain_records(self, decode, batch, list values not None, list topics not None):
-        """Adds the JSON records from `batch.origin` on, while each holds just a plain line, a level and a service.
+    def roles_below(self, dict values not None):
+        """The value for each role that `values` play, and the rank of the message."""
+        cdef Ranks ranks = NO_RANKS
+        cdef dict roles = {}
+        self.collect(values, roles, &ranks)
+        return roles, ranks.best[0]
 
-        Returns the roles of the record that it stopped at, if it has read a message in it.
-        """
-        cdef Py_ssize_t place
-        cdef dict roles
-        add_plain = batch.add_plain
-        for place in range(batch.origin, len(values)):
-            batch.origin, value, roles = place, values[place], {}
-            if not (isinstance(value, bytes) and (<bytes>value).startswith(b"{")):
-                return None
+    cdef int collect(self, value, dict roles, Ranks* ranks) except -1:
+        if type(value) is dict:
+            for key, inner in (<dict>value).items():
+                if (field := self.children.get(key)) is not None:
+                    (<Field?>field).collect(inner, roles, ranks)
+            return 0
+        if self.role is None or self.rank >= ranks.best[self.role_number]:
+            return 0
+        if type(value) is float and value.is_integer():  # as a shipper's Lua or JavaScript filter leaves a status
+            value = int(value)
+        elif value is False and self.role == "success":
+            value = "false"
+        if type(value) is str or type(value) is int and self.role != "message":
+            if self.role == "level":
+                value = level_of(value) or ""
+            if value != "":
+                roles[self.role], ranks.best[self.role_number] = value, self.rank
+        return 0
+
+
+cdef inline bint is_bare(dict roles):
+    return "message" in roles and len(roles) == 1 + ("level" in roles) + ("service" in roles)
+
+
+@cython.final
+cdef class JsonReader:
+    """Reads the JSON objects that have their message in a known field, without building the rest of them."""
+
+    cdef Field root
+    cdef object schema
+
+    def __cinit__(self, Field root not None, schema):
+        self.root, self.schema = root, schema
+
+    cpdef dict known_roles(self, text):
+        """Nothing for any other text."""
+        cdef Ranks ranks = NO_RANKS
+        cdef dict roles = {}
+        try:
             try:
-                self.collect(decode(value), roles, {})
-            except JSON_ERRORS:
-                return None
-            if "message" not in roles:
-                return None
-            if len(roles) > 1 + ("level" in roles) + ("service" in roles):
+                record = self.schema.decode_usual(text)
+            except msgspec.ValidationError:
+                self.root.collect(self.schema.decode_any(text), roles, &ranks)
+            else:
+                for name, field in self.schema.usual_fields:
+                    if (value := getattr(record, name)) is not None:
+                        (<Field?>field).collect(value, roles, &ranks)
+        except JSON_ERRORS:
+            return {}
+        return roles if "message" in roles else {}
+
+    cpdef dict add_plain(self, EventBatch batch, bytes text, str service):
+        """Adds an object that holds just a plain line, a level and a service, or another such object.
+
+        Returns None if it has, and otherwise the object's `known_roles`.
+        """
+        cdef dict outer = self.known_roles(text), roles = outer
+        if is_bare(outer) and (<str>outer["message"]).startswith("{"):
+            roles = self.known_roles(outer["message"])
+            roles = outer | roles if roles else roles
+        if not is_bare(roles):
+            return outer
+        service = str(roles.get("service", service))
+        return None if batch.add_plain(roles["message"], roles.get("level", 0), service, False) else outer
+
+    def add_plain_records(self, EventBatch batch not None, list values not None, list topics not None):
+        """Adds the records from `batch.origin` on while `add_plain` can. Returns what it last returned."""
+        while 0 <= batch.origin < min(len(values), len(topics)):
+            value = values[batch.origin]
+            if not (isinstance(value, bytes) and (<bytes>value).startswith(b"{")):
+                break
+            if (roles := self.add_plain(batch, value, topics[batch.origin])) is not None:
                 return roles
-            if not add_plain(roles["message"], roles.get("level", 0), str(roles.get("service", topics[place])), False):
-                return roles
-        batch.origin = len(values)
-        return None
+            batch.origin += 1

@@ -12,9 +12,10 @@ import webencodings
 from logsim.events._batch import EventBatch, split_header
 from logsim.events.details import DETAIL_ROLES, details_of, implied_level, message_of_keys, request_of, status_level
 from logsim.events.escapes import CRI_PREFIX, without_colours, without_syslog_escapes
-from logsim.events.fields import FieldReader, Roles, json_objects, parse_json_object, parse_logfmt
+from logsim.events.fields import FieldReader, Roles
 from logsim.events.labels import Labels
 from logsim.events.levels import INFO, UNKNOWN, level_of
+from logsim.events.parsing import json_objects, parse_json_object, parse_logfmt
 from logsim.events.settings import InputSettings
 from logsim.events.traces import FRAME, FRAME_MESSAGE, root_cause
 from logsim.patterns import compile_pattern
@@ -73,7 +74,7 @@ class Decoder:
         while (place := batch.origin) < len(values):
             if quick_plain:
                 batch.add_plain_records(values, topics)
-            if quick_json and (roles := self._fields.add_plain_records(batch, values, topics)):
+            if quick_json and (roles := self._fields.json.add_plain_records(batch, values, topics)):
                 self._add_roles(roles, _Context(topics[batch.origin]))
             elif batch.origin == place:
                 self._add_record(values[place], topics[place])
@@ -85,6 +86,14 @@ class Decoder:
     def add_lines(self, text: str) -> None:
         """Adds what a file's line and those that belong to it hold to the batch."""
         self._add_text(text, "", in_file=True)
+
+    def add_json_line(self, line: bytes) -> None:
+        """`add_lines` for a line in braces, and quicker."""
+        is_quick = self.takes_plain_lines and "json" in self._formats
+        if roles := self._fields.json.add_plain(self._batch, line, "") if is_quick else {}:
+            self._add_roles(roles, _Context(""))
+        elif roles is not None:
+            self.add_lines(line.decode())
 
     def has_header(self, line: str) -> bool:
         """Whether the line starts as only the first line of an event does."""
@@ -178,7 +187,7 @@ class Decoder:
     def _add_json(self, text: str, context: _Context) -> bool:
         if context.envelopes >= MOST_ENVELOPES:
             return False
-        if "json" in self._formats and (roles := self._fields.known_roles(text)):
+        if "json" in self._formats and (roles := self._fields.json.known_roles(text)):
             self._add_roles(roles, context)
             return True
         fields = parse_json_object(text) if self._formats & {"json", "otlp"} else None

@@ -63,6 +63,17 @@ def _whole_lines(chunks: Iterable[str]) -> Iterator[bytes]:
         yield without_colours(f"{partial}\n").encode()
 
 
+def _add_json_lines(decoder: Decoder, batch: EventBatch, text: bytes, start: int) -> int:
+    """Each is a whole event, whatever follows. Returns where they end."""
+    while text.startswith(b"{", start):
+        stop = text.index(b"\n", start) + 1
+        if not text.endswith((b"}\n", b"}\r\n"), start, stop):
+            break
+        decoder.add_json_line(text[start:stop])
+        batch.origin, start = batch.origin + 1, stop
+    return start
+
+
 def decode_lines(decoder: Decoder, chunks: Iterable[str]) -> Iterator[EventBatch]:
     """The events in one file's text. An event's origin is the number of its first line."""
     line_number, text = 1, b""
@@ -75,6 +86,9 @@ def decode_lines(decoder: Decoder, chunks: Iterable[str]) -> Iterator[EventBatch
         while start < len(text):
             if not event and decoder.takes_plain_lines:
                 start = batch.add_plain_lines(text, start)
+                if (stop := _add_json_lines(decoder, batch, text, start)) > start:
+                    start = stop
+                    continue
                 if piece and text.index(b"\n", start) == len(text) - 1:  # the next piece decides about the last line
                     break
             if event or (end := _after_blank_lines(text, start)) == start:

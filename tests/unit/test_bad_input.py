@@ -24,6 +24,7 @@ PIECES = [
     *("oven", "烤箱", "é", "7", " ", " ", "msg=", "a-b=1", "err=x ", "level=warn", "password:", "Error", "a.B", "a.b"),
     *('{"msg":"a"}', '[{"a":1}]', "\x1b[31m", "#033[0m", "#012#011", "GET /a 503", '"GET /a HTTP/1.1" 404', "panic: x"),
     *("-----BEGIN PRIVATE KEY-----", "-----END ", "Zq9+" * 16, "/a.js:4", "node:a:1", "exit status 2", "[signal SIGX"),
+    *("abcdef12", "12abcdef", "1a2b3c4d-0000-4abc-8def-1234567890ab"),
 ]
 
 
@@ -32,9 +33,17 @@ def random_line(draw):
     return draw.choice(HEADERS) + body + "".join(draw.choices(PIECES, k=draw.choice([0, 0, 1, 1, 2, 3, 6])))
 
 
+def in_envelopes(draw, line):
+    """In none, as a rule."""
+    while draw.random() < 0.3:
+        extra = draw.choice([{}, {}, {"level": "warn"}, {"service": "till"}, {"err": "jam"}])
+        line = json.dumps({"log": line + draw.choice(["", "\n"]), **extra})
+    return line
+
+
 def random_record(draw):
-    line = random_line(draw)
-    data = bytearray(draw.choice([line, line, json.dumps({"log": line}), f"{line}\n{random_line(draw)}"]).encode())
+    line = in_envelopes(draw, random_line(draw))
+    data = bytearray(draw.choice([line, line, f"{line}\n{random_line(draw)}"]).encode())
     if data and draw.random() < 0.2:
         data[draw.randrange(len(data))] = draw.randrange(256)
     return draw.randbytes(draw.randrange(80)) if draw.random() < 0.1 else bytes(data)
@@ -165,7 +174,7 @@ def test_the_quick_path_gives_the_same_events_for_records(seed):
 def test_neither_the_quick_path_nor_the_chunks_change_a_files_events(seed):
     draw, readers = random.Random(seed), [Reader(quick=False), Reader(), Reader()]
     for _ in range(1500):
-        text = "\n".join(random_line(draw) for _ in range(draw.randint(1, 8)))
+        text = "\n".join(in_envelopes(draw, random_line(draw)) for _ in range(draw.randint(1, 8)))
         events = readers[0].file(text)
         assert readers[1].file(text) == events, text
         assert readers[2].file(text, chunk=draw.randint(1, 90)) == events, text

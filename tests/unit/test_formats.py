@@ -1,6 +1,7 @@
 """Records as shippers and loggers write them, and the events in them."""
 
 import json
+import random
 
 import pytest
 from google.protobuf.json_format import ParseDict
@@ -292,3 +293,25 @@ def test_a_service_is_cleaned(name, label):
 def test_records_in_another_encoding():
     assert event_of('{"msg":"烤箱已就绪"}'.encode("gb18030"), encoding="gb18030").message == "烤箱已就绪"
     assert event_of("烤箱已就绪".encode("utf-16")).message == "烤箱已就绪"
+
+
+def test_the_keys_that_earlier_records_had_change_no_result():
+    draw, seasoned = random.Random(3), Reader()
+    keys = ["msg", "message", "log", "level", "log.level", "service", "err", "data", "fields", 'a"b', "", "键"]
+
+    def random_object(depth):
+        chosen = draw.sample([*keys, f"k{draw.randrange(300)}"], draw.randint(1, 5))
+        return {key: random_value(depth) for key in chosen}
+
+    def random_value(depth):
+        if depth and draw.random() < 0.4:
+            return draw.choice([dict, json.dumps])(random_object(depth - 1))
+        return draw.choice(["warn", "error", "oven 1", "", 30, 1.0, None, ["x"]])
+
+    for _ in range(400):
+        fields = random_object(2)
+        record, backwards = json.dumps(fields), json.dumps(dict(reversed(fields.items())))
+        expected = Reader(quick=False).records(record)
+        assert seasoned.records(record) == expected, record
+        if fields.get("msg") == "oven 1":
+            assert seasoned.records(backwards) == expected, record
