@@ -14,6 +14,7 @@ cdef extern from *:
     """
     const uint64_t ONES "LOGSIM_ONES"
     uint64_t folded_product "LOGSIM_FOLD"(uint64_t, uint64_t) noexcept nogil
+    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
     int popcount "__builtin_popcountll"(unsigned long long) noexcept nogil
     int trailing_zeros "__builtin_ctzll"(unsigned long long) noexcept nogil
 

@@ -42,6 +42,11 @@ cdef inline uint64_t hex_letters(uint64_t block) noexcept:
     return lanes(block | 32 * ONES, b'a', b'f')
 
 
+cdef inline uint64_t mixed_lanes(uint64_t block) noexcept:
+    cdef uint64_t digits = lanes(block, b'0', b'9'), letters = hex_letters(block)
+    return digits & letters >> 8 | letters & digits >> 8
+
+
 cdef inline Text skip_hex(Text p, Text end) noexcept:
     cdef int length = 8
     while length == 8:
@@ -72,13 +77,11 @@ cdef bytes with_even_ids(Text text, Text end):
     """
     cdef bytes copy = None
     cdef Text p = text, start, stop, word
-    cdef uint64_t block, digits, letters, mixed
+    cdef uint64_t mixed
     cdef unsigned char* even
     cdef Py_ssize_t place
     while p < end:
-        block = load(p, end)
-        digits, letters = lanes(block, b'0', b'9'), hex_letters(block)
-        if not (mixed := digits & letters >> 8 | letters & digits >> 8):
+        if not (mixed := mixed_lanes(load(p, end))):
             p += 7
             continue
         start = p + (trailing_zeros(mixed) >> 3)

@@ -1,5 +1,5 @@
 from logsim._scan cimport Digest, Text
-from logsim.events._layout cimport Layout
+from logsim.events._layout cimport Layout, Line
 
 cdef struct Event:
     Text message
@@ -17,7 +17,7 @@ cdef class EventBatch:
     cdef object names
     cdef dict known_services
 
-    cpdef bint add_plain(self, str line, int level, str service, bint keeps_service) except -1
+    cpdef bint add_plain(self, str text, int level, str service, bint keeps_service) except -1
     cdef inline int label(self, str service) except -1
-    cdef int append_plain(self, Text line, Text end, Layout* layout, int level, str service, bint keeps) except -1
+    cdef int append_plain(self, Line* line, Layout* layout, int level, str service, bint keeps_service) except -1
     cdef inline int append(self, Text message, Text end, int label, Digest layout) except -1

@@ -36,6 +36,19 @@ cdef inline int inner_level(int outer, int inner, bint timestamped) noexcept:
     return inner if inner and (timestamped or not outer) else outer
 
 
+cdef inline Line record_at(list values, Py_ssize_t place):
+    """An empty line if there is no such record, or it has no value."""
+    cdef bytes value = values[place] if 0 <= place < len(values) and values[place] is not None else b""
+    return line_of(value, <Text>value + len(value))
+
+
+cdef inline Line next_line(Text* rest, Text end) noexcept:
+    """An empty line if no whole one is left."""
+    cdef Text start = rest[0], stop = <Text>memchr(start, b'\n', end - start)
+    rest[0] = stop + 1 if stop else start
+    return line_of(start, rest[0])
+
+
 def split_header(str line not None, int level):
     """(message, level, service, timestamped). `level` is what the line's envelope gives."""
     cdef Text end, start = utf8(line, &end)
@@ -81,59 +94,57 @@ cdef class EventBatch:
         self.owners.append(message)
         self.append(start, end, self.label(service) + level, Digest(0, 0))
 
-    cpdef bint add_plain(self, str line, int level, str service, bint keeps_service) except -1:
+    cpdef bint add_plain(self, str text, int level, str service, bint keeps_service) except -1:
         """Adds a line that an envelope held, if it is plain. Returns whether it was."""
-        cdef Text end, start = utf8(line, &end)
-        end = trimmed(start, end)
-        cdef Layout layout = layout_of(start, end)
+        cdef Text end, start = utf8(text, &end)
+        cdef Line line = line_of(start, end)
+        cdef Layout layout = layout_of(&line)
         if layout.is_plain:
-            self.owners.append(line)
-            self.append_plain(start, end, &layout, level, service, keeps_service)
+            self.owners.append(text)
+            self.append_plain(&line, &layout, level, service, keeps_service)
         return layout.is_plain
 
     def add_plain_records(self, list values not None, list topics not None):
         """Adds the records from `origin` on, until one is not plain."""
-        cdef Text start, end
+        cdef Line line, ahead = record_at(values, self.origin)
         cdef Layout layout
-        while 0 <= self.origin < min(len(values), len(topics)) and isinstance(value := values[self.origin], bytes):
-            start = <bytes>value
-            end = trimmed(start, start + len(<bytes>value))
-            layout = layout_of(start, end)
+        while self.origin < len(topics):
+            line, ahead = ahead, record_at(values, self.origin + 1)
+            layout = layout_of(&line)
             if not layout.is_plain:
                 return
-            self.owners.append(value)
-            self.append_plain(start, end, &layout, 0, topics[self.origin], False)
+            self.owners.append(values[self.origin])
+            self.append_plain(&line, &layout, 0, topics[self.origin], False)
             self.origin += 1
 
     def add_plain_lines(self, bytes text not None, Py_ssize_t start):
-        """Adds the lines from `start` on, while the next one shows each to be a whole event. Returns where it stopped."""
-        cdef Text first = text, end = first + len(text), line = first + min(max(start, 0), len(text))
-        cdef Text following = line, stop, line_end = NULL
-        cdef Layout layout, below
+        """Adds the lines from `start` on, while each is a whole plain event. Returns where it stopped."""
+        cdef Text first = text, end = first + len(text), rest = first + min(max(start, 0), len(text))
+        cdef Line line = next_line(&rest, end), below = next_line(&rest, end), ahead
+        cdef Layout layout = layout_of(&line), layout_below
         self.owners.append(text)
-        while stop := <Text>memchr(following, b'\n', end - following):
-            below = layout_of(following, trimmed(following, stop))
-            if line_end:
-                if below.may_continue or layout.reach == UNTIMED and not below.timestamped:
-                    break
-                self.append_plain(line, line_end, &layout, 0, "", False)
-                self.origin += 1
-            line, line_end, layout, following = following, trimmed(following, stop), below, stop + 1
-            if not layout.is_plain or layout.reach == ANY:
+        while layout.is_plain and layout.reach != ANY:
+            ahead = next_line(&rest, end)
+            layout_below = layout_of(&below)
+            if layout_below.may_continue or layout.reach == UNTIMED and not layout_below.timestamped:
                 break
-        return line - first
+            self.append_plain(&line, &layout, 0, "", False)
+            self.origin += 1
+            line, below, layout = below, ahead, layout_below
+        return line.start - first
 
     cdef inline int label(self, str service) except -1:
         label = self.known_services.get(service)
         return self.names.number(service) if label is None else label
 
-    cdef int append_plain(self, Text line, Text end, Layout* layout, int level, str service, bint keeps) except -1:
-        if layout.service_end and not keeps:
-            service = text_of(line + layout.service, line + layout.service_end)
+    cdef int append_plain(self, Line* line, Layout* layout, int level, str service, bint keeps_service) except -1:
+        cdef Text message = line.start + layout.message
+        if layout.service_end and not keeps_service:
+            service = text_of(line.start + layout.service, line.start + layout.service_end)
         level = inner_level(level, layout.level, layout.timestamped)
         if layout.holds_request:
-            level = raised(level, line + layout.message, end)
-        return self.append(line + layout.message, end, self.label(service) + level, layout.digest)
+            level = raised(level, message, line.end)
+        return self.append(message, line.end, self.label(service) + level, layout.digest)
 
     cdef inline int append(self, Text message, Text end, int label, Digest layout) except -1:
         if self.count == self.room:

@@ -9,6 +9,10 @@ cdef enum:
 cdef enum Reach:  # which of the lines after it a line could take in
     FEW, UNTIMED, ANY
 
+cdef struct Line:
+    Text start, end  # without the white space at its end
+    Digest digest
+
 cdef struct Layout:
     Digest digest
     uint16_t message, service, service_end  # places in the line; 0 where it has no such part
@@ -25,5 +29,6 @@ cdef inline Text trimmed(Text start, Text end) noexcept:
     return end
 
 
-cdef Layout layout_of(Text line, Text end) except *
+cdef Line line_of(Text start, Text end) noexcept
+cdef Layout layout_of(Line* line) except *
 cdef Header header_of(Text line, Text end) noexcept

@@ -14,7 +14,8 @@ cdef enum:
 cdef enum:  # the bits of `oddities`
     CONTROL = 1, BEYOND_ASCII = 128
 
-cdef Layout[KNOWN_LAYOUTS] known_layouts
+cdef Layout[KNOWN_LAYOUTS + 2] table
+cdef Layout* known_layouts = <Layout*>(<size_t>&table[2] & ~63)  # each pair fills one of the processor's cache lines
 cdef Layout UNKNOWN_LAYOUT, JSON_LAYOUT  # neither is plain
 UNKNOWN_LAYOUT.may_continue = True
 
@@ -145,33 +146,37 @@ cdef Layout worked_out(Text line, Text end) except *:
     return layout
 
 
-cdef inline Layout* known_layout(Text line, Text end, Digest* digest) noexcept:
-    digest[0] = digest_of(line, end, True)
-    if line[0] == b'<':  # the digits of syslog's priority and version do matter
-        digest.high ^= load(line, end)
-    cdef Layout* known = pair_for(digest[0])
+cdef Line line_of(Text start, Text end) noexcept:
+    """Memory is slow, so this starts to fetch the layout, and is best called a line ahead."""
+    cdef Line line = Line(start, trimmed(start, end), Digest(0, 0))
+    if 0 < line.end - start <= LONGEST_PLAIN and start[0] != b'{':
+        line.digest = digest_of(start, line.end, True)
+        if start[0] == b'<':  # the digits of syslog's priority and version do matter
+            line.digest.high ^= load(start, line.end)
+        prefetch(pair_for(line.digest))
+    return line
+
+
+cdef inline Layout* known_layout(Digest digest) noexcept:
+    cdef Layout* known = pair_for(digest)
     known += known.digest.low != digest.low
-    return known if is_same(known.digest, digest[0]) else NULL
+    return known if is_same(known.digest, digest) else NULL
 
 
-cdef Layout layout_of(Text line, Text end) except *:
-    """The line must have no white space at its end. The digest is given only if the layout has come before."""
-    if not 0 < end - line <= LONGEST_PLAIN:
-        return UNKNOWN_LAYOUT
-    if line[0] == b'{':
-        return JSON_LAYOUT
-    cdef Digest digest
-    cdef Layout* known = known_layout(line, end, &digest)
+cdef Layout layout_of(Line* line) except *:
+    """The layout has a digest only if it has come before."""
+    if not line.digest.low:
+        return JSON_LAYOUT if peek(line.start, line.end) == b'{' else UNKNOWN_LAYOUT
+    cdef Layout* known = known_layout(line.digest)
     if known:
         return known[0]
-    cdef bytes evened = with_even_ids(line, end)
-    if evened is not None:
-        line, end = evened, <Text>evened + len(evened)
-        if known := known_layout(line, end, &digest):
-            return known[0]
-    cdef Layout layout = worked_out(line, end)
-    if not may_hold_escape(line, end):
-        known = pair_for(digest)
+    cdef bytes evened = with_even_ids(line.start, line.end)
+    cdef Line even = line[0] if evened is None else line_of(evened, <Text>evened + len(evened))
+    if known := known_layout(even.digest):
+        return known[0]
+    cdef Layout layout = worked_out(even.start, even.end)
+    if not may_hold_escape(even.start, even.end):
+        known = pair_for(even.digest)
         known[1], known[0] = known[0], layout
-        known.digest = digest
+        known.digest = even.digest
     return layout

@@ -6,19 +6,15 @@ A message whose layout has come before is looked up by that, which spares maskin
 cimport cython
 from cpython cimport array
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.ref cimport PyObject
+from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
 
-from logsim._scan cimport Digest, Text, is_same
+from logsim._scan cimport Digest, Text, is_same, prefetch
 from logsim.events._batch cimport Event, EventBatch
 from logsim.mining._masks cimport Masker
 from logsim.mining._shape cimport Shape, Template
 
 import array
-
-cdef extern from *:
-    void prefetch "__builtin_prefetch"(const void*) noexcept nogil
 
 cdef enum:
     PLACES = 1 << 16
@@ -27,9 +23,15 @@ cdef enum:
 
 cdef struct Entry:
     Digest key  # of a masked message, or of a layout
-    PyObject* template  # NULL for a layout whose digits matter
+    PyObject* template  # a counted reference; NULL for a layout whose digits matter
     uint64_t signature
     Py_ssize_t doubts_cleared
+
+
+cdef inline void store(Entry* place, Entry entry) noexcept:
+    Py_XINCREF(entry.template)
+    Py_XDECREF(place.template)
+    place[0] = entry
 
 
 cdef inline Template seen(Template template, double now):
@@ -43,7 +45,6 @@ cdef inline Template seen(Template template, double now):
 cdef class Cache:
     cdef Masker masker
     cdef Entry* entries
-    cdef list references  # keep the entries' templates alive
     cdef array.array doubts
     cdef bint is_on
     cdef object shape_of, template_for
@@ -51,19 +52,21 @@ cdef class Cache:
     def __cinit__(self, bint is_on, shape_of, template_for):
         """On a miss, the answer is `template_for(shape_of(masked message), now)`."""
         self.masker, self.is_on, self.shape_of, self.template_for = Masker(), is_on, shape_of, template_for
-        self.references, self.doubts = [None] * (PLACES + MOST_PROBES), array.array("Q")
+        self.doubts = array.array("Q")
         self.entries = <Entry*>PyMem_Calloc(PLACES + MOST_PROBES, sizeof(Entry))
         if not self.entries:
             raise MemoryError
 
     def __dealloc__(self):
+        if self.entries:
+            self.clear()
         PyMem_Free(self.entries)
 
     def doubt(self, uint64_t signature):
         """The answer may have changed for any message that has all of these words."""
         if len(self.doubts) == MOST_DOUBTS:  # starting again also lets go of evicted templates
-            memset(self.entries, 0, (PLACES + MOST_PROBES) * sizeof(Entry))
-            self.references, self.doubts = [None] * (PLACES + MOST_PROBES), array.array("Q")
+            self.clear()
+            self.doubts = array.array("Q")
         self.doubts.append(signature)
 
     def assign(self, EventBatch batch not None, double now):
@@ -74,30 +77,32 @@ cdef class Cache:
         for place in range(batch.count):
             prefetch(&self.entries[batch.events[min(place + 8, batch.count - 1)].layout.low % PLACES])
             event = &batch.events[place]
-            templates.append(seen(self.look_up(event.message, event.message + event.length, event.layout, now), now))
+            templates.append(seen(self.look_up(event.message, event.message + event.length, &event.layout, now), now))
         return templates
 
     def assign_one(self, bytes message not None, double now):
-        return seen(self.look_up(message, <Text>message + len(message), Digest(0, 0), now), now)
+        return seen(self.look_up(message, <Text>message + len(message), NULL, now), now)
 
-    cdef Template look_up(self, Text message, Text end, Digest layout, double now):
-        cdef Entry* by_layout = self.place_for(layout) if layout.low and self.is_on else NULL
-        cdef bint digits_matter = by_layout != NULL and is_same(by_layout.key, layout) and not by_layout.template
-        if by_layout and self.holds(by_layout, layout):
+    cdef Template look_up(self, Text message, Text end, Digest* layout, double now):
+        cdef Entry* by_layout = self.place_for(layout[0]) if self.is_on and layout != NULL and layout.low else NULL
+        cdef bint digits_matter = by_layout != NULL and is_same(by_layout.key, layout[0]) and not by_layout.template
+        if by_layout and self.holds(by_layout, layout[0]):
             return <Template>by_layout.template
         cdef Digest masked = self.masker.masked_digest(message, end)
         cdef Entry* entry = self.place_for(masked)
+        cdef Entry known
         cdef Shape shape
         cdef Template template
         if not (self.is_on and self.holds(entry, masked)):
             shape = self.shape_of(self.masker.output[:self.masker.length].decode(errors="replace"))
             template = self.template_for(shape, now)
-            self.store(entry, Entry(masked, <PyObject*>template, shape.signature, len(self.doubts)))
+            store(entry, Entry(masked, <PyObject*>template, shape.signature, len(self.doubts)))
         template = <Template>entry.template
         if by_layout and not digits_matter:
-            self.store(by_layout, Entry(layout, entry.template, entry.signature, len(self.doubts)))
+            known = Entry(layout[0], entry.template, entry.signature, len(self.doubts))
             if self.masker.depends_on_digits(message, end, masked):
-                by_layout.template = NULL
+                known.template = NULL
+            store(by_layout, known)
         return template
 
     cdef inline Entry* place_for(self, Digest key) noexcept:
@@ -118,7 +123,8 @@ cdef class Cache:
             entry.doubts_cleared += 1
         return not (<Template>entry.template).removed
 
-    cdef int store(self, Entry* place, Entry entry) except -1:
-        self.references[place - self.entries] = <object>entry.template
-        place[0] = entry
-        return 0
+    cdef void clear(self) noexcept:
+        cdef int place
+        for place in range(PLACES + MOST_PROBES):
+            if self.entries[place].key.low:
+                store(&self.entries[place], Entry(Digest(0, 0), NULL, 0, 0))

@@ -13,12 +13,12 @@ from logsim.mining import words
 from logsim.mining.chinese import split_chinese
 
 cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, OUTCOME = words.OUTCOME
-cdef uint32_t BOOLEAN = words.BOOLEAN, STATE_KEY = words.STATE_KEY, NUMBERED = words.NUMBERED
-cdef uint32_t SPACED = words.SPACED, CONTINUES = words.CONTINUES, SUSPECT = words.SUSPECT
+cdef uint32_t BOOLEAN = words.BOOLEAN, STATE_KEY = words.STATE_KEY
+cdef uint32_t SPACED = words.SPACED, CONTINUES = words.CONTINUES
 
 cdef enum:
     LONGEST_TEXT = 2000
-    KNOWN_BITS = 15
+    KNOWN_BITS = 13  # more would not stay in the processor's cache
 
 cdef struct Known:
     uint64_t key
@@ -95,7 +95,6 @@ cdef class Shape:
         memset(&votes, 0, sizeof(Votes))
         while start < end:
             if text[start] <= 32 or text[start] > 127 and text[start].isspace():
-                self.all_traits |= SUSPECT * (text[start] != ' ')
                 start, spaced = start + 1, SPACED
                 continue
             if is_chinese(text[start]):

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from functools import partial
 
+from logsim.mining._gate import Gate
 from logsim.mining._masks import Masker
 from logsim.mining._shape import Shape
 from logsim.mining.edits import Edit, apply_edits, edits_by_pattern, trace_edits
-from logsim.mining.payloads import markup, sql_literals
-from logsim.mining.secrets import Redactor, secrets_in_words
+from logsim.mining.payloads import PAYLOAD_SIGNS, markup, sql_literals
+from logsim.mining.secrets import SECRET_SIGNS, Redactor, secrets_in_words
 from logsim.mining.settings import MiningSettings
-from logsim.mining.words import SUSPECT
 from logsim.patterns import compile_pattern
 
 MORE = "<MORE>"
@@ -29,6 +29,7 @@ def _overflow(text: str) -> list[Edit]:
 
 
 _COSTLY_STEPS: tuple[Step, ...] = (_unprintables, markup, sql_literals, secrets_in_words)
+_open_rules = Gate([*PAYLOAD_SIGNS, *SECRET_SIGNS]).open_rules
 
 
 def _run(steps: tuple[Step, ...], text: str) -> str:
@@ -39,15 +40,11 @@ def _run(steps: tuple[Step, ...], text: str) -> str:
 
 
 def shape_of_masked(masked: str) -> Shape:
-    """The costly patterns run here, after the cache has missed, and only where a token hints at a need."""
+    """The costly patterns run here, after the cache has missed, and only on a text with a sign of a need."""
+    if _open_rules(masked) or not masked.isprintable():
+        masked = _run(_COSTLY_STEPS, masked)
     shape = Shape(masked)
-    if shape.all_traits & SUSPECT or shape.overflow:
-        refined = _run(_COSTLY_STEPS, masked)
-        if refined is not masked:
-            shape = Shape(refined)
-        if shape.overflow:
-            shape = Shape(_run((_overflow,), refined))
-    return shape
+    return Shape(_run((_overflow,), masked)) if shape.overflow else shape
 
 
 class Masking:

@@ -5,10 +5,12 @@ import re
 from logsim.mining.edits import Edit
 
 DATA = "<DATA>"
+# A text in which the functions below find anything holds a piece from each list of a pair.
+PAYLOAD_SIGNS = [("select insert merge replace update delete".split(), ["'", '"', "("]), (["</"], [">"])]
 
 STATEMENT = re.compile(
     r"\b(?:select\s.{1,2000}?\sfrom|(?:insert|merge|replace)\s(?:\w+\s)?into|update\s\S+\sset|delete\sfrom)\s",
-    re.I | re.S,
+    re.I | re.S | re.A,
 )
 _STRING = r"""'(?:[^'\\]|''|\\.)*+'?"""
 _VALUE = rf"(?:{_STRING}|\$?<[A-Z]+>|null|true|false|\?|%s)"

@@ -3,11 +3,10 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from functools import cached_property, lru_cache
-from itertools import accumulate, groupby
+from functools import cached_property
+from itertools import accumulate
 
-import re2
-
+from logsim.mining._gate import Gate
 from logsim.mining.edits import Edit, apply_edits, edits_by_pattern, without_overlaps
 from logsim.patterns import compile_pattern
 
@@ -15,11 +14,9 @@ SECRET = "<SECRET>"
 
 
 class _Rule:
-    """A pattern, and pieces of words of which every match holds one. Text with none of them is not searched."""
-
     def __init__(self, hints: str, pattern: str, marks: str = "") -> None:
-        """Every match also holds a match of `marks`, a pattern that is quick to look for."""
-        self.hints, self.marks, self._pattern = hints.split(), marks, pattern
+        """Every match holds one of the `hints`, which spaces part, and one of the `marks`, which bars part."""
+        self.signs, self._pattern = (hints.split(), marks.split("|")), pattern
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -82,23 +79,23 @@ _IN_WORDS = [
         marks="-----",
     ),
     _Rule("cookie", rf"""cookie{_ASSIGNED}(?P<value>[^"'\s\\=]{{1,200}}+=[^"'\n\x03]*+)"""),
-    _Rule(_NAME_HINTS, rf"{_COULD_START}{_NOT_A_CLAUSE}{_NAME}{_ASSIGNED}{_VALUE}", marks="[:=：＝是为為成]|->"),
+    _Rule(_NAME_HINTS, rf"{_COULD_START}{_NOT_A_CLAUSE}{_NAME}{_ASSIGNED}{_VALUE}", marks=":|=|：|＝|是|为|為|成|->"),
     _Rule(
         _NAME_HINTS,  # {"name": "DB_PASSWORD", "value": ...}, and ("password", ...)
         rf"{_COULD_START}(?:{_NAME}{_QUOTE}?,? ?{_QUOTE}?(?<!\w)value{_ASSIGNED}"
         rf"|(?:{_STRONG}|authorization|cookie){_QUOTE}, ?b?(?={_QUOTE})(?!\S{{1,60}}?:))"
         rf"{_VALUE}",
-        marks="[\"'&]|value",
+        marks="\"|'|&quot;|value",
     ),
     _Rule(
         f"{_STRONG_HINTS} identified",
         rf"(?:(?:{_STRONG})(?: is | |\()|identified (?:with \S{{1,40}} )?by |<KEY>|{_CHINESE})(?P<value>{_QUOTED})",
-        marks="[\"'`“‘「『【\x02&]",
+        marks="\"|'|`|“|‘|「|『|【|\x02|&quot;",
     ),
     _Rule(
         "pass token",
         rf"(?:{_PASSWORD}|token) ?[(\[【]{_NO_SECRET}(?P<value>[^\s()\[\]]{{4,200}}+)[)\]]",
-        marks=r"[)\]]",
+        marks=")|]",
     ),
     _Rule(
         f"{_STRONG_HINTS} pwd bearer",
@@ -106,7 +103,7 @@ _IN_WORDS = [
         rf"|(?:{_PASSWORD}|api key) (?:is|was|(?:set|reset|changed) to) (?![a-z]{{2,20}}ed\b|reset|set|now)"
         rf"|bearer ++(?!auth)|bearer token ++(?=<[A-Z]|[\w.~+/-]{{16}})|(?:{_CHINESE}) ?(?=[!-~]{{4}})(?![(\[:=]))"
         rf"{_VALUE}",
-        marks=f"-|with |using | is | was | to |bearer|{_CHINESE}",
+        marks=f"--|sshpass|with pass|using pass| is | was | to |bearer|{_CHINESE}",
     ),
     _Rule(  # `password for bob: ...`, but not sshd's `Failed password for bob from ...`
         "pass",
@@ -119,7 +116,7 @@ _IN_WORDS = [
     _Rule(
         "requirepass auth",
         rf"(?:requirepass|\"AUTH\"|(?-i:AUTH (?:PLAIN|LOGIN))) {_VALUE}",
-        marks='requirepass|auth[" ]',
+        marks='requirepass|auth"|auth ',
     ),
     _Rule("mysql", rf"\bmysql[a-z]{{0,8}}(?:(?!mysql).){{0,500}}? -p{_VALUE}"),
     _Rule(  # the masks take a closing tag for a path
@@ -165,41 +162,19 @@ _EMAIL = re.compile(
 # In a look-ahead, so that a number before or after a card does not hide it.
 _CARD = re.compile(r"(?=[2-6])(?<!\w)(?<!\d\.|_-)(?=(\d{13,19}|\d{4}([ -])\d{4,6}\2\d{4,5}(?:\2\d{1,4}){0,2})\b)", re.A)
 _ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([/nrt]))|%(?:25)?([2-7][0-9a-fA-F])")
-_HINT = re.compile(  # grouped by their first letters, which `re` searches three times as fast as a flat list
-    "|".join(
-        f"{re.escape(first)}(?:{'|'.join(re.escape(hint[1:]) for hint in hints)})"
-        for first, hints in groupby(sorted({hint for rule in _IN_WORDS for hint in rule.hints}), lambda hint: hint[0])
-    )
-)
-
-
-# Takes a word in lower case. A message with no such word, no Chinese and no `@` has nothing for `secrets_in_words`.
-find_hint = _HINT.search
 
 
 class _Rules:
-    """One pass of RE2 tells which of the rules have their hints and marks in a text."""
-
     def __init__(self, rules: list[_Rule]) -> None:
-        self._rules = rules
-        self._signs = re2.Set.SearchSet()
-        for rule in rules:
-            self._signs.Add("|".join(map(re.escape, rule.hints)))
-            self._signs.Add(rule.marks)
-        self._signs.Compile()
+        self._rules, self._gate = rules, Gate([rule.signs for rule in rules])
 
     def edits(self, text: str) -> list[Edit]:
-        edits: list[Edit] = []
-        for rule in self._rules_with(*self._signs.Match(text.lower().encode(errors="replace")) or ()):
-            edits += [(*found.span("value"), SECRET) for found in rule.pattern.finditer(text)]
-        return edits
-
-    @lru_cache(maxsize=1024)  # noqa: B019
-    def _rules_with(self, *signs: int) -> list[_Rule]:
-        return [self._rules[sign // 2] for sign in signs if not sign % 2 and sign + 1 in signs]
+        patterns = (self._rules[number].pattern for number in self._gate.open_rules(text))
+        return [(*found.span("value"), SECRET) for pattern in patterns for found in pattern.finditer(text)]
 
 
 _WORD_RULES, _ALL_RULES = _Rules(_IN_WORDS), _Rules(_IN_WORDS + _IN_VALUES)
+SECRET_SIGNS = [rule.signs for rule in _IN_WORDS]
 
 
 def secrets_in_words(text: str) -> list[Edit]:

@@ -2,7 +2,6 @@
 
 import re
 
-from logsim.mining.secrets import find_hint
 from logsim.vocabulary import FAILURES, FUNCTION_WORDS, OTHER_OUTCOMES, word_set
 
 WORD = 1 << 0
@@ -21,11 +20,10 @@ ASSIGN = 1 << 12
 QUOTE = 1 << 13
 OPEN = 1 << 14
 CLOSE = 1 << 15
-SUSPECT = 1 << 16  # may be part of a secret, a statement or markup, which take costly patterns to find
-CHINESE = 1 << 17
+CHINESE = 1 << 16
 # These two depend on a token's place, so the tokeniser sets them.
-SPACED = 1 << 18  # white space comes before it
-CONTINUES = 1 << 19  # a Chinese character that is not the first of its word
+SPACED = 1 << 17  # white space comes before it
+CONTINUES = 1 << 18  # a Chinese character that is not the first of its word
 
 
 SLOT_PATTERN = r"<(?:\*|[A-Z][A-Z0-9_]*)>"
@@ -40,7 +38,6 @@ NAMES_WITH_DIGITS = word_set("""
     s3 ec2 k8s ssh2 ipv4 ipv6 http2 socks4 socks5 utf8 utf16 md5 sha1 sha256 sha512 base64 x509 oauth2 log4j slf4j
     ext3 ext4 x86_64 amd64 arm64 i18n
 """)
-_SQL_VERBS = word_set("select insert update delete merge replace")
 _CHINESE_FAILURE = re.compile(
     "失败|错误|出错|异常|超时|拒绝|崩溃|故障|丢失|损坏|过期|非法|溢出|耗尽|宕机"
     "|^(?:[不无]$|不[能可足到通存正允支合一匹成符够对再予是会]|无[法效权响]|未(?!来)|没)"
@@ -59,7 +56,6 @@ _MARKS = {
     **dict.fromkeys("\"'`“”‘’【】「」《》", QUOTE),
     **dict.fromkeys("([{（", OPEN),
     **dict.fromkeys(")]}）", CLOSE),
-    **dict.fromkeys("<@", SUSPECT),
     "=": SEPARATOR | ASSIGN,
 }
 _WORD_TRAITS: dict[str, int] = {}
@@ -69,7 +65,6 @@ for _trait, _members in (
     (STATE_KEY, _STATE_KEYS),
     (BOOLEAN, _BOOLEANS),
     (FUNCTION_WORD, FUNCTION_WORDS | _ADVERBS),
-    (SUSPECT, _SQL_VERBS),
 ):
     for _word in _members:
         _WORD_TRAITS[_word] = _WORD_TRAITS.get(_word, 0) | _trait
@@ -82,19 +77,19 @@ def name_parts(word: str) -> list[str]:
 
 def traits_of(token: str) -> int:
     if token.islower() and token.isalpha():  # the usual token that has not been seen before
-        traits = WORD | _WORD_TRAITS.get(token, 0) | (SUSPECT if find_hint(token) else 0)
+        traits = WORD | _WORD_TRAITS.get(token, 0)
         return traits | FUNCTION_WORD if token.endswith(_ADVERB_ENDINGS) else traits
     first = token[0]
     if first == "<" and token[-1] == ">":
         name = token[1:-1].lower()
-        return SLOT | (WILDCARD if name == "*" else SUSPECT if name == "key" else _WORD_TRAITS.get(name, 0) & OUTCOME)
+        return SLOT | (WILDCARD if name == "*" else _WORD_TRAITS.get(name, 0) & OUTCOME)
     if not (first.isalnum() or first == "_"):
-        return _MARKS.get(token[-1], 0) if first.isprintable() else SUSPECT
+        return _MARKS.get(token[-1], 0)
     lower = token.lower()
-    traits = WORD | _WORD_TRAITS.get(lower, 0) | (SUSPECT if find_hint(lower) else 0)
+    traits = WORD | _WORD_TRAITS.get(lower, 0)
     if "\u3400" <= first <= "\u9fff":
         failure = OUTCOME | FAILURE if _CHINESE_FAILURE.search(token) else 0
-        return traits | CHINESE | SUSPECT | failure | (OUTCOME if _CHINESE_OUTCOME.search(token) else 0)
+        return traits | CHINESE | failure | (OUTCOME if _CHINESE_OUTCOME.search(token) else 0)
     if token.isdigit():  # the masks leave only exit codes and 5xx statuses
         return traits | OUTCOME
     parts = name_parts(token)
