@@ -1,5 +1,6 @@
-from logsim._scan cimport Digest, Text
 from logsim.events._layout cimport Layout, Line
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
 
 cdef struct Event:
     Text message

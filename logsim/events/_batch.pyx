@@ -8,9 +8,12 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
 from libc.string cimport memchr
 
-from logsim._scan cimport *
 from logsim.events._header cimport ERROR, INFO, WARN, Header
 from logsim.events._layout cimport *
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport Digest
+from logsim.scan._hex_ids cimport with_even_ids
+from logsim.scan._requests cimport first_status, holds_request
 
 cpdef enum:
     LONGEST_MESSAGE = LONGEST_PLAIN

@@ -1,4 +1,4 @@
-from logsim._scan cimport Text
+from logsim.scan._bytes cimport Text
 
 cdef enum Level:
     UNKNOWN, DEBUG, INFO, WARN, ERROR, FATAL

@@ -7,7 +7,10 @@ the message makes different messages look alike.
 
 from libc.string cimport memchr
 
-from logsim._scan cimport *
+from logsim.scan._bytes cimport *
+from logsim.scan._requests cimport holds_request, is_http_method
+from logsim.scan._times cimport timestamp_end
+from logsim.scan._word_table cimport WordTable
 
 from logsim.events.levels import LEVEL_WORDS, SYSLOG_LEVELS
 from logsim.vocabulary import FAILURES, FUNCTION_WORDS, OTHER_OUTCOMES

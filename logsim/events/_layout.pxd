@@ -1,7 +1,8 @@
 from libc.stdint cimport uint8_t, uint16_t
 
-from logsim._scan cimport Digest, Text
 from logsim.events._header cimport Header
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
 
 cdef enum:
     LONGEST_PLAIN = 16384  # bytes

@@ -1,12 +1,16 @@
 """A line's layout: whether it is plain, so that only its header needs finding, and where its parts lie.
 
-Lines that differ only in which digits and hex ids they have share a layout, so it is worked out once and then looked up.
+Lines that differ only in their digits and hex ids share a layout, so it is worked out once and then looked up.
 """
 
 from libc.string cimport memchr, memset
 
-from logsim._scan cimport *
 from logsim.events._header cimport find_header
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport Digest, digest_of, is_same
+from logsim.scan._hex_ids cimport with_even_ids
+from logsim.scan._requests cimport holds_request
+from logsim.scan._secret_names cimport ends_in_secret_name
 
 cdef enum:
     KNOWN_LAYOUTS = 1 << 15

@@ -3,7 +3,7 @@
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.string cimport memchr, memset
 
-from logsim._scan cimport popcount
+from logsim.scan._bytes cimport popcount
 
 from operator import itemgetter
 

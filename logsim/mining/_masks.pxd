@@ -1,4 +1,5 @@
-from logsim._scan cimport Digest, Text
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
 
 
 cdef class Masker:

@@ -4,8 +4,12 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.string cimport memchr, memcpy
 
-from logsim._scan cimport *
 from logsim.mining._values cimport *
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport Digest, digest_of, is_same
+from logsim.scan._hex_ids cimport with_even_ids
+from logsim.scan._requests cimport follows_method, holds_request, http_status_after
+from logsim.scan._times cimport timestamp_end
 
 cdef const char* SLOT_TEXTS = (  # eight bytes each, in the order of the kinds
     b"        <NUM>   <HEX>   <ID>    <UUID>  <IP>    <MAC>   <HOST>  "

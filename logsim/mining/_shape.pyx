@@ -18,7 +18,7 @@ cdef uint32_t SPACED = words.SPACED, CONTINUES = words.CONTINUES
 
 cdef enum:
     LONGEST_TEXT = 2000
-    KNOWN_BITS = 13  # more would not stay in the processor's cache
+    KNOWN_BITS = 12  # more would not stay in the processor's cache
 
 cdef struct Known:
     uint64_t key

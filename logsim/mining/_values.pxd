@@ -1,4 +1,4 @@
-from logsim._scan cimport Text, peek
+from logsim.scan._bytes cimport Text, peek
 
 cdef enum:
     NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, TIME, SIZE, DATA

@@ -2,7 +2,10 @@
 
 from libc.string cimport memset
 
-from logsim._scan cimport *
+from logsim.scan._bytes cimport *
+from logsim.scan._requests cimport first_status, holds_request
+from logsim.scan._secret_names cimport ends_in_secret_name
+from logsim.scan._word_table cimport WordTable
 
 import re
 

@@ -29,7 +29,8 @@ def _overflow(text: str) -> list[Edit]:
 
 
 _COSTLY_STEPS: tuple[Step, ...] = (_unprintables, markup, sql_literals, secrets_in_words)
-_open_rules = Gate([*PAYLOAD_SIGNS, *SECRET_SIGNS]).open_rules
+_CONTROL_SIGNS = ([*map(chr, range(32)), "\x7f"], [""])
+_open_rules = Gate([_CONTROL_SIGNS, *PAYLOAD_SIGNS, *SECRET_SIGNS]).open_rules
 
 
 def _run(steps: tuple[Step, ...], text: str) -> str:
@@ -41,7 +42,7 @@ def _run(steps: tuple[Step, ...], text: str) -> str:
 
 def shape_of_masked(masked: str) -> Shape:
     """The costly patterns run here, after the cache has missed, and only on a text with a sign of a need."""
-    if _open_rules(masked) or not masked.isprintable():
+    if _open_rules(masked) or not (masked.isascii() or masked.isprintable()):
         masked = _run(_COSTLY_STEPS, masked)
     shape = Shape(masked)
     return Shape(_run((_overflow,), masked)) if shape.overflow else shape

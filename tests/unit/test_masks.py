@@ -166,6 +166,11 @@ def test_the_kernel_agrees_with_a_plain_reference():
         assert masked(" then ".join(values)) == " then ".join(slots)
 
 
+@pytest.mark.parametrize("text", ["1234567d", "1234567b", "12345678c", "1d2d3d4d", "ABCDEF12", "0x1234567d"])
+def test_a_hex_id_is_not_taken_for_a_quantity(text):
+    assert masked(f"saw {text} there") == "saw <HEX> there"
+
+
 def test_edits_on_arbitrary_text_are_ordered_and_inside_it():
     draw = random.Random(2)
     pieces = [

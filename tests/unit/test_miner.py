@@ -135,6 +135,27 @@ def test_a_known_layout_changes_no_result_whatever_the_digits():
         assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], line
 
 
+def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
+    draw = random.Random(7)
+    pieces = [*"%%%&& -_.:/=([", " ", " - ", "0x", "req", "my_", "INFO ", "2027-01-04 08:15:02 ", "GET /", "Bar", "é"]
+
+    def hexes(count):
+        return "".join(draw.sample([*draw.choices("0123456789abcdef", k=count - 2), "7", "d"], count))
+
+    def filled(form):
+        form = re.sub("%", lambda _: hexes(8), form)
+        return re.sub("&", lambda _: "-".join(map(hexes, (8, 4, 4, 4, 12))), form)
+
+    pipeline, uncached = Pipeline(InputSettings(), MiningSettings()), MessageMiner(MiningSettings(), cached=False)
+    for _ in range(1500):
+        form = "".join(draw.choices(pieces, k=draw.randint(1, 8))) + " left"
+        batch = pipeline.decoder.decode_records([filled(form).encode() for _ in range(6)], [""] * 6)
+        expected = [uncached.learn_message(message, 0) for message in batch.messages()]
+        assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], form
+        if not re.search(r"\w[%&]|[%&][\w%&]", form.replace("_", "-")):  # each id is a word of its own
+            assert len({uncached.masking.shape(message).text for message in batch.messages()}) == 1, form
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_each_message_gets_a_template_that_spells_it_out_with_its_params(seed):
     miner = Miner()

@@ -7,8 +7,9 @@ import re
 import pytest
 
 from logsim import Miner
+from logsim.mining._gate import Gate
 from logsim.mining.masking import Masking
-from logsim.mining.secrets import Redactor, secrets_in_words
+from logsim.mining.secrets import _IN_VALUES, _IN_WORDS, Redactor
 from logsim.mining.settings import MiningSettings
 
 redact = Redactor().redact
@@ -69,6 +70,17 @@ LINES = [
     "mail to marzipan@example.org bounced",
     "mail to <rye.marzipan+shop@mail.example.co.uk>",
     "发送到marzipan@example.cn失败",
+]
+SENTENCES = [
+    "A first password is made for root@localhost: marzipan",
+    "the password for user bob is marzipan",
+    "headers [(b'x-api-key', b'marzipan'), ('Authorization', 'Token marzipan')]",
+    "docker login -u bob -p marzipan registry",
+    "ran redis-cli -h cache -a marzipan ping",
+    "CONFIG SET requirepass marzipan",
+    "EnvVar{Name:DB_PASSWORD,Value:marzipan,ValueFrom:nil}",
+    "posted to https://hooks.slack.com/services/T1/B2/marzipan",
+    "your verification code is 424242, cvc 4242",
 ]
 NUMBERS = [
     "4111111111111111",
@@ -188,14 +200,24 @@ def test_a_users_own_patterns():
     assert match.params == ["<SECRET>"] * 2
 
 
-def test_the_hints_never_hide_a_match():
-    """The miner looks for secrets only where a token hints at one. Looking everywhere must find no more."""
-    masking, draw = Masking(MiningSettings()), random.Random(4)
-    pieces = [*NAMES, *" ".join(LINES).split(), *"=: \"'-_./([", " ", " ", "x", "sk-" + "ab" * 12, "AKIA" + "A" * 16]
-    lines = [*LINES, *("".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(5000))]
-    for line in lines:
+def test_the_signs_never_hide_a_match():
+    """A pattern runs only on a text that has its signs. Running every pattern everywhere must find no more."""
+    masking, draw, rules = Masking(MiningSettings()), random.Random(4), _IN_WORDS + _IN_VALUES
+    gate, matched = Gate([rule.signs for rule in rules]), set()
+    whole = [
+        *LINES,
+        *SENTENCES,
+        *(form.format(name) for form in FORMS for name in NAMES),
+        "phone 13800138000",
+        "/a?sig=b",
+    ]
+    pieces = [*NAMES, *" ".join(LINES + SENTENCES).split(), *"=: \"'-_./([\t\x7f", " ", " ", "x", "sk-" + "ab" * 12]
+    for line in (*whole, *("".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(5000))):
         assert masking.shape(line).text == masking.traced_shape(line)[0].text, line
-    assert sum(bool(secrets_in_words(line)) for line in lines) > 300
+        matching = {number for number, rule in enumerate(rules) if rule.pattern.search(line)}
+        assert matching <= set(gate.open_rules(line)), line
+        matched |= matching
+    assert len(matched) == len(rules)
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -205,20 +227,7 @@ def test_neither_a_header_nor_a_mask_takes_a_secrets_name(name):
         assert "marzipan" not in repr(Miner().learn(line)), line
 
 
-@pytest.mark.parametrize(
-    "line",
-    [
-        "A first password is made for root@localhost: marzipan",
-        "the password for user bob is marzipan",
-        "headers [(b'x-api-key', b'marzipan'), ('Authorization', 'Token marzipan')]",
-        "docker login -u bob -p marzipan registry",
-        "ran redis-cli -h cache -a marzipan ping",
-        "CONFIG SET requirepass marzipan",
-        "EnvVar{Name:DB_PASSWORD,Value:marzipan,ValueFrom:nil}",
-        "posted to https://hooks.slack.com/services/T1/B2/marzipan",
-        "your verification code is 424242, cvc 4242",
-    ],
-)
+@pytest.mark.parametrize("line", SENTENCES)
 def test_secrets_in_sentences_commands_and_dumps(line):
     match = Miner().learn(line)
     assert not re.search("marzipan|4242", " ".join([match.template, *match.params]))

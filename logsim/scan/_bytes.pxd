@@ -1,5 +1,5 @@
-# Byte-level recognisers that the header finder and the masker share.
-# Each takes a position and the end of the text, and reads nothing outside them.
+# Characters and runs of them. Here and in all of the kernel, a function takes a position and the end of the text,
+# and reads nothing outside them.
 
 from libc.stdint cimport uint64_t
 from libc.string cimport memcmp, memcpy, strlen
@@ -10,18 +10,13 @@ cdef extern from *:
     #error "logsim's kernel needs a little-endian processor"
     #endif
     #define LOGSIM_ONES 0x0101010101010101ULL
-    #define LOGSIM_FOLD(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64) ^ (a) * (b))
     """
     const uint64_t ONES "LOGSIM_ONES"
-    uint64_t folded_product "LOGSIM_FOLD"(uint64_t, uint64_t) noexcept nogil
     void prefetch "__builtin_prefetch"(const void*) noexcept nogil
     int popcount "__builtin_popcountll"(unsigned long long) noexcept nogil
     int trailing_zeros "__builtin_ctzll"(unsigned long long) noexcept nogil
 
 ctypedef const unsigned char* Text
-
-cdef struct Digest:
-    uint64_t low, high
 
 
 cdef inline bint is_digit(unsigned char c) noexcept nogil:
@@ -106,24 +101,3 @@ cdef inline Text skip_spaces(Text p, Text end) noexcept nogil:
     while p < end and p[0] <= 32:
         p += 1
     return p
-
-
-cdef inline bint is_same(Digest one, Digest other) noexcept nogil:
-    return one.low == other.low and one.high == other.high
-
-
-cdef class WordTable:
-    cdef uint64_t[1024] hashes
-    cdef int[1024] values
-    cdef int get(self, Text word, Text end) noexcept
-
-
-cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept
-cdef bytes with_even_ids(Text text, Text end)
-cdef Text timestamp_end(Text p, Text end) noexcept
-cdef bint is_http_method(Text word, Text end) noexcept
-cdef Text http_status_after(Text route_end, Text end) noexcept
-cdef bint ends_in_secret_name(Text start, Text stop) noexcept
-cdef bint follows_method(Text text, Text route) noexcept
-cdef bint holds_request(Text text, Text end) noexcept
-cdef Text first_status(Text p, Text end) noexcept
