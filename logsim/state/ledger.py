@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from logsim.mining._shape import Template
@@ -56,7 +57,7 @@ class Ledger:
         changed = self._pipeline.miner.take_changes()
         by_series, rows, pinned = self._take_counts()
         series, retired = self._series.update(by_series, now, self._is_live)
-        self.pending["events", ""] += by_series.total()
+        self.pending["events", ""] += sum(by_series.values())
         self.pending["retired", ""] += retired
         moved = {
             partition: position
@@ -90,14 +91,14 @@ class Ledger:
         template = self._pipeline.miner.get(template_id)
         return template is not None and template.successor is None
 
-    def _take_counts(self) -> tuple[Counter[SeriesKey], list[tuple[str, str, str, int, str]], list[Template]]:
-        by_series: Counter[SeriesKey] = Counter()
+    def _take_counts(self) -> tuple[dict[SeriesKey, int], list[tuple[str, str, str, int, str]], list[Template]]:
+        by_series: dict[SeriesKey, int] = {}
         rows, pinned = [], []
-        names = self._pipeline.decoder.labels.names
+        names = cache(self._pipeline.decoder.labels.names)
         for count in self._pipeline.take_counts():
             template = count.template.current
             key = (OTHER if template.removed else template.id, *names(count.label))
-            by_series[key] += count.events
+            by_series[key] = by_series.get(key, 0) + count.events
             if not template.removed:
                 rows.append((*key, count.events, self._pointer_to(count.example)))
             if template.name:

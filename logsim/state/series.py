@@ -4,8 +4,10 @@ A series counts only what was given to it on arrival. It starts at 0, and when i
 not moved: either of the other ways would draw a spike.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 
 from logsim.state.settings import MetricsSettings
 
@@ -16,6 +18,10 @@ ERROR_LEVELS = ("error", "fatal")
 SeriesKey = tuple[str, str, str]  # template id, service, level
 
 
+def _decay(seconds: float) -> float:
+    return float(0.5 ** (max(seconds, 0) / HALF_LIFE))
+
+
 @dataclass(slots=True)
 class Series:
     events: int
@@ -24,7 +30,7 @@ class Series:
     score: float
 
     def score_at(self, now: float) -> float:
-        return float(self.score * 0.5 ** (max(now - self.last_active, 0) / HALF_LIFE))
+        return self.score * _decay(now - self.last_active)
 
     def add(self, events: int, now: float) -> None:
         self.score = self.score_at(now) + events
@@ -39,7 +45,8 @@ class SeriesTable:
         self.own = {key: series for key, series in stored.items() if key[0] != OTHER}
         self.other = {key: series for key, series in stored.items() if key[0] == OTHER}
         self._settings = settings
-        self._waiting: dict[SeriesKey, Series] = {}  # scores of what counts under `other`
+        self._waiting: dict[SeriesKey, float] = {}  # scores of what counts under `other`, as of _scored_at
+        self._scored_at = 0.0
         self._changes: dict[SeriesKey, Series | None] = {}
         self._retired = 0
 
@@ -73,12 +80,12 @@ class SeriesTable:
 
     def _house(self, homeless: dict[SeriesKey, int], now: float, is_live: Callable[[str], bool]) -> None:
         budget = self._settings.series_budget
-        for key, events in homeless.items():
-            self._waiting.setdefault(key, Series(0, 0, now, 0)).add(events, now)
-        scores = {key: self._waiting[key].score for key in homeless}
+        self._score_waiting(homeless, now)
+        scores = self._waiting
         rivals = _Rivals(self.own, now, is_live) if len(self.own) + len(homeless) > budget else None
         while rivals and len(self.own) > budget:  # the budget was lowered
             self._retire((rivals.ordinary or rivals.errors).pop())
+        left_out: Counter[tuple[str, str]] = Counter()  # by service and level
         for key in sorted(homeless, key=lambda key: (key[2] not in ERROR_LEVELS, -scores[key])):
             if (
                 key[0] != OTHER
@@ -88,14 +95,21 @@ class SeriesTable:
             ):
                 self._retire(loser)
             if key[0] != OTHER and len(self.own) < budget:
-                self._count(self.own, key, homeless[key], now).score = self._waiting.pop(key).score
+                self._count(self.own, key, homeless[key], now).score = scores.pop(key)
                 if rivals and key[2] in ERROR_LEVELS:
                     rivals.error_count += 1
             else:
-                self._count(self.other, (OTHER, *key[1:]), homeless[key], now)
-        if len(self._waiting) > 4 * budget:
-            best = sorted(self._waiting.items(), key=lambda item: -item[1].score_at(now))
-            self._waiting = dict(best[: 2 * budget])
+                left_out[key[1:]] += homeless[key]
+        for (service, level), events in left_out.items():
+            self._count(self.other, (OTHER, service, level), events, now)
+        if len(scores) > 4 * budget:
+            self._waiting = dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[: 2 * budget])
+
+    def _score_waiting(self, homeless: dict[SeriesKey, int], now: float) -> None:
+        decay, self._scored_at = _decay(now - self._scored_at), now
+        self._waiting = {key: score * decay for key, score in self._waiting.items()}
+        for key, events in homeless.items():
+            self._waiting[key] = self._waiting.get(key, 0) + events
 
     def _count(self, table: dict[SeriesKey, Series], key: SeriesKey, events: int, now: float) -> Series:
         hold = self._settings.hold_new

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from logsim.mining._shape import Template
@@ -82,10 +83,12 @@ class Store:
 
     def write(self, checkpoint: Checkpoint) -> None:
         run, minute = self._connection.executemany, int(checkpoint.time // 60)
+        # In the tables' order, so that each page is visited once: an hour of activity can outgrow SQLite's cache.
+        counts = sorted(checkpoint.counts, key=itemgetter(0))
         with self._connection:
             self._write_templates(checkpoint.templates)
-            run(_ADD_COUNT.format(time=checkpoint.time), checkpoint.counts)
-            run(_ADD_ACTIVITY.format(minute=minute), [(count[0], count[3]) for count in checkpoint.counts])
+            run(_ADD_COUNT.format(time=checkpoint.time), counts)
+            run(_ADD_ACTIVITY.format(minute=minute), map(itemgetter(0, 3), counts))
             run(
                 "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?)",
                 [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in checkpoint.series.items() if s],

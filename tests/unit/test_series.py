@@ -48,6 +48,14 @@ def test_a_busy_template_displaces_a_quiet_one_and_no_count_moves():
     assert (table.shown, table.retired) == ({"a": 100, "c": 15, "other info": 15}, 10)
 
 
+def test_events_under_other_fade_as_a_claim_to_a_series():
+    table = Table(budget=1)
+    for now in (0, 3600):
+        table.count(now, a=100, b=99)
+        table.count(now + 1, b=99)
+    assert table.shown == {"a": 200, "other info": 396}
+
+
 def test_a_new_error_gets_a_series_although_the_budget_is_full_of_busy_ones():
     table = Table(budget=2)
     table.count(0, a=9000, b=5000)
