@@ -17,7 +17,7 @@ from logsim.kafka.topics import Topics
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
-from logsim.serve.page import page_added
+from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.store import Store
@@ -127,7 +127,8 @@ def started(config: Config, stop: threading.Event) -> Iterator[Daemon]:
         daemon = Daemon(config, Store(connection), stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         examples = ExampleReader(config.kafka, config.input, config.mining)
-        with page_added(app, config.http, folder, examples.read), serving(app, config.http) as daemon.url:
+        add_page(app, config.http, folder, examples.read)
+        with serving(app, config.http) as daemon.url:
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)
             yield daemon

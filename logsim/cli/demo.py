@@ -6,6 +6,7 @@ import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -22,7 +23,9 @@ from logsim.cli.stored import note
 from logsim.config.load import load_config
 from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
+from logsim.demo.past import write_past
 from logsim.demo.stream import feed
+from logsim.state.database import writing
 from logsim.state.reader import Summary
 
 TOPIC = "logs"
@@ -81,13 +84,10 @@ def demo(seconds: float | None, listen: str) -> None:
         }
         config = load_config(None, flags, environ={})
         start_logging(config.log)
+        with writing(Path(folder)) as connection:
+            write_past(connection, config, time.time())
         with started(config, stop) as daemon, ThreadPoolExecutor() as threads:
-            jobs: list[Future[Any]] = [
-                threads.submit(daemon.run),
-                threads.submit(
-                    feed, broker.address, TOPIC, stop, is_watched=lambda: bool(daemon.read().snapshot.baseline)
-                ),
-            ]
+            jobs: list[Future[Any]] = [threads.submit(daemon.run), threads.submit(feed, broker.address, TOPIC, stop)]
             for job in jobs:
                 job.add_done_callback(lambda _: stop.set())
             try:

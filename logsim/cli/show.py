@@ -42,7 +42,7 @@ def show(wanted: str, examples: bool, output: str, config_path: Path | None, **f
     start_logging(config.log, kafka_debug="debug" in config.kafka.properties)
     with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
         template = reader.detail(reader.resolve(wanted)[0])
-        minutes = [round(events) for events in reader.activity.series([template.id])[template.id]]
+        minutes = reader.last_hour.activity([template.id])[template.id]
         pointers = reader.pointers(template.id) if examples else []
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now)

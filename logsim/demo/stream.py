@@ -3,7 +3,6 @@
 import re
 import threading
 import time
-from collections.abc import Callable
 from datetime import UTC, datetime
 from random import Random
 
@@ -16,7 +15,7 @@ from logsim.errors import LogsimError
 ERROR_BEGINS = 5.0  # seconds into the stream
 SURGE_BEGINS = 11.0
 SURGE_FACTOR = 40
-RATE = 500.0  # records a second before the surge: enough for every usual kind to show well before the error
+RATE = 100.0  # records a second before the surge
 
 _TICK = 0.1
 _CALM_WEIGHT = sum(kind.weight for kind in USUAL)
@@ -55,17 +54,9 @@ class DemoStream:
         return FORMATS[kind.service](Entry(kind.service, kind.level, text, kind.trace, stamp), self._random).encode()
 
 
-def feed(
-    brokers: str,
-    topic: str,
-    stop: threading.Event,
-    rate: float = RATE,
-    stream: DemoStream | None = None,
-    is_watched: Callable[[], bool] = lambda: True,
-) -> int:
+def feed(brokers: str, topic: str, stop: threading.Event, rate: float = RATE, stream: DemoStream | None = None) -> int:
     """Produces the stream until `stop` is set, and returns the number of records delivered.
 
-    The time to the error and the surge starts to run once `is_watched`.
     Raises LogsimError if a record is refused, or is not delivered within 30 seconds.
     """
     stream = stream or DemoStream()
@@ -85,7 +76,6 @@ def feed(
     produced = 0
     while not failures and not stop.wait(_TICK):
         now = time.monotonic()
-        started = started if is_watched() else now
         # A pause, such as a laptop's sleep, is not made up for: that would look like a surge of everything.
         due += min(now - last_tick, 1) * rate * stream.volume(now - started)
         last_tick = now

@@ -14,7 +14,6 @@ from werkzeug.exceptions import BadRequest, Forbidden, NotFound, ServiceUnavaila
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.section import Duration
-from logsim.serve.first_minutes import FirstMinutes
 from logsim.state.query import Query, Sort
 from logsim.state.reader import Reader, Summary, UnknownTemplate, opened
 from logsim.state.trends import Surge
@@ -69,12 +68,12 @@ def _one_of(places: threading.Semaphore) -> Iterator[None]:
 
 
 def _times(reader: Reader) -> dict[str, Any]:
-    return {"now": reader.now, "timeline": reader.activity.timeline}
+    return {"now": reader.now, "timeline": reader.last_hour.timeline}
 
 
 def _with_activity(reader: Reader, summaries: Sequence[Summary]) -> list[dict[str, Any]]:
-    series = reader.activity.series([summary.id for summary in summaries])
-    return [vars(summary) | {"activity": [round(events) for events in series[summary.id]]} for summary in summaries]
+    activity = reader.last_hour.activity([summary.id for summary in summaries])
+    return [vars(summary) | {"activity": activity[summary.id]} for summary in summaries]
 
 
 class _RecentSurges:
@@ -93,14 +92,14 @@ class _RecentSurges:
             return self._surges
 
 
-def create_api(folder: Path, first_minutes: FirstMinutes, read_examples: ReadExamples | None) -> Blueprint:
+def create_api(folder: Path, read_examples: ReadExamples | None) -> Blueprint:
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MOST_QUERIES), threading.Semaphore(MOST_EXAMPLE_READS)
     surges = _RecentSurges()
 
     @contextmanager
     def state() -> Iterator[Reader]:
-        with _one_of(queries), opened(folder, time.time(), first_minutes.samples) as reader:
+        with _one_of(queries), opened(folder, time.time()) as reader:
             reader.surges = surges.of(reader)
             yield reader
 

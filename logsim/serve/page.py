@@ -1,15 +1,11 @@
 """Adds the page and its API to the server, where the settings allow them."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from flask import Flask, Response, send_from_directory
 from werkzeug.exceptions import HTTPException, NotFound
 
 from logsim.serve.api import ReadExamples, create_api, json_response
-from logsim.serve.first_minutes import FirstMinutes
 from logsim.serve.settings import HttpSettings
 
 STATIC = Path(__file__).with_name("static")
@@ -31,21 +27,11 @@ def _as_json(error: HTTPException) -> Response:
     return response
 
 
-@contextmanager
-def page_added(app: Flask, settings: HttpSettings, folder: Path, read_examples: ReadExamples) -> Iterator[None]:
+def add_page(app: Flask, settings: HttpSettings, folder: Path, read_examples: ReadExamples) -> None:
     app.register_error_handler(HTTPException, _as_json)
     if not settings.serves_page:
         app.add_url_rule("/", "page", _switched_off)
-        yield
         return
-    first_minutes, stop = FirstMinutes(folder), threading.Event()
     app.add_url_rule("/", "page", _static)
     app.add_url_rule("/static/<name>", "files", _static)
-    app.register_blueprint(create_api(folder, first_minutes, read_examples if settings.examples else None))
-    watcher = threading.Thread(target=first_minutes.watch, args=(stop,), name="first-minutes", daemon=True)
-    watcher.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        watcher.join()
+    app.register_blueprint(create_api(folder, read_examples if settings.examples else None))

@@ -12,11 +12,10 @@ from typing import Any
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.mining._fingerprints import FingerprintIndex, hamming
-from logsim.state.activity import Activity, LastHour
+from logsim.state.activity import LastHour
 from logsim.state.database import reading
 from logsim.state.query import ID_PREFIX, Query
 from logsim.state.rows import fetch_rows
-from logsim.state.store import ACTIVITY_MINUTES
 from logsim.state.trends import Surge, find_surges
 
 NEW_FOR = 3600  # seconds
@@ -67,9 +66,9 @@ class Detail(Summary):
 class Reader:
     """The state as of one checkpoint. A template's counts include those of the templates that it superseded."""
 
-    def __init__(self, connection: sqlite3.Connection, now: float, activity: Activity | None = None) -> None:
+    def __init__(self, connection: sqlite3.Connection, now: float) -> None:
         self.now = now
-        self.activity = activity or LastHour(connection, now)
+        self.last_hour = LastHour(connection, now)
         self._connection = connection
 
     def _rows(self, columns: str, source: str, **values: object) -> list[list[Any]]:
@@ -92,14 +91,14 @@ class Reader:
     @cached_property
     def surges(self) -> dict[str, Surge]:
         """The costliest question. A caller that has a recent answer may assign it."""
-        if self.baseline is None or not (rising := self.activity.rising()):
+        if self.baseline is None or not (rising := self.last_hour.rising()):
             return {}
         top = f"(SELECT template_id FROM counts GROUP BY 1 ORDER BY sum(events) DESC LIMIT {BUSIEST})"
-        busiest = self.activity.series([key for (key,) in self._rows("template_id", top)])
-        series = self.activity.series(rising)
+        busiest = self.last_hour.activity([key for (key,) in self._rows("template_id", top)])
+        activity = self.last_hour.activity(rising)
         known = self._rows("id, first_seen", f"templates WHERE {_IS_WANTED}", ids=rising)
-        candidates = {key: (max(first_seen, self.baseline), series[key]) for key, first_seen in known}
-        return find_surges(self.activity.timeline, candidates, busiest)
+        candidates = {key: (max(first_seen, self.baseline), activity[key]) for key, first_seen in known}
+        return find_surges(self.last_hour.timeline, candidates, busiest)
 
     def overview(self) -> dict[str, Any]:
         by_service: Counter[str] = Counter()
@@ -123,26 +122,13 @@ class Reader:
             "levels": dict(by_level.most_common()),
         }
 
-    def lifetime_counts(self, most: int) -> tuple[float, dict[str, int], dict[str, str]] | None:
-        """The time of the last event, each template's count, and each superseded id's successor. None past `most`."""
-        rows = self._rows(
-            "template_id, events, seen",
-            "(SELECT template_id, sum(events) AS events, max(last_seen) AS seen FROM counts GROUP BY 1 LIMIT :limit)",
-            limit=most + 1,
-        )
-        if len(rows) > most:
-            return None
-        successors = self._rows("id, successor", "templates WHERE successor IS NOT NULL")
-        last_event = max((row[2] for row in rows), default=0)
-        return last_event, {row[0]: row[1] for row in rows}, {row[0]: row[1] for row in successors}
-
     def find(self, query: Query) -> tuple[int, list[Summary]]:
         """How many templates match, and a page of them. With a service or a level, only those events are counted."""
         matches, values = query.matches()
         values |= {
             "surging": list(self.surges) if query.surging or query.sort == "notable" else [],
             "new_after": self._new_after(NEW_FOR if query.new_since is None else query.new_since),
-            "hour_start": int(self.now // 60) - ACTIVITY_MINUTES + 1,
+            "hour_start": self.last_hour.first_minute,
         }
         ((total,),) = self._rows("n", f"(SELECT count(*) AS n FROM ({matches}))", **values)
         if query.limit == 0 or query.offset >= total:
@@ -241,8 +227,8 @@ class Reader:
 
 
 @contextmanager
-def opened(folder: Path, now: float, activity: Activity | None = None) -> Iterator[Reader]:
+def opened(folder: Path, now: float) -> Iterator[Reader]:
     """Raises LogsimError if there is no state, or it is damaged. Keep it brief: it holds back the write-ahead log."""
     with reading(folder) as connection:
         connection.execute("BEGIN")
-        yield Reader(connection, now, activity)
+        yield Reader(connection, now)

@@ -7,36 +7,28 @@ from itertools import pairwise
 from math import ceil, sqrt
 from statistics import fmean
 
+from logsim.state.store import ACTIVITY_MINUTES
+
+RECENT = ACTIVITY_MINUTES - 2  # where "now" begins in the hour: at the last whole minute
 SURGE_FACTOR = 4
-FEWEST_EVENTS = 30  # in the recent steps
-FEWEST_CALM_STEPS = 2
+FEWEST_EVENTS = 30  # in the recent minutes
+FEWEST_CALM_MINUTES = 2
 DEVIATIONS = 5  # of a Poisson count, by which the recent events must pass the usual ones
 
-Series = Sequence[float]
+Activity = Sequence[int]  # a template's events in each minute of the hour
 
 
 @dataclass(frozen=True)
 class Timeline:
-    """Steps of equal length from `start`. The last one holds `end`, and is still filling."""
+    """The last hour. Its last minute holds `end`, and is still filling."""
 
     start: float
-    step: int
     end: float
+    step: int = 60
 
-    def __len__(self) -> int:
-        return self.place(self.end) + 1
-
-    def place(self, time: float) -> int:
-        return int((time - self.start) // self.step)
-
-    @property
-    def recent(self) -> int:
-        """Where "now" begins: at the last whole step."""
-        return max(len(self) - 2, 0)
-
-    def rate(self, series: Series) -> float:
-        """Recent events for each step."""
-        return sum(series[self.recent :]) / max((self.end - self.start) / self.step - self.recent, 1)
+    def rate(self, activity: Activity) -> float:
+        """Recent events a minute."""
+        return sum(activity[RECENT:]) / ((self.end - self.start) / self.step - RECENT)
 
 
 @dataclass(frozen=True)
@@ -47,39 +39,38 @@ class Surge:
 
 
 def find_surges(
-    timeline: Timeline, candidates: Mapping[str, tuple[float, Series]], busiest: Mapping[str, Series]
+    timeline: Timeline, candidates: Mapping[str, tuple[float, Activity]], busiest: Mapping[str, Activity]
 ) -> dict[str, Surge]:
-    """`candidates` gives each template's series, and the time from which that series can be trusted.
+    """`candidates` gives the time from which each template's activity can be trusted, and that activity.
 
     Events are timed by when they were counted, so `busiest` stands for the stream as a whole: where they are all
     silent the daemon was away, and where they all rise together it is catching up.
     """
-    attended = [place for place in range(timeline.recent) if any(series[place] for series in busiest.values())]
+    attended = [minute for minute in range(RECENT) if any(activity[minute] for activity in busiest.values())]
 
     @cache
     def rises(calm: tuple[int, ...]) -> list[tuple[float, str]]:
-        usual = {key: fmean([series[place] for place in calm]) for key, series in busiest.items()}
-        now = {key: timeline.rate(series) for key, series in busiest.items()}
+        usual = {key: fmean([activity[minute] for minute in calm]) for key, activity in busiest.items()}
+        now = {key: timeline.rate(activity) for key, activity in busiest.items()}
         return sorted((now[key] / usual[key], key) for key in busiest if usual[key] and now[key])
 
     surges = {}
-    for key, (trusted_from, series) in candidates.items():
-        events, rate = sum(series[timeline.recent :]), timeline.rate(series)
+    for key, (trusted_from, activity) in candidates.items():
+        events, rate = sum(activity[RECENT:]), timeline.rate(activity)
         first = ceil((trusted_from - timeline.start) / timeline.step)
-        calm, onset = [place for place in attended if place >= first], timeline.recent
+        calm, onset = [minute for minute in attended if minute >= first], RECENT
         # The surge itself is not usual, however long it has lasted.
-        while calm and series[calm[-1]] >= rate / 2:
+        while calm and activity[calm[-1]] >= rate / 2:
             onset = calm.pop()
-        if events < FEWEST_EVENTS or len(calm) < FEWEST_CALM_STEPS:
+        if events < FEWEST_EVENTS or len(calm) < FEWEST_CALM_MINUTES:
             continue
-        usual = fmean([series[place] for place in calm])
-        if rate < SURGE_FACTOR * usual or _bursts([series[place] >= rate / 2 for place in calm]) > 1:
+        usual = fmean([activity[minute] for minute in calm])
+        if rate < SURGE_FACTOR * usual or _bursts([activity[minute] >= rate / 2 for minute in calm]) > 1:
             continue
         others = [rise for rise, other in rises(tuple(calm)) if other != key]
         expected = usual * max(others[len(others) // 4] if others else 1, 1)
         if rate >= SURGE_FACTOR * expected and rate - expected >= DEVIATIONS * sqrt(expected):
-            scale = 60 / timeline.step
-            surges[key] = Surge(timeline.start + onset * timeline.step, round(rate * scale, 1), round(usual * scale, 1))
+            surges[key] = Surge(timeline.start + onset * timeline.step, round(rate, 1), round(usual, 1))
     return surges
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 from logsim.kafka.examples import GONE, Example
 from logsim.mining._shape import template_id
 from logsim.serve.http import serving
-from logsim.serve.page import page_added
+from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
 from tests.support import require_tool
 from tests.support.state import LEDGER, MARKUP, NAMES, POOL, state_in, write_shop
@@ -33,7 +33,8 @@ def examples(text, pointers):
 def url(tmp_path):
     write_shop(tmp_path, time.time())
     app, settings = Flask("logsim", static_folder=None), HttpSettings(listen="127.0.0.1:0", examples=True)
-    with page_added(app, settings, tmp_path, examples), serving(app, settings) as url:
+    add_page(app, settings, tmp_path, examples)
+    with serving(app, settings) as url:
         yield url
 
 

@@ -1,5 +1,6 @@
 """`logsim run` when nothing goes wrong."""
 
+import re
 import subprocess
 import sys
 
@@ -60,9 +61,9 @@ def test_start_latest_reads_all_of_a_topic_that_appears_later(full_broker, tmp_p
         daemon.wait_for_events(9)
 
 
-def test_the_demo_shows_templates_and_ends_by_itself():
+def test_the_demo_shows_its_new_error_and_ends_by_itself():
     command = [sys.executable, "-m", "logsim", "demo", "--seconds", "15"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
     assert (done.returncode, done.stderr) == (0, "")
     assert "/metrics" in done.stdout
-    assert "<NUM>" in done.stdout
+    assert re.search("NEW +Could not place order <NUM>", done.stdout)

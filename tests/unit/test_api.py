@@ -3,7 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
@@ -12,12 +11,10 @@ from prometheus_client import Info
 
 from logsim.mining._shape import template_id
 from logsim.serve.api import MOST_EXAMPLE_READS
-from logsim.serve.first_minutes import YOUTH, FirstMinutes
 from logsim.serve.http import THREADS, create_app, guard, serving
-from logsim.serve.page import page_added
+from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
-from logsim.state.reader import opened
-from tests.support.state import LEDGER, NAMES, POOL, state_in, write_shop
+from tests.support.state import LEDGER, POOL, write_shop
 from tests.support.waiting import wait_until
 
 EXAMPLES = f"/api/templates/{template_id(LEDGER)}/examples"
@@ -35,15 +32,13 @@ def bare_app():
 
 @pytest.fixture
 def client(folder):
-    with ExitStack() as stack:
+    def start(**given):
+        app, settings = bare_app(), HttpSettings(**given)
+        add_page(app, settings, folder, lambda text, pointers: [text, *pointers])
+        guard(app, settings)
+        return app.test_client()
 
-        def start(**given):
-            app, settings = bare_app(), HttpSettings(**given)
-            stack.enter_context(page_added(app, settings, folder, lambda text, pointers: [text, *pointers]))
-            guard(app, settings)
-            return app.test_client()
-
-        yield start
+    return start
 
 
 def test_a_page_of_templates(client):
@@ -140,11 +135,8 @@ def test_stuck_example_reads_leave_threads_for_the_rest(folder):
             error.close()
             return error.code
 
-    with (
-        page_added(app, settings, folder, lambda *_: [release.wait(60)]),
-        serving(app, settings) as url,
-        ThreadPoolExecutor(2 * THREADS) as threads,
-    ):
+    add_page(app, settings, folder, lambda *_: [release.wait(60)])
+    with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
         reads = [threads.submit(status, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:
             wait_until(lambda: sum(not read.done() for read in reads) == MOST_EXAMPLE_READS)
@@ -152,20 +144,3 @@ def test_stuck_example_reads_leave_threads_for_the_rest(folder):
         finally:
             release.set()
         assert sorted(read.result() for read in reads) == [200] * 2 + [503] * (2 * THREADS - 2)
-
-
-def test_a_young_state_shows_a_surge_within_seconds_and_widening_draws_no_spike(tmp_path):
-    young, start = FirstMinutes(tmp_path), 1_800_000_000
-    with state_in(tmp_path) as state:
-        state.count(["Pool exhausted after 3 tries", *["Sent the weekly mail to amy"] * 5000], start - 1)
-        state.catch_up(start - 0.5)
-        for second in range(21):
-            names = NAMES if second >= 18 else ["amy"] * len(NAMES)
-            mail = [f"Sent the weekly mail to {name}" for name in names]
-            state.count(mail + ["Pool exhausted after 3 tries"] * (100 if second > 10 else 3), start + second)
-            assert young.sample(start + second + 0.5)
-    with opened(tmp_path, start + 21, young.samples) as reader:
-        assert {key: surge.since for key, surge in reader.surges.items()} == {template_id(POOL): start + 10}
-    (mail,) = young.samples.series([template_id("Sent the weekly mail to <*>")]).values()
-    assert mail == [2 * len(NAMES)] * 10 + [0]
-    assert not young.sample(start + YOUTH)

@@ -4,11 +4,18 @@ import signal
 import subprocess
 import sys
 
+import pytest
 from confluent_kafka import Consumer, TopicPartition
 
+from logsim.config.schema import Config
 from logsim.demo.broker import EmbeddedBroker
+from logsim.demo.past import write_past
 from logsim.demo.shop import NEW_ERROR, USUAL
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, SURGE_FACTOR, DemoStream
+from logsim.state.database import writing
+from logsim.state.query import Query
+from logsim.state.reader import opened
+from tests.support.books import Books
 from tests.support.waiting import wait_until
 
 NOON = 1_772_625_600.25  # 2026-03-04T12:00:00.250Z
@@ -31,11 +38,29 @@ def test_the_seed_decides_the_records():
     assert records != DemoStream(2).records(0, NOON, 200)
 
 
-def test_every_usual_kind_shows_well_before_the_error_so_that_only_the_error_is_new():
-    early = b"\n".join(DemoStream().records(0, NOON, int(RATE * ERROR_BEGINS / 2))).decode()
+def test_every_usual_kind_comes_with_its_values_filled_in():
+    calm = b"\n".join(DemoStream().records(0, NOON, 3000)).decode()
     for kind in USUAL:
-        assert max(re.split(r'\{\w+\}|"', kind.text), key=len) in early
-    assert not re.search(r"\{\w+\}", early)
+        assert max(re.split(r'\{\w+\}|"', kind.text), key=len) in calm
+    assert not re.search(r"\{\w+\}", calm)
+
+
+@pytest.mark.parametrize("start", [NOON, NOON + 25, NOON + 50])
+def test_after_the_past_only_the_error_is_new_and_only_the_warning_surges(tmp_path, start):
+    def marked(now):
+        with opened(tmp_path, now) as reader:
+            found = reader.find(Query())[1]
+            assert not any(reader.pointers(each.id) for each in found if each.last_seen < start)
+        return [each.template[:15] for each in found if each.new], [each.template[:15] for each in found if each.surge]
+
+    with writing(tmp_path) as connection:
+        write_past(connection, Config(), start)
+        assert marked(start) == ([], [])
+        books, stream = Books(connection, start), DemoStream()
+        for second in range(30):
+            books.count(stream.records(second, start + second, int(RATE * stream.volume(second))), start + second)
+            books.ledger.checkpoint({}, start + second)
+    assert marked(start + 30) == (["Could not place"], ["Connection pool"])
 
 
 def test_the_error_begins_on_time():

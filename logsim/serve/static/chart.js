@@ -8,13 +8,11 @@ function shape(tag, attributes) {
   return node;
 }
 
-// Events a minute in each step. The last step is still filling, and would otherwise always look like a drop.
+// The last minute is still filling, and would otherwise always look like a drop.
 function rates(activity, { start, step, end }) {
-  const perMinute = activity.map((events) => (events * 60) / step);
+  const [whole, last] = [activity.slice(0, -1), activity.at(-1)];
   const filled = ((end - start) % step) / step;
-  if (filled < 0.5 && perMinute.length > 1 && (activity.at(-2) || !activity.at(-1))) perMinute.pop();
-  else perMinute.push(perMinute.pop() / Math.max(filled, 0.5));
-  return perMinute.length > 1 ? perMinute : [perMinute[0], perMinute[0]];
+  return filled < 0.5 && (whole.at(-1) || !last) ? whole : [...whole, last / Math.max(filled, 0.5)];
 }
 
 export function sparkline(template, timeline) {

@@ -2,7 +2,7 @@
 
 import { coalesced, get } from "./api.js";
 import { sparkline } from "./chart.js";
-import { ago, byId, element, fill, levelOf, marksOf, moment, number, plural, serviceName, span, withSlots } from "./parts.js";
+import { ago, byId, element, fill, levelOf, marksOf, moment, number, plural, serviceName, withSlots } from "./parts.js";
 import { addressOf, go, view } from "./view.js";
 
 const PAGE_SIZE = 50;
@@ -63,7 +63,6 @@ function showRows({ now, total, timeline, templates }) {
 
   const before = (pageNumber() - 1) * PAGE_SIZE;
   const { search, service, level, only } = view();
-  fill(byId("span"), span(timeline));
   fill(byId("range"), total ? `${number(before + 1)}–${number(before + templates.length)} of ${number(total)}` : "");
   fill(byId("empty"), search || service || level || only ? "No template matches." : "No events have been counted yet.");
   byId("empty").hidden = total > 0;

@@ -25,14 +25,12 @@ export function fill(node, data, build = () => [data]) {
   shown.set(node, key);
 }
 
-export function duration(seconds) {
+function duration(seconds) {
   const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size) ?? UNITS.at(-1);
   return `${Math.floor(seconds / size)} ${unit}`;
 }
 
 export const ago = (time, now) => (now - time < 3 ? "now" : `${duration(now - time)} ago`);
-
-export const span = ({ start, step, end }) => (step === 60 ? "Last hour" : `Last ${duration(end - start)}`);
 
 export const withSlots = (text) => text.split(SLOT).map((piece, n) => (n % 2 ? element("span", "slot", piece) : piece));
 
