@@ -58,7 +58,8 @@ def find_surges(
     for key, (trusted_from, activity) in candidates.items():
         events, rate = sum(activity[RECENT:]), timeline.rate(activity)
         first = ceil((trusted_from - timeline.start) / timeline.step)
-        calm, onset = [minute for minute in attended if minute >= first], RECENT
+        calm = [minute for minute in attended if minute >= first]
+        onset = RECENT if activity[RECENT] >= rate / 2 else RECENT + 1
         # The surge itself is not usual, however long it has lasted.
         while calm and activity[calm[-1]] >= rate / 2:
             onset = calm.pop()

@@ -169,5 +169,15 @@ def test_surges(tmp_path, pool, others, expected):
     assert surging(tmp_path, pool, others) == expected
 
 
+@pytest.mark.parametrize("began", [0, 1, 3], ids="{} minutes ago".format)
+def test_a_surge_dates_from_its_first_high_minute(tmp_path, began):
+    with state_in(tmp_path) as state:
+        state.catch_up(NOW - 60 * 20)
+        for ago in range(20, -1, -1):
+            state.count(["Pool exhausted after 3 tries"] * (200 if ago <= began else 10), NOW - 60 * ago)
+    with opened(tmp_path, NOW) as reader:
+        assert reader.surges[template_id(POOL)].since == (NOW // 60 - began) * 60
+
+
 def test_the_backlog_is_no_measure_of_the_usual(tmp_path):
     assert surging(tmp_path, [1] * 10 + [100] * 3, [50] * 13, baseline_minute=10) == []
