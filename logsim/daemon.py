@@ -10,8 +10,8 @@ from confluent_kafka import Message
 
 from logsim.config.schema import Config
 from logsim.kafka.clients import Clients
-from logsim.kafka.consumer import GroupMember, pointer_to
-from logsim.kafka.examples import ExampleReader
+from logsim.kafka.consumer import GroupMember
+from logsim.kafka.examples import ExampleReader, pointer_to
 from logsim.kafka.sharing import Sharing
 from logsim.kafka.topics import Topics
 from logsim.pipeline import Pipeline

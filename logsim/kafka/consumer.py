@@ -36,10 +36,6 @@ LONGEST_RETRY_GAP = 60
 _STOPS_A_PARTITION = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
-def pointer_to(record: Message) -> str:
-    return f"{record.topic()} {record.partition()} {record.offset()}"
-
-
 class GroupMember:
     def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, checkpoint: Callable[[], None]) -> None:
         """`checkpoint` must store `positions()`; it is called before partitions are given up or taken on."""

@@ -6,7 +6,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from logsim import InputSettings, Miner, MiningSettings
-from logsim.kafka.examples import LONGEST_EXAMPLE, Excerpts
+from logsim.excerpts import LONGEST_EXAMPLE, Excerpts
 
 
 def excerpt(line, record=None, encoding="utf-8", **mining):
