@@ -14,7 +14,7 @@ from werkzeug.exceptions import BadRequest, Forbidden, NotFound, ServiceUnavaila
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.section import Duration
-from logsim.state.query import Query, Sort
+from logsim.state.query import Query
 from logsim.state.reader import Reader, Summary, UnknownTemplate, opened
 from logsim.state.trends import Surge
 
@@ -27,14 +27,10 @@ LONGEST_KEPT = 30  # seconds
 ReadExamples = Callable[[str, Sequence[str]], Sequence[object]]  # takes a template's text and its pointers
 
 
-class Parameters(msgspec.Struct, forbid_unknown_fields=True):
+class BoundedQuery(Query, frozen=True, kw_only=True, forbid_unknown_fields=True):
     search: Annotated[str, msgspec.Meta(max_length=500)] = ""
-    service: tuple[str, ...] = ()
     level: tuple[Literal[LEVELS], ...] = ()  # type: ignore[valid-type]
     new_since: Duration | None = None
-    surging: bool = False
-    sort: Sort = "count"
-    reverse: bool = False
     limit: Annotated[int, msgspec.Meta(ge=0, le=500)] = 50
     offset: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
 
@@ -46,10 +42,9 @@ def json_response(value: object, status: int = 200) -> Response:
 def _query() -> Query:
     given = {name: values if name in ("service", "level") else values[-1] for name, values in request.args.lists()}
     try:
-        parameters = msgspec.convert(given, Parameters, strict=False, dec_hook=lambda _, text: Duration.parse(text))
+        return msgspec.convert(given, BoundedQuery, strict=False, dec_hook=lambda _, text: Duration.parse(text))
     except msgspec.ValidationError as error:
         raise BadRequest(str(error).replace("`$.", "`")) from None
-    return Query(**msgspec.structs.asdict(parameters))
 
 
 @contextmanager
