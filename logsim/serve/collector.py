@@ -9,6 +9,7 @@ from prometheus_client.samples import Sample
 
 from logsim.display import shortened
 from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
+from logsim.mining._shape import Template
 from logsim.state.ledger import Snapshot
 
 LONGEST_LABEL = 256
@@ -92,22 +93,19 @@ class TemplateCollector(Collector):
             "logsim_template_events_total",
             (({"template_id": key[0], "service": key[1], "level": key[2]}, events) for key, events in snapshot.series),
         )
-        yield _family(
-            "logsim_template_info",
-            (({"template_id": t.id, "template": shortened(t.text, LONGEST_LABEL)}, 1) for t, _ in snapshot.templates),
-        )
-        yield _family(
-            "logsim_template_name_info",
-            (
-                ({"template_id": t.id, "name": shortened(t.name, LONGEST_LABEL)}, 1)
-                for t, _ in snapshot.templates
-                if t.name
-            ),
-        )
-        yield _family(
-            "logsim_template_first_seen_timestamp_seconds",
-            (({"template_id": template.id}, first_seen) for template, first_seen in snapshot.templates),
-        )
-        yield _family(
-            "logsim_template_superseded", (({"template_id": t.id}, 1) for t, _ in snapshot.templates if t.successor)
-        )
+        yield from _template_families(snapshot.first_seen)
+
+
+def _template_families(first_seen: Mapping[Template, float]) -> Iterator[Metric]:
+    yield _family(
+        "logsim_template_info",
+        (({"template_id": t.id, "template": shortened(t.text, LONGEST_LABEL)}, 1) for t in first_seen),
+    )
+    yield _family(
+        "logsim_template_name_info",
+        (({"template_id": t.id, "name": shortened(t.name, LONGEST_LABEL)}, 1) for t in first_seen if t.name),
+    )
+    yield _family(
+        "logsim_template_first_seen_timestamp_seconds", (({"template_id": t.id}, at) for t, at in first_seen.items())
+    )
+    yield _family("logsim_template_superseded", (({"template_id": t.id}, 1) for t in first_seen if t.successor))

@@ -21,7 +21,7 @@ class Snapshot:
     baseline: float | None
     counters: Mapping[tuple[str, str], int]
     series: list[tuple[SeriesKey, int]]
-    templates: list[tuple[Template, float]]  # those that have a series, with their first-seen times
+    first_seen: Mapping[Template, float]  # of the templates that have a series
     held_events: int
     own_series: int
     index_size: int
@@ -126,9 +126,7 @@ class Ledger:
             baseline=self.baseline,
             counters=self._counters.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
-            templates=[
-                (template, template.first_seen) for template in map(miner.get, {key[0] for key in own}) if template
-            ],
+            first_seen={t: t.first_seen for t in map(miner.get, {key[0] for key in own}) if t},
             held_events=sum(series.events for _, series in every if series.held_until),
             own_series=len(own),
             index_size=len(miner.index.live),
