@@ -17,14 +17,15 @@ from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
+from logsim.cli.log import start_logging
 from logsim.cli.output import rich_table
-from logsim.cli.process import start_logging, stop_on_signals
 from logsim.cli.stored import note
 from logsim.config.load import load_config
 from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import write_past
 from logsim.demo.stream import feed
+from logsim.signals import stop_on_signals
 from logsim.state.database import writing
 from logsim.state.reader import Summary
 
@@ -83,7 +84,7 @@ def demo(seconds: float | None, listen: str) -> None:
             "log__level": "error",
         }
         config = load_config(None, flags, environ={})
-        start_logging(config.log)
+        start_logging(config)
         with writing(Path(folder)) as connection:
             write_past(connection, config, time.time())
         with started(config, stop) as daemon, ThreadPoolExecutor() as threads:

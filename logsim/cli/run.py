@@ -5,11 +5,12 @@ from pathlib import Path
 
 import click
 
+from logsim.cli.log import start_logging
 from logsim.cli.options import daemon_options
-from logsim.cli.process import start_logging, stop_on_signals
 from logsim.config.load import load_config
 from logsim.daemon import started
 from logsim.errors import LogsimError
+from logsim.signals import stop_on_signals
 
 
 @click.command()
@@ -27,7 +28,7 @@ def run(config_path: Path | None, **flags: object) -> None:
     config = load_config(config_path, flags)
     if not config.kafka.topics:
         raise LogsimError("there is no topic to read; give --topic, LOGSIM_TOPIC or kafka.topics")
-    start_logging(config.log, kafka_debug="debug" in config.kafka.properties)
+    start_logging(config)
     with started(config, stop) as daemon:
         daemon.run()
     logging.getLogger("logsim").info("stopped after %d events in all", daemon.read().snapshot.counters["events", ""])

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 
+from logsim.cli.log import start_logging
 from logsim.cli.options import broker_options, config_option, encoding_option, state_options
 from logsim.cli.output import one_line, print_json
-from logsim.cli.process import start_logging
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.kafka.examples import Example, ExampleReader
@@ -39,7 +39,7 @@ def show(wanted: str, examples: bool, output: str, config_path: Path | None, **f
       logsim show 06876f --brokers kafka:9093 -X security.protocol=SSL --output json
     """
     config = load_config(config_path, flags)
-    start_logging(config.log, kafka_debug="debug" in config.kafka.properties)
+    start_logging(config)
     with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
         template = reader.detail(reader.resolve(wanted)[0])
         minutes = reader.last_hour.activity([template.id])[template.id]

@@ -1,13 +1,11 @@
 """`python -m logsim.demo`: the demo's stream, for a broker of your own."""
 
-import signal
-import threading
-
 import click
 
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, DemoStream, feed
 from logsim.errors import LogsimError
 from logsim.section import Duration
+from logsim.signals import stop_on_signals
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
@@ -19,9 +17,7 @@ from logsim.section import Duration
 @click.option("--seed", default=0, help="Chooses the values in the messages.")
 def main(brokers: str, topic: str, rate: float, error_after: float, surge_after: float, seed: int) -> None:
     """Write a made-up shop's logs to TOPIC until interrupted, with a new error and a surge partway through."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stop.set())
+    stop = stop_on_signals()
     click.echo(f"Writing {rate:g} records a second to {topic} at {brokers}", err=True)
     try:
         delivered = feed(brokers, topic, stop, rate, DemoStream(seed, error_after, surge_after))

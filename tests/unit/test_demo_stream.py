@@ -3,6 +3,7 @@ import re
 import signal
 import subprocess
 import sys
+from textwrap import dedent
 
 import pytest
 from confluent_kafka import Consumer, TopicPartition
@@ -123,3 +124,16 @@ def test_the_feed_fills_every_partition_and_says_how_much_it_wrote():
         assert feed.returncode == 0
         assert messages.endswith(f"Wrote {sum(ends())} records\n")
         consumer.close()
+
+
+def test_a_signal_stops_the_feed_even_as_it_begins_to_wait():
+    script = """
+        import signal, logsim.demo.__main__ as demo
+        def feed(brokers, topic, stop, *_):
+            with stop._cond:  # as inside `wait`
+                signal.raise_signal(signal.SIGTERM)
+            return stop.wait()
+        demo.feed = feed
+        demo.main(["unused", "logs"])
+    """
+    assert subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, timeout=60).returncode == 0

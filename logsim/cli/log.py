@@ -1,12 +1,10 @@
-"""What a long-running command needs from its process: a log, and a way to be stopped."""
+"""logsim's own log, on standard error."""
 
 import json
 import logging
-import signal
-import threading
 import time
 
-from logsim.config.schema import LogSettings
+from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.mining.secrets import Redactor
 
@@ -25,18 +23,10 @@ class _Formatter(logging.Formatter):
         return f"{when} {level.upper():5} {message}"
 
 
-def start_logging(settings: LogSettings, kafka_debug: bool = False) -> None:
+def start_logging(config: Config) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_Formatter(settings.format == "json"))
-    logging.basicConfig(level=settings.level.upper(), handlers=[handler], force=True)
+    handler.setFormatter(_Formatter(config.log.format == "json"))
+    logging.basicConfig(level=config.log.level.upper(), handlers=[handler], force=True)
     # librdkafka logs each failed attempt; the same failures reach logsim as errors, which it words and spaces out.
-    verbose = kafka_debug or settings.level == "debug"
+    verbose = "debug" in config.kafka.properties or config.log.level == "debug"
     logging.getLogger("logsim.librdkafka").setLevel(logging.DEBUG if verbose else logging.CRITICAL)
-
-
-def stop_on_signals() -> threading.Event:
-    """An exception from a handler would drop the batch that the consumer has gathered, so it only sets a flag."""
-    stop = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
-    return stop
