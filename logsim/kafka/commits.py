@@ -12,14 +12,14 @@ from logsim.state.store import Partition, Position
 RESEND_AFTER = 10  # seconds without an answer
 ATTEMPTS = 5
 
-_PASSES_SOON = (
+_TRANSIENT_ERRORS = (
     KafkaError.REBALANCE_IN_PROGRESS,
     KafkaError.STALE_MEMBER_EPOCH,
     KafkaError.NOT_COORDINATOR,
     KafkaError.COORDINATOR_NOT_AVAILABLE,
     KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
 )
-_NEVER_PASSES = (
+_PERMANENT_ERRORS = (
     KafkaError.GROUP_AUTHORIZATION_FAILED,
     KafkaError.TOPIC_AUTHORIZATION_FAILED,
     KafkaError.UNKNOWN_TOPIC_OR_PART,
@@ -60,7 +60,7 @@ class Commits:
             try:
                 self.on_answer(None, consumer.commit(offsets=self._places(), asynchronous=False))
             except KafkaException as error:
-                if error.args[0].code() not in _PASSES_SOON or attempt == ATTEMPTS:
+                if error.args[0].code() not in _TRANSIENT_ERRORS or attempt == ATTEMPTS:
                     self._clients.warn("a commit failed", f"{error.args[0].str()}; the state has the offsets")
                     return
                 time.sleep(0.1 * attempt)
@@ -69,7 +69,7 @@ class Commits:
         self._resend_at = time.monotonic() + 0.2 if failure or any(place.error for place in places) else 0
         for place in places:
             partition, error = (place.topic, place.partition), place.error or failure
-            if error and error.code() not in _NEVER_PASSES:
+            if error and error.code() not in _PERMANENT_ERRORS:
                 continue
             if error:
                 self._clients.report(error, place.topic)

@@ -37,10 +37,11 @@ _STOPS_A_PARTITION = (KafkaError._AUTO_OFFSET_RESET, KafkaError._LOG_TRUNCATION)
 
 
 class GroupMember:
-    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, checkpoint: Callable[[], None]) -> None:
-        """`checkpoint` must store `positions()`; it is called before partitions are given up or taken on."""
+    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, store_checkpoint: Callable[[], None]) -> None:
+        """`store_checkpoint` must store `positions()`; it is called before partitions are given up or taken on."""
         self.joined = False
-        self._clients, self._topics, self._ledger, self._store_positions = clients, topics, ledger, checkpoint
+        self._clients, self._topics, self._ledger = clients, topics, ledger
+        self._store_checkpoint = store_checkpoint
         self._starts = Starts(clients, topics, ledger)
         self._watch = TopicWatch(clients, topics)
         self._retry_gap = 1
@@ -149,7 +150,7 @@ class GroupMember:
         return messages
 
     def _store(self) -> None:
-        self._store_positions()
+        self._store_checkpoint()
         self._commits.note(self.positions())
 
     def _handle_error(self, message: Message) -> None:

@@ -23,10 +23,10 @@ from logsim.mining.miner import MessageMiner
 log = logging.getLogger("logsim")
 
 RETRY_AFTER = 5  # seconds between looks at the topic
-PATIENCE = 30  # seconds that a start waits for a topic that stays silent although the brokers answer
+LONGEST_SILENCE = 30  # seconds that a start waits for a topic that stays silent although the brokers answer
 REFRESHES_PER_IDLE_TIME = 30
 
-_PASSES = (
+_TRANSIENT_ERRORS = (
     KafkaError._TIMED_OUT,
     KafkaError._TRANSPORT,
     KafkaError.LEADER_NOT_AVAILABLE,
@@ -74,7 +74,7 @@ class Sharing:
             try:
                 (self._connect if self._unread is None else self._check_topic)(now)
             except KafkaException as failure:
-                if failure.args[0].code() not in _PASSES:
+                if failure.args[0].code() not in _TRANSIENT_ERRORS:
                     self._go_on_without(failure.args[0].str(), now)
         self._producer.poll(0)
         for message in self._consumer.consume(1000, 0 if self.warm else 0.1):
@@ -89,12 +89,12 @@ class Sharing:
                     self.warm = True
                     self.sweep(now)
                     log.info("sharing %d templates through %s", len(self._in_topic), self._topic)
-        if not self.warm and now > self._last_progress + PATIENCE:
+        if not self.warm and now > self._last_progress + LONGEST_SILENCE:
             self._go_on_without("it does not answer", now)
 
     def publish(self, templates: Iterable[Template], now: float) -> None:
         """Sends those of the templates that the topic lacks or has wrong, and withdraws those that have gone."""
-        if self._unread != set():
+        if not self._is_read_through():
             return
         for template in templates:
             known = self._in_topic.get(template.id)
@@ -113,7 +113,7 @@ class Sharing:
 
     def sweep(self, now: float) -> None:
         """Refreshes the records of templates in use, and withdraws every record that no replica has refreshed."""
-        if self._unread != set():
+        if not self._is_read_through():
             return
         idle_since = now - self._idle_time
         self.publish((template for template in self._miner.index if template.last_seen >= idle_since), now)
@@ -127,6 +127,9 @@ class Sharing:
         self._producer.flush(2)
         with suppress(KafkaException):
             self._consumer.close()
+
+    def _is_read_through(self) -> bool:
+        return self._unread == set()
 
     def _is_stale(self, template: Template, first_seen: float, last_seen: float) -> bool:
         return (

@@ -21,8 +21,8 @@ from logsim.state.trends import Surge
 # Together fewer than the server's threads, so that some are always free for /metrics and the health checks.
 MOST_QUERIES = 6
 MOST_EXAMPLE_READS = 2
-KEPT_PER_COST = 100
-LONGEST_KEPT = 30  # seconds
+SURGES_KEPT_PER_COST = 100
+SURGES_KEPT_AT_MOST = 30  # seconds
 
 ReadExamples = Callable[[str, Sequence[str]], Sequence[object]]  # takes a template's text and its pointers
 
@@ -83,7 +83,8 @@ class _RecentSurges:
         with self._lock:
             if (started := time.monotonic()) >= self._expires:
                 self._surges = reader.surges
-                self._expires = started + min(KEPT_PER_COST * (time.monotonic() - started), LONGEST_KEPT)
+                cost = time.monotonic() - started
+                self._expires = started + min(SURGES_KEPT_PER_COST * cost, SURGES_KEPT_AT_MOST)
             return self._surges
 
 

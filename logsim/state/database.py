@@ -23,8 +23,7 @@ def _damaged(path: Path, cause: object) -> LogsimError:
     )
 
 
-def _is_about_access(error: sqlite3.Error) -> bool:
-    """As against the file's content."""
+def _is_access_error(error: sqlite3.Error) -> bool:
     kinds = ("SQLITE_CANTOPEN", "SQLITE_IOERR", "SQLITE_READONLY", "SQLITE_FULL", "SQLITE_BUSY")
     return str(getattr(error, "sqlite_errorname", "")).startswith(kinds)
 
@@ -50,7 +49,7 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
                 raise _damaged(path, "it has no id")
             yield connection
     except sqlite3.DatabaseError as error:
-        if _is_about_access(error):
+        if _is_access_error(error):
             raise LogsimError(f"cannot open {path}: {error}; check its permissions and the free space") from None
         raise _damaged(path, error) from None
 
@@ -94,7 +93,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                 )
                 yield connection
     except sqlite3.Error as error:
-        if not _is_about_access(error):
+        if not _is_access_error(error):
             raise _damaged(path, error) from None
         raise LogsimError(
             f"cannot write to {path}: {error}. Nothing has been committed to Kafka that is not stored; "

@@ -37,8 +37,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     limit: int | None = None
     offset: int = 0
 
-    def labels(self) -> str:
-        """The condition on the rows of `counts`."""
+    def label_condition(self) -> str:
         tests = {"service": self.service, "level": self.level}
         chosen = [f"+{name} IN (SELECT value FROM json_each(:{name}s))" for name, wanted in tests.items() if wanted]
         return " AND ".join(chosen) or "true"
@@ -46,7 +45,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     def matches(self) -> tuple[str, dict[str, Any]]:
         """A SELECT of the ids, and its values but for :new_after, :surging and :hour_start."""
         values: dict[str, Any] = {"services": list(self.service), "levels": list(self.level)}
-        wanted = [self.labels()]
+        wanted = [self.label_condition()]
         if self.new_since is not None:
             wanted.append(_IS_NEW)
         if self.surging:
@@ -55,8 +54,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
             wanted.append(f"template_id IN (SELECT id FROM templates WHERE {' AND '.join(words)})")
         return f"SELECT template_id FROM counts c WHERE {' AND '.join(wanted)} GROUP BY template_id", values
 
-    def page(self) -> str:
-        """What follows the SELECT to order it and cut it."""
+    def order_and_limit(self) -> str:
         direction = "ASC" if (self.sort in ("service", "template")) != self.reverse else "DESC"
         order = f"{_SORT_KEYS[self.sort]} {direction}, sum(events) DESC, template_id"
         return f"ORDER BY {order} LIMIT {-1 if self.limit is None else self.limit} OFFSET {self.offset}"

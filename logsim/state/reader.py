@@ -133,14 +133,14 @@ class Reader:
         ((total,),) = self._rows("n", f"(SELECT count(*) AS n FROM ({matches}))", **values)
         if query.limit == 0 or query.offset >= total:
             return total, []
-        page = self._rows("template_id", f"({matches} {query.page()})", **values)
-        return total, self._summaries([key for (key,) in page], query.labels(), values)
+        page = self._rows("template_id", f"({matches} {query.order_and_limit()})", **values)
+        return total, self._summaries([key for (key,) in page], query.label_condition(), values)
 
-    def _summaries(self, ids: list[str], counted: str, values: Mapping[str, object]) -> list[Summary]:
+    def _summaries(self, ids: list[str], label_condition: str, values: Mapping[str, object]) -> list[Summary]:
         by_id = defaultdict(list)
         for key, *row in self._rows(
             "id, text, name, first_seen, coalesce(counts.last_seen, templates.last_seen), service, level, events",
-            f"templates LEFT JOIN counts ON template_id = id AND {counted} WHERE {_IS_WANTED}",
+            f"templates LEFT JOIN counts ON template_id = id AND {label_condition} WHERE {_IS_WANTED}",
             ids=ids,
             **values,
         ):
