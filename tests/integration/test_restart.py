@@ -2,13 +2,13 @@
 
 from logsim import Miner
 from tests.support.daemon import STATIC_MEMBER, DaemonProcess
+from tests.support.state import NAMES
 
-QUEUES = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet", "jetty", "knoll", "larch"]
 FIRST_SEEN = "logsim_template_first_seen_timestamp_seconds"
 
 
 def test_evidence_toward_widening_survives_a_crash(broker, tmp_path):
-    lines = [f"the nightly sweep went through {queue} and found nothing to mend" for queue in QUEUES]
+    lines = [f"the nightly sweep went through {name} and found nothing to mend" for name in NAMES]
     miner = Miner()
     # Widening takes this many values, and so cannot happen on either side of the crash alone.
     needed = next(count for count, line in enumerate(lines, 1) if "<*>" in miner.learn(line).template)

@@ -10,8 +10,8 @@ from confluent_kafka.admin import ConfigResource
 from logsim.mining._shape import template_id
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess
+from tests.support.state import NAMES
 
-QUEUES = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet", "jetty", "knoll", "larch"]
 WIDE = "the nightly sweep went through <*> and found nothing to mend"
 COMPACTED = {"cleanup.policy": "compact"}
 
@@ -43,7 +43,7 @@ def texts_in(broker, shared: str) -> set[str]:
 
 
 def test_replicas_converge_on_the_same_ids_and_a_new_one_starts_warm(full_broker, tmp_path):
-    shared, lines = unique_name(), [WIDE.replace("<*>", queue) for queue in QUEUES]
+    shared, lines = unique_name(), [WIDE.replace("<*>", name) for name in NAMES]
     few, many, late = (full_broker.create_topic(partitions=1) for _ in range(3))
     full_broker.produce(few, lines[:1])
     with replica(full_broker, few, shared, tmp_path / "a") as a:
@@ -51,7 +51,7 @@ def test_replicas_converge_on_the_same_ids_and_a_new_one_starts_warm(full_broker
         first_seen = a.value("logsim_template_first_seen_timestamp_seconds", template_id=template_id(lines[0]))
         full_broker.produce(many, reversed(lines[1:]))
         with replica(full_broker, many, shared, tmp_path / "b", NEW_PROTOCOL) as b:
-            b.wait_for_events(11)
+            b.wait_for_events(len(lines) - 1)
             live = "SELECT id, first_seen FROM templates WHERE successor IS NULL"
             a.wait_for(lambda: a.stored(live) == b.stored(live) == [(template_id(WIDE), first_seen)], "one template")
 

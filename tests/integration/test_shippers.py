@@ -9,7 +9,7 @@ from contextlib import contextmanager
 
 from logsim.events.traces import FRAME_MESSAGE
 from tests.support import ROOT, require_tool
-from tests.support.daemon import DaemonProcess
+from tests.support.daemon import NO_HOLD, DaemonProcess
 from tests.support.waiting import wait_until
 
 
@@ -36,7 +36,7 @@ def series(daemon, events):
 
 
 def daemon_on(broker, topic, folder):
-    return DaemonProcess(broker.address, topic, folder / "state", config={"metrics": {"hold_new": "0s"}})
+    return DaemonProcess(broker.address, topic, folder / "state", config=NO_HOLD)
 
 
 @contextmanager

@@ -21,12 +21,14 @@ class Books:
     def __init__(self, connection: sqlite3.Connection, now: float, **settings: object) -> None:
         self.config = load_config(None, settings, environ={})
         self.pipeline = Pipeline(self.config.input, self.config.mining)
-        self.ledger = Ledger(self.pipeline, Store(connection), self.config.metrics, lambda n: f"logs 0 {n}", now)
+        self.ledger = Ledger(self.pipeline, Store(connection), self.config.metrics, str, now)
+        self._offset = 0
 
-    def count(self, lines: Iterable[str | bytes], now: float) -> list[Template]:
+    def count(self, lines: Iterable[str | bytes], now: float, topic: str = "logs") -> list[Template]:
         values = [line.encode() if isinstance(line, str) else line for line in lines]
-        batch = self.pipeline.decoder.decode_records(values, ["logs"] * len(values))
-        return self.pipeline.count(batch, now, list(range(len(values))))
+        pointers = [f"{topic} 0 {self._offset + place}" for place in range(len(values))]
+        self._offset += len(values)
+        return self.pipeline.count(self.pipeline.decoder.decode_records(values, [topic] * len(values)), now, pointers)
 
     def exposition(self) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity

@@ -11,14 +11,13 @@ from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
 
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from logsim.state.database import reading
 from tests.support.brokers import TIMEOUT, unique_name
+from tests.support.http import get, status_of
 from tests.support.waiting import free_port, wait_until
 
 # A killed member keeps its partitions until its session ends, which by default takes 45 s.
@@ -28,8 +27,6 @@ QUICK_GROUP = {"session.timeout.ms": "6000", "heartbeat.interval.ms": "250"}
 STATIC_MEMBER = ("-X", "group.instance.id=one")
 NEW_PROTOCOL = ("-X", "group.protocol=consumer")
 NO_HOLD = {"metrics": {"hold_new": 0}}
-
-_open = build_opener(ProxyHandler({})).open  # http_proxy must not apply to loopback
 
 
 def total(samples: Iterable[Sample], name: str, **labels: str) -> float:
@@ -124,16 +121,10 @@ class DaemonProcess:
             self.process.send_signal(signal.SIGCONT)
 
     def get(self, path: str) -> str:
-        with _open(self.url + path, timeout=TIMEOUT) as response:
-            return response.read().decode()
+        return get(self.url + path)
 
     def status(self, path: str) -> int:
-        try:
-            self.get(path)
-        except HTTPError as error:
-            error.close()
-            return error.code
-        return 200
+        return status_of(self.url + path)
 
     def metrics(self) -> list[Sample]:
         """One scrape."""

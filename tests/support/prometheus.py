@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import Any, Self
 from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import ProxyHandler, build_opener
 
 from tests.support import require_tool
+from tests.support.http import get, status_of
 from tests.support.waiting import free_port, wait_until
 
 Labels = dict[str, str]
-
-_open = build_opener(ProxyHandler({})).open  # http_proxy must not apply to loopback
 
 
 class Prometheus:
@@ -71,13 +69,11 @@ class Prometheus:
     def api(self, path: str, **parameters: object) -> Any:
         """The `data` of /api/v1/`path`. Raises ValueError with Prometheus's reason for refusing."""
         try:
-            with _open(f"http://{self.address}/api/v1/{path}?{urlencode(parameters)}", timeout=30) as response:
-                return json.load(response)["data"]
+            return json.loads(get(f"http://{self.address}/api/v1/{path}?{urlencode(parameters)}"))["data"]
         except HTTPError as error:
             raise ValueError(f"Prometheus refused {path} {parameters}: {error.read().decode()}") from None
 
     def _ready(self) -> bool:
         if self._process.poll() is not None:
             raise RuntimeError(f"Prometheus ended while starting:\n{(self._folder / 'prometheus.log').read_text()}")
-        with _open(f"http://{self.address}/-/ready", timeout=5) as response:
-            return response.status == 200
+        return status_of(f"http://{self.address}/-/ready") == 200

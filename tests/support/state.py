@@ -4,40 +4,31 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from logsim.config.schema import Config
-from logsim.pipeline import Pipeline
 from logsim.state.database import writing
-from logsim.state.ledger import Ledger
-from logsim.state.store import Store
+from tests.support.books import Books
 
 # Enough values for a slot to widen.
 NAMES = "amy bob carol dave erin frank grace heidi ivan judy karl lena mike nora omar pete".split()
 
 
 class StateWriter:
-    def __init__(self, store: Store) -> None:
-        config = Config()
-        self._pipeline = Pipeline(config.input, config.mining)
-        self._ledger = Ledger(self._pipeline, store, config.metrics, str, 0)
-        self._offset = 0
+    def __init__(self, books: Books) -> None:
+        self._books = books
 
     def count(self, lines: Iterable[str], now: float, service: str = "shop") -> None:
         """Counts the lines as records of the topic `service`, and makes a checkpoint."""
-        values = [line.encode() for line in lines]
-        pointers = [f"{service} 0 {self._offset + place}" for place in range(len(values))]
-        self._offset += len(values)
-        self._pipeline.count(self._pipeline.decoder.decode_records(values, [service] * len(values)), now, pointers)
-        self._ledger.checkpoint({}, now)
+        self._books.count(lines, now, service)
+        self._books.ledger.checkpoint({}, now)
 
     def catch_up(self, now: float) -> None:
-        self._ledger.set_baseline(now)
-        self._ledger.checkpoint({}, now)
+        self._books.ledger.set_baseline(now)
+        self._books.ledger.checkpoint({}, now)
 
 
 @contextmanager
 def state_in(folder: Path) -> Iterator[StateWriter]:
     with writing(folder) as connection:
-        yield StateWriter(Store(connection))
+        yield StateWriter(Books(connection, 0))
 
 
 MARKUP = "Cannot render <img src=x onerror=alert(document.title)> or <script src=x> &amp; more"

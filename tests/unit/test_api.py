@@ -3,8 +3,6 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 from prometheus_client import Info
@@ -14,6 +12,7 @@ from logsim.serve.api import MOST_EXAMPLE_READS
 from logsim.serve.http import THREADS, create_app, guard, serving
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
+from tests.support.http import status_of
 from tests.support.state import LEDGER, POOL, write_shop
 from tests.support.waiting import wait_until
 
@@ -126,21 +125,12 @@ def test_every_answer_has_the_security_headers(client, path):
 def test_stuck_example_reads_leave_threads_for_the_rest(folder):
     release = threading.Event()
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
-
-    def status(address):
-        try:
-            with build_opener(ProxyHandler({})).open(address, timeout=30) as answer:
-                return answer.status
-        except HTTPError as error:
-            error.close()
-            return error.code
-
     add_page(app, settings, folder, lambda *_: [release.wait(60)])
     with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
-        reads = [threads.submit(status, url + EXAMPLES) for _ in range(2 * THREADS)]
+        reads = [threads.submit(status_of, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:
             wait_until(lambda: sum(not read.done() for read in reads) == MOST_EXAMPLE_READS)
-            assert [status(url + path) for path in ("/metrics", "/healthz", "/api/overview")] == [200] * 3
+            assert [status_of(url + path) for path in ("/metrics", "/healthz", "/api/overview")] == [200] * 3
         finally:
             release.set()
         assert sorted(read.result() for read in reads) == [200] * 2 + [503] * (2 * THREADS - 2)
