@@ -14,7 +14,7 @@ class Labels:
     """Service names come from the input, so they are cleaned, and those past the cap become `other`."""
 
     def __init__(self, max_services: int, redact: Callable[[str], str]) -> None:
-        self._max_services = max_services
+        self.max_services = max_services
         self._redact = redact
         self.known: dict[str, int] = {}  # names as they came, for the kernel to look up first
         self._services: list[str] = []
@@ -22,11 +22,11 @@ class Labels:
 
     @property
     def is_full(self) -> bool:
-        return len(self._services) - 2 >= self._max_services
+        return len(self._services) - 2 >= self.max_services
 
     def keep_only(self, services: Iterable[str]) -> None:
         """Frees the places of all other services. Labels given out before then mean nothing afterwards."""
-        kept = ["", OTHER_SERVICE, *sorted(set(services) - {"", OTHER_SERVICE})[: self._max_services]]
+        kept = ["", OTHER_SERVICE, *sorted(set(services) - {"", OTHER_SERVICE})[: self.max_services]]
         if kept != self._services:
             self._services, self._numbers = kept, {service: number for number, service in enumerate(kept)}
             self.known.clear()
@@ -38,7 +38,7 @@ class Labels:
             self._numbers[name] = len(self._services)
             self._services.append(name)
         label = self._numbers.get(name, 1) * LEVELS_PER_SERVICE
-        if len(self.known) > 4 * self._max_services:
+        if len(self.known) > 4 * self.max_services:
             self.known.clear()
         if len(service) <= 512:
             self.known[service] = label

@@ -65,13 +65,16 @@ class Ledger:
             if self.positions.get(partition) != position
         }
         meta, self._new_meta = self._new_meta, {}
-        checkpoint = Checkpoint(now, changed + pinned, rows, series, self._take_counters(), moved, meta)
+        labels = self._pipeline.decoder.labels
+        checkpoint = Checkpoint(
+            now, changed + pinned, rows, series, self._take_counters(), moved, meta, labels.max_services
+        )
         if checkpoint:
             self._store.write(checkpoint)
         self.positions |= moved
         self._counters.update(checkpoint.counters)
         self.snapshot = self._snapshot(now)
-        if self._pipeline.decoder.labels.is_full:
+        if labels.is_full:
             self._keep_services_in_use()
         return changed
 

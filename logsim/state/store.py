@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+from logsim.events.labels import OTHER_SERVICE
 from logsim.mining._shape import Template
 from logsim.state.series import Series, SeriesKey
 
@@ -34,6 +35,7 @@ class Checkpoint:
     counters: Mapping[tuple[str, str], int]
     positions: Mapping[Partition, Position]
     meta: Mapping[str, float | str]
+    most_services: int
 
     def __bool__(self) -> bool:
         return any((self.templates, self.counts, self.series, self.counters, self.positions, self.meta))
@@ -44,12 +46,20 @@ _ADD_COUNT = """
     SET events = events + ?4, last_seen = excluded.last_seen, example1 = ?5, example2 = example1, example3 = example2
 """
 _ADD_ACTIVITY = "INSERT INTO activity VALUES (?1, {minute}, ?2) ON CONFLICT DO UPDATE SET events = events + ?2"
-_MOVE_COUNTS = """
-    INSERT INTO counts SELECT ?2, service, level, events, last_seen, example1, example2, example3
-    FROM counts WHERE template_id = ?1 ON CONFLICT DO UPDATE
+_MERGE_COUNTS = """
+    INSERT INTO counts SELECT {template_id}, {service}, level, events, last_seen, example1, example2, example3
+    FROM counts WHERE {chosen} ON CONFLICT DO UPDATE
     SET events = events + excluded.events, last_seen = max(last_seen, excluded.last_seen),
         example2 = excluded.example1, example3 = example2
 """
+_MOVE_COUNTS = _MERGE_COUNTS.format(template_id="?2", service="service", chosen="template_id = ?1")
+_OF_OLD_SERVICE = f"""service IN (
+    SELECT service FROM counts WHERE service NOT IN ('', '{OTHER_SERVICE}')
+    GROUP BY 1 ORDER BY max(last_seen) DESC, 1 LIMIT -1 OFFSET ?
+)"""
+_MOVE_TO_OTHER_SERVICE = _MERGE_COUNTS.format(
+    template_id="template_id", service=f"'{OTHER_SERVICE}'", chosen=_OF_OLD_SERVICE
+)
 _MOVE_ACTIVITY = """
     INSERT INTO activity SELECT ?2, minute, events FROM activity WHERE template_id = ?1
     ON CONFLICT DO UPDATE SET events = events + excluded.events
@@ -107,8 +117,14 @@ class Store:
             )
             run("INSERT OR REPLACE INTO meta VALUES (?, ?)", checkpoint.meta.items())
             if minute >= self._pruned_minute + 5:
-                self._connection.execute("DELETE FROM activity WHERE minute <= ?", (minute - ACTIVITY_MINUTES,))
-                self._pruned_minute = minute
+                self._prune(minute, checkpoint.most_services)
+
+    def _prune(self, minute: int, most_services: int) -> None:
+        """Names that keep changing, such as pods', would add rows for ever, so the longest silent become `other`."""
+        self._connection.execute("DELETE FROM activity WHERE minute <= ?", [minute - ACTIVITY_MINUTES])
+        if self._connection.execute(_MOVE_TO_OTHER_SERVICE, [most_services]).rowcount:
+            self._connection.execute(f"DELETE FROM counts WHERE {_OF_OLD_SERVICE}", [most_services])
+        self._pruned_minute = minute
 
     def _delete_counts(self, template_ids: list[tuple[str]]) -> None:
         self._connection.executemany("DELETE FROM counts WHERE template_id = ?", template_ids)

@@ -163,6 +163,16 @@ def test_a_silent_service_frees_its_place(connection):
     assert [key[1] for key, _ in books.ledger.snapshot.series] == ["late"]
 
 
+def test_services_whose_names_keep_changing_do_not_grow_the_state(connection):
+    books = Books(connection, 0, input__max_services=2, metrics__keep_idle="1h", metrics__hold_new=0)
+    for day in range(1, 21):
+        books.ledger.checkpoint({}, day * 86400)
+        books.count([f'{{"service": "pod-{day}", "msg": "hello"}}'] * day, day * 86400)
+        books.ledger.checkpoint({}, day * 86400 + 600)
+    counts = dict(connection.execute("SELECT service, events FROM counts"))
+    assert counts == {"pod-20": 20, "pod-19": 19, "other": sum(range(19))}
+
+
 def test_a_restart_with_the_same_rules_dates_no_new_message_as_old(connection):
     books = Books(connection, 0)
     books.count(["scrubbed 12"], 1)
