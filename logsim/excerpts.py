@@ -11,7 +11,7 @@ from logsim.events.escapes import without_colours
 from logsim.events.settings import InputSettings
 from logsim.mining.secrets import SECRET
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline, messages_of
+from logsim.pipeline import Pipeline
 
 LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
@@ -30,7 +30,7 @@ class Excerpts:
 
     def of(self, value: bytes) -> tuple[str, str] | None:
         """The event's message and whole text, with secrets masked. None if the record has none of the template's."""
-        messages = list(messages_of(self._pipeline.decoder.decode_records([value], [""])))
+        messages = self._pipeline.decoder.decode_records([value], [""]).messages()
         place = next((n for n, text in enumerate(messages) if self._pipeline.miner.match(text) is self._template), None)
         if place is None:
             return None

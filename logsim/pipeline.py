@@ -1,6 +1,6 @@
 """The stages that the daemon and `mine` share: decode, mine, count."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -72,7 +72,3 @@ class Pipeline:
     def is_crowded(self) -> bool:
         """Whether the tally should be taken now. Until then it keeps alive templates that the index has let go."""
         return len(self.tally) > self.miner.index.capacity + SPARE_COUNTS
-
-
-def messages_of(batch: EventBatch) -> Iterator[str]:
-    return iter(batch.messages())

@@ -10,7 +10,7 @@ from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.mining._fingerprints import hamming
 from logsim.mining.explain import explain, tokens_of
-from logsim.pipeline import Pipeline, messages_of
+from logsim.pipeline import Pipeline
 
 
 @click.command()
@@ -30,7 +30,7 @@ def compare(texts: tuple[str, str], config_path: Path | None) -> None:
     for text in texts:
         if not (batch := pipeline.decoder.decode_records([text.encode(errors="surrogateescape")], [""])):
             raise LogsimError(f"{printable(text)[:40]!r} holds no event: it is empty, binary or dropped")
-        messages.append(next(messages_of(batch)))
+        messages.append(batch.messages()[0])
     shapes = [pipeline.miner.masking.shape(message) for message in messages]
     for name, shape in zip("AB", shapes, strict=True):
         click.echo(f"{name}  masked       {shape.text}")

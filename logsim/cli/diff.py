@@ -130,7 +130,7 @@ def _by_final_id(mined: dict[Template, Totals]) -> Side:
     """The second file may have widened a template of the first."""
     side: Side = defaultdict(Counter)
     for template, totals in mined.items():
-        side[template.current.id].update(totals.by(1))
+        side[template.current.id].update(totals.by_level)
     return dict(side)
 
 

@@ -17,24 +17,18 @@ from logsim.pipeline import Pipeline
 
 @dataclass
 class Totals:
-    """Events by (service, level)."""
+    """A template's events."""
 
-    by_label: Counter[tuple[str, str]] = field(default_factory=Counter)
+    by_service: Counter[str] = field(default_factory=Counter)
+    by_level: Counter[str] = field(default_factory=Counter)
 
     @property
     def count(self) -> int:
-        return self.by_label.total()
+        return self.by_level.total()
 
     @property
     def level(self) -> str:
-        return max((level for _, level in self.by_label), key=LEVELS.index)
-
-    def by(self, part: int) -> dict[str, int]:
-        """Events by service (0) or by level (1)."""
-        totals: Counter[str] = Counter()
-        for label, count in self.by_label.items():
-            totals[label[part]] += count
-        return dict(totals.most_common())
+        return max(self.by_level, key=LEVELS.index)
 
 
 class FileMining:
@@ -56,7 +50,9 @@ class FileMining:
         totals: defaultdict[Template, Totals] = defaultdict(Totals)
         for template, counts in self._counts.items():
             for label, count in counts.items():
-                totals[template.current].by_label[self.pipeline.decoder.labels.names(label)] += count
+                service, level = self.pipeline.decoder.labels.names(label)
+                totals[template.current].by_service[service] += count
+                totals[template.current].by_level[level] += count
         self._counts = {}
         return dict(totals)
 

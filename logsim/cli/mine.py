@@ -52,8 +52,8 @@ def _row(template: Template, totals: Totals) -> dict[str, Any]:
         "template": template.text,
         "count": totals.count,
         "level": totals.level,
-        "levels": totals.by(1),
-        "services": totals.by(0),
+        "levels": dict(totals.by_level.most_common()),
+        "services": dict(totals.by_service.most_common()),
         **({"name": template.name} if template.name else {}),
     }
 
