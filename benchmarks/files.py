@@ -41,11 +41,23 @@ def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
 
     ratio, id_ratio, rate, peer, byte_ratio, growth, memory, tenth_memory = medians(runs, measure)
     report("`mine`, raw Loghub lines", f"{ratio:.1f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)", "12 ×")
-    report("the same with a random request id in each line", f"{id_ratio:.1f} × Drain3 on the lines without")
+    report("the same with a base-32 request id in each line", f"{id_ratio:.1f} × Drain3 on the lines without")
     report("Chinese lines", f"{byte_ratio:.2f} × the English rate in bytes", "0.5 ×")
     report(
         "ten times the input", f"{growth:.1f} × the time; {tenth_memory:.0f} MB, then {memory:.0f} MB", "11 ×; 200 MB"
     )
+
+
+def json_lines(systems: list[System], folder: Path, runs: int) -> None:
+    lines = [line for system in systems for line in system.lines]
+    path = write_lines(folder / "pods.jsonl", workloads.in_kubernetes_json(redrawn(lines, LINES // 3)))
+
+    def measure() -> list[float]:
+        peer, rate = drain3_rate(system.lines * 15 for system in systems), LINES // 3 / mine(path).seconds
+        return [rate / peer, rate]
+
+    ratio, rate = medians(runs, measure)
+    report("`mine`, the same lines in 1 KB JSON", f"{ratio:.1f} × Drain3 on the bare lines ({rate:,.0f} lines/s)")
 
 
 def cache_misses(systems: list[System], folder: Path, runs: int) -> None:

@@ -26,7 +26,7 @@ from logsim.state.store import Partition, Position
 
 log = logging.getLogger("logsim")
 
-BATCH_RECORDS = 2000  # small enough for a batch to stay in the processor's cache
+BATCH_RECORDS = 250  # small enough for a batch to stay in the processor's cache
 BATCH_WAIT = 0.1
 # Seconds. Commits and goodbyes queue behind a rebalance, and that can wait 45 s for a member that has died.
 LONGEST_LEAVE = 60
