@@ -1,74 +1,131 @@
 """The loops over structured records and their fields."""
 
 cimport cython
+from cpython.ref cimport PyObject
 from libc.limits cimport INT_MAX
 
 from logsim.events._batch cimport EventBatch
+
+from array import array
 
 import msgspec
 
 from logsim.events.levels import level_of
 
+cdef extern from "structmember.h":
+    """
+    #define offset_of_slot(descriptor) (((PyMemberDescrObject*)(descriptor))->d_member->offset)
+    """
+    ctypedef class types.MemberDescriptorType [object PyMemberDescrObject]:
+        pass
+    Py_ssize_t offset_of_slot(MemberDescriptorType)
+
 JSON_ERRORS = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 cdef enum:
-    MOST_ROLES = 16
+    MESSAGE, LEVEL, SERVICE, MOST_ROLES = 16
 
-cdef struct Ranks:
-    int[MOST_ROLES] best
+cdef list role_names = ["message", "level", "service"]
 
-cdef Ranks NO_RANKS
-NO_RANKS.best = [INT_MAX for _ in range(MOST_ROLES)]
-cdef list role_names = ["message"]
+
+@cython.final
+@cython.freelist(4)
+cdef class Found:
+    """The best value so far for each role. Most records have only the first three, and then need no dict."""
+
+    cdef object message, level, service
+    cdef dict others
+    cdef int[MOST_ROLES] ranks
+
+    def __cinit__(self):
+        cdef int role
+        for role in range(MOST_ROLES):
+            self.ranks[role] = INT_MAX
+
+    cdef int offer(self, int role, int rank, value) except -1:
+        if type(value) is float and value.is_integer():  # as a shipper's Lua or JavaScript filter leaves a status
+            value = int(value)
+        elif value is False and role_names[role] == "success":
+            value = "false"
+        if rank >= self.ranks[role] or not (<str>value if type(value) is str else type(value) is int and role):
+            return 0
+        if role == MESSAGE:
+            self.message = value
+        elif role == LEVEL:
+            if not (level := level_of(value)):
+                return 0
+            self.level = level
+        elif role == SERVICE:
+            self.service = value
+        else:
+            self.others = self.others or {}
+            self.others[role_names[role]] = value
+        self.ranks[role] = rank
+        return 0
+
+    cdef dict roles(self):
+        first = zip(role_names, (self.message, self.level, self.service))
+        return {role: value for role, value in first if value is not None} | (self.others or {})
+
+    cdef inline bint is_bare(self) noexcept:
+        return self.message is not None and self.others is None
 
 
 @cython.final
 cdef class Field:
     """A key that may play a role, and the keys below it. Of two fields with one role, the lower rank wins."""
 
-    cdef str role
-    cdef int role_number, rank
+    cdef int role, rank
     cdef readonly dict children
+    cdef public Slots slots  # of the struct that holds the keys below it
 
     def __cinit__(self):
-        self.children = {}
+        self.children, self.role = {}, -1
 
     def give_role(self, str role not None, int rank):
         if role not in role_names:
             if len(role_names) == MOST_ROLES:
                 raise ValueError("too many roles")
             role_names.append(role)
-        self.role, self.role_number, self.rank = role, role_names.index(role), rank
+        self.role, self.rank = role_names.index(role), rank
 
     def roles_below(self, dict values not None):
         """The value for each role that `values` play, and the rank of the message."""
-        cdef Ranks ranks = NO_RANKS
-        cdef dict roles = {}
-        self.collect(values, roles, &ranks)
-        return roles, ranks.best[0]
+        cdef Found found = Found()
+        self.collect(values, found)
+        return found.roles(), found.ranks[MESSAGE]
 
-    cdef int collect(self, value, dict roles, Ranks* ranks) except -1:
-        if type(value) is dict:
+    cdef int collect(self, value, Found found) except -1:
+        if self.slots is not None and type(value) is self.slots.kind:
+            self.slots.collect(value, found)
+        elif type(value) is dict:
             for key, inner in (<dict>value).items():
                 if (field := self.children.get(key)) is not None:
-                    (<Field?>field).collect(inner, roles, ranks)
-            return 0
-        if self.role is None or self.rank >= ranks.best[self.role_number]:
-            return 0
-        if type(value) is float and value.is_integer():  # as a shipper's Lua or JavaScript filter leaves a status
-            value = int(value)
-        elif value is False and self.role == "success":
-            value = "false"
-        if type(value) is str or type(value) is int and self.role != "message":
-            if self.role == "level":
-                value = level_of(value) or ""
-            if value != "":
-                roles[self.role], ranks.best[self.role_number] = value, self.rank
+                    (<Field?>field).collect(inner, found)
+        elif self.role >= 0:
+            found.offer(self.role, self.rank, value)
         return 0
 
 
-cdef inline bint is_bare(dict roles):
-    return "message" in roles and len(roles) == 1 + ("level" in roles) + ("service" in roles)
+@cython.final
+cdef class Slots:
+    """A msgspec struct, and the field that some of its slots hold. They are read in place, to spare `getattr`."""
+
+    cdef readonly object kind
+    cdef list fields
+    cdef long long[::1] offsets
+
+    def __cinit__(self, kind, dict fields_by_slot not None):
+        self.kind, self.fields = kind, list(fields_by_slot.values())
+        self.offsets = array("q", [offset_of_slot(getattr(kind, name)) for name in fields_by_slot])
+
+    cdef int collect(self, record, Found found) except -1:
+        cdef Py_ssize_t place
+        for place in range(len(self.fields)):
+            value = <object>(<PyObject**>(<char*><PyObject*>record + self.offsets[place]))[0]
+            if value is not None:
+                (<Field?>self.fields[place]).collect(value, found)
+        return 0
 
 
 @cython.final
@@ -76,41 +133,35 @@ cdef class JsonReader:
     """Reads the JSON objects that have their message in a known field, without building the rest of them."""
 
     cdef Field root
-    cdef object schema
+    cdef object decode_any, decode_usual
+    cdef Slots usual
 
-    def __cinit__(self, Field root not None, schema):
-        self.root, self.schema = root, schema
+    def __cinit__(self, Field root not None, decode_any):
+        """`decode_any` gives the struct of `root`, and is for the objects that the usual struct refuses."""
+        self.root, self.decode_any = root, decode_any
 
-    cpdef dict known_roles(self, text):
+    def set_usual(self, Slots usual not None):
+        self.usual, self.decode_usual = usual, msgspec.json.Decoder(usual.kind).decode
+
+    def known_roles(self, text):
         """Nothing for any other text."""
-        cdef Ranks ranks = NO_RANKS
-        cdef dict roles = {}
-        try:
-            try:
-                record = self.schema.decode_usual(text)
-            except msgspec.ValidationError:
-                self.root.collect(self.schema.decode_any(text), roles, &ranks)
-            else:
-                for name, field in self.schema.usual_fields:
-                    if (value := getattr(record, name)) is not None:
-                        (<Field?>field).collect(value, roles, &ranks)
-        except JSON_ERRORS:
-            return {}
-        return roles if "message" in roles else {}
+        cdef Found found = self.read(text)
+        return {} if found.message is None else found.roles()
 
     cpdef dict add_plain(self, EventBatch batch, bytes text, str service):
         """Adds an object that holds just a plain line, a level and a service, or another such object.
 
         Returns None if it has, and otherwise the object's `known_roles`.
         """
-        cdef dict outer = self.known_roles(text), roles = outer
-        if is_bare(outer) and (<str>outer["message"]).startswith("{"):
-            roles = self.known_roles(outer["message"])
-            roles = outer | roles if roles else roles
-        if not is_bare(roles):
-            return outer
-        service = str(roles.get("service", service))
-        return None if batch.add_plain(roles["message"], roles.get("level", 0), service, False) else outer
+        cdef Found outer = self.read(text), inner = outer
+        if outer.is_bare() and (<str>outer.message)[0] == "{":
+            inner = self.read(outer.message)
+        if inner.is_bare():
+            named = outer.service if inner.service is None else inner.service
+            level = inner.level or outer.level or 0
+            if batch.add_plain(inner.message, level, service if named is None else str(named), False):
+                return None
+        return {} if outer.message is None else outer.roles()
 
     def add_plain_records(self, EventBatch batch not None, list values not None, list topics not None):
         """Adds the records from `batch.origin` on while `add_plain` can. Returns what it last returned."""
@@ -121,3 +172,16 @@ cdef class JsonReader:
             if (roles := self.add_plain(batch, value, topics[batch.origin])) is not None:
                 return roles
             batch.origin += 1
+
+    cdef Found read(self, text):
+        cdef Found found = Found.__new__(Found)
+        try:
+            try:
+                record = self.decode_usual(text)
+            except msgspec.ValidationError:
+                self.root.collect(self.decode_any(text), found)
+            else:
+                self.usual.collect(record, found)
+        except JSON_ERRORS:
+            pass
+        return found

@@ -3,8 +3,8 @@
 from itertools import count
 from typing import Any
 
-from logsim.events._roles import Field, JsonReader
-from logsim.events.json_schema import JsonSchema
+from logsim.events._roles import Field
+from logsim.events.json_schema import json_reader
 from logsim.events.settings import InputSettings
 
 # Each role's fields, best first. A dotted name is looked for both flat and nested.
@@ -56,7 +56,7 @@ class FieldReader:
         for role, chosen_path in zip(("message", "level", "own_service"), chosen, strict=True):
             if chosen_path:
                 self._insert(chosen_path, role)
-        self.json = JsonReader(self._root, JsonSchema(self._root))
+        self.json = json_reader(self._root)
 
     def roles(self, fields: dict[str, Any]) -> Roles:
         """The value for each role that a field plays."""

@@ -315,3 +315,8 @@ def test_the_keys_that_earlier_records_had_change_no_result():
         assert seasoned.records(record) == expected, record
         if fields.get("msg") == "oven 1":
             assert seasoned.records(backwards) == expected, record
+
+
+def test_a_field_name_that_json_would_escape_is_refused():
+    with pytest.raises(ValueError, match="level_field: "):
+        Reader(level_field='a"b')
