@@ -70,8 +70,10 @@ def _rate(broker: Broker, topic: str, folder: Path, events: int, processes: int 
 
 
 def _against_bare_loop(broker: Broker, topic: str, folder: Path, events: int) -> list[float]:
-    bare = max(bare_consume_rate(broker.address, topic, events // 2, batch) for batch in (1_000, 10_000))
+    """The loop runs before and after, since the machine's speed drifts."""
+    before = bare_consume_rate(broker.address, topic, events)
     rate, memory = _rate(broker, topic, folder, events)
+    bare = (before + bare_consume_rate(broker.address, topic, events)) / 2
     return [rate / bare, rate, bare, memory]
 
 

@@ -11,6 +11,8 @@ from drain3.template_miner_config import TemplateMinerConfig
 
 from logsim import FingerprintIndex, simhash
 
+BARE_BATCH = 250  # the quickest of 100, 250, 1,000 and 10,000
+
 logging.getLogger("drain3").setLevel(logging.ERROR)
 
 
@@ -43,7 +45,7 @@ def drain3_rate(streams: Iterable[list[str]]) -> float:
     return lines / seconds
 
 
-def bare_consume_rate(brokers: str, topic: str, records: int, batch: int) -> float:
+def bare_consume_rate(brokers: str, topic: str, records: int) -> float:
     """Records a second of a loop that only takes each value's length, from its first batch on."""
     consumer = Consumer(
         {
@@ -56,11 +58,11 @@ def bare_consume_rate(brokers: str, topic: str, records: int, batch: int) -> flo
         }
     )
     consumer.subscribe([topic])
-    while not (first := len(consumer.consume(batch, 0.1))):
+    while not (first := len(consumer.consume(BARE_BATCH, 0.1))):
         pass
     started, seen, size = time.perf_counter(), first, 0
     while seen < records:
-        messages = consumer.consume(min(batch, records - seen), 0.1)
+        messages = consumer.consume(min(BARE_BATCH, records - seen), 0.1)
         for message in messages:
             size += len(message.value())
         seen += len(messages)

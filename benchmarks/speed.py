@@ -24,7 +24,7 @@ PARTS = {
 
 @click.command(help=__doc__)
 @click.argument("loghub", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--runs", type=click.IntRange(1), default=3, show_default=True, help="Figures are medians of this many.")
+@click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Figures are medians of this many.")
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
 def main(loghub: Path, runs: int, only: tuple[str, ...]) -> None:
     systems = read_systems(loghub)

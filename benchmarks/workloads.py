@@ -8,6 +8,7 @@ from base64 import b32encode
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from uuid import UUID
 
 _HEX_ID = re.compile(
     r"\b(?:0x[0-9a-f]+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|(?:[0-9a-f]{2}:){5}[0-9a-f]{2}"
@@ -76,33 +77,35 @@ def never_seen(count: int, seed: int) -> Iterator[bytes]:
     return (" ".join(islice(words, 8)).encode() for _ in range(count))
 
 
-def _kubernetes_envelopes() -> list[bytes]:
-    pod, uid = "orders-7c9d8f6b5d-x2k4q", "0a1b2c3d-1111-4222-8333-444455556666"
-    labels = {f"app.kubernetes.io/{key}": "orders" for key in ("name", "instance", "component", "part-of")}
-    labels["pod-template-hash"] = "7c9d8f6b5d"
-    image, container = "registry.example.org/shop/orders:4.12.0", "3f9a" * 16
+def _kubernetes_envelopes(app: str, draw: random.Random) -> list[bytes]:
+    """One pod's, with %-fields for what changes from record to record."""
+    replica_set, container = draw.randbytes(5).hex(), draw.randbytes(32).hex()
+    pod, uid = f"{app}-{replica_set}-{''.join(draw.choices(_CONSONANTS, k=5))}", str(UUID(int=draw.getrandbits(128)))
+    labels = {f"app.kubernetes.io/{key}": app for key in ("name", "instance", "component", "part-of")}
+    labels["pod-template-hash"] = replica_set
+    image = f"registry.example.org/shop/{app}:4.12.0"
     filebeat = {
-        "@timestamp": "2027-01-04T08:15:02.117Z",
+        "@timestamp": "2027-01-04T08:15:02.%(fraction)03dZ",
         "@metadata": {"beat": "filebeat", "type": "_doc", "version": "8.17.0"},
-        "message": "@@",
+        "message": "%(line)s",
         "stream": "stdout",
-        "log": {"offset": 1840221, "file": {"path": f"/var/log/containers/{pod}_shop_orders.log"}},
+        "log": {"offset": "%(number)d", "file": {"path": f"/var/log/containers/{pod}_shop_{app}.log"}},
         "input": {"type": "container"},
         "container": {"id": container, "runtime": "containerd", "image": {"name": image}},
         "kubernetes": {
             "namespace": "shop",
             "pod": {"name": pod, "uid": uid},
-            "container": {"name": "orders"},
+            "container": {"name": app},
             "labels": labels,
         },
         "agent": {"type": "filebeat", "id": uid, "name": "node-14"},
     }
     fluent_bit = {
-        "@timestamp": 1799050502.117,
-        "time": "2027-01-04T08:15:02.117203941Z",
+        "@timestamp": "%(number)d",
+        "time": "2027-01-04T08:15:02.%(fraction)03d203941Z",
         "stream": "stdout",
         "_p": "F",
-        "log": "@@",
+        "log": "%(line)s",
         "kubernetes": {
             "pod_name": pod,
             "namespace_name": "shop",
@@ -110,20 +113,23 @@ def _kubernetes_envelopes() -> list[bytes]:
             "labels": labels,
             "annotations": {"prometheus.io/scrape": "true", "prometheus.io/port": "9100", "checksum/config": container},
             "host": "node-14.example.org",
-            "container_name": "orders",
+            "container_name": app,
             "docker_id": container,
-            "container_hash": f"registry.example.org/shop/orders@sha256:{container}",
+            "container_hash": f"registry.example.org/shop/{app}@sha256:{container}",
             "container_image": image,
         },
     }
-    return [json.dumps(envelope, separators=(",", ":")).encode() for envelope in (filebeat, fluent_bit)]
+    texts = (json.dumps(envelope, separators=(",", ":")) for envelope in (filebeat, fluent_bit))
+    return [re.sub(r'"(%\((?:line|number)\)[sd])"', r"\1", text).encode() for text in texts]
 
 
 def in_kubernetes_json(lines: Iterator[bytes]) -> Iterator[bytes]:
-    """About 1 KB each, by turns as Filebeat and as Fluent Bit send them."""
-    envelopes = _kubernetes_envelopes()
-    for number, line in enumerate(lines):
-        yield envelopes[number % 2].replace(b'"@@"', json.dumps(line.decode()).encode())
+    """About 1 KB each, as Filebeat and Fluent Bit send them from 200 pods of 20 applications."""
+    draw, apps = random.Random(3), [word[:6] for word in islice(made_up_words(3), 20)]
+    envelopes = [envelope for app in apps * 10 for envelope in _kubernetes_envelopes(app, draw)]
+    for line in lines:
+        quoted, number = json.dumps(line.decode()).encode(), draw.getrandbits(31)
+        yield draw.choice(envelopes) % {b"line": quoted, b"number": number, b"fraction": number % 1000}
 
 
 def write_lines(path: Path, lines: Iterator[bytes]) -> Path:
