@@ -34,7 +34,7 @@ def json_reader(root: Field) -> JsonReader:
     """msgspec looks a key up by going through a type's fields, and some 200 keys can play a role. So there is a
     second type, twice as quick, with just the keys that records have had so far. Which is used changes no result."""
     root.slots = _slots(root, root.children)
-    decode = msgspec.json.Decoder(root.slots.kind).decode
+    decoder: msgspec.json.Decoder[object] = msgspec.json.Decoder(root.slots.kind)
     usual_keys: dict[str, None] = {}
 
     def decode_and_note_keys(text: str | bytes) -> object:
@@ -43,7 +43,7 @@ def json_reader(root: Field) -> JsonReader:
             if 0 < len(keys) <= room and all(map(KEY_NAME.fullmatch, keys)):
                 usual_keys.update(dict.fromkeys(keys))
                 reader.set_usual(_slots(root, usual_keys, refuses_others=True))
-        return decode(text)
+        return decoder.decode(text)
 
     reader = JsonReader(root, decode_and_note_keys)
     reader.set_usual(_slots(root, (), refuses_others=True))
