@@ -1,5 +1,6 @@
 """The stages that the daemon and `mine` share: decode, mine, count."""
 
+from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from typing import Any
@@ -50,12 +51,12 @@ class Pipeline:
         on_failure: Callable[[Any, Exception], None],
     ) -> None:
         """A record that trips a bug is skipped: to stop would only mean reading it again after the restart."""
-        skipped, altered = self.decoder.skipped.copy(), self.decoder.altered.copy()
+        skipped, altered = dict(self.decoder.skipped), dict(self.decoder.altered)
         try:
             self.count(self.decoder.decode_records(values, topics), now, records)
         except Exception as error:
             for counter, before in ((self.decoder.skipped, skipped), (self.decoder.altered, altered)):
-                counter &= before
+                counter &= Counter(before)
             if len(values) == 1:
                 self.decoder.skipped["failed"] += 1
                 on_failure(records[0], error)

@@ -1,6 +1,6 @@
 """Stack traces of Java, Python, Go, Node and .NET: their frames, and the type of their root cause.
 
-`_batch.pyx` must stop at every line that FRAME, EXCEPTION or OPENS_TRACE matches.
+`_layout.pyx` must stop at every line that FRAME, EXCEPTION or OPENS_TRACE matches.
 """
 
 import re

@@ -16,12 +16,13 @@ def unpack(list messages not None, dict next_offsets not None):
     cdef list records = [], values = [], topics = [], errors = []
     cdef long long next_offset = 0, offset
     cdef bint owned = False
-    topic = partition = None
+    cdef int partition = -1
+    cdef str topic = None
     for message in messages:
         if error_of(message) is not None:
             errors.append(message)
             continue
-        if partition_of(message) != partition or topic_of(message) != topic:
+        if <int>partition_of(message) != partition or <str>topic_of(message) != topic:
             if owned:
                 next_offsets[topic, partition] = next_offset
             topic, partition = topic_of(message), partition_of(message)

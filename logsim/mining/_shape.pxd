@@ -26,7 +26,6 @@ cdef class Template:
     cdef public long long hits
     cdef public Template successor
     cdef public bint removed
-    cdef object first_count  # the tally's, to spare it a look-up for each event
     cdef inline Template resolved(self):
         while self.successor is not None:
             self = self.successor

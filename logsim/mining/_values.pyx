@@ -133,12 +133,12 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
 
 cdef bint may_hold_known_name(Text text, Text end) noexcept:
     """Whether other digits could make a name such as `s3` or `ipv6` of a word."""
-    cdef Text stop
-    while text < end:
-        stop = skip_letters(text, end)
-        if stop > text and is_digit(peek(stop, end)) and NAME_STEMS.get(text, stop):
+    cdef Text p = text, stop
+    while p < end:
+        stop = skip_letters(p, end)
+        if stop > p and is_digit(peek(stop, end)) and (p == text or not is_digit(p[-1])) and NAME_STEMS.get(p, stop):
             return True
-        text = min(stop + 1, end)
+        p = min(stop + 1, end)
     return False
 
 

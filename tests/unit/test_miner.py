@@ -2,6 +2,7 @@
 
 import random
 import re
+from collections import Counter
 
 import pytest
 from xxhash import xxh3_64_hexdigest
@@ -198,3 +199,15 @@ def test_a_stored_message_is_not_new_after_the_masks_change(before, after):
     template = learn(miner, "sku-kettle sold out", now=900)
     assert template.id != stored.id
     assert template.first_seen == 100
+
+
+def test_the_tally_agrees_with_a_counter():
+    draw, pipeline = random.Random(8), Pipeline(InputSettings(), MiningSettings())
+    lines = [f"{level} {junk(number)}".encode() for number in range(40) for level in ("INFO", "WARN")]
+    for size in (3000, 0, 10, 6000):
+        values, topics = draw.choices(lines, k=size), [f"t{draw.randrange(30)}" for _ in range(size)]
+        batch = pipeline.decoder.decode_records(values, topics)
+        keys = list(zip(pipeline.count(batch, 0, list(range(size))), batch.labels(), strict=True))
+        counts = pipeline.take_counts()
+        assert [((count.template, count.label), count.events) for count in counts] == list(Counter(keys).items())
+        assert all(keys[count.example] == (count.template, count.label) for count in counts)
