@@ -54,7 +54,7 @@ cdef bint may_be_more(Text line, Text p, Text end) except -1:
     """Whether the message at `p` could be JSON, logfmt, base64, a container runtime's line or a stack frame."""
     if line[0] <= 32 or starts_with(line, end, b"\xef\xbb\xbf") or p[0] == b'{':
         return True
-    if line[0] == b'[' and peek(skip_spaces(line + 1, end), end) == b'{':
+    if line[0] in b'[]' and peek(skip_spaces(line + 1, end), end) in b'{\0':
         return True
     if p[0] >= 127 and not text_of(p, min(end, p + 4))[0].isprintable():  # there may be nothing to see
         return True

@@ -153,7 +153,10 @@ class Decoder:
         if self.reads_cri and (prefix := CRI_PREFIX.match(text)):
             text = text[prefix.end() :]
         is_indented, text = text.startswith(("\t", "    ")), text.strip(_BLANK)
-        if text.startswith("{") and self._add_json(text, context):
+        if context.in_file and text in ("[", "]"):  # around an export's objects
+            self.skipped["empty"] += 1
+            return
+        if text.startswith("{") and self._add_json(text.removesuffix(","), context):
             return
         text = without_syslog_escapes(text)
         line, _, rest = text.partition("\n")

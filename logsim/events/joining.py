@@ -14,6 +14,7 @@ _GO_TRACE = re.compile(r"goroutine \d++ .*\[|\[signal SIG", re.ASCII)
 _IN_TRACE = re.compile(r"runtime stack:|exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided")
 _UNCAUGHT = ("Exception in thread", "Unhandled exception", "Unhandled Exception", "panic:", "fatal error:")
 _CLOSING = re.compile(r"[)\]}]{1,4}[,;]?$")
+_MEMBER = re.compile(r'[ \t]++"[^"]*+"(?: ?:|,?$)')  # of JSON spread over lines
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]++$|[\w-]++: |-----END ")
 
 
@@ -31,7 +32,7 @@ def _indent(line: str) -> int:
 
 
 def _is_json(line: str) -> bool:
-    return line.endswith("}") and line.lstrip().startswith("{")
+    return line.endswith(("}", "},")) and line.lstrip().startswith("{")
 
 
 class Joiner:
@@ -45,10 +46,15 @@ class Joiner:
         self._awaits_exception = first.startswith(TRACEBACK)  # Python names it after the frames
         self._awaits_traceback = False
         self._undecided = 0
+        self._is_whole = _is_json(first)
+        self._closers = (f"{first[:-1]}}}", f"{first[:-1]}}},") if first.lstrip() == "{" else ()
 
     def judge(self, line: str) -> Verdict:
-        if _is_json(self._first):
+        if self._is_whole or (self._first == "[" and line.lstrip().startswith("{")):  # each object is an event
             return APART
+        if line in self._closers:
+            self._is_whole = True
+            return JOINS
         if not line:
             return UNDECIDED
         if self._in_key:
@@ -62,7 +68,7 @@ class Joiner:
         if FRAME.match(line):
             self._in_trace, self._in_message = True, False
             return JOINS
-        if _indent(line) <= _indent(self._first) or self._has_header(line):
+        if _indent(line) <= _indent(self._first) or (self._has_header(line) and not _MEMBER.match(line)):
             return APART
         if _is_json(line) and not self._first.endswith(("{", "[", ":")):
             return APART

@@ -120,6 +120,23 @@ def test_two_json_lines_are_never_joined():
     assert messages('{\n  "msg": "a",\n  "list": [\n    {"b": 1}\n  ]\n}\n{\n  "msg": "c"\n}') == ["a", "c"]
 
 
+@pytest.mark.parametrize(
+    "export",
+    [
+        json.dumps,
+        lambda records: json.dumps(records, indent=2),
+        lambda records: json.dumps(records, indent="\t"),
+        lambda records: "[\n" + ",\n".join(map(json.dumps, records)) + "\n]",
+        lambda records: "[\n  " + ",\n  ".join(map(json.dumps, records)) + "\n]",
+        lambda records: "\n".join(json.dumps(record, indent=4) for record in records),
+    ],
+)
+def test_an_export_of_json_gives_an_event_for_each_object(export):
+    fields = {"time": "2027-03-09 11:20:45", "tags": [{"a": 1}, {}, "2027-03-09 11:20:45 INFO x"], "pod": {"b": {}}}
+    records = [{"note": "2027-03-09 11:20:45 WARN y", **fields, "msg": text} for text in ("one", "two", "three")]
+    assert messages(export(records)) == ["one", "two", "three"]
+
+
 @pytest.mark.parametrize("name", ["java", "python", "node", "dotnet", "go"])
 @pytest.mark.parametrize(
     "envelope", [str, lambda line: json.dumps({"log": line + "\n"}), f"{CRI} stderr F {{}}".format]
