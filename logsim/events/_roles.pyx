@@ -133,12 +133,14 @@ cdef class JsonReader:
     """Reads the JSON objects that have their message in a known field, without building the rest of them."""
 
     cdef Field root
-    cdef object decode_any, decode_usual
+    cdef object decode_any, decode_usual, on_refusal
     cdef Slots usual
+    cdef public int pause  # how many objects to decode without trying the usual struct
 
-    def __cinit__(self, Field root not None, decode_any):
-        """`decode_any` gives the struct of `root`, and is for the objects that the usual struct refuses."""
-        self.root, self.decode_any = root, decode_any
+    def __cinit__(self, Field root not None, on_refusal):
+        """`on_refusal` gets each text that the usual struct refuses. The struct of `root` then takes it."""
+        self.root, self.on_refusal = root, on_refusal
+        self.decode_any = msgspec.json.Decoder(root.slots.kind).decode
 
     def set_usual(self, Slots usual not None):
         self.usual, self.decode_usual = usual, msgspec.json.Decoder(usual.kind).decode
@@ -164,7 +166,10 @@ cdef class JsonReader:
         return {} if outer.message is None else outer.roles()
 
     def add_plain_records(self, EventBatch batch not None, list values not None, list topics not None):
-        """Adds the records from `batch.origin` on while `add_plain` can. Returns what it last returned."""
+        """Adds the records from `batch.origin` on while each is JSON that `add_plain` takes.
+
+        Returns the `known_roles` of the one that it stopped at, if that is JSON.
+        """
         while 0 <= batch.origin < min(len(values), len(topics)):
             value = values[batch.origin]
             if not (isinstance(value, bytes) and (<bytes>value).startswith(b"{")):
@@ -176,12 +181,15 @@ cdef class JsonReader:
     cdef Found read(self, text):
         cdef Found found = Found.__new__(Found)
         try:
-            try:
-                record = self.decode_usual(text)
-            except msgspec.ValidationError:
-                self.root.collect(self.decode_any(text), found)
+            if self.pause:
+                self.pause -= 1
             else:
-                self.usual.collect(record, found)
+                try:
+                    self.usual.collect(self.decode_usual(text), found)
+                    return found
+                except (msgspec.ValidationError, UnicodeError):
+                    self.on_refusal(text)
+            self.root.collect(self.decode_any(text), found)
         except JSON_ERRORS:
             pass
         return found

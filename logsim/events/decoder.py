@@ -88,11 +88,13 @@ class Decoder:
         self._add_text(text, "", in_file=True)
 
     def add_json_line(self, line: bytes) -> None:
-        """`add_lines` for a line in braces, and quicker."""
-        is_quick = self.takes_plain_lines and "json" in self._formats
-        if roles := self._fields.json.add_plain(self._batch, line, "") if is_quick else {}:
+        """`add_lines` for a line in braces, and quicker. Only for a decoder that `takes_plain_lines`."""
+        roles = self._fields.json.add_plain(self._batch, line, "") if "json" in self._formats else {}
+        if roles is None:  # it has been added
+            return
+        if roles:
             self._add_roles(roles, _Context(""))
-        elif roles is not None:
+        else:
             self.add_lines(line.decode())
 
     def has_header(self, line: str) -> bool:

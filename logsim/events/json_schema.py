@@ -1,6 +1,7 @@
 """Types that make msgspec build only the fields that play a role, and skip most of a shipper's record."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ from logsim.events._roles import Field, JsonReader, Slots
 from logsim.events.settings import KEY_NAME
 
 MOST_USUAL_KEYS = 100
+PAUSE = 30  # records, after one whose keys do not fit; a stream of such would be decoded three times over
 
 _NOT_AN_OBJECT = str | int | float | bool | list[Any] | None
 _keys_of = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -32,19 +34,20 @@ def _slots(field: Field, keys: Iterable[str], refuses_others: bool = False) -> S
 
 def json_reader(root: Field) -> JsonReader:
     """msgspec looks a key up by going through a type's fields, and some 200 keys can play a role. So there is a
-    second type, twice as quick, with just the keys that records have had so far. Which is used changes no result."""
+    second, quicker type with just the keys that records have had so far. Which is used changes no result."""
     root.slots = _slots(root, root.children)
-    decoder: msgspec.json.Decoder[object] = msgspec.json.Decoder(root.slots.kind)
     usual_keys: dict[str, None] = {}
 
-    def decode_and_note_keys(text: str | bytes) -> object:
-        if room := MOST_USUAL_KEYS - len(usual_keys):
+    def note_keys(text: str | bytes) -> None:
+        keys = []
+        with suppress(UnicodeError):
             keys = [key for key in _keys_of(text) if key not in usual_keys]
-            if 0 < len(keys) <= room and all(map(KEY_NAME.fullmatch, keys)):
-                usual_keys.update(dict.fromkeys(keys))
-                reader.set_usual(_slots(root, usual_keys, refuses_others=True))
-        return decoder.decode(text)
+        if 0 < len(keys) <= MOST_USUAL_KEYS - len(usual_keys) and all(map(KEY_NAME.fullmatch, keys)):
+            usual_keys.update(dict.fromkeys(keys))
+            reader.set_usual(_slots(root, usual_keys, refuses_others=True))
+        else:
+            reader.pause = PAUSE
 
-    reader = JsonReader(root, decode_and_note_keys)
+    reader = JsonReader(root, note_keys)
     reader.set_usual(_slots(root, (), refuses_others=True))
     return reader

@@ -11,7 +11,7 @@ cdef enum:
 
 @cython.final
 cdef class Gate:
-    """An Aho-Corasick automaton. A rule is two lists of pieces in lower case, and needs a piece from each."""
+    """An Aho-Corasick automaton. A rule is two lists of pieces, and needs a piece from each."""
 
     cdef uint16_t[MOST_STATES][256] moves
     cdef uint64_t[MOST_STATES] found  # a bit for each rule's first list, and 32 above it for its second
@@ -24,7 +24,7 @@ cdef class Gate:
             for bit, pieces in zip((number, number + MOST_RULES), lists, strict=True):
                 for piece in pieces:
                     state = 0
-                    for byte in piece.encode():
+                    for byte in piece.encode().lower():
                         if not self.moves[state][byte]:
                             if states == MOST_STATES:
                                 raise ValueError("too many pieces")

@@ -118,7 +118,7 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
         return NOTHING
     if not letters:
         return NUM
-    if length <= 6 and WORDS.get(start, stop) == KNOWN_NAME:
+    if length <= 6 and WORDS.get(start, stop) == KNOWN_NAME and is_digit(skip_letters(start, stop)[0]):
         return NOTHING
     if following in b'"\'':
         following = peek(stop + 1, end)

@@ -6,7 +6,7 @@ from logsim.mining.edits import Edit
 
 DATA = "<DATA>"
 # A text in which the functions below find anything holds a piece from each list of a pair.
-PAYLOAD_SIGNS = [("select insert merge replace update delete".split(), ["'", '"', "("]), (["</"], [">"])]
+PAYLOAD_SIGNS = [("select insert merge replace update delete".split(), ["'", '"', "("]), (["</"], [""])]
 
 STATEMENT = re.compile(
     r"\b(?:select\s.{1,2000}?\sfrom|(?:insert|merge|replace)\s(?:\w+\s)?into|update\s\S+\sset|delete\sfrom)\s",

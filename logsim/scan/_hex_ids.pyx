@@ -1,5 +1,5 @@
-"""The header finder and the masker read a text with its ids evened out, so that no id is taken for something else
-by the luck of its draw, and lines that differ only in their ids share a layout."""
+"""The header finder and the masker read a text with its ids evened out, so that it does not matter where an id's
+letters fall, and lines that differ only in their ids share a layout."""
 
 from logsim.scan._bytes cimport *
 
@@ -37,10 +37,17 @@ cdef inline Text uuid_around(Text text, Text start, Text stop, Text end) noexcep
     return start
 
 
+cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
+    """`1048576B`, the `2345678e` of `1.2345678e-05`, or glog's level and date: `E20270104`."""
+    if is_upper(start[0]):
+        return stop - start == 9 and skip_digits(start + 1, stop) == stop
+    return skip_digits(start, stop) == stop - 1 and (stop - start < 16 or start > text and start[-1] == b'.')
+
+
 cdef bytes with_even_ids(Text text, Text end):
     """A copy in which each UUID, and each word of eight or more hex digits and letters, reads 0a0a...; or None."""
     cdef bytes copy = None
-    cdef Text p = text, start, stop, word
+    cdef Text p = text, start, stop, word, uuid
     cdef uint64_t mixed
     cdef unsigned char* even
     cdef Py_ssize_t place
@@ -55,12 +62,15 @@ cdef bytes with_even_ids(Text text, Text end):
         word = start - 2 if start - text >= 2 and start[-1] == b'x' and is_digit(start[-2]) else start
         if stop - start < 8 or word > text and is_alnum(word[-1]) or is_alnum(peek(stop, end)):
             continue
+        uuid = uuid_around(text, start, stop, end)
+        if not uuid and word == start and may_be_number(text, start, stop):
+            continue
         if copy is None:
             copy = text[:end - text]
         even = copy
-        if word := uuid_around(text, start, stop, end):
-            memcpy(even + (word - text), EVEN_UUID, 36)
-            p = word + 36
+        if uuid:
+            memcpy(even + (uuid - text), EVEN_UUID, 36)
+            p = uuid + 36
         else:
             for place in range(stop - start):
                 even[start - text + place] = EVEN_UUID[place & 1]

@@ -320,3 +320,9 @@ def test_the_keys_that_earlier_records_had_change_no_result():
 def test_a_field_name_that_json_would_escape_is_refused():
     with pytest.raises(ValueError, match="level_field: "):
         Reader(level_field='a"b')
+
+
+def test_a_damaged_key_does_not_hide_the_message():
+    reader = Reader()
+    assert reader.records(*[b'{"msg":"hi there","new":1,"caf\xe9":1}'] * 40) == [Event("hi there")] * 40
+    assert reader.decoder.altered == {"undecodable": 40}

@@ -132,3 +132,9 @@ def test_a_level_in_lower_case_stays_in_the_sentence():
 
 def test_a_line_that_is_all_header_keeps_its_text():
     assert header_of("2027-01-04 08:15:02 INFO")[0] == "2027-01-04 08:15:02 INFO"
+
+
+@pytest.mark.parametrize(("letter", "level"), [("I", "info"), ("W", "warn"), ("E", "error"), ("F", "fatal")])
+@pytest.mark.parametrize("date", ["0104", "20270104"])
+def test_glog(letter, level, date):
+    assert header_of(f"{letter}{date} 08:15:02.117203 12 store.cc:88] disk is full") == ("disk is full", level, "")

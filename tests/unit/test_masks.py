@@ -166,9 +166,17 @@ def test_the_kernel_agrees_with_a_plain_reference():
         assert masked(" then ".join(values)) == " then ".join(slots)
 
 
-@pytest.mark.parametrize("text", ["1234567d", "1234567b", "12345678c", "1d2d3d4d", "ABCDEF12", "0x1234567d"])
-def test_a_hex_id_is_not_taken_for_a_quantity(text):
-    assert masked(f"saw {text} there") == "saw <HEX> there"
+@pytest.mark.parametrize(
+    ("text", "slot"),
+    [
+        *((text, "<HEX>") for text in ("123456789012345d", "1d2d3d4d", "ABCDEF12", "0x1234567d")),
+        *((text, "<NUM>") for text in ("1.2345678e-05", "-3.0517578125e+05", "1.2345678901234567e-05")),
+        ("1234567e-1234-4234-8234-123456789012", "<UUID>"),
+        ("1048576B", "<SIZE>"),
+    ],
+)
+def test_hex_ids_and_long_numbers_are_told_apart(text, slot):
+    assert masked(f"saw {text} there") == f"saw {slot} there"
 
 
 def test_edits_on_arbitrary_text_are_ordered_and_inside_it():

@@ -124,8 +124,8 @@ def test_the_cache_changes_no_result(seed, capacity):
 
 def test_a_known_layout_changes_no_result_whatever_the_digits():
     draw = random.Random(6)
-    pieces = """0 12 345 6789 1.5 0x1f s3 ssh2 k8s x86_64 ipv6 eth0: w1 exit code errno=28 status returned HTTP/1.1
-        with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
+    pieces = """0 12 345 6789 1.5 0x1f s3 ssh2 k8s x86_64 ssh_2 ipv6 eth0: w1 exit code errno=28 status returned
+        HTTP/1.1 with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
         08:15:02 2027-01-04 192.0.2.8 ms 状态码 退出码""".split()
     pipeline, uncached = Pipeline(InputSettings(), MiningSettings()), MessageMiner(MiningSettings(), cached=False)
     for _ in range(1000):
@@ -141,7 +141,7 @@ def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
     pieces = [*"%%%&& -_.:/=([", " ", " - ", "0x", "req", "my_", "INFO ", "2027-01-04 08:15:02 ", "GET /", "Bar", "é"]
 
     def hexes(count):
-        return "".join(draw.sample([*draw.choices("0123456789abcdef", k=count - 2), "7", "d"], count))
+        return "".join(draw.sample([*draw.choices("0123456789abcdef", k=count - 3), "7", "d", "e"], count))
 
     def filled(form):
         form = re.sub("%", lambda _: hexes(8), form)

@@ -210,6 +210,7 @@ def test_the_signs_never_hide_a_match():
         *(form.format(name) for form in FORMS for name in NAMES),
         "phone 13800138000",
         "/a?sig=b",
+        "got <?xml version </ cut",
     ]
     pieces = [*NAMES, *" ".join(LINES + SENTENCES).split(), *"=: \"'-_./([\t\x7f", " ", " ", "x", "sk-" + "ab" * 12]
     for line in (*whole, *("".join(draw.choices(pieces, k=draw.randint(1, 6))) for _ in range(5000))):
