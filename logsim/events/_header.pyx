@@ -123,6 +123,8 @@ cdef Text stamp_end(Text p, Text end) noexcept:
             return NULL
         if whole == stop and is_lower(peek(stop + 1, end)) and is_letter(peek(stop + 2, end)) and stop[0] == b' ':
             return NULL  # a count at the start of a sentence
+        if whole == stop and peek(stop, end) == b':' and not bracketed:
+            return NULL  # an id that happens to have no letter
     elif stop - start < 8:
         return NULL
     if bracketed:

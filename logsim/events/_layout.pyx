@@ -52,9 +52,12 @@ cdef inline Text name_end(Text p, Text end) noexcept:
 
 cdef bint may_be_more(Text line, Text p, Text end) except -1:
     """Whether the message at `p` could be JSON, logfmt, base64, a container runtime's line or a stack frame."""
+    cdef Text brace
     if line[0] <= 32 or starts_with(line, end, b"\xef\xbb\xbf") or p[0] == b'{':
         return True
     if line[0] in b'[]' and peek(skip_spaces(line + 1, end), end) in b'{\0':
+        return True
+    if (brace := find(line, end, b'{"')) and (ends_with(line, brace, b" | ") or ends_with(line, brace, b"] ")):
         return True
     if p[0] >= 127 and not text_of(p, min(end, p + 4))[0].isprintable():  # there may be nothing to see
         return True
@@ -114,7 +117,10 @@ cdef Header header_of(Text line, Text end) noexcept:
     ):
         header.message -= 1
     cdef Text name = trimmed(line, header.message)
-    if name > line and name[-1] == b':' and ends_in_secret_name(line, name := trimmed(line, name - 1)):
+    if name == line or name[-1] != b':':
+        return header
+    name = trimmed(line, name - 1)
+    if ends_in_secret_name(line, name - (name > line and name[-1] in b'])')):
         while name > line and name[-1] > 32:
             name -= 1
         header.message = name

@@ -11,8 +11,8 @@ import webencodings
 
 from logsim.events._batch import EventBatch, split_header
 from logsim.events.details import DETAIL_ROLES, details_of, implied_level, message_of_keys, request_of, status_level
-from logsim.events.escapes import CRI_PREFIX, without_colours, without_syslog_escapes
-from logsim.events.fields import FieldReader, Roles
+from logsim.events.escapes import CRI_PREFIX, TOOL_PREFIX, without_colours, without_syslog_escapes
+from logsim.events.fields import FieldReader, Roles, parsed_line
 from logsim.events.labels import Labels
 from logsim.events.levels import INFO, UNKNOWN, level_of
 from logsim.events.parsing import json_objects, parse_json_object, parse_logfmt
@@ -124,14 +124,19 @@ class Decoder:
         return True
 
     def _entries(self, text: str) -> list[str]:
-        """Some producers put several log lines in one record. Each then has a header, as a trace's lines do not."""
+        """Some producers put several log lines in one text. Each then starts an entry, as a trace's lines do not."""
         lines = text.split("\n")
-        if len(lines) == 1 or not self.has_header(without_colours(lines[0])):
+        if len(lines) == 1 or not self._starts_entry(lines[0]):
             return [text]
-        starts = [
-            n for n, line in enumerate(lines) if not n or (line[:1].strip() and self.has_header(without_colours(line)))
-        ]
+        starts = [n for n, line in enumerate(lines) if not n or (line[:1].strip() and self._starts_entry(line))]
+        after_json = (n + 1 for n in starts if lines[n].startswith("{") and n + 1 < len(lines) and lines[n + 1].strip())
+        starts = sorted({*starts, *after_json})
         return ["\n".join(lines[start:stop]) for start, stop in pairwise([*starts, len(lines)])]
+
+    def _starts_entry(self, line: str) -> bool:
+        if line.startswith("{"):
+            return "json" in self._formats and bool(self._fields.json.known_roles(line))
+        return self.has_header(without_colours(line))
 
     def _add_otlp(self, request: bytes | dict[str, Any], service: str) -> bool:
         if "otlp" not in self._formats:
@@ -154,6 +159,9 @@ class Decoder:
         text = without_colours(text).lstrip("\0\ufeff")
         if self.reads_cri and (prefix := CRI_PREFIX.match(text)):
             text = text[prefix.end() :]
+        if prefix := TOOL_PREFIX.match(text):
+            text = text[prefix.end() :]
+            _note_service({"service": prefix["compose"] or prefix["container"]}, context)
         is_indented, text = text.startswith(("\t", "    ")), text.strip(_BLANK)
         if context.in_file and text in ("[", "]"):  # around an export's objects
             self.skipped["empty"] += 1
@@ -220,8 +228,13 @@ class Decoder:
     def _add_fields(self, fields: dict[str, Any], context: _Context) -> None:
         roles = self._fields.roles(fields)
         if "message" not in roles and not request_of(roles):
-            if "" in (fields.get("log"), fields.get("message")) and "cause" not in roles:  # a shipper's blank line
-                self.skipped["empty"] += 1
+            if (inner := parsed_line(fields)) and context.envelopes < MOST_ENVELOPES:
+                context.level, context.envelopes = roles.get("level", context.level), context.envelopes + 1
+                _note_service(roles, context)
+                self._add_fields(inner, context)
+                return
+            if "" in (fields.get("log"), fields.get("message")) and not roles.keys() & {"cause", "trace", "level"}:
+                self.skipped["empty"] += 1  # a shipper's blank line
                 return
             context.details = (message_of_keys(fields), *context.details)
         self._add_roles(roles, context)
@@ -238,7 +251,8 @@ class Decoder:
         if not (may_be_plain and self._batch.add_plain(message, context.level, context.service, context.keeps_service)):
             context.envelopes += 1
             context.in_file = False
-            self._unwrap(message, context)
+            for entry in [message] if context.details else self._entries(message):
+                self._unwrap(entry, msgspec.structs.replace(context))
 
     def _add_event(self, line: str, message: str, context: _Context) -> None:
         message = message.replace("\x02", " ")  # only `message_of_keys` may mark a value for the masker

@@ -4,6 +4,10 @@ import re
 
 # A container runtime splits a long line into fragments marked P, and a last one marked F.
 CRI_PREFIX = re.compile(r"\d{4}-\d\d-\d\dT[\d:.Z+-]{8,30} (?P<stream>stdout|stderr) (?P<mark>[FP])(?: |$)", re.ASCII)
+# What `docker compose logs` and `kubectl logs --prefix` put before JSON. Before plain text, it is part of the header.
+TOOL_PREFIX = re.compile(
+    r'(?:(?P<compose>[\w.-]{1,100}?)[-_]\d++ ++\| |\[pod/[\w.-]++/(?P<container>[\w-]++)\] )(?=\{")', re.ASCII
+)
 
 _SEQUENCE = r"\[[0-?]{0,64}+[ -/]{0,4}+[@-~]|\(B"
 _TERMINAL_CODE = re.compile(rf"\x1b(?:{_SEQUENCE}|\][^\x07\x1b\n]*+(?:\x07|\x1b\\))")

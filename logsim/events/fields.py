@@ -9,14 +9,16 @@ from logsim.events.settings import InputSettings
 
 # Each role's fields, best first. A dotted name is looked for both flat and nested.
 _FIELDS = {
-    "message": "msg message @mt @m short_message log MESSAGE Message @message textPayload event record.message text "
-    "body",
+    "message": "msg message @mt @m short_message log MESSAGE Message @message MessageTemplate "
+    "RenderedMessage textPayload event record.message text body Body",
     "level": "level log.level severity levelname lvl loglevel log_level logLevel level_name @l s Level LogLevel "
-    "severity_text severityText @level level.name record.level.name PRIORITY at",
+    "severity_text severityText @level level.name record.level.name PRIORITY at "
+    "SeverityText log.syslog.severity.name syslog.severity_label",
     "service": "service.name service service_name serviceName app_name appname app application "
     "kubernetes.container_name kubernetes.container.name k8s.container.name container_name container.name "
-    "_container_name SYSLOG_IDENTIFIER ident programname",
-    "cause": "error err error.message err.message err.msg reason exception.message error_message errmsg attr.error",
+    "_container_name SYSLOG_IDENTIFIER ident programname log.syslog.appname",
+    "cause": "error err error.message err.message err.msg reason exception.message error_message errmsg attr.error "
+    "error.code err.code",
     "trace": "stack_trace stacktrace error.stack_trace err.stack error.stack exception exception.stacktrace @x stack "
     "exc_info traceback full_message",
     "method": "method req.method request.method request_method http.method http.request.method http_method "
@@ -34,9 +36,14 @@ _FIELDS = {
 }
 # Where loggers and shippers nest an application's fields. A record without a message is searched under every key.
 _CONTAINERS = ("fields", "data", "meta", "context", "attributes", "extra", "record", "payload", "json", "log_processed")
+_PARSED_LINES = ("log_processed", "json", "message")  # where shippers put a line that they have parsed as JSON
 _FIRST_VAGUE_MESSAGE = "event"  # from this one on, a name counts at the top level only
 
 Roles = dict[str, Any]  # the message is text and the level one of LEVELS; the others are text or a whole number
+
+
+def parsed_line(fields: dict[str, Any]) -> dict[str, Any] | None:
+    return next((value for key in _PARSED_LINES if type(value := fields.get(key)) is dict and value), None)
 
 
 class FieldReader:

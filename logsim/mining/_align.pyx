@@ -4,6 +4,9 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from logsim.mining._shape cimport MOST_TOKENS, Shape, Template, Token
+from logsim.scan._bytes cimport popcount
+
+from itertools import chain, islice
 
 from xxhash import xxh3_64_intdigest
 
@@ -14,6 +17,7 @@ cdef uint32_t FUNCTION_WORD = words.FUNCTION_WORD, NUMBERED = words.NUMBERED, CA
 cdef uint32_t SEPARATOR = words.SEPARATOR, COMMA = words.COMMA, ASSIGN = words.ASSIGN, QUOTE = words.QUOTE
 cdef uint32_t OPEN = words.OPEN, CLOSE = words.CLOSE, CHINESE = words.CHINESE, SPACED = words.SPACED
 cdef uint64_t HOST = xxh3_64_intdigest(b"<HOST>"), IP = xxh3_64_intdigest(b"<IP>")
+cdef uint64_t HEX = xxh3_64_intdigest(b"<HEX>"), NUM = xxh3_64_intdigest(b"<NUM>")
 
 cdef enum Fit:
     NO_FIT, PHRASE, VALUE
@@ -30,7 +34,10 @@ cdef int[MOST_TOKENS + 1] starts  # where each token of a pattern starts in the 
 
 
 cdef inline bint same(Token* pattern, Token* token) noexcept:
-    return pattern.hash == token.hash or pattern.hash == HOST and token.hash == IP
+    """A host may be given by its address, and a hex id may happen to have no letter."""
+    if pattern.hash == token.hash:
+        return True
+    return pattern.hash == HOST and token.hash == IP or pattern.hash == HEX and token.hash == NUM
 
 
 cdef inline bint may_start(Token* pattern, Token* token) noexcept:
@@ -138,6 +145,15 @@ def best_cover(list templates not None, Shape shape not None, bint phrases=False
             if best is None or (template.shape.constants, best.id) > (best.shape.constants, template.id):
                 best = template
     return best
+
+
+def nearest(list shapes not None, Shape shape not None, Py_ssize_t count):
+    """The `count` shapes with the nearest fingerprints; of equals, the first."""
+    cdef Shape other
+    by_distance = [[] for _ in range(65)]
+    for other in shapes:
+        (<list>by_distance[popcount(other.fingerprint ^ shape.fingerprint)]).append(other)
+    return list(islice(chain.from_iterable(by_distance), count))
 
 
 cdef inline int worth(Token* token) noexcept:

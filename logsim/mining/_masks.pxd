@@ -16,6 +16,7 @@ cdef class Masker:
     cdef int mask(self, Text text, Text end) except -1
     cdef Text replace(self, Text start, Text stop, int slot) except NULL
     cdef Text word(self, Text start, Text run_end) except NULL
+    cdef Text hex_dump(self, Text start) except? NULL
     cdef Text number(self, Text start, Text first_digit) except? NULL
     cdef Text path(self, Text start) except NULL
     cdef Text route(self, Text start, Text stop, Text status) except NULL

@@ -86,6 +86,8 @@ cdef class Masker:
         while p < end:
             if p[0] == b' ':
                 p += 1
+            elif end - p >= 17 and p[2] == b' ' and p[5] == b' ' and (after := self.hex_dump(p)):
+                p = after
             elif is_letter(p[0]):
                 after = skip_letters(p, end)
                 p = after if is_ordinary(p, after, end) else self.word(p, after)
@@ -149,6 +151,10 @@ cdef class Masker:
             return self.replace(word.stop + 1, stop, DATA)
         slot = word_slot(start, &word, end)
         return self.replace(start, word.stop, slot) if slot else word.stop
+
+    cdef Text hex_dump(self, Text start) except? NULL:
+        cdef Text stop = hex_dump_end(start, self.end)
+        return self.replace(start, stop, HEX) if stop else NULL
 
     cdef Text number(self, Text start, Text first_digit) except? NULL:
         cdef int slot = NUM

@@ -26,6 +26,7 @@ cdef Text quantity_end(Text p, Text end, int* slot) noexcept
 cdef bint is_outcome_code(Text text, Text start, Text stop, Text end) noexcept
 cdef Text ipv4_end(Text p, Text end) noexcept
 cdef Text colon_address_end(Text p, Text end, int* slot) noexcept
+cdef Text hex_dump_end(Text p, Text end) noexcept
 cdef Text email_end(Text p, Text end) noexcept
 cdef Text url_end(Text start, Text p, Text end, unsigned char opener) noexcept
 cdef bint starts_path(Text start, Text p, Text end) noexcept

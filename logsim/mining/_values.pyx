@@ -144,7 +144,8 @@ cdef bint may_hold_known_name(Text text, Text end) noexcept:
 
 cdef bint names_secret(Text text, Text start, Text stop, Text end) noexcept:
     """Whether a value that is about to be masked is really the name of a secret: `s3_key=`, `--db2-password`."""
-    cdef Text mark = skip_spaces(stop + (peek(stop, end) in b'"\''), end)
+    cdef Text mark = stop + (peek(stop, end) in b'"\'')
+    mark = skip_spaces(mark + (peek(mark, end) == b']'), end)
     cdef bint is_name = stop[-1] == b'=' or peek(mark, end) in b'=:>' or starts_with(mark, end, b"\xef\xbc\x9a")
     return (is_name or ends_with(text, start, b"--")) and ends_in_secret_name(start, stop)
 
@@ -264,6 +265,18 @@ cdef Text colon_address_end(Text p, Text end, int* slot) noexcept:
     return stop if (stop := ipv4_end(group, end)) else p + (peek(p, end) == b':' and p[-1] == b':')
 
 
+cdef Text hex_dump_end(Text p, Text end) noexcept:
+    """Six or more bytes in hex, with spaces between."""
+    cdef Text start = p
+    cdef bint has_letter = False
+    while end - p >= 2 and is_hex(p[0]) and is_hex(p[1]) and not continues_word(p + 2, end):
+        has_letter |= is_letter(p[0]) or is_letter(p[1])
+        p += 3
+        if peek(p - 1, end) != b' ' or not has_letter and p - start > 96:  # or a list of numbers would be read again
+            break
+    return p - 1 if has_letter and p - start >= 18 else NULL
+
+
 cdef Text email_end(Text p, Text end) noexcept:
     """From the end of the address's first word."""
     cdef Word word
@@ -362,10 +375,11 @@ cdef Text closing_bracket(Text p, Text end) noexcept:
 
 
 cdef Text payload_end(Text p, Text end) noexcept:
-    """JSON, a dict or a list of either."""
-    cdef Text inside = skip_spaces(p + 1, end)
+    """JSON, a dict or a list of either; but not the subscript in `config["password"] = ...`."""
+    cdef Text inside = skip_spaces(p + 1, end), stop
     if peek(inside, end) in b'"\'{\\' or p[0] == b'{' and (peek(inside, end) == b'}' or starts_field(inside, end)):
-        return min(closing_bracket(p, end) + 1, end)
+        stop = min(closing_bracket(p, end) + 1, end)
+        return NULL if p[0] == b'[' and stop - p <= 80 and peek(skip_spaces(stop, end), end) == b'=' else stop
     return NULL
 
 

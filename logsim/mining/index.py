@@ -15,7 +15,7 @@ MOST_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times wher
 
 def is_wide(shape: Shape) -> bool:
     """Whether a shape covers any but itself."""
-    return bool(shape.all_traits & words.WILDCARD) or "<HOST>" in shape.text
+    return bool(shape.all_traits & words.WILDCARD) or "<HOST>" in shape.text or "<HEX>" in shape.text
 
 
 class TemplateIndex:

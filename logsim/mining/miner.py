@@ -140,6 +140,8 @@ class MessageMiner:
         return template
 
     def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
+        if is_wide(shape):  # those that its typed slots take are no reason to give up the types
+            candidates = [candidate for candidate in candidates if not covers(shape, candidate.shape)]
         while candidates:
             neighbours = [candidate.shape for candidate in candidates]
             proposal = next((proposal for proposal in proposals(shape, neighbours) if proposal.holds), None)

@@ -27,7 +27,7 @@ class _Rule:
 _PART = r"(?:(?<![a-z])|(?-i:(?=[A-Z][a-z])))"  # where a part of a name starts: `user_pin`, `userPin`, not `spin`
 _CHINESE = "密码|密碼|口令|密钥|密鑰|秘钥|金鑰|私钥|私鑰|令牌|權杖|凭证|憑證|凭据|验证码|驗證碼|授权码"
 _PASSWORD = "passw(?:or)?[dt]|pass[_-]?(?:phrase|code|word|wrd)"
-_STRONG = rf"{_PASSWORD}|secret(?!ar)|credential|token(?!i[sz])|(?:api|access|private)[_ -]?key"
+_STRONG = rf"{_PASSWORD}|secret(?!ar)|credential|creds|client_?assertion|token(?!i[sz])|(?:api|access|private)[_ -]?key"
 _WEAK = (
     "(?<!mon|don|tur|hoc|joc|hot)keys?|(?<!by)(?<!com|sur)pass|pwd?|pswd?|psk|jwt|cookie|authorization|signature"
     f"|sess(?:ion)?[_-]?id|{_PART}(?:auth|pin|t?otp|cv[vc])"
@@ -36,12 +36,12 @@ _ABOUT_A_SECRET = (  # `password_file` and `tokens=512` hold none
     r"[_.-]?(?:name|file|path|dir|url|uri|endpoint|policy|type|len|length|size|count|ttl|age|expir\w*+|provider|less"
     r"|used|usage|limit|required|enabled)\b|(?<=token)s\W{1,4}(?:\d|NUM>)"
 )
-_COULD_START = r"(?=[acjkopst][aceioprstuvw]|<|[^\0-\x7f])"  # rules out most places before the long lists are tried
+_COULD_START = r"(?=[acjkopst][aceiloprstuvw]|<|[^\0-\x7f])"  # rules out most places before the long lists are tried
 _NAME = (
     rf"(?:(?:{_STRONG})(?!{_ABOUT_A_SECRET})[\w.-]{{0,24}}+"
     rf"|(?:{_WEAK})(?:[_.-]?(?:v?\d{{1,3}}|id|hash|value|string|data|code|hex|b64|base64))?|<KEY>|{_CHINESE})"
 )
-_STRONG_HINTS = f"pass secret credential token key {_CHINESE.replace('|', ' ')}"
+_STRONG_HINTS = f"pass secret cred assertion token key {_CHINESE.replace('|', ' ')}"
 _NAME_HINTS = (
     f"{_STRONG_HINTS} pw psw psk jwt cookie auth signature pin otp cvv cvc "
     "sessid sess_id sess-id sessionid session_id session-id"
@@ -68,7 +68,7 @@ _NO_SECRET = (
 )
 _VALUE = rf"(?P<value>{_QUOTED}|{_BRACKETED}(?:(?=\w){_BARE})?|{_SCHEME}{_NO_SECRET}{_BARE}|{_NO_SECRET}{_BARE})"
 _SET_TO = "是|已?被?(?:重置|修改|设置|更新|改|设)?[为為成](?!功)"
-_ASSIGNED = rf"(?:{_QUOTE}|\])?[ \t]*+(?:=>|->|:=|[:=：＝]{{1,2}}+(?<!::)|{_SET_TO})\s*+"
+_ASSIGNED = rf"{_QUOTE}?[\])]?[ \t]*+(?:=>|->|:=|[:=：＝]{{1,2}}+(?<!::)|{_SET_TO})\s*+"
 _NOT_A_CLAUSE = r"(?!(?<![\w.-])(?:auth|key): [a-z]++ \S)"  # `auth: server unreachable`
 
 # These leave words in a template, so they also run on masked text.
@@ -79,10 +79,14 @@ _IN_WORDS = [
         marks="-----",
     ),
     _Rule("cookie", rf"""cookie{_ASSIGNED}(?P<value>[^"'\s\\=]{{1,200}}+=[^"'\n\x03]*+)"""),
-    _Rule(_NAME_HINTS, rf"{_COULD_START}{_NOT_A_CLAUSE}{_NAME}{_ASSIGNED}{_VALUE}", marks=":|=|：|＝|是|为|為|成|->"),
+    _Rule(
+        _NAME_HINTS,
+        rf"{_COULD_START}{_NOT_A_CLAUSE}{_NAME}(?: (?:provided|supplied|given|entered))?{_ASSIGNED}{_VALUE}",
+        marks=":|=|：|＝|是|为|為|成|->",
+    ),
     _Rule(
         _NAME_HINTS,  # {"name": "DB_PASSWORD", "value": ...}, and ("password", ...)
-        rf"{_COULD_START}(?:{_NAME}{_QUOTE}?,? ?{_QUOTE}?(?<!\w)value{_ASSIGNED}"
+        rf"{_COULD_START}(?:{_NAME}{_QUOTE}?[,\x03]? ?{_QUOTE}?(?<!\w)value{_ASSIGNED}"
         rf"|(?:{_STRONG}|authorization|cookie){_QUOTE}, ?b?(?={_QUOTE})(?!\S{{1,60}}?:))"
         rf"{_VALUE}",
         marks="\"|'|&quot;|value",
@@ -161,7 +165,7 @@ _EMAIL = re.compile(
 )
 # In a look-ahead, so that a number before or after a card does not hide it.
 _CARD = re.compile(r"(?=[2-6])(?<!\w)(?<!\d\.|_-)(?=(\d{13,19}|\d{4}([ -])\d{4,6}\2\d{4,5}(?:\2\d{1,4}){0,2})\b)", re.A)
-_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([/nrt]))|%(?:25)?([2-7][0-9a-fA-F])")
+_ESCAPE = re.compile(r"(?<!\\)\\++(?:u([0-9a-fA-F]{4})|([/nrt]))|(?:%(?:25)?|\\x)([2-7][0-9a-fA-F])")
 
 
 class _Rules:

@@ -3,18 +3,17 @@
 The narrow templates are the evidence, so whatever stores or shares templates keeps the evidence too.
 """
 
-import heapq
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from logsim.mining import words
-from logsim.mining._align import covers, differences, slot_places
-from logsim.mining._fingerprints import hamming
+from logsim.mining._align import covers, differences, nearest, slot_places
 from logsim.mining._shape import Shape
 from logsim.mining.edits import apply_edits
 from logsim.mining.evidence import Place, Value
 
+MOST_ALIGNED = 500  # or a family of templates that never widen would cost ever more
 MOST_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
 MOST_PROPOSALS = 8
 
@@ -120,12 +119,8 @@ def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Gap]) -> Proposal | Non
     return Proposal(pattern, [])
 
 
-def _nearest(count: int, shape: Shape, neighbours: list[Shape]) -> list[Shape]:
-    return heapq.nsmallest(count, neighbours, key=lambda neighbour: hamming(neighbour.fingerprint, shape.fingerprint))
-
-
 def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Proposal]:
-    related, traits = _nearest(MOST_NEIGHBOURS, shape, list(gaps)), shape.traits()
+    related, traits = list(gaps)[:MOST_NEIGHBOURS], shape.traits()
     votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
     for ranges, count in list(votes.items()):
         if len(ranges) > 1 and (whole := _whole_values(traits, ranges)) != ranges:
@@ -139,11 +134,12 @@ def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Propo
             yield proposal
 
 
-def proposals(shape: Shape, neighbours: Sequence[Shape]) -> Iterator[Proposal]:
+def proposals(shape: Shape, neighbours: list[Shape]) -> Iterator[Proposal]:
     """Wider templates that would join `shape` to some of its neighbours, the likeliest first."""
+    neighbours = nearest(neighbours, shape, MOST_ALIGNED)
     if aligned := {neighbour: gaps for neighbour in neighbours if (gaps := differences(shape, neighbour))}:
         yield from _from_evidence(shape, aligned)
     if lenders := [neighbour for neighbour in neighbours if neighbour.all_traits & words.WILDCARD]:
-        for lender in _nearest(MOST_PROPOSALS, shape, lenders):
+        for lender in lenders[:MOST_PROPOSALS]:
             if (gaps := differences(shape, lender, True)) and (proposal := _borrowed(shape, lender, gaps)):
                 yield proposal

@@ -9,7 +9,7 @@ cdef enum:  # the later, the more places in a name it counts in
 cdef WordTable NAMES = WordTable({
     SECRET_WORD: "auth pin otp totp cvv cvc",
     SECRET_ENDING: "pass pw pwd psw pswd psk key keys jwt token cookie authorization signature sessionid sessid",
-    PASSWORD: "password passwd passwort passwrd passphrase passcode secret secrets credential credentials",
+    PASSWORD: "password passwd passwort passwrd passphrase passcode secret secrets credential credentials creds",
 })
 
 

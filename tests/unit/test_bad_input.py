@@ -18,6 +18,7 @@ from tests.support.traces import traces
 
 TRACE_LINES = [line for text, _ in traces().values() for line in text.splitlines()]
 HEADERS = ["", "", "", "2027-03-09 11:20:45 ERROR ", "Mar  9 11:20:45 node-1 till[4]: ", "WARN ", "<11>", "  ", "\t"]
+HEADERS += ["web-1  | ", "[pod/web-1/web] "]
 HEADERS += ["2027-03-09T11:20:45.1Z stdout P ", "2027-03-09T11:20:45.123456789+01:00 stdout F "]
 PIECES = [
     *'{}[]()"=:,.#/-@$\t\r\0\x02\x03\x7f\x85\xa0\u2003\u3000\ufeff\ufffd',

@@ -326,3 +326,29 @@ def test_a_damaged_key_does_not_hide_the_message():
     reader = Reader()
     assert reader.records(*[b'{"msg":"hi there","new":1,"caf\xe9":1}'] * 40) == [Event("hi there")] * 40
     assert reader.decoder.altered == {"undecodable": 40}
+
+
+@pytest.mark.parametrize("extra", [{}, {"stack_trace": "a.BError\n\tat a.B.c(B.java:1)"}, {"order": 5}])
+def test_an_error_with_an_empty_message_is_an_event(extra):
+    assert event_of(json.dumps({"message": "", "level": "error", **extra})).level == "error"
+
+
+@pytest.mark.parametrize("envelope", [str, lambda text: json.dumps({"log": text + "\n"})])
+def test_plain_and_json_lines_in_one_text_are_each_an_event(envelope):
+    lines = ["2027-03-09 11:20:45 INFO one", '{"unknown": 1}', '{"msg":"two","level":"error"}', "WARN three"]
+    lines += ["2027-03-09 11:20:45 ERROR four", "  more of it"]
+    expected = [Event("one", "info"), Event("two", "error"), Event("three", "warn"), Event("four", "error")]
+    assert Reader().records(envelope("\n".join(lines))) == expected
+    assert Reader().records(envelope("\n".join(lines[2:]))) == expected[1:]
+
+
+@pytest.mark.parametrize("prefix", ["web-1  | ", "web_12 | ", "[pod/shop-7c9d8-x2k4q/web] "])
+def test_json_after_a_tools_prefix(prefix):
+    assert Reader().file(prefix + '{"level":"error","msg":"pay failed"}\n\n') == [Event("pay failed", "error", "web")]
+
+
+@pytest.mark.parametrize("key", ["log_processed", "json", "message"])
+def test_a_line_that_the_shipper_has_parsed_is_read_as_if_it_had_not(key):
+    for fields in ({"level": "error", "event": "pay failed"}, {"method": "GET", "path": "/a", "status": 503}, {"a": 1}):
+        record = json.dumps({"container_name": "/web", key: fields})
+        assert event_of(record) == event_of(json.dumps(fields))._replace(service="web")

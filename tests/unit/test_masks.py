@@ -173,6 +173,8 @@ def test_the_kernel_agrees_with_a_plain_reference():
         *((text, "<NUM>") for text in ("1.2345678e-05", "-3.0517578125e+05", "1.2345678901234567e-05")),
         ("1234567e-1234-4234-8234-123456789012", "<UUID>"),
         ("1048576B", "<SIZE>"),
+        ("07 aa 3f 00 be 1d 10", "<HEX>"),
+        ("10 11 12 13 14 15", "<NUM>"),
     ],
 )
 def test_hex_ids_and_long_numbers_are_told_apart(text, slot):

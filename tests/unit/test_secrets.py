@@ -18,12 +18,15 @@ NAMES = """
     password PASSWORD Passwd pwd pass passphrase pass_code db_password db.password dbPassword DBPASS rootpw pswd
     newPassword2 password_confirmation secret client_secret clientSecret SECRET_KEY_BASE aws_secret_access_key token
     access_token refreshToken X-Auth-Token TOKEN_CI api_key apiKey api-key APIKEY API_KEY_PROD x-api-key key masterkey
-    AccountKey private_key credentials auth Authorization cookie sessionId JSESSIONID pin userPin otp cvv
+    AccountKey private_key credentials creds auth Authorization cookie sessionId JSESSIONID pin userPin otp cvv
     密码 登录密码 新密碼 口令 密钥 令牌 验证码
 """.split()
 FORMS = [
     "login {}=marzipan done",
     "login {}: marzipan",
+    "Incorrect {} provided: marzipan",
+    "set environ['{}'] = 'rye marzipan'",
+    "2027-03-09 11:20:45 INFO [{}]: marzipan",
     "login {}           = marzipan",
     "login {}：marzipan，完成",
     'login {}="rye marzipan" done',
@@ -79,6 +82,9 @@ SENTENCES = [
     "ran redis-cli -h cache -a marzipan ping",
     "CONFIG SET requirepass marzipan",
     "EnvVar{Name:DB_PASSWORD,Value:marzipan,ValueFrom:nil}",
+    "sent client_assertion=marzipan",
+    r'"POST /in HTTP/1.1" 200 5 "{\x22password\x22:\x22marzipan\x22}"',
+    '{"name":"DB_PASSWORD","value":"marzipan"}',
     "posted to https://hooks.slack.com/services/T1/B2/marzipan",
     "your verification code is 424242, cvc 4242",
 ]
