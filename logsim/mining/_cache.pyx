@@ -4,7 +4,6 @@ A message whose layout has come before is looked up by that, which spares maskin
 """
 
 cimport cython
-from cpython cimport array
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from libc.stdint cimport uint64_t
@@ -15,12 +14,13 @@ from logsim.mining._shape cimport Shape, Template
 from logsim.scan._bytes cimport Text, prefetch
 from logsim.scan._digests cimport Digest, is_same
 
-import array
-
 cdef enum:
     PLACES = 1 << 16
     MOST_PROBES = 4
     MOST_DOUBTS = 4096
+
+cdef struct Doubt:
+    uint64_t signature, compared_bits
 
 cdef struct Entry:
     Digest key  # of a masked message, or of a layout
@@ -46,14 +46,14 @@ cdef inline Template seen(Template template, double now):
 cdef class Cache:
     cdef Masker masker
     cdef Entry* entries
-    cdef array.array doubts
+    cdef Doubt[MOST_DOUBTS] doubts
+    cdef Py_ssize_t doubt_count
     cdef bint is_on
     cdef object shape_of, template_for
 
     def __cinit__(self, bint is_on, shape_of, template_for):
         """On a miss, the answer is `template_for(shape_of(masked message), now)`."""
         self.masker, self.is_on, self.shape_of, self.template_for = Masker(), is_on, shape_of, template_for
-        self.doubts = array.array("Q")
         self.entries = <Entry*>PyMem_Calloc(PLACES + MOST_PROBES, sizeof(Entry))
         if not self.entries:
             raise MemoryError
@@ -63,12 +63,12 @@ cdef class Cache:
             self.clear()
         PyMem_Free(self.entries)
 
-    def doubt(self, uint64_t signature):
-        """The answer may have changed for any message that has all of these words."""
-        if len(self.doubts) == MOST_DOUBTS:  # starting again also lets go of evicted templates
+    def doubt(self, uint64_t signature, bint takes_words):
+        """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
+        if self.doubt_count == MOST_DOUBTS:  # starting again also lets go of evicted templates
             self.clear()
-            self.doubts = array.array("Q")
-        self.doubts.append(signature)
+        self.doubts[self.doubt_count] = Doubt(signature, signature if takes_words else ~(<uint64_t>0))
+        self.doubt_count += 1
 
     def assign(self, EventBatch batch not None, double now):
         """A template for each event."""
@@ -97,10 +97,10 @@ cdef class Cache:
         if not (self.is_on and self.holds(entry, masked)):
             shape = self.shape_of(self.masker.output[:self.masker.length].decode(errors="replace"))
             template = self.template_for(shape, now)
-            store(entry, Entry(masked, <PyObject*>template, shape.signature, len(self.doubts)))
+            store(entry, Entry(masked, <PyObject*>template, shape.signature, self.doubt_count))
         template = <Template>entry.template
         if by_layout and not digits_matter:
-            known = Entry(layout[0], entry.template, entry.signature, len(self.doubts))
+            known = Entry(layout[0], entry.template, entry.signature, self.doubt_count)
             if self.masker.depends_on_digits(message, end, masked):
                 known.template = NULL
             store(by_layout, known)
@@ -118,14 +118,16 @@ cdef class Cache:
     cdef inline bint holds(self, Entry* entry, Digest key) noexcept:
         if not entry.template or not is_same(entry.key, key):
             return False
-        while entry.doubts_cleared < len(self.doubts):
-            if not self.doubts.data.as_ulonglongs[entry.doubts_cleared] & ~entry.signature:
+        while entry.doubts_cleared < self.doubt_count:
+            doubt = &self.doubts[entry.doubts_cleared]
+            if entry.signature & doubt.compared_bits == doubt.signature:
                 return False
             entry.doubts_cleared += 1
         return not (<Template>entry.template).removed
 
     cdef void clear(self) noexcept:
         cdef int place
+        self.doubt_count = 0
         for place in range(PLACES + MOST_PROBES):
             if self.entries[place].key.low:
                 store(&self.entries[place], Entry(Digest(0, 0), NULL, 0, 0))

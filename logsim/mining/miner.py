@@ -115,9 +115,10 @@ class MessageMiner:
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
         if self._routes.update(template):
-            self._cache.doubt(0)
+            self._cache.doubt(0, True)
         if template.removed or is_wide(template.shape):
-            self._cache.doubt(template.shape.signature)
+            takes_words = bool(template.shape.all_traits & words.WILDCARD) or "<PATH>" in template.text  # a route's
+            self._cache.doubt(template.shape.signature, takes_words)
 
     def _candidates(self, shape: Shape) -> list[Template]:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature)
