@@ -21,7 +21,7 @@ cdef struct Layout:
 
 
 cdef inline str text_of(Text start, Text end):
-    return start[:end - start].decode(errors="replace")
+    return start[:end - start].decode("utf-8", "replace")
 
 
 cdef inline Text trimmed(Text start, Text end) noexcept:

@@ -95,7 +95,7 @@ cdef class Cache:
         cdef Shape shape
         cdef Template template
         if not (self.is_on and self.holds(entry, masked)):
-            shape = self.shape_of(self.masker.output[:self.masker.length].decode(errors="replace"))
+            shape = self.shape_of(self.masker.output[:self.masker.length].decode("utf-8", "replace"))
             template = self.template_for(shape, now)
             store(entry, Entry(masked, <PyObject*>template, shape.signature, self.doubt_count))
         template = <Template>entry.template

@@ -40,17 +40,15 @@ cdef extern from *:
 cdef enum:
     SCAN_BLOCK = 2048
 
-cdef double[256][8] SIGNS
-for byte in range(256):
-    for bit in range(8):
-        SIGNS[byte][bit] = 1 if byte >> bit & 1 else -1
+cdef double[16][4] SIGNS
+SIGNS = [[1 if nibble >> bit & 1 else -1 for bit in range(4)] for nibble in range(16)]
 
 
 cdef void vote(Votes* votes, uint64_t feature, double weight) noexcept:
-    cdef int byte, bit
-    for byte in range(8):
-        for bit in range(8):
-            votes.bits[8 * byte + bit] += weight * SIGNS[feature >> 8 * byte & 255][bit]
+    cdef int nibble, bit
+    for nibble in range(16):
+        for bit in range(4):
+            votes.bits[4 * nibble + bit] += weight * SIGNS[feature >> 4 * nibble & 15][bit]
 
 
 cdef uint64_t elect(Votes* votes) noexcept:

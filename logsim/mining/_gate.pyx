@@ -2,6 +2,7 @@
 same, but take longer to call than the rest of a cache miss should."""
 
 cimport cython
+from cpython.unicode cimport PyUnicode_AsEncodedString
 from libc.stdint cimport uint16_t, uint64_t
 
 cdef enum:
@@ -49,7 +50,7 @@ cdef class Gate:
         cdef uint16_t state = 0
         cdef uint64_t found = self.found[0]
         cdef int number
-        for byte in text.encode(errors="replace"):
+        for byte in <bytes>PyUnicode_AsEncodedString(text, NULL, b"replace"):
             state = self.moves[state][byte]
             found |= self.found[state]
         found &= found >> MOST_RULES

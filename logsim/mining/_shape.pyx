@@ -25,10 +25,12 @@ cdef struct Known:
     Token token
 
 cdef Known[1 << KNOWN_BITS] known_tokens  # spares the calls into Python; a newer token takes an older one's place
+cdef char[128] IN_WORD
+IN_WORD = [chr(code).isalnum() or code == ord("_") for code in range(128)]
 cdef object traits_of = words.traits_of
 
 
-cdef Token describe(str text, Py_ssize_t start, Py_ssize_t stop) except *:
+cdef inline Token describe(str text, Py_ssize_t start, Py_ssize_t stop) except *:
     cdef uint64_t key = stop - start
     cdef Py_ssize_t place
     for place in range(start, stop):
@@ -49,16 +51,18 @@ cdef inline bint is_chinese(Py_UCS4 c) noexcept:
 
 cdef inline bint in_word(Py_UCS4 c) noexcept:
     if c < 128:
-        return 'a' <= c <= 'z' or 'A' <= c <= 'Z' or '0' <= c <= '9' or c == '_'
+        return IN_WORD[<int>c]
     return c.isalnum() and not is_chinese(c)
 
 
-cdef Py_ssize_t token_end(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
+cdef inline Py_ssize_t token_end(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
     """The end of a word, a slot, a run of Chinese or a mark."""
     cdef Py_UCS4 first = text[start]
     cdef Py_ssize_t stop = start + 1
     if in_word(first):
-        while stop < end and in_word(text[stop + (text[stop] in ".-'" and stop + 1 < end)]):
+        while stop < end:
+            if not (in_word(text[stop]) or text[stop] in ".-'" and stop + 1 < end and in_word(text[stop + 1])):
+                break
             stop += 1
     elif is_chinese(first):
         while stop < end and is_chinese(text[stop]):
