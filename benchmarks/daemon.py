@@ -13,7 +13,7 @@ from confluent_kafka import Producer
 
 from benchmarks import workloads
 from benchmarks.loghub import System
-from benchmarks.measure import medians, peak_megabytes, report
+from benchmarks.measure import between, medians, peak_megabytes, report
 from benchmarks.peers import bare_consume_rate
 from benchmarks.workloads import redrawn
 from logsim.state.database import writing
@@ -70,10 +70,9 @@ def _rate(broker: Broker, topic: str, folder: Path, events: int, processes: int 
 
 
 def _against_bare_loop(broker: Broker, topic: str, folder: Path, events: int) -> list[float]:
-    """The loop runs before and after, since the machine's speed drifts."""
-    before = bare_consume_rate(broker.address, topic, events)
-    rate, memory = _rate(broker, topic, folder, events)
-    bare = (before + bare_consume_rate(broker.address, topic, events)) / 2
+    bare, (rate, memory) = between(
+        lambda: bare_consume_rate(broker.address, topic, events), lambda: _rate(broker, topic, folder, events)
+    )
     return [rate / bare, rate, bare, memory]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.loghub import System
-from benchmarks.measure import medians, mine, report
+from benchmarks.measure import between, medians, mine, report
 from benchmarks.peers import drain3_rate
 from benchmarks.workloads import redrawn, write_lines
 from logsim import InputSettings, MiningSettings
@@ -15,61 +15,49 @@ from logsim.pipeline import Pipeline
 LINES = 3_000_000
 
 
+def _against_drain3(path: Path, lines: int, streams: list[list[str]], runs: int) -> str:
+    def measure() -> list[float]:
+        peer, cost = between(lambda: drain3_rate(streams), lambda: mine(path))
+        return [lines / cost.seconds / peer, lines / cost.seconds, peer]
+
+    ratio, rate, peer = medians(runs, measure)
+    return f"{ratio:.2f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)"
+
+
 def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
+    lines = [line for system in systems for line in system.lines]
+    best_case = [system.lines * 10 for system in systems]
+    for name, count, dress, goal in (
+        ("`mine`, raw Loghub lines", LINES, iter, "12 ×"),
+        ("the same with a base-32 request id in each line", LINES, workloads.with_a_request_id, ""),
+        ("the same lines in 1 KB JSON", LINES // 3, workloads.in_kubernetes_json, ""),
+    ):
+        path = write_lines(folder / "loghub.log", dress(redrawn(lines, count)))
+        report(name, _against_drain3(path, count, best_case, runs), goal)
+
+
+def scaling(systems: list[System], folder: Path, runs: int) -> None:
     lines = [line for system in systems for line in system.lines]
     large = write_lines(folder / "loghub.log", redrawn(lines, LINES))
     small = write_lines(folder / "tenth.log", redrawn(lines, LINES // 10))
-    with_ids = write_lines(folder / "ids.log", workloads.with_a_request_id(redrawn(lines, LINES)))
     chinese = write_lines(folder / "chinese.log", redrawn(workloads.CHINESE, LINES))
 
     def measure() -> list[float]:
-        peer = drain3_rate(system.lines * 15 for system in systems)
-        cost, tenth, in_chinese = mine(large), mine(small), mine(chinese)
+        tenth, cost, in_chinese = mine(small), mine(large), mine(chinese)
         byte_ratio = (chinese.stat().st_size / in_chinese.seconds) / (large.stat().st_size / cost.seconds)
-        rate = LINES / cost.seconds
-        id_ratio = LINES / mine(with_ids).seconds / peer
-        return [
-            rate / peer,
-            id_ratio,
-            rate,
-            peer,
-            byte_ratio,
-            cost.seconds / tenth.seconds,
-            cost.megabytes,
-            tenth.megabytes,
-        ]
+        return [byte_ratio, cost.seconds / tenth.seconds, cost.megabytes, tenth.megabytes]
 
-    ratio, id_ratio, rate, peer, byte_ratio, growth, memory, tenth_memory = medians(runs, measure)
-    report("`mine`, raw Loghub lines", f"{ratio:.1f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)", "12 ×")
-    report("the same with a base-32 request id in each line", f"{id_ratio:.1f} × Drain3 on the lines without")
+    byte_ratio, growth, memory, tenth_memory = medians(runs, measure)
     report("Chinese lines", f"{byte_ratio:.2f} × the English rate in bytes", "0.5 ×")
     report(
         "ten times the input", f"{growth:.1f} × the time; {tenth_memory:.0f} MB, then {memory:.0f} MB", "11 ×; 200 MB"
     )
 
 
-def json_lines(systems: list[System], folder: Path, runs: int) -> None:
-    lines = [line for system in systems for line in system.lines]
-    path = write_lines(folder / "pods.jsonl", workloads.in_kubernetes_json(redrawn(lines, LINES // 3)))
-
-    def measure() -> list[float]:
-        peer, rate = drain3_rate(system.lines * 15 for system in systems), LINES // 3 / mine(path).seconds
-        return [rate / peer, rate]
-
-    ratio, rate = medians(runs, measure)
-    report("`mine`, the same lines in 1 KB JSON", f"{ratio:.1f} × Drain3 on the bare lines ({rate:,.0f} lines/s)")
-
-
 def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
     path = write_lines(folder / "new-words.log", workloads.with_a_new_word(LINES // 3))
     lines = path.read_text().splitlines()
-
-    def measure() -> list[float]:
-        rate, peer = len(lines) / mine(path).seconds, drain3_rate([lines])
-        return [rate / peer, rate, peer]
-
-    ratio, rate, peer = medians(runs, measure)
-    report("a never-seen word in each line", f"{ratio:.2f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)", "1 ×")
+    report("a never-seen word in each line", _against_drain3(path, len(lines), [lines], runs), "1 ×")
 
 
 def _seconds_for_a_new_template(capacity: int) -> float:

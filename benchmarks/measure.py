@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):
@@ -32,8 +34,13 @@ def mine(*arguments: str | Path) -> Cost:
     return Cost(time.perf_counter() - started, int(done.stdout.split()[-1]) * 1024 / 1e6)
 
 
+def between(peer: Callable[[], float], ours: Callable[[], Result]) -> tuple[float, Result]:
+    """The mean of the peer's rates before and after ours, since the machine's speed drifts; and our result."""
+    before, result = peer(), ours()
+    return (before + peer()) / 2, result
+
+
 def medians(runs: int, measure: Callable[[], Iterable[float]]) -> list[float]:
-    """`measure` takes logsim and its peer one after the other, so that both meet the same machine."""
     return [median(column) for column in zip(*(measure() for _ in range(runs)), strict=True)]
 
 

@@ -12,7 +12,7 @@ PARTS = {
     part.__name__: part
     for part in (
         files.loghub_lines,
-        files.json_lines,
+        files.scaling,
         files.cache_misses,
         files.full_index,
         daemon.plain_records,
