@@ -181,9 +181,11 @@ cdef Layout layout_of(Line* line) except *:
     if known:
         return known[0]
     cdef bytes evened = with_even_ids(line.start, line.end)
-    cdef Line even = line[0] if evened is None else line_of(evened, <Text>evened + len(evened))
-    if known := known_layout(even.digest):
-        return known[0]
+    cdef Line even = line[0]
+    if evened is not None:
+        even = line_of(evened, <Text>evened + len(evened))
+        if known := known_layout(even.digest):
+            return known[0]
     cdef Layout layout = worked_out(even.start, even.end)
     if not may_hold_escape(even.start, even.end):
         known = pair_for(even.digest)

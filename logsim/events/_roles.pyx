@@ -67,6 +67,9 @@ cdef class Found:
         first = zip(role_names, (self.message, self.level, self.service))
         return {role: value for role, value in first if value is not None} | (self.others or {})
 
+    cdef dict known_roles(self):
+        return {} if self.message is None else self.roles()
+
     cdef inline bint is_bare(self) noexcept:
         return self.message is not None and self.others is None
 
@@ -147,8 +150,7 @@ cdef class JsonReader:
 
     def known_roles(self, text):
         """Nothing for any other text."""
-        cdef Found found = self.read(text)
-        return {} if found.message is None else found.roles()
+        return self.read(text).known_roles()
 
     cpdef dict add_plain(self, EventBatch batch, bytes text, str service):
         """Adds an object that holds just a plain line, a level and a service, or another such object.
@@ -163,7 +165,7 @@ cdef class JsonReader:
             level = inner.level or outer.level or 0
             if batch.add_plain(inner.message, level, service if named is None else str(named), False):
                 return None
-        return {} if outer.message is None else outer.roles()
+        return outer.known_roles()
 
     def add_plain_records(self, EventBatch batch not None, list values not None, list topics not None):
         """Adds the records from `batch.origin` on while each is JSON that `add_plain` takes.

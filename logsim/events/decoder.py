@@ -126,7 +126,7 @@ class Decoder:
     def _entries(self, text: str) -> list[str]:
         """Some producers put several log lines in one text. Each then starts an entry, as a trace's lines do not."""
         lines = text.split("\n")
-        if len(lines) == 1 or not self._starts_entry(lines[0]):
+        if "\n" not in text.rstrip() or not self._starts_entry(lines[0]):
             return [text]
         starts = [n for n, line in enumerate(lines) if not n or (line[:1].strip() and self._starts_entry(line))]
         after_json = (n + 1 for n in starts if lines[n].startswith("{") and n + 1 < len(lines) and lines[n + 1].strip())
@@ -220,8 +220,7 @@ class Decoder:
         if "message" in roles or request_of(roles):
             self._add_roles(roles, context)
             return True
-        context.level = roles.get("level") or context.level
-        _note_service(roles, context)
+        _note_level_and_service(roles, context)
         _note_status(roles, context)
         return False
 
@@ -229,8 +228,8 @@ class Decoder:
         roles = self._fields.roles(fields)
         if "message" not in roles and not request_of(roles):
             if (inner := parsed_line(fields)) and context.envelopes < MOST_ENVELOPES:
-                context.level, context.envelopes = roles.get("level", context.level), context.envelopes + 1
-                _note_service(roles, context)
+                context.envelopes += 1
+                _note_level_and_service(roles, context)
                 self._add_fields(inner, context)
                 return
             if "" in (fields.get("log"), fields.get("message")) and not roles.keys() & {"cause", "trace", "level"}:
@@ -241,9 +240,7 @@ class Decoder:
 
     def _add_roles(self, roles: Roles, context: _Context) -> None:
         message = roles.get("message", "")
-        if "level" in roles:
-            context.level = roles["level"]
-        _note_service(roles, context)
+        _note_level_and_service(roles, context)
         if not DETAIL_ROLES.isdisjoint(roles):
             _note_status(roles, context)
             context.details += details_of(roles)
@@ -270,6 +267,11 @@ def _note_service(roles: Roles, context: _Context) -> None:
         context.service, context.keeps_service = str(roles["own_service"]), True
     elif "service" in roles and not context.keeps_service:
         context.service = str(roles["service"])
+
+
+def _note_level_and_service(roles: Roles, context: _Context) -> None:
+    context.level = roles.get("level", context.level)
+    _note_service(roles, context)
 
 
 def _note_status(roles: Roles, context: _Context) -> None:

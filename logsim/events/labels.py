@@ -33,9 +33,8 @@ class Labels:
 
     def number(self, service: str) -> int:
         """The label of the service at the level `unknown`; add a level's place in LEVELS for another."""
-        name = self._redact("".join(filter(str.isprintable, without_colours(service[:512]))).strip("/ "))[
-            :LONGEST_SERVICE
-        ]
+        visible = "".join(filter(str.isprintable, without_colours(service[:512]))).strip("/ ")
+        name = self._redact(visible)[:LONGEST_SERVICE]
         if name not in self._numbers and not self.is_full:
             self._numbers[name] = len(self._services)
             self._services.append(name)

@@ -62,7 +62,7 @@ cdef void read_word(Text p, Text end, Word* word) noexcept:
         word.digits += popcount(digits & inside)
         word.upper += popcount(upper & inside)
         word.lower += popcount(lower & inside)
-        word.hex_letters += popcount(lanes(block | 32 * ONES, b'a', b'f') & inside)
+        word.hex_letters += popcount(hex_letter_lanes(block) & inside)
         word.digit_runs += popcount(digits & ~(digits << 8 | last_digit) & inside)
         word.humps += popcount(upper & (lower << 8 | last_lower) & inside)
         p += length

@@ -139,7 +139,7 @@ def proposals(shape: Shape, neighbours: list[Shape]) -> Iterator[Proposal]:
     neighbours = nearest(neighbours, shape, MOST_ALIGNED)
     if aligned := {neighbour: gaps for neighbour in neighbours if (gaps := differences(shape, neighbour))}:
         yield from _from_evidence(shape, aligned)
-    if lenders := [neighbour for neighbour in neighbours if neighbour.all_traits & words.WILDCARD]:
-        for lender in lenders[:MOST_PROPOSALS]:
-            if (gaps := differences(shape, lender, True)) and (proposal := _borrowed(shape, lender, gaps)):
-                yield proposal
+    lenders = [neighbour for neighbour in neighbours if neighbour.all_traits & words.WILDCARD]
+    for lender in lenders[:MOST_PROPOSALS]:
+        if (gaps := differences(shape, lender, True)) and (proposal := _borrowed(shape, lender, gaps)):
+            yield proposal

@@ -76,6 +76,10 @@ cdef inline uint64_t lanes(uint64_t block, unsigned char first, unsigned char la
     return (low + (128 - first) * ONES) & ~(low + (127 - last) * ONES) & ~block & 128 * ONES
 
 
+cdef inline uint64_t hex_letter_lanes(uint64_t block) noexcept nogil:
+    return lanes(block | 32 * ONES, b'a', b'f')
+
+
 cdef inline int run_length(uint64_t chosen) noexcept nogil:
     chosen ^= 128 * ONES
     return trailing_zeros(chosen) >> 3 if chosen else 8

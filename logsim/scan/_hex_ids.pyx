@@ -6,19 +6,15 @@ from logsim.scan._bytes cimport *
 cdef const char* EVEN_UUID = b"0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a"
 
 
-cdef inline uint64_t hex_letters(uint64_t block) noexcept:
-    return lanes(block | 32 * ONES, b'a', b'f')
-
-
 cdef inline uint64_t mixed_lanes(uint64_t block) noexcept:
-    cdef uint64_t digits = lanes(block, b'0', b'9'), letters = hex_letters(block)
+    cdef uint64_t digits = lanes(block, b'0', b'9'), letters = hex_letter_lanes(block)
     return digits & letters >> 8 | letters & digits >> 8
 
 
 cdef inline Text skip_hex(Text p, Text end) noexcept:
     cdef int length = 8
     while length == 8:
-        length = run_length(lanes(load(p, end), b'0', b'9') | hex_letters(load(p, end)))
+        length = run_length(lanes(load(p, end), b'0', b'9') | hex_letter_lanes(load(p, end)))
         p += length
     return p
 
