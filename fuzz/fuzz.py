@@ -13,11 +13,11 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.events.decoder import Decoder
     from logsim.events.lines import decode_lines
     from logsim.events.settings import InputSettings
+    from logsim.masking._masks import Masker
+    from logsim.masking.secrets import Redactor
     from logsim.mining._align import slot_places
-    from logsim.mining._masks import Masker
     from logsim.mining._shape import Shape
     from logsim.mining.miner import MessageMiner
-    from logsim.mining.secrets import Redactor
     from logsim.mining.settings import MiningSettings
 
 REDACTOR, MASKER = Redactor(), Masker()

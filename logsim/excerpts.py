@@ -9,7 +9,7 @@ import webencodings
 from logsim.display import printable, shortened
 from logsim.events.escapes import without_colours
 from logsim.events.settings import InputSettings
-from logsim.mining.secrets import SECRET
+from logsim.masking.secrets import SECRET
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
 

@@ -23,4 +23,8 @@ FUNCTION_WORDS = word_set("""
     a an the to of in on at by for from with into as and or but is are was were be been has have had will can via
     after before while when if than that this it until since 的 了 在 从 到 向 由 已 被 和 与 为 通过 正在
 """)
+NAMES_WITH_DIGITS = word_set("""
+    s3 ec2 k8s ssh2 ipv4 ipv6 http2 socks4 socks5 utf8 utf16 md5 sha1 sha256 sha512 base64 x509 oauth2 log4j slf4j
+    ext3 ext4 x86_64 amd64 arm64 i18n
+""")
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT")

@@ -50,7 +50,7 @@ def _leave(status: int, message: str = "") -> NoReturn:
 def _describe_bug(error: Exception) -> str:
     import traceback
 
-    from logsim.mining.secrets import Redactor
+    from logsim.masking.secrets import Redactor
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return (

@@ -76,6 +76,16 @@ cdef class EventBatch:
     def __len__(self):
         return self.count
 
+    def part(self, Py_ssize_t start, Py_ssize_t stop):
+        """The events from `start` up to `stop`, as a batch that shares this one's text."""
+        cdef EventBatch part = EventBatch(self.names)
+        cdef Py_ssize_t place
+        part.owners = self.owners
+        for place in range(max(start, 0), min(stop, self.count)):
+            part.append(NULL, NULL, 0, Digest(0, 0))
+            part.events[part.count - 1] = self.events[place]
+        return part
+
     def messages(self):
         return [event.message[:event.length].decode() for event in self.events[:self.count]]
 

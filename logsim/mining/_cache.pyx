@@ -9,7 +9,7 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from libc.stdint cimport uint64_t
 
 from logsim.events._batch cimport Event, EventBatch
-from logsim.mining._masks cimport Masker
+from logsim.masking._masks cimport Masker
 from logsim.mining._shape cimport Shape, Template
 from logsim.scan._bytes cimport Text, prefetch
 from logsim.scan._digests cimport Digest, is_same

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from logsim.masking.payloads import STATEMENT
 from logsim.mining import words
 from logsim.mining._shape import Shape
-from logsim.mining.payloads import STATEMENT
 from logsim.mining.routes import METHODS
 from logsim.mining.words import name_parts
 from logsim.vocabulary import word_set

@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from logsim.mining._gate import Gate
-from logsim.mining._masks import Masker
+from logsim.masking._gate import Gate
+from logsim.masking._masks import Masker
+from logsim.masking.edits import Edit, apply_edits, edits_by_pattern, trace_edits
+from logsim.masking.payloads import PAYLOAD_SIGNS, markup, sql_literals
+from logsim.masking.secrets import SECRET_SIGNS, Redactor, secrets_in_words
 from logsim.mining._shape import Shape
-from logsim.mining.edits import Edit, apply_edits, edits_by_pattern, trace_edits
-from logsim.mining.payloads import PAYLOAD_SIGNS, markup, sql_literals
-from logsim.mining.secrets import SECRET_SIGNS, Redactor, secrets_in_words
 from logsim.mining.settings import MiningSettings
 from logsim.patterns import compile_pattern
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable
 
 from logsim.events._batch import EventBatch
+from logsim.masking.secrets import SECRET
 from logsim.mining import words
 from logsim.mining._align import best_cover, covers, slot_places
 from logsim.mining._cache import Cache
@@ -12,7 +13,6 @@ from logsim.mining.index import TemplateIndex, is_wide
 from logsim.mining.masking import Masking, shape_of_masked
 from logsim.mining.pins import Pins
 from logsim.mining.routes import Routes
-from logsim.mining.secrets import SECRET
 from logsim.mining.settings import MiningSettings
 from logsim.mining.widening import proposals
 

@@ -7,10 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from logsim.masking.edits import apply_edits
 from logsim.mining import words
 from logsim.mining._align import covers, differences, nearest, slot_places
 from logsim.mining._shape import Shape
-from logsim.mining.edits import apply_edits
 from logsim.mining.evidence import Place, Value
 
 MOST_ALIGNED = 500  # or a family of templates that never widen would cost ever more

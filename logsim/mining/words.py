@@ -2,7 +2,7 @@
 
 import re
 
-from logsim.vocabulary import FAILURES, FUNCTION_WORDS, OTHER_OUTCOMES, word_set
+from logsim.vocabulary import FAILURES, FUNCTION_WORDS, NAMES_WITH_DIGITS, OTHER_OUTCOMES, word_set
 
 WORD = 1 << 0
 SLOT = 1 << 1
@@ -34,10 +34,6 @@ _STATE_KEYS = word_set(
 _ADVERBS = word_set("already still again almost only partly barely newly finally temporarily permanently")
 _ADVERB_ENDINGS = ("ally", "fully", "tly")
 _BOOLEANS = word_set("true false yes on off")
-NAMES_WITH_DIGITS = word_set("""
-    s3 ec2 k8s ssh2 ipv4 ipv6 http2 socks4 socks5 utf8 utf16 md5 sha1 sha256 sha512 base64 x509 oauth2 log4j slf4j
-    ext3 ext4 x86_64 amd64 arm64 i18n
-""")
 _CHINESE_FAILURE = re.compile(
     "失败|错误|出错|异常|超时|拒绝|崩溃|故障|丢失|损坏|过期|非法|溢出|耗尽|宕机"
     "|^(?:[不无]$|不[能可足到通存正允支合一匹成符够对再予是会]|无[法效权响]|未(?!来)|没)"

@@ -1,4 +1,4 @@
-"""A secret's name must outlive the header finder and the masks, so that `mining/secrets.py` finds its value."""
+"""A secret's name must outlive the header finder and the masks, so that `masking/secrets.py` finds its value."""
 
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable

@@ -7,7 +7,7 @@ from logsim.events._batch import EventBatch
 from logsim.events.decoder import Decoder
 from logsim.events.lines import decode_lines
 from logsim.events.settings import InputSettings
-from logsim.mining.secrets import Redactor
+from logsim.masking.secrets import Redactor
 
 TOPIC = "the-topic"
 

@@ -10,7 +10,7 @@ from logsim import Miner
 from logsim.events._batch import LONGEST_MESSAGE
 from logsim.events.settings import InputSettings
 from logsim.events.traces import TRACEBACK
-from logsim.mining.secrets import Redactor
+from logsim.masking.secrets import Redactor
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
 from tests.support.events import Event, Reader, event_of

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from logsim import Miner, MiningSettings
-from logsim.mining._masks import Masker
-from logsim.mining.edits import apply_edits
+from logsim.masking._masks import Masker
+from logsim.masking.edits import apply_edits
 from logsim.mining.masking import Masking
 
 

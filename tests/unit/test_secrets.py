@@ -7,9 +7,9 @@ import re
 import pytest
 
 from logsim import Miner
-from logsim.mining._gate import Gate
+from logsim.masking._gate import Gate
+from logsim.masking.secrets import _IN_VALUES, _IN_WORDS, Redactor
 from logsim.mining.masking import Masking
-from logsim.mining.secrets import _IN_VALUES, _IN_WORDS, Redactor
 from logsim.mining.settings import MiningSettings
 
 redact = Redactor().redact

@@ -4,7 +4,7 @@ cimport cython
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.string cimport memchr, memcpy
 
-from logsim.mining._values cimport *
+from logsim.masking._values cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport Digest, digest_of, is_same
 from logsim.scan._hex_ids cimport with_even_ids

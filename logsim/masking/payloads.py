@@ -2,7 +2,7 @@
 
 import re
 
-from logsim.mining.edits import Edit
+from logsim.masking.edits import Edit
 
 DATA = "<DATA>"
 # A text in which the functions below find anything holds a piece from each list of a pair.

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate
 
-from logsim.mining._gate import Gate
-from logsim.mining.edits import Edit, apply_edits, edits_by_pattern, without_overlaps
+from logsim.masking._gate import Gate
+from logsim.masking.edits import Edit, apply_edits, edits_by_pattern, without_overlaps
 from logsim.patterns import compile_pattern
 
 SECRET = "<SECRET>"

@@ -9,7 +9,7 @@ from logsim.scan._word_table cimport WordTable
 
 import re
 
-from logsim.mining.words import NAMES_WITH_DIGITS
+from logsim.vocabulary import NAMES_WITH_DIGITS
 
 cdef enum:
     KNOWN_NAME = 20, DOMAIN, STATUS_KEY, EXIT_KEY, SMALL_CODE_KEY, SIGNAL_KEY, CODE_KEY, REPLY_VERB

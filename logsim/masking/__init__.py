@@ -1,0 +1,1 @@
+"""Replaces the values and the secrets in a message with slots."""
