@@ -6,6 +6,8 @@ from typing import cast
 
 import re2
 
+_ENDS_QUOTED = re.compile(r"(?:\\Q.*?\\E|\\[^Q]|[^\\])*+\\Q.*", re.S)  # RE2 lets a last \Q stay open
+
 
 def compile_pattern(pattern: str, key: str = "pattern") -> re.Pattern[str]:
     """Raises ValueError, with the setting's key and RE2's reason, for a pattern that it refuses."""
@@ -22,3 +24,9 @@ def check_patterns(key: str, patterns: Iterable[str]) -> None:
     for pattern in patterns:
         if compile_pattern(pattern, key).search(""):
             raise ValueError(f"{key}: `{pattern}` matches empty text")
+
+
+def compile_any(patterns: Iterable[str]) -> re.Pattern[str]:
+    """One pattern that matches wherever any of these does, and nowhere if there are none."""
+    groups = (f"(?:{pattern}\\E)" if _ENDS_QUOTED.fullmatch(pattern) else f"(?:{pattern})" for pattern in patterns)
+    return compile_pattern("|".join(groups) or r"[^\s\S]")
