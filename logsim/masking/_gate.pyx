@@ -3,55 +3,76 @@ same, but take longer to call than the rest of a cache miss should."""
 
 cimport cython
 from cpython.unicode cimport PyUnicode_AsEncodedString
-from libc.stdint cimport uint16_t, uint64_t
 
-cdef enum:
-    MOST_RULES = 32
-    MOST_STATES = 1024
+
+def _columns(set used):
+    """Column 0 is for the bytes that no piece has."""
+    columns = {byte: column for column, byte in enumerate(sorted(used), 1)}
+    alike = {
+        **{byte: byte | 32 for byte in range(ord("A"), ord("Z") + 1)},
+        **{byte: ord("0") for byte in range(ord("1"), ord("9") + 1)},
+        **{byte: 32 for byte in (9, 10, 13) if byte not in used},
+    }
+    return [columns.get(alike.get(byte, byte), 0) for byte in range(256)]
 
 
 @cython.final
 cdef class Gate:
-    """An Aho-Corasick automaton. A rule is two lists of pieces, and needs a piece from each."""
+    """An Aho-Corasick automaton. A rule is two lists of pieces, and needs a piece from each.
 
-    cdef uint16_t[MOST_STATES][256] moves
-    cdef uint64_t[MOST_STATES] found  # a bit for each rule's first list, and 32 above it for its second
+    In a piece, a digit stands for any digit, and a space for any run of spaces, tabs and line ends.
+    """
 
     def __cinit__(self, list rules not None):
-        cdef int state, fallback, inherited, byte, states = 1
+        cdef int state, fallback, inherited, column, states = 1
         if len(rules) > MOST_RULES:
             raise ValueError("too many rules")
+        used = set("".join([piece for lists in rules for pieces in lists for piece in pieces]).encode().lower())
+        self.columns = _columns(used | set(b"0 "))
+        after_space = set()
         for number, lists in enumerate(rules):
-            for bit, pieces in zip((number, number + MOST_RULES), lists, strict=True):
+            for is_first, pieces in zip((True, False), lists, strict=True):
                 for piece in pieces:
                     state = 0
-                    for byte in piece.encode().lower():
-                        if not self.moves[state][byte]:
+                    for byte in piece.encode():
+                        column = self.columns[byte]
+                        if not self.moves[column][state]:
                             if states == MOST_STATES:
                                 raise ValueError("too many pieces")
-                            self.moves[state][byte], states = states, states + 1
-                        state = self.moves[state][byte]
-                    self.found[state] |= 1 << bit
+                            self.moves[column][state], states = states, states + 1
+                        state = self.moves[column][state]
+                        if byte == 32:
+                            after_space.add(state)
+                    if is_first:
+                        self.found[state].first |= 1 << number
+                    else:
+                        self.found[state].second |= 1 << number
         queue = [(0, 0)]
         for state, fallback in queue:
-            self.found[state] |= self.found[fallback]
-            for byte in range(256):
-                inherited = self.moves[fallback][byte] if state else 0
-                if self.moves[state][byte]:
-                    queue.append((self.moves[state][byte], inherited))
+            self.found[state].first |= self.found[fallback].first
+            self.found[state].second |= self.found[fallback].second
+            for column in range(len(used) + 3):
+                inherited = self.moves[column][fallback] if state else 0
+                if self.moves[column][state]:
+                    queue.append((self.moves[column][state], inherited))
                 else:
-                    self.moves[state][byte] = inherited
-            for byte in range(ord("A"), ord("Z") + 1):
-                self.moves[state][byte] = self.moves[state][byte | 32]
+                    self.moves[column][state] = inherited
+            if state in after_space:
+                self.moves[self.columns[32]][state] = state
+
+    cdef uint64_t open_mask(self, Text p, Text end) noexcept:
+        cdef Py_ssize_t state = 0
+        cdef Found found = self.found[0]
+        while p < end:
+            state = self.moves[self.columns[p[0]]][state]
+            found.first |= self.found[state].first
+            found.second |= self.found[state].second
+            p += 1
+        return found.first & found.second
 
     def open_rules(self, str text not None):
         """The numbers of the rules whose pieces are in the text, whatever their ASCII case."""
-        cdef unsigned char byte
-        cdef uint16_t state = 0
-        cdef uint64_t found = self.found[0]
+        cdef bytes data = PyUnicode_AsEncodedString(text, NULL, b"replace")
+        cdef uint64_t found = self.open_mask(data, <Text>data + len(data))
         cdef int number
-        for byte in <bytes>PyUnicode_AsEncodedString(text, NULL, b"replace"):
-            state = self.moves[state][byte]
-            found |= self.found[state]
-        found &= found >> MOST_RULES
         return [number for number in range(MOST_RULES) if found >> number & 1] if found else ()

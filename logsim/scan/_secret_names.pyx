@@ -1,40 +1,134 @@
-"""A secret's name must outlive the header finder and the masks, so that `masking/secrets.py` finds its value."""
+"""Looks a key up in the tables of `secret_names.py`, reading it from its end."""
+
+from libc.stdint cimport uint16_t, uint32_t
 
 from logsim.scan._bytes cimport *
-from logsim.scan._word_table cimport WordTable
 
-cdef enum:  # the later, the more places in a name it counts in
-    SECRET_WORD = 1, SECRET_ENDING, PASSWORD
+from logsim.scan.secret_names import ABOUT_A_SECRET, ENDINGS
 
-cdef WordTable NAMES = WordTable({
-    SECRET_WORD: "auth pin otp totp cvv cvc",
-    SECRET_ENDING: "pass pw pwd psw pswd psk key keys jwt token cookie authorization signature sessionid sessid",
-    PASSWORD: "password passwd passwort passwrd passphrase passcode secret secrets credential credentials creds",
-})
+cdef enum:
+    PLACES = 1 << 14
+    LONGEST_KEY = 64
+    MOST_DIGITS = 3  # more make an id
+    KIND = 15, KNOWN = 16, GLUED = 32, WHOLE = 64, ABOUT = 128  # the bits of a node
+
+cdef struct Ending:
+    Text start
+    int kind
+    bint is_about
+
+# A trie of the endings, reversed. Its edges lie in a hash table, and a node is the place of the edge that leads to it.
+cdef uint32_t[PLACES] edges
+cdef unsigned char[PLACES] nodes
+
+
+cdef inline int place_of(uint32_t edge) noexcept:
+    cdef int place = <uint32_t>(edge * 2654435761U) >> 18
+    while edges[place] and edges[place] != edge:
+        place = (place + 1) % PLACES
+    return place
+
+
+cdef int add(str word, int bits) except -1:
+    cdef int node = PLACES
+    cdef uint32_t edge
+    for byte in reversed(word.encode()):
+        edge = node << 8 | byte
+        node = place_of(edge)
+        edges[node] = edge
+    nodes[node] |= bits
+
+
+for kind, words in ENDINGS.items():
+    for word in words.split():
+        add(word.lstrip("*^"), kind | KNOWN | GLUED * word.startswith("*") | WHOLE * word.startswith("^"))
+        if word[0] > "\x7f":
+            add(word.capitalize(), kind | KNOWN)
+for word in ABOUT_A_SECRET.split():
+    add(word, ABOUT)
+
+
+cdef inline bint is_joint(unsigned char c) noexcept:
+    return c in b'_-.' or is_digit(c)
+
+
+cdef inline bint starts_part(Text text, Text p, Text stop) noexcept:
+    if p == text or not is_letter(p[0]) or not is_letter(p[-1]):
+        return True
+    return is_upper(p[0]) and (is_lower(p[-1]) or is_lower(peek(p + 1, stop)))
+
+
+cdef inline Ending longest_ending(Text text, Text stop) noexcept:
+    cdef Ending ending = Ending(NULL, NO_KIND, False)
+    cdef Text p = stop
+    cdef int node = PLACES, bits, digits = 0
+    while p > text:
+        p -= 1
+        digits += is_digit(p[0])
+        if is_joint(p[0]) and digits <= MOST_DIGITS or p[0] <= 32 and node != PLACES:
+            continue
+        node = place_of(node << 8 | (p[0] | 32 if is_upper(p[0]) else p[0]))
+        if not edges[node]:
+            break
+        if (bits := nodes[node]) and (bits & GLUED or starts_part(text, p, stop)):
+            if bits & KNOWN and not (bits & WHOLE and p > text and (is_alnum(p[-1]) or p[-1] in b'_-')):
+                ending = Ending(p, bits & KIND, ending.is_about and bits & KIND > SECRET_IF_LAST)
+            ending.is_about |= bits & ABOUT != 0
+    return ending
+
+
+cdef bint has_earlier_secret(Text text, Text stop) noexcept:
+    """`API_KEY_PROD` and `dbPasswordOld`, but not `password_file`."""
+    cdef Ending ending
+    cdef Text p = stop
+    while p > text and stop - p <= 24 and (is_letter(p[-1]) or is_joint(p[-1])):
+        if is_letter(p[-1]) and (p == stop or starts_part(text, p, stop)):
+            ending = longest_ending(text, p)
+            if ending.kind == SECRET or ending.is_about:
+                return ending.kind == SECRET
+        p -= 1
+    return False
+
+
+cdef int kind_of_key(Text start, Text stop) noexcept:
+    """The Kind of the key that the text ends with."""
+    cdef Text p = stop
+    cdef Ending ending
+    if ends_with(start, stop, b"<KEY>"):  # the masks' slot for a secret's name
+        return SECRET
+    for _ in range(3):
+        ending = longest_ending(max(start, p - LONGEST_KEY), p)
+        if ending.kind != FILLER:
+            break
+        p = ending.start
+        while p > start and (p[-1] <= 32 or p[-1] in b'"\'\\,'):  # `"name": "DB_PASSWORD", "value":`
+            p -= 1
+        if ends_with(start, p, b"<KEY>"):
+            return SECRET
+    if ending.start and ending.kind in (NO_KIND, SECRET):
+        return ending.kind
+    if has_earlier_secret(max(start, p - LONGEST_KEY), p):
+        return SECRET
+    return NO_KIND if ending.kind == FILLER else ending.kind
 
 
 cdef bint ends_in_secret_name(Text start, Text stop) noexcept:
-    """`adminToken`, `PGPASSWORD`, `pin2`, `API_KEY_PROD`, `dbPasswordOld`; but not the class `SecretStore`."""
-    cdef Text name = stop, part, ending, end = stop
-    cdef int least
-    while name > start and stop - name < 40 and (is_alnum(name[-1]) or name[-1] in b'_-='):
+    """Whether a header or a mask must leave this key in the message, so that its value can be found.
+
+    A logger named `shop.comment` or `SecretRotator` is no such key.
+    """
+    stop -= stop > start and stop[-1] == b'='
+    cdef int kind = kind_of_key(start, stop)
+    cdef Text name = stop
+    while name > start and stop - name < LONGEST_KEY and (is_alnum(name[-1]) or name[-1] in b'_-'):
         name -= 1
-    cdef bint is_class = end - name > 1 and is_upper(name[0]) and is_lower(name[1]), is_last = True
-    if NAMES.get(max(name, end - 10), end) == SECRET_ENDING:  # session_id
-        return True
-    while stop > name:
-        part = stop
-        while part > name and is_letter(part[-1]):
-            part -= 1
-            if is_upper(part[0]) and part + 1 < stop and is_lower(part[1]):
-                break
-        is_last &= end - stop <= 4
-        least = SECRET_WORD if is_last else SECRET_ENDING if stop[0] == b'_' else PASSWORD + is_class
-        ending = part
-        while stop - ending >= 2:
-            if NAMES.get(ending, stop) >= (least if ending == part else max(least, SECRET_ENDING)):
-                return True
-            ending += 1
-        is_last &= stop - part <= 2
-        stop = min(part, stop - 1)
-    return False
+    if kind == SECRET and stop - name > 1 and is_upper(name[0]) and is_lower(name[1]):
+        return longest_ending(name, stop).kind != NO_KIND or stop[-1] == b'>'
+    if kind >= TEXT:
+        return kind < TEXT_IF_PROSE and not (name > start and name[-1] in b'.:/[') or stop[-1] >= 128
+    return kind != NO_KIND
+
+
+def key_kind(str key not None):
+    cdef bytes data = key.encode(errors="replace")
+    return kind_of_key(data, <Text>data + len(data))

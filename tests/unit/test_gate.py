@@ -25,7 +25,12 @@ def test_it_agrees_with_a_search_for_each_piece(seed):
         assert list(gate.open_rules(line)) == expected, line
 
 
-@pytest.mark.parametrize("rules", [[(["a"], ["b"])] * 33, [(["a" * 2000], [""])]])
+@pytest.mark.parametrize("rules", [[(["a"], ["b"])] * 65, [(["a" * 5000], [""])]])
 def test_more_than_fits_is_refused(rules):
     with pytest.raises(ValueError, match="too many"):
         Gate(rules)
+
+
+def test_a_space_stands_for_any_run_of_white_space():
+    gate = Gate([(["a b"], [""])])
+    assert [bool(gate.open_rules(line)) for line in ("a b", "a \t\n b", "ab")] == [True, True, False]

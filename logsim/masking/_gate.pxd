@@ -1,0 +1,20 @@
+cimport cython
+from libc.stdint cimport uint16_t, uint64_t
+
+from logsim.scan._bytes cimport Text
+
+cdef enum:
+    MOST_RULES = 64
+    MOST_STATES = 4096
+
+cdef struct Found:
+    uint64_t first, second  # a bit for each rule, for each of its two lists
+
+
+@cython.final
+cdef class Gate:
+    cdef unsigned char[256] columns  # bytes that no piece tells apart share one
+    cdef uint16_t[256][MOST_STATES + 32] moves  # by column and state; the 32 keeps columns off each other's cache lines
+    cdef Found[MOST_STATES] found
+
+    cdef uint64_t open_mask(self, Text p, Text end) noexcept

@@ -1,0 +1,8 @@
+"""Finds secrets, and what a key announces as a person's text, name or address. docs/secrets.md has the rules."""
+
+from logsim.masking.secrets.redactor import Redactor, secrets_in_words
+from logsim.masking.secrets.rules import SECRET, TEXT
+
+SECRET_SIGNS = [([""], [""])]
+
+__all__ = ["SECRET", "SECRET_SIGNS", "TEXT", "Redactor", "secrets_in_words"]

@@ -1,0 +1,107 @@
+"""The quick test that spares ordinary lines the search for secrets. It knows nothing of the user's own patterns."""
+
+from cpython.unicode cimport Py_UNICODE_ISPRINTABLE
+from libc.stdlib cimport free, malloc
+from libc.string cimport memchr, memcpy
+
+from logsim.masking._gate cimport Gate
+from logsim.masking.secrets._escapes cimport next_escape, unescaped
+from logsim.masking.secrets._keys cimport Announced, next_announced
+from logsim.masking.secrets._numbers cimport has_long_number, next_private_number
+from logsim.masking.secrets._tokens cimport next_random_token
+from logsim.scan._bytes cimport *
+
+from logsim.masking.secrets.catalogue import ALL_RULES
+
+cdef Gate GATE = ALL_RULES.gate
+
+
+cdef bint has_invisible(Text p, Text end) noexcept:
+    """Or a space beyond ASCII. Tabs, line ends and the decoder's STX and ETX do not count."""
+    cdef uint64_t block
+    while p < end:
+        block = load(p, end)
+        p += run_length(lanes(block, 32, 126))
+        if p >= end or 32 <= p[0] <= 126:
+            continue
+        if p[0] < 128:
+            if p[0] not in b'\t\n\r\2\3':
+                return True
+        elif not 0xE4 <= p[0] <= 0xE9 and p[0] >= 0xC0 and is_invisible(code_point(p, end)):
+            return True
+        p += 3 if 0xE4 <= p[0] <= 0xE9 else 1
+    return False
+
+
+cdef inline bint is_invisible(unsigned int code) noexcept:
+    return code > 0x10FFFF or not Py_UNICODE_ISPRINTABLE(code) or 0xFE00 <= code <= 0xFE0F or code in (0x34F, 0x3164)
+
+
+cdef inline unsigned int code_point(Text p, Text end) noexcept:
+    cdef int length = 2 + (p[0] >= 0xE0) + (p[0] >= 0xF0), place
+    cdef unsigned int code = p[0] & 0x7F >> length
+    for place in range(1, length):
+        code = code << 6 | peek(p + place, end) & 63
+    return code
+
+
+cdef bint has_sign(Text text, Text end) noexcept:
+    cdef Announced found
+    cdef Text stop
+    return (
+        next_announced(text, text, end, &found)
+        or GATE.open_mask(text, end)
+        or next_private_number(text, text, end, &stop)
+        or next_random_token(text, text, end, &stop)
+        or has_invisible(text, end)
+    )
+
+
+cdef inline unsigned char* write_utf8(unsigned char* p, unsigned int code) noexcept:
+    cdef int following = (code >= 0x80) + (code >= 0x800), place
+    p[0] = code >> 6 * following | (0xFF80 >> following if following else 0)
+    for place in range(1, following + 1):
+        p[place] = 0x80 | code >> 6 * (following - place) & 63
+    return p + following + 1
+
+
+cdef bint has_sign_behind_escapes(Text text, Text end) noexcept:
+    cdef Text done = text, stop, start = next_escape(text, text, end, &stop)
+    if not start:
+        return False
+    cdef unsigned char* plain = <unsigned char*>malloc(end - text)
+    cdef unsigned char* p = plain
+    if not plain:
+        return True
+    while start:
+        memcpy(p, done, start - done)
+        p, done = write_utf8(p + (start - done), unescaped(start, stop)), stop
+        start = next_escape(text, done, end, &stop)
+    memcpy(p, done, end - done)
+    cdef bint found = has_sign(plain, p + (end - done))
+    free(plain)
+    return found
+
+
+cdef inline bint may_hold_escape(Text text, Text end) noexcept:
+    return memchr(text, b'\\', end - text) or memchr(text, b'%', end - text) or memchr(text, b'&', end - text)
+
+
+cdef bint may_hold_secret(Text text, Text end) noexcept:
+    """False only where the built-in search finds nothing."""
+    return has_sign(text, end) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end)
+
+
+cdef bint may_hold_secret_number(Text text, Text end) noexcept:
+    """False only where lines that differ from this one in their digits and hex ids have secrets in the same places."""
+    cdef Text p = text, stop
+    while p < end - 1:
+        if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux':
+            return True
+        p += 1
+    return has_long_number(text, end) or next_random_token(text, text, end, &stop)
+
+
+def is_suspect(str text not None):
+    cdef bytes data = text.encode(errors="replace")
+    return may_hold_secret(data, <Text>data + len(data))

@@ -1,0 +1,48 @@
+"""Every built-in way of finding a secret, run on one reading of a text."""
+
+from collections.abc import Iterator
+
+from logsim.masking.edits import Edit
+from logsim.masking.secrets import commands, databases, forms, sentences
+from logsim.masking.secrets._keys import announced_values
+from logsim.masking.secrets._numbers import private_numbers
+from logsim.masking.secrets._tokens import random_tokens
+from logsim.masking.secrets.credentials import named_secret
+from logsim.masking.secrets.personal import announced_text
+from logsim.masking.secrets.rules import SECRET, Pattern, RuleSet
+from logsim.scan.secret_names import Kind
+
+WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.IN_WORDS, *databases.IN_WORDS])
+ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES, *databases.IN_VALUES])
+
+# A token that is announced as an id or a digest is no secret.
+_NAMED_ID = Pattern(
+    r"(?:(?:(?<![a-z])|(?-i:(?=I[dD]))|request|trace|span|message|[gu]u?)ids?(?:-\d)?|etag|digest|checksum|fingerprint"
+    r"|sha-?\d++|md\d|integrity|cursor|revision|version)\W{1,5}$"
+)
+
+
+def _announced(text: str) -> Iterator[Edit]:
+    done = 0
+    for kind, form, key_stop, start in announced_values(text):
+        if key_stop >= done:
+            judge = named_secret if kind <= Kind.SECRET_IF_LAST else announced_text
+            for edit in judge(text, kind, form, key_stop, start):
+                done = edit[1] if edit[2] != SECRET else done
+                yield edit
+
+
+def in_masked_text(text: str) -> Iterator[Edit]:
+    """A random word becomes `<ID>`, as the masks make of one with a digit, so that the two share a template."""
+    yield from _announced(text)
+    yield from WORD_RULES.edits(text)
+    yield from ((*span, "<ID>") for span in random_tokens(text))
+
+
+def in_raw_text(text: str) -> Iterator[Edit]:
+    yield from _announced(text)
+    yield from ALL_RULES.edits(text)
+    yield from ((*span, SECRET) for span in private_numbers(text))
+    for start, stop in random_tokens(text):
+        if not _NAMED_ID.compiled.search(text, max(start - 20, 0), start):
+            yield start, stop, SECRET

@@ -1,0 +1,48 @@
+"""A pattern that runs only on the texts that show a sign of it."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+
+from logsim.masking._gate import Gate
+from logsim.masking.edits import Edit
+
+SECRET, TEXT, EMAIL = "<SECRET>", "<TEXT>", "<EMAIL>"
+
+Judge = Callable[[re.Match[str]], Iterable[Edit]]
+
+
+class Pattern:
+    """Compiled on first use, to keep start-up short. It ignores ASCII case, and a space also matches a line end."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self._source.replace(" ", r"\s"), re.IGNORECASE | re.ASCII)
+
+
+def as_secret(found: re.Match[str]) -> Iterable[Edit]:
+    return [(*found.span("value"), SECRET)]
+
+
+class Rule(Pattern):
+    def __init__(self, hints: str, pattern: str, marks: str = "", judge: Judge = as_secret) -> None:
+        """`hints` and `marks` are lists parted by `|`. Every match holds one of each, also before it was masked.
+
+        `judge` turns a match into edits. By default the group `value` is a secret.
+        """
+        super().__init__(pattern)
+        self.signs, self.judge = (hints.split("|"), marks.split("|")), judge
+
+
+class RuleSet:
+    def __init__(self, rules: list[Rule]) -> None:
+        self.rules, self.gate = rules, Gate([rule.signs for rule in rules])
+
+    def edits(self, text: str) -> Iterator[Edit]:
+        for number in self.gate.open_rules(text):
+            rule = self.rules[number]
+            for found in rule.compiled.finditer(text):
+                yield from rule.judge(found)

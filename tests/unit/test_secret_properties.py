@@ -1,0 +1,118 @@
+"""Seeded properties of the search for secrets, on sample lines that are spliced, respaced and escaped."""
+
+import json
+import random
+import re
+from urllib.parse import quote
+
+import pytest
+
+from logsim import InputSettings, Miner, MiningSettings
+from logsim.excerpts import Excerpts
+from logsim.masking.edits import apply_edits
+from logsim.masking.secrets import Redactor, redactor
+from logsim.masking.secrets._screen import is_suspect
+from logsim.masking.secrets.catalogue import ALL_RULES
+from logsim.masking.secrets.readings import through
+from tests.support import secret_lines as samples
+
+SECRET_LINES = [
+    *samples.LINES,
+    *samples.SENTENCES,
+    *samples.COMMANDS,
+    *samples.VALIDATIONS,
+    *samples.HASHES,
+    *samples.PERSONAL,
+    *(form.format(name) for form, name in zip(samples.FORMS * 4, samples.NAMES, strict=False)),
+]
+ALL_LINES = [*SECRET_LINES, *samples.HARMLESS, *samples.NUMBERS, *samples.STATED_FAILURES]
+GAPS = ["\t", "  ", " \t ", "\u00a0", "\u3000", "\u2003", "\u200e ", " \u200f", "\u202a", "\u200b", "\x0b", " \ufeff"]
+HIDDEN = re.compile("(?i)marzipan|杏仁")
+
+
+def respaced(line, draw):
+    return re.sub(" ", lambda _: draw.choice(GAPS) if draw.random() < 0.5 else " ", line)
+
+
+def mutated(draw):
+    """The start of one line and the end of another, with a few pieces put in."""
+    first, second = (re.findall(r"\w+|.", draw.choice(ALL_LINES)) for _ in range(2))
+    pieces = first[: draw.randint(len(first) // 2, len(first))] + second[draw.randint(0, len(second)) :]
+    for _ in range(draw.randint(0, 2)):
+        pieces.insert(draw.randint(0, len(pieces)), draw.choice([*GAPS, *"=:\"'-_./([7", "marzipan", " 12 "]))
+    line = "".join(pieces)
+    return draw.choice([line, line, line, json.dumps(line), quote(line, safe=" ")])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_no_white_space_or_invisible_mark_uncovers_a_secret(seed):
+    draw, redact = random.Random(seed), Redactor().redact
+    for line in (respaced(line, draw) for line in SECRET_LINES if "environ[" not in line):
+        assert not HIDDEN.search(redact(line)), ascii(line)
+        assert not HIDDEN.search(repr(Miner().learn(line))), ascii(line)
+
+
+def test_a_mark_inside_a_name_hides_nothing():
+    for mark in "\u200b\u200e\u00ad\u2060\ufe0f":
+        line = f"login pass{mark}word{mark}={mark}marzipan"
+        assert "marzipan" not in repr(Miner().learn(line)) + Redactor().redact(line), ascii(line)
+
+
+def test_an_example_is_masked_wherever_its_template_is():
+    draw, checked = random.Random(5), 0
+    for line in (respaced(mutated(draw), draw) for _ in range(400)):
+        match = Miner().learn(line)
+        if not re.search("<SECRET>|<TEXT>", match.template):
+            continue
+        # With other words in the place of one that is masked, the template is the same.
+        if line.count("marzipan") == 1 and Miner().learn(line.replace("marzipan", "nougat")).template == match.template:
+            if re.search("<(?!SECRET|TEXT|NUM)[A-Z]+>", match.template):  # another slot may have taken it
+                continue
+            example = Excerpts(match.template, InputSettings(), MiningSettings()).of(line.encode())
+            assert "marzipan" not in repr([match.params, example]), ascii(line)
+            checked += 1
+    assert checked > 50
+
+
+def test_the_quick_test_never_rules_out_a_find(monkeypatch):
+    draw = random.Random(6)
+    monkeypatch.setattr(redactor, "is_suspect", lambda text: True)
+    cleared = [line for line in (*ALL_LINES, *(mutated(draw) for _ in range(8000))) if not is_suspect(line)]
+    assert len(cleared) > 500
+    for line in cleared:
+        assert not Redactor().secrets(line), ascii(line)
+
+
+def test_each_rule_has_a_sample_and_its_signs_hide_no_match():
+    draw, matched = random.Random(7), set()
+    for line in (*ALL_LINES, *(mutated(draw) for _ in range(1500))):
+        for number, rule in enumerate(ALL_RULES.rules):
+            if any(edit for found in rule.compiled.finditer(line) for edit in rule.judge(found)):
+                assert number in ALL_RULES.gate.open_rules(line), (ascii(line), rule.compiled.pattern)
+                matched.add(number)
+    assert [rule.compiled.pattern for number, rule in enumerate(ALL_RULES.rules) if number not in matched] == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "pam_unix(sshd:auth): authentication failure; rhost=192.0.2.1 user=root",
+        "Receiving block blk_-1608999687919862906 src: /10.250.19.102:54106 dest: /10.250.19.102:50010",
+        "GET /cart?item=7&view=a%20b 200 name=oven-0 address=10.0.0.7:80 seq=4 context: mapping",
+        "订单 42 已发货：用时 3 秒",
+    ],
+)
+def test_the_quick_test_clears_ordinary_lines(line):
+    assert not is_suspect(line)
+
+
+def test_finds_are_traced_back_through_edits():
+    draw = random.Random(8)
+    for _ in range(500):
+        text = "".join(draw.choices("ab", k=12)) + "X" + "".join(draw.choices("ab", k=12))
+        cuts = sorted(draw.sample([*range(13), *range(13, 26)], 8))
+        edits = [
+            (a, b, "c" * draw.randint(0, 4)) for a, b in zip(cuts[::2], cuts[1::2], strict=True) if not a <= 12 < b
+        ]
+        place = apply_edits(text, edits).index("X")
+        assert list(through(edits, text, lambda _, at=place: [(at, at + 1, "")])) == [(12, 13, "")]
