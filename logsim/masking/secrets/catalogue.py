@@ -12,8 +12,8 @@ from logsim.masking.secrets.personal import announced_text
 from logsim.masking.secrets.rules import SECRET, Pattern, RuleSet
 from logsim.scan.secret_names import Kind
 
-WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.IN_WORDS, *databases.IN_WORDS])
-ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES, *databases.IN_VALUES])
+WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.RULES, *databases.RULES])
+ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES])
 
 # A token that is announced as an id or a digest is no secret.
 _NAMED_ID = Pattern(

@@ -45,7 +45,7 @@ def _setting(found: re.Match[str]) -> Iterable[Edit]:
     return unless_state(found) if is_secret else ()
 
 
-IN_WORDS = [
+RULES = [
     *(_flag_rule(programs, flags) for programs, flags in PASSWORD_FLAGS.items()),
     Rule("login", rf"\blogin(?={_GAP}){_ARGUMENTS}(?<![^\s\"'])(?-i:-p){_GAP}(?!-){VALUE}", marks=" -p |\"-p\"|'-p'"),
     Rule(  # any program: `-u amy -p ...`, but not a port or journalctl's priority

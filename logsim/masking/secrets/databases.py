@@ -41,7 +41,7 @@ def _by_column(found: re.Match[str]) -> Iterable[Edit]:
             yield *cell.span("value"), SECRET if kinds[column] <= Kind.SECRET_IF_LAST else TEXT
 
 
-IN_WORDS = [
+RULES = [
     # PostgreSQL
     Rule(
         "failing row contains|失败, 行包含",
@@ -76,9 +76,7 @@ IN_WORDS = [
     Rule("(string)", r"parameters: (?P<value>.*)", marks="parameters: ", judge=_strings),
     Rule("<== row: ", r"<== row: (?P<value>.+)", judge=_as_text),
     Rule("[parameters: ", rf"\[parameters: (?P<value>(?:{BRACKETED}|[^\]])*+)", judge=_literals),
-]
-
-IN_VALUES = [
+    # Any SQL
     Rule(
         "insert |replace into",
         r"(?:insert|replace) (?:\w++ )?into \S+? ?\((?P<columns>[^()]{1,2000}+)\) ?values ?(?P<value>\(.*)",
