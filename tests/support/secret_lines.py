@@ -219,7 +219,7 @@ PERSONAL = [
     "binding parameter [1] as [VARCHAR] - [Rye Marzipan]",
     "binding parameter (1:VARCHAR) <- [Rye Marzipan]",
     "==> Parameters: 7(Long), Marzipan, Rye(String)",
-    "<==        Row: 7, Rye Marzipan",
+    "<== Row: 7, Rye Marzipan",
     "[parameters: ('Rye Marzipan', 7)]",
     "INSERT INTO users (id, password, bio) VALUES (7, 'marzipan', 'x'), (8, 'marzipan', 'y')",
 ]
