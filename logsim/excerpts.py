@@ -9,7 +9,7 @@ import webencodings
 from logsim.display import printable, shortened
 from logsim.events.escapes import without_colours
 from logsim.events.settings import InputSettings
-from logsim.masking.secrets import SECRET
+from logsim.masking.edits import apply_edits, without_overlaps
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
 
@@ -17,6 +17,9 @@ LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
 
 _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or OTLP's JSON
+_decode_json = msgspec.json.Decoder(float_hook=msgspec.Raw).decode  # keeps a number's own digits
+
+Known = list[tuple[re.Pattern[str], str]]  # what is masked in the message, and its slot
 
 
 class Excerpts:
@@ -39,25 +42,37 @@ class Excerpts:
         parts = [line for line in record.split("\n") if line.strip()] if len(messages) > 1 else [record]
         is_readable = len(parts) == len(messages) and not _NOT_A_LINE.search(record)
         text = parts[place] if is_readable and len(parts[place]) <= LONGEST_WHOLE_RECORD else message
-        return self._fit_to_show(message, message), self._fit_to_show(text, message)
+        secrets = self._redactor.secrets(message)
+        known = [(pattern, slot) for start, stop, slot in secrets if (pattern := _however_written(message[start:stop]))]
+        return _fit_to_show(apply_edits(message, secrets)), _fit_to_show(self._masked(text, known))
 
-    def _fit_to_show(self, text: str, message: str) -> str:
-        text = self._masked(text)
-        # The user's patterns are written for the message, and an anchored one misses it inside a line.
-        for start, stop, _ in self._redactor.own_secrets(message):
-            text = text.replace(message[start:stop], SECRET)
-        return shortened(printable(text), LONGEST_EXAMPLE)
+    def _masked(self, text: str, known: Known) -> str:
+        """Masks a record by its own look, and also wherever it repeats what is masked in its message.
 
-    def _masked(self, text: str) -> str:
-        """JSON's escapes can hide a secret from the patterns, so each string is also masked on its own."""
+        JSON's escapes can hide a secret from the patterns, so each string is also masked on its own.
+        """
         head, brace, rest = text.partition("{")
         with suppress(ValueError, RecursionError):
-            text = head + msgspec.json.encode(self._masked_tree(msgspec.json.decode(brace + rest))).decode()
-        return self._redactor.redact(text)
+            text = head + msgspec.json.encode(self._masked_tree(_decode_json(brace + rest), known)).decode()
+        repeats = [(*found.span(), slot) for pattern, slot in known for found in pattern.finditer(text)]
+        return apply_edits(text, without_overlaps([*self._redactor.secrets(text), *repeats]))
 
-    def _masked_tree(self, tree: object) -> object:
+    def _masked_tree(self, tree: object, known: Known) -> object:
         if isinstance(tree, dict):
-            return {key: self._masked_tree(value) for key, value in tree.items()}
+            return {key: self._masked_tree(value, known) for key, value in tree.items()}
         if isinstance(tree, list):
-            return [self._masked_tree(value) for value in tree]
-        return self._masked(without_colours(tree)) if isinstance(tree, str) else tree
+            return [self._masked_tree(value, known) for value in tree]
+        return self._masked(without_colours(tree), known) if isinstance(tree, str) else tree
+
+
+def _however_written(secret: str) -> re.Pattern[str] | None:
+    """Matches the secret's words, whatever spaces, quotes or escapes the record has between them."""
+    words = re.findall(r"[^\W_]+", secret)
+    if not words:
+        return re.compile(re.escape(secret)) if secret.strip() else None
+    pattern = r"(?:\\[nrt]|[\W_]){0,40}+".join(words)
+    return re.compile(pattern if len(pattern) > 5 else rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])")
+
+
+def _fit_to_show(text: str) -> str:
+    return shortened(printable(text), LONGEST_EXAMPLE)

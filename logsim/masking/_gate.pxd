@@ -1,14 +1,20 @@
 cimport cython
-from libc.stdint cimport uint16_t, uint64_t
+from libc.stdint cimport uint16_t
 
 from logsim.scan._bytes cimport Text
 
+cdef extern from *:
+    """
+    typedef unsigned __int128 __attribute__((aligned(8))) logsim_rule_bits;
+    """
+    ctypedef unsigned long long RuleBits "logsim_rule_bits"
+
 cdef enum:
-    MOST_RULES = 64
+    MOST_RULES = 128
     MOST_STATES = 4096
 
 cdef struct Found:
-    uint64_t first, second  # a bit for each rule, for each of its two lists
+    RuleBits first, second  # a bit for each rule, for each of its two lists
 
 
 @cython.final
@@ -17,4 +23,4 @@ cdef class Gate:
     cdef uint16_t[256][MOST_STATES + 32] moves  # by column and state; the 32 keeps columns off each other's cache lines
     cdef Found[MOST_STATES] found
 
-    cdef uint64_t open_mask(self, Text p, Text end) noexcept
+    cdef RuleBits open_mask(self, Text p, Text end) noexcept

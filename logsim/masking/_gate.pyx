@@ -24,7 +24,7 @@ cdef class Gate:
     """
 
     def __cinit__(self, list rules not None):
-        cdef int state, fallback, inherited, column, states = 1
+        cdef int state, fallback, inherited, column, number, states = 1
         if len(rules) > MOST_RULES:
             raise ValueError("too many rules")
         used = set("".join([piece for lists in rules for pieces in lists for piece in pieces]).encode().lower())
@@ -44,9 +44,9 @@ cdef class Gate:
                         if byte == 32:
                             after_space.add(state)
                     if is_first:
-                        self.found[state].first |= 1 << number
+                        self.found[state].first |= <RuleBits>1 << number
                     else:
-                        self.found[state].second |= 1 << number
+                        self.found[state].second |= <RuleBits>1 << number
         queue = [(0, 0)]
         for state, fallback in queue:
             self.found[state].first |= self.found[fallback].first
@@ -60,7 +60,7 @@ cdef class Gate:
             if state in after_space:
                 self.moves[self.columns[32]][state] = state
 
-    cdef uint64_t open_mask(self, Text p, Text end) noexcept:
+    cdef RuleBits open_mask(self, Text p, Text end) noexcept:
         cdef Py_ssize_t state = 0
         cdef Found found = self.found[0]
         while p < end:
@@ -73,6 +73,6 @@ cdef class Gate:
     def open_rules(self, str text not None):
         """The numbers of the rules whose pieces are in the text, whatever their ASCII case."""
         cdef bytes data = PyUnicode_AsEncodedString(text, NULL, b"replace")
-        cdef uint64_t found = self.open_mask(data, <Text>data + len(data))
+        cdef RuleBits found = self.open_mask(data, <Text>data + len(data))
         cdef int number
-        return [number for number in range(MOST_RULES) if found >> number & 1] if found else ()
+        return [number for number in range(MOST_RULES) if found >> number & 1 != 0] if found else ()

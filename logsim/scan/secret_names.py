@@ -34,7 +34,7 @@ def _joined(firsts: str, lasts: str) -> str:
 CHINESE_SECRETS = "密码 密碼 口令 密钥 密鑰 秘钥 金鑰 私钥 私鑰 令牌 權杖 凭证 憑證 凭据 验证码 驗證碼 授权码 助记词"
 
 ENDINGS = {
-    Kind.FILLER: "value values val hash string str data hex base b provided supplied given entered",
+    Kind.FILLER: "value values val hash string str data hex base b provided supplied given entered like ilike",
     Kind.SECRET: f"""
         *password *passwords *passwd *passwrd *passphrase *passcode *secret *secrets *credential *credentials *creds
         *token *tokens *apikey *accesskey *privatekey *secretkey *secretid *accesskeyid *clientassertion *requirepass
@@ -44,16 +44,18 @@ ENDINGS = {
     """,
     Kind.SECRET_IF_LAST: f"""
         *key *keys *pass *pw *pwd *psw *pswd *psk *jwt *cookie *cookies *authorization *signature *sessionid *sessid
-        auth pin otp totp cvv cvc csrf xsrf bearer hmac pepper keymaterial securityanswer codeverifier
+        auth pin otp totp cvv cvc csrf xsrf bearer hmac pepper keymaterial securityanswer codeverifier snmpcommunity
         {_joined("pin otp totp auth authorization verification security recovery backup reset mfa sms", "code codes")}
     """,
     Kind.TEXT: f"""
         query ^q search keyword keywords comment feedback prompt question utterance transcript bio caption memo remark
-        remarks diagnosis symptoms text userinput usersaid usersays userasked userwrote searchedfor searchingfor
-        resultsfor resultsfoundfor {_joined("search query", "term terms phrase word words input")}
+        remarks diagnosis symptoms text userinput usersaid usersays userasked userwrote searched searchedfor
+        searchingfor resultsfor resultsfoundfor {_joined("search query", "term terms phrase word words input")}
         {_joined("chat user customer sms gift direct private", "message msg")}
+        {_joined("delivery special", "instructions")}
+        {_joined("order customer delivery user gift patient", "note notes")}
         {_joined("chat comment review post sms email mail note ticket", "body content subject")}
-        {_joined("收到 接收 接收到 收到的 发送 发送的 用户 聊天 群 回复", "消息")} 收到訊息 收到短信
+        {_joined("收到 接收 接收到 收到的 发送 发送的 用户 聊天 群 回复", "消息")} 收到訊息 收到短信 发送短信
         内容 內容 正文 文本 评论 評論 评价 留言 备注 備註 反馈 私信 弹幕 提问 提示词
         用户问题 用户输入 用户说 个性签名 简介
         搜索 搜尋 搜索词 查询词 关键词 关键字 關鍵字 關鍵詞 诊断结果 病情 症状 主诉
@@ -68,7 +70,7 @@ ENDINGS = {
     """,
     Kind.PERSONAL: f"""
         street streetname addressline addrline housenumber postcode postalcode zipcode
-        {_joined("street home postal mailing billing shipping residential", "address addr")}
+        {_joined("street home postal mailing billing shipping delivery residential", "address addr")}
         dob dateofbirth birthdate birthday ssn socialsecuritynumber iban
         {_joined("passport idcard identity nationalid driverslicense driverlicense bankaccount", "number no")}
         passport idcard nationalid taxid
@@ -91,16 +93,18 @@ ENDINGS = {
     Kind.PLACE: "city town zip 城市",
     Kind.NOTHING: f"""
         monkey donkey turkey hockey jockey whiskey hotkey lackey mickey turnkey malarkey latchkey lowkey smokey hickey
-        flunkey pokey hokey valkey sankey monkeys donkeys turkeys hotkeys
+        pkey fkey flunkey pokey hokey valkey sankey monkeys donkeys turkeys hotkeys
         bypass compass encompass surpass overpass underpass trespass lowpass highpass bandpass multipass askpass
         {_joined("proxy fastcgi uwsgi render first second gc compiler test tests", "pass")}
         {_joined("cache partition primary foreign unique duplicate dup sort row shard routing range group", "key keys")}
         {_joined("idempotency dedup dedupe public pub host object lock config index lookup join label", "key keys")}
         {_joined("tag metric message record redis bucket file issue project flag feature translation", "key keys")}
         {_joined("topology taint queue job task business correlation property setting missing unknown", "key keys")}
-        {_joined("url code domain version name type error", "key keys")}
-        {_joined("page nextpage next continuation pagination cancellation unexpected lock fencing", "token")}
-        {_joined("method function type", "signature")} nopassword pullsecret pullsecrets existingsecret gpiopin
+        {_joined("url urlstring code domain version name type error constraint", "key keys")}
+        {_joined("page nextpage next continuation pagination cancellation lock fencing", "token")}
+        {_joined("unexpected unrecognized expected illegal near", "token")}
+        {_joined("method function type", "signature")} nopassword
+        pullsecret pullsecrets tlssecret existingsecret gpiopin
         {_joined("error err status reason exception sql statement help log response", "text")}
         {_joined("error response request http", "body content title")}
         {_joined("错误 异常 请求 响应 返回 配置 文件 日志 报文 告警 任务", "内容")}
@@ -121,6 +125,7 @@ ABOUT_A_SECRET = """
 # Programs that take a password after a short flag. A flag that ends in `+` has the password joined to it.
 PASSWORD_FLAGS = {
     "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlbinlog mysqlsh mariadb mariadb-dump rar unrar": "-p+",
+    "7z 7za": "-p+",
     "sshpass": "-p -p+",
     "mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell beeline useradd usermod": "-p",
     "sqlcmd osql isql bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": "-P",
@@ -132,4 +137,4 @@ PASSWORD_FLAGS = {
     "snmpget snmpwalk snmpset snmpbulkwalk": "-c -A -X",
 }
 # Programs whose password is known by its place among the arguments. See `masking/secrets/commands.py`.
-OTHER_PROGRAMS = "htpasswd rabbitmqctl sqlplus expdp impdp smbclient chpasswd vault"
+OTHER_PROGRAMS = "htpasswd rabbitmqctl sqlplus expdp impdp smbclient chpasswd vault wpa_passphrase nmcli"

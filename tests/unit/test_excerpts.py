@@ -68,6 +68,17 @@ def test_secrets_are_masked(record):
     assert "<SECRET>" in text
 
 
+def test_what_the_message_hides_is_hidden_in_the_whole_record():
+    """Only in the message does the command start the text."""
+    assert excerpt("2025-01-31 10:00:00 INFO AUTH hunter2")[1] == "2025-01-31 10:00:00 INFO AUTH <SECRET>"
+    assert "hunter" not in excerpt('{"msg":"login password=hunter2","typed":"hunter2"}')[1]
+
+
+def test_numbers_keep_their_digits():
+    record = '{"msg":"Order paid","total":10.50,"at":1798761600.123456789}'
+    assert excerpt(record)[1] == record
+
+
 def test_no_control_code_is_left():
     assert excerpt("Title set \x1b[31mred\x1b[0m \x9b2J \u202e")[1] == r"Title set red \x9b2J \u202e"
 

@@ -60,7 +60,7 @@ def test_a_mark_inside_a_name_hides_nothing():
 
 def test_an_example_is_masked_wherever_its_template_is():
     draw, checked = random.Random(5), 0
-    for line in (respaced(mutated(draw), draw) for _ in range(400)):
+    for line in (respaced(mutated(draw), draw) for _ in range(600)):
         match = Miner().learn(line)
         if not re.search("<SECRET>|<TEXT>", match.template):
             continue
@@ -87,7 +87,7 @@ def test_each_rule_has_a_sample_and_its_signs_hide_no_match():
     draw, matched = random.Random(7), set()
     for line in (*ALL_LINES, *(mutated(draw) for _ in range(1500))):
         for number, rule in enumerate(ALL_RULES.rules):
-            if any(edit for found in rule.compiled.finditer(line) for edit in rule.judge(found)):
+            if any(rule.edits(line)):
                 assert number in ALL_RULES.gate.open_rules(line), (ascii(line), rule.compiled.pattern)
                 matched.add(number)
     assert [rule.compiled.pattern for number, rule in enumerate(ALL_RULES.rules) if number not in matched] == []

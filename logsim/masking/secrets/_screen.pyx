@@ -50,7 +50,7 @@ cdef bint has_sign(Text text, Text end) noexcept:
     cdef Text stop
     return (
         next_announced(text, text, end, &found)
-        or GATE.open_mask(text, end)
+        or GATE.open_mask(text, end) != 0
         or next_private_number(text, text, end, &stop)
         or next_random_token(text, text, end, &stop)
         or has_invisible(text, end)

@@ -8,6 +8,12 @@ cdef enum:
     SHORTEST = 24
     SHORTEST_IN_ONE_CASE = 30  # a ULID has 26
 
+cdef struct Mix:
+    int case_changes, numbers, beyond_hex, marks
+
+cdef struct Parts:
+    int count, odd, odd_letters  # an odd part is no word
+
 # What the short parts of programmers' names mostly are.
 cdef WordTable SHORT_WORDS = WordTable({1: """
     a an as at be by db do go id if in io ip is it me my no of ok on or os to ui up us vm ack add age all and any api app
@@ -37,30 +43,61 @@ cdef inline bint is_word(Text p, Text stop) noexcept:
     return stop - p > 3 and consonants < 5 and vowels * 6 >= stop - p
 
 
-cdef bint is_random(Text start, Text stop) noexcept:
-    """Cuts the text where a name's words would part, and counts the parts that are no words."""
-    cdef Text p = start, part
-    cdef int length = stop - start, parts = 0, odd = 0, odd_letters = 0, flips = 0, numbers = 0, not_hex = 0, joints = 0
-    if length < SHORTEST:
-        return False
+cdef inline Mix mix_of(Text p, Text stop) noexcept:
+    cdef Mix mix = Mix(0, 0, 0, stop - p)
+    cdef uint64_t block, upper, lower, digits, last_upper = 0, last_lower = 0, last_digit = 0
     while p < stop:
-        part = p
-        if not is_letter(p[0]):
-            numbers, joints = numbers + is_digit(p[0]), joints + (not is_digit(p[0]))
-            p = max(skip_digits(p, stop), p + 1)
+        block = load(p, stop)
+        upper, lower, digits = lanes(block, b'A', b'Z'), lanes(block, b'a', b'z'), lanes(block, b'0', b'9')
+        mix.case_changes += popcount(upper & (lower << 8 | last_lower) | lower & (upper << 8 | last_upper))
+        mix.numbers += popcount(digits & ~(digits << 8 | last_digit))
+        mix.beyond_hex += popcount((upper | lower) & ~hex_letter_lanes(block))
+        mix.marks -= popcount(upper | lower | digits)
+        last_upper, last_lower, last_digit = upper >> 56, lower >> 56, digits >> 56
+        p += 8
+    return mix
+
+
+cdef Parts parts_of(Text p, Text stop) noexcept:
+    """Cuts the letters where a name's words would part."""
+    cdef Parts parts = Parts(0, 0, 0)
+    cdef Text start
+    while p < stop:
+        start, p = p, p + 1
+        if not is_letter(start[0]):
             continue
-        p += 1
         while p < stop and (is_lower(p[0]) or is_upper(p[0]) and is_upper(p[-1]) and not is_lower(peek(p + 1, stop))):
             p += 1
-        parts += 1
-        if not is_word(part, p):
-            odd, odd_letters = odd + 1, odd_letters + (p - part)
-    for place in range(length):
-        not_hex += is_letter(start[place]) and not is_hex(start[place])
-        flips += place and is_letter(start[place]) and is_letter(start[place - 1]) and (start[place] ^ start[place - 1]) >> 5
-    if flips * 8 >= length or flips * 16 >= length and numbers * 8 >= length and joints <= 2:
-        return odd >= 5 and odd * 2 >= parts and odd_letters * 4 >= length and not_hex * 4 >= length
-    return length >= SHORTEST_IN_ONE_CASE and not joints and not_hex * 3 >= length and odd_letters * 5 >= length * 2
+        parts.count += 1
+        if not is_word(start, p):
+            parts.odd += 1
+            parts.odd_letters += p - start
+    return parts
+
+
+cdef bint is_random(Text start, Text stop) noexcept:
+    """Random text changes case or turns to digits often, and most of its parts are no words."""
+    cdef int length = stop - start
+    cdef Parts parts
+    if length < SHORTEST:
+        return False
+    cdef Mix mix = mix_of(start, stop)
+    if mix.beyond_hex * 4 < length:
+        return False
+    if mix.case_changes * 8 >= length or mix.case_changes * 16 >= length and mix.numbers * 8 >= length and mix.marks < 3:
+        parts = parts_of(start, stop)
+        return parts.odd >= 5 and parts.odd * 2 >= parts.count and parts.odd_letters * 4 >= length
+    if length < SHORTEST_IN_ONE_CASE or mix.marks or mix.beyond_hex * 3 < length:
+        return False
+    return parts_of(start, stop).odd_letters * 5 >= length * 2
+
+
+cdef inline Text skip_alnums(Text p, Text end) noexcept:
+    cdef int length = 8
+    while length == 8:
+        length = run_length(lanes(load(p, end) | 32 * ONES, b'a', b'z') | lanes(load(p, end), b'0', b'9'))
+        p += length
+    return p
 
 
 cdef inline Text span_end(Text p, Text end) noexcept:
@@ -97,8 +134,7 @@ cdef Text next_random_token(Text text, Text p, Text end, Text* stop) noexcept:
             return start
         while last - p >= SHORTEST:
             start = p
-            while p < last and is_alnum(p[0]):
-                p += 1
+            p = skip_alnums(p, last)
             if is_random(start, p):
                 stop[0] = p
                 return start

@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 
 from logsim.masking.edits import Edit
-from logsim.masking.secrets import commands, databases, forms, sentences
+from logsim.masking.secrets import commands, databases, forms, people, sentences
 from logsim.masking.secrets._keys import announced_values
 from logsim.masking.secrets._numbers import private_numbers
 from logsim.masking.secrets._tokens import random_tokens
-from logsim.masking.secrets.credentials import named_secret
-from logsim.masking.secrets.personal import announced_text
+from logsim.masking.secrets.announced import judged
 from logsim.masking.secrets.rules import SECRET, Pattern, RuleSet
-from logsim.scan.secret_names import Kind
 
-WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.RULES, *databases.RULES])
+WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.RULES, *people.RULES, *databases.RULES])
 ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES])
 
 # A token that is announced as an id or a digest is no secret.
@@ -22,25 +20,15 @@ _NAMED_ID = Pattern(
 )
 
 
-def _announced(text: str) -> Iterator[Edit]:
-    done = 0
-    for kind, form, key_stop, start in announced_values(text):
-        if key_stop >= done:
-            judge = named_secret if kind <= Kind.SECRET_IF_LAST else announced_text
-            for edit in judge(text, kind, form, key_stop, start):
-                done = edit[1] if edit[2] != SECRET else done
-                yield edit
-
-
 def in_masked_text(text: str) -> Iterator[Edit]:
     """A random word becomes `<ID>`, as the masks make of one with a digit, so that the two share a template."""
-    yield from _announced(text)
+    yield from judged(text, announced_values(text))
     yield from WORD_RULES.edits(text)
     yield from ((*span, "<ID>") for span in random_tokens(text))
 
 
 def in_raw_text(text: str) -> Iterator[Edit]:
-    yield from _announced(text)
+    yield from judged(text, announced_values(text))
     yield from ALL_RULES.edits(text)
     yield from ((*span, SECRET) for span in private_numbers(text))
     for start, stop in random_tokens(text):

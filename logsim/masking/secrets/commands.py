@@ -4,31 +4,48 @@ import re
 from collections.abc import Iterable
 
 from logsim.masking.edits import Edit
-from logsim.masking.secrets.rules import SECRET, Rule
-from logsim.masking.secrets.values import BARE, NUMBER, PLAIN_WORDS, QUOTE, QUOTED, SLOT, VALUE, unless_state
+from logsim.masking.secrets.rules import SECRET, Pattern, Rule, as_secret
+from logsim.masking.secrets.values import (
+    BARE,
+    NUMBER,
+    PLAIN_WORDS,
+    QUOTE,
+    QUOTED,
+    SLOT,
+    VALUE,
+    unless_plain,
+    unless_state,
+)
 from logsim.scan._secret_names import key_kind
 from logsim.scan.secret_names import PASSWORD_FLAGS, Kind
 from logsim.vocabulary import word_set
 
 _GAP = rf"(?:{QUOTE}?, ?|{QUOTE}? )"  # between arguments, also in a list of them
 _ARGUMENTS = r"(?:(?! \| |&&|; ).){0,500}?"
+_LITERAL = Pattern(rf"--from-literal[= ][^\s=]++=(?P<value>{QUOTED}|\S++)")
 _PROTOCOL_WORDS = PLAIN_WORDS | word_set("""
     command called request response user login logout service server mechanism method attempt check tls ssl succeeded
     successful successfully done sent received start started complete completed <password> cram-md5 gssapi xoauth2
 """)
 
 
-def _flag_rule(programs: str, flags: str) -> Rule:
+def _after_flag(flags: str) -> Pattern:
+    spelled = (rf"{flag[:-1]}(?![\s\"'])" if flag[-1] == "+" else rf"{flag}(?:=|{_GAP})" for flag in flags.split())
+    return Pattern(rf"{_ARGUMENTS}(?<![^\s\"'])(?-i:{'|'.join(spelled)})(?!-){VALUE}")
+
+
+_FLAGS = {program: _after_flag(flags) for programs, flags in PASSWORD_FLAGS.items() for program in programs.split()}
+
+
+def _by_flag(program: re.Match[str]) -> Iterable[Edit]:
     """Only the first such flag is the program's own: `sshpass -p ... ssh -p 22`."""
-    names = "|".join(programs.split())
-    spelled = "|".join(
-        rf"{flag[:-1]}(?![\s\"'])" if flag[-1] == "+" else rf"{flag}(?:=|{_GAP})" for flag in flags.split()
-    )
-    return Rule(
-        names,
-        rf"\b(?:{names})(?:\.exe)?(?=[\s\"'\\])(?P<arguments>{_ARGUMENTS})(?<![^\s\"'])(?-i:{spelled})(?!-){VALUE}",
-        marks="|".join(before + flag.rstrip("+") for flag in flags.split() for before in " \"'"),
-    )
+    found = _FLAGS[program[1].lower()].compiled.match(program.string, program.end())
+    return as_secret(found) if found else ()
+
+
+def _literals(found: re.Match[str]) -> Iterable[Edit]:
+    literals = _LITERAL.compiled.finditer(found.string, *found.span("value"))
+    return [edit for literal in literals for edit in as_secret(literal)]
 
 
 def _arguments(found: re.Match[str]) -> Iterable[Edit]:
@@ -41,12 +58,19 @@ def _arguments(found: re.Match[str]) -> Iterable[Edit]:
 
 
 def _setting(found: re.Match[str]) -> Iterable[Edit]:
-    is_secret = key_kind(found["key"]) == Kind.SECRET and found["value"].lower() not in PLAIN_WORDS
-    return unless_state(found) if is_secret else ()
+    return unless_plain(found) if key_kind(found["key"]) == Kind.SECRET else ()
 
 
 RULES = [
-    *(_flag_rule(programs, flags) for programs, flags in PASSWORD_FLAGS.items()),
+    Rule("|".join(_FLAGS), rf"\b({'|'.join(_FLAGS)})(?:\.exe)?(?=[\s\"'\\])", marks=" -|\"-|'-", judge=_by_flag),
+    Rule(  # the configuration of network devices, and `.netrc`
+        "enable |username |community|login |connect |wpa_passphrase ",
+        rf"\b(?:(?:enable|(?:username|login) \S++(?: privilege {NUMBER})?|wifi connect \S++) (?:password|secret)"
+        rf"(?: {NUMBER}(?= ))? (?!(?:re)?set\b|[a-z]+(?:ed|ing|tion)\b)"
+        rf"|snmp-server community |wpa_passphrase \S++ ){VALUE}",
+        marks=" password | secret |snmp-server |wpa_passphrase ",
+        judge=unless_plain,
+    ),
     Rule("login", rf"\blogin(?={_GAP}){_ARGUMENTS}(?<![^\s\"'])(?-i:-p){_GAP}(?!-){VALUE}", marks=" -p |\"-p\"|'-p'"),
     Rule(  # any program: `-u amy -p ...`, but not a port or journalctl's priority
         " -u | --user | --username ",
@@ -69,7 +93,7 @@ RULES = [
         r"(?:(?:sudo )?\S*?chpasswd|sudo (?-i:-S)|[^|]{0,200}?--(?:password-)?stdin)",
         marks="echo |printf ",
     ),
-    Rule("--from-literal", rf"secret {_ARGUMENTS}(?P<value>--from-literal.*)", judge=lambda found: _literals(found)),
+    Rule("--from-literal", rf"secret {_ARGUMENTS}(?P<value>--from-literal.*)", judge=_literals),
     Rule(  # `aws configure set aws_secret_access_key ...`, `ENV DB_PASSWORD ...`
         "config set |configure set |setx |setenv |env |requirepass |masterauth ",
         r"(?:\b(?:config(?:ure)? set|setx|setenv|(?-i:ENV)) |(?=requirepass|masterauth))"
@@ -99,9 +123,3 @@ RULES = [
     ),
     Rule("imap", rf"imap.{{0,80}}?\b(?-i:LOGIN) \S++ (?P<first>{BARE})(?P<second>)", marks="login ", judge=_arguments),
 ]
-
-_LITERAL = re.compile(rf"--from-literal[= ][^\s=]++=(?P<value>{QUOTED}|\S++)")
-
-
-def _literals(found: re.Match[str]) -> Iterable[Edit]:
-    return [(*literal.span("value"), SECRET) for literal in _LITERAL.finditer(found.string, *found.span("value"))]

@@ -56,11 +56,15 @@ _HARMLESS = [
             rf" {QUOTE}{_LABEL}{QUOTE}",
             "",
         ),
+        (r"(?<![\w-])key", rf"{_OPEN}(?:[\w.:/-]|{SLOT})++{_END}", r"partition|topic|bucket|\bcache\b"),
+        (r"(?<![\w-])key", r": '[\w.\[\]<>]++' error:", ""),  # Go's validator names a field so
         (r"(?<![\w-])key", rf"{_OPEN}(?-i:[a-z_]{{2,20}}):(?:[\w.:-]|{SLOT})++{_END}", ""),
         (r"(?<![\w-])key", rf"{_OPEN}(?:[\w.:/-]|{SLOT})++{QUOTE}?,? ?{QUOTE}?val(?:ue)?{QUOTE}?[=:]", ""),
     )
 ]
-_NAMES_A_TOPIC = Pattern(r"(?:(?<![\w.-])(?:auth|keys?|signature)|/[\w.-]++)$")  # `auth: server unreachable`
+_NAMES_A_TOPIC = Pattern(
+    r"(?:(?<![\w.-])(?:auth|authorization|keys?|signature)|/[\w.-]++)$"
+)  # `auth: server unreachable`
 _STATEMENT = Pattern(r"\b(?:select|insert into|returning|columns?|fields?)\b")
 
 

@@ -11,7 +11,7 @@ _PREFIXES = {
     "AIza|shpat_|shpss_|shpca_|dop_v|doo_v|PMAK-|xkeysib-|rubygems_": 30,
 }
 _PREFIXED = "|".join(rf"(?:{names})[\w-]{{{fewest},}}+" for names, fewest in _PREFIXES.items()).replace(".", r"\.")
-_HEX_STARTS = "key- key_ tok_ token_ secret_ live_ test_ api_ sk_ pat_ dapi md5 *".split()
+_HEX_STARTS = "key- key_ tok_ token_ secret_ live_ test_ api_ _sk_ pat_ dapi md5 *".split()
 _HASH = rf"(?:[\w./+=,$-]|{SLOT})++"
 
 IN_WORDS = [
@@ -59,7 +59,7 @@ IN_VALUES = [
     Rule("?sig=|&sig=|?code=|&code=|?sid=|&sid=|ticket=", r"[?&](?:sig|code|sid|ticket)=(?P<value>[^\s&\"]++)"),
     Rule(  # a long hex token that says what it is: `acme_live_...`, `key-...`; MySQL's and PostgreSQL's hashes
         "|".join(start + digit for start in _HEX_STARTS for digit in "0abcdef"),
-        r"(?<![\w*-])(?P<value>(?:(?:[a-z]{2,12}_)?(?:key|tok|token|secret|live|test|api|sk|pat)_|key-|dapi|md5|\*)"
+        r"(?<![\w*-])(?P<value>(?:(?:[a-z]{2,12}_)?(?:key|tok|token|secret|live|test|api|(?<=_)sk|pat)_|key-|dapi|md5|\*)"
         r"[\da-f]{32,}+)(?!\w)",
     ),
 ]

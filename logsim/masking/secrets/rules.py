@@ -16,15 +16,24 @@ class Pattern:
     """Compiled on first use, to keep start-up short. It ignores ASCII case, and a space also matches a line end."""
 
     def __init__(self, source: str) -> None:
-        self._source = source
+        self.source = source
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:
-        return re.compile(self._source.replace(" ", r"\s"), re.IGNORECASE | re.ASCII)
+        return re.compile(self.source.replace(" ", r"\s"), re.IGNORECASE | re.ASCII)
 
 
 def as_secret(found: re.Match[str]) -> Iterable[Edit]:
     return [(*found.span("value"), SECRET)]
+
+
+def as_text(found: re.Match[str]) -> Iterable[Edit]:
+    return [(*found.span("value"), TEXT)]
+
+
+def each_pair(firsts: str, lasts: str) -> str:
+    """`a|b` and `c|d` give `ac|ad|bc|bd`."""
+    return "|".join(first + last for first in firsts.split("|") for last in lasts.split("|"))
 
 
 class Rule(Pattern):
@@ -36,6 +45,9 @@ class Rule(Pattern):
         super().__init__(pattern)
         self.signs, self.judge = (hints.split("|"), marks.split("|")), judge
 
+    def edits(self, text: str) -> Iterator[Edit]:
+        return (edit for found in self.compiled.finditer(text) for edit in self.judge(found))
+
 
 class RuleSet:
     def __init__(self, rules: list[Rule]) -> None:
@@ -43,6 +55,4 @@ class RuleSet:
 
     def edits(self, text: str) -> Iterator[Edit]:
         for number in self.gate.open_rules(text):
-            rule = self.rules[number]
-            for found in rule.compiled.finditer(text):
-                yield from rule.judge(found)
+            yield from self.rules[number].edits(text)

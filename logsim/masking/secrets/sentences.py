@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from logsim.masking.edits import Edit
 from logsim.masking.secrets.causes import follows_failure
-from logsim.masking.secrets.rules import SECRET, TEXT, Pattern, Rule
-from logsim.masking.secrets.values import BARE, PLAIN_WORDS, QUOTE, SLOT, VALUE, is_state, unless_state
+from logsim.masking.secrets.rules import SECRET, TEXT, Pattern, Rule, each_pair
+from logsim.masking.secrets.values import BARE, QUOTE, SLOT, VALUE, is_state, unless_plain, unless_state
 from logsim.scan._secret_names import key_kind
 from logsim.scan.secret_names import CHINESE_SECRETS, Kind
 
@@ -21,24 +21,17 @@ _REFUSED = Pattern("(?:failed|invalid|wrong|bad|incorrect) $")
 _LINE_END = Pattern(r"""["}]* ?(?:$|\n)""")
 _FIELD = re.compile(r"[\w.-]{2,64}+|<KEY>")
 _FIELD_AFTER = Pattern(
-    r"\W{0,4}(?:(?:(?:provided |supplied )?(?:for|at|in|of)) (?:the )?(?:field |property |parameter |option |flag )?"
+    r"\W{0,4}(?:(?:(?:provided |supplied |is not valid |is invalid )?(?:for|at|in|of)) "
+    r"(?:the )?(?:field |property |parameter |option |flag )?"
     r"|(?:msg\W[^}]{0,100}?)?(?:path|param|field|property)\W{1,8}+)\W{0,4}(?P<key>[\w.-]++|<KEY>)"
 )
 _KUBERNETES_NAME = Pattern(r"secret (?-i:[a-z]{2,}(?:-[a-z0-9]+)+)\W?")
 _NOUN = Pattern(r"\w+(?:ed|ing|tion)|field|hash|value|reset|change|input|given|parameter|you|complexity|history|login")
 
 
-def _after(names: str, *endings: str) -> str:
-    return "|".join(name + ending for name in names.split("|") for ending in endings)
-
-
 def _by_key(found: re.Match[str]) -> Iterable[Edit]:
     slot = _SLOTS.get(Kind(key_kind(found["key"])))
     return [(*found.span("value"), slot)] if slot else ()
-
-
-def _unless_plain(found: re.Match[str]) -> Iterable[Edit]:
-    return () if found["value"].lower() in PLAIN_WORDS else unless_state(found)
 
 
 def _after_purpose(found: re.Match[str]) -> Iterable[Edit]:
@@ -67,14 +60,13 @@ def _is_noun(word: str) -> bool:
 
 IN_WORDS = [
     Rule(
-        _after(
-            "password|passwd|phrase|code|key|token|secret", " is ", " was ", " set to ", " reset to ", " changed to "
-        )
-        + "|password has been|password updated to|with password |using password ",
-        rf"(?:(?:{_PASSWORD}|api key|(?:your|new|client|shared) (?:token|secret)) "
+        each_pair("password|passwd|phrase|code|key|token|secret", " is | was | set to | reset to | changed to ")
+        + "|password is:|password was:|password has been|password updated to|with password |using password ",
+        rf"(?:(?:{_PASSWORD}|api key|(?:your|new|client|shared) token"
+        r"|(?:the|your|new|client|shared) secret) "
         rf"(?:(?:is |was |has been )?(?:set|reset|changed|updated) to|is now|is|was):?|(?:with|using) password) "
         rf"{_NOT_A_VERB}{VALUE}",
-        judge=_unless_plain,
+        judge=unless_plain,
     ),
     Rule(  # `Password for the admin user (change it soon): ...`, but not `Changed password for user: amy`
         "password|passwd|passphrase|token for|key for|secret for",
@@ -91,17 +83,25 @@ IN_WORDS = [
         marks="changed from|updated from",
     ),
     Rule(
-        "password ",
-        rf"password {VALUE} (?:is (?:too|not)|does not (?:meet|match|satisfy)|must (?:be|contain|have))",
-        marks=" is too| is not| does not| must ",
-        judge=lambda found: () if _is_noun(found["value"]) else _unless_plain(found),
+        "password |api key ",
+        rf"(?:password|api key) {VALUE} (?:is (?:too|not|invalid)"
+        r"|does not (?:meet|match|satisfy)|must (?:be|contain|have))",
+        marks=" is too| is not| is invalid| does not| must ",
+        judge=lambda found: () if _is_noun(found["value"]) else unless_plain(found),
+    ),
+    Rule(  # `password must have 8 characters, got '...'`, `password too short: ...`
+        "password",
+        rf"password (?:.{{0,100}}?\b(?:got|received|given|but was):? (?={QUOTE})"
+        rf"|(?:is )?too (?:short|long|weak|common): (?!\d|<NUM>)(?=\S++$)){VALUE}",
+        marks=" got| received|given| but was| too ",
+        judge=unless_state,
     ),
     Rule(
         "valid pass|valid api|valid token|valid secret|weak pass|common pass",
         rf"(?={QUOTE})(?<!\w){VALUE} is (?:not an? valid|an invalid|a weak|a common) (?:{_STRONG})",
     ),
     Rule(
-        _after("password|passwd|passphrase|token", "(", " (", "[", " [", "` ("),
+        each_pair("password|passwd|passphrase|token", "(| (|[| [|` ("),
         rf"(?:{_PASSWORD}|token)`? ?[(\[](?!again|optional)(?P<value>(?P<bare>[^\s()\[\]]{{4,200}}+))[)\]](?!:)",
         judge=unless_state,
     ),
@@ -113,8 +113,8 @@ IN_WORDS = [
     Rule(_CHINESE, rf"(?:{_CHINESE})(?:(?:{_SET_TO})[:：]? ?| ?(?=[!-~]{{4}})(?![(\[:=])){VALUE}", judge=unless_state),
     Rule(
         "pass|pwd|secret|token|key|pin|otp",
-        rf"(?P<key>(?<![\w.-])[\w.-]{{2,64}}+|<KEY>) ?(?:{_SET_TO})[:：]? ?{VALUE}",
-        marks="是|为|為|改成",
+        rf"(?P<key>(?<![\w.-])[\w.-]{{2,64}}+|<KEY>) ?(?:(?:的值)?(?:{_SET_TO})|的值)[:：]? ?{VALUE}",
+        marks="是|为|為|改成|的值",
         judge=lambda found: () if is_state(found) else _by_key(found),
     ),
     Rule(
@@ -125,7 +125,7 @@ IN_WORDS = [
     ),
     Rule(
         "value '|value \"|value \\|value\":|value\\|value':|value: ",
-        rf"\bvalue{QUOTE}?:? ?(?={QUOTE}){VALUE}(?= (?:at|for) |, ?{QUOTE}?(?:msg|path|param|field|property))",
+        rf"\bvalue{QUOTE}?:? ?(?={QUOTE}){VALUE}(?= (?:at|for|is) |, ?{QUOTE}?(?:msg|path|param|field|property))",
         marks=" at | for |msg|path|param|field|property",
         judge=lambda found: _rejected_value(found) if _FIELD_AFTER.compiled.match(found.string, found.end()) else (),
     ),
@@ -144,8 +144,8 @@ IN_VALUES = [
         r"(?P<value>\d{3,8})\b",
     ),
     Rule(  # a word with a digit in it, straight after the name
-        _after("password|passwd|phrase|passcode|pass_code|pass-code|secret|token|otp", " ")
-        + f"|{_after('api|access|private|secret|license', 'key ', '_key ', '-key ', ' key ')}",
+        each_pair("password|passwd|phrase|passcode|pass_code|pass-code|secret|token|otp", " ")
+        + f"|{each_pair('api|access|private|secret|license', 'key |_key |-key | key ')}",
         rf"(?:{_STRONG}|\botp) (?P<value>(?=[^\s\d]{{0,64}}+\d)(?=\S{{4}})(?![\w.-]+[=/]\w){BARE})",
         judge=lambda found: () if _KUBERNETES_NAME.compiled.fullmatch(found[0]) else [(*found.span("value"), SECRET)],
     ),

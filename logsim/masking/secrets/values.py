@@ -30,7 +30,8 @@ BARE = rf"(?:(?!{_NEXT_FIELD})[^\s，。；\x03])++"
 STATE_WORDS = FAILURES | word_set("""
     null nil none undefined true false yes no ok empty unset required valid incorrect wrong weak too malformed unknown
     accepted changed updated success could timed eof connection permission context dial authentication signature token
-    the about for must enabled disabled
+    the about for must enabled disabled using done refreshed refreshing renewed rotated requested issued created saved
+    sent stored deleted loaded loading cached found present rsa ecdsa
 """)
 PLAIN_WORDS = STATE_WORDS | FUNCTION_WORDS
 
@@ -58,3 +59,8 @@ def is_state(found: re.Match[str]) -> bool:
 
 def unless_state(found: re.Match[str]) -> Iterable[Edit]:
     return () if is_state(found) else as_secret(found)
+
+
+def unless_plain(found: re.Match[str]) -> Iterable[Edit]:
+    """For a value that only a space parts from its name, where `to` or `and` is more likely a part of the sentence."""
+    return () if found["value"].lower() in PLAIN_WORDS else unless_state(found)

@@ -1,0 +1,27 @@
+"""Hands each announced value to the code that judges its kind."""
+
+from collections.abc import Iterable, Iterator
+
+from logsim.masking.edits import Edit
+from logsim.masking.secrets.credentials import named_secret
+from logsim.masking.secrets.personal import announced_text
+from logsim.masking.secrets.rules import TEXT
+from logsim.scan.secret_names import Kind
+
+MOST_JUDGED = 100  # in one text. What lies beyond is masked unread, which bounds the time.
+
+Announced = tuple[int, int, int, int]  # the kind, the form, where the key stops, and where the value starts
+
+
+def judged(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
+    done = 0
+    for count, (kind, form, key_stop, start) in enumerate(values):
+        if key_stop < done:  # inside a person's text
+            continue
+        if count >= MOST_JUDGED:
+            yield start, len(text), TEXT
+            return
+        judge = named_secret if kind <= Kind.SECRET_IF_LAST else announced_text
+        for edit in judge(text, kind, form, key_stop, start):
+            done = edit[1] if edit[2] == TEXT else done
+            yield edit
