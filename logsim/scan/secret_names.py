@@ -102,7 +102,7 @@ ENDINGS = {
         {_joined("topology taint queue job task business correlation property setting missing unknown", "key keys")}
         {_joined("url urlstring code domain version name type error constraint", "key keys")}
         {_joined("page nextpage next continuation pagination cancellation lock fencing", "token")}
-        {_joined("unexpected unrecognized expected illegal near", "token")}
+        {_joined("unexpected unrecognized expected illegal near end", "token")}
         {_joined("method function type", "signature")} nopassword
         pullsecret pullsecrets tlssecret existingsecret gpiopin
         {_joined("error err status reason exception sql statement help log response", "text")}

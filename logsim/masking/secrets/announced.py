@@ -16,12 +16,13 @@ Announced = tuple[int, int, int, int]  # the kind, the form, where the key stops
 def judged(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
     done = 0
     for count, (kind, form, key_stop, start) in enumerate(values):
-        if key_stop < done:  # inside a person's text
+        if key_stop < done:  # inside what is already masked
             continue
         if count >= MOST_JUDGED:
             yield start, len(text), TEXT
             return
         judge = named_secret if kind <= Kind.SECRET_IF_LAST else announced_text
         for edit in judge(text, kind, form, key_stop, start):
-            done = edit[1] if edit[2] == TEXT else done
+            # A bare secret may end before the value of a key inside it does: `token=password="a b"`.
+            done = edit[1] if edit[2] == TEXT or text[start] in "[{" else done
             yield edit

@@ -44,7 +44,8 @@ RULES = [
     _Phrase(  # these keys are a person's text only after a word that says so
         each_pair("term|input|description|message|reply|completion", ":|="),
         r"\b(?:(?:search\w*+|autocomplete|suggest\w*+|translat\w++)\b.{0,60}?\b(?:term|input)"
-        r"|(?:chat\b|conversation\b|contact form|(?:sms|llm|ticket)(?= )).{0,60}?\b(?:description|message|reply|completion|input))"
+        r"|(?:chat\b|conversation\b|contact form|(?:sms|llm|ticket)(?= ))"
+        r".{0,60}?\b(?:description|message|reply|completion|input))"
         r"(?P<mark>[:=] ?)",
         marks="search|autocomplete|suggest|translat|chat|sms |conversation|llm |ticket |contact form",
         kind=Kind.TEXT,
@@ -74,9 +75,9 @@ RULES = [
         judge=as_text,
     ),
     Rule(
-        each_pair(" ", "street|avenue|road|lane|boulevard|terrace|st.|st,|ave|rd.|rd,|blvd"),
+        each_pair(" ", "street|road|lane|boulevard|terrace|st.|st,|ave |ave,|ave.|avenue|rd.|rd,|blvd"),
         rf"(?<![\w.])(?P<value>{NUMBER}[a-z]? (?:{CAPITALISED} ){{1,3}}"
-        r"(?-i:Street|Avenue|Road|Lane|Boulevard|Terrace|Ave|Blvd|(?:St|Rd)(?=[.,])))\b",
+        r"(?-i:Street|Avenue|Road|Lane|Boulevard|Terrace|Blvd|Ave(?=[ .,])|(?:St|Rd)(?=[.,])))\b",
         judge=as_text,
     ),
 ]

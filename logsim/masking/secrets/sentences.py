@@ -107,7 +107,7 @@ IN_WORDS = [
     ),
     Rule(
         "bearer ",
-        rf"bearer (?:token (?={SLOT}|[\w.~+/-]{{16}}))?(?!auth){VALUE}",
+        rf"bearer (?:token (?={SLOT}|[\w.~+/-]{{16}}))?(?!auth|tokens){VALUE}",
         judge=unless_state,
     ),
     Rule(_CHINESE, rf"(?:{_CHINESE})(?:(?:{_SET_TO})[:：]? ?| ?(?=[!-~]{{4}})(?![(\[:=])){VALUE}", judge=unless_state),
