@@ -76,7 +76,7 @@ def join_distances(system: System) -> list[int]:
     miner, distances = MessageMiner(MiningSettings(), radius=64), {}
     for line in system.lines:
         message = split_header(line.strip(), 0)[0]
-        shape, before = miner.masking.shape(message), set(miner.index)
+        shape, before = miner.rules.shape(message), set(miner.index)
         template = miner.learn_message(message, 0).current
         joined = [template] if template in before else before.intersection(miner.index.predecessors(template))
         if joined and not covers(shape, template.shape):

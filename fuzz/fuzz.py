@@ -74,7 +74,7 @@ def check_mining(messages: list[str]) -> None:
         assert template.text.isprintable(), template
         assert template.text
         if message in messages or message == varied[-1]:
-            miner.params(template.current, message)
+            miner.rules.shown(template.current, message)
 
 
 def check_pipeline(data: bytes) -> None:

@@ -28,7 +28,7 @@ class Excerpts:
     def __init__(self, template_text: str, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._pipeline = Pipeline(input_settings, mining)
         self._template = self._pipeline.miner.adopt(template_text, 0, 0)
-        self._redactor = self._pipeline.miner.masking.redactor
+        self._redactor = self._pipeline.miner.rules.redactor
         self._encoding = input_settings.encoding
 
     def of(self, value: bytes) -> tuple[str, str] | None:

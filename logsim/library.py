@@ -33,7 +33,7 @@ class Miner:
     @property
     def templates(self) -> list[Template]:
         """The live templates, the most frequent first."""
-        seen_pins = (pin for pin in self._miner.pins.templates.values() if pin.hits)
+        seen_pins = (pin for pin in self._miner.pinned.values() if pin.hits)
         return sorted([*self._miner.index, *seen_pins], key=lambda template: (-template.hits, template.id))
 
     def get(self, template_id: str) -> Template | None:
@@ -48,7 +48,7 @@ class Miner:
             return None
         template = self._miner.learn(batch, time.time() if now is None else now)[-1].current
         changes = self._miner.take_changes()
-        is_first = template.hits == 1 and not self._miner.index.predecessors(template)
+        is_first = template.hits == 1 and not self._miner.index.predecessors(template, 1)
         widened = any(changed.successor is template and changed.hits for changed in changes)
         return self._match(
             template,
@@ -70,9 +70,8 @@ class Miner:
 
     def _match(self, template: Template, message: str, label: int, change: Literal["none", "new", "widened"]) -> Match:
         service, level = self._pipeline.decoder.labels.names(label)
-        return Match(
-            template.id, template.text, self._miner.params(template, message), level, service, template.name, change
-        )
+        _, params = self._miner.rules.shown(template, message)
+        return Match(template.id, template.text, params, level, service, template.name, change)
 
 
 def _encoded(line: str | bytes) -> bytes:

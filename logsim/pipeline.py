@@ -13,9 +13,9 @@ from logsim.events.decoder import Decoder
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import Template
 from logsim.mining._tally import Count, Tally
-from logsim.mining.masking import MORE
 from logsim.mining.miner import MessageMiner
 from logsim.mining.settings import MiningSettings
+from logsim.mining.shaping import MORE
 
 SPARE_COUNTS = 10_000
 
@@ -23,7 +23,9 @@ SPARE_COUNTS = 10_000
 class Pipeline:
     def __init__(self, input_settings: InputSettings, mining_settings: MiningSettings) -> None:
         self.miner = MessageMiner(mining_settings)
-        self.decoder = Decoder(input_settings, self.miner.masking.redactor.redact)
+        self.decoder = Decoder(input_settings, self.miner.rules.redactor.redact)
+        labels = self.decoder.labels
+        self.miner.service_of = lambda label: labels.names(label)[0]
         self.tally = Tally()
         self._rules = (input_settings, mining_settings.masks, mining_settings.secrets, mining_settings.pinned)
 

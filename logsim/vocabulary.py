@@ -5,6 +5,7 @@ def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+# Words of outcome. No slot takes one, so messages that differ in one stay apart.
 FAILURES = word_set("""
     fail fails failed failing failure failures error errors errored err exception fault fatal panic crash crashed
     crashing denied deny refused refusing reject rejected rejecting declined timeout timedout unreachable unavailable
@@ -13,12 +14,27 @@ FAILURES = word_set("""
     deadlock unhealthy unsuccessful unexpected unsupported insufficient incomplete mismatch violation oom segfault
     backoff throttled stalled stuck hung died dead degraded not
 """)
-OTHER_OUTCOMES = word_set("""
-    no never without unknown down offline bad wrong critical warning dropped cancelled canceled disconnected blocked
-    evicted interrupted terminated skipped retrying eof timed full reset stopped started
+BAD_STATES = word_set("""
+    down offline bad wrong critical dropped cancelled canceled disconnected blocked evicted interrupted timed nok
+    unauthenticated unimplemented unschedulable conflict
+""")
+OTHER_OUTCOMES = BAD_STATES | word_set("""
+    no never without unknown warning terminated skipped retrying eof full reset stopped started
     ok success successful successfully succeeded accepted passed approved done complete completed healthy ready
     up online connected granted allowed valid
 """)
+CHINESE_FAILURES = word_set("失败 错误 出错 异常 超时 拒绝 崩溃 故障 丢失 损坏 过期 非法 溢出 耗尽 宕机")
+CHINESE_NEGATIONS = word_set("""
+    不能 不可 不足 不到 不通 不存 不正 不允 不支 不合 不一 不匹 不成 不符 不够 不对 不再 不予 不是 不会
+    无法 无效 无权 无响 未 没
+""")  # the beginnings of words
+CHINESE_OUTCOMES = word_set("成功 完成 正常 取消 断开 中断 终止 警告 告警 离线 重试 驳回 同意 否决 撤回 退回 退出 注销")
+
+# The last words of keys whose values say how things went.
+STATE_KEYS = word_set("status state result outcome reason verdict health errno 状态 结果 原因")
+ERROR_KEYS = word_set("error errors err errmsg exception cause fault failure")
+SUCCESS_KEYS = word_set("success successful succeeded ok healthy passed valid")
+
 FUNCTION_WORDS = word_set("""
     a an the to of in on at by for from with into as and or but is are was were be been has have had will can via
     after before while when if than that this it until since 的 了 在 从 到 向 由 已 被 和 与 为 通过 正在

@@ -31,7 +31,7 @@ def compare(texts: tuple[str, str], config_path: Path | None) -> None:
         if not (batch := pipeline.decoder.decode_records([text.encode(errors="surrogateescape")], [""])):
             raise LogsimError(f"{printable(text)[:40]!r} holds no event: it is empty, binary or dropped")
         messages.append(batch.messages()[0])
-    shapes = [pipeline.miner.masking.shape(message) for message in messages]
+    shapes = [pipeline.miner.rules.shape(message) for message in messages]
     for name, shape in zip("AB", shapes, strict=True):
         click.echo(f"{name}  masked       {shape.text}")
         click.echo(f"   tokens       {' | '.join(tokens_of(shape))}")

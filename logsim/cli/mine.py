@@ -2,18 +2,23 @@
 
 import sys
 from collections import Counter
+from itertools import repeat
+from operator import attrgetter
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import click
+import msgspec
 
 from logsim.cli.file_mining import FileMining, Totals
 from logsim.cli.files import LogFiles
 from logsim.cli.options import config_option, encoding_option
-from logsim.cli.output import json_line, print_csv, print_json, print_table
+from logsim.cli.output import json_lines, print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
+from logsim.events._batch import EventBatch
 from logsim.mining._shape import Template
+from logsim.pipeline import Pipeline
 
 
 @click.command()
@@ -90,20 +95,47 @@ def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> No
     final, replay = first_pass.pipeline.miner, FileMining(config)
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:
-        source = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
-        for batch, templates in replay.batches(files, name):
-            for message, arrival, label, line in zip(
-                batch.messages(), templates, batch.labels(), batch.origins(), strict=True
-            ):
-                known = final.get(arrival.id)
-                template = known.current if known else final.match(message) or arrival.current
-                service, level = replay.pipeline.decoder.labels.names(label)
-                event = {
-                    "line": line,
-                    "template_id": template.id,
-                    "template": template.text,
-                    "level": level,
-                    "service": service,
-                }
-                named = {"name": template.name} if template.name else {}
-                sys.stdout.write(json_line({**source, **event, **named, "params": final.params(template, message)}))
+        file = click.format_filename(name) if len(files.names) > 1 else None
+        for batch, arrivals in replay.batches(files, name):
+            settled = {
+                arrival: known.current if (known := final.get(arrival.id)) else None for arrival in set(arrivals)
+            }
+            templates = list(map(settled.get, arrivals))
+            if None in settled.values():  # evicted since
+                templates = [
+                    template or final.match(message) or arrival.current
+                    for template, arrival, message in zip(templates, arrivals, batch.messages(), strict=True)
+                ]
+            events = _events(file, batch, cast(list[Template], templates), replay.pipeline)
+            sys.stdout.buffer.write(json_lines(events))
+
+
+class _Event(msgspec.Struct, gc=False):
+    file: str | msgspec.UnsetType
+    line: int
+    template_id: str
+    template: str
+    level: str
+    service: str
+    name: str | msgspec.UnsetType
+    params: list[str]
+    message: str
+
+
+def _events(file: str | None, batch: EventBatch, templates: list[Template], pipeline: Pipeline) -> list[_Event]:
+    """Built column by column, since a loop in Python over the events would cost more than mining them."""
+    labels = batch.labels()
+    names = {label: pipeline.decoder.labels.names(label) for label in set(labels)}
+    messages, params = pipeline.miner.rules.all_shown(templates, batch)
+    columns = (
+        repeat(file or msgspec.UNSET),
+        batch.origins(),
+        map(attrgetter("id"), templates),
+        map(attrgetter("text"), templates),
+        map({label: level for label, (_, level) in names.items()}.get, labels),
+        map({label: service for label, (service, _) in names.items()}.get, labels),
+        map({template: template.name or msgspec.UNSET for template in set(templates)}.get, templates),
+        params,
+        messages,
+    )
+    return list(map(_Event, *columns))

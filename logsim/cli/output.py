@@ -1,6 +1,7 @@
 """Tables, JSON and CSV on standard output."""
 
 import csv
+import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
@@ -30,21 +31,26 @@ STYLES = {
 }
 _STYLED = ("level", "note", "change")
 _NUMERIC = re.compile(r"[-+×<\d,.% ]*")
-# JSON escapes only the controls below space.
-_UNSAFE_IN_JSON = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_BEYOND_ASCII = re.compile("[^\0-~]")
 
 Row = Mapping[str, object]
 
 
-def json_line(value: object, indent: int = 0) -> str:
-    text = (
-        msgspec.json.format(msgspec.json.encode(value), indent=indent) if indent else msgspec.json.encode(value)
-    ).decode()
-    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", text) + "\n"
+def _safe_json(encoded: bytes) -> bytes:
+    """JSON escapes only the controls below space, so the other invisible characters are escaped here."""
+    if (encoded.isascii() and b"\x7f" not in encoded) or (text := encoded.decode()).replace("\n", "").isprintable():
+        return encoded
+    return _BEYOND_ASCII.sub(
+        lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1], text
+    ).encode()
+
+
+def json_lines(values: Iterable[object]) -> bytes:
+    return _safe_json(msgspec.json.Encoder().encode_lines(values))
 
 
 def print_json(value: object) -> None:
-    sys.stdout.write(json_line(value, indent=2))
+    sys.stdout.write(_safe_json(msgspec.json.format(msgspec.json.encode(value), indent=2)).decode() + "\n")
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:

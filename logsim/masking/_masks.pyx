@@ -1,19 +1,20 @@
-"""Replaces the values in a message with typed slots, in one pass over its UTF-8."""
+"""Replaces the values in a message with typed slots, in one pass over its layout."""
 
 cimport cython
-from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memchr, memcpy
 
+from logsim.masking._outcomes cimport *
 from logsim.masking._values cimport *
+from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
-from logsim.scan._digests cimport Digest, digest_of, is_same
-from logsim.scan._hex_ids cimport with_even_ids
-from logsim.scan._requests cimport follows_method, holds_request, http_status_after
+from logsim.scan._digests cimport digest_of
+from logsim.scan._requests cimport find_request, follows_method, status_after_version, status_of
 from logsim.scan._times cimport timestamp_end
 
 cdef const char* SLOT_TEXTS = (  # eight bytes each, in the order of the kinds
     b"        <NUM>   <HEX>   <ID>    <UUID>  <IP>    <MAC>   <HOST>  "
-    b"<EMAIL> <URL>   <PATH>  <KEY>   <TIME>  <SIZE>  <DATA>  "
+    b"<EMAIL> <URL>   <PATH>  <KEY>   <TIME>  <SIZE>  <DATA>  <CUT>   "
 )
 
 
@@ -28,66 +29,86 @@ cdef inline bint is_ordinary(Text word, Text stop, Text end) noexcept:
 
 @cython.final
 cdef class Masker:
+    """Every digit in `text` reads 0, so a rule that needs a digit's value must have the layout reveal it."""
+
+    def __cinit__(self):
+        self.layout = Layout()
+
     def __dealloc__(self):
         PyMem_Free(self.output)
+        PyMem_Free(self.replacements)
 
     def edits_for(self, str message):
         """What masking does to `message`, as (start, stop, replacement) in characters."""
         cdef bytes data = message.encode()
-        self.edits = edits = []
-        try:
-            self.mask(data, <Text>data + len(data))
-        finally:
-            self.edits = None
+        self.layout.read(data, <Text>data + len(data))
+        self.mask()
         result, byte, character = [], 0, 0
-        for start, stop, slot in edits:
-            first = character + len(data[byte:start].decode())
-            byte, character = stop, first + len(data[start:stop].decode())
-            result.append((first, character, SLOT_TEXTS[8 * <int>slot:8 * <int>slot + 8].decode().strip()))
+        for done in self.replacements[:self.count]:
+            first = character + len(data[byte:done.start].decode())
+            byte, character = done.stop, first + len(data[done.start:done.stop].decode())
+            result.append((first, character, self.output[done.slot_start:done.slot_stop].decode()))
         return result
 
-    cdef Digest masked_digest(self, Text text, Text end) except *:
-        self.mask(text, end)
+    cdef Digest mask(self) except *:
+        """Masks the message that `layout` has read. Leaves the result in `output`, `length` bytes long."""
+        self.text, self.end = self.layout.text, self.layout.end
+        self.reserve(self.end - self.text)
+        self.status = NULL
+        if find_request(self.text, self.end, &self.request):
+            self.status = status_of(self.text, self.end, &self.request, self.layout)
+        self.keeps_words = self.has_dropped_words = False
+        self.run()
+        if self.has_dropped_words and not self.has_words():  # or unrelated messages would share a template of slots
+            self.keeps_words = True
+            self.run()
+        if memchr(self.output, b'0', self.length):
+            self.restore_digits()
         return digest_of(self.output, self.output + self.length, False)
 
-    cdef bint depends_on_digits(self, Text text, Text end, Digest masked) except -1:
-        """Whether the text, with other digits in place of its own, could be masked otherwise.
+    cdef Py_ssize_t origin(self, Py_ssize_t place, bint is_start) noexcept:
+        """The place in the message of a token's start or end in the masked text."""
+        cdef Py_ssize_t low = 0, high = self.count, middle
+        while low < high:  # finds the first replacement that is not before the place
+            middle = (low + high) // 2
+            if self.replacements[middle].slot_start < place + is_start:
+                low = middle + 1
+            else:
+                high = middle
+        if not low:
+            return place
+        cdef Replacement* last = &self.replacements[low - 1]
+        if place < last.slot_stop:
+            return last.start if is_start else last.stop
+        return last.stop + place - last.slot_stop
 
-        A rule that looks at a digit's value must show with all digits 0, or with each number starting 50,
-        or else be named here.
-        """
-        if holds_request(text, end) or may_hold_known_name(text, end):
-            return True
-        cdef bytearray copy = bytearray(text[:end - text])
-        cdef unsigned char* probe = copy
-        cdef Py_ssize_t place
-        cdef unsigned char first_digit
-        for first_digit in b'05':
-            for place in range(end - text):
-                if is_digit(text[place]):
-                    probe[place] = b'0' if place and is_digit(text[place - 1]) else first_digit
-            if not is_same(masked, self.masked_digest(probe, probe + (end - text))):
-                return True
-        return False
+    cdef int reserve(self, Py_ssize_t length) except -1:
+        """Each byte can make one replacement, of up to seven bytes."""
+        if length < self.room:
+            return 0
+        PyMem_Free(self.output)
+        PyMem_Free(self.replacements)
+        self.room = length + 256
+        self.output = <unsigned char*>PyMem_Malloc(7 * self.room + 64)
+        self.replacements = <Replacement*>PyMem_Malloc((self.room + 8) * sizeof(Replacement))
+        if not (self.output and self.replacements):
+            self.room = 0
+            raise MemoryError
+        return 0
 
-    cdef int mask(self, Text text, Text end) except -1:
-        """Leaves the masked text in `output`, `length` bytes long."""
-        cdef bytes evened = with_even_ids(text, end)
-        if evened is not None:
-            text, end = evened, <Text>evened + len(evened)
-        cdef Text p = text, after
-        cdef Py_ssize_t needed = 7 * (end - text) + 8  # no slot is longer than 7 bytes
-        if needed > self.room:
-            grown = <unsigned char*>PyMem_Realloc(self.output, needed)
-            if not grown:
-                raise MemoryError
-            self.output, self.room = grown, needed
-        self.text, self.end, self.copied, self.length, self.last_slot = text, end, text, 0, NOTHING
+    cdef void run(self) noexcept:
+        self.copied, self.length, self.count, self.last_slot = self.text, 0, 0, NOTHING
+        self.scan(self.text)
+        memcpy(self.output + self.length, self.copied, self.end - self.copied)
+        self.length += self.end - self.copied
+
+    cdef void scan(self, Text p) noexcept:
+        cdef Text end = self.end, after
         while p < end:
             if p[0] == b' ':
                 p += 1
-            elif end - p >= 17 and p[2] == b' ' and p[5] == b' ' and (after := self.hex_dump(p)):
-                p = after
+            elif end - p >= 17 and p[2] == b' ' and p[5] == b' ' and (after := hex_dump_end(p, end)):
+                p = self.replace(p, after, HEX)
             elif is_letter(p[0]):
                 after = skip_letters(p, end)
                 p = after if is_ordinary(p, after, end) else self.word(p, after)
@@ -95,11 +116,33 @@ cdef class Masker:
                 p = self.word(p, skip_digits(p, end))
             else:
                 p = self.punctuation(p)
-        memcpy(self.output + self.length, self.copied, end - self.copied)
-        self.length += end - self.copied
-        return 0
 
-    cdef Text replace(self, Text start, Text stop, int slot) except NULL:
+    cdef bint has_words(self) noexcept:
+        cdef Py_ssize_t place = 0, number
+        for number in range(self.count + 1):
+            while place < (self.replacements[number].slot_start if number < self.count else self.length):
+                if is_letter(self.output[place]) or 0xC3 <= self.output[place] <= 0xED:
+                    return True
+                place += 1
+            if number < self.count:
+                place = self.replacements[number].slot_stop
+        return False
+
+    cdef void restore_digits(self) noexcept:
+        """Puts back the digits, and the letters of hex ids, that no slot has replaced."""
+        cdef unsigned char* p = self.output
+        cdef Text end = p + self.length, source
+        cdef Py_ssize_t length
+        while p := <unsigned char*>memchr(p, b'0', end - p):
+            length = 1
+            while peek(p + length, end) in b'0a':
+                length += 1
+            source = self.text + self.origin(p - self.output, True)
+            length = min(length, self.end - source)
+            memcpy(p, self.layout.reveal(source, source + length), length)
+            p += length
+
+    cdef Text replace(self, Text start, Text stop, int slot) noexcept:
         if slot in (ID, URL, PATH) and names_secret(self.text, start, stop, self.end):
             slot = KEY  # so that the value after it is still known for a secret
         cdef Text gap = self.copied + (peek(self.copied, start) == b',')
@@ -107,99 +150,169 @@ cdef class Masker:
         cdef bint in_brackets = start - self.copied == 2 and start[-1] == b'(' and peek(stop, self.end) == b')'
         cdef bint restated = in_brackets and slot >= TIME
         cdef Py_ssize_t first = start - self.text
+        listed |= slot == CUT and self.last_slot == DATA
         if slot and listed and (restated or skip_spaces(gap, start) == start):
             # A list of any length, or a value said again in brackets, is one slot.
             stop += restated
             slot = max(slot, self.last_slot)
-            self.length = self.last_slot_at
-            if self.edits is not None:
-                first = self.edits.pop()[0]
+            self.count -= 1
+            first, self.length = self.replacements[self.count].start, self.replacements[self.count].slot_start
         else:
             memcpy(self.output + self.length, self.copied, start - self.copied)
             self.length += start - self.copied
-        self.last_slot, self.last_slot_at, self.copied = slot, self.length, stop
         cdef uint64_t slot_text = load(<Text>SLOT_TEXTS + 8 * slot, <Text>SLOT_TEXTS + 8 * slot + 8)
-        memcpy(self.output + self.length, &slot_text, 8)
+        cdef Py_ssize_t slot_start = self.length
+        memcpy(self.output + slot_start, &slot_text, 8)
         self.length += run_length(lanes(slot_text, 33, 127))
-        if self.edits is not None:
-            self.edits.append((first, stop - self.text, slot))
+        self.replacements[self.count] = Replacement(first, stop - self.text, slot_start, self.length)
+        self.last_slot, self.copied, self.count = slot, stop, self.count + 1
         return stop
 
-    cdef Text word(self, Text start, Text run_end) except NULL:
+    cdef Text word(self, Text start, Text run_end) noexcept:
         """`run_end` is where the letters or the digits at `start` end."""
         cdef Text end = self.end, stop
         cdef unsigned char mark = peek(run_end, end)
         cdef int slot = NOTHING
         cdef Word word
+        if start == self.status:
+            if is_bad_status(self.layout, start):
+                return start + 3
+            return self.replace(start + (self.layout.reveal(start, start + 1)[0] >= b'4'), start + 3, NUM)
         if run_end - start <= 4 and (mark == b':' or is_alnum(mark)) and (stop := colon_address_end(start, end, &slot)):
             return self.replace(start, stop, slot)
         if mark == b'.' and is_digit(start[0]) and (stop := ipv4_end(start, end)):
             return self.replace(start, stop, IP)
         if start[0] <= b'Z' and (stop := timestamp_end(start, end)):
             return self.replace(start, stop, TIME)
+        if mark in b'+/' and (stop := random_token_end(start, end)):
+            return self.replace(start, stop, ID)
         if is_digit(start[0]) and (stop := self.number(start, start)):
             return stop
         read_word(start, end, &word)
         cdef unsigned char following = peek(word.stop, end)
         if following == b':' and starts_with(word.stop, end, b"://"):
+            if self.keeps_route(start):
+                return self.route()
             return self.replace(start, url_end(start, word.stop, end, start[-1] if start > self.text else 0), URL)
+        if following in b'+/' and word.stop > run_end and (stop := random_token_end(start, end)):
+            return self.replace(start, stop, ID)
         if following in b"@+%'" and (stop := email_end(word.stop, end)):
             return self.replace(start, stop, EMAIL)
         if following in b'/:\\' and starts_path(start, word.stop, end):
             return self.path(start)
         if following in b'([{' and (stop := dump_end(start, word.stop, end)):
-            return self.replace(word.stop + 1, stop, DATA)
+            return self.payload(word.stop + 1, stop, stop == end)
         slot = word_slot(start, &word, end)
+        if slot in (ID, HEX) and word.digits:
+            return self.id(start, word.stop, slot)
         return self.replace(start, word.stop, slot) if slot else word.stop
 
-    cdef Text hex_dump(self, Text start) except? NULL:
-        cdef Text stop = hex_dump_end(start, self.end)
-        return self.replace(start, stop, HEX) if stop else NULL
+    cdef Text id(self, Text start, Text stop, int slot) noexcept:
+        """A word with digits in it."""
+        cdef Text p, digits
+        if is_known_name(self.layout, start, stop) or is_error_code(self.layout, start, stop):
+            return stop
+        if slot == HEX:
+            return self.replace(start, stop, slot)
+        if p := failure_ending(start, stop):
+            self.replace(start, p, slot)
+            return stop
+        self.has_dropped_words = True
+        if not (self.keeps_words and is_numbered_name(start, stop)):
+            return self.replace(start, stop, slot)
+        p = start
+        while digits := <Text>memchr(p, b'0', stop - p):
+            p = self.replace(digits, skip_digits(digits, stop), NUM)
+        return stop
 
-    cdef Text number(self, Text start, Text first_digit) except? NULL:
+    cdef Text number(self, Text start, Text first_digit) noexcept:
         cdef int slot = NUM
         cdef Text stop = quantity_end(first_digit, self.end, &slot)
         if not stop:
             return NULL
-        if slot == NUM and is_outcome_code(self.text, start, stop, self.end):
+        if slot == NUM and is_outcome_number(self.layout, start, stop):
             return stop
+        if slot == NUM and start < first_digit and is_negative_result(self.text, start):
+            start = first_digit
         return self.replace(start, stop, slot)
 
-    cdef Text path(self, Text start) except NULL:
-        cdef Text stop = start, status
-        cdef bint is_requested = start[0] == b'/' and follows_method(self.text, start)
-        if is_requested:
-            while peek(stop, self.end) > 32 and stop[0] != b'"':
-                stop += 1
-            status = http_status_after(stop, self.end)
-            if status or self.end - stop <= 1:
-                return self.route(start, stop, status)
-        stop = path_end(start, self.end)
-        return self.replace(start, stop, PATH) if is_requested or stop - start > 1 else start + 1
+    cdef Text path(self, Text start) noexcept:
+        if self.keeps_route(start):
+            return self.route()
+        cdef Text stop = path_end(start, self.end), program = program_start(start, stop, self.end)
+        if program:
+            self.replace(start, program, PATH)
+            return stop
+        return self.replace(start, stop, PATH) if stop - start > 1 or follows_method(self.text, start) else start + 1
 
-    cdef Text route(self, Text start, Text stop, Text status) except NULL:
-        """An access log keeps its route and a 5xx status, and nothing else that the client chose."""
-        cdef Text segment, p = start
+    cdef bint keeps_route(self, Text start) noexcept:
+        """An access log's line does. A request that another message quotes does not, nor does a client's URL."""
+        if start != self.request.target or self.request.is_keyed or self.request.route_end > self.end:
+            return False
+        if start != self.request.route and not starts_with(self.request.route_end, self.end, b" HTTP/"):
+            return False
+        return self.status != NULL or self.end - self.request.route_end <= 1
+
+    cdef Text route(self) noexcept:
+        """Keeps the route, and nothing else that the client chose."""
+        cdef Text p = self.request.route, stop = self.request.route_end, end = self.end, segment
+        if self.request.target < p:
+            self.replace(self.request.target, p, URL)
         while p < stop and p[0] == b'/':
             segment = p = p + 1
             while p < stop and p[0] not in b'/?#;':
                 p += 1
-            if not is_route_name(segment, p):
+            if not is_route_name(self.layout, segment, p):
                 self.replace(segment, p, ID)
         if p < stop:
             self.replace(p, stop, NOTHING)
-        if not status:
+        if not starts_with(stop, end, b" HTTP/"):
             return stop
-        cdef bint quoted = status[-2] == b'"'
-        if starts_with(stop, self.end, b" HTTP/") and status - stop > 7 + quoted:
-            self.replace(stop + 6, status - 1 - quoted, NUM)
+        p = stop + 6
+        while peek(p, end) in b'0.':
+            p += 1
+        if p > stop + 6:
+            self.replace(stop + 6, p, NUM)
         self.last_slot = NOTHING
-        if status[0] != b'5':
-            self.replace(status, status + 3, NUM)
+        if peek(p, end) != b'"':
+            return p
+        if self.status and self.status == status_after_version(stop, end):
+            p = self.word(self.status, self.status + 3)
+        elif starts_with(p, end, b'" "') and self.status < p:
+            p += 1
+        else:
+            return p
         self.last_slot = NOTHING
-        return self.replace(status + 4, self.end, DATA) if quoted and self.end - status > 4 else status + 3
+        return self.replace(p + 1, end, DATA) if end - p > 1 else p  # the size, the referrer, the browser
 
-    cdef Text punctuation(self, Text p) except NULL:
+    cdef Text payload(self, Text start, Text stop, bint is_cut) noexcept:
+        """One slot; or, if it states a failure, the pairs that do so with a slot on each side."""
+        cdef Text ellipsis = last_ellipsis_end(start, stop) if is_cut else NULL
+        if ellipsis:  # the logger cut the payload, and the message goes on
+            stop = ellipsis
+        cdef Outcome outcome = outcome_in(self.layout, start, stop)
+        cdef Pair first = outcome.verdict, second = outcome.cause
+        if second.start and (not first.start or second.start < first.start):
+            first, second = second, first
+        self.has_dropped_words = True
+        if self.keeps_words and not first.start:
+            first = first_key(start, stop)
+        if first.start:
+            start = self.up_to_pair(start, first)
+        if second.start and second.start >= start:
+            start = self.up_to_pair(start, second)
+        return self.replace(start, stop, CUT if is_cut and ellipsis in (NULL, self.end) else DATA)
+
+    cdef Text up_to_pair(self, Text start, Pair pair) noexcept:
+        """A slot, and then the pair with its value masked like any text."""
+        cdef Text end = self.end
+        self.replace(start, pair.start, DATA)
+        self.end = pair.value_end
+        self.scan(pair.start)
+        self.end, self.last_slot = end, NOTHING
+        return max(pair.stop, self.copied)
+
+    cdef Text punctuation(self, Text p) noexcept:
         cdef Text end = self.end, stop
         cdef unsigned char c = p[0], following = peek(p + 1, end)
         cdef bint apart = p == self.text or not (is_alnum(p[-1]) or p == self.copied)
@@ -222,10 +335,11 @@ cdef class Masker:
         if c == b':' and apart and (stop := colon_address_end(p, end, &slot)):
             return self.replace(p, stop, slot)
         if c in b'{[' and not (p == self.text and following == b'"') and (stop := payload_end(p, end)):
-            return self.replace(p, stop, DATA)
+            return self.payload(p, min(stop + 1, end), stop == end)
         if c == 2:  # the decoder puts a record's own values between STX and ETX
             stop = <Text>memchr(p, 3, end - p)
-            return self.replace(p, stop + 1 if stop else end, DATA)
+            stop = stop + 1 if stop else end
+            return self.payload(p, stop, False) if following in b'{[' else self.replace(p, stop, DATA)
         if c == 0xEF and is_wide_digit(p, end):
             return self.replace(p, p + 3, NUM)
         return p + 1

@@ -1,7 +1,9 @@
+from logsim.masking._outcomes cimport Pair
+from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text, peek
 
 cdef enum:
-    NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, TIME, SIZE, DATA
+    NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, TIME, SIZE, DATA, CUT
 
 cdef struct Word:
     Text stop
@@ -19,11 +21,11 @@ cdef inline bint is_wide_digit(Text p, Text end) noexcept:
 
 cdef void read_word(Text p, Text end, Word* word) noexcept
 cdef int word_slot(Text start, Word* word, Text end) noexcept
-cdef bint may_hold_known_name(Text text, Text end) noexcept
+cdef bint is_known_name(Layout layout, Text start, Text stop) noexcept
+cdef bint is_numbered_name(Text start, Text stop) noexcept
 cdef bint names_secret(Text text, Text start, Text stop, Text end) noexcept
-cdef bint is_route_name(Text p, Text stop) noexcept
+cdef bint is_route_name(Layout layout, Text p, Text stop) noexcept
 cdef Text quantity_end(Text p, Text end, int* slot) noexcept
-cdef bint is_outcome_code(Text text, Text start, Text stop, Text end) noexcept
 cdef Text ipv4_end(Text p, Text end) noexcept
 cdef Text colon_address_end(Text p, Text end, int* slot) noexcept
 cdef Text hex_dump_end(Text p, Text end) noexcept
@@ -33,3 +35,6 @@ cdef bint starts_path(Text start, Text p, Text end) noexcept
 cdef Text path_end(Text start, Text end) noexcept
 cdef Text payload_end(Text p, Text end) noexcept
 cdef Text dump_end(Text name, Text bracket, Text end) noexcept
+cdef Text last_ellipsis_end(Text start, Text stop) noexcept
+cdef Pair first_key(Text start, Text stop) noexcept
+cdef Text program_start(Text start, Text stop, Text end) noexcept

@@ -1,18 +1,19 @@
 """Recognisers for the values that the masker replaces. One that finds nothing returns NULL."""
 
-from libc.string cimport memset
+from cpython.unicode cimport Py_UNICODE_ISPRINTABLE
+from libc.string cimport memchr, memset
 
 from logsim.scan._bytes cimport *
-from logsim.scan._requests cimport first_status, holds_request
 from logsim.scan._secret_names cimport ends_in_secret_name
 from logsim.scan._word_table cimport WordTable
 
 import re
 
+from logsim.scan.secret_names import OTHER_PROGRAMS, PASSWORD_FLAGS
 from logsim.vocabulary import NAMES_WITH_DIGITS
 
 cdef enum:
-    KNOWN_NAME = 20, DOMAIN, STATUS_KEY, EXIT_KEY, SMALL_CODE_KEY, SIGNAL_KEY, CODE_KEY, REPLY_VERB
+    KNOWN_NAME = 20, DOMAIN
 
 cdef WordTable UNITS = WordTable({
     SIZE: "b kb mb gb tb pb kib mib gib tib pib ki mi gi ti byte bytes kbytes mbytes bit bits 字节",
@@ -25,13 +26,9 @@ cdef WordTable WORDS = WordTable({
     KNOWN_NAME: " ".join(NAMES_WITH_DIGITS),
     DOMAIN: "com net org edu gov info biz io co ai cloud local localdomain internal lan corp svc arpa example "
             "cn hk tw jp kr sg au nz uk de fr nl ru br ca us eu ch se it es mx tv",
-    STATUS_KEY: "http httpstatus httpcode statuscode responsecode responsestatus upstreamstatus error 状态码 响应码",
-    SMALL_CODE_KEY: "exit exited errno",
-    SIGNAL_KEY: "signal",
-    EXIT_KEY: "exitcode exitstatus exitvalue returncode retcode rc 退出码 返回码",
-    CODE_KEY: "code status",
-    REPLY_VERB: "returned responded response with completed",
 })
+cdef WordTable AFTER_UNIT = WordTable({1: "后 前 内 的 了 之 以 至 到 和 或 左 未 已 才 就"})  # they start no word with a unit
+cdef WordTable PROGRAMS = WordTable({1: " ".join([*PASSWORD_FLAGS, OTHER_PROGRAMS])})
 cdef WordTable NAME_STEMS = WordTable({1: " ".join(re.split("[0-9]", name)[0] for name in NAMES_WITH_DIGITS)})
 
 
@@ -118,8 +115,6 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
         return NOTHING
     if not letters:
         return NUM
-    if length <= 6 and WORDS.get(start, stop) == KNOWN_NAME and is_digit(skip_letters(start, stop)[0]):
-        return NOTHING
     if following in b'"\'':
         following = peek(stop + 1, end)
     if word.digit_runs == 1 and word.digits <= 3 and is_letter(start[0]):
@@ -131,31 +126,74 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
     return ID
 
 
-cdef bint may_hold_known_name(Text text, Text end) noexcept:
-    """Whether other digits could make a name such as `s3` or `ipv6` of a word."""
-    cdef Text p = text, stop
-    while p < end:
-        stop = skip_letters(p, end)
-        if stop > p and is_digit(peek(stop, end)) and (p == text or not is_digit(p[-1])) and NAME_STEMS.get(p, stop):
-            return True
-        p = min(stop + 1, end)
-    return False
+cdef bint is_known_name(Layout layout, Text start, Text stop) noexcept:
+    """`s3`, `ipv6`"""
+    cdef Text stem = skip_letters(start, stop), name
+    if stop - start > 6 or not is_digit(peek(stem, stop)) or not NAME_STEMS.get(start, stem):
+        return False
+    name = layout.reveal(start, stop)
+    return WORDS.get(name, name + (stop - start)) == KNOWN_NAME
+
+
+cdef bint is_numbered_name(Text start, Text stop) noexcept:
+    """Whether an id is words with a number or two: `worker1_started`, but not a pod's name."""
+    cdef Word word
+    read_word(start, stop, &word)
+    cdef int letters = word.upper + word.lower
+    return word.digit_runs <= 2 and letters >= 4 and 4 * vowels(start, stop) >= letters
+
+
+cdef Text skip_blanks(Text p, Text end) noexcept:
+    """Spaces of any width, and characters that cannot be seen."""
+    cdef int length
+    while (p := skip_spaces(p, end)) < end and p[0] >= 127 and not is_chinese(p, end):
+        length = 1 + (p[0] >= 0xC0) + (p[0] >= 0xE0) + (p[0] >= 0xF0)
+        if end - p < length or Py_UNICODE_ISPRINTABLE(code_point(p, length)):
+            break
+        p += length
+    return p
+
+
+cdef inline Py_UCS4 code_point(Text p, int length) noexcept:
+    cdef unsigned int code = p[0] & (0x7F >> length if length > 1 else 0x7F)
+    cdef int place
+    for place in range(1, length):
+        code = code << 6 | p[place] & 63
+    return min(code, 0x10FFFF)
+
+
+cdef Text program_start(Text start, Text stop, Text end) noexcept:
+    """The slash before a program that takes a password, which must stay so that the password is found."""
+    cdef Text slash = stop
+    while slash > start and stop - slash < 20 and slash[-1] not in b'/\\':
+        slash -= 1
+    if slash - start < 2 or skip_blanks(stop, end) == stop or not PROGRAMS.get(slash, stop):
+        return NULL
+    cdef bint is_run = ends_with(start, slash - 1, b"bin") or start[0] == b'.'
+    return slash - 1 if is_run or peek(skip_blanks(stop, end), end) == b'-' else NULL
 
 
 cdef bint names_secret(Text text, Text start, Text stop, Text end) noexcept:
     """Whether a value that is about to be masked is really the name of a secret: `s3_key=`, `--db2-password`."""
     cdef Text mark = stop + (peek(stop, end) in b'"\'')
-    mark = skip_spaces(mark + (peek(mark, end) == b']'), end)
+    mark = skip_blanks(mark + (peek(mark, end) == b']'), end)
     cdef bint is_name = stop[-1] == b'=' or peek(mark, end) in b'=:>' or starts_with(mark, end, b"\xef\xbc\x9a")
     return (is_name or ends_with(text, start, b"--")) and ends_in_secret_name(start, stop)
 
 
-cdef bint is_route_name(Text p, Text stop) noexcept:
+cdef bint is_route_name(Layout layout, Text p, Text stop) noexcept:
     cdef Word word
-    if p == stop or p[0] == b'v' and skip_digits(p + 1, stop) == stop:
+    if p == stop or p[0] == b'v' and skip_digits(p + 1, stop) == stop or is_known_name(layout, p, stop):
         return True
     read_word(p, stop, &word)
     return word.stop == stop and stop - p <= 40 and word.dashes < 3 and word_slot(p, &word, stop) == NOTHING
+
+
+cdef bint may_cut_word(Text unit, Text stop, Text end, int slot_so_far) noexcept:
+    """Whether a Chinese unit may be the start of a word, as 分 is of 分配. The end of a date or time is not."""
+    if not is_chinese(stop, end) or AFTER_UNIT.get(stop, stop + 3):
+        return False
+    return starts_with(unit, end, b"\xe5\xad\x97") if stop - unit == 6 else slot_so_far != TIME  # 字节
 
 
 cdef Text unit_end(Text p, Text end, int* slot) noexcept:
@@ -164,6 +202,8 @@ cdef Text unit_end(Text p, Text end, int* slot) noexcept:
         return NULL
     if is_chinese(unit, end):
         stop = unit + 6 if end - unit >= 6 and UNITS.get(unit, unit + 6) else unit + 3
+        if may_cut_word(unit, stop, end, slot[0]):
+            return NULL
     else:
         stop = skip_letters(unit + 2 * (peek(unit, end) in (0xC2, 0xCE) and end - unit > 2), end)
         if unit > p and (continues_word(stop, end) or peek(stop, end) in b'=('):
@@ -194,43 +234,6 @@ cdef Text quantity_end(Text p, Text end, int* slot) noexcept:
         if slot[0] != TIME or not is_digit(peek(p, end)):
             break
     return NULL if continues_word(p, end) or peek(p, end) == b'@' and email_end(p, end) else p
-
-
-cdef bint is_outcome_code(Text text, Text start, Text stop, Text end) noexcept:
-    """An exit code, a 5xx status or "0 errors" says how things went, so it stays in the template."""
-    cdef Text key_end = start, key
-    cdef Py_ssize_t back
-    if stop - start > 10 or skip_digits(start + 1, stop) != stop:
-        return False
-    if starts_with(start, end, b"0 fail") or starts_with(start, end, b"0 error"):
-        return True
-    while key_end > text and start - key_end < 4 and key_end[-1] in b' =:"\'([':
-        key_end -= 1
-    if key_end - text >= 3 and starts_with(key_end - 3, end, b"\xef\xbc\x9a"):
-        key_end -= 3
-    key = key_end
-    while key > text and key_end - key < 16 and (is_letter(key[-1]) or key[-1] == b'_'):
-        key -= 1
-    if key == key_end and key - text >= 9 and key[-1] >= 128:
-        key -= 9
-    cdef int kind = WORDS.get(key, key_end)
-    if kind == EXIT_KEY or kind == SMALL_CODE_KEY and (stop - start < 3 or stop - start == 3 and start[0] <= b'2'):
-        return True
-    if kind == SIGNAL_KEY and stop - start < 3:  # the one that ended a process, not one that it received
-        return ends_with(text, key, b" by ") or ends_with(text, key, b" with ") or ends_with(text, key, b" on ")
-    if kind == CODE_KEY:
-        for back in range(5, min(<Py_ssize_t>(key - text), 24) + 1):
-            if starts_with(key - back + 1, end, b"xit") or starts_with(key - back + 1, end, b"eturn "):
-                return True
-    if stop - start != 3 or start[0] != b'5' or start[1] > b'3':  # those in use end at 530
-        return False
-    if starts_with(stop, end, b" http") or holds_request(text, end) and first_status(text, end) == start:
-        return True
-    if kind == REPLY_VERB:  # not "returned 512 rows"
-        if peek(stop, end) == b'/':
-            return False
-        return not is_lower(peek(stop + 1, end)) or starts_with(stop, end, b" in ") or starts_with(stop, end, b" f")
-    return kind == STATUS_KEY or kind == CODE_KEY or start - text >= 9 and starts_with(start - 9, end, b"HTTP/")
 
 
 cdef Text ipv4_end(Text p, Text end) noexcept:
@@ -352,7 +355,24 @@ cdef bint starts_field(Text p, Text end) noexcept:
     cdef Text name = p
     while is_alnum(peek(p, end)) or peek(p, end) in b'_.-' or peek(p, end) >= 128:
         p += 1
-    return p > name and not is_digit(name[0]) and peek(skip_spaces(p, end), end) in b'=:'
+    cdef Text mark = skip_spaces(p, end)
+    if p == name or peek(mark, end) not in b'=:':
+        return False
+    return not is_digit(name[0]) or mark[0] == b'=' or not is_digit(peek(mark + 1, end))  # not a time or a port
+
+
+cdef bint starts_quoted_fields(Text p, Text end) noexcept:
+    """`vary:"Origin", pragma:"no-cache"`, as headers are printed."""
+    for _ in range(2):
+        p = skip_spaces(p, end)
+        if not starts_field(p, end):
+            return False
+        while p[0] not in b'=:':
+            p += 1
+        if not starts_with(p, end, b':"') or not (p := <Text>memchr(p + 2, b'"', end - p - 2)):
+            return False
+        p += 1 + (peek(p + 1, end) == b',')
+    return True
 
 
 cdef Text closing_bracket(Text p, Text end) noexcept:
@@ -375,11 +395,12 @@ cdef Text closing_bracket(Text p, Text end) noexcept:
 
 
 cdef Text payload_end(Text p, Text end) noexcept:
-    """JSON, a dict or a list of either; but not the subscript in `config["password"] = ...`."""
+    """The closing bracket of JSON, a dict or a list of either; but not of the subscript in `config["pin"] = ...`."""
     cdef Text inside = skip_spaces(p + 1, end), stop
-    if peek(inside, end) in b'"\'{\\' or p[0] == b'{' and (peek(inside, end) == b'}' or starts_field(inside, end)):
-        stop = min(closing_bracket(p, end) + 1, end)
-        return NULL if p[0] == b'[' and stop - p <= 80 and peek(skip_spaces(stop, end), end) == b'=' else stop
+    cdef bint has_fields = starts_field(inside, end) if p[0] == b'{' else starts_quoted_fields(inside, end)
+    if has_fields or peek(inside, end) in b'"\'{\\' or p[0] == b'{' and peek(inside, end) == b'}':
+        stop = closing_bracket(p, end)
+        return NULL if p[0] == b'[' and stop - p < 80 and peek(skip_blanks(stop + 1, end), end) == b'=' else stop
     return NULL
 
 
@@ -388,3 +409,29 @@ cdef Text dump_end(Text name, Text bracket, Text end) noexcept:
     if not (is_upper(name[0]) and is_lower(bracket[-1]) or starts_with(name, end, b"map[")):
         return NULL
     return closing_bracket(bracket, end) if bracket[0] == b'{' or starts_field(bracket + 1, end) else NULL
+
+
+cdef Text last_ellipsis_end(Text start, Text stop) noexcept:
+    """With a note such as `(truncated)` after it."""
+    cdef Text p = stop, note
+    while p > start and not (ends_with(start, p, b"...") or ends_with(start, p, b"\xe2\x80\xa6")):
+        p -= 1
+    if p == start:
+        return NULL
+    note = p + (peek(p, stop) == b' ')
+    return min(closing_bracket(note, stop) + 1, stop) if peek(note, stop) in b'([' else p
+
+
+cdef Pair first_key(Text start, Text stop) noexcept:
+    """A payload's first key with its quotes and its mark, as a pair whose value is empty."""
+    cdef Text p = start, mark
+    while peek(p, stop) in b'[{ \2':
+        p += 1
+    mark = p + (peek(p, stop) in b'"\'')
+    if not (is_letter(peek(mark, stop)) or peek(mark, stop) >= 128):
+        return Pair(NULL, NULL, NULL, NULL)
+    while is_alnum(peek(mark, stop)) or peek(mark, stop) in b'_.-"\' ' or peek(mark, stop) >= 128:
+        mark += 1
+    if peek(mark, stop) not in b'=:':
+        p = NULL
+    return Pair(p, mark + 1, mark + 1, mark + 1)

@@ -5,11 +5,10 @@ import re
 from logsim.masking.edits import Edit
 
 DATA = "<DATA>"
-# A text in which the functions below find anything holds a piece from each list of a pair.
-PAYLOAD_SIGNS = [("select insert merge replace update delete".split(), ["'", '"', "("]), (["</"], [""])]
 
-STATEMENT = re.compile(
-    r"\b(?:select\s.{1,2000}?\sfrom|(?:insert|merge|replace)\s(?:\w+\s)?into|update\s\S+\sset|delete\sfrom)\s",
+STATEMENT = re.compile(  # `lead` ends where the table's name starts
+    r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)|(?:insert|merge|replace)\s(?:\w+\s)?into(?=\s)"
+    r"|update(?=\s\S+\s(?:\w+\s)?set\s)|delete\sfrom(?=\s))",
     re.I | re.S | re.A,
 )
 _STRING = r"""'(?:[^'\\]|''|\\.)*+'?"""
@@ -18,7 +17,7 @@ _ROW = rf"\((?:{_STRING}|[^()']|\([^()]*+\))*+\)?"
 _SQL_DATA = re.compile(
     rf"\bvalues\s*(?P<rows>{_ROW}(?:\s*,\s*{_ROW})*+)"
     rf"|\bin\s*\(\s*(?P<list>{_VALUE}(?:\s*,\s*{_VALUE})*+)"
-    rf"""|(?<=[\s=(,<>])(?P<string>{_STRING})|(?:=|\blike)\s*(?P<quoted>"[^"]*+")(?!\.)""",
+    rf"""|(?<=[\s=(,<>])(?P<string>{_STRING}|<TEXT>)|(?:=|\blike)\s*(?P<quoted>"[^"]*+")(?!\.)""",
     re.I | re.S,
 )
 _ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
@@ -26,7 +25,7 @@ _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
 
 def sql_literals(text: str) -> list[Edit]:
-    has_literal = "'" in text or "(" in text or '"' in text
+    has_literal = "'" in text or "(" in text or '"' in text or "<TEXT>" in text
     if not (has_literal and (statement := STATEMENT.search(text))):
         return []
     return [(*found.span(found.lastgroup or 0), DATA) for found in _SQL_DATA.finditer(text, statement.start())]

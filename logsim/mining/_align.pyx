@@ -4,9 +4,6 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
 from logsim.mining._shape cimport MOST_TOKENS, Shape, Template, Token
-from logsim.scan._bytes cimport popcount
-
-from itertools import chain, islice
 
 from xxhash import xxh3_64_intdigest
 
@@ -16,11 +13,13 @@ cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, O
 cdef uint32_t FUNCTION_WORD = words.FUNCTION_WORD, NUMBERED = words.NUMBERED, CAPITALISED = words.CAPITALISED
 cdef uint32_t SEPARATOR = words.SEPARATOR, COMMA = words.COMMA, ASSIGN = words.ASSIGN, QUOTE = words.QUOTE
 cdef uint32_t OPEN = words.OPEN, CLOSE = words.CLOSE, CHINESE = words.CHINESE, SPACED = words.SPACED
+cdef uint32_t FOLDED = words.FOLDED, FAILURE = words.FAILURE
+cdef uint64_t DATA = xxh3_64_intdigest(b"<DATA>")
 cdef uint64_t HOST = xxh3_64_intdigest(b"<HOST>"), IP = xxh3_64_intdigest(b"<IP>")
 cdef uint64_t HEX = xxh3_64_intdigest(b"<HEX>"), NUM = xxh3_64_intdigest(b"<NUM>")
 
 cdef enum Fit:
-    NO_FIT, PHRASE, VALUE
+    ANYTHING, NO_FIT, PHRASE, VALUE
 
 cdef enum:
     MOST_PHRASE_WORDS = 4
@@ -38,10 +37,6 @@ cdef inline bint same(Token* pattern, Token* token) noexcept:
     if pattern.hash == token.hash:
         return True
     return pattern.hash == HOST and token.hash == IP or pattern.hash == HEX and token.hash == NUM
-
-
-cdef inline bint may_start(Token* pattern, Token* token) noexcept:
-    return pattern != NULL and (pattern.traits & WILDCARD != 0 or same(pattern, token))
 
 
 cdef Fit fit(Shape pattern, int place, Token* run, int length) noexcept:
@@ -88,40 +83,72 @@ cdef Fit fit(Shape pattern, int place, Token* run, int length) noexcept:
     return NO_FIT
 
 
-cdef bint match_from(Shape pattern, int place, Shape shape, int start, Fit least) noexcept:
-    while place < pattern.count and not pattern.tokens[place].traits & WILDCARD:
-        if start == shape.count or not same(&pattern.tokens[place], &shape.tokens[start]):
+cdef inline uint32_t open_slots(Fit least) noexcept:
+    """The traits of the slots that take other tokens than themselves."""
+    return WILDCARD | FOLDED if least == ANYTHING else WILDCARD
+
+
+cdef bint takes_cut_end(Shape pattern, int place, int end) noexcept:
+    """A payload that was cut short matches a whole one and what follows that, unless it tells of a failure."""
+    cdef int later
+    for later in range(place + 1, pattern.count + 1):
+        starts[later] = end
+        if later < pattern.count and pattern.tokens[later].traits & FAILURE:
             return False
+    return pattern.tokens[place].hash == DATA
+
+
+cdef bint match_from(Shape pattern, int place, Shape shape, int start, Fit least, bint may_go_on) noexcept:
+    while place < pattern.count and not pattern.tokens[place].traits & open_slots(least):
         starts[place] = start
+        if start == shape.count or not same(&pattern.tokens[place], &shape.tokens[start]):
+            return shape.is_cut and start == shape.count - 1 and takes_cut_end(pattern, place, shape.count)
         place, start = place + 1, start + 1
     starts[place] = start
     if place == pattern.count:
-        return start == shape.count
+        return may_go_on or start == shape.count
     if dead_ends[place][start]:
         return False
     cdef Token* following = &pattern.tokens[place + 1] if place + 1 < pattern.count else NULL
     cdef int stop
     for stop in range(start, shape.count + 1):
-        if stop > start and shape.tokens[stop - 1].traits & OUTCOME:
+        if stop > start and shape.tokens[stop - 1].traits & OUTCOME and least != ANYTHING:
             break
-        if stop < shape.count and not may_start(following, &shape.tokens[stop]):
+        if stop < shape.count and not may_start(following, &shape.tokens[stop], least):
             continue
-        if fit(pattern, place, shape.tokens + start, stop - start) < least:
+        if least != ANYTHING and fit(pattern, place, shape.tokens + start, stop - start) < least:
             continue
-        if match_from(pattern, place + 1, shape, stop, least):
+        if match_from(pattern, place + 1, shape, stop, least, may_go_on):
             return True
     dead_ends[place][start] = True
     return False
 
 
-cdef bint match(Shape pattern, Shape shape, Fit least) noexcept:
-    cdef int place
-    if pattern.signature & ~shape.signature or pattern.constants > shape.count:
+cdef inline bint may_start(Token* pattern, Token* token, Fit least) noexcept:
+    if pattern == NULL:
         return False
+    return pattern.traits & open_slots(least) or same(pattern, token) or pattern.hash == DATA and token.traits & FOLDED
+
+
+cdef bint match(Shape pattern, Shape shape, Fit least, bint may_go_on=False) noexcept:
+    cdef int place
+    if not (shape.is_cut or least == ANYTHING):
+        if pattern.signature & ~shape.signature or pattern.constants > shape.count:
+            return False
+    for place in range(min(pattern.count, shape.count - 1)):  # most candidates differ before their first slot
+        if pattern.tokens[place].traits & open_slots(least):
+            break
+        if not same(&pattern.tokens[place], &shape.tokens[place]):
+            return False
     for place in range(pattern.count):
-        if pattern.tokens[place].traits & WILDCARD:
+        if pattern.tokens[place].traits & open_slots(least):
             memset(dead_ends[place], 0, (shape.count + 1) * sizeof(bint))
-    return match_from(pattern, 0, shape, 0, least)
+    return match_from(pattern, 0, shape, 0, least, may_go_on)
+
+
+cdef list places_taken(Shape pattern):
+    cdef int place
+    return [(starts[place], starts[place + 1]) for place in range(pattern.count) if pattern.tokens[place].traits & SLOT]
 
 
 def covers(Shape pattern not None, Shape shape not None, bint phrases=False):
@@ -131,10 +158,17 @@ def covers(Shape pattern not None, Shape shape not None, bint phrases=False):
 
 def slot_places(Shape pattern not None, Shape shape not None):
     """For each slot of `pattern`, the tokens of `shape` that it takes, as (first, last); None if it does not cover."""
-    if not (match(pattern, shape, VALUE) or match(pattern, shape, PHRASE)):
-        return None
-    cdef int place
-    return [(starts[place], starts[place + 1]) for place in range(pattern.count) if pattern.tokens[place].traits & SLOT]
+    return places_taken(pattern) if match(pattern, shape, VALUE) or match(pattern, shape, PHRASE) else None
+
+
+def loose_slot_places(Shape pattern not None, Shape shape not None):
+    """The same, where <*> and the slots that folds make may take anything."""
+    return places_taken(pattern) if match(pattern, shape, ANYTHING) else None
+
+
+def beginning_length(Shape pattern not None, Shape shape not None):
+    """How many of the shape's first tokens the pattern covers; 0 if it does not."""
+    return starts[pattern.count] if match(pattern, shape, VALUE, True) else 0
 
 
 def best_cover(list templates not None, Shape shape not None, bint phrases=False):
@@ -145,15 +179,6 @@ def best_cover(list templates not None, Shape shape not None, bint phrases=False
             if best is None or (template.shape.constants, best.id) > (best.shape.constants, template.id):
                 best = template
     return best
-
-
-def nearest(list shapes not None, Shape shape not None, Py_ssize_t count):
-    """The `count` shapes with the nearest fingerprints; of equals, the first."""
-    cdef Shape other
-    by_distance = [[] for _ in range(65)]
-    for other in shapes:
-        (<list>by_distance[popcount(other.fingerprint ^ shape.fingerprint)]).append(other)
-    return list(islice(chain.from_iterable(by_distance), count))
 
 
 cdef inline int worth(Token* token) noexcept:

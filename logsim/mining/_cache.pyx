@@ -1,38 +1,24 @@
-"""The exact cache: from a masked message to its template. It only accelerates.
+"""The exact cache: from a message to its template. It only accelerates.
 
-A message whose layout has come before is looked up by that, which spares masking it too.
+A message is looked up by its layout, which spares masking it; failing that, by its masked text.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from cpython.ref cimport Py_XDECREF, Py_XINCREF, PyObject
 from libc.stdint cimport uint64_t
 
 from logsim.events._batch cimport Event, EventBatch
 from logsim.masking._masks cimport Masker
-from logsim.mining._shape cimport Shape, Template
-from logsim.scan._bytes cimport Text, prefetch
-from logsim.scan._digests cimport Digest, is_same
+from logsim.mining._shape cimport Template
+from logsim.mining._table cimport Entry, Table
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
+from logsim.scan._prefilter cimport Prefilter
 
 cdef enum:
-    PLACES = 1 << 16
-    MOST_PROBES = 4
-    MOST_DOUBTS = 4096
+    MOST_INVALIDATIONS = 4096
 
-cdef struct Doubt:
+cdef struct Invalidation:
     uint64_t signature, compared_bits
-
-cdef struct Entry:
-    Digest key  # of a masked message, or of a layout
-    PyObject* template  # a counted reference; NULL for a layout whose digits matter
-    uint64_t signature
-    Py_ssize_t doubts_cleared
-
-
-cdef inline void store(Entry* place, Entry entry) noexcept:
-    Py_XINCREF(entry.template)
-    Py_XDECREF(place.template)
-    place[0] = entry
 
 
 cdef inline Template seen(Template template, double now):
@@ -44,90 +30,82 @@ cdef inline Template seen(Template template, double now):
 
 @cython.final
 cdef class Cache:
+    """`miner.pin_or_message(message, now)` is asked about each message that the user's rules may match, and
+    `miner.template_for(masked text, label, now)` on a miss. The second also returns the text's signature, or None
+    for an answer that must not be kept."""
+
     cdef Masker masker
-    cdef Entry* entries
-    cdef Doubt[MOST_DOUBTS] doubts
-    cdef Py_ssize_t doubt_count
+    cdef Table table
+    cdef Prefilter own_rules
+    cdef Invalidation[MOST_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
+    cdef Py_ssize_t invalidation_count
     cdef bint is_on
-    cdef object shape_of, template_for
 
-    def __cinit__(self, bint is_on, shape_of, template_for):
-        """On a miss, the answer is `template_for(shape_of(masked message), now)`."""
-        self.masker, self.is_on, self.shape_of, self.template_for = Masker(), is_on, shape_of, template_for
-        self.entries = <Entry*>PyMem_Calloc(PLACES + MOST_PROBES, sizeof(Entry))
-        if not self.entries:
-            raise MemoryError
+    def __cinit__(self, Prefilter own_rules not None, bint is_on):
+        self.masker, self.table, self.own_rules, self.is_on = Masker(), Table(), own_rules, is_on
 
-    def __dealloc__(self):
-        if self.entries:
-            self.clear()
-        PyMem_Free(self.entries)
-
-    def doubt(self, uint64_t signature, bint takes_words):
+    def invalidate(self, uint64_t signature, bint takes_words):
         """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
-        if self.doubt_count == MOST_DOUBTS:  # starting again also lets go of evicted templates
-            self.clear()
-        self.doubts[self.doubt_count] = Doubt(signature, signature if takes_words else ~(<uint64_t>0))
-        self.doubt_count += 1
+        if self.invalidation_count == MOST_INVALIDATIONS:  # starting again also lets go of evicted templates
+            self.table.clear()
+            self.invalidation_count = 0
+        cdef uint64_t compared_bits = signature if takes_words else ~(<uint64_t>0)
+        self.invalidations[self.invalidation_count] = Invalidation(signature, compared_bits)
+        self.invalidation_count += 1
 
-    def assign(self, EventBatch batch not None, double now):
+    def assign(self, miner, EventBatch batch not None, double now):
         """A template for each event."""
-        cdef list templates = []
         cdef Event* event
         cdef Py_ssize_t place
+        cdef list templates = [None] * batch.count
         for place in range(batch.count):
-            prefetch(&self.entries[batch.events[min(place + 8, batch.count - 1)].layout.low % PLACES])
             event = &batch.events[place]
-            templates.append(seen(self.look_up(event.message, event.message + event.length, &event.layout, now), now))
+            templates[place] = seen(self.find(miner, event.message, event.message + event.length, event.label, now), now)
         return templates
 
-    def assign_one(self, bytes message not None, double now):
-        return seen(self.look_up(message, <Text>message + len(message), NULL, now), now)
+    def assign_one(self, miner, bytes message not None, double now):
+        return seen(self.find(miner, message, <Text>message + len(message), -1, now), now)
 
-    cdef Template look_up(self, Text message, Text end, Digest* layout, double now):
-        cdef Entry* by_layout = self.place_for(layout[0]) if self.is_on and layout != NULL and layout.low else NULL
-        cdef bint digits_matter = by_layout != NULL and is_same(by_layout.key, layout[0]) and not by_layout.template
-        if by_layout and self.holds(by_layout, layout[0]):
-            return <Template>by_layout.template
-        cdef Digest masked = self.masker.masked_digest(message, end)
-        cdef Entry* entry = self.place_for(masked)
-        cdef Entry known
-        cdef Shape shape
+    cdef inline Template find(self, miner, Text message, Text end, long long label, double now):
+        cdef bytes changed
+        if not self.own_rules.may_match(message, end):
+            return self.look_up(miner, message, end, label, now)
+        found = miner.pin_or_message(message[:end - message].decode("utf-8", "replace"), now)
+        if isinstance(found, Template):
+            return found
+        changed = (<str?>found).encode()
+        return self.look_up(miner, changed, <Text>changed + len(changed), label, now)
+
+    cdef Template look_up(self, miner, Text message, Text end, long long label, double now):
+        self.masker.layout.read(message, end)
+        cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
+        if self.is_valid(entry):
+            return <Template>entry.value
+        cdef Digest masked = self.masker.mask()
         cdef Template template
-        if not (self.is_on and self.holds(entry, masked)):
-            shape = self.shape_of(self.masker.output[:self.masker.length].decode("utf-8", "replace"))
-            template = self.template_for(shape, now)
-            store(entry, Entry(masked, <PyObject*>template, shape.signature, self.doubt_count))
-        template = <Template>entry.template
-        if by_layout and not digits_matter:
-            known = Entry(layout[0], entry.template, entry.signature, self.doubt_count)
-            if self.masker.depends_on_digits(message, end, masked):
-                known.template = NULL
-            store(by_layout, known)
+        cdef uint64_t signature
+        if self.is_valid(entry := self.table.get(masked)):
+            template, signature = <Template>entry.value, entry.signature
+        else:
+            text = self.masker.output[:self.masker.length].decode("utf-8", "replace")
+            template, answer = miner.template_for(text, label, now)
+            if answer is None or not self.is_on:
+                return template
+            signature = answer
+            self.stamp(self.table.put(masked, template), signature)
+        self.stamp(self.table.put_by_layout(self.masker.layout, template), signature)
         return template
 
-    cdef inline Entry* place_for(self, Digest key) noexcept:
-        """The entry that has the key; failing that an empty one, or one to give up."""
-        cdef Entry* home = &self.entries[key.low % PLACES]
-        cdef int probe
-        for probe in range(MOST_PROBES):
-            if not home[probe].key.low or is_same(home[probe].key, key):
-                return &home[probe]
-        return &home[key.high % MOST_PROBES]
+    cdef inline void stamp(self, Entry* entry, uint64_t signature) noexcept:
+        if entry:
+            entry.signature, entry.checked = signature, self.invalidation_count
 
-    cdef inline bint holds(self, Entry* entry, Digest key) noexcept:
-        if not entry.template or not is_same(entry.key, key):
+    cdef inline bint is_valid(self, Entry* entry) noexcept:
+        if not (entry and entry.value):
             return False
-        while entry.doubts_cleared < self.doubt_count:
-            doubt = &self.doubts[entry.doubts_cleared]
-            if entry.signature & doubt.compared_bits == doubt.signature:
+        while entry.checked < self.invalidation_count:
+            invalidation = &self.invalidations[entry.checked]
+            if entry.signature & invalidation.compared_bits == invalidation.signature:
                 return False
-            entry.doubts_cleared += 1
-        return not (<Template>entry.template).removed
-
-    cdef void clear(self) noexcept:
-        cdef int place
-        self.doubt_count = 0
-        for place in range(PLACES + MOST_PROBES):
-            if self.entries[place].key.low:
-                store(&self.entries[place], Entry(Digest(0, 0), NULL, 0, 0))
+            entry.checked += 1
+        return not (<Template>entry.value).removed

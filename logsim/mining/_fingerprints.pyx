@@ -1,6 +1,7 @@
 """SimHash, and the index that finds the fingerprints near one."""
 
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.pyport cimport PY_SSIZE_T_MAX
 from libc.string cimport memchr, memset
 
 from logsim.scan._bytes cimport popcount
@@ -134,21 +135,32 @@ cdef class FingerprintIndex:
                 found.append((self.keys[place], distance))
         return sorted(found, key=itemgetter(1))
 
-    def related(self, uint64_t fingerprint, int radius, uint64_t signature):
-        """The keys within `radius` bits that also have most of their own features, or of these, in common."""
+    def related(self, uint64_t fingerprint, int radius, uint64_t signature, Py_ssize_t most=PY_SSIZE_T_MAX):
+        """The keys within `radius` bits that also have most of their own features, or of these, in common.
+
+        If there are more than `most`, it gives the nearest, and of equals the last.
+        """
         cdef char[SCAN_BLOCK] marks
-        cdef char* mark
-        cdef Py_ssize_t start, count
+        cdef Py_ssize_t[65] at_distance
+        cdef Py_ssize_t start, count, place, within = 0
+        cdef int distance
+        radius = min(radius, 64)
+        memset(at_distance, 0, sizeof(at_distance))
         found = []
-        for start in range(0, len(self.keys), SCAN_BLOCK):
-            mark, count = marks, min(len(self.keys) - start, SCAN_BLOCK)
+        for start in reversed(range(0, len(self.keys), SCAN_BLOCK)):
+            count = min(len(self.keys) - start, SCAN_BLOCK)
             mark_related(
                 marks, self.fingerprints + start, self.signatures + start, count, fingerprint, radius, signature
             )
-            while mark := <char*>memchr(mark, 1, &marks[0] + count - mark):
-                found.append(self.keys[start + (mark - &marks[0])])
-                mark += 1
-        return found
+            for place in reversed(range(start, start + count if memchr(marks, 1, count) else start)):
+                if marks[place - start] and (distance := popcount(self.fingerprints[place] ^ fingerprint)) <= radius:
+                    found.append((distance, place))
+                    at_distance[distance] += 1
+                    within += 1
+                    while within >= most and radius >= 0:  # only a nearer one could still count
+                        within, radius = within - at_distance[radius], radius - 1
+        found.sort(key=itemgetter(0))
+        return [self.keys[place] for _, place in found[:most]]
 
     def holding(self, uint64_t signature):
         """The keys that have all of these features."""

@@ -15,13 +15,15 @@ cdef class Shape:
     cdef readonly str text
     cdef readonly uint64_t fingerprint, signature
     cdef readonly uint32_t all_traits
-    cdef readonly int words, constants, overflow
+    cdef readonly int words, pieces, constants, overflow
+    cdef readonly bint is_cut
 
 
 cdef class Template:
     cdef readonly str id, text
     cdef readonly Shape shape
-    cdef public str name
+    cdef uint64_t number  # the id
+    cdef public str name, service
     cdef public double first_seen, last_seen
     cdef public long long hits
     cdef public Template successor

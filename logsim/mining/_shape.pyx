@@ -13,7 +13,8 @@ from logsim.mining import words
 from logsim.mining.chinese import split_chinese
 
 cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, OUTCOME = words.OUTCOME
-cdef uint32_t BOOLEAN = words.BOOLEAN, STATE_KEY = words.STATE_KEY
+cdef uint32_t BOOLEAN = words.BOOLEAN, STATE_KEY = words.STATE_KEY, NAME_KEY = words.NAME_KEY, FAILURE = words.FAILURE
+cdef uint32_t ASSIGN = words.ASSIGN, HYPHENATED = words.HYPHENATED
 cdef uint32_t SPACED = words.SPACED, CONTINUES = words.CONTINUES
 
 cdef enum:
@@ -93,7 +94,7 @@ cdef class Shape:
         cdef Token token
         cdef Votes votes
         cdef Py_ssize_t start = 0, stop, width, place, end = min(len(text), 2 * LONGEST_TEXT)
-        cdef uint32_t spaced = 0, last_word = 0
+        cdef uint32_t spaced = 0, last_word = 0, key = 0
         cdef int count = 0
         cdef list chinese_words = []
         memset(&votes, 0, sizeof(Votes))
@@ -113,6 +114,10 @@ cdef class Shape:
                 break
             if token.traits & BOOLEAN and last_word & (OUTCOME | STATE_KEY):
                 token.traits |= OUTCOME
+            if spaced or count and tokens[count - 1].traits & ASSIGN:
+                key = last_word
+            if token.traits & HYPHENATED and (key & NAME_KEY or start and text[start - 1] == '/' and not key & STATE_KEY):
+                token.traits &= ~(OUTCOME | FAILURE)  # the name in `pod="shop/error-pages"` tells of no error
             if token.traits & WORD:
                 last_word = token.traits
                 self.words += 1
@@ -124,12 +129,14 @@ cdef class Shape:
                 self.constants += not token.traits & WILDCARD
                 count += 1
             self.all_traits |= token.traits
+            self.pieces += 1
             start, spaced = stop, 0
         self.tokens = <Token*>PyMem_Malloc(count * sizeof(Token))
         if not self.tokens:
             raise MemoryError
         memcpy(self.tokens, tokens, count * sizeof(Token))
         self.text, self.count, self.fingerprint = text, count, elect(&votes)
+        self.is_cut = text.endswith("<CUT>")
         if start < len(text):
             place = min(count, MOST_TOKENS - 1)
             while place and tokens[place - 1].stop > LONGEST_TEXT:
@@ -144,6 +151,13 @@ cdef class Shape:
 
     def texts(self):
         return [self.text[token.start:token.stop] for token in self.tokens[:self.count]]
+
+    def first_words(self, int count):
+        found = []
+        for token in self.tokens[:self.count]:
+            if token.traits & WORD and len(found) < count:
+                found.append(self.text[token.start:token.stop])
+        return found
 
     def traits(self):
         return [token.traits for token in self.tokens[:self.count]]
@@ -168,6 +182,7 @@ cdef class Template:
         self.text = " ".join(shape.text.split())
         self.shape = shape if self.text == shape.text else Shape(self.text)
         self.id = template_id(self.text)
+        self.number = int(self.id, 16)
         self.first_seen = self.last_seen = now
 
     def __repr__(self):

@@ -3,36 +3,30 @@
 `Started` against `Paused` looks just like `amy` against `bob`, so the words around the place decide.
 """
 
-import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
 
+from logsim.masking.edits import apply_edits
 from logsim.masking.payloads import STATEMENT
 from logsim.mining import words
 from logsim.mining._shape import Shape
-from logsim.mining.routes import METHODS
+from logsim.mining.folds import pairs_span
 from logsim.mining.words import name_parts
-from logsim.vocabulary import word_set
+from logsim.scan._requests import route_span
+from logsim.vocabulary import HTTP_METHODS, word_set
 
-# Distinct values needed, by what the place looks like.
-ANNOUNCED = 2  # after `key=`, in quotes, after "for user", or where a typed slot has been
-IDENTIFIER = 3  # snake_case, camelCase, dotted or hyphenated names, and lists
-PLAIN = 6
-LEANING = 10  # the kind of an event, a name in capitals, a label, or a message with few other words
-WORDING = 20  # verbs, clauses, keys and functions, which are more often different messages
+# Distinct values needed, by what the place looks like. docs/benchmarks.md shows what each tier is worth.
+ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
+PLAIN = 4
+WORDING = 10  # verbs, clauses, keys, kinds of event: more often different messages than values
 CAUSE = 50  # the cause of a failure, a state, or a name in an SQL statement
 NEVER = 1000  # more than are ever weighed
 
-_ENTITIES = word_set("""
-    user username account client customer tenant owner group role host hostname node server peer pod container
-    namespace cluster queue topic table database bucket file device interface volume domain named called
-""")
-_KIND_KEYS = word_set("action event op operation method type kind phase stage step mode level msg message cmd")
 _PREPOSITIONS = word_set("for from to by of on as in at with")
-_CAUSE_LEADS = word_set(": ： , ， - -- ( because due with")
-_VERB_LEADS = word_set("已 在 始 将")
-_REQUEST = re.compile(rf"""\b(?:{METHODS}) +"?(?:/|<\*>)[^\s"]*|<\*> +/\S* (?:HTTP/|<NUM>|5\d\d)""")
+_COLONS = (":", "：")
+_CAUSE_LEADS = word_set(": ： , ， - -- because to with")
+_VERB_LEADS = word_set("已 在 始 将 ::")
 
 
 @dataclass(frozen=True)
@@ -49,16 +43,14 @@ class Value:
         tokens = zip(self.texts, self.traits, strict=True)
         return [text for text, traits in tokens if traits & words.WORD and not traits & words.NUMBERED]
 
-    def is_spaced(self) -> bool:
-        return any(traits & words.SPACED for traits in self.traits[1:])
-
     def is_typed(self) -> bool:
         return not self.names() and self.texts[:1] != (":",) and self.has(words.SLOT | words.NUMBERED)
 
     def is_clause(self) -> bool:
         """Several words that are neither a proper name nor a list."""
         long_chinese = self.has(words.CHINESE) and len(self.texts) > 4
-        loose = self.is_spaced() and not all(name[0].isupper() for name in self.names())
+        is_spaced = any(traits & words.SPACED for traits in self.traits[1:])
+        loose = is_spaced and not all(name[0].isupper() for name in self.names())
         return (long_chinese or loose) and not self.has(words.COMMA)
 
     def is_wording(self) -> bool:
@@ -66,15 +58,12 @@ class Value:
         is_verb = self._word().isalpha() and self._word().lower().endswith(("ed", "ing"))
         return is_verb or "::" in self.texts or self.is_clause()
 
-    def is_identifier(self) -> bool:
-        return self.has(words.COMMA) or (not self.is_spaced() and len(name_parts("".join(self.texts))) > 1)
+    def is_request(self) -> bool:
+        return self.texts[1:2] == ("/",) and self.texts[0] in HTTP_METHODS
 
     def is_in_capitals(self) -> bool:
         """Written like a member of an enumeration, which tends to name a state."""
         return len(self._word()) > 3 and self._word().isupper()
-
-    def is_function(self) -> bool:
-        return self._word().isalnum() and self._word()[0].islower() and not self._word().islower()
 
     def _word(self) -> str:
         return self.texts[0] if len(self.texts) == 1 and self.traits[0] & words.WORD else ""
@@ -90,7 +79,8 @@ class Place:
     def __init__(self, pattern: Shape, position: int) -> None:
         texts, traits = pattern.texts(), pattern.traits()
         self._pattern = pattern
-        self._start = pattern.span(position, position + 1)[0]
+        self._pairs = pairs_span(pattern.text)
+        self._span = pattern.span(position, position + 1)
         self._before = [text.lower() for text in texts[:position]]
         self._traits_before = traits[:position]
         self._after = texts[position + 1 : position + 3]
@@ -100,86 +90,136 @@ class Place:
         while lead >= 0 and traits[lead] & (words.QUOTE | words.OPEN):
             lead -= 1
         self._lead = self._before[lead] if lead >= 0 else ""  # the token before the value and its quotes
-        key = lead - (self._lead in ("=", ":", "："))
+        key = lead - (self._lead in ("=", *_COLONS))
         key -= key > 0 and bool(traits[key] & words.QUOTE)
-        self._key = (name_parts(texts[key]) or [""])[-1] if key >= 0 else ""
-        self._after_state_key = key >= 0 and bool(traits[key] & words.STATE_KEY) and texts[key + 1] != "("
-        self._after_failure = key < lead and key >= 0 and bool(traits[key] & words.FAILURE)
-        self._announced = self._key in _ENTITIES and key > 0 and self._before[key - 1] in _PREPOSITIONS
+        self._key_text, self._key_traits = (texts[key], traits[key]) if key >= 0 else ("", 0)
+        self._key = (name_parts(self._key_text) or [""])[-1]
+        self._words_before_key = sum(1 for its in traits[: max(key, 0)] if its & words.WORD)
+        self._is_argument = key >= 0 and texts[key + 1] == "(" and not traits[key + 1] & words.SPACED
+        self._after_preposition = key > 0 and self._before[key - 1] in _PREPOSITIONS
 
     @property
     def may_borrow(self) -> bool:
         """Whether a slot that another template has here is evidence enough."""
-        return not (self._is_cause or self._in_request or self._in_statement)
+        return not (self._is_cause or self._in_request or self._in_statement or self._in_title or self._is_key)
 
     def needed(self, values: Collection[Value]) -> int:
         """The number of distinct values that would make this a slot, if the rest were like these."""
+        if not self._steady_words and any(value.names() for value in values):
+            return NEVER
+        if any(value.is_request() for value in values):
+            return NEVER
         if self._in_request:  # routes stay apart, but for the members of a collection: /users/amy
             is_member = self._lead == "/" and self._before[-2].endswith("s")
-            return LEANING if is_member and all(len(value.texts) == 1 for value in values) else NEVER
+            return WORDING if is_member and all(len(value.texts) == 1 for value in values) else NEVER
         if any(value.texts == ("<*>",) for value in values) and self.may_borrow:
             return 1
         if not any(value.names() for value in values):
-            return ANNOUNCED if any(value.is_typed() for value in values) else CAUSE
-        if _most(values, Value.is_clause) and any(traits & words.FAILURE for traits in self._traits_before):
-            return CAUSE
-        return self._needed_by_place() or self._needed_by_values(values)
-
-    def _needed_by_place(self) -> int | None:
-        if self._is_cause or self._in_statement:
-            return CAUSE
+            return self._needed_without_words(values)
+        after_failure = any(traits & words.FAILURE for traits in self._traits_before)
         if (
-            self._after[:1] == ["="]
-            or self._after == ["(", ")"]
-            or self._after[:1] == ["了"]
-            or self._lead == "::"
-            or self._lead in _VERB_LEADS
+            self._is_cause
+            or self._in_statement
+            or (after_failure and _most(values, Value.is_clause) and self._lead != "=")
         ):
+            return CAUSE
+        if self._holds_wording or self._in_title:
             return WORDING
-        if self._lead in ("=", ":") and self._key in _KIND_KEYS:
-            return LEANING
-        if self._lead == "=" or self._quoted:
-            return ANNOUNCED if self._lead == "=" or self._pattern.words > 1 else IDENTIFIER
-        return None
+        if self._lead == "=" or (self._quoted and self._steady_words > 1):
+            return ANNOUNCED
+        return self._needed_by_values(values)
+
+    def _needed_without_words(self, values: Collection[Value]) -> int:
+        if not any(value.is_typed() for value in values):
+            return CAUSE
+        bare = {tuple(text for text in value.texts if text not in "[]") for value in values}
+        return ANNOUNCED if len(bare) > 1 else PLAIN  # one statement logs an id, and another a list of them
 
     def _needed_by_values(self, values: Collection[Value]) -> int:
-        is_first = not any(traits & words.WORD for traits in self._traits_before)
-        if _most(values, Value.is_wording) or (is_first and _most(values, Value.is_function)):
+        if _most(values, Value.is_wording):
             return WORDING
-        if {"".join(value.texts).lower() for value in values} == {"true", "false"}:
+        if {"".join(value.texts).lower() for value in values} == {"true", "false"} or self._is_field:
             return ANNOUNCED
         is_typed = any(value.is_typed() for value in values)
-        if self._after[:1] == [":"] and self._traits_after[1] & words.SLOT and not (is_typed or self._key in _ENTITIES):
-            return LEANING if self._pattern.words > 2 else WORDING  # the label of `heap used: 512`
-        if self._pattern.words < 2:
-            return LEANING if self._pattern.words else NEVER
-        if self._announced or is_typed:
+        is_named = bool(self._key_traits & words.NAME_KEY)
+        is_label = self._after[:1] == [":"] and self._traits_after[1] & words.SLOT  # `heap used: 512`
+        if self._steady_words < 2 or (is_label and not (is_typed or is_named)):
+            return WORDING
+        if is_typed or (is_named and self._after_preposition):
             return PLAIN if any(value.is_clause() for value in values) else ANNOUNCED
-        if _most(values, Value.is_in_capitals) or (is_first and self._pattern.words < 3):
-            return LEANING
-        if self._before and (_most(values, Value.is_identifier) or any(value.has(words.COMMA) for value in values)):
-            return IDENTIFIER
-        return PLAIN
+        is_first = not any(traits & words.WORD for traits in self._traits_before)
+        return WORDING if _most(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
+
+    @cached_property
+    def _steady_words(self) -> int:
+        """The words that say which message this is. Its pairs' keys say nothing about the words before them."""
+        if self._pairs and self._span[1] <= self._pairs[0]:
+            return Shape(f"{self._pattern.text[: self._pairs[0]]} {self._pattern.text[self._pairs[1] :]}").words
+        return self._pattern.words
+
+    @property
+    def _in_title(self) -> bool:
+        """In the quoted text that a structured logger puts before its pairs: `"Pod added" pod="web"`."""
+        title = self._pattern.text[: self._pairs[0]].rstrip() if self._pairs else ""
+        return title[:1] == title[-1:] == '"' and self._span[1] < len(title)
+
+    @property
+    def _is_key(self) -> bool:
+        return self._after[:1] == ["="]
+
+    @property
+    def _holds_wording(self) -> bool:
+        """The place of a key, a function, a Chinese verb or the kind of an event."""
+        if self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or self._lead in _VERB_LEADS:
+            return True
+        return self._lead in ("=", ":") and words.role_of_key(self._key_text) in words.KIND_KEYS
+
+    @property
+    def _is_field(self) -> bool:
+        """`depot: oslo`, and nothing more in the value. A message's first word is more often a logger than a key."""
+        if self._lead not in _COLONS or not self._key_traits & words.WORD or not self._ends_clause:
+            return False
+        return bool(self._words_before_key or self._key_traits & words.NAME_KEY or self._steady_words > 1)
+
+    @property
+    def _ends_clause(self) -> bool:
+        ends = words.SEPARATOR | words.CLOSE | words.QUOTE
+        return self._after in ([], ["."]) or bool(self._traits_after[0] & ends) or self._after[-1] in ("=", *_COLONS)
 
     @cached_property
     def _in_request(self) -> bool:
-        return any(found.start() <= self._start < found.end() for found in _REQUEST.finditer(self._pattern.text))
+        """In a route, or in the place of a whole route or a method."""
+        if span := route_span(self._pattern.text):
+            return span[0] <= self._span[0] < span[1]
+        return any(route_span(apply_edits(self._pattern.text, [(*self._span, part)])) for part in ("GET", "/"))
 
     @cached_property
     def _in_statement(self) -> bool:
         found = STATEMENT.search(self._pattern.text)
-        return found is not None and found.start() < self._start
+        return found is not None and found.start() < self._span[0]
 
     @cached_property
     def _is_cause(self) -> bool:
-        if self._after_state_key:
+        """A state, or the whole of a clause that follows a failure. A name inside such a clause is no cause."""
+        if self._key_traits & words.STATE_KEY and not self._is_argument:
             return True
-        # Quotes inside a cause hold a name: `failed to start "api"`.
-        if self._lead == "=" or self._key in _ENTITIES or (self._quoted and not self._after_failure):
+        if self._lead == "=" or self._key_traits & words.NAME_KEY or self._is_argument:
             return False
-        failed = False
-        for text, traits in zip(self._before, self._traits_before, strict=True):
-            if failed and text in _CAUSE_LEADS:
-                return True
-            failed |= bool(traits & words.FAILURE) or text in ("reason", "cause", "因")
-        return failed and bool(self._traits_before[-1] & words.FAILURE) and not self._after
+        if not (self._ends_clause or self._after[0] in _COLONS):
+            return False
+        if self._key_traits & words.FAILURE:
+            return not self._quoted or self._lead in _COLONS
+        failed = any(traits & words.FAILURE for traits in self._traits_before) or "因" in self._before
+        is_lead = self._lead in _CAUSE_LEADS and (self._lead != "to" or self._before[-2:-1] == ["due"])
+        return failed and (is_lead or self._lead in ("因", "为")) and not self._quoted and not self._is_keyed
+
+    @property
+    def _is_keyed(self) -> bool:
+        """`depotName: oslo` has a key, where `failed to connect: refused` only ends a clause."""
+        return (
+            self._lead in _COLONS
+            and len(name_parts(self._key_text)) > 1
+            and self._key_text[0].islower()
+            and "-" not in self._key_text
+            and "." not in self._key_text
+        )

@@ -4,11 +4,13 @@ import math
 from bisect import bisect_left
 from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterator
+from itertools import islice
+from operator import attrgetter
 
 from logsim.mining import words
 from logsim.mining._align import best_cover, covers
 from logsim.mining._fingerprints import FingerprintIndex
-from logsim.mining._shape import Shape, Template
+from logsim.mining._shape import Shape, Template, template_id
 
 MOST_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice
 
@@ -16,6 +18,32 @@ MOST_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times wher
 def is_wide(shape: Shape) -> bool:
     """Whether a shape covers any but itself."""
     return bool(shape.all_traits & words.WILDCARD) or "<HOST>" in shape.text or "<HEX>" in shape.text
+
+
+class _Queues:
+    """One service's templates, in the order in which they would be evicted."""
+
+    def __init__(self) -> None:
+        # Oldest first. A value is the template's hits when it joined the queue.
+        self._queues: list[OrderedDict[Template, int]] = [OrderedDict() for _ in MOST_HITS_IN_QUEUE]
+        self.size = 0
+
+    def add(self, template: Template) -> None:
+        self._queues[0][template] = 1
+        self.size += 1
+
+    def remove(self, template: Template) -> None:
+        for queue in self._queues:
+            queue.pop(template, None)
+        self.size -= 1
+
+    def least_needed(self) -> Template:
+        """From the least frequent kind there is, the oldest that has not been seen since it last came up here."""
+        while True:
+            template, hits = next(filter(None, self._queues)).popitem(last=False)
+            if template.hits <= hits:
+                return template
+            self._queues[bisect_left(MOST_HITS_IN_QUEUE, template.hits)][template] = template.hits
 
 
 class TemplateIndex:
@@ -27,42 +55,62 @@ class TemplateIndex:
         self.by_id: dict[str, Template] = {}
         self.live: FingerprintIndex[Template] = FingerprintIndex()
         self._wide: FingerprintIndex[Template] = FingerprintIndex()
+        self._cut: FingerprintIndex[Template] = FingerprintIndex()
         self._on_change = on_change
         self._predecessors: dict[Template, dict[Template, None]] = {}
-        # Queues for eviction, oldest first. A value is the template's hits when it joined the queue.
-        self._queues: list[OrderedDict[Template, int]] = [OrderedDict() for _ in MOST_HITS_IN_QUEUE]
+        self._queues: dict[str | None, _Queues] = {}  # by the service that first logged a template, if that is known
         self._superseded: OrderedDict[Template, None] = OrderedDict()
 
     def __iter__(self) -> Iterator[Template]:
         return iter(self.live)
 
-    def predecessors(self, template: Template) -> list[Template]:
-        return list(self._predecessors.get(template, ()))
+    def predecessors(self, template: Template, most: int | None = None) -> list[Template]:
+        return list(islice(self._predecessors.get(template, ()), most))
 
-    def widest_net(self, shape: Shape) -> Template | None:
-        """The best cover among all wide templates, however far their fingerprints lie."""
-        if not (wide := self._wide.held_by(shape.signature)):
+    def wide_within(self, shape: Shape) -> list[Template]:
+        """The wide templates that have no words but the shape's."""
+        return self._wide.held_by(shape.signature)
+
+    def best_covering(self, shape: Shape, phrases: bool = True) -> Template | None:
+        """The live template that is the shape, or else covers it best.
+
+        It goes by words, not by fingerprints, which can miss: a known message must never be called new.
+        """
+        if (same := self.by_id.get(template_id(shape.text))) and (not same.successor or shape.is_cut):
+            return same.current
+        if not (others := self.live.holding(shape.signature) if shape.is_cut else []) + (
+            wide := self.wide_within(shape)
+        ):
             return None
-        return best_cover(wide, shape) or best_cover(wide, shape, not shape.all_traits & words.WILDCARD)
+        phrases &= not shape.all_traits & words.WILDCARD
+        return best_cover(wide + others, shape) or (best_cover(wide, shape, True) if phrases else None)
 
     def covered_by(self, shape: Shape) -> list[Template]:
-        return [
-            template
-            for template in self.live.holding(shape.signature)
-            if covers(shape, template.shape, not template.shape.all_traits & words.WILDCARD)
-        ]
+        related = self.live.holding(shape.signature) if is_wide(shape) else []
+        if shape.all_traits & words.FOLDED and len(self._cut):
+            related += self._cut.held_by(shape.signature)
+        return [known for known in related if covers(shape, known.shape, not known.shape.all_traits & words.WILDCARD)]
 
     def add(self, template: Template) -> None:
+        """When the index is full, the service with most templates gives one up, so a flood evicts only its own."""
         if len(self.live) >= self.capacity:
             self.evictions["capacity"] += 1
-            self.remove(self._least_needed())
+            self.remove(max(self._queues.values(), key=attrgetter("size")).least_needed())
         shape = template.shape
         self.by_id[template.id] = template
         self.live.add(template, shape.fingerprint, shape.signature)
         if is_wide(shape):
             self._wide.add(template, shape.fingerprint, shape.signature)
-        self._queues[0][template] = 1
+        if shape.is_cut:
+            self._cut.add(template, shape.fingerprint, shape.signature)
+        self._enqueue(template)
         self._on_change(template)
+
+    def assign(self, template: Template, service: str) -> None:
+        """Counts a live template towards a service's share of the index."""
+        self._dequeue(template)
+        template.service = service
+        self._enqueue(template)
 
     def supersede(self, narrow: Template, wide: Template) -> None:
         """`narrow` may be live, superseded by another, or not yet in the index."""
@@ -94,18 +142,21 @@ class TemplateIndex:
             self.remove(template)
 
     def _detach(self, template: Template) -> None:
-        for fingerprints in (self.live, self._wide):
+        if template in self.live:
+            self._dequeue(template)
+        for fingerprints in (self.live, self._wide, self._cut):
             if template in fingerprints:
                 fingerprints.remove(template)
-        for queue in self._queues:
-            queue.pop(template, None)
         if template.successor:
             self._predecessors.get(template.successor, {}).pop(template, None)
 
-    def _least_needed(self) -> Template:
-        """From the least frequent kind there is, the oldest that has not been seen since it last came up here."""
-        while True:
-            template, hits = next(filter(None, self._queues)).popitem(last=False)
-            if template.hits <= hits:
-                return template
-            self._queues[bisect_left(MOST_HITS_IN_QUEUE, template.hits)][template] = template.hits
+    def _enqueue(self, template: Template) -> None:
+        if template.service not in self._queues:
+            self._queues[template.service] = _Queues()
+        self._queues[template.service].add(template)
+
+    def _dequeue(self, template: Template) -> None:
+        queues = self._queues[template.service]
+        queues.remove(template)
+        if not queues.size:
+            del self._queues[template.service]

@@ -1,22 +1,26 @@
 """Sorts messages into templates: SimHash finds the candidates, and alignment decides."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from logsim.events._batch import EventBatch
-from logsim.masking.secrets import SECRET
 from logsim.mining import words
-from logsim.mining._align import best_cover, covers, slot_places
-from logsim.mining._cache import Cache
+from logsim.mining._align import covers
 from logsim.mining._shape import Shape, Template, template_id
+from logsim.mining.caps import Cap, Caps, cap_for
+from logsim.mining.families import Families, fold
+from logsim.mining.folds import PAIRS, Fold
+from logsim.mining.free_text import FreeText, beginning_in
 from logsim.mining.index import TemplateIndex, is_wide
-from logsim.mining.masking import Masking, shape_of_masked
-from logsim.mining.pins import Pins
-from logsim.mining.routes import Routes
+from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
+from logsim.mining.shaping import shape_of
+from logsim.mining.upgrades import in_first_release, is_same_but_for_masks
 from logsim.mining.widening import proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
+MOST_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
+UPGRADE_GRACE = 86400  # seconds in which an outcome that the first release masked is not news
 MOST_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
 
 
@@ -25,50 +29,49 @@ class MessageMiner:
 
     def __init__(self, settings: MiningSettings, *, cached: bool = True, radius: int = RADIUS) -> None:
         self.index = TemplateIndex(settings.capacity, self._note_change)
-        self.masking = Masking(settings)
-        self.pins = Pins(settings.pinned)
+        self.pinned: dict[str, Template] = {}
+        self.service_of: Callable[[int], str] = lambda label: ""  # names the service in an event's label
         self._idle_time = settings.idle_time
         self._radius = radius
-        self._cache = Cache(cached, shape_of_masked, self._template_for)
-        self._routes = Routes()
+        self._families, self._free_text, self._caps = Families(), FreeText(), Caps()
         self._changes: dict[Template, None] = {}
-        self._rules_changed = -math.inf
+        self._upgraded = -math.inf
+        self.use(Rules(settings, cached=cached), -math.inf)
+
+    def use(self, rules: Rules, now: float) -> None:
+        """Swaps the rules. What has been learned stays, and so do the counts of a pin whose text is the same."""
+        self.rules, self._rules_changed = rules, now
+        former, self.pinned = self.pinned, {}
+        for pin, (name, text) in rules.pins.by_id.items():
+            template = self.pinned[pin] = former.pop(pin) if pin in former else Template(Shape(text), 0)
+            template.name = name
+            if not template.hits:
+                template.first_seen = math.inf  # until its first event
+                self._inherit_first_seen(template)
+        for template in former.values():
+            template.removed = True
+            self._changes[template] = None
 
     def learn(self, batch: EventBatch, now: float) -> list[Template]:
         """A template for each event. Its `current` is where the event counts."""
-        if self.masking.own_steps or self.pins.templates:
-            return [self.learn_message(message, now) for message in batch.messages()]
-        return self._cache.assign(batch, now)
+        return self.rules.cache.assign(self, batch, now)
 
     def learn_message(self, message: str, now: float) -> Template:
-        if pinned := self.pins.find(message):
-            pinned.first_seen, pinned.last_seen, pinned.hits = min(pinned.first_seen, now), now, pinned.hits + 1
-            return pinned
-        return self._cache.assign_one(self.masking.with_own_masks(message).encode(), now)
+        return self.rules.cache.assign_one(self, message.encode(), now)
 
     def match(self, message: str) -> Template | None:
         """The template that covers a message. Changes nothing."""
-        if pinned := self.pins.find(message):
-            return pinned
-        shape = self.masking.shape(message)
-        return self._cover(shape) or ((capped := self._routes.capped(shape)) and self._cover(capped)) or None
-
-    def params(self, template: Template, message: str) -> list[str]:
-        """The values that `message` has in the template's slots, with secrets masked."""
-        if template.name:
-            return self.masking.values(message, self.pins.slot_spans(template, message))
-        shape, origins = self.masking.traced_shape(message)
-        places = slot_places(template.shape, shape)
-        if places is None:  # a route past the cap: give the values of the message's own slots
-            places = slot_places(shape, shape) or []
-        spans = [shape.span(first, last) for first, last in places]
-        values = self.masking.values(message, [(origins[start], origins[stop]) for start, stop in spans])
-        return [
-            SECRET if SECRET in shape.text[slice(*span)] else value for span, value in zip(spans, values, strict=True)
-        ]
+        if pin := self.rules.pins.find(message):
+            return self.pinned[pin]
+        shape = self.rules.shape(message)
+        if template := self.index.best_covering(shape) or self._family_template(shape, fold(shape.text)):
+            return template
+        if text := self._free_text.fold(shape):
+            return self.index.best_covering(text)
+        return self.index.best_covering(Shape(cap.family)) if (cap := cap_for(shape)) else None
 
     def get(self, wanted_id: str) -> Template | None:
-        return self.pins.templates.get(wanted_id) or self.index.by_id.get(wanted_id)
+        return self.pinned.get(wanted_id) or self.index.by_id.get(wanted_id)
 
     def expire(self, now: float) -> None:
         self.index.expire(now - self._idle_time)
@@ -79,27 +82,31 @@ class MessageMiner:
         return list(changes)
 
     def restore(
-        self, stored: Iterable[tuple[str, float, float, int, str | None]], rules_changed: float = -math.inf
+        self,
+        stored: Iterable[tuple[str, float, float, int, str | None]],
+        rules_changed: float = -math.inf,
+        upgraded: float = -math.inf,
     ) -> None:
         """Loads (text, first seen, last seen, hits, successor's id) rows, in which successors come first.
 
-        Those last seen before `rules_changed` were made by another release or with other masks.
+        Those last seen before `rules_changed` were made by another release or with other masks, and those
+        first seen before `upgraded` by version 0.1.
         """
-        self._rules_changed = rules_changed
+        self._rules_changed, self._upgraded = rules_changed, upgraded
         for text, first_seen, last_seen, hits, successor_id in stored:
-            template = self.pins.templates.get(template_id(text)) or Template(Shape(text), first_seen)
+            template = self.pinned.get(template_id(text)) or Template(Shape(text), first_seen)
             template.first_seen, template.last_seen, template.hits = first_seen, last_seen, hits
             if template.name:
                 continue
             if successor := self.index.by_id.get(successor_id or ""):
                 self.index.supersede(template, successor.current)
-            elif successor_id and successor_id not in self.pins.templates:  # the capacity has been lowered
+            elif successor_id and successor_id not in self.pinned:  # the capacity has been lowered
                 template.removed = True
                 self._note_change(template)
             else:
-                self.index.add(template)
-        for pinned in self.pins.templates.values():
-            self._inherit_first_seen(pinned, self._candidates(pinned.shape))
+                self._add(template, fold(template.text))
+        for pinned in self.pinned.values():
+            self._inherit_first_seen(pinned)
         self._changes = {template: None for template in self._changes if template.removed}
 
     def adopt(self, text: str, first_seen: float, last_seen: float) -> Template:
@@ -112,35 +119,92 @@ class MessageMiner:
             known.last_seen = max(known.last_seen, last_seen)
         return template
 
+    def pin_or_message(self, message: str, now: float) -> Template | str:
+        """For the cache: the pin that a message matches, or else the message with the user's masks."""
+        if not (pin := self.rules.pins.find(message)):
+            return self.rules.with_own_masks(message)
+        pinned = self.pinned[pin]
+        pinned.first_seen = min(pinned.first_seen, now)
+        return pinned
+
+    def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
+        """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
+        shape = shape_of(masked, [])
+        template, is_lasting = self._known(shape, now), True
+        if template and template.current.service is not None:
+            return template, shape.signature
+        service = self.service_of(label) if label >= 0 else ""
+        if not template:
+            template, is_lasting = self._learn(shape, service, now)
+        if template.current.service is None and template.current in self.index.live:
+            self.index.assign(template.current, service)
+            self._caps.add(template.current, service)
+        return template, shape.signature if is_lasting else None
+
+    def _known(self, shape: Shape, now: float) -> Template | None:
+        if not (template := self.index.best_covering(shape)):
+            return None
+        if shape.is_cut:  # it is stored, so that it stays with this one of the templates that begin as it does
+            return self._admit(shape, now)
+        return template if covers(template.shape, shape) else self._take_phrase(template, shape, now)
+
+    def _learn(self, shape: Shape, service: str, now: float) -> tuple[Template, bool]:
+        """The template for a shape that none covers, and whether it will be the next such event's too."""
+        if text := self._free_text.fold(shape):
+            return self._settled(text, now), True
+        folded = fold(shape.text)
+        if template := self._family_template(shape, folded):
+            return template, True
+        if folded and (family := self._families.proven(folded)):
+            return self._admit(family if folded.text == PAIRS else self._widened(family), now), True
+        if (cap := cap_for(shape)) and not self._makes_room(shape, service, cap, now):
+            return self._settled(Shape(cap.family), now), not cap.is_by_service
+        template = self._admit(self._widened(shape), now)
+        if text := self._free_text.proven(template):
+            self._admit(self._widened(text), now)
+        return template, True
+
+    def _settled(self, shape: Shape, now: float) -> Template:
+        return self.index.best_covering(shape) or self._admit(shape, now)
+
+    def _family_template(self, shape: Shape, folded: Fold | None) -> Template | None:
+        if not folded or folded.text == shape.text:
+            return None
+        if folded.text == PAIRS:
+            return self._families.naming(folded)
+        return self.index.best_covering(Shape(folded.text), phrases=False)
+
+    def _makes_room(self, shape: Shape, service: str, cap: Cap, now: float) -> bool:
+        gets_template, displaced = self._caps.apply(shape, service, cap)
+        if (
+            displaced
+            and (shared := self._settled(Shape(cap.family), now).current) is not displaced
+            and not displaced.removed
+        ):
+            self.index.supersede(displaced, shared)
+            self.rules.cache.invalidate(displaced.shape.signature, True)
+        if gets_template and (known := self.index.by_id.get(template_id(shape.text))) and known.successor:
+            self.index.remove(known)  # it was displaced once
+        return gets_template
+
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
-        if self._routes.update(template):
-            self._cache.doubt(0, True)
-        if template.removed or is_wide(template.shape):
-            takes_words = bool(template.shape.all_traits & words.WILDCARD) or "<PATH>" in template.text  # a route's
-            self._cache.doubt(template.shape.signature, takes_words)
+        shape = template.shape
+        has_made_room = False
+        if template.removed or template.successor:
+            self._families.remove(template)
+            self._free_text.remove(template)
+            has_made_room = self._caps.remove(template) and bool(shape.all_traits & words.CODE)
+        if has_made_room or template.text.startswith(PAIRS):
+            self.rules.cache.invalidate(0, True)
+        elif template.removed or is_wide(shape) or shape.all_traits & words.FOLDED:
+            self.rules.cache.invalidate(shape.signature, bool(shape.all_traits & (words.WILDCARD | words.FOLDED)))
 
     def _candidates(self, shape: Shape) -> list[Template]:
-        return self.index.live.related(shape.fingerprint, self._radius, shape.signature)
+        return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
 
-    def _cover(self, shape: Shape) -> Template | None:
-        return best_cover(self._candidates(shape), shape) or self.index.widest_net(shape)
-
-    def _template_for(self, shape: Shape, now: float) -> Template:
+    def _widened(self, shape: Shape) -> Shape:
         candidates = self._candidates(shape)
-        if template := best_cover(candidates, shape):
-            return template
-        # Fingerprints can miss, and a message is not called new on their word alone.
-        if template := self.index.widest_net(shape):
-            return template if covers(template.shape, shape) else self._take_phrase(template, shape, now)
-        if capped := self._routes.capped(shape):
-            return self._cover(capped) or self._admit(capped, now)
-        template = self._admit(self._widened(shape, candidates), now)
-        if self._rules_changed > -math.inf:
-            self._inherit_first_seen(template, candidates)
-        return template
-
-    def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
         if is_wide(shape):  # those that its typed slots take are no reason to give up the types
             candidates = [candidate for candidate in candidates if not covers(shape, candidate.shape)]
         while candidates:
@@ -156,7 +220,8 @@ class MessageMiner:
         """A slot takes several words, until the same words have come with enough values to be a message's own."""
         if known := self.get(template_id(shape.text)):
             return known
-        phrases = [known for known in self.index.predecessors(wide) if not covers(wide.shape, known.shape)]
+        if not (phrases := self.index.predecessors(wide, 2 * MOST_PHRASES)) or len(phrases) < 2 * MOST_PHRASES:
+            phrases = [known for known in phrases if not covers(wide.shape, known.shape)]
         if len(phrases) >= MOST_PHRASES:
             return wide
         for proposal in proposals(shape, [phrase.shape for phrase in phrases]):
@@ -174,35 +239,58 @@ class MessageMiner:
         template = Template(shape, now)
         if known := self.get(template.id):
             return known
-        shape = template.shape
-        covered = self.index.covered_by(shape) if is_wide(shape) else []
-        wider = self.index.widest_net(shape)
+        shape, folded = template.shape, fold(template.text)
+        covered = self.index.covered_by(shape)
+        wider = self.index.best_covering(shape) or self._family_template(shape, folded)
+        if not wider and (text := self._free_text.fold(shape)):
+            wider = self._settled(text, now).current
         if wider and (wider not in covered or wider.id < template.id):
             self.index.supersede(template, wider)
             return template
+        self._inherit_first_seen(template)
         if shape.all_traits & words.WILDCARD:
             covered += self._phrases_covered_by(shape)
-        for narrow in covered:
-            self.index.supersede(narrow, template)
-        self.index.add(template)
+        related = self.index.live.holding(shape.signature) if shape.all_traits & words.FOLDED else []
+        if shape.all_traits & words.FOLDED:
+            covered += self._families.taken_by(template, related)
+        for narrow in dict.fromkeys(covered):
+            if not narrow.removed:
+                self.index.supersede(narrow, template)
+        self._add(template, folded)
+        if related and beginning_in(template):
+            self._fold_free_text(related, now)
         return template
+
+    def _add(self, template: Template, folded: Fold | None) -> None:
+        self.index.add(template)
+        self._families.add(template, folded)
+        self._free_text.add(template)
+
+    def _fold_free_text(self, templates: list[Template], now: float) -> None:
+        for narrow in templates:
+            if narrow in self.index.live and (text := self._free_text.fold(narrow.shape)):
+                wide = self._settled(text, now).current
+                if narrow in self.index.live and wide is not narrow:
+                    self.index.supersede(narrow, wide)
 
     def _phrases_covered_by(self, shape: Shape) -> list[Template]:
         return [
             phrase
-            for wide in self.index.live.held_by(shape.signature)
+            for wide in self.index.wide_within(shape)[-MOST_CANDIDATES:]
             if not covers(shape, wide.shape)
-            for phrase in self.index.predecessors(wide)
+            for phrase in self.index.predecessors(wide, 2 * MOST_PHRASES)
             if covers(shape, phrase.shape) and not covers(wide.shape, phrase.shape)
         ]
 
-    def _inherit_first_seen(self, template: Template, candidates: list[Template]) -> None:
+    def _inherit_first_seen(self, template: Template) -> None:
         """After an upgrade or a change of masks, a stored message with other slots is not new."""
-        for stored in (candidate for candidate in candidates if candidate.last_seen < self._rules_changed):
-            if _same_but_for_masks(template.shape, stored.shape) or _same_but_for_masks(stored.shape, template.shape):
+        if self._rules_changed == -math.inf:
+            return
+        for stored in self._candidates(template.shape):
+            if stored.last_seen < self._rules_changed and is_same_but_for_masks(template.shape, stored.shape):
                 template.first_seen = min(template.first_seen, stored.first_seen)
-
-
-def _same_but_for_masks(masked: Shape, other: Shape) -> bool:
-    tokens = zip(masked.texts(), masked.traits(), strict=True)
-    return covers(Shape(" ".join("<*>" if traits & words.SLOT else text for text, traits in tokens)), other, True)
+        if template.first_seen < self._upgraded + UPGRADE_GRACE:
+            for former in in_first_release(template.shape):
+                for stored in self._candidates(former):
+                    if stored.first_seen < self._upgraded and is_same_but_for_masks(former, stored.shape):
+                        template.first_seen = min(template.first_seen, stored.first_seen)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from logsim.masking.edits import apply_edits
 from logsim.mining import words
-from logsim.mining._align import covers, differences, nearest, slot_places
+from logsim.mining._align import covers, differences, slot_places
 from logsim.mining._shape import Shape
-from logsim.mining.evidence import Place, Value
+from logsim.mining.evidence import ANNOUNCED, Place, Value
 
-MOST_ALIGNED = 500  # or a family of templates that never widen would cost ever more
+MOST_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
 MOST_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
 MOST_PROPOSALS = 8
 
@@ -67,6 +67,39 @@ def _whole_values(traits: list[int], ranges: Ranges) -> Ranges:
     return tuple(grown) if len(grown) < len(ranges) else ranges
 
 
+def _keyed_values(shape: Shape) -> list[tuple[int, int]]:
+    """The tokens inside the quotes or brackets that follow a key, but for causes and messages."""
+    texts, traits = shape.texts(), shape.traits()
+    values = []
+    for mark in range(1, len(texts) - 2):
+        if (
+            texts[mark] in "=:："
+            and traits[mark + 1] & (words.QUOTE | words.OPEN)
+            and not words.role_of_key(texts[mark - 1])
+        ):
+            depth = 1
+            for place in range(mark + 2, len(texts)):
+                if traits[mark + 1] & words.OPEN:
+                    depth += bool(traits[place] & words.OPEN) - bool(traits[place] & words.CLOSE)
+                if not depth or (traits[mark + 1] & words.QUOTE and texts[place] == texts[mark + 1]):
+                    values.append((mark + 2, place))
+                    break
+    return values
+
+
+def _snapped(ranges: Ranges, values: list[tuple[int, int]]) -> Ranges:
+    """The ranges grown to the innermost of the values that they lie in."""
+    grown: list[tuple[int, int]] = []
+    for first, last in ranges:
+        first, last = max(
+            ((start, stop) for start, stop in values if start <= first and last <= stop), default=(first, last)
+        )
+        while grown and first < max(grown[-1][1], grown[-1][0] + 1):
+            first, last = min(first, grown[-1][0]), max(last, grown.pop()[1])
+        grown.append((first, last))
+    return tuple(grown)
+
+
 def _pattern(shape: Shape, ranges: Ranges) -> Shape:
     return Shape(apply_edits(shape.text, ((*shape.span(first, last), "<*>") for first, last in ranges)))
 
@@ -88,14 +121,21 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
     if len(pattern) != expected_length or not covers(pattern, shape, True) or covers(shape, pattern):
         return None
     places = _opened_places(pattern, ranges)
-    values: list[dict[tuple[str, ...], Value]] = [{} for _ in places]
+    columns: list[list[Value]] = [[] for _ in places]
     for member in (shape, *neighbours):
         if (taken := slot_places(pattern, member)) is not None:
             texts, traits = member.texts(), member.traits()
-            for seen, (slot, _) in zip(values, places, strict=True):
+            for column, (slot, _) in zip(columns, places, strict=True):
                 run = slice(*taken[slot])
-                seen[tuple(texts[run])] = Value(tuple(texts[run]), tuple(traits[run]))
-    evidence = [(len(seen), place.needed(seen.values())) for seen, (_, place) in zip(values, places, strict=True)]
+                column.append(Value(tuple(texts[run]), tuple(traits[run])))
+    spelled = [[value.texts for value in column] for column in columns]
+    evidence = []
+    for column, own, (_, place) in zip(columns, spelled, places, strict=True):
+        values = {value.texts: value for value in column}.values()
+        needed = place.needed(values)
+        if spelled.count(own) > 1 and place.may_borrow:  # wording does not come twice, but a name does
+            needed = min(needed, ANNOUNCED) if pattern.words else needed
+        evidence.append((len(values), needed))
     return Proposal(pattern, evidence)
 
 
@@ -122,9 +162,11 @@ def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Gap]) -> Proposal | Non
 def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Proposal]:
     related, traits = list(gaps)[:MOST_NEIGHBOURS], shape.traits()
     votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
+    keyed = _keyed_values(shape)
     for ranges, count in list(votes.items()):
-        if len(ranges) > 1 and (whole := _whole_values(traits, ranges)) != ranges:
-            votes[whole] += count
+        whole = _whole_values(traits, ranges) if len(ranges) > 1 else ranges
+        for grown in {whole, _snapped(ranges, keyed), _snapped(whole, keyed)} - {ranges}:
+            votes[grown] += count
 
     def words_lost(ranges: Ranges) -> int:
         return sum(1 for first, last in ranges for lost in traits[first:last] if lost & words.WORD)
@@ -135,8 +177,11 @@ def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Propo
 
 
 def proposals(shape: Shape, neighbours: list[Shape]) -> Iterator[Proposal]:
-    """Wider templates that would join `shape` to some of its neighbours, the likeliest first."""
-    neighbours = nearest(neighbours, shape, MOST_ALIGNED)
+    """Wider templates that would join `shape` to some of its neighbours, the likeliest first.
+
+    The nearest neighbours must come first.
+    """
+    neighbours = neighbours[: max(MOST_PROPOSALS, MOST_ALIGNED_TOKENS // len(shape) ** 2)] if len(shape) else []
     if aligned := {neighbour: gaps for neighbour in neighbours if (gaps := differences(shape, neighbour))}:
         yield from _from_evidence(shape, aligned)
     lenders = [neighbour for neighbour in neighbours if neighbour.all_traits & words.WILDCARD]

@@ -1,8 +1,21 @@
 """What a token means to the miner, as bits."""
 
 import re
+from functools import lru_cache
 
-from logsim.vocabulary import FAILURES, FUNCTION_WORDS, NAMES_WITH_DIGITS, OTHER_OUTCOMES, word_set
+from logsim.vocabulary import (
+    CHINESE_FAILURES,
+    CHINESE_NEGATIONS,
+    CHINESE_OUTCOMES,
+    ERROR_KEYS,
+    FAILURES,
+    FUNCTION_WORDS,
+    NAMES_WITH_DIGITS,
+    OTHER_OUTCOMES,
+    STATE_KEYS,
+    SUCCESS_KEYS,
+    word_set,
+)
 
 WORD = 1 << 0
 SLOT = 1 << 1
@@ -21,26 +34,34 @@ QUOTE = 1 << 13
 OPEN = 1 << 14
 CLOSE = 1 << 15
 CHINESE = 1 << 16
+CODE = 1 << 17  # a status or an error code
+FOLDED = 1 << 18  # a slot that can stand for a stretch of a message; see folds.py
+NAME_KEY = 1 << 19  # a name follows it
+HYPHENATED = 1 << 20
 # These two depend on a token's place, so the tokeniser sets them.
-SPACED = 1 << 17  # white space comes before it
-CONTINUES = 1 << 18  # a Chinese character that is not the first of its word
+SPACED = 1 << 21  # white space comes before it
+CONTINUES = 1 << 22  # a Chinese character that is not the first of its word
 
 
 SLOT_PATTERN = r"<(?:\*|[A-Z][A-Z0-9_]*)>"
 
-_STATE_KEYS = word_set(
-    "status state result outcome reason cause error err exception errno verdict health 状态 结果 原因"
-)
+NAME_KEYS = word_set("""
+    user username account client customer tenant owner group role host hostname node server peer pod container
+    namespace cluster queue topic table database bucket file device interface volume domain named called
+    name service deployment secret configmap controller
+""")
+KIND_KEYS = word_set("action event op operation method phase stage step level msg message cmd")
+
+_STATE_KEYS = STATE_KEYS | ERROR_KEYS - {"errors", "fault", "failure"}
+_TELLING_KEYS = STATE_KEYS | ERROR_KEYS | SUCCESS_KEYS | KIND_KEYS | {"failed", "code"}
+_FOLDED_SLOTS = word_set("data cut path text pairs code more")
 _ADVERBS = word_set("already still again almost only partly barely newly finally temporarily permanently")
 _ADVERB_ENDINGS = ("ally", "fully", "tly")
 _BOOLEANS = word_set("true false yes on off")
-_CHINESE_FAILURE = re.compile(
-    "失败|错误|出错|异常|超时|拒绝|崩溃|故障|丢失|损坏|过期|非法|溢出|耗尽|宕机"
-    "|^(?:[不无]$|不[能可足到通存正允支合一匹成符够对再予是会]|无[法效权响]|未(?!来)|没)"
-)
-_CHINESE_OUTCOME = re.compile(
-    "成功|完成|正常|取消|断开|中断|终止|警告|告警|离线|重试|驳回|同意|否决|撤回|退回|退出|注销"
-)
+_CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不无]$|{'|'.join(CHINESE_NEGATIONS)})")
+_CHINESE_OUTCOME = re.compile("|".join(CHINESE_OUTCOMES))
+_CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
+_WORD_OR_CODE = re.compile(rf"(?<![\w<])(?:[A-Za-z][A-Za-z'_-]*+|[45]\d\d\b)|{'|'.join(CHINESE_FAILURES)}", re.A)
 _SYSTEM_CODE = re.compile(
     r"SIG(SEGV|KILL|ABRT|BUS|TERM|ILL|FPE|PIPE)"
     r"|E(NO[A-Z]+|CONN[A-Z]+|ADDR[A-Z]+|HOST[A-Z]+|NET[A-Z]+|TIMEDOUT|PIPE|ACCES|PERM|[MN]FILE|EXIST|INVAL|IO|AGAIN|BUSY)"
@@ -59,6 +80,7 @@ for _trait, _members in (
     (OUTCOME | FAILURE, FAILURES),
     (OUTCOME, OTHER_OUTCOMES),
     (STATE_KEY, _STATE_KEYS),
+    (NAME_KEY, NAME_KEYS),
     (BOOLEAN, _BOOLEANS),
     (FUNCTION_WORD, FUNCTION_WORDS | _ADVERBS),
 ):
@@ -71,6 +93,33 @@ def name_parts(word: str) -> list[str]:
     return [part.lower() for part in _NAME_PART.findall(word)]
 
 
+@lru_cache(maxsize=4096)
+def role_of_key(key: str) -> str:
+    """The last word of a key whose value says how things went or what kind of event it is; or nothing."""
+    *earlier, last = name_parts(key) or [key[-2:]]
+    if last in ("type", "kind", "name") and earlier:  # `event_type`
+        last = earlier[-1] if earlier[-1] in KIND_KEYS | ERROR_KEYS else ""
+    return last if last in _TELLING_KEYS else ""
+
+
+def first_failure(text: str, start: int) -> tuple[int, int] | None:
+    """The first word of failure from `start` on. People say "not" too often for it to count, unless it comes first."""
+    for found in _WORD_OR_CODE.finditer(text, start):
+        word = found[0]
+        if word.islower() and word.isalpha():
+            if word in FAILURES and (word != "not" or found.start() == start):
+                return found.span()
+        elif not word.isascii() or word.isdigit() or _SYSTEM_CODE.fullmatch(word):
+            return found.span()
+        else:
+            for part in _NAME_PART.finditer(word):
+                if part[0].lower() in FAILURES and part[0].lower() != "not":
+                    return (
+                        found.span() if word.isalpha() else (found.start() + part.start(), found.start() + part.end())
+                    )
+    return None
+
+
 def traits_of(token: str) -> int:
     if token.islower() and token.isalpha():  # the usual token that has not been seen before
         traits = WORD | _WORD_TRAITS.get(token, 0)
@@ -78,7 +127,8 @@ def traits_of(token: str) -> int:
     first = token[0]
     if first == "<" and token[-1] == ">":
         name = token[1:-1].lower()
-        return SLOT | (WILDCARD if name == "*" else _WORD_TRAITS.get(name, 0) & OUTCOME)
+        traits = SLOT | FOLDED * (name in _FOLDED_SLOTS) | (OUTCOME | FAILURE) * (name == "code")
+        return traits | (WILDCARD if name == "*" else _WORD_TRAITS.get(name, 0) & OUTCOME)
     if not (first.isalnum() or first == "_"):
         return _MARKS.get(token[-1], 0)
     lower = token.lower()
@@ -86,13 +136,17 @@ def traits_of(token: str) -> int:
     if "\u3400" <= first <= "\u9fff":
         failure = OUTCOME | FAILURE if _CHINESE_FAILURE.search(token) else 0
         return traits | CHINESE | failure | (OUTCOME if _CHINESE_OUTCOME.search(token) else 0)
-    if token.isdigit():  # the masks leave only exit codes and 5xx statuses
-        return traits | OUTCOME
+    if _CODE.fullmatch(token) and lower not in NAMES_WITH_DIGITS:
+        return traits | OUTCOME | CODE
     parts = name_parts(token)
     if not FAILURES.isdisjoint(parts) or lower.endswith(("n't", "n’t")) or _SYSTEM_CODE.fullmatch(token):
         traits |= OUTCOME | FAILURE
     if parts and (parts[-1] in _STATE_KEYS or parts[-1] in OTHER_OUTCOMES):
         traits |= STATE_KEY
+    if parts and parts[-1] in NAME_KEYS:
+        traits |= NAME_KEY
+    if "-" in token and token.islower():
+        traits |= HYPHENATED
     if len(parts) < 4 and any(map(str.isdigit, token)) and lower not in NAMES_WITH_DIGITS:
         traits |= NUMBERED
     return traits | (CAPITALISED if first.isupper() else 0)

@@ -11,3 +11,4 @@ cdef inline bint is_same(Digest one, Digest other) noexcept nogil:
 
 
 cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept
+cdef Digest joined(Digest one, Digest other) noexcept

@@ -34,3 +34,11 @@ cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept:
         low = folded_product(half[0] ^ SEED.high, half[1] ^ low)
         high = folded_product(half[0] + high, half[1] + SEED.low)
     return Digest(low, high)
+
+
+cdef Digest joined(Digest one, Digest other) noexcept:
+    """A digest of the pair."""
+    return Digest(
+        folded_product(one.low ^ SEED.high, other.low ^ SEED.low) + one.high,
+        folded_product(one.high + SEED.low, other.high + SEED.high) + other.low,
+    )

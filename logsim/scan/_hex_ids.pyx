@@ -6,6 +6,23 @@ from logsim.scan._bytes cimport *
 cdef const char* EVEN_UUID = b"0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a"
 
 
+cdef extern from *:
+    """
+    /* In C for its vector types. Whether a digit stands beside a hex letter in seventeen bytes. */
+    static inline int is_mixed(const unsigned char* p) {
+        typedef unsigned char __attribute__((vector_size(16))) Bytes;
+        Bytes one, next;
+        uint64_t halves[2];
+        memcpy(&one, p, 16);
+        memcpy(&next, p + 1, 16);
+        one = (Bytes)((one - '0' < 10) & ((next | 32) - 'a' < 6) | (next - '0' < 10) & ((one | 32) - 'a' < 6));
+        memcpy(halves, &one, 16);
+        return (halves[0] | halves[1]) != 0;
+    }
+    """
+    bint is_mixed(Text) noexcept nogil
+
+
 cdef inline uint64_t mixed_lanes(uint64_t block) noexcept:
     cdef uint64_t digits = lanes(block, b'0', b'9'), letters = hex_letter_lanes(block)
     return digits & letters >> 8 | letters & digits >> 8
@@ -40,14 +57,13 @@ cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
     return skip_digits(start, stop) == stop - 1 and (stop - start < 16 or start > text and start[-1] == b'.')
 
 
-cdef bytes with_even_ids(Text text, Text end):
-    """A copy in which each UUID, and each word of eight or more hex digits and letters, reads 0a0a...; or None."""
-    cdef bytes copy = None
-    cdef Text p = text, start, stop, word, uuid
+cdef Text next_id(Text text, Text p, Text end, Text* id_end) noexcept:
+    """From `p` on, the first UUID, or word of eight or more hex digits and letters."""
+    cdef Text start, stop, word, uuid
     cdef uint64_t mixed
-    cdef unsigned char* even
-    cdef Py_ssize_t place
     while p < end:
+        while end - p > 16 and not is_mixed(p):
+            p += 16
         if not (mixed := mixed_lanes(load(p, end))):
             p += 7
             continue
@@ -58,16 +74,33 @@ cdef bytes with_even_ids(Text text, Text end):
         word = start - 2 if start - text >= 2 and start[-1] == b'x' and is_digit(start[-2]) else start
         if stop - start < 8 or word > text and is_alnum(word[-1]) or is_alnum(peek(stop, end)):
             continue
-        uuid = uuid_around(text, start, stop, end)
-        if not uuid and word == start and may_be_number(text, start, stop):
-            continue
-        if copy is None:
-            copy = text[:end - text]
-        even = copy
-        if uuid:
-            memcpy(even + (uuid - text), EVEN_UUID, 36)
-            p = uuid + 36
+        if uuid := uuid_around(text, start, stop, end):
+            id_end[0] = uuid + 36
+            return uuid
+        if word != start or not may_be_number(text, start, stop):
+            id_end[0] = stop
+            return start
+    return NULL
+
+
+cdef void even_ids(unsigned char* text, Text end) noexcept:
+    """Makes each id read 0a0a..."""
+    cdef Text stop = text
+    cdef unsigned char* start
+    cdef Py_ssize_t place
+    while start := <unsigned char*>next_id(text, stop, end, &stop):
+        if stop - start == 36 and start[8] == b'-':
+            memcpy(start, EVEN_UUID, 36)
         else:
             for place in range(stop - start):
-                even[start - text + place] = EVEN_UUID[place & 1]
+                start[place] = b'a' if place & 1 else b'0'
+
+
+cdef bytes with_even_ids(Text text, Text end):
+    """A copy in which each id reads 0a0a..., or None if there is none."""
+    cdef Text stop
+    if not next_id(text, text, end, &stop):
+        return None
+    cdef bytes copy = text[:end - text]
+    even_ids(copy, <Text>copy + len(copy))
     return copy

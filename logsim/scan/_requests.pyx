@@ -1,30 +1,29 @@
-"""An HTTP request's method, route and status."""
+"""An HTTP request's method, route and status, wherever they stand in a message."""
 
 from libc.string cimport memchr
 
 from logsim.scan._bytes cimport *
+from logsim.scan._keys cimport earlier_word, key_before
 from logsim.scan._word_table cimport WordTable
 
 from logsim.vocabulary import HTTP_METHODS
 
-cdef WordTable METHODS = WordTable({1: " ".join(HTTP_METHODS)})
+cdef enum:
+    METHOD = 1, ROUTE_KEY, STATUS_KEY, CODE_KEY, REPLY_WORD, LINK, OTHER_SERVER
+
+cdef WordTable WORDS = WordTable({
+    METHOD: " ".join(HTTP_METHODS),
+    ROUTE_KEY: "uri url path route endpoint",
+    STATUS_KEY: "status statuscode httpstatus httpcode responsecode resp response http sc 状态码 响应码",
+    CODE_KEY: "code",
+    REPLY_WORD: "returned responded completed finished with got received result",
+    LINK: "in from for on after",
+    OTHER_SERVER: "upstream backend origin target cache grpc",
+})
 
 
 cdef bint is_http_method(Text word, Text end) noexcept:
-    return end - word >= 3 and is_upper(word[1]) and METHODS.get(word, end) != 0
-
-
-cdef Text http_status_after(Text route_end, Text end) noexcept:
-    """The status that follows the route in an access log: ` HTTP/1.1" 200`, ` 200`."""
-    cdef Text p = route_end
-    if starts_with(p, end, b" HTTP/"):
-        p += 6
-        while is_digit(peek(p, end)) or peek(p, end) == b'.':
-            p += 1
-    p += peek(p, end) == b'"'
-    if peek(p, end) != b' ' or skip_digits(p + 1, end) - p != 4 or not b'1' <= p[1] <= b'5':
-        return NULL
-    return p + 1 if peek(p + 4, end) <= 32 else NULL
+    return end - word >= 3 and is_upper(word[1]) and WORDS.get(word, end) == METHOD
 
 
 cdef bint follows_method(Text text, Text route) noexcept:
@@ -38,26 +37,144 @@ cdef bint follows_method(Text text, Text route) noexcept:
     return method_end < route and is_http_method(method, method_end)
 
 
-cdef bint holds_request(Text text, Text end) noexcept:
-    """A method and then a route, anywhere in the text."""
-    cdef Text p = text
-    while (p := <Text>memchr(p, b'/', end - p)) and not follows_method(text, p):
+cdef inline Text target_end(Text p, Text end) noexcept:
+    while peek(p, end) > 32 and p[0] != b'"':
         p += 1
-    return p != NULL
+    return p
 
 
-cdef Text first_status(Text p, Text end) noexcept:
-    """Access logs put the status in any column, but before the sizes: it is the first number that could be one."""
-    cdef Text start = p, stop
-    cdef int code
+cdef bint find_request(Text text, Text end, Request* request) noexcept:
+    """The first route or URL after a method; failing that, the first route under a key such as `path`."""
+    cdef Text p = text, target, stop, route
+    cdef Key key
+    request.target = NULL
+    while p := <Text>memchr(p, b'/', end - p):
+        target = route = p
+        if p - text > 8 and p[-1] == b':' and peek(p + 1, end) == b'/':
+            target = p - 5 - (p[-2] == b's')
+        if follows_method(text, target):
+            stop = target_end(p, end)
+            if target < p and not (route := <Text>memchr(p + 2, b'/', stop - p - 2)):
+                route = stop
+            request[0] = Request(target, route, stop, False)
+            return True
+        if not request.target and p > text and p[-1] in b'="\' ':
+            key = key_before(text, p)
+            if key.assigns and WORDS.get(key.start, key.stop) == ROUTE_KEY:
+                request[0] = Request(p, p, target_end(p, end), True)
+        p += 1
+    return request.target != NULL
+
+
+cdef bint holds_request(Text text, Text end) noexcept:
+    cdef Request request
+    return find_request(text, end, &request)
+
+
+cdef bint names_status(Text text, Key key) noexcept:
+    return WORDS.get(key.start, key.stop) in (STATUS_KEY, CODE_KEY)
+
+
+cdef Text status_after_version(Text route_end, Text end) noexcept:
+    """The three digits in ` HTTP/1.1" 200`."""
+    cdef Text p = route_end + 6
+    if not starts_with(route_end, end, b" HTTP/"):
+        return NULL
+    while is_digit(peek(p, end)) or peek(p, end) == b'.':
+        p += 1
+    p += peek(p, end) == b'"'
+    return p + 1 if peek(p, end) == b' ' and skip_digits(p + 1, end) - p == 4 and peek(p + 4, end) <= 32 else NULL
+
+
+cdef inline int code_at(Text p, Layout layout) noexcept:
+    if layout is not None:
+        p = layout.reveal(p, p + 3)
+    return (p[0] - 48) * 100 + (p[1] - 48) * 10 + p[2] - 48
+
+
+cdef inline bint is_usual(int code) noexcept:
+    return 200 <= code <= 208 or 300 <= code <= 308 or 400 <= code <= 431 or 499 <= code <= 530 or code == 101
+
+
+cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
+    """A number of three digits that stands alone."""
+    cdef Text stop
     while p < end:
-        stop = skip_digits(p, end)
-        if stop - p == 3 and (p == start or p[-1] in b' =[(|\t') and peek(stop, end) in b' ,])|\t\0':
-            code = (p[0] - 48) * 100 + (p[1] - 48) * 10 + p[2] - 48
-            if 200 <= code <= 208 or 300 <= code <= 308 or 400 <= code <= 431 or 499 <= code <= 530 or code == 101:
-                if not (starts_with(stop, end, b" ms") or starts_with(stop, end, b" bytes")):
-                    return p
-        p = min(stop + 1, end)
-        while p < end and not (is_digit(p[0]) and p[-1] in b' =[(|\t'):
+        if not is_digit(p[0]):
             p += 1
+            continue
+        stop = skip_digits(p, end)
+        if stop - p == 3 and (p == text or p[-1] in b' =:[(|\t"\'\x9a'):
+            if peek(stop, end) in b' ,;])}|\t"\'\0' or stop[0] >= 128 or stop[0] == b'.' and stop + 1 == end:
+                return p
+        p = stop
     return NULL
+
+
+cdef bint is_named_status(Text text, Text p) noexcept:
+    """`status=`, `resp=`, `status code`; but not `upstream_status=` or `zip_code=`."""
+    cdef Key key = key_before(text, p), earlier = earlier_word(text, key)
+    cdef int kind = WORDS.get(key.start, key.stop), before = WORDS.get(earlier.start, earlier.stop)
+    if kind == CODE_KEY:
+        return before == STATUS_KEY or key.start == text or key.start[-1] in b' ",[({'
+    return kind == STATUS_KEY and before != OTHER_SERVER
+
+
+cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept:
+    """Whether a number stands under no other name and counts nothing: not `len: 404`, `took 404` or `404 rows`."""
+    cdef Key key = key_before(text, p)
+    cdef Text word = skip_spaces(p + 3, end), word_end = skip_letters(word, end)
+    if word > p + 3 and is_lower(peek(word, end)) and peek(word_end, end) in b' ,.)\0':
+        if WORDS.get(word, word_end) != LINK:
+            return False
+    if key.stop == request.route_end:
+        return not key.assigns
+    if WORDS.get(key.start, key.stop) == REPLY_WORD:
+        return True
+    cdef bint after_word = key.start < key.stop and is_lower(key.start[0]) and p[-1] == b' '
+    return not (key.assigns and p[-1] != b' ' or key.assigns and key.start < key.stop or after_word and (
+        key.start == text or key.start[-1] == b' '
+    ))
+
+
+cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept:
+    """The status after `HTTP/1.1`, or else a named one, or else the first number that could be one.
+
+    Access logs put the status in any column, but before the sizes. `layout` is None unless `text` is its text.
+    """
+    cdef Text p = status_after_version(request.route_end, end)
+    if p and 100 <= code_at(p, layout) < 600:
+        return p
+    p = text
+    while p := next_three_digits(text, p, end):
+        if is_named_status(text, p) and 100 <= code_at(p, layout) < 600:
+            return p
+        p += 3
+    if request.is_keyed:
+        return NULL
+    p = request.route_end + (peek(request.route_end, end) == b'"') + 1
+    if next_three_digits(text, p, min(end, p + 5)) == p and is_column(text, p, end, request):
+        if 100 <= code_at(p, layout) < 600:
+            return p
+    p = text
+    while p := next_three_digits(text, p, end):
+        if is_column(text, p, end, request) and is_usual(code_at(p, layout)):
+            return p
+        p += 3
+    return NULL
+
+
+cdef Text first_status(Text text, Text end) noexcept:
+    """The status of the request in a message."""
+    cdef Request request
+    return status_of(text, end, &request, None) if find_request(text, end, &request) else NULL
+
+
+def route_span(str text not None):
+    """Where the route lies that follows a method, in characters."""
+    cdef bytes data = text.encode()
+    cdef Text start = data
+    cdef Request request
+    if not find_request(start, start + len(data), &request) or request.is_keyed or request.route == request.route_end:
+        return None
+    return len(data[:request.route - start].decode()), len(data[:request.route_end - start].decode())

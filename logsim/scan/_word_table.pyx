@@ -2,12 +2,14 @@
 
 cimport cython
 
+from logsim.scan._bytes cimport is_upper
+
 
 cdef inline uint64_t word_hash(Text p, Text end) noexcept:
     cdef uint64_t result = 1
     while p < end:
         if p[0] != b'_':
-            result = (result ^ (p[0] | 32)) * 0x9E3779B97F4A7C15ULL
+            result = (result ^ (p[0] | 32 * is_upper(p[0]))) * 0x9E3779B97F4A7C15ULL
         p += 1
     return result
 

@@ -71,8 +71,10 @@ def test_the_miners_scan_agrees_with_brute_force():
             fewer = min(its.bit_count(), features.bit_count())
             return (other ^ fingerprint).bit_count() <= 28 and 2 * (its & features).bit_count() >= fewer + (fewer > 5)
 
-        assert index.related(fingerprint, 28, features) == [
-            key for key, entry in enumerate(entries) if is_related(*entry)
+        related = [(hamming(entry[0], fingerprint), -key) for key, entry in enumerate(entries) if is_related(*entry)]
+        nearest_first = [-key for _, key in sorted(related)]
+        assert [index.related(fingerprint, 28, features, most) for most in (1, 30, 5000)] == [
+            nearest_first[:most] for most in (1, 30, 5000)
         ]
 
 
@@ -82,7 +84,7 @@ def test_the_miners_scan_agrees_with_brute_force():
         ("INFO pump 4 started", "pump 12 started", "yes: they are the same once masked, and share pump <NUM> started"),
         ("sync tenant=acme ran", "sync tenant=globex ran", "yes: they differ only where a value belongs"),
         ("the copy of it succeeded", "the copy of it failed", "no: they differ in words of outcome"),
-        ("mailed the invoice to asha", "mailed the invoice to ivo", "no: not yet; mailed the invoice to <*> needs 6"),
+        ("mailed the invoice to asha", "mailed the invoice to ivo", "no: not yet; mailed the invoice to <*> needs 4"),
         (
             "人工智能正在改变教育方式",
             "今天天气很好，适合出去散步",

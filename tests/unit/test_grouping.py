@@ -39,7 +39,7 @@ def templates_of(lines, miner=None):
         ("paged these people: @", [*NAMES, "asha, bruno", "chen, dara, emil, fiona, goran"], "paged these people: <*>"),
         ("tags are [@]", ["red", "red, green", "blue, green, grey", "teal", ""], "tags are [<*>]"),
         ("freed @ from the pool", ["seg_1", "seg_2 seg_3", "seg_4, seg_5, seg_6"], "freed <ID> from the pool"),
-        ("peers are @", ["192.0.2.1:80", "192.0.2.2:80,192.0.2.3:80"], "peers are <IP>:<*>"),
+        ("peers are @", ["192.0.2.1:80", "192.0.2.2:80,192.0.2.3:80"], "peers are <IP>:<NUM>"),
         ("cart,add,@,web", NAMES, "cart,add,<*>,web"),
         ("opened by @ again", ["192.0.2.8", "0a1b2c3d-1111-4222-8333-444455556666"], "opened by <*> again"),
         ("connected to @", ["db.example.org", "192.0.2.8"], "connected to <HOST>"),
@@ -52,7 +52,7 @@ def templates_of(lines, miner=None):
         ("task raised an error: KeyError('@')", NAMES[:2], "task raised an error: KeyError('<*>')"),
         ("商品【@】库存即将售罄，剩余3", ["台灯", "不锈钢保温杯"], "商品【<*>】库存即将售罄，剩余<NUM>"),
         ('timed out on "GET @ HTTP/1.1" again', ["/", "/cart"], 'timed out on "GET <PATH> HTTP/<NUM>" again'),
-        ("loading plugin @", ["audit_log", "rate_limit", "geo_block"], "loading plugin <*>"),
+        ("loading plugin @", ["audit_log", "rate_limit", "geo_block", "cors"], "loading plugin <*>"),
         ("会员@下单成功，用时8ms", CHINESE_NAMES, "会员<*>下单成功，用时<TIME>"),
         ("运单@已签收", ["SF1001", "20270104", "９８７"], "运单<*>已签收"),
         ('"GET /users/@/feed HTTP/1.1" 200 4', NAMES, '"GET /users/<*>/feed HTTP/<NUM>" <NUM> <DATA>'),
@@ -168,7 +168,7 @@ def test_routes_past_the_cap_share_a_template_and_known_ones_keep_theirs():
     probes = ["".join(letters) for letters in itertools.product("bdkmp", "aeiou", "lnrt", "aeiou")]
     found = templates_of(each('"GET /@ HTTP/1.1" 404 9', ["pricing", *probes]))
     assert len(found) == 201
-    assert {'"GET /pricing HTTP/<NUM>" <NUM> <DATA>', '"GET <PATH> HTTP/<NUM>" <NUM> <DATA>'} <= set(found)
+    assert {'"GET /pricing HTTP/<NUM>" 404 <DATA>', '"GET <PATH> HTTP/<NUM>" 404 <DATA>'} <= set(found)
 
 
 @pytest.mark.parametrize(

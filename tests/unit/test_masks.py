@@ -6,11 +6,11 @@ import pytest
 from logsim import Miner, MiningSettings
 from logsim.masking._masks import Masker
 from logsim.masking.edits import apply_edits
-from logsim.mining.masking import Masking
+from logsim.mining.rules import Rules
 
 
 def masked(message):
-    return Masking(MiningSettings()).shape(message).text
+    return Rules(MiningSettings()).shape(message).text
 
 
 @pytest.mark.parametrize(
@@ -67,7 +67,7 @@ def test_words_and_outcome_codes_stay(message):
         ("to 192.0.2.8:5432.", "to <IP>:<NUM>."),
         ("读取/etc/shop.conf失败，重试3次", "读取<PATH>失败，重试<NUM>次"),
         ("kept Box(id=4, tags=[Tag(name=red)]) aside", "kept Box(<DATA>) aside"),
-        ('body {"cut": "short', "body <DATA>"),
+        ('body {"cut": "short', "body <CUT>"),
         ("literal <*> text", "literal <ID> text"),
         (
             '"GET /v2/items/7/big-red-steel-kettle?q=a HTTP/2.0" 200 5 "-" "x"',
@@ -163,7 +163,7 @@ def test_the_kernel_agrees_with_a_plain_reference():
     for _ in range(3000):
         values = [random_value(draw) for _ in range(draw.randint(1, 6))]
         slots = [next((slot for pattern, slot in REFERENCE if re.fullmatch(pattern, value)), value) for value in values]
-        assert masked(" then ".join(values)) == " then ".join(slots)
+        assert masked(" then ".join(["saw", *values])) == " then ".join(["saw", *slots])
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,7 @@ def test_an_id_is_the_hash_of_the_text_with_single_spaces():
 def test_a_wider_template_inherits_first_seen_and_old_ids_resolve_to_it():
     miner = Miner()
     matches = [miner.learn(f"mailed the invoice to {name}", now=100 + second) for second, name in enumerate(NAMES)]
-    assert [match.change for match in matches] == ["new"] * 5 + ["widened"] + ["none"] * 6
+    assert [match.change for match in matches] == ["new"] * 3 + ["widened"] + ["none"] * 8
     [wide] = miner.templates
     assert (wide.first_seen, wide.last_seen, wide.hits) == (100, 111, 12)
     assert {miner.get(match.template_id) for match in matches} == {wide}
@@ -154,7 +154,7 @@ def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
         expected = [uncached.learn_message(message, 0) for message in batch.messages()]
         assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], form
         if not re.search(r"\w[%&]|[%&][\w%&]", form.replace("_", "-")):  # each id is a word of its own
-            assert len({uncached.masking.shape(message).text for message in batch.messages()}) == 1, form
+            assert len({uncached.rules.shape(message).text for message in batch.messages()}) == 1, form
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -3,6 +3,4 @@
 from logsim.masking.secrets.redactor import Redactor, secrets_in_words
 from logsim.masking.secrets.rules import SECRET, TEXT
 
-SECRET_SIGNS = [([""], [""])]
-
-__all__ = ["SECRET", "SECRET_SIGNS", "TEXT", "Redactor", "secrets_in_words"]
+__all__ = ["SECRET", "TEXT", "Redactor", "secrets_in_words"]

@@ -1,0 +1,146 @@
+"""Finds where a message has the values for its template's slots, and remembers that by the message's layout."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.string cimport memchr
+
+from logsim.events._batch cimport EventBatch
+from logsim.masking._masks cimport Masker
+from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
+from logsim.mining._shape cimport Template
+from logsim.mining._table cimport Entry, Table
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
+from logsim.scan._prefilter cimport Prefilter
+
+from array import array
+
+cdef struct Span:
+    int start, stop  # in bytes
+
+
+cdef enum Secrecy:  # of the messages that have a layout
+    UNKNOWN, CLEAN, DEPENDS, SECRET
+
+
+@cython.final
+cdef class Plan:
+    """What holds for all the messages that have one layout and one template."""
+
+    cdef bytes spans
+    cdef Secrecy secrecy
+
+
+cdef inline bint is_plain(Text p, Text end) noexcept:
+    """Whether a text reads only one way: it has no escapes and no unusual spaces."""
+    while p < end and 32 <= p[0] < 127 and p[0] not in b'\\%&' and not (p[0] == 32 and p + 1 < end and p[1] == 32):
+        p += 1
+    return p == end
+
+
+cdef inline str text_of(Text start, Text stop):
+    return start[:stop - start].decode("utf-8", "replace")
+
+
+cdef inline str value_of(Text start, Text stop):
+    while start < stop and start[0] in b' \t\2\3':
+        start += 1
+    while start < stop and stop[-1] in b' \t\2\3':
+        stop -= 1
+    return text_of(start, stop)
+
+
+@cython.final
+cdef class SlotFinder:
+    cdef Masker masker
+    cdef Table table  # a layout gives a plan, and a masked text the spans in it
+    cdef Prefilter own_rules
+    cdef bint has_own_secrets
+    cdef object slot_spans, find_secrets
+
+    def __cinit__(self, slot_spans, find_secrets, Prefilter own_rules not None, bint has_own_secrets):
+        """`slot_spans(pattern, masked text)` aligns the two, and is asked once for each pair."""
+        self.masker, self.table, self.slot_spans, self.find_secrets = Masker(), Table(), slot_spans, find_secrets
+        self.own_rules, self.has_own_secrets = own_rules, has_own_secrets
+
+    def spans(self, Template template not None, str message not None):
+        """In characters. The user's own masks must have been applied."""
+        cdef bytes data = message.encode(), found = self.plan_for(template, data, <Text>data + len(data)).spans
+        cdef Text text = data
+        cdef Span* first = <Span*><char*>found
+        cdef Py_ssize_t count = len(found) // sizeof(Span)
+        if len(data) == len(message):
+            return [(span.start, span.stop) for span in first[:count]]
+        return [(len(text_of(text, text + span.start)), len(text_of(text, text + span.stop))) for span in first[:count]]
+
+    def shown(self, list templates not None, EventBatch batch not None, slowly):
+        """Each event's message, and its values. `slowly(template, message)` gives both for a message that may hold
+        a secret or meet one of the user's rules."""
+        cdef list messages = [], values = []
+        cdef Py_ssize_t place
+        cdef Text start, end
+        cdef Plan plan
+        cdef Span* first
+        cdef Py_ssize_t count
+        if len(templates) != batch.count:
+            raise ValueError("there must be a template for each event")
+        for place in range(batch.count):
+            start = batch.events[place].message
+            end = start + batch.events[place].length
+            message = text_of(start, end)
+            plan = self.plain_plan(<Template?>templates[place], start, end, message)
+            if plan is None:
+                message, own = slowly(templates[place], message)
+            else:
+                first, count = <Span*><char*>plan.spans, len(plan.spans) // sizeof(Span)
+                own = [value_of(start + span.start, start + span.stop) for span in first[:count]]
+                if memchr(start, 2, end - start):
+                    message = message.replace("\2", "").replace("\3", "")
+            messages.append(message)
+            values.append(own)
+        return messages, values
+
+    cdef Plan plain_plan(self, Template template, Text start, Text end, str message):
+        """None if the message may hold a secret or meet one of the user's rules."""
+        if self.own_rules.may_match(start, end) or self.has_own_secrets and not is_plain(start, end):
+            return None
+        cdef Plan plan = self.plan_for(template, start, end)
+        if plan.secrecy == UNKNOWN:
+            if may_hold_secret_number(self.masker.layout.text, self.masker.layout.end):
+                plan.secrecy = DEPENDS
+            else:
+                plan.secrecy = SECRET if may_hold_secret(start, end) and self.find_secrets(message) else CLEAN
+        return plan if plan.secrecy == CLEAN or plan.secrecy == DEPENDS and not may_hold_secret(start, end) else None
+
+    cdef Plan plan_for(self, Template template, Text message, Text end):
+        self.masker.layout.read(message, end)
+        self.masker.layout.digest.high ^= template.number
+        cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
+        if entry and entry.value:
+            return <Plan>entry.value
+        cdef bytes in_masked = self.find_in_masked(template)
+        cdef bytes found = PyBytes_FromStringAndSize(NULL, len(in_masked))
+        cdef Span* given = <Span*><char*>in_masked
+        cdef Span* traced = <Span*><char*>found
+        cdef Py_ssize_t slot
+        for slot in range(len(found) // sizeof(Span)):
+            traced[slot].stop = self.masker.origin(given[slot].stop, False)
+            traced[slot].start = min(self.masker.origin(given[slot].start, True), traced[slot].stop)
+        cdef Plan plan = Plan.__new__(Plan)
+        plan.spans = found
+        self.table.put_by_layout(self.masker.layout, plan)
+        return plan
+
+    cdef bytes find_in_masked(self, Template template):
+        cdef Digest key = self.masker.mask()
+        key.high ^= template.number
+        cdef Entry* entry = self.table.get(key)
+        if entry and entry.value:
+            return <bytes>entry.value
+        cdef str text = text_of(self.masker.output, self.masker.output + self.masker.length)
+        places = [place for span in self.slot_spans(template.shape, text) for place in span]
+        if not text.isascii():
+            places = [min(len(text[:place].encode()), self.masker.length) for place in places]
+        found = array("i", places).tobytes()
+        self.table.put(key, found)
+        return found

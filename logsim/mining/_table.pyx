@@ -1,0 +1,84 @@
+"""A hash table of fixed size for the caches, in which a newer entry may take an older one's place."""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from cpython.ref cimport Py_XDECREF, Py_XINCREF
+from libc.string cimport memset
+
+from logsim.scan._blur cimport LONGEST_LAYOUT, Window, add_window
+from logsim.scan._digests cimport is_same
+
+cdef enum:
+    PLACES = 1 << 16
+    MOST_PROBES = 4
+
+
+cdef inline void empty(Entry* entry) noexcept:
+    cdef PyObject* value = entry.value
+    memset(entry, 0, sizeof(Entry))
+    Py_XDECREF(value)
+
+
+@cython.final
+cdef class Table:
+    def __cinit__(self):
+        self.memory = PyMem_Calloc(PLACES + MOST_PROBES + 1, sizeof(Entry))
+        if not self.memory:
+            raise MemoryError
+        self.entries = <Entry*>((<size_t>self.memory + 63) & ~63)  # an entry fills one of the processor's cache lines
+
+    def __dealloc__(self):
+        if self.memory:
+            self.clear()
+        PyMem_Free(self.memory)
+
+    cdef Entry* get(self, Digest key) noexcept:
+        cdef Entry* entry = self.place_for(key)
+        return entry if is_same(entry.key, key) else NULL
+
+    cdef Entry* put(self, Digest key, object value) noexcept:
+        cdef Entry* entry = self.place_for(key)
+        Py_XINCREF(<PyObject*>value)
+        empty(entry)
+        entry.key, entry.value = key, <PyObject*>value
+        return entry
+
+    cdef Entry* get_by_layout(self, Layout layout) noexcept:
+        """The entry for the messages that are masked as this one is."""
+        cdef Entry* entry = self.get(layout.digest)
+        return self.get(layout.digest_with(&entry.windows)) if entry and not entry.value else entry
+
+    cdef Entry* put_by_layout(self, Layout layout, object value) noexcept:
+        """After the message has been masked. NULL for one that is too long to keep.
+
+        If anything was revealed, the layout's own entry only lists the windows, which lead to a second entry.
+        """
+        cdef Entry* entry
+        cdef Window window
+        if layout.end - layout.text > LONGEST_LAYOUT:
+            return NULL
+        if not layout.revealed.each[0].stop:
+            return self.put(layout.digest, value)
+        entry = self.place_for(layout.digest)
+        if entry.value or not is_same(entry.key, layout.digest):
+            empty(entry)
+            entry.key = layout.digest
+        for window in layout.revealed.each:
+            if window.stop:
+                add_window(&entry.windows, window)
+        return self.put(layout.digest_with(&entry.windows), value)
+
+    cdef inline Entry* place_for(self, Digest key) noexcept:
+        """The entry that has the key; failing that an empty one, or one to give up."""
+        cdef Entry* home = &self.entries[key.low % PLACES]
+        cdef int probe
+        for probe in range(MOST_PROBES):
+            if not home[probe].key.low or is_same(home[probe].key, key):
+                return &home[probe]
+        return &home[key.high % MOST_PROBES]
+
+    cdef void clear(self) noexcept:
+        cdef int place
+        for place in range(PLACES + MOST_PROBES):
+            if self.entries[place].key.low:
+                empty(&self.entries[place])

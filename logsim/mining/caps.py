@@ -1,0 +1,73 @@
+"""Caps on the templates that are kept apart on purpose, but that outsiders can make without end."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from logsim.mining._shape import Shape, Template
+from logsim.mining.folds import PAIRS, fold_codes, fold_pairs, fold_route
+
+MOST_ROUTES = 200  # above most services' own, below what a scanner tries
+MOST_CODES = 50
+MOST_KEY_SETS = 50
+HITS_TO_DISPLACE = 3
+HITS_TO_EXCEED = 100  # a newcomer this busy gets a template even if all the others are busy too
+MOST_EXCESS = 5  # times the cap
+MOST_WAITING = 10_000
+
+
+class Cap(NamedTuple):
+    family: str  # the text that a shape shares with others past the cap
+    size: int
+    is_by_service: bool  # and so a busy newcomer can displace a template
+
+
+def cap_for(shape: Shape) -> Cap | None:
+    if (text := fold_route(shape)) and text != shape.text:
+        return Cap(" ".join(text.split()), MOST_ROUTES, True)
+    if text := fold_codes(shape):
+        return Cap(" ".join(text.split()), MOST_CODES, False)
+    has_only_pairs = "=" in shape.text.partition(" ")[0] and (folded := fold_pairs(shape.text)) and folded.text == PAIRS
+    return Cap(PAIRS, MOST_KEY_SETS, True) if has_only_pairs else None
+
+
+class Caps:
+    """Past a cap the known templates stay, and further messages share one."""
+
+    def __init__(self) -> None:
+        self._members: dict[tuple[str, str], dict[Template, None]] = {}
+        self._places: dict[Template, tuple[tuple[str, str], Cap]] = {}
+        self._waiting: Counter[tuple[str, str]] = Counter()
+
+    def add(self, template: Template, service: str) -> None:
+        if cap := cap_for(template.shape):
+            key = (service * cap.is_by_service, cap.family)
+            self._places[template] = key, cap
+            self._members.setdefault(key, {})[template] = None
+
+    def remove(self, template: Template) -> bool:
+        """Returns whether that has made room under a cap."""
+        if template not in self._places:
+            return False
+        key, cap = self._places.pop(template)
+        members = self._members[key]
+        del members[template]
+        if not members:
+            del self._members[key]
+        return len(members) == cap.size - 1
+
+    def apply(self, shape: Shape, service: str, cap: Cap) -> tuple[bool, Template | None]:
+        """Counts an event that has no template. Returns whether it gets one, and the template that must give way."""
+        members = self._members.get((service * cap.is_by_service, cap.family), {})
+        if len(members) < cap.size or not cap.is_by_service:
+            return len(members) < cap.size, None
+        if len(self._waiting) >= MOST_WAITING:
+            self._waiting = Counter(dict(self._waiting.most_common(MOST_WAITING // 10)))
+        key = (service, shape.text)
+        self._waiting[key] = hits = self._waiting[key] + 1
+        if hits != HITS_TO_DISPLACE and hits % 10:
+            return False, None
+        weakest = min(members, key=lambda member: member.hits)
+        if 2 * weakest.hits < hits:
+            del self._waiting[key]
+            return True, weakest
+        return hits >= HITS_TO_EXCEED and len(members) < MOST_EXCESS * cap.size, None

@@ -1,0 +1,156 @@
+"""Finds the steady beginnings that people's own words follow: `relayed to the room <TEXT>`.
+
+The evidence is a crowd of templates that begin alike, go on in ever new ways, and are not seen again.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from logsim.masking.edits import Edit, apply_edits
+from logsim.mining import words
+from logsim.mining._align import beginning_length
+from logsim.mining._fingerprints import FingerprintIndex
+from logsim.mining._shape import Shape, Template
+
+TEXT = "<TEXT>"
+CROWD = 20
+LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
+MOST_KEPT = 150  # of the newest templates that share a first or second word
+LOOK_EVERY = 5  # templates
+LONGEST_BEGINNING = 40  # tokens
+LONGEST_NAME = 4  # tokens, of a value inside a beginning
+
+
+@dataclass(slots=True)
+class _Member:
+    template: Template
+    texts: list[str]
+    place: int = 0  # where its beginning ends, so far
+
+    def upcoming(self, count: int) -> list[str]:
+        return self.texts[self.place : self.place + count]
+
+
+def _most(count: int, of: int) -> bool:
+    return 5 * count >= 4 * of
+
+
+def _is_prose(member: _Member) -> bool:
+    traits = member.template.shape.traits()[member.place :]
+    return 3 * sum(1 for its in traits if its & (words.WORD | words.WILDCARD)) >= 2 * len(traits) > 0
+
+
+def _is_free(beginning: Shape, crowd: list[_Member]) -> bool:
+    last = beginning.traits()[-1]
+    is_vague = beginning.words < 2 or last & words.FUNCTION_WORD or beginning.all_traits & words.FAILURE
+    return (
+        len(crowd) >= (LARGE_CROWD if is_vague else CROWD)
+        and beginning.words > 0
+        and _most(sum(member.template.hits <= 1 for member in crowd), len(crowd))
+        and _most(len({tuple(member.upcoming(3)) for member in crowd}), len(crowd))
+        and 3 * len({tuple(member.upcoming(1)) for member in crowd}) >= min(len(crowd), 60)
+        and len({len(member.texts) - member.place for member in crowd}) >= 3
+        and _most(sum(map(_is_prose, crowd)), len(crowd))
+    )
+
+
+def _past_a_value(crowd: list[_Member]) -> list[_Member] | None:
+    """The crowd moved on to a token that most of it has after a short value, as `said` is in `user amy said`."""
+    for anchor in crowd[-1].upcoming(LONGEST_NAME + 1)[1:]:
+        having = [member for member in crowd if anchor in member.upcoming(LONGEST_NAME + 1)[1:]]
+        if _most(len(having), len(crowd)):
+            for member in having:
+                member.place = member.texts.index(anchor, member.place + 1)
+            return having
+    return None
+
+
+def _beginning_of(crowd: list[_Member]) -> Shape | None:
+    """Follows the last member for as long as a crowd goes the same way."""
+    newest = crowd[-1]
+    values: list[Edit] = []
+    shape = newest.template.shape
+    while newest.place < min(len(newest.texts), LONGEST_BEGINNING):
+        start, token = newest.place, newest.upcoming(1)
+        same = [member for member in crowd if member.upcoming(1) == token]
+        if _most(len(same), len(crowd)) or (
+            len(same) >= CROWD and not (start and _is_free(_cut(shape, start, values), crowd))
+        ):
+            crowd = same
+            for member in crowd:
+                member.place += 1
+        elif moved := _past_a_value(crowd):
+            crowd = moved
+            values.append((*shape.span(start, newest.place), "<*>"))
+        else:
+            return beginning if start and _is_free(beginning := _cut(shape, start, values), crowd) else None
+        if len(crowd) < CROWD:
+            break
+    return None
+
+
+def _cut(shape: Shape, length: int, values: list[Edit]) -> Shape:
+    return Shape(apply_edits(shape.text[: shape.span(0, length)[1]], values))
+
+
+def _keys(shape: Shape) -> Iterator[tuple[int, str]]:
+    """Its first two words, since either may be a value."""
+    return enumerate(shape.first_words(2))
+
+
+class FreeText:
+    def __init__(self) -> None:
+        self._crowds: dict[tuple[int, str], list[Template]] = {}
+        self._beginnings: FingerprintIndex[Template] = FingerprintIndex()
+        self._shapes: dict[Template, Shape] = {}
+        self._arrivals: dict[tuple[int, str], int] = {}
+
+    def add(self, template: Template) -> None:
+        if beginning := beginning_in(template):
+            self._beginnings.add(template, 0, beginning.signature)
+            self._shapes[template] = beginning
+        elif TEXT not in template.text and 2 * template.shape.words >= template.shape.pieces:
+            for key in _keys(template.shape):
+                crowd = self._crowds.setdefault(key, [])
+                crowd.append(template)
+                del crowd[:-MOST_KEPT]
+
+    def remove(self, template: Template) -> None:
+        if self._shapes.pop(template, None):
+            self._beginnings.remove(template)
+        for key in _keys(template.shape):
+            if template in (crowd := self._crowds.get(key, [])):
+                crowd.remove(template)
+                if not crowd:
+                    del self._crowds[key]
+                    self._arrivals.pop(key, None)
+
+    def proven(self, template: Template) -> Shape | None:
+        """The beginning, with its slot, that a new template completes the evidence for."""
+        for key in _keys(template.shape):
+            if len(crowd := self._crowds.get(key, [])) >= CROWD and crowd[-1] is template:
+                arrivals = self._arrivals[key] = self._arrivals.get(key, -1) + 1
+                if arrivals % (LOOK_EVERY if arrivals < MOST_KEPT else MOST_KEPT // 3):
+                    continue
+                if beginning := _beginning_of([_Member(known, known.shape.texts()) for known in crowd]):
+                    is_spaced = template.text[:1].isascii() or not beginning.all_traits & words.CHINESE
+                    return Shape(f"{beginning.text}{' ' * is_spaced}{TEXT}")
+        return None
+
+    def fold(self, shape: Shape) -> Shape | None:
+        """The shape with <TEXT> after its longest known beginning. A word of failure in the text stays."""
+        best, length = None, 0
+        for template in self._beginnings.held_by(shape.signature) if self._shapes else ():
+            own = beginning_length(self._shapes[template], shape)
+            if 0 < own < len(shape) and (not best or (own, best.id) > (length, template.id)):
+                best, length = template, own
+        start = shape.span(length, min(length + 1, len(shape)))[0]
+        if not best or shape.text.startswith(TEXT, start):
+            return None
+        failure = words.first_failure(shape.text, start)
+        return Shape(f"{best.text} {shape.text[slice(*failure)]} {TEXT}") if failure else best.shape
+
+
+def beginning_in(template: Template) -> Shape | None:
+    head, slot, tail = template.text.partition(TEXT)
+    return beginning if slot and not tail and (beginning := Shape(head.rstrip())).words else None

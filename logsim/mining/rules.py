@@ -1,0 +1,71 @@
+"""What the configuration says about mining, apart from what has been learned."""
+
+from functools import cached_property, partial
+
+from logsim.events._batch import EventBatch
+from logsim.masking._masks import Masker
+from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
+from logsim.masking.secrets import Redactor
+from logsim.mining._cache import Cache
+from logsim.mining._shape import Shape, Template
+from logsim.mining._slots import SlotFinder
+from logsim.mining.pins import Pins
+from logsim.mining.settings import MiningSettings
+from logsim.mining.shaping import Span, Step, edited, shape_of, slot_spans, traced_back
+from logsim.patterns import compile_pattern
+from logsim.scan._prefilter import Prefilter
+
+
+class Rules:
+    """The user's masks, secrets and pins, with the caches of their results. They never change: a reload makes new ones.
+
+    The caches name one miner's templates, so each miner needs rules of its own.
+    """
+
+    def __init__(self, settings: MiningSettings, *, cached: bool = True) -> None:
+        self.redactor = Redactor(settings.secrets)
+        self.pins = Pins(settings.pinned)
+        masks = [(compile_pattern(pattern), f"<{name}>") for name, pattern in settings.masks.items()]
+        self._own_steps: tuple[Step, ...] = (
+            *([self.redactor.own_secrets] if settings.secrets else []),
+            *(partial(edits_by_pattern, *mask) for mask in masks),
+        )
+        self._has_secrets = bool(settings.secrets)
+        self._prefilter = Prefilter([*settings.secrets, *settings.masks.values(), *self.pins.patterns])
+        self._masker = Masker()
+        self.cache = Cache(self._prefilter, cached)
+
+    @cached_property
+    def _slots(self) -> SlotFinder:
+        return SlotFinder(slot_spans, self.redactor.secrets, self._prefilter, self._has_secrets)
+
+    def with_own_masks(self, message: str) -> str:
+        return edited(message, self._own_steps, [])
+
+    def shape(self, message: str) -> Shape:
+        return shape_of(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
+
+    def spans(self, template: Template, message: str) -> list[Span]:
+        """Where a message has the values for its template's slots."""
+        if template.name:
+            return self.pins.slot_spans(template.id, message)
+        history: list[list[Edit]] = []
+        return traced_back(self._slots.spans(template, edited(message, self._own_steps, history)), history)
+
+    def shown(self, template: Template, message: str) -> tuple[str, list[str]]:
+        """The message and its values, with the secrets masked that the whole of it shows to be there."""
+        secrets = self.redactor.secrets(message)
+        values = [_piece(message, span, secrets).strip(" \t\x02\x03") for span in self.spans(template, message)]
+        return apply_edits(message, secrets).replace("\x02", "").replace("\x03", ""), values
+
+    def all_shown(self, templates: list[Template], batch: EventBatch) -> tuple[list[str], list[list[str]]]:
+        """`shown` for each event, as two columns."""
+        return self._slots.shown(templates, batch, self.shown)
+
+
+def _piece(message: str, span: Span, secrets: list[Edit]) -> str:
+    start, stop = span
+    inside = [
+        (max(first - start, 0), last - start, slot) for first, last, slot in secrets if first < stop and last > start
+    ]
+    return apply_edits(message[start:stop], inside) if inside else message[start:stop]
