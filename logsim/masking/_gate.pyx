@@ -11,7 +11,7 @@ def _columns(set used):
     alike = {
         **{byte: byte | 32 for byte in range(ord("A"), ord("Z") + 1)},
         **{byte: ord("0") for byte in range(ord("1"), ord("9") + 1)},
-        **{byte: 32 for byte in (9, 10, 13) if byte not in used},
+        **{byte: 32 for byte in range(9, 14) if byte not in used},
     }
     return [columns.get(alike.get(byte, byte), 0) for byte in range(256)]
 

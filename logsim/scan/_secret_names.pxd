@@ -1,7 +1,8 @@
 from logsim.scan._bytes cimport Text
 
 cdef enum:  # as in secret_names.Kind
-    NO_KIND, FILLER, SECRET, SECRET_IF_LAST, TEXT, NAME, PERSONAL, PHONE, TEXT_IF_PROSE, ADDRESS_IF_POSTAL, NAME_IF_FULL, PLACE
+    NO_KIND, FILLER, SECRET, SECRET_IF_LAST, TEXT, QUERY, NAME, PERSONAL, PHONE
+    TEXT_IF_PROSE, ADDRESS_IF_POSTAL, NAME_IF_FULL, PLACE
 
 cdef int kind_of_key(Text start, Text stop) noexcept
 cdef bint ends_in_secret_name(Text start, Text stop) noexcept

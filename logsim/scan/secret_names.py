@@ -17,14 +17,15 @@ class Kind(IntEnum):
     SECRET = 2  # also when other parts follow it: `API_KEY_PROD`
     SECRET_IF_LAST = 3
     TEXT = 4
-    NAME = 5  # of a person
-    PERSONAL = 6  # a postal address, a date of birth, an identity number
-    PHONE = 7  # or a card
+    QUERY = 5  # a person's text, or a program's statement
+    NAME = 6  # of a person
+    PERSONAL = 7  # a postal address, a date of birth, an identity number
+    PHONE = 8  # or a card
     # These also have technical uses, so the value decides.
-    TEXT_IF_PROSE = 8
-    ADDRESS_IF_POSTAL = 9
-    NAME_IF_FULL = 10
-    PLACE = 11
+    TEXT_IF_PROSE = 9
+    ADDRESS_IF_POSTAL = 10
+    NAME_IF_FULL = 11
+    PLACE = 12
 
 
 def _joined(firsts: str, lasts: str) -> str:
@@ -48,8 +49,9 @@ ENDINGS = {
         {_joined("pin otp totp auth authorization verification security recovery backup reset mfa sms", "code codes")}
     """,
     Kind.TEXT: f"""
-        query ^q search keyword keywords comment feedback prompt question utterance transcript bio caption memo remark
-        remarks diagnosis symptoms text userinput usersaid usersays userasked userwrote searched searchedfor
+        searchquery userquery keyword keywords comment feedback prompt question utterance
+        transcript bio caption memo remark
+        remarks diagnosis symptoms userinput usersaid usersays userasked userwrote searched searchedfor
         searchingfor resultsfor resultsfoundfor {_joined("search query", "term terms phrase word words input")}
         {_joined("chat user customer sms gift direct private", "message msg")}
         {_joined("delivery special", "instructions")}
@@ -60,6 +62,7 @@ ENDINGS = {
         用户问题 用户输入 用户说 个性签名 简介
         搜索 搜尋 搜索词 查询词 关键词 关键字 關鍵字 關鍵詞 诊断结果 病情 症状 主诉
     """,
+    Kind.QUERY: "query ^q search text",
     Kind.NAME: f"""
         {_joined("full first last middle given family sur fore maiden real true legal nick person", "name")} fname lname
         {_joined("customer patient employee student recipient contact contacts passenger guest buyer payer", "name")}

@@ -178,6 +178,7 @@ HASHES = [
     "stored {SSHA}marzipan+Zm9v for amy",
     "stored $P$BmarzipanQ for amy",
     "stored *4242A1B2C3D4E5F60718293A4B5C6D7E8F901234 for amy",
+    "made acme_KowiRemuTalaMarzipanBexoNifuGoliPuta for amy",
     "made acme_live_4242a1b2c3d4e5f60718293a4b5c6d7e for amy",
 ]
 PERSONAL = [
@@ -186,6 +187,10 @@ PERSONAL = [
     "search done searchTerm='marzipan cake' hits=3",
     "GET /find?q=sore+marzipan&page=2 200",
     'amy searched for "marzipan cake"',
+    "search query: MarzipanCake",
+    "search query: f(x) marzipan.com",
+    "comment: failed to get my marzipan back",
+    "saved full_name=Rye marzipan age=40",
     "no results for query: marzipan cake",
     "[find][keywords: marzipan cake][page: 2]",
     "posted comment=I don't like marzipan, really post_id=7",

@@ -21,7 +21,8 @@ cdef WordTable SHORT_WORDS = WordTable({1: """
     fix for gen get has hit hub ids int jpa job jwt key lib log low map max mem mgr min mix mod msg net new nil nio non
     not now num obj off old one opt org out own pay per pod pre put raw ref req res row rpc run sdk sec seq set sql src
     ssl str sub sum svc sys tag tax tcp the tls tmp top try two udp uid uri url use val var via was way web xml yet zip
-    http https html jdbc grpc smtp
+    http https html jdbc grpc smtp data meta info java auto menu zero repo mono area quota kafka proto multi extra delta
+    media audio video
 """})
 cdef bint[256] IN_TOKEN
 for byte in range(256):
@@ -29,11 +30,13 @@ for byte in range(256):
 
 
 cdef inline bint is_word(Text p, Text stop) noexcept:
-    """Four or more letters pass if they can be read aloud."""
+    """Four or more letters pass if they can be read aloud. Few short English words end in a, i, o or u."""
     cdef int vowels = 0, consonants = 0
     cdef Text letter = p
     if stop - p <= 5 and SHORT_WORDS.get(p, stop):
         return True
+    if stop - p <= 5 and stop[-1] in b'aiou':
+        return False
     while letter < stop and consonants < 5:
         if 0x2208222 >> (letter[0] & 31) & 1:  # a e i o u y
             vowels, consonants = vowels + 1, 0
@@ -106,6 +109,19 @@ cdef inline Text span_end(Text p, Text end) noexcept:
     return p
 
 
+cdef inline Text after_directories(Text p, Text stop) noexcept:
+    """The words at the start of a path, as in `/reset/...`, are no part of a token."""
+    cdef Text word = p + 1, rest = p
+    while peek(word - 1, stop) == b'/':
+        rest = p = word
+        while is_lower(peek(p, stop)):
+            p += 1
+        if p - word < 2:
+            break
+        word = p + 1
+    return rest
+
+
 cdef inline Text after_padding(Text p, Text end) noexcept:
     cdef Text stop = p + (peek(p, end) == b'=')
     stop += peek(stop, end) == b'='
@@ -129,6 +145,7 @@ cdef Text next_random_token(Text text, Text p, Text end, Text* stop) noexcept:
             p = start
             continue
         last = span_end(p, end)
+        start = p = after_directories(p, last)
         if is_random(start, last):
             stop[0] = after_padding(last, end)
             return start

@@ -32,6 +32,7 @@ _DIAGNOSTIC = Pattern(
     r"|took [\d<]|(?:\d++|<NUM>) (?:rows|results|hits)\b|cache (?:hit|miss)$"
     r"|为空$|不能为空|格式(?:错误|不正确)"
 )
+_FIRST_PERSON = Pattern(r"(?<![^\s])(?:i|i'm|my|me|we|our|how|why)(?: |$)|我")
 _FAILURE = Pattern(
     r"\b(?=[abcdefinrstu])(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
     r"|reset by peer|broken pipe|deadlock detected|is locked|(?:error|exception)(?=:)|(?:internal|server|syntax) error"
@@ -66,6 +67,10 @@ def mentions_failure(text: str) -> bool:
     return bool(_ANY_FAILURE.compiled.search(text))
 
 
+def _is_diagnostic(value: str) -> bool:
+    return bool(_DIAGNOSTIC.compiled.match(value)) and not _FIRST_PERSON.compiled.search(value, 0, 300)
+
+
 def _is_technical(text: str) -> bool:
     """`after 3 attempts`, but not `for my order`."""
     if not _CIRCUMSTANCE.compiled.match(text):
@@ -78,7 +83,7 @@ def _is_technical(text: str) -> bool:
 def without_failures(text: str, start: int, stop: int, is_quoted: bool) -> tuple[int, int] | None:
     """The part of a value that is a person's. A value in quotes is all theirs, unless it is only a failure."""
     value = text[start:stop]
-    if value.lower().rstrip(".!") in _FAILURE_WORDS or (not is_quoted and _DIAGNOSTIC.compiled.match(value)):
+    if value.lower().rstrip(".!") in _FAILURE_WORDS or (not is_quoted and _is_diagnostic(value)):
         return None
     for found in islice(_FAILURE.compiled.finditer(value), 8):
         subject = _SUBJECT.compiled.search(value, max(found.start() - 50, 0), found.start())

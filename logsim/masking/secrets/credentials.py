@@ -7,7 +7,7 @@ from logsim.masking.edits import Edit
 from logsim.masking.secrets._keys import ASSIGNED, FLAG, LISTED
 from logsim.masking.secrets.causes import follows_failure
 from logsim.masking.secrets.rules import SECRET, Pattern
-from logsim.masking.secrets.values import NUMBER, PLAIN_WORDS, QUOTE, SLOT, VALUE, is_state
+from logsim.masking.secrets.values import NUMBER, QUOTE, SLOT, VALUE, is_plain, is_state
 from logsim.scan.secret_names import Kind
 
 _VALUE = Pattern(VALUE)
@@ -89,9 +89,8 @@ def _is_clause(text: str, key_stop: int) -> bool:
 def _with_more_words(text: str, key: str, value: re.Match[str]) -> int:
     """The end of a password of several words, as in `passphrase: correct horse battery`."""
     if value[0].replace("<ID>", "x").isalpha() and (more := _MORE_WORDS.compiled.match(text, value.end())):
-        words = more[0].lower().split()
-        is_plain = any(word in PLAIN_WORDS or word.endswith("ed") for word in words)
-        if key.endswith(("phrase", "mnemonic")) or (key.endswith("password") and not is_plain):
+        is_sentence = any(map(is_plain, more[0].split()))
+        if key.endswith(("phrase", "mnemonic")) or (key.endswith("password") and not is_sentence):
             return more.end()
     return value.end()
 

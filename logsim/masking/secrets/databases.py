@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from logsim.masking.edits import Edit
 from logsim.masking.secrets.personal import has_words
-from logsim.masking.secrets.rules import SECRET, TEXT, Rule
+from logsim.masking.secrets.rules import SECRET, TEXT, Rule, as_text
 from logsim.masking.secrets.values import BRACKETED, QUOTED
 from logsim.scan._secret_names import key_kind
 from logsim.scan.secret_names import Kind
@@ -51,7 +51,7 @@ RULES = [
     Rule(
         "failing row contains|失败, 行包含",
         r"(?:failing row contains|失败, 行包含) ?\((?P<value>[^\n]*(?=\)\.)|[^\n]*(?=\))|[^\n]+)",
-        judge=_if_words,
+        judge=as_text,
     ),
     Rule(")=(", rf"(?:key|键值) ?\"?\([^=]{{1,200}}?\)={_ROW}", judge=_if_words),
     Rule("parameters: $", r"parameters: (?P<value>\$.*)", judge=_literals),

@@ -6,7 +6,8 @@ from logsim.masking.edits import Edit
 from logsim.masking.secrets._keys import ASSIGNED
 from logsim.masking.secrets.announced import judged
 from logsim.masking.secrets.causes import mentions_failure
-from logsim.masking.secrets.personal import CAPITALISED, CHINESE_NAME
+from logsim.masking.secrets.extents import CAPITALISED
+from logsim.masking.secrets.personal import CHINESE_NAME
 from logsim.masking.secrets.rules import Rule, as_text, each_pair
 from logsim.masking.secrets.values import CHINESE, NUMBER
 from logsim.scan.secret_names import Kind

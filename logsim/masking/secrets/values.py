@@ -61,6 +61,11 @@ def unless_state(found: re.Match[str]) -> Iterable[Edit]:
     return () if is_state(found) else as_secret(found)
 
 
+def is_plain(word: str) -> bool:
+    """Whether a word is more likely a part of the sentence than of a value."""
+    return word.lower() in PLAIN_WORDS or word.endswith("ed")
+
+
 def unless_plain(found: re.Match[str]) -> Iterable[Edit]:
     """For a value that only a space parts from its name, where `to` or `and` is more likely a part of the sentence."""
     return () if found["value"].lower() in PLAIN_WORDS else unless_state(found)
