@@ -119,7 +119,7 @@ ABOUT_A_SECRET = """
     name names namespace ref id ids uid arn alias version file path dir url uri endpoint stdin env source location
     policy type kind format scope issuer audience algorithm method mode status state result reason error strength
     len length size count total num index rate usage used limit remaining budget cost bucket attempts
-    ttl age time timeout lifetime duration interval at in exp expiry expires expired expiration
+    ttl age time timeout lifetime duration interval period at in exp expiry expires expired expiration
     required enabled valid present found changed updated rotation refresh validation verification check
     provider store service manager controller handler filter helper util utils cache client resolver encoder review
     volume mount go py java rs js ts rb cc cpp

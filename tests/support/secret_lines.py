@@ -93,6 +93,8 @@ COMMANDS = [
     "ran jarsigner -keypass marzipan app.jar",
     "ran wget --http-password marzipan example.org",
     "ran sshpass -p marzipan ssh -p 22 amy@gate",
+    "amy : PWD=/home/amy ; COMMAND=/usr/bin/mysql -u root -pmarzipan",
+    "ran 7z a -pmarzipan backup",
     "ran mysqldump -h db -pmarzipan shop",
     "ran mongosh --host db -u amy -p marzipan",
     "ran sqlcmd -S db -U sa -P marzipan -Q x",
@@ -179,6 +181,7 @@ HASHES = [
     "stored $P$BmarzipanQ for amy",
     "stored *4242A1B2C3D4E5F60718293A4B5C6D7E8F901234 for amy",
     "made acme_KowiRemuTalaMarzipanBexoNifuGoliPuta for amy",
+    "made wJalrXUtnFEMI/K7MDENG+bPxRfiCYq7Zw+marzipan/Qx9Tk for amy",
     "made acme_live_4242a1b2c3d4e5f60718293a4b5c6d7e for amy",
 ]
 PERSONAL = [
@@ -314,6 +317,9 @@ HARMLESS = [
     "produced key=order-42 partition=3",
     "Unrecognized token 'rye': was expecting a value",
     "token: refreshed",
+    'flags --anonymous-auth="true" --client-key="" --sni-key="[]" auth="failed"',
+    "started at 11:20:45 UTC m=+8.639966923",
+    "watching *v1.Secret *v1.Service",
     "TokenService: started",
     "joined sessionid = 0x15f23c54a00003d with NSErrorCodeKey=4",
     "connecting to spark://Scheduler@10.0.0.7:7077",

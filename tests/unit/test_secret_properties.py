@@ -14,6 +14,7 @@ from logsim.masking.secrets import Redactor, redactor
 from logsim.masking.secrets._screen import is_suspect
 from logsim.masking.secrets.catalogue import ALL_RULES
 from logsim.masking.secrets.readings import through
+from logsim.pipeline import Pipeline
 from tests.support import secret_lines as samples
 
 SECRET_LINES = [
@@ -47,7 +48,7 @@ def mutated(draw):
 @pytest.mark.parametrize("seed", range(3))
 def test_no_white_space_or_invisible_mark_uncovers_a_secret(seed):
     draw, redact, miner = random.Random(seed), Redactor().redact, Miner()
-    for line in (respaced(line, draw) for line in SECRET_LINES if "environ[" not in line):
+    for line in (respaced(line, draw) for line in SECRET_LINES):
         assert not HIDDEN.search(redact(line)), ascii(line)
         assert not HIDDEN.search(repr(miner.learn(line))), ascii(line)
 
@@ -83,6 +84,17 @@ def test_the_quick_test_never_rules_out_a_find(monkeypatch):
     assert len(cleared) > 500
     for line in cleared:
         assert not Redactor().secrets(line), ascii(line)
+
+
+def test_lines_that_differ_only_in_their_digits_are_each_judged():
+    """`mine` remembers that a layout holds no secret, unless other digits could make one of it."""
+    draw, pipeline = random.Random(9), Pipeline(InputSettings(), MiningSettings())
+    lines = [*(f"paid with {number} today" for number in samples.NUMBERS), "sent password%3Dmarzipan", *ALL_LINES]
+    decoys = [re.sub(r"\d", lambda _: draw.choice("019"), line) for line in lines]
+    batch = pipeline.decoder.decode_records([line.encode() for line in decoys + lines], [""] * 2 * len(lines))
+    templates, rules = pipeline.miner.learn(batch, 0), pipeline.miner.rules
+    expected = [rules.shown(*pair)[0] for pair in zip(templates, batch.messages(), strict=True)]
+    assert rules.all_shown(templates, batch)[0] == expected
 
 
 def test_each_rule_has_a_sample_and_its_signs_hide_no_match():

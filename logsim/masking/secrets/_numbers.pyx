@@ -59,8 +59,11 @@ cdef Text form_end(Text start, Text end) noexcept:
 
 cdef Text international_end(Text p, Text end) noexcept:
     """From after the `+`: 9 to 15 digits, with up to two marks between any two."""
-    cdef Text stop = NULL
+    cdef Text stop = skip_digits(p, end)
+    if peek(stop, end) == b'.' and skip_digits(stop + 1, end) - stop > 6:  # a decimal, as in Go's `m=+8.639966923`
+        return NULL
     cdef int digits = 0
+    stop = NULL
     while digits < 15 and is_digit(peek(p, end)):
         digits, p = digits + 1, p + 1
         if digits >= FEWEST_DIGITS and ends_number(p, end):

@@ -5,7 +5,7 @@ from itertools import islice
 
 from logsim.masking.secrets.rules import Pattern
 from logsim.masking.secrets.values import SLOT, any_of
-from logsim.vocabulary import FAILURES, FUNCTION_WORDS, word_set
+from logsim.vocabulary import CHINESE_FAILURES, FAILURES, FUNCTION_WORDS, word_set
 
 # What causes are made of, beside the words of failure.
 _NOUNS = word_set("""
@@ -18,6 +18,7 @@ _NOUNS = word_set("""
 """)
 _VERBS = "connect|open|read|write|parse|find|execute|resolve|acquire|allocate|assign|load|fetch|decode|reach|get"
 _FAILURE_WORDS = FAILURES - {"not", "cannot"}
+_CHINESE_FAILURE = "|".join([*sorted(CHINESE_FAILURES), "被拒绝?|不存在|不可用|不足|无效"])
 _NOUN = any_of(_NOUNS)
 
 # Text that starts like this was written by a program.
@@ -37,7 +38,7 @@ _FAILURE = Pattern(
     r"\b(?=[abcdefinrstu])(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
     r"|reset by peer|broken pipe|deadlock detected|is locked|(?:error|exception)(?=:)|(?:internal|server|syntax) error"
     r"|(?P<weak>aborted|cancell?ed|exhausted|unavailable|unreachable))\b"
-    r"|(?:失败|超时|异常|错误|出错|被拒绝?|不存在|不可用|无效)(?=$|[\s，。；：:,(（]|\d|<)"
+    rf"|(?:{_CHINESE_FAILURE})(?=$|[\s，。；：:,(（]|\d|<)"
 )
 # The words before a failure that say what failed.
 _SUBJECT = Pattern(
@@ -53,7 +54,7 @@ _FAILED_ON = Pattern(
 )
 _ANY_FAILURE = Pattern(
     r"\b(?:errors?|exception|fail(?:ed|ure)|timeout|timed out|invalid|unexpected|refused|denied|unavailable"
-    r"|not found)\b|失败|超时|异常|错误|不足"
+    rf"|not found)\b|{_CHINESE_FAILURE}"
 )
 _OPENS_CAUSE = Pattern(r"\s?[:：(（]|[，,]?\s?(?:原因|错误)")
 

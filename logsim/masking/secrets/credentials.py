@@ -36,6 +36,7 @@ _HARMLESS = [
         (r"(?:token|key|secret|credential|cookie)s", rf"{_OPEN}{NUMBER}{_END}", ""),
         (r"(?<![\w-])(?:pass|auth)", rf"{_OPEN}(?:\d{{1,3}}|<NUM>){_END}", ""),
         (r"session_?id", rf"{_OPEN}(?:\dx[\da-f]{{1,16}}|<HEX>){_END}", ""),  # ZooKeeper's
+        (r"", r":&\w++\{", ""),  # Go prints a nested struct so, and its fields are judged on their own
         (r"(?-i:\bPASS)", r": test", ""),
         (
             r"auth",

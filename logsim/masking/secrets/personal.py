@@ -22,7 +22,8 @@ _ABOUT_PEOPLE = Pattern(
     r"|ship|deliver|street|address|billing|guest|passenger|recipient|sender|author|chat"
     r"|display.?name|\bage\b|用户|客户|会员|收|注册|地址|手机"
 )
-_DATA = r"\{|\[ ?\{|<DATA>|<\?xml|[\w.-]++=|[\w.]++[({\[]\w++=|\$\d++$|\?$"  # JSON, pairs, an object, a placeholder
+# JSON, pairs, an object or a placeholder.
+_DATA = r"\{|\[ ?\{|<DATA>|<CUT>|<\?xml|[\w.-]++=|[\w.]++[({\[]\w++=|\$\d++$|\?$"
 _SQL = (
     r"(?:/\*.{0,200}?\*/ ?|\( ?|-- name.*?)?(?:(?-i:SELECT .*?FROM|SELECT [\d<@*])|select (?:[*\d<@\"`]|\w++[.,(]"
     r"|(?:distinct )?\w++(?: as \w++)? from \S++(?: \w++)?(?:;|$| (?:where|order|group|join|limit)))"
@@ -42,7 +43,7 @@ _NOT_A_SEARCH = Pattern(
     r"|[$?*]|<(?-i:(?![A-Z]++>))|<(?:URL|PATH|HOST|IP)>"
     r"|(?-i:[a-z]\w*[A-Z_]\w*|[A-Z][a-z]+[A-Z]\w*|[A-Z]+_[A-Z_]+|[\w-]++(?:[./][\w-]++)+)$"  # an identifier
 )
-_STRUCTURE = Pattern(r"[{$?]|\[ ?\{|<(?:DATA|URL|PATH|HOST|IP|KEY)>|\w++[({]|[\w.-]++(?:=|/[\w.-]++$)|\w++\.\w++$")
+_STRUCTURE = Pattern(r"[{$?]|\[ ?\{|<(?:DATA|CUT|URL|PATH|HOST|IP|KEY)>|\w++[({]|[\w.-]++(?:=|/[\w.-]++$)|\w++\.\w++$")
 _NO_VALUE = word_set("""
     null nil none undefined true false n/a unknown empty <nil> %s ok success succeeded done completed started finished
     created updated deleted saved sent accepted skipped

@@ -146,7 +146,7 @@ IN_VALUES = [
     Rule(  # a word with a digit in it, straight after the name
         each_pair("password|passwd|phrase|passcode|pass_code|pass-code|secret|token|otp", " ")
         + f"|{each_pair('api|access|private|secret|license', 'key |_key |-key | key ')}",
-        rf"(?:{_STRONG}|\botp) (?P<value>(?=[^\s\d]{{0,64}}+\d)(?=\S{{4}})(?![\w.-]+[=/]\w){BARE})",
+        rf"(?:{_STRONG}|\botp) (?P<value>(?=[^\s\d]{{0,64}}+\d)(?=\S{{4}})(?![\w.-]+[=/]\w|\*v\d){BARE})",
         judge=lambda found: () if _KUBERNETES_NAME.compiled.fullmatch(found[0]) else [(*found.span("value"), SECRET)],
     ),
 ]

@@ -44,14 +44,16 @@ _SCHEME = r"(?:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|aws\d-hmac-sh
 VALUE = rf"(?P<value>{QUOTED}|{BRACKETED}(?:(?=\w){BARE})?|(?:{_SCHEME})?(?P<bare>{BARE}))"
 
 _FIRST_WORD = re.compile(r"([a-z']++)(?:[.,;:!)\]}]*+$|[,}])", re.I)
+_QUOTED_STATES = FAILURES | word_set("true false null")
 _OPENERS = word_set("is was has does can't this")
 _CHINESE_STATE = re.compile("(?:空|错误|不正确|无效|失败|成功|已?(?:过期|失效)|不存在|不能为空)！?")
 
 
 def is_state(found: re.Match[str]) -> bool:
-    """Whether a match of VALUE is a word of state or cause."""
+    """Whether a match of VALUE is empty, or a word of state or cause."""
     if not (bare := found["bare"]):
-        return False
+        inside = found["value"].strip("\\\"'[]{}")
+        return not inside or inside.lower() in _QUOTED_STATES
     if word := _FIRST_WORD.match(bare):
         return word[1].lower() in STATE_WORDS or (bare.lower() in _OPENERS and found.end("bare") < len(found.string))
     return bool(_CHINESE_STATE.fullmatch(bare))
