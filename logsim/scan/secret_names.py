@@ -128,7 +128,6 @@ ABOUT_A_SECRET = """
 # Programs that take a password after a short flag. A flag that ends in `+` has the password joined to it.
 PASSWORD_FLAGS = {
     "mysql mysqldump mysqladmin mysqlimport mysqlcheck mysqlbinlog mysqlsh mariadb mariadb-dump rar unrar": "-p+",
-    "7z 7za": "-p+",
     "sshpass": "-p -p+",
     "mongo mongosh mongodump mongorestore mongoexport mongoimport cqlsh cypher-shell beeline useradd usermod": "-p",
     "sqlcmd osql isql bcp ipmitool mosquitto_pub mosquitto_sub zip unzip": "-P",

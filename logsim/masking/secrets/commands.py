@@ -63,6 +63,11 @@ def _setting(found: re.Match[str]) -> Iterable[Edit]:
 
 RULES = [
     Rule("|".join(_FLAGS), rf"\b({'|'.join(_FLAGS)})(?:\.exe)?(?=[\s\"'\\])", marks=" -|\"-|'-", judge=_by_flag),
+    Rule(  # the masks take 7-Zip's name for an id
+        " a | e | x ",
+        rf"(?:\b\dza?|<ID>) [aex](?= ){_ARGUMENTS} (?-i:-p)(?![\s-]){VALUE}",
+        marks=" -p",
+    ),
     Rule(  # the configuration of network devices, and `.netrc`
         "enable |username |community|login |connect |wpa_passphrase ",
         rf"\b(?:(?:enable|(?:username|login) \S++(?: privilege {NUMBER})?|wifi connect \S++) (?:password|secret)"

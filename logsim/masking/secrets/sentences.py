@@ -91,9 +91,9 @@ IN_WORDS = [
     ),
     Rule(  # `password must have 8 characters, got '...'`, `password too short: ...`
         "password",
-        rf"password (?:.{{0,100}}?\b(?:got|received|given|but was):? (?={QUOTE})"
+        rf"password (?:.{{0,100}}? (?:got|received|given|but was):? (?={QUOTE})"
         rf"|(?:is )?too (?:short|long|weak|common): (?!\d|<NUM>)(?=\S++$)){VALUE}",
-        marks=" got| received|given| but was| too ",
+        marks=" got| received| given| but was| too ",
         judge=unless_state,
     ),
     Rule(
