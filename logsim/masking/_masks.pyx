@@ -186,6 +186,8 @@ cdef class Masker:
             return self.replace(start, stop, TIME)
         if mark in b'+/' and (stop := random_token_end(start, end)):
             return self.replace(start, stop, ID)
+        if is_digit(start[0]) and is_upper(mark) and is_sql_state(self.text, start, end):
+            return start + 5
         if is_digit(start[0]) and (stop := self.number(start, start)):
             return stop
         read_word(start, end, &word)
@@ -203,6 +205,8 @@ cdef class Masker:
         if following in b'([{' and (stop := dump_end(start, word.stop, end)):
             return self.payload(word.stop + 1, stop, stop == end)
         slot = word_slot(start, &word, end)
+        if not slot and word.digits and starts_with(word.stop, end, b"=\2") and word.stop[-1 - word.digits] in b'_-':
+            slot = ID  # JSON that is keyed by data: `user_17`
         if slot in (ID, HEX) and word.digits:
             return self.id(start, word.stop, slot)
         return self.replace(start, word.stop, slot) if slot else word.stop

@@ -31,6 +31,14 @@ cdef WordTable QUALIFIERS = WordTable({
     CODE: "exit return ret error err errno grpc sql failure fault",
     RESULT: "with",
 })
+cdef WordTable PRIVATE_CODES = WordTable({
+    1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
+       "postal area country sent send your with",
+})
+cdef WordTable REASONS = WordTable({  # the first words of the statuses' reason phrases
+    1: "bad unauthorized payment forbidden not method request conflict gone precondition payload unsupported too "
+       "unprocessable locked internal service gateway client server",
+})
 cdef WordTable CODE_PREFIXES = WordTable({  # each is followed by three digits or more
     1: "ora pls tns rman dpi dpy aadsts sql sqlstate my err error wflyctl wflysrv hhh amq iap dss pgrst",
 })
@@ -116,6 +124,21 @@ cdef bint is_negative_result(Text text, Text start) noexcept:
     return start[0] == b'-' and (kind in (RESULT, ERROR) or kind == REPLY_VERB and key.stop[-1] == b'd')
 
 
+cdef bint is_reply_code(Text text, Key key) noexcept:
+    """A field that is just called `code`: `code=40001`, `"code": 7`."""
+    if key.start[0] != b'c' or key.stop[0] not in b'="\'\\' or not key.assigns:
+        return False
+    cdef Key earlier = earlier_word(text, key)
+    return (key.start == text or key.start[-1] not in b'_-.') and not PRIVATE_CODES.get(earlier.start, earlier.stop)
+
+
+cdef bint is_sql_state(Text text, Text start, Text end) noexcept:
+    """One such as `42S02`, which would pass for 42 seconds."""
+    if end - start < 5 or skip_digits(start + 3, end) != start + 5 or is_alnum(peek(start + 5, end)):
+        return False
+    return kind_of(text, key_before(text, start)) == CODE
+
+
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors"."""
     cdef Text text = layout.text, end = layout.end
@@ -137,8 +160,12 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
         )
     if kind == ERROR and not counts_something(stop, end):  # a long number may be an id, but not in `Error 1062`
         return length <= 3 or length <= 5 and is_upper(key.start[0]) and key.stop + 1 == start and is_digit(start[0])
+    if length != 3 and kind == RESULT and is_reply_code(text, key):
+        return length in (1, 2, 5) and is_digit(start[0])  # those sent to people have four or six digits
     if length != 3 or start[0] == b'-':
         return False
+    if peek(stop, end) == b' ' and is_upper(peek(stop + 1, end)) and REASONS.get(stop + 1, skip_letters(stop + 1, end)):
+        return is_bad_status(layout, start)
     if kind == REPLY_VERB:
         return not counts_something(stop, end) and is_bad_status(layout, start)
     cdef bint is_http = starts_with(stop, end, b" http") or start - text >= 9 and starts_with(start - 9, end, b"HTTP/")
@@ -264,16 +291,16 @@ cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
     cdef bint is_reply = False
     found.verdict.start = found.cause.start = message.start = NULL
     while mark < stop and not (found.verdict.start and found.cause.start):
-        if mark[0] not in b'=:' or (key := key_before(start, mark)).start == key.stop:
+        if mark[0] not in b'=:' or (key := key_before(layout.text, mark)).start == key.stop:
             mark += 1
             continue
         kind = PAYLOAD_KEYS.get(key.start, key.stop)
         if key.stop[-1] >= 128 and not kind:
             key.start += 3
             kind = PAYLOAD_KEYS.get(key.start, key.stop)
-        if kind == MESSAGE and (earlier := earlier_word(start, key)).start < earlier.stop:
+        if kind == MESSAGE and (earlier := earlier_word(layout.text, key)).start < earlier.stop:
             kind = CAUSE if PAYLOAD_KEYS.get(earlier.start, earlier.stop) == CAUSE else kind
-        if not kind:
+        if not kind or key.start < start:
             mark += 1
             continue
         pair = pair_at(start, key, mark, stop)

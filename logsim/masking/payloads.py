@@ -3,11 +3,13 @@
 import re
 
 from logsim.masking.edits import Edit
+from logsim.vocabulary import BAD_STATES, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
 
 DATA = "<DATA>"
 
 STATEMENT = re.compile(  # `lead` ends where the table's name starts
-    r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)|(?:insert|merge|replace)\s(?:\w+\s)?into(?=\s)"
+    r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)(?! (?:the|an?|this|your) )"
+    r"|(?:insert|merge|replace)\s(?:\w+\s)?into(?=\s)"
     r"|update(?=\s\S+\s(?:\w+\s)?set\s)|delete\sfrom(?=\s))",
     re.I | re.S | re.A,
 )
@@ -21,6 +23,11 @@ _SQL_DATA = re.compile(
     re.I | re.S,
 )
 _ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
+_FAILED_ELEMENT = re.compile(
+    rf"<[\w:.-]{{0,40}}?(?:(?:{'|'.join(sorted(STATE_KEYS))}|code)>\s*+[a-z_]{{0,24}}?(?:{'|'.join(sorted(FAILURES | BAD_STATES))})[a-z_]{{0,24}}+"
+    rf"|(?:status|code)>[45]\d\d|(?:{'|'.join(sorted(SUCCESS_KEYS))})>false|(?:{'|'.join(sorted(ERROR_KEYS))})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))",
+    re.I,
+)
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
 
@@ -39,5 +46,15 @@ def markup(text: str) -> list[Edit]:
     for opening in _ELEMENT.finditer(text):
         name = opening[0][1:].rstrip(">").split()[0]
         if name == "?xml" or closing.get(name, 0) > opening.start():
-            return [(opening.start(), max(opening.end(), *closing.values(), 0), DATA)]
+            return _document(text, opening.start(), max(opening.end(), *closing.values(), 0))
     return []
+
+
+def _document(text: str, start: int, stop: int) -> list[Edit]:
+    """One slot. An element that states a failure stays, and so does the first tag if the message has no other word."""
+    kept = _FAILED_ELEMENT.search(text, start, stop)
+    if not kept and not re.search(r"(?<![<\w])[^\W\d]", text[:start] + text[stop:]):
+        kept = re.compile(r"<[a-z][\w:.-]*+>?", re.I).search(text, start, stop)
+    if not kept:
+        return [(start, stop, DATA)]
+    return [*([(start, kept.start(), DATA)] if kept.start() > start else []), (kept.end(), stop, DATA)]

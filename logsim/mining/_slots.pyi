@@ -4,6 +4,8 @@ from logsim.events._batch import EventBatch
 from logsim.mining._shape import Shape, Template
 from logsim.scan._prefilter import Prefilter
 
+def without_marks(text: str) -> str: ...
+
 class SlotFinder:
     def __init__(
         self,

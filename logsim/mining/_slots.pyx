@@ -42,6 +42,11 @@ cdef inline str text_of(Text start, Text stop):
     return start[:stop - start].decode("utf-8", "replace")
 
 
+cpdef str without_marks(str text):
+    """The reader puts a record's own values between STX and ETX."""
+    return text.replace("\2", "").replace("\3", "")
+
+
 cdef inline str value_of(Text start, Text stop):
     while start < stop and start[0] in b' \t\2\3':
         start += 1
@@ -95,7 +100,7 @@ cdef class SlotFinder:
                 first, count = <Span*><char*>plan.spans, len(plan.spans) // sizeof(Span)
                 own = [value_of(start + span.start, start + span.stop) for span in first[:count]]
                 if memchr(start, 2, end - start):
-                    message = message.replace("\2", "").replace("\3", "")
+                    message, own = without_marks(message), [without_marks(value) for value in own]
             messages.append(message)
             values.append(own)
         return messages, values

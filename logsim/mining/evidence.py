@@ -105,7 +105,7 @@ class Place:
 
     def needed(self, values: Collection[Value]) -> int:
         """The number of distinct values that would make this a slot, if the rest were like these."""
-        if not self._steady_words and any(value.names() for value in values):
+        if not self._steady_words and (len(self._pattern) < 3 or any(value.names() for value in values)):
             return NEVER
         if any(value.is_request() for value in values):
             return NEVER

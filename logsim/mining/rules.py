@@ -8,7 +8,7 @@ from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.masking.secrets import Redactor
 from logsim.mining._cache import Cache
 from logsim.mining._shape import Shape, Template
-from logsim.mining._slots import SlotFinder
+from logsim.mining._slots import SlotFinder, without_marks
 from logsim.mining.pins import Pins
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import Span, Step, edited, shape_of, slot_spans, traced_back
@@ -55,8 +55,8 @@ class Rules:
     def shown(self, template: Template, message: str) -> tuple[str, list[str]]:
         """The message and its values, with the secrets masked that the whole of it shows to be there."""
         secrets = self.redactor.secrets(message)
-        values = [_piece(message, span, secrets).strip(" \t\x02\x03") for span in self.spans(template, message)]
-        return apply_edits(message, secrets).replace("\x02", "").replace("\x03", ""), values
+        values = [without_marks(_piece(message, span, secrets)).strip(" \t") for span in self.spans(template, message)]
+        return without_marks(apply_edits(message, secrets)), values
 
     def all_shown(self, templates: list[Template], batch: EventBatch) -> tuple[list[str], list[list[str]]]:
         """`shown` for each event, as two columns."""
