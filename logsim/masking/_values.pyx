@@ -140,7 +140,7 @@ cdef bint is_numbered_name(Text start, Text stop) noexcept:
     cdef Word word
     read_word(start, stop, &word)
     cdef int letters = word.upper + word.lower
-    return word.digit_runs <= 2 and letters >= 4 and 4 * vowels(start, stop) >= letters
+    return word.digit_runs <= 2 and letters >= 4 and 5 * vowels(start, stop) >= letters
 
 
 cdef Text skip_blanks(Text p, Text end) noexcept:

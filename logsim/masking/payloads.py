@@ -7,7 +7,7 @@ from logsim.vocabulary import BAD_STATES, ERROR_KEYS, FAILURES, STATE_KEYS, SUCC
 
 DATA = "<DATA>"
 
-STATEMENT = re.compile(  # `lead` ends where the table's name starts
+_STATEMENT = re.compile(  # `lead` ends where the table's name starts
     r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)(?! (?:the|an?|this|your) )"
     r"|(?:insert|merge|replace)\s(?:\w+\s)?into(?=\s)"
     r"|update(?=\s\S+\s(?:\w+\s)?set\s)|delete\sfrom(?=\s))",
@@ -31,9 +31,14 @@ _FAILED_ELEMENT = re.compile(
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
 
+def find_statement(text: str) -> re.Match[str] | None:
+    lower = text.lower()
+    return _STATEMENT.search(text) if "from" in lower or "into" in lower or "update" in lower else None
+
+
 def sql_literals(text: str) -> list[Edit]:
     has_literal = "'" in text or "(" in text or '"' in text or "<TEXT>" in text
-    if not (has_literal and (statement := STATEMENT.search(text))):
+    if not (has_literal and (statement := find_statement(text))):
         return []
     return [(*found.span(found.lastgroup or 0), DATA) for found in _SQL_DATA.finditer(text, statement.start())]
 

@@ -84,6 +84,16 @@ cdef inline Py_ssize_t token_end(str text, Py_ssize_t start, Py_ssize_t end) noe
     return stop
 
 
+cdef inline bint follows_payload(str text, Py_ssize_t start) except -1:
+    """Whether a word is the key of a pair that the masker kept, as in `<DATA>"state":"DOWN"<DATA>`."""
+    cdef Py_ssize_t place = start
+    while place and start - place < 8 and text[place - 1] in "\"'\\<":
+        place -= 1
+    if place < 6 or text[place - 1] != ">" or place == start and is_chinese(text[start]):
+        return False
+    return text[place - 6:place] == "<DATA>"
+
+
 @cython.final
 cdef class Shape:
     """A Chinese word counts once in the fingerprint, but has a token per character, so that alignment
@@ -118,6 +128,8 @@ cdef class Shape:
                 key = last_word
             if token.traits & HYPHENATED and (key & NAME_KEY or start and text[start - 1] == '/' and not key & STATE_KEY):
                 token.traits &= ~(OUTCOME | FAILURE)  # the name in `pod="shop/error-pages"` tells of no error
+            if token.traits & WORD and follows_payload(text, start):
+                token.traits |= OUTCOME
             if token.traits & WORD:
                 last_word = token.traits
                 self.words += 1

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from logsim.masking.edits import apply_edits
-from logsim.masking.payloads import STATEMENT
+from logsim.masking.payloads import find_statement
 from logsim.mining import words
 from logsim.mining._shape import Shape
 from logsim.mining.folds import pairs_span
@@ -195,7 +195,7 @@ class Place:
 
     @cached_property
     def _in_statement(self) -> bool:
-        found = STATEMENT.search(self._pattern.text)
+        found = find_statement(self._pattern.text)
         return found is not None and found.start() < self._span[0]
 
     @cached_property

@@ -12,7 +12,6 @@ from logsim.mining.folds import PAIRS, Fold, fold_pairs, fold_statement
 
 KEY_SETS_NEEDED = 3  # two may well be two statements: a failure with and without `user=`
 MOST_COMPARED = 64
-MOST_NAMED_KEYS = 120
 
 _NAMED = f"{PAIRS} of "
 
@@ -24,6 +23,17 @@ def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 def _takes(named: frozenset[str], keys: frozenset[str]) -> bool:
     common = len(named & keys)
     return 2 * common > len(keys) and 4 * common >= len(named)
+
+
+def _evidence(ours: Fold, others: list[Fold]) -> list[Fold]:
+    """Those that show that what was folded varies, if there are enough of them."""
+    if ours.statement:
+        return [other for other in others if other.statement not in ("", ours.statement)]
+    keys = frozenset(ours.keys)
+    found = [other for other in others if other.keys not in ((), ours.keys) and _overlap(keys, frozenset(other.keys))]
+    if len({keys, *(frozenset(other.keys) for other in found)}) >= KEY_SETS_NEEDED:
+        return found
+    return [other for other in found if keys == frozenset(other.keys)]
 
 
 def fold(text: str) -> Fold | None:
@@ -42,7 +52,7 @@ class Families:
         if template.text.startswith(_NAMED):
             self._named[template] = frozenset(template.text[len(_NAMED) :].split())
         elif folded and folded.text != template.text:
-            self._folds[template] = folded = Fold(" ".join(folded.text.split()), folded.keys)
+            self._folds[template] = folded = folded._replace(text=" ".join(folded.text.split()))
             self._members[folded.text][template] = None
 
     def remove(self, template: Template) -> None:
@@ -63,19 +73,20 @@ class Families:
     def proven(self, folded: Fold) -> Shape | None:
         """The family's shape, if this new member and the known ones are evidence enough."""
         members = islice(reversed(self._members.get(" ".join(folded.text.split()), {})), MOST_COMPARED)
-        orders = {self._folds[member].keys for member in members}
-        if not folded.keys:
-            return Shape(folded.text) if orders else None
-        keys = frozenset(folded.keys)
-        sets = {frozenset(order) for order in orders if order != folded.keys and _overlap(keys, frozenset(order))}
-        if keys not in sets and len(sets) + 1 < KEY_SETS_NEEDED:
+        if not (others := _evidence(folded, [self._folds[member] for member in members])):
             return None
         if folded.text != PAIRS:
             return shape if (shape := Shape(folded.text)).words else None
-        named = keys.union(*(() if len(sets) + 1 < KEY_SETS_NEEDED else sets))
+        keys = frozenset(folded.keys)
+        named = keys.union(*(other.keys for other in others))
         named = named if _takes(named, keys) else keys
-        shape = Shape(_NAMED + " ".join(sorted(named)[:MOST_NAMED_KEYS]))
-        return None if shape.overflow or len(named) > MOST_NAMED_KEYS else shape
+        shape = Shape(_NAMED + " ".join(sorted(named)))
+        return None if shape.overflow else shape
+
+    def neighbours(self, folded: Fold, candidates: list[Template]) -> list[Shape]:
+        """The shapes of other families that would prove this one, if a value among their words became a slot."""
+        folds = [own for known in candidates[:MOST_COMPARED] if (own := self._folds.get(known)) and own.text != PAIRS]
+        return [Shape(text) for text in dict.fromkeys(other.text for other in _evidence(folded, folds))]
 
     def taken_by(self, template: Template, related: list[Template]) -> list[Template]:
         """The members whose family a template stands for. `related` are the templates that have all its words."""

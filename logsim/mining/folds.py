@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from logsim.masking.edits import Edit, apply_edits
-from logsim.masking.payloads import DATA, STATEMENT
+from logsim.masking.payloads import DATA, find_statement
 from logsim.mining import words
 from logsim.mining._pairs import longest_run
 from logsim.mining._shape import Shape
@@ -18,7 +18,9 @@ from logsim.vocabulary import ERROR_KEYS
 PAIRS = "<PAIRS>"
 
 _TABLE = re.compile(r"""\s*+(?:only\s++)?(?P<table>[^\s,;()]++)""", re.I)
-_AS_COLUMN = re.compile(r"(?:[,.(`\"=]|\b(?:set|by|where|and|or|as|on|join)) ?$", re.I)  # before `error` in `SET error = ?`
+_AS_COLUMN = re.compile(
+    r"(?:[,.(`\"=]|\b(?:set|by|where|and|or|as|on|join)) ?$", re.I
+)  # before `error` in `SET error = ?`
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "(": ")", "{": "}"}
 _NO_ERROR = frozenset(("", '""', "null", "nil", "<nil>", "none", "None", "-"))
 
@@ -26,11 +28,12 @@ _NO_ERROR = frozenset(("", '""', "null", "nil", "<nil>", "none", "None", "-"))
 class Fold(NamedTuple):
     text: str
     keys: tuple[str, ...] = ()  # of the pairs that were folded, in their order
+    statement: str = ""  # or the SQL that was
 
 
 def statement_edits(text: str) -> list[Edit]:
     """An SQL statement keeps its verb and its first table."""
-    if not ((statement := STATEMENT.search(text)) and (table := _TABLE.match(text, statement.end("lead")))):
+    if not ((statement := find_statement(text)) and (table := _TABLE.match(text, statement.end("lead")))):
         return []
     start = statement.start()
     stop = text.rfind(_CLOSERS[text[start - 1]], table.end()) if text[start - 1 : start] in _CLOSERS else -1
@@ -53,7 +56,9 @@ def _failure_after(text: str, start: int, stop: int) -> int | None:
 
 
 def fold_statement(text: str) -> Fold | None:
-    return Fold(apply_edits(text, edits)) if (edits := statement_edits(text)) else None
+    if not (edits := statement_edits(text)):
+        return None
+    return Fold(apply_edits(text, edits), statement=text[edits[0][0] : edits[-1][1]])
 
 
 def pairs_span(text: str) -> tuple[int, int] | None:

@@ -12,6 +12,7 @@ from logsim.mining._align import best_cover, covers
 from logsim.mining._fingerprints import FingerprintIndex
 from logsim.mining._shape import Shape, Template, template_id
 
+MOST_WHOLE = 1000  # templates that a message which was cut short is compared with
 MOST_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice
 
 
@@ -76,11 +77,11 @@ class TemplateIndex:
 
         It goes by words, not by fingerprints, which can miss: a known message must never be called new.
         """
-        if (same := self.by_id.get(template_id(shape.text))) and (not same.successor or shape.is_cut):
-            return same.current
-        if not (others := self.live.holding(shape.signature) if shape.is_cut else []) + (
-            wide := self.wide_within(shape)
-        ):
+        if (same := self.by_id.get(template_id(shape.text))) and not same.successor:
+            return same
+        wide = self.wide_within(shape)
+        others = self.live.holding(shape.signature)[-MOST_WHOLE:] if shape.is_cut else []
+        if not (wide or others):
             return None
         phrases &= not shape.all_traits & words.WILDCARD
         return best_cover(wide + others, shape) or (best_cover(wide, shape, True) if phrases else None)

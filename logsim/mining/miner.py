@@ -16,9 +16,10 @@ from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import shape_of
 from logsim.mining.upgrades import in_first_release, is_same_but_for_masks
-from logsim.mining.widening import proposals
+from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
+EVERY_WORD = 2**64 - 1  # as a signature
 MOST_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
 UPGRADE_GRACE = 86400  # seconds in which an outcome that the first release masked is not news
 MOST_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
@@ -131,21 +132,20 @@ class MessageMiner:
         """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
         shape = shape_of(masked, [])
         template, is_lasting = self._known(shape, now), True
+        signature = EVERY_WORD if shape.is_cut else shape.signature  # a template with further words may take it
         if template and template.current.service is not None:
-            return template, shape.signature
+            return template, signature
         service = self.service_of(label) if label >= 0 else ""
         if not template:
             template, is_lasting = self._learn(shape, service, now)
         if template.current.service is None and template.current in self.index.live:
             self.index.assign(template.current, service)
             self._caps.add(template.current, service)
-        return template, shape.signature if is_lasting else None
+        return template, signature if is_lasting else None
 
     def _known(self, shape: Shape, now: float) -> Template | None:
         if not (template := self.index.best_covering(shape)):
             return None
-        if shape.is_cut:  # it is stored, so that it stays with this one of the templates that begin as it does
-            return self._admit(shape, now)
         return template if covers(template.shape, shape) else self._take_phrase(template, shape, now)
 
     def _learn(self, shape: Shape, service: str, now: float) -> tuple[Template, bool]:
@@ -155,14 +155,21 @@ class MessageMiner:
         folded = fold(shape.text)
         if template := self._family_template(shape, folded):
             return template, True
-        if folded and (family := self._families.proven(folded)):
-            return self._admit(family if folded.text == PAIRS else self._widened(family), now), True
+        if folded and (family := self._proven_family(shape, folded)):
+            return self._admit(family, now), True
         if (cap := cap_for(shape)) and not self._makes_room(shape, service, cap, now):
             return self._settled(Shape(cap.family), now), not cap.is_by_service
         template = self._admit(self._widened(shape), now)
         if text := self._free_text.proven(template):
             self._admit(self._widened(text), now)
         return template, True
+
+    def _proven_family(self, shape: Shape, folded: Fold) -> Shape | None:
+        if family := self._families.proven(folded):
+            return family if folded.text == PAIRS else self._widened(family)
+        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, self._candidates(shape))):
+            return None
+        return first_proven(Shape(folded.text), neighbours)
 
     def _settled(self, shape: Shape, now: float) -> Template:
         return self.index.best_covering(shape) or self._admit(shape, now)
@@ -204,16 +211,14 @@ class MessageMiner:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
 
     def _widened(self, shape: Shape) -> Shape:
-        candidates = self._candidates(shape)
-        if is_wide(shape):  # those that its typed slots take are no reason to give up the types
-            candidates = [candidate for candidate in candidates if not covers(shape, candidate.shape)]
-        while candidates:
-            neighbours = [candidate.shape for candidate in candidates]
-            proposal = next((proposal for proposal in proposals(shape, neighbours) if proposal.holds), None)
-            if not proposal:
-                break
-            shape = proposal.pattern
-            candidates = self._candidates(shape)
+        # Those that its typed slots take, or that differ only by the masks of their day, are no reason to widen.
+        candidates = [
+            known
+            for known in self._candidates(shape)
+            if not (covers(shape, known.shape) or self._is_outdated(known, shape))
+        ]
+        while candidates and (wider := first_proven(shape, [known.shape for known in candidates])):
+            shape, candidates = wider, self._candidates(wider)
         return shape
 
     def _take_phrase(self, wide: Template, shape: Shape, now: float) -> Template:
@@ -282,12 +287,15 @@ class MessageMiner:
             if covers(shape, phrase.shape) and not covers(wide.shape, phrase.shape)
         ]
 
+    def _is_outdated(self, stored: Template, shape: Shape) -> bool:
+        return stored.last_seen < self._rules_changed and is_same_but_for_masks(shape, stored.shape)
+
     def _inherit_first_seen(self, template: Template) -> None:
         """After an upgrade or a change of masks, a stored message with other slots is not new."""
         if self._rules_changed == -math.inf:
             return
         for stored in self._candidates(template.shape):
-            if stored.last_seen < self._rules_changed and is_same_but_for_masks(template.shape, stored.shape):
+            if self._is_outdated(stored, template.shape):
                 template.first_seen = min(template.first_seen, stored.first_seen)
         if template.first_seen < self._upgraded + UPGRADE_GRACE:
             for former in in_first_release(template.shape):

@@ -188,3 +188,7 @@ def proposals(shape: Shape, neighbours: list[Shape]) -> Iterator[Proposal]:
     for lender in lenders[:MOST_PROPOSALS]:
         if (gaps := differences(shape, lender, True)) and (proposal := _borrowed(shape, lender, gaps)):
             yield proposal
+
+
+def first_proven(shape: Shape, neighbours: list[Shape]) -> Shape | None:
+    return next((proposal.pattern for proposal in proposals(shape, neighbours) if proposal.holds), None)

@@ -139,7 +139,12 @@ def traits_of(token: str) -> int:
     if _CODE.fullmatch(token) and lower not in NAMES_WITH_DIGITS:
         return traits | OUTCOME | CODE
     parts = name_parts(token)
-    if not FAILURES.isdisjoint(parts) or lower.endswith(("n't", "n’t")) or _SYSTEM_CODE.fullmatch(token):
+    if (
+        not FAILURES.isdisjoint(parts)
+        or "timed" in parts
+        or lower.endswith(("n't", "n’t"))
+        or _SYSTEM_CODE.fullmatch(token)
+    ):
         traits |= OUTCOME | FAILURE
     if parts and (parts[-1] in _STATE_KEYS or parts[-1] in OTHER_OUTCOMES):
         traits |= STATE_KEY

@@ -27,7 +27,7 @@ cdef inline Key key_before(Text text, Text value) noexcept:
     """The word before a value, past marks such as `": "`. Of Chinese it gives the last three characters."""
     cdef Text stop = value
     cdef bint assigns = False
-    while stop > text and value - stop < 8 and stop[-1] in b' =:"\'([\\\t':
+    while stop > text and value - stop < 8 and stop[-1] in b' >=:"\'([\\\t':
         stop -= 1
         assigns |= stop[0] in b'=:'
     if stop - text >= 3 and stop[-1] == 0x9A and stop[-2] == 0xBC and stop[-3] == 0xEF:  # the full-width colon

@@ -6,25 +6,10 @@ import random
 import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
+from tests.support.templates import NAMES, each, interleaved, templates_of
 
-NAMES = "asha bruno chen dara emil fiona goran hana ivo jana kofi lucia".split()
 CHINESE_NAMES = "孙悦 林峰 何丽 郭涛 马超 罗娟 高翔 梁雪 谢军 诸葛亮 韩梅 唐磊".split()
 NUMBERS = [3, 48, 512, 7001]
-
-
-def each(text, values):
-    return [text.replace("@", str(value)) for value in values]
-
-
-def interleaved(*groups):
-    return [line for row in itertools.zip_longest(*groups) for line in row if line]
-
-
-def templates_of(lines, miner=None):
-    miner = miner or Miner()
-    for line in lines:
-        miner.learn(line)
-    return sorted(template.text for template in miner.templates)
 
 
 @pytest.mark.parametrize(

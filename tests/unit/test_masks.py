@@ -68,6 +68,9 @@ def test_words_and_outcome_codes_stay(message):
         ("读取/etc/shop.conf失败，重试3次", "读取<PATH>失败，重试<NUM>次"),
         ("kept Box(id=4, tags=[Tag(name=red)]) aside", "kept Box(<DATA>) aside"),
         ('body {"cut": "short', "body <CUT>"),
+        ("批次 7 分配失败，入库5木箱，3秒后重试", "批次 <NUM> 分配失败，入库<NUM>木箱，<TIME>后重试"),
+        ("8时30分开始，共3天气预报", "<TIME>开始，共<NUM>天气预报"),
+        ("ran /usr/bin/mysql -h db", "ran <PATH>/mysql -h db"),
         ("literal <*> text", "literal <ID> text"),
         (
             '"GET /v2/items/7/big-red-steel-kettle?q=a HTTP/2.0" 200 5 "-" "x"',

@@ -9,10 +9,12 @@ from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim.mining.miner import MessageMiner
+from logsim.mining.rules import Rules
+from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
 from logsim.section import Duration
+from tests.support.templates import NAMES, made_up_word, sentences
 
-NAMES = "asha bruno chen dara emil fiona goran hana ivo jana kofi lucia".split()
 SHAPES = [
     "mailed the invoice to {name} in {number} ms",
     "mailed the {thing} to {name} in {number} ms",
@@ -24,10 +26,22 @@ SHAPES = [
     '"GET /{thing}/{name} HTTP/1.1" {status} 5',
     "{name} {thing} {value}",
     "会员{number}下单{outcome}",
+    "job {number} gave {payload} at last",
+    "job {number} gave {payload}",
+    "peers are {list}",
+]
+FOLDING_SHAPES = [
+    "bake by {name} over {thing}={number} {thing}={name} {thing}={outcome}",
+    "{thing}={number} {thing}={number} {thing}={number}",
+    "ran SELECT {thing}, {thing} FROM {table} WHERE {thing} = {number}",
+    "passed on to the hall {sentence} {outcome}",
+    "guest {name} wrote {sentence}",
+    "job {name} exited with code {code}",
+    "GET /{thing}/{thing}/{thing} 404",
 ]
 
 
-def random_messages(seed, count=1500):
+def random_messages(seed, count=1500, shapes=SHAPES):
     draw = random.Random(seed)
     values = {
         "name": NAMES,
@@ -36,9 +50,14 @@ def random_messages(seed, count=1500):
         "value": ["192.0.2.8", "db.example.org", "w1", "/a/b", "local"],
         "outcome": ["done", "failed", "ran"],
         "status": ["200", "503"],
+        "payload": ["Run(n=1)", "Run(n=1, status=failed)", "Run(n=[1, "],
+        "list": ["192.0.2.1:80", "192.0.2.1:80, 192.0.2.2:80"],
+        "table": ["trays", "racks"],
+        "sentence": sentences(400),
+        "code": [str(code) for code in range(70)],
     }
     for _ in range(count):
-        text = draw.choice(SHAPES)
+        text = draw.choice(shapes)
         while "{" in text:
             key = text[text.index("{") + 1 : text.index("}")]
             text = text.replace(f"{{{key}}}", draw.choice(values[key]), 1)
@@ -51,7 +70,7 @@ def learn(miner, message, now=0):
 
 def junk(number):
     draw = random.Random(number)
-    return " ".join("".join(draw.choice("bdklmt") + draw.choice("aeiou") for _ in range(4)) for _ in range(5))
+    return " ".join(made_up_word(draw, 4) for _ in range(5))
 
 
 def test_an_id_is_the_hash_of_the_text_with_single_spaces():
@@ -116,7 +135,7 @@ def test_idle_templates_leave_with_those_that_they_superseded():
 def test_the_cache_changes_no_result(seed, capacity):
     settings = MiningSettings(capacity=capacity)
     cached, uncached = MessageMiner(settings), MessageMiner(settings, cached=False)
-    for message in random_messages(seed):
+    for message in random_messages(seed, shapes=FOLDING_SHAPES if seed % 2 else SHAPES):
         assert learn(cached, message).id == learn(uncached, message).id, message
     assert len(cached.index.live) <= capacity
     assert len(cached.index.by_id) <= 2 * capacity
@@ -125,7 +144,7 @@ def test_the_cache_changes_no_result(seed, capacity):
 def test_a_known_layout_changes_no_result_whatever_the_digits():
     draw = random.Random(6)
     pieces = """0 12 345 6789 1.5 0x1f s3 ssh2 k8s x86_64 ssh_2 ipv6 eth0: w1 exit code errno=28 status returned
-        HTTP/1.1 with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
+        HTTP/1.1 404 503 resp=200 ORA-00942 hr=0x80070005 failed: Run(code=0) Run(failed=2) with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
         08:15:02 2027-01-04 192.0.2.8 ms 状态码 退出码""".split()
     pipeline, uncached = Pipeline(InputSettings(), MiningSettings()), MessageMiner(MiningSettings(), cached=False)
     for _ in range(1000):
@@ -165,7 +184,7 @@ def test_each_message_gets_a_template_that_spells_it_out_with_its_params(seed):
         values = iter(match.params)
         pieces = [piece.partition(">") for piece in match.template.split("<")]
         rebuilt = pieces[0][0] + "".join(next(values) + rest for _, _, rest in pieces[1:])
-        assert rebuilt.replace(" ", "") == message.replace(" ", "")
+        assert rebuilt.replace(" ", "") == message.replace(" ", "") or "[1, " in message  # cut short
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -199,6 +218,40 @@ def test_a_stored_message_is_not_new_after_the_masks_change(before, after):
     template = learn(miner, "sku-kettle sold out", now=900)
     assert template.id != stored.id
     assert template.first_seen == 100
+
+
+def test_a_batchs_params_are_those_of_each_message_alone():
+    settings = MiningSettings(masks={"BOAT": "boat"}, pinned={"out": "export <*> failed: kite"})
+    pipeline, draw = Pipeline(InputSettings(), settings), random.Random(9)
+    extras = ["paid with 4111111111111111", "paid with 4111111111111112", "login password=rye", "tab\there 4"]
+    messages = [*random_messages(0, 500, SHAPES + FOLDING_SHAPES), *draw.choices(extras, k=20)]
+    batch = pipeline.decoder.decode_records([message.encode() for message in messages], [""] * len(messages))
+    templates = [template.current for template in pipeline.miner.learn(batch, 0)]
+    shown = list(zip(*pipeline.miner.rules.all_shown(templates, batch), strict=True))
+    alone = Rules(settings)
+    assert shown == [alone.shown(*event) for event in zip(templates, batch.messages(), strict=True)]
+    assert [len(params) for _, params in shown] == [len(re.findall(SLOT_PATTERN, known.text)) for known in templates]
+    assert ("paid with <SECRET>", ["<SECRET>"]) in shown
+
+
+def test_new_rules_take_effect_at_once_and_keep_what_was_learned():
+    miner = MessageMiner(MiningSettings(pinned={"lit": "oven <*> lit"}))
+    known, pinned = learn(miner, "sku-kettle sold out", 100), learn(miner, "oven 4 lit", 100)
+    miner.use(Rules(MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"burning": "oven <*> lit"})), 200)
+    masked = learn(miner, "sku-kettle sold out", 300)
+    assert (masked.text, masked.first_seen, miner.get(known.id)) == ("<SKU> sold out", 100, known)
+    assert (learn(miner, "oven 5 lit", 300), pinned.name, pinned.hits) == (pinned, "burning", 2)
+
+
+def test_a_line_that_no_rule_can_match_calls_no_pattern(monkeypatch):
+    miner = MessageMiner(
+        MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"lit": "oven <*> lit"}, secrets=("VIP-.",))
+    )
+    asked, ask = [], miner.pin_or_message
+    monkeypatch.setattr(miner, "pin_or_message", lambda message, now: asked.append(message) or ask(message, now))
+    for message in ("tray 4 loaded", "sku-kettle sold out", "rack 7 swept"):
+        learn(miner, message)
+    assert asked == ["sku-kettle sold out"]
 
 
 def test_the_tally_agrees_with_a_counter():

@@ -1,0 +1,152 @@
+"""A failure never shares a template with success. The lines are made up and model-labelled."""
+
+import pytest
+
+from logsim import Miner
+from tests.support.templates import NAMES, each, templates_of
+
+STATUSES = [200, 400, 404, 429, 477, 500, 503]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '"GET /trays HTTP/1.1" @ 512 "-" "probe/1.0"',
+        "GET /trays @",
+        "GET /trays -> @ (3ms)",
+        "GET /trays bytes=404 took_ms=503 status=@",
+        "GET /trays size: 429 code: @",
+        '"served" verb="GET" URI="/trays/4" latency="503ms" resp=@',
+        '0.000 0.001 @ 34 366 "GET http://shop.example.com:80/trays HTTP/1.1" "probe/1.0" - -',
+        'edge pool/web1 10/0/30 @ 512 - - ---- 0/0 "GET /trays HTTP/1.1"',
+        "GET https://shop.example.com/trays @ in 3 milliseconds",
+    ],
+)
+def test_each_bad_status_of_a_request_is_its_own_template_and_sets_the_level(line):
+    miner = Miner()
+    statuses = [status for status in STATUSES if status != 477 or "/trays @" in line or "=@" in line]
+    matches = [miner.learn(f"2027-01-04 08:15:02 INFO saw {text}") for text in each(line, statuses)]
+    assert len(miner.templates) == len(statuses)
+    assert [match.level for match in matches] == [{2: "info", 4: "warn", 5: "error"}[code // 100] for code in statuses]
+    assert "429" in matches[3].template
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["GET /trays duration_ms=@ status=200", "GET /trays took @ ms", "sent @ rows for GET /trays", "GET /trays 200 @"],
+)
+def test_a_number_that_only_looks_like_a_status_is_masked(line):
+    miner = Miner()
+    assert {miner.learn(f"INFO {text}").level for text in each(line, [7, 404, 503])} == {"info"}
+    assert len(miner.templates) == 1
+
+
+def test_the_route_stays_when_the_status_comes_first():
+    lines = each('saw 0.001 502 34 "GET http://shop.example.com:80/trays/@?a=b HTTP/1.1" "probe (@)"', [4, 17])
+    assert templates_of(lines) == ['saw <NUM> 502 <NUM> "GET <URL>/trays/<ID> HTTP/<NUM>" <DATA>']
+
+
+@pytest.mark.parametrize(
+    ("text", "codes"),
+    [
+        ("lookup 4 raised @", ["ORA-00060", "ORA-12541", "PLS-00201", "E11000"]),
+        ("insert 4 gave SQLSTATE[@]", ["23000", "42S02", "HY000"]),
+        ("insert 4 ended (SQLSTATE @)", ["00000", "23505", "42P01"]),
+        ("open 4 gave HRESULT: @", ["0x00000000", "0x80070005", "0x80004005"]),
+        ("open 4 failed with @", ["0x80070002", "0xC0000022"]),
+        ("helper 4 exited with code @", ["0x0", "0x1", "0xC0000409", "-1073741819"]),
+        ("call 4 over, grpc-status: @", [0, 4, 14]),
+        ("call 4 over, grpc_code=@", ["OK", "NotFound", "DEADLINE_EXCEEDED", "Internal"]),
+        ("call 4 over, errorCode=@", [0, 1045, "AUTH_401", "E2201"]),
+        ("call 4 over code=@", [0, 7, 40001]),
+        ("query 4: Error @ from the server", [1062, 1213]),
+        ("调用4结束，错误码：@", [0, 40001, 50002]),
+        ("the gateway said @", ["404 Not Found", "429 Too Many Requests"]),
+    ],
+)
+def test_error_codes_are_constants(text, codes):
+    found = templates_of(each(text, codes))
+    assert len(found) == len(codes)
+    assert all(any(str(code) in template for template in found) for code in codes)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("parcel @ was sent", ["ORD-12345", "ORD-12346"]),
+        ("mapped the page at @", ["0xc0001234", "0x80000000"]),
+        ("texted the guest, code=@", [4821, 731904]),
+        ("pressed keyCode=@", [4, 24]),
+    ],
+)
+def test_ids_are_no_error_codes(text, values):
+    assert len(templates_of(each(text, values))) == 1
+
+
+def test_codes_past_a_cap_share_a_template_but_not_with_success():
+    found = templates_of(each("job over, error_code=@", [*range(1000, 1200), 0]))
+    assert len(found) == 52
+    assert {"job over, error_code=1000", "job over, error_code=<CODE>", "job over, error_code=0"} <= set(found)
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "shown"),
+    [
+        ('{"status":"ok","rows":@}', '{"rows":@,"status":"failed"}', '"status":"failed"'),
+        ('{"error":null,"n":@}', '{"error":"tray jammed","n":@}', "tray jammed"),
+        ('{"error":"","n":@}', '{"error":{"id":@}}', '"error":'),
+        ('{"errors":[],"n":@}', '{"errors":[{"id":@}]}', '"errors":'),
+        ("{'success': True, 'n': @}", "{'success': False, 'n': @}", "False"),
+        ('{"data":{"state":"DONE","n":@}}', '{"data":{"state":"TIMED_OUT","n":@}}', "TIMED_OUT"),
+        ('{"code":200,"msg":"fine","n":@}', '{"code":500,"msg":"系统异常","n":@}', "系统异常"),
+        ('{"errcode":0,"n":@}', '{"errcode":40001,"n":@}', "40001"),
+        ('{"failed":0,"n":@}', '{"failed":@}', '"failed":'),
+        ('{"状态":"成功","n":@}', '{"状态":"失败","n":@}', "失败"),
+        ('"{\\"result\\":\\"ok\\",\\"n\\":@}"', '"{\\"result\\":\\"error\\",\\"n\\":@}"', "error"),
+        ("Reply(ok=true, n=@)", "Reply(ok=false, n=@)", "ok=false"),
+        ("{Name:a@ Phase:Running N:1}", "{Name:a@ Phase:Failed N:1}", "Phase:Failed"),
+        ("<r><status>OK</status><n>@</n></r>", "<r><status>FAILED</status><n>@</n></r>", "FAILED"),
+        ("<r><status>200</status><n>@</n></r>", "<r><status>503</status><n>@</n></r>", "503"),
+        ("<s:Body><n>@</n></s:Body>", "<s:Body><s:Fault><n>@</n></s:Fault></s:Body>", "Fault"),
+    ],
+)
+def test_a_payloads_failure_stays_and_the_rest_collapses(good, bad, shown):
+    [success] = templates_of(each(f"the oven answered {good}", [3, 48, 512]))
+    [failure] = templates_of(each(f"the oven answered {bad}", [3, 48, 512]))
+    assert shown in failure and shown not in success
+    assert len(templates_of(each(f"the oven answered {good}", [3]) + each(f"the oven answered {bad}", [3]))) == 2
+
+
+def test_a_persons_message_in_a_payload_states_no_outcome():
+    assert templates_of(['relayed {"to":4,"message":"I failed my exam"}']) == ["relayed <DATA>"]
+
+
+@pytest.mark.parametrize(
+    ("good", "bad"),
+    [
+        ("saw task_7_done", "saw task_7_failed"),
+        ("caught org.h2.Result", "caught org.h2.JdbcTimeoutException"),
+        ("write gave ret=22", "write gave ret=-22"),
+        ("begin " + "word " * 300 + "end", "begin " + "word " * 300 + "refused end"),
+    ],
+)
+def test_no_mask_hides_a_failure(good, bad):
+    assert len(templates_of([good, bad])) == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "word"),
+    [
+        ("{trays=1, loaves=2}", "trays"),
+        ("{'baker': 4}", "baker"),
+        ("mixer1_started", "_started"),
+        ("<order><id>3</id></order>", "order"),
+    ],
+)
+def test_a_message_with_words_keeps_one(line, word):
+    assert word in Miner().learn(f"INFO {line}").template
+
+
+@pytest.mark.parametrize("text", ["@: 4", "@=4", '"@"', '"@" logger="oven" tray=4'])
+def test_widening_leaves_a_message_its_last_word(text):
+    assert len(templates_of(each(text, NAMES))) == len(NAMES)
