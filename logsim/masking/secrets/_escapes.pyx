@@ -1,6 +1,6 @@
 """The escapes of JSON, URLs and HTML, which can hide a name or its `=`: `\\u5bc6\\u7801`, `\\npass=`, `token%3D`."""
 
-from logsim.masking.secrets._places cimport characters
+from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
 
 
@@ -55,12 +55,9 @@ cdef Py_UCS4 unescaped(Text start, Text stop) noexcept:
 
 def escapes(str text not None):
     """The edits that undo them."""
-    cdef bytes data = text.encode(errors="replace")
-    cdef Text first = data, end = first + len(data), done = first, start, stop
-    cdef Py_ssize_t place = 0
+    cdef bytes escape
     cdef list edits = []
-    while start := next_escape(first, done, end, &stop):
-        place += characters(done, stop)
-        edits.append((place - (stop - start), place, unescaped(start, stop)))
-        done = stop
+    for start, stop in spans_found_by(next_escape, text):
+        escape = text[start:stop].encode()
+        edits.append((start, stop, unescaped(escape, <Text>escape + len(escape))))
     return edits

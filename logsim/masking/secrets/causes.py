@@ -19,6 +19,7 @@ _NOUNS = word_set("""
 _VERBS = "connect|open|read|write|parse|find|execute|resolve|acquire|allocate|assign|load|fetch|decode|reach|get"
 _FAILURE_WORDS = FAILURES - {"not", "cannot"}
 _CHINESE_FAILURE = "|".join([*sorted(CHINESE_FAILURES), "被拒绝?|不存在|不可用|不足|无效"])
+_CHINESE_FIRSTS = "".join(word[0] for word in _CHINESE_FAILURE.split("|"))  # rules out most places quickly
 _NOUN = any_of(_NOUNS)
 
 # Text that starts like this was written by a program.
@@ -35,10 +36,10 @@ _DIAGNOSTIC = Pattern(
 )
 _FIRST_PERSON = Pattern(r"(?<![^\s])(?:i|i'm|my|me|we|our|how|why)(?: |$)|我")
 _FAILURE = Pattern(
-    r"\b(?=[abcdefinrstu])(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
+    rf"(?=[a-z{_CHINESE_FIRSTS}])(?:\b(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
     r"|reset by peer|broken pipe|deadlock detected|is locked|(?:error|exception)(?=:)|(?:internal|server|syntax) error"
     r"|(?P<weak>aborted|cancell?ed|exhausted|unavailable|unreachable))\b"
-    rf"|(?:{_CHINESE_FAILURE})(?=$|[\s，。；：:,(（]|\d|<)"
+    rf"|(?:{_CHINESE_FAILURE})(?=$|[\s，。；：:,(（]|\d|<))"
 )
 # The words before a failure that say what failed.
 _SUBJECT = Pattern(

@@ -37,7 +37,7 @@ RULES = [
         each_pair("message|comment|review|query|question|feedback|sms|reply", " from | by | to ")
         + "| says| said| wrote| asked",
         rf"\b(?:(?:message|comment|review|query|question|feedback|sms|reply) (?:from|by|to) {_SOMEONE}"
-        rf"(?: (?:in|on|to) {_SOMEONE})?|(?<!server )(?<!host )(?<!peer )(?:says|said|wrote|asked))(?P<mark>: )",
+        rf"(?: (?:in|on|to) {_SOMEONE})?|(?<= )(?<!server )(?<!host )(?<!peer )(?:says|said|wrote|asked))(?P<mark>: )",
         marks=": ",
         kind=Kind.TEXT_IF_PROSE,
     ),
@@ -53,7 +53,7 @@ RULES = [
     ),
     _Phrase(
         "说：|说:|說：|說:|消息：|消息:",
-        r"(?:[说說](?<!来说)|(?:^|(?<=[\s，,\]】]))消息|(?:发[送来]|收到|来自)[^\s：:，]{1,20}?消息)"
+        r"(?=[说說消发收来])(?:[说說](?<!来说)|(?:^|(?<=[\s，,\]】]))消息|(?:发[送来]|收到|来自)[^\s：:，]{1,20}?消息)"
         r"(?P<mark>[:：] ?)",
         kind=Kind.TEXT_IF_PROSE,
     ),
