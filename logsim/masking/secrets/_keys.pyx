@@ -2,7 +2,7 @@
 
 from logsim.masking.secrets._places cimport characters
 from logsim.scan._bytes cimport *
-from logsim.scan._secret_names cimport NO_KIND, PLACE, SECRET_IF_LAST, TEXT_IF_PROSE, kind_of_key
+from logsim.scan._secret_names cimport NAME_IF_FULL, NO_KIND, PLACE, SECRET_IF_LAST, TEXT_IF_PROSE, kind_of_key
 
 cdef enum:
     BY_MARK, BY_QUOTE, BY_COMMA, BY_FLAG
@@ -57,18 +57,20 @@ cdef inline bint opens_wide_quote(Text p, Text end) noexcept:
     return peek(p + 2, end) in (0x9C, 0x98) if p[0] == 0xE2 else peek(p + 2, end) in (0x8C, 0x8E, 0x90)
 
 
-cdef bint may_be_words(Text p, Text end) noexcept:
+cdef bint may_be_words(int kind, Text p, Text end) noexcept:
     """False for the commonest values of keys such as `name` and `address`: a single word, number or path."""
     cdef Text limit = min(end, p + 200)
     cdef bint spaced = False
     while p < limit and p[0] in b'"\'\\[\2':
         p += 1
+    if kind == NAME_IF_FULL and p < limit and p[0] < 128 and not (is_upper(p[0]) or p[0] in b'(`' or p[0] <= 32):
+        return False
     while p < limit and p[0] not in b'="]':
         if p[0] >= 128 or p[0] == b'+':
             return True
         if spaced and is_letter(p[0]):
             p = skip_letters(p, end)
-            if peek(p, end) not in b'=_':
+            if peek(skip_spaces(p, end), end) not in b'=_':
                 return True
             continue
         spaced = p[0] <= 32
@@ -130,7 +132,7 @@ cdef Text next_announced(Text text, Text p, Text end, Announced* found) noexcept
             is_read = (p[0] < 128 and p[0] != b':' or opens_wide_quote(p, end)) and read_quote(text, p, end, found)
         p += max(length, 1)
         if is_read and found.kind and found.value < end:
-            if found.kind < TEXT_IF_PROSE or found.kind == PLACE or may_be_words(found.value, end):
+            if found.kind < TEXT_IF_PROSE or found.kind == PLACE or may_be_words(found.kind, found.value, end):
                 return p
     return NULL
 

@@ -36,7 +36,8 @@ _DIAGNOSTIC = Pattern(
 )
 _FIRST_PERSON = Pattern(r"(?<![^\s])(?:i|i'm|my|me|we|our|how|why)(?: |$)|我")
 _FAILURE = Pattern(
-    rf"(?=[a-z{_CHINESE_FIRSTS}])(?:\b(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
+    rf"(?=[a-z{_CHINESE_FIRSTS}])"
+    r"(?:\b(?:failed|timed out|timeout|refused|denied|rejected|exceeded|not found|does not exist"
     r"|reset by peer|broken pipe|deadlock detected|is locked|(?:error|exception)(?=:)|(?:internal|server|syntax) error"
     r"|(?P<weak>aborted|cancell?ed|exhausted|unavailable|unreachable))\b"
     rf"|(?:{_CHINESE_FAILURE})(?=$|[\s，。；：:,(（]|\d|<))"

@@ -45,8 +45,9 @@ def _field_end(text: str, start: int) -> int:
     stop = found.start() if (found := _FIELD_END.compiled.search(text, start, start + LONGEST_FIELD)) else len(text)
     if before.count('"') % 2 and (quote := text.find('"', start, stop)) >= 0:
         stop = quote
-    for opener, closer in _CLOSERS.items():
-        if opener in before and before.count(opener) > before.count(closer):
+    for opener in _CLOSERS.keys() & before:
+        closer = _CLOSERS[opener]
+        if before.count(opener) > before.count(closer):
             place = start - 1
             while (place := text.find(closer, place + 1, stop)) >= 0:
                 if text.count(closer, start, place) >= text.count(opener, start, place):

@@ -77,7 +77,7 @@ RULES = [
     ),
     Rule(
         each_pair(" ", "street|road|lane|boulevard|terrace|st.|st,|ave |ave,|ave.|avenue|rd.|rd,|blvd"),
-        rf"(?<![\w.])(?P<value>{NUMBER}[a-z]? (?:{CAPITALISED} ){{1,3}}"
+        rf"(?=[\d<])(?<![\w.])(?P<value>{NUMBER}[a-z]? (?:{CAPITALISED} ){{1,3}}"
         r"(?-i:Street|Avenue|Road|Lane|Boulevard|Terrace|Blvd|Ave(?=[ .,])|(?:St|Rd)(?=[.,])))\b",
         judge=as_text,
     ),
