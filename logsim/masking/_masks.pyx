@@ -9,7 +9,7 @@ from logsim.masking._values cimport *
 from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of
-from logsim.scan._requests cimport find_request, follows_method, status_after_version, status_of
+from logsim.scan._requests cimport find_request, follows_method, is_named_status, status_after_version, status_of
 from logsim.scan._times cimport timestamp_end
 
 cdef const char* SLOT_TEXTS = (  # eight bytes each, in the order of the kinds
@@ -250,11 +250,13 @@ cdef class Masker:
         return self.replace(start, stop, PATH) if stop - start > 1 or follows_method(self.text, start) else start + 1
 
     cdef bint keeps_route(self, Text start) noexcept:
-        """An access log's line does. A request that another message quotes does not, nor does a client's URL."""
+        """An access log's line does. Another message does only if it names a bad status; a client's URL never does."""
         if start != self.request.target or self.request.is_keyed or self.request.route_end > self.end:
             return False
         if start != self.request.route and not starts_with(self.request.route_end, self.end, b" HTTP/"):
             return False
+        if self.status and is_named_status(self.text, self.status):
+            return self.layout.reveal(self.status, self.status + 1)[0] >= b'4'
         return self.status != NULL or self.end - self.request.route_end <= 1
 
     cdef Text route(self) noexcept:

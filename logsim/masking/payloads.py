@@ -23,9 +23,12 @@ _SQL_DATA = re.compile(
     re.I | re.S,
 )
 _ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
+_STATE, _BAD, _SUCCESS, _ERROR = (
+    "|".join(sorted(names)) for names in (STATE_KEYS | {"code"}, FAILURES | BAD_STATES, SUCCESS_KEYS, ERROR_KEYS)
+)
 _FAILED_ELEMENT = re.compile(
-    rf"<[\w:.-]{{0,40}}?(?:(?:{'|'.join(sorted(STATE_KEYS))}|code)>\s*+[a-z_]{{0,24}}?(?:{'|'.join(sorted(FAILURES | BAD_STATES))})[a-z_]{{0,24}}+"
-    rf"|(?:status|code)>[45]\d\d|(?:{'|'.join(sorted(SUCCESS_KEYS))})>false|(?:{'|'.join(sorted(ERROR_KEYS))})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))",
+    rf"<[\w:.-]{{0,40}}?(?:(?:{_STATE})>\s*+(?:[45]\d\d|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+)"
+    rf"|(?:{_SUCCESS})>false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))",
     re.I,
 )
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")

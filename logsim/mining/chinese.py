@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -20,10 +20,11 @@ def _tokenizer() -> Any:
     return tokenizer
 
 
-def split_chinese(run: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def split_chinese(run: str) -> tuple[str, ...]:
     """The words of a run of Chinese characters."""
     # Guessing unknown words would glue a name to the words around it, and slowly grow a table in jieba.
-    return list(_tokenizer().cut(run, HMM=False))
+    return tuple(_tokenizer().cut(run, HMM=False))
 
 
 @cache

@@ -19,8 +19,8 @@ from logsim.vocabulary import HTTP_METHODS, word_set
 # Distinct values needed, by what the place looks like. docs/benchmarks.md shows what each tier is worth.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
 PLAIN = 4
-WORDING = 10  # verbs, clauses, keys, kinds of event: more often different messages than values
-CAUSE = 50  # the cause of a failure, a state, or a name in an SQL statement
+DOUBTFUL = 10  # the kind of an event, a name in capitals, a label, or a message with few other words
+WORDING = 30  # verbs, clauses, keys, states and causes, which are more often different messages than values
 NEVER = 1000  # more than are ever weighed
 
 _PREPOSITIONS = word_set("for from to by of on as in at with")
@@ -57,6 +57,14 @@ class Value:
         """A verb, a clause or a method."""
         is_verb = self._word().isalpha() and self._word().lower().endswith(("ed", "ing"))
         return is_verb or "::" in self.texts or self.is_clause()
+
+    def is_section(self) -> bool:
+        """A title or a field with its key, and no mere list."""
+        is_title = len(self.names()) > 1 and any(traits & words.SPACED for traits in self.traits[1:])
+        return (is_title and not self.has(words.COMMA)) or (":" in self.texts[1:] and bool(self.traits[0] & words.WORD))
+
+    def is_function(self) -> bool:
+        return self._word().isalnum() and self._word()[0].islower() and not self._word().islower()
 
     def is_request(self) -> bool:
         return self.texts[1:2] == ("/",) and self.texts[0] in HTTP_METHODS
@@ -111,7 +119,9 @@ class Place:
             return NEVER
         if self._in_request:  # routes stay apart, but for the members of a collection: /users/amy
             is_member = self._lead == "/" and self._before[-2].endswith("s")
-            return WORDING if is_member and all(len(value.texts) == 1 for value in values) else NEVER
+            return DOUBTFUL if is_member and all(len(value.texts) == 1 for value in values) else NEVER
+        if self._is_own_section and any(value.is_section() for value in values):
+            return WORDING
         if any(value.texts == ("<*>",) for value in values) and self.may_borrow:
             return 1
         if not any(value.names() for value in values):
@@ -122,33 +132,35 @@ class Place:
             or self._in_statement
             or (after_failure and _most(values, Value.is_clause) and self._lead != "=")
         ):
-            return CAUSE
+            return WORDING
         if self._holds_wording or self._in_title:
             return WORDING
+        if self._lead in ("=", ":") and words.role_of_key(self._key_text) in words.KIND_KEYS:
+            return DOUBTFUL
         if self._lead == "=" or (self._quoted and self._steady_words > 1):
             return ANNOUNCED
         return self._needed_by_values(values)
 
     def _needed_without_words(self, values: Collection[Value]) -> int:
         if not any(value.is_typed() for value in values):
-            return CAUSE
+            return WORDING
         bare = {tuple(text for text in value.texts if text not in "[]") for value in values}
         return ANNOUNCED if len(bare) > 1 else PLAIN  # one statement logs an id, and another a list of them
 
     def _needed_by_values(self, values: Collection[Value]) -> int:
-        if _most(values, Value.is_wording):
+        is_first = not any(traits & words.WORD for traits in self._traits_before)
+        if _most(values, Value.is_wording) or (is_first and _most(values, Value.is_function)):
             return WORDING
         if {"".join(value.texts).lower() for value in values} == {"true", "false"} or self._is_field:
             return ANNOUNCED
         is_typed = any(value.is_typed() for value in values)
         is_named = bool(self._key_traits & words.NAME_KEY)
         is_label = self._after[:1] == [":"] and self._traits_after[1] & words.SLOT  # `heap used: 512`
-        if self._steady_words < 2 or (is_label and not (is_typed or is_named)):
-            return WORDING
+        if self._steady_words < max(2, self._pattern.text.count("<*>")) or (is_label and not (is_typed or is_named)):
+            return DOUBTFUL
         if is_typed or (is_named and self._after_preposition):
             return PLAIN if any(value.is_clause() for value in values) else ANNOUNCED
-        is_first = not any(traits & words.WORD for traits in self._traits_before)
-        return WORDING if _most(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
+        return DOUBTFUL if _most(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
 
     @cached_property
     def _steady_words(self) -> int:
@@ -164,15 +176,18 @@ class Place:
         return title[:1] == title[-1:] == '"' and self._span[1] < len(title)
 
     @property
+    def _is_own_section(self) -> bool:
+        """Alone in square brackets that no word introduces: `[save][Order stored][id: 4]`."""
+        return self._before[-1:] == ["["] and self._after[:1] == ["]"] and self._lead in ("", "]")
+
+    @property
     def _is_key(self) -> bool:
         return self._after[:1] == ["="]
 
     @property
     def _holds_wording(self) -> bool:
-        """The place of a key, a function, a Chinese verb or the kind of an event."""
-        if self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or self._lead in _VERB_LEADS:
-            return True
-        return self._lead in ("=", ":") and words.role_of_key(self._key_text) in words.KIND_KEYS
+        """The place of a key, a function or a Chinese verb."""
+        return self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or self._lead in _VERB_LEADS
 
     @property
     def _is_field(self) -> bool:

@@ -144,7 +144,8 @@ def test_the_cache_changes_no_result(seed, capacity):
 def test_a_known_layout_changes_no_result_whatever_the_digits():
     draw = random.Random(6)
     pieces = """0 12 345 6789 1.5 0x1f s3 ssh2 k8s x86_64 ssh_2 ipv6 eth0: w1 exit code errno=28 status returned
-        HTTP/1.1 404 503 resp=200 ORA-00942 hr=0x80070005 failed: Run(code=0) Run(failed=2) with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
+        HTTP/1.1 404 503 resp=200 ORA-00942 hr=0x80070005 failed: Run(code=0)
+        Run(failed=2) with by signal failed errors rows GET /a/7 /v2 http://h/1 "GET
         08:15:02 2027-01-04 192.0.2.8 ms 状态码 退出码""".split()
     pipeline, uncached = Pipeline(InputSettings(), MiningSettings()), MessageMiner(MiningSettings(), cached=False)
     for _ in range(1000):
