@@ -62,9 +62,13 @@ cdef inline Ending longest_ending(Text text, Text stop) noexcept:
     cdef Ending ending = Ending(NULL, NO_KIND, False)
     cdef Text p = stop
     cdef int node = PLACES, bits, digits = 0
+    cdef bint is_spaced = False
     while p > text:
         p -= 1
         digits += is_digit(p[0])
+        is_spaced |= p[0] <= 32
+        if digits and is_spaced:
+            break
         if is_joint(p[0]) and digits <= MOST_DIGITS or p[0] <= 32 and node != PLACES:
             continue
         node = place_of(node << 8 | (p[0] | 32 if is_upper(p[0]) else p[0]))

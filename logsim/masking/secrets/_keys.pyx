@@ -100,7 +100,10 @@ cdef inline bint read_quote(Text text, Text p, Text end, Announced* found) noexc
     key -= key - text > 1 and key[-1] == b'b' and key[-2] == b' '  # Python's bytes
     if key > text and key[-1] == b'(':
         key -= 1
-    elif p[0] < 128 and key > text and 32 < key[-1] < 128 and key[-1] not in b',>':  # it closes, or is in a word
+    elif ends_with(text, key, b"<KEY>"):  # the masks took the `=` of `/login?password="..."` with the name
+        if key - text > 5 and key[-6] in b'"\'`':
+            return False
+    elif p[0] < 128 and key > text and 32 < key[-1] < 128 and key[-1] != b',':  # it closes, or is in a word
         return False
     key = before_spaces(text, key)
     if key > text and key[-1] == b',':

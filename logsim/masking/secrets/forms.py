@@ -24,7 +24,7 @@ IN_WORDS = [
         rf"(?<![\w-])(?P<value>(?-i:eyJ[\w-]{{8,}}+\.[\w.-]*+|A[KS]IA[A-Z0-9]{{16}}|{_PREFIXED}))",
     ),
     Rule(  # `$2b$12$...`, `$argon2id$v=19$...`, `pbkdf2_sha256$600000$...`, `scrypt:32768:8:1$...`
-        "0$|>$|$y$|$gy$|$2|$p$|$h$|$s$|crypt$|$argon|$pbkdf|$bcrypt",
+        "$",
         r"(?<![\w$>.-])(?P<value>(?:"
         rf"\$(?:\d[abxy]?|g?y|apr\d|sha\d|md\d|argon\w++|scrypt|pbkdf[\w-]++|bcrypt[\w-]*+|{SLOT})\$(?=[^\s$]++\$)"
         r"|(?:argon\d|bcrypt|scrypt|pbkdf\d|scram-sha-|md\d\$|sha\d++\$)[\w:<>-]{0,40}+\$?(?=[^\s$]{0,64}+\$)"
