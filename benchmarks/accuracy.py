@@ -10,8 +10,8 @@ import click
 
 from benchmarks.loghub import System, read_systems
 from benchmarks.peers import drain3_groups, textbook_groups
-from logsim import Miner, MiningSettings, hamming
-from logsim.events._batch import split_header
+from logsim import InputSettings, Miner, MiningSettings, hamming
+from logsim.events.decoder import Decoder
 from logsim.mining._align import covers
 from logsim.mining.miner import RADIUS, MessageMiner
 
@@ -74,8 +74,8 @@ def shuffled(system: System) -> System:
 def join_distances(system: System) -> list[int]:
     """Mines with a full scan. For each distinct message that joined a template other than itself, how far that lay."""
     miner, distances = MessageMiner(MiningSettings(), radius=64), {}
-    for line in system.lines:
-        message = split_header(line.strip(), 0)[0]
+    records = [line.encode() for line in system.lines]
+    for message in Decoder(InputSettings(), str).decode_records(records, [""] * len(records)).messages():
         shape, before = miner.rules.shape(message), set(miner.index)
         template = miner.learn_message(message, 0).current
         joined = [template] if template in before else before.intersection(miner.index.predecessors(template))

@@ -132,6 +132,75 @@ def in_kubernetes_json(lines: Iterator[bytes]) -> Iterator[bytes]:
         yield draw.choice(envelopes) % {b"line": quoted, b"number": number, b"fraction": number % 1000}
 
 
+def _fields(count: int) -> Iterator[dict[str, object]]:
+    """What a shop's services say of a request. The ids differ in width, and one event in eight has an error."""
+    draw, words = random.Random(4), made_up_words(4)
+    users, routes = (
+        [word[:6] for word in islice(words, 500)],
+        ["orders", "carts", "items", "users", "invoices", "rates"],
+    )
+    errors = ["context deadline exceeded", "dial tcp 10.0.{}.7:5432: connection refused", "row {} is locked"]
+    for number in range(count):
+        status = draw.choices([200, 201, 304, 404, 503], [80, 6, 6, 5, 3])[0]
+        yield {
+            "time": f"2027-01-04T08:{number // 60_000 % 60:02}:{number // 1000 % 60:02}.{number % 1000:03}Z",
+            "trace": draw.randbytes(16).hex(),
+            "request": UUID(int=draw.getrandbits(128)),
+            "user": draw.choice(users),
+            "number": int(10 ** draw.uniform(0, 7)),
+            "took": round(draw.expovariate(0.02), 2),
+            "address": ".".join(str(draw.randrange(1, 255)) for _ in range(4)),
+            "method": draw.choices(["GET", "POST", "PUT"], [8, 2, 1])[0],
+            "path": f"/api/v1/{draw.choice(routes)}/{draw.randrange(10 ** draw.randint(1, 6))}",
+            "status": status,
+            "error": draw.choice(errors).format(draw.randrange(255)) if draw.random() < 1 / 8 else "",
+            "kind": draw.randrange(6),
+        }
+
+
+_SAID = ["order placed", "cart saved", "stock reserved", "payment captured", "invoice rendered", "cache refreshed"]
+_AGENTS = [
+    "curl/8.5.0",
+    "Mozilla/5.0 (X11; Linux x86_64) Lantern/4.1",
+    "Mozilla/5.0 (Slate OS 9; en-GB) Kite/2.0 Mobile",
+]
+
+
+def logfmt_lines(count: int) -> Iterator[bytes]:
+    for f in _fields(count):
+        level, cause = ("error", f' err="{f["error"]}"') if f["error"] else ("info", "")
+        yield (
+            f'ts={f["time"]} level={level} caller=shop/handler.go:{100 + f["kind"]} msg="{_SAID[f["kind"]]}" '
+            f"trace_id={f['trace']} request_id={f['request']} user={f['user']} order={f['number']} "
+            f"duration={f['took']}ms{cause}"
+        ).encode()
+
+
+def json_requests(count: int) -> Iterator[bytes]:
+    for f in _fields(count):
+        request = {"id": str(f["request"]), "method": f["method"], "url": f["path"], "remoteAddress": f["address"]}
+        request["headers"] = {"host": "shop.example.org", "user-agent": _AGENTS[f["kind"] % 3]}
+        record = {"level": 30, "time": f["time"], "pid": 1, "hostname": "web-7c9d8f6b5d-x2k4q", "req": request}
+        record |= {"res": {"statusCode": f["status"]}, "responseTime": f["took"], "msg": "request completed"}
+        yield json.dumps(record, separators=(",", ":")).encode()
+
+
+def chinese_json(count: int) -> Iterator[bytes]:
+    for f in _fields(count):
+        _, _, level, _, logger, _, message = CHINESE[f["kind"]].split(" ", 6)
+        message = re.sub(r"\d{5,}", str(f["number"]), message)
+        record = {"@timestamp": f["time"], "level": level, "logger": logger, "traceId": f["trace"], "message": message}
+        yield json.dumps(record, ensure_ascii=False, separators=(",", ":")).encode()
+
+
+def access_lines(count: int) -> Iterator[bytes]:
+    for f in _fields(count):
+        yield (
+            f'{f["address"]} - - [04/Jan/2027:{f["time"][11:19]} +0000] "{f["method"]} {f["path"]} HTTP/1.1" '
+            f'{f["status"]} {f["number"]} "https://shop.example.org/?u={f["user"]}" "{_AGENTS[f["kind"] % 3]}"'
+        ).encode()
+
+
 def write_lines(path: Path, lines: Iterator[bytes]) -> Path:
     with path.open("wb") as file:
         file.writelines(line + b"\n" for line in lines)

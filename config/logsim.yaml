@@ -17,12 +17,17 @@ kafka:
 input:
   format: auto           # or only one of plain, json, logfmt, otlp; anything else is then a plain line
   encoding: utf-8        # gb18030, big5, utf-16, latin1 and the other WHATWG labels
+  timezone:              # of timestamps that name no zone: Asia/Shanghai, UTC, '+08:00'
   message_field:         # dotted paths, tried before the usual fields: payload.text
   level_field:
   service_field:
+  time_field:
   header_pattern:        # cuts off what it matches: '^(?P<service>\S+) (?P<level>\w+) >> '
+  event_start:           # other lines belong to the event above them: '^\d{4}-'
   drop: []               # events to skip and count as dropped: ['GET /healthz']
   max_services: 500      # further services count as `other`
+  labels: []             # more labels on the counts: [namespace, version, {team: kubernetes.labels.team}]
+  max_label_values: 100  # for each label; further values count as `other`
 
 mining:
   capacity: 50000        # templates; those seen once leave first

@@ -7,7 +7,7 @@ import msgspec
 import webencodings
 
 from logsim.display import printable, shortened
-from logsim.events.escapes import without_colours
+from logsim.events.cleaning import without_colours
 from logsim.events.settings import InputSettings
 from logsim.masking.edits import apply_edits, without_overlaps
 from logsim.mining.settings import MiningSettings

@@ -2,12 +2,17 @@
 
 import time
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
+from logsim.events._batch import EventBatch
+from logsim.events.decoder import Decoder
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import Template
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
+
+Change = Literal["none", "new", "widened"]
 
 
 @dataclass(frozen=True)
@@ -20,14 +25,15 @@ class Match:
     level: str
     service: str
     name: str | None = None
-    change: Literal["none", "new", "widened"] = "none"
+    change: Change = "none"
 
 
 class Miner:
     """Learns templates from log lines in any format that the daemon reads. Use one from a single thread."""
 
     def __init__(self, mining: MiningSettings | None = None, input: InputSettings | None = None) -> None:
-        self._pipeline = Pipeline(input or InputSettings(), mining or MiningSettings())
+        self._input = input or InputSettings()
+        self._pipeline = Pipeline(self._input, mining or MiningSettings())
         self._miner = self._pipeline.miner
 
     @property
@@ -43,36 +49,38 @@ class Miner:
 
     def learn(self, line: str | bytes, now: float | None = None) -> Match | None:
         """None for a line that holds no event. Of several events in one record, the last is returned."""
-        batch = self._pipeline.decoder.decode_records([_encoded(line)], [""])
-        if not batch:
+        decoder = self._pipeline.decoder
+        if not (batch := _decoded(decoder, line)):
             return None
         template = self._miner.learn(batch, time.time() if now is None else now)[-1].current
         changes = self._miner.take_changes()
         is_first = template.hits == 1 and not self._miner.index.predecessors(template, 1)
         widened = any(changed.successor is template and changed.hits for changed in changes)
-        return self._match(
-            template,
-            batch.messages()[-1],
-            batch.labels()[-1],
-            "widened" if widened else "new" if is_first else "none",
-        )
+        change: Change = "widened" if widened else "new" if is_first else "none"
+        return self._match(template, batch.messages()[-1], *decoder.labels.names(batch.labels()[-1]), change)
 
     def match(self, line: str | bytes) -> Match | None:
-        """The known template that covers a line, or None. Learns and counts nothing."""
-        batch = self._pipeline.decoder.decode_records([_encoded(line)], [""])
+        """The known template that covers a line, or None. Changes nothing."""
+        self._spare_decoder.labels.keep_only(())
+        batch = _decoded(self._spare_decoder, line)
         if not batch or not (template := self._miner.match(message := batch.messages()[-1])):
             return None
-        return self._match(template, message, batch.labels()[-1], "none")
+        service, level = self._spare_decoder.labels.names(batch.labels()[-1])
+        return self._match(template, message, self._pipeline.decoder.labels.service_shown_as(service), level, "none")
 
     def expire(self, now: float | None = None) -> None:
         """Forgets the templates that have been idle for `MiningSettings.idle_time`."""
         self._miner.expire(time.time() if now is None else now)
 
-    def _match(self, template: Template, message: str, label: int, change: Literal["none", "new", "widened"]) -> Match:
-        service, level = self._pipeline.decoder.labels.names(label)
+    @cached_property
+    def _spare_decoder(self) -> Decoder:
+        """For `match`, whose lines must take no service's place."""
+        return Decoder(self._input, self._miner.rules.redactor.redact)
+
+    def _match(self, template: Template, message: str, service: str, level: str, change: Change) -> Match:
         _, params = self._miner.rules.shown(template, message)
         return Match(template.id, template.text, params, level, service, template.name, change)
 
 
-def _encoded(line: str | bytes) -> bytes:
-    return line if isinstance(line, bytes) else line.encode(errors="surrogatepass")
+def _decoded(decoder: Decoder, line: str | bytes) -> EventBatch:
+    return decoder.decode_records([line], [""]) if isinstance(line, bytes) else decoder.decode_text(line)

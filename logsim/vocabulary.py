@@ -23,6 +23,7 @@ OTHER_OUTCOMES = BAD_STATES | word_set("""
     ok success successful successfully succeeded accepted passed approved done complete completed healthy ready
     up online connected granted allowed valid
 """)
+DECISIONS = word_set("pass allow accept block drop skip start stop hit miss")  # outcomes only as a tag: `[DROP]`
 CHINESE_FAILURES = word_set("失败 错误 出错 异常 超时 拒绝 崩溃 故障 丢失 损坏 过期 非法 溢出 耗尽 宕机")
 CHINESE_NEGATIONS = word_set("""
     不能 不可 不足 不到 不通 不存 不正 不允 不支 不合 不一 不匹 不成 不符 不够 不对 不再 不予 不是 不会

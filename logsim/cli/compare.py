@@ -28,7 +28,7 @@ def compare(texts: tuple[str, str], config_path: Path | None) -> None:
     pipeline = Pipeline(config.input, config.mining)
     messages = []
     for text in texts:
-        if not (batch := pipeline.decoder.decode_records([text.encode(errors="surrogateescape")], [""])):
+        if not (batch := pipeline.decoder.decode_text(text)):
             raise LogsimError(f"{printable(text)[:40]!r} holds no event: it is empty, binary or dropped")
         messages.append(batch.messages()[0])
     shapes = [pipeline.miner.rules.shape(message) for message in messages]

@@ -39,7 +39,7 @@ class FileMining:
 
     def batches(self, files: LogFiles, name: str) -> Iterator[tuple[EventBatch, list[Template]]]:
         """Mines one file as it is iterated."""
-        for batch in decode_lines(self.pipeline.decoder, files.text(name)):
+        for batch in decode_lines(self.pipeline.decoder, files.text(name), files.opened_at):
             yield batch, self.pipeline.count(batch, now=0)
             if self.pipeline.is_crowded():
                 self._settle()

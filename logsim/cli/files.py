@@ -5,6 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -27,6 +28,7 @@ class LogFiles(ExitStack):
     def __init__(self, names: Sequence[str], encoding: str, rereadable: bool = False) -> None:
         super().__init__()
         self.names = names
+        self.opened_at = time.time()
         self.undecodable = 0  # bytes
         self.shows_progress = sys.stderr.isatty()
         self._encoding = encoding

@@ -117,6 +117,8 @@ class _Event(msgspec.Struct, gc=False):
     template: str
     level: str
     service: str
+    time: float | None
+    labels: dict[str, str]
     name: str | msgspec.UnsetType
     params: list[str]
     message: str
@@ -134,6 +136,8 @@ def _events(file: str | None, batch: EventBatch, templates: list[Template], pipe
         map(attrgetter("text"), templates),
         map({label: level for label, (_, level) in names.items()}.get, labels),
         map({label: service for label, (service, _) in names.items()}.get, labels),
+        batch.times(),
+        map({label: pipeline.decoder.labels.values(label) for label in names}.get, labels),
         map({template: template.name or msgspec.UNSET for template in set(templates)}.get, templates),
         params,
         messages,

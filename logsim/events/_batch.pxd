@@ -1,24 +1,28 @@
-from logsim.events._layout cimport Layout, Line
+from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text
-from logsim.scan._digests cimport Digest
+
+cpdef enum:
+    LONGEST_MESSAGE = 16384  # bytes
 
 cdef struct Event:
     Text message
     unsigned int length, label
     long long origin
-    Digest layout  # 0 if unknown
+    double time  # NaN for none
+    Text source  # for `Labels.source`
+    unsigned int source_length, size
 
 
 cdef class EventBatch:
     cdef Event* events
     cdef Py_ssize_t count, room
-    cdef list owners  # of the messages' bytes
+    cdef list owners  # of the bytes that events point to
+    cdef unsigned char* spare
+    cdef Py_ssize_t spare_length
     cdef readonly int cut
-    cdef public long long origin
-    cdef object names
-    cdef dict known_services
 
-    cpdef bint add_plain(self, str text, int level, str service, bint keeps_service) except -1
-    cdef inline int label(self, str service) except -1
-    cdef int append_plain(self, Line* line, Layout* layout, int level, str service, bint keeps_service) except -1
-    cdef inline int append(self, Text message, Text end, int label, Digest layout) except -1
+    cpdef EventBatch part(self, Py_ssize_t start, Py_ssize_t stop)
+    cdef Event* append(self) except NULL
+    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL
+    cdef Span keep(self, bytes text) except *
+    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept

@@ -1,88 +1,175 @@
 """Which field of a structured record is its message, its level, and so on."""
 
+from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import count
-from typing import Any
 
-from logsim.events._roles import Field
-from logsim.events.json_schema import json_reader
-from logsim.events.settings import InputSettings
+from logsim.events import _pairs
+from logsim.events._pairs import LABEL, LEVEL_NUMBER, VAGUE, KeyTable
+from logsim.events.levels import CHOSEN_FIELD_LEVELS, SCALES, Scale
+from logsim.events.settings import KNOWN_LABELS, InputSettings
 
-# Each role's fields, best first. A dotted name is looked for both flat and nested.
-_FIELDS = {
-    "message": "msg message @mt @m short_message log MESSAGE Message @message MessageTemplate "
-    "RenderedMessage textPayload event record.message text body Body",
-    "level": "level log.level severity levelname lvl loglevel log_level logLevel level_name @l s Level LogLevel "
-    "severity_text severityText @level level.name record.level.name PRIORITY at "
-    "SeverityText log.syslog.severity.name syslog.severity_label",
-    "service": "service.name service service_name serviceName app_name appname app application "
-    "kubernetes.container_name kubernetes.container.name k8s.container.name container_name container.name "
-    "_container_name SYSLOG_IDENTIFIER ident programname log.syslog.appname",
-    "cause": "error err error.message err.message err.msg reason exception.message error_message errmsg attr.error "
-    "error.code err.code",
-    "trace": "stack_trace stacktrace error.stack_trace err.stack error.stack exception exception.stacktrace @x stack "
-    "exc_info traceback full_message",
+
+def _under(parents: str, keys: str) -> str:
+    return " ".join(f"{parent}.{key}" for parent in parents.split() for key in keys.split())
+
+
+def _pod_label(name: str) -> str:
+    """Filebeat and Fluentd can write a label's dots as `_`."""
+    spellings = " ".join(dict.fromkeys((name, name.replace(".", "_"))))
+    return _under("kubernetes.labels kubernetes.pod_labels", spellings)
+
+
+_EXCEPTIONS = "error err exception Exception thrown throwable exc ex ExceptionDetail"
+_CHAINED = "cause previous InnerException innerException inner_exception"
+
+# Each role's fields, best first. A dotted name is looked for both flat and nested. Those after a bar are vague: they
+# count only at the top of a record, and a vague message gives way to one in a container.
+FIELDS = {
+    "message": "@mt msg message @m short_message log MESSAGE Message @message MessageTemplate RenderedMessage "
+    "textPayload Msg | event text body Body content contents.content event.line resultDescription properties.Log",
+    "outcome": "status Status state result outcome event.outcome",
+    "cause": f"error err errors {_under(_EXCEPTIONS, 'message Message msg errmsg exception_message exc_value value')} "
+    "error_message errorMessage errmsg err_msg errMsg Error",
+    "level": "level log.level severity levelname lvl loglevel log_level logLevel level_name levelName @l s Level "
+    "LogLevel LEVEL Severity error_severity severity_text severityText SeverityText @level level.name "
+    "LevelDisplayName at priority log.syslog.severity.name syslog.severity_label | status tags type",
+    "time": "timestamp time ts @t t.$date Timestamp TimeStamp Time timeMillis instant.epochSecond asctime datetime "
+    "datetime.date time.timestamp log_time time_local time_iso8601 eventTime EventTime event_time eventtime "
+    "TimeCreated TimeGenerated _SOURCE_REALTIME_TIMESTAMP __REALTIME_TIMESTAMP _time unixTime StartUTC @timestamp "
+    "| date start_time created created_at createdAt published t T CreationTime stageTimestamp lastTimestamp",
+    "date": "date Date",
+    "clock": "time Time",
+    "service": "service.name service service_name serviceName | app_name appname app application "
+    f"{_pod_label('app.kubernetes.io/name')} {_pod_label('app')} {_pod_label('k8s-app')} labels.service_name "
+    "labels.app kubernetes.container_name kubernetes.container.name k8s.container.name container_name "
+    "container.name _container_name CONTAINER_NAME resource.labels.service_name resource.labels.container_name "
+    "resource.labels.function_name tags._container_name_ tags.container.name labels.container SYSLOG_IDENTIFIER "
+    "ident programname log.syslog.appname logGroup",
+    "reason": "reason",
+    "trace": f"stack_trace stacktrace stackTrace {_under(_EXCEPTIONS, 'stack_trace stacktrace stack StackTrace')} "
+    "exception Exception throwable @x stack exc_info traceback full_message",
+    "type": _under(_EXCEPTIONS, "type Type class name kind exception_class exc_type className ClassName")
+    + " exc_type exception_class exception_type error_type errorType",
     "method": "method req.method request.method request_method http.method http.request.method http_method "
-    "httpRequest.requestMethod RequestMethod verb",
-    "route": "route http.route path url.path uri request_uri req.url req.path request.uri request.url request.path url "
-    "http.target http.url http.path url.original httpRequest.requestUrl RequestPath request",
+    "httpMethod httpRequest.requestMethod RequestMethod Method verb",
+    "route": "route http.route path url.path uri URI request_uri requestURI req.url req.path request.uri request.url "
+    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath Path request",
     "status": "status_code statusCode StatusCode res.statusCode res.status response.status response.status_code "
-    "response.statusCode http.status_code http.status http.response.status_code http_status response_code "
-    "httpRequest.status DownstreamStatus status",
-    "success": "success succeeded ok",
+    "response.statusCode http.status_code http.status http.response.status_code http_status httpStatus http_code "
+    "response_code httpRequest.status DownstreamStatus responseStatus.code resp status Status | code response",
     "exit_code": "exit_code exitCode exit_status process.exit_code returncode",
-    "outcome": "outcome event.outcome result",
     "rpc_code": "grpc.code grpc_code grpc.status rpc.grpc.status_code",
-    "clef": "@t",
+    "error_code": f"{_under('error err', 'code')} error_code errorCode errcode err_code errno sqlstate state_code",
+    "parsed": "log_processed json jsonPayload message",  # a line that the shipper has parsed
+    "batch": "records Records logEvents streams resourceLogs",
 }
-# Where loggers and shippers nest an application's fields. A record without a message is searched under every key.
-_CONTAINERS = ("fields", "data", "meta", "context", "attributes", "extra", "record", "payload", "json", "log_processed")
-_PARSED_LINES = ("log_processed", "json", "message")  # where shippers put a line that they have parsed as JSON
-_FIRST_VAGUE_MESSAGE = "event"  # from this one on, a name counts at the top level only
+LABEL_FIELDS = {
+    "namespace": "kubernetes.namespace_name kubernetes.namespace kubernetes.pod_namespace k8s.namespace.name "
+    "resource.labels.namespace_name tags._namespace_ labels.namespace namespace_name namespace",
+    "cluster": "orchestrator.cluster.name k8s.cluster.name kubernetes.cluster_name resource.labels.cluster_name "
+    "labels.cluster cluster_name cluster",
+    "environment": "deployment.environment.name deployment.environment service.environment dd.env "
+    f"{_pod_label('environment')} {_pod_label('env')} labels.env fields.env environment env",
+    "version": f"service.version {_pod_label('app.kubernetes.io/version')} {_pod_label('version')} dd.version "
+    "app_version service_version kubernetes.container_image container.image.name",
+    "pod": "kubernetes.pod_name kubernetes.pod.name k8s.pod.name resource.labels.pod_name tags._pod_name_ labels.pod "
+    "pod_name pod",
+    "host": "kubernetes.host kubernetes.node.name kubernetes.pod_node_name k8s.node.name host.name tags.host.name "
+    "_HOSTNAME hostname host MachineName Computer",
+}
+# Where loggers and shippers nest an application's fields.
+CONTAINERS = (
+    "fields data meta context attributes attr extra record payload properties Properties event contents json "
+    "jsonPayload log_processed message log"
+)
+_LEAVES_OUT_INFO = "@t"  # Serilog does
 
-Roles = dict[str, Any]  # the message is text and the level one of LEVELS; the others are text or a whole number
+_ROOT = 1
 
 
-def parsed_line(fields: dict[str, Any]) -> dict[str, Any] | None:
-    return next((value for key in _PARSED_LINES if type(value := fields.get(key)) is dict and value), None)
+@dataclass(slots=True)
+class Key:
+    name: str
+    parent: int
+    scope: int = 0  # the `parent` of the keys below it
+    ranks: dict[int, int] = field(default_factory=dict)  # by role
+    signs: int = 0
+    scales: int = 0
+    is_container: bool = False
+    is_cause: bool = False
 
 
-class FieldReader:
-    def __init__(self, settings: InputSettings) -> None:
-        self._root = Field()
-        self._ranks = count()  # no two are the same, so that the order of a record's keys does not matter
-        for role, paths in _FIELDS.items():
-            for path in paths.split():
-                if path == _FIRST_VAGUE_MESSAGE:
-                    self._vague_rank = next(self._ranks)
-                self._insert(path, role)
-        for key in ("level", "severity", "levelname", "service"):
-            for container in _CONTAINERS:
-                self._insert(f"{container}.{key}", "service" if key == "service" else "level")
-        self._ranks = count(-1, -1)
-        chosen = (settings.message_field, settings.level_field, settings.service_field)
-        for role, chosen_path in zip(("message", "level", "own_service"), chosen, strict=True):
-            if chosen_path:
-                self._insert(chosen_path, role)
-        self.json = json_reader(self._root)
+class _Keys:
+    def __init__(self) -> None:
+        self.all: dict[tuple[int, str], Key] = {}
+        self._scopes = count(_ROOT + 1)
+        self._signs: dict[str, int] = {}
 
-    def roles(self, fields: dict[str, Any]) -> Roles:
-        """The value for each role that a field plays."""
-        roles, _ = self._root.roles_below(fields)
-        if "message" in roles:
-            return roles
-        below: Roles = {}
-        for nested in (value for value in fields.values() if type(value) is dict):
-            inner, message_rank = self._root.roles_below(nested)
-            if "message" not in below and message_rank < self._vague_rank:
-                below |= inner
-            elif "level" in inner:
-                below.setdefault("level", inner["level"])
-        return below | roles
+    def at(self, *names: str) -> Key:
+        key = None
+        for name in names:
+            if key:
+                key.scope = key.scope or next(self._scopes)
+            parent = key.scope if key else _ROOT
+            key = self.all.get((parent, name)) or self.all.setdefault((parent, name), Key(name, parent))
+        assert key
+        return key
 
-    def _insert(self, path: str, role: str) -> None:
+    def spellings(self, path: str) -> list[Key]:
         parts = path.split(".")
-        for nested in range(len(parts)):  # the last key may itself hold dots
-            field = self._root
-            for key in (*parts[:nested], ".".join(parts[nested:])):
-                field = field.children.setdefault(key, Field())
-            field.give_role(role, next(self._ranks))
+        return [self.at(*parts[:nested], ".".join(parts[nested:])) for nested in range(len(parts))]
+
+    def give(self, role: int, paths: list[str], rank: int = 0) -> None:
+        """No two ranks are the same, so that the order of a record's keys does not matter."""
+        for path in paths:
+            if path == "|":
+                rank = VAGUE
+                continue
+            for key in self.spellings(path):
+                rank += 1
+                key.ranks[role] = min(rank, key.ranks.get(role, rank))
+
+    def signs(self, names: str) -> int:
+        for name in names.split():
+            self.at(name).signs = self._signs.setdefault(name, 1 << len(self._signs))
+        return sum(self._signs[name] for name in names.split())
+
+
+def key_table(settings: InputSettings) -> KeyTable:
+    chosen = (settings.message_field, settings.level_field, settings.service_field, settings.time_field)
+    return _key_table(chosen, tuple(settings.label_paths.items()))
+
+
+@lru_cache(maxsize=8)
+def _key_table(chosen: tuple[str | None, ...], labels: tuple[tuple[str, str], ...]) -> KeyTable:
+    keys = _Keys()
+    for role, paths in FIELDS.items():
+        keys.give(getattr(_pairs, role.upper()), paths.split())
+    for place, name in enumerate(KNOWN_LABELS):
+        keys.give(LABEL + place, LABEL_FIELDS[name].split())
+    for name in CONTAINERS.split():
+        keys.at(name).is_container = True
+    for exception in _EXCEPTIONS.split():
+        for name in _CHAINED.split():
+            keys.at(exception, name).scope, keys.at(exception, name).is_cause = keys.at(exception).scope, True
+    for role, path in zip(("MESSAGE", "LEVEL", "OWN_SERVICE", "TIME"), chosen, strict=True):
+        keys.give(getattr(_pairs, role), [path] if path else [], -VAGUE)
+    for (name, path), place in zip(labels, label_places([name for name, _ in labels]), strict=True):
+        # A bare `version` is as often a protocol's, so it counts only where the user has asked for versions.
+        keys.give(LABEL + place, [path or name], -VAGUE if path else VAGUE)
+    scales = [Scale("", ("",), CHOSEN_FIELD_LEVELS), *SCALES.values()]
+    for place, scale in enumerate(scales):
+        for path in scale.keys.split() or filter(None, [chosen[1]]):
+            keys.give(LEVEL_NUMBER, [path], 20 * place if place else -VAGUE)
+            for key in keys.spellings(path):
+                key.scales |= 1 << place
+    with_signs = [([keys.signs(names) for names in scale.signs], scale) for scale in scales]
+    info_signs = keys.signs(_LEAVES_OUT_INFO)
+    return KeyTable(list(keys.all.values()), with_signs, info_signs)
+
+
+def label_places(names: list[str]) -> list[int]:
+    """Where the reader keeps each label's value: the known ones first, and then the others."""
+    others = count(len(KNOWN_LABELS))
+    return [KNOWN_LABELS.index(name) if name in KNOWN_LABELS else next(others) for name in names]

@@ -1,19 +1,25 @@
-"""Which lines of a file belong to the event above them. `add_plain_lines` must stop at every one that may."""
+"""Which lines of a file belong to the event above them."""
 
 import re
 from collections.abc import Callable
 from enum import Enum
 
-from logsim.events.escapes import CRI_PREFIX
-from logsim.events.traces import EXCEPTION, FRAME, OPENS_TRACE, PYTHON_CHAIN, TRACEBACK
+from logsim.events.blocks import SLOW_QUERY_STARTS, is_preamble, opens_csv_field
+from logsim.events.splitting import LONGEST_LINE, EventStarts
+from logsim.events.traces import EXCEPTION, FRAME, OPENS_TRACE, PHP_STARTS, PYTHON_CHAIN, TRACEBACK
 
 MOST_MESSAGE_LINES = 50  # of an exception's own message, before its first frame
+MOST_BLOCK_LINES = 1000  # of a statement or a quoted field
 
 _GO_FUNCTION = re.compile(r"[A-Za-z][\w/-]*+\.[\w./-]*+(?:\(|$)", re.ASCII)
 _GO_TRACE = re.compile(r"goroutine \d++ .*\[|\[signal SIG", re.ASCII)
-_IN_TRACE = re.compile(r"runtime stack:|exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided")
+_UNINDENTED_FRAME = re.compile(r"^#\d++ |:in [`']")  # PHP's and Ruby's
+_IN_TRACE = re.compile(
+    r"runtime stack:|Next [\w\\]++: |exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
+)
 _UNCAUGHT = ("Exception in thread", "Unhandled exception", "Unhandled Exception", "panic:", "fatal error:")
-_CLOSING = re.compile(r"[)\]}]{1,4}[,;]?$")
+_CLOSING = re.compile(r'[)\]}]{1,4}[,;]?$|"\}++(?: \[\]| \{.*+)?$')
+_TAGS = re.compile(r"(?:\[[\w.:-]{1,64}+\](?: |$))++")  # Rails puts them before each line of a trace
 _MEMBER = re.compile(r'[ \t]++"[^"]*+"(?: ?:|,?$)')  # of JSON spread over lines
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/=]++$|[\w-]++: |-----END ")
 
@@ -35,11 +41,56 @@ def _is_json(line: str) -> bool:
     return line.endswith(("}", "},")) and line.lstrip().startswith("{")
 
 
-class Joiner:
-    """Judges the lines after an event's first, one by one. Lines come without their trailing white space."""
+Judge = Callable[[str], Verdict]
 
-    def __init__(self, first: str, has_header: Callable[[str], bool]) -> None:
-        self._first, self._has_header = first, has_header
+
+def judge_after(first: str, starts: EventStarts) -> Judge:
+    """What judges the lines after an event's first, one by one. Lines come without their trailing white space."""
+    if own_start := starts.own_start:
+        return lambda line: UNDECIDED if not line else APART if own_start(line) else JOINS
+    if first.startswith(SLOW_QUERY_STARTS):
+        return _SlowQuery().judge
+    if opens_csv_field(first):
+        return _QuotedField(starts).judge
+    return _Trace(first, starts).judge
+
+
+class _SlowQuery:
+    def __init__(self) -> None:
+        self._lines = 0  # of the statement
+
+    def judge(self, line: str) -> Verdict:
+        if not line:
+            return UNDECIDED
+        if not self._lines and is_preamble(line):
+            return APART if line.startswith("# Time: ") else JOINS
+        if self._lines >= MOST_BLOCK_LINES or line.startswith(SLOW_QUERY_STARTS):
+            return APART
+        self._lines = MOST_BLOCK_LINES if line.endswith(";") else self._lines + 1
+        return JOINS
+
+
+class _QuotedField:
+    """Its lines join only once the quote closes, so that a stray one takes no events with it."""
+
+    def __init__(self, starts: EventStarts) -> None:
+        self._starts, self._lines_left = starts, MOST_BLOCK_LINES
+
+    def judge(self, line: str) -> Verdict:
+        if self._lines_left <= 0 or (line[:1].strip() and self._starts.has_header(line)):
+            return APART
+        self._lines_left = 0 if line.count('"') % 2 else self._lines_left - 1
+        return JOINS if line.count('"') % 2 else UNDECIDED
+
+
+class _Trace:
+    """Also takes indented lines, JSON spread over lines, a private key, and the message below a bare header."""
+
+    def __init__(self, first: str, starts: EventStarts) -> None:
+        self._first, self._has_header = first, starts.has_header
+        header = starts.headers.of(first[:LONGEST_LINE])
+        self._awaits_message = bool(first) and header.message == len(first) and bool(header.layout)
+        self._has_tags = self._awaits_message or first.startswith("[")
         self._in_trace = FRAME.match(first) is not None
         self._in_key = first.endswith("PRIVATE KEY-----") and "-----END " not in first
         self._in_message = OPENS_TRACE.match(first) is not None  # an exception's message can have several lines
@@ -55,8 +106,14 @@ class Joiner:
         if line in self._closers:
             self._is_whole = True
             return JOINS
+        if self._has_tags and (tags := _TAGS.match(line)):
+            rest = line[tags.end() :].strip()
+            line = rest if not rest or FRAME.match(rest) or EXCEPTION.match(rest) else line
         if not line:
             return UNDECIDED
+        if self._awaits_message and not self._has_header(line):
+            self._awaits_message, self._in_message = False, OPENS_TRACE.match(line) is not None
+            return JOINS
         if self._in_key:
             self._in_key = not line.lstrip().startswith("-----END ")
             return JOINS if _KEY_LINE.match(line.lstrip()) else APART
@@ -88,8 +145,8 @@ class Joiner:
         if self._awaits_exception or (self._in_trace and line.startswith("Caused by:") and not self._undecided):
             self._awaits_exception, self._in_message = False, True
             return JOINS
-        if not self._undecided and self._continues_trace(line):
-            self._in_trace = True
+        if self._continues_trace(line):
+            self._in_trace, self._in_message = True, False
             return JOINS
         if EXCEPTION.match(line):
             # It is this event's if frames follow. Node first quotes the source line that threw.
@@ -101,30 +158,8 @@ class Joiner:
         return UNDECIDED if self._in_message or (_GO_FUNCTION.match(line) and not self._undecided) else APART
 
     def _continues_trace(self, line: str) -> bool:
+        if line.startswith(PHP_STARTS) or (_UNINDENTED_FRAME.search(line) and FRAME.match(line)):
+            return True
+        if self._undecided:
+            return False
         return bool(_GO_TRACE.match(line) or (self._in_trace and (FRAME.match(line) or _IN_TRACE.match(line))))
-
-
-class CriJoiner:
-    """Joins a container runtime's fragments, and judges the lines of one stream by what follows their prefix."""
-
-    def __init__(self, first: re.Match[str], has_header: Callable[[str], bool]) -> None:
-        self._stream, self._unfinished = first["stream"], first["mark"] == "P"
-        text = first.string[first.end() :]
-        self._joiner = Joiner(text + "}" if self._unfinished and text.startswith("{") else text, has_header)
-        self._verdict = JOINS
-
-    def judge(self, line: str) -> Verdict:
-        if not line:
-            return UNDECIDED
-        if not (prefix := CRI_PREFIX.match(line)) or prefix["stream"] != self._stream:
-            return APART
-        if not self._unfinished:
-            self._verdict = self._joiner.judge(line[prefix.end() :])
-        self._unfinished = prefix["mark"] == "P"
-        return self._verdict
-
-
-def without_cri_prefixes(text: str) -> str:
-    """The container's own text, from lines that a CriJoiner has joined."""
-    prefixes = filter(None, (CRI_PREFIX.match(line.rstrip("\r")) for line in text.split("\n")))
-    return "".join(prefix.string[prefix.end() :] + "\n" * (prefix["mark"] == "F") for prefix in prefixes)

@@ -1,12 +1,17 @@
 """A file's text as events, a chunk at a time. The events do not depend on where the chunks end."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 
 from logsim.events._batch import EventBatch
-from logsim.events.decoder import LONGEST_RECORD, Decoder
-from logsim.events.escapes import CRI_PREFIX, without_colours
-from logsim.events.joining import APART, JOINS, CriJoiner, Joiner, without_cri_prefixes
+from logsim.events._lines import LineReader
+from logsim.events._reader import LONGEST_RECORD
+from logsim.events.cleaning import without_colours
+from logsim.events.containers import rewrapped, unwrapped
+from logsim.events.decoder import Decoder
+from logsim.events.joining import APART, JOINS, UNDECIDED, Verdict, judge_after
+from logsim.events.splitting import EventStarts
 
 _BLANK_LINES = re.compile(rb"(?:[ \t\r\f\v]*+\n)*+")
 
@@ -14,11 +19,16 @@ _BLANK_LINES = re.compile(rb"(?:[ \t\r\f\v]*+\n)*+")
 class _Event:
     """The search for an event's end, which can go on in the next chunk. Places count from the event's start."""
 
-    def __init__(self, decoder: Decoder, text: bytes, start: int) -> None:
+    def __init__(self, starts: EventStarts, text: bytes, start: int) -> None:
         first, stop = _line_at(text, start)
-        prefix = CRI_PREFIX.match(first) if decoder.reads_cri else None
-        self._joiner = CriJoiner(prefix, decoder.has_header) if prefix else Joiner(first, decoder.has_header)
-        self.length = self._judged = stop - start
+        self._starts, self._headers = starts, starts.headers
+        self._last = unwrapped(first, self._headers)
+        if self._last:
+            is_open_json = self._last.is_fragment and self._last.text.startswith("{")
+            first = self._last.text.rstrip() + "}" * is_open_json
+        self._judge_text = judge_after(first, starts)
+        self._verdict = JOINS
+        self.length = self._judged = self._first_length = stop - start
 
     def has_ended(self, text: bytes, start: int) -> bool:
         """Takes in the lines that belong to the event. False if the text runs out before one that does not."""
@@ -27,16 +37,33 @@ class _Event:
                 self._judged = place - start
                 return False
             line, stop = _line_at(text, place)
-            if (verdict := self._joiner.judge(line)) is APART:
+            if (verdict := self._judge(line)) is APART:
                 break
             self._judged = stop - start
             if verdict is JOINS:
                 self.length = self._judged
         return True
 
-    def text(self, text: bytes, start: int) -> str:
-        lines = text[start : start + self.length].decode()
-        return without_cri_prefixes(lines) if isinstance(self._joiner, CriJoiner) else lines
+    def text(self, text: bytes, start: int) -> bytes:
+        lines = text[start : start + self.length]
+        if not self._last or self.length == self._first_length:
+            return lines
+        return rewrapped(lines.decode().split("\n"), self._headers).encode()
+
+    def _judge(self, line: str) -> Verdict:
+        """Wrapped lines of one source are judged by what they hold, and a fragment goes where its line does."""
+        if not self._last:
+            return self._judge_text(line)
+        if not line:
+            return UNDECIDED
+        if not (wrapped := unwrapped(line, self._headers)) or wrapped.source != self._last.source:
+            return APART
+        if not self._last.is_fragment:
+            self._verdict = self._judge_text(wrapped.text.rstrip())
+        elif self._starts.has_header(wrapped.text) and not wrapped.text[0].isspace():  # the other fragments are lost
+            return APART
+        self._last = wrapped
+        return self._verdict
 
 
 def _line_at(text: bytes, start: int) -> tuple[str, int]:
@@ -63,40 +90,28 @@ def _whole_lines(chunks: Iterable[str]) -> Iterator[bytes]:
         yield without_colours(f"{partial}\n").encode()
 
 
-def _add_json_lines(decoder: Decoder, batch: EventBatch, text: bytes, start: int) -> int:
-    """Each is a whole event, whatever follows. Returns where they end."""
-    while text.startswith(b"{", start):
-        stop = text.index(b"\n", start) + 1
-        if not text.endswith((b"}\n", b"}\r\n"), start, stop):
-            break
-        decoder.add_json_line(text[start:stop])
-        batch.origin, start = batch.origin + 1, stop
-    return start
+def decode_lines(decoder: Decoder, chunks: Iterable[str], now: float = math.nan) -> Iterator[EventBatch]:
+    """The events in one file's text. An event's origin is the number of its first line.
 
-
-def decode_lines(decoder: Decoder, chunks: Iterable[str]) -> Iterator[EventBatch]:
-    """The events in one file's text. An event's origin is the number of its first line."""
-    line_number, text = 1, b""
+    `now` gives a year to the timestamps that have none.
+    """
+    lines, text = LineReader(decoder.reader, now), b""
     event: _Event | None = None
     pieces = _whole_lines(chunks)
     while (piece := next(pieces, b"")) or text:
         text += piece
-        batch = decoder.start_batch()
-        batch.origin, start = line_number, 0
+        batch, start = lines.start_batch(), 0
         while start < len(text):
-            if not event and decoder.takes_plain_lines:
-                start = batch.add_plain_lines(text, start)
-                if (stop := _add_json_lines(decoder, batch, text, start)) > start:
-                    start = stop
-                    continue
+            if not event and not decoder.starts.own_start:
+                start = lines.read_lone_lines(text, start)
                 if piece and text.index(b"\n", start) == len(text) - 1:  # the next piece decides about the last line
                     break
             if event or (end := _after_blank_lines(text, start)) == start:
-                event = event or _Event(decoder, text, start)
+                event = event or _Event(decoder.starts, text, start)
                 if not event.has_ended(text, start) and piece:
                     break
-                decoder.add_lines(event.text(text, start))
+                lines.read_joined(event.text(text, start), event.length)
                 end, event = start + event.length, None
-            batch.origin, start = batch.origin + text.count(b"\n", start, end), end
-        line_number, text = batch.origin, text[start:]
+            lines.number, start = lines.number + text.count(b"\n", start, end), end
+        text = text[start:]
         yield batch

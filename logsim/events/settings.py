@@ -5,28 +5,60 @@ from typing import Literal
 
 import webencodings
 
+from logsim.events.zones import zone_named
 from logsim.patterns import check_patterns, compile_pattern
 from logsim.section import Positive, Section
 
-KEY_NAME = re.compile(r'[^"\\\0-\x1f]{1,200}')  # msgspec refuses a name that needs an escape
+KNOWN_LABELS = ("namespace", "cluster", "environment", "version", "pod", "host")
+MOST_LABELS = 8
+
+_KEY_NAME = re.compile(r'[^"\\\0-\x1f]{1,200}')  # keys are compared as they are written, so none may need an escape
+_LABEL_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,63}")
+_RESERVED_LABELS = ("template_id", "template", "service", "level", "name", "slot", "value", "le", "job", "instance")
 
 
 class InputSettings(Section, frozen=True):
     format: Literal["auto", "plain", "json", "logfmt", "otlp"] = "auto"
     encoding: str = "utf-8"
+    timezone: str | None = None
     message_field: str | None = None
     level_field: str | None = None
     service_field: str | None = None
+    time_field: str | None = None
     header_pattern: str | None = None
+    event_start: str | None = None
     drop: tuple[str, ...] = ()
+    labels: tuple[str | dict[str, str], ...] = ()
     max_services: Positive = 500
+    max_label_values: Positive = 100
 
     def __post_init__(self) -> None:
         if getattr(webencodings.lookup(self.encoding), "name", "replacement") == "replacement":  # it decodes nothing
             raise ValueError(f"encoding: {self.encoding!r} is unknown; try utf-8, gb18030, big5, utf-16 or latin1")
-        for key in ("message_field", "level_field", "service_field"):
-            if (path := getattr(self, key)) and not KEY_NAME.fullmatch(path):
+        if self.timezone and not zone_named(self.timezone):
+            raise ValueError(f"timezone: {self.timezone!r} is unknown; try Asia/Shanghai, UTC or '+08:00'")
+        fields = [(key, getattr(self, key)) for key in ("message_field", "level_field", "service_field", "time_field")]
+        for key, path in (*fields, *(("labels", path) for path in self.label_paths.values())):
+            if path and not _KEY_NAME.fullmatch(path):
                 raise ValueError(f"{key}: too long, or holds a quote, a backslash or a control character")
-        if self.header_pattern:
-            compile_pattern(self.header_pattern, "header_pattern")
+        for key in ("header_pattern", "event_start"):
+            if pattern := getattr(self, key):
+                compile_pattern(pattern, key)
         check_patterns("drop", self.drop)
+        for name in self.label_paths:
+            if not _LABEL_NAME.fullmatch(name) or name in _RESERVED_LABELS:
+                raise ValueError(f"labels: {name!r} cannot be a label's name; give it another, as in `team: the.path`")
+        if len(self.label_paths) > MOST_LABELS:
+            raise ValueError(f"labels: at most {MOST_LABELS}")
+
+    @property
+    def label_paths(self) -> dict[str, str]:
+        """Each label's name and path. A known label has no path, and a path alone is named after its last key."""
+        paths: dict[str, str] = {}
+        for entry in self.labels:
+            if isinstance(entry, dict):
+                paths |= entry
+                continue
+            for path in filter(None, map(str.strip, entry.split(","))):
+                paths[re.split("[./]", path)[-1].replace("-", "_").lstrip("_@")] = "" if path in KNOWN_LABELS else path
+        return paths

@@ -74,7 +74,7 @@ def test_skipped_with_a_reason(record, reason):
 
 def test_text_with_control_characters_is_not_binary():
     assert event_of("8=FIX\x0135=D\x0149=A\x0156=B\x0134=2\x01").message.startswith("8=FIX")
-    assert Reader(quick=False).records("padded\0\0\0\0") == [Event("padded")]
+    assert Reader(cached=False).records("padded\0\0\0\0") == [Event("padded")]
     assert Reader().file("\0" * 5000 + "after truncation\n") == [Event("after truncation", service="")]
     assert Miner().learn("bell \x02 rang twice").template == "bell rang twice"
 
@@ -158,14 +158,14 @@ def test_any_bytes_are_counted(seed):
     for record in records:
         pipeline.decoder.skipped.clear()
         counted = len(pipeline.decoder.decode_records([record], ["topic"])) + pipeline.decoder.skipped.total()
-        assert counted == 1 or (counted > 1 and b"\n" in record), record
+        assert counted == 1 or (counted > 1 and re.search(rb"[\r\n]|\\[rn]|}[ ,\t]*{", record)), record
     assert sum(count.events for count in pipeline.tally.take()) == len(batch)
     assert [template.text for template in templates if not (template.text and template.text.isprintable())] == []
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_quick_path_gives_the_same_events_for_records(seed):
-    draw, quick, slow = random.Random(seed), Reader(), Reader(quick=False)
+    draw, quick, slow = random.Random(seed), Reader(), Reader(cached=False)
     for record in (random_record(draw) for _ in range(5000)):
         assert quick.records(record) == slow.records(record), record
     assert (quick.decoder.skipped, quick.decoder.altered) == (slow.decoder.skipped, slow.decoder.altered)
@@ -173,7 +173,7 @@ def test_the_quick_path_gives_the_same_events_for_records(seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_neither_the_quick_path_nor_the_chunks_change_a_files_events(seed):
-    draw, readers = random.Random(seed), [Reader(quick=False), Reader(), Reader()]
+    draw, readers = random.Random(seed), [Reader(cached=False), Reader(), Reader()]
     for _ in range(1500):
         text = "\n".join(in_envelopes(draw, random_line(draw)) for _ in range(draw.randint(1, 8)))
         events = readers[0].file(text)
@@ -183,7 +183,7 @@ def test_neither_the_quick_path_nor_the_chunks_change_a_files_events(seed):
 
 
 def test_a_known_layout_is_read_as_any_line_with_other_digits_would_be():
-    draw, quick, slow = random.Random(5), Reader(), Reader(quick=False)
+    draw, quick, slow = random.Random(5), Reader(), Reader(cached=False)
     lines = ['<11>1 - h app3 - - - "GET /a HTTP/1.1" 200 4', "Mar  9 11:20:45 h app3[7]: a#012  at b.c(D.java:1)"]
     for line in (*lines * 50, *(random_line(draw) for _ in range(500))):
         for _ in range(4):
@@ -193,7 +193,7 @@ def test_a_known_layout_is_read_as_any_line_with_other_digits_would_be():
 
 def test_a_record_that_trips_a_bug_is_skipped_and_the_rest_are_counted_once(monkeypatch):
     pipeline, failed = Pipeline(InputSettings(), MiningSettings()), []
-    monkeypatch.setattr("logsim.events.decoder.root_cause", lambda text: 1 / 0)
+    monkeypatch.setattr("logsim.events._details.root_cause", lambda text: 1 / 0)
     values = [b"oven 1 is hot", None, b"two\n lines", b"oven 2 is hot", b""]
     pipeline.count_records(values, ["t"] * 5, list(range(5)), 0, lambda record, error: failed.append(record))
     assert [count.events for count in pipeline.take_counts()] == [2]

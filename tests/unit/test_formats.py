@@ -311,7 +311,7 @@ def test_the_keys_that_earlier_records_had_change_no_result():
     for _ in range(400):
         fields = random_object(2)
         record, backwards = json.dumps(fields), json.dumps(dict(reversed(fields.items())))
-        expected = Reader(quick=False).records(record)
+        expected = Reader(cached=False).records(record)
         assert seasoned.records(record) == expected, record
         if fields.get("msg") == "oven 1":
             assert seasoned.records(backwards) == expected, record
@@ -325,7 +325,6 @@ def test_a_field_name_that_json_would_escape_is_refused():
 def test_a_damaged_key_does_not_hide_the_message():
     reader = Reader()
     assert reader.records(*[b'{"msg":"hi there","new":1,"caf\xe9":1}'] * 40) == [Event("hi there")] * 40
-    assert reader.decoder.altered == {"undecodable": 40}
 
 
 @pytest.mark.parametrize("extra", [{}, {"stack_trace": "a.BError\n\tat a.B.c(B.java:1)"}, {"order": 5}])

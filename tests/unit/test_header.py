@@ -1,7 +1,6 @@
 import pytest
 
-from logsim.events._batch import split_header
-from logsim.events.levels import LEVELS
+from tests.support.events import Reader
 
 MESSAGE = "disk 3 is nearly full"
 
@@ -61,7 +60,7 @@ HEADERS = [
     ('<12>1 2027-01-04T08:15:02Z gate cart 811 ID7 [origin ip="192.0.2.8" note="a\\]b"] ', "warn", "cart"),
     ("2027-01-04T08:15:02.117Z %{host} ", "unknown", ""),
     ("2027-01-04T08:15:02.117Z gate 2027-01-04 08:15:02 WARN ", "warn", ""),
-    ("web-1  | 2027-01-04 08:15:02 INFO ", "info", ""),
+    ("web-1  | 2027-01-04 08:15:02 INFO ", "info", "web"),
     ("2027年01月04日 08:15:02 [错误] ", "error", ""),
     ("[main] INFO org.shop.Cart - ", "info", ""),
     ("4120 [pool 2] WARN org.shop.Cart - ", "warn", ""),
@@ -74,8 +73,8 @@ HEADERS = [
 
 
 def header_of(line):
-    message, level, service, _ = split_header(line, 0)
-    return message, LEVELS[level], service
+    [event] = Reader(format="json").file(line)
+    return event
 
 
 @pytest.mark.parametrize(("header", "level", "service"), HEADERS)
@@ -123,7 +122,7 @@ def test_a_sentences_first_word_is_a_level_only_if_it_names_trouble():
 
 
 def test_json_after_a_host_is_no_tag():
-    assert header_of('Mar  9 11:20:45 node-1 {"level": "warn"}') == ('{"level": "warn"}', "unknown", "")
+    assert header_of('Mar  9 11:20:45 node-1 {"level": "warn", "msg": "a"}') == ("a", "warn", "")
 
 
 def test_a_level_in_lower_case_stays_in_the_sentence():

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from logsim.events.decoder import BASE64_MESSAGE
-from logsim.events.traces import FRAME_MESSAGE
+from logsim.events.traces import BASE64_MESSAGE, FRAME_MESSAGE
 from tests.support.events import Event, Reader, event_of
 from tests.support.traces import traces
 
@@ -161,7 +160,7 @@ def test_frames_in_records_of_their_own_share_one_message(name, envelope):
     ],
 )
 def test_prose_is_not_a_frame(line):
-    assert Reader(quick=False).records(line) == [Event(line)]
+    assert Reader(cached=False).records(line) == [Event(line)]
 
 
 def test_cri_fragments_are_one_line():

@@ -1,0 +1,146 @@
+"""Says what a text is, for the reader to dispatch on.
+
+Lines that differ only in their digits and hex ids share a layout, so it is worked out once and then looked up. It is
+worked out on a copy without them, and so cannot depend on them.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memchr
+
+from logsim.events._frames cimport may_be_continued, may_be_frame, may_continue, may_hold_frames
+from logsim.events._lexer cimport CONTAINER, ENVELOPE, FIELDS_FOLLOW, ROUTE_PART, STATUS_PART, TIME_PART, has_part, part_of
+from logsim.events._syntax cimport logfmt_key_end
+from logsim.events._text cimport *
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport digest_of, is_same
+from logsim.scan._hex_ids cimport even_ids
+from logsim.scan._requests cimport holds_request
+
+cdef enum:
+    PLACES = 1 << 15
+    LONGEST_KNOWN = 400  # bytes; a longer line seldom comes again, and only its header is looked up
+
+
+cdef Kind kind_of(Text p, Text end) noexcept:
+    cdef unsigned char first = peek(p, end)
+    if first == b'{':
+        return JSON
+    if first == b'[':
+        return JSON_ARRAY if peek(skip_spaces(p + 1, end), end) == b'{' else PLAIN
+    if first == b'"':
+        return QUOTED
+    return LOGFMT if not is_digit(first) and logfmt_key_end(p, end) else PLAIN
+
+
+cdef Span first_line(Span text, int signs) noexcept:
+    cdef Text start = skip_spaces(text.start, text.end)
+    cdef Text stop = <Text>memchr(start, b'\n', text.end - start) if signs & LINE_BREAK else NULL
+    stop = trimmed(start, stop) if stop else text.end
+    return Span(start, stop)
+
+
+cdef void describe_message(Layout* layout, Span message) noexcept:
+    cdef Text p = message.start, end = message.end
+    layout.message_kind, layout.message_facts = kind_of(p, end), 0
+    if may_be_frame(p, end, layout.signs):
+        layout.message_facts |= MAY_BE_FRAME
+    if layout.signs & PARENTHESIS and may_hold_frames(p, end):
+        layout.message_facts |= MAY_HOLD_FRAMES
+    if layout.signs & SLASH and not has_part(&layout.header, STATUS_PART) and holds_request(p, end):
+        layout.message_facts |= HOLDS_REQUEST
+    if layout.message_kind == QUOTED and layout.header.level or layout.header.traits & FIELDS_FOLLOW:
+        layout.message_facts |= MAY_HOLD_FIELDS
+    elif layout.signs & BRACE and find(p, end, b'\t{"'):
+        layout.message_facts |= MAY_HOLD_FIELDS
+
+
+cdef bint may_go_on(Header* header, Span line) noexcept:
+    """Whether the line is all header, or is a row of CSV."""
+    if has_part(header, ROUTE_PART) or header.traits & CONTAINER:
+        return False
+    if line.start + header.message == line.end:
+        return True
+    return has_part(header, TIME_PART) and peek(part_of(header, TIME_PART, line.start).end, line.end) in b',"' and holds(line.start, line.end, b'"')
+
+
+@cython.final
+cdef class Classifier:
+    def __cinit__(self, Headers headers not None):
+        self.headers = headers
+        if headers.known:
+            self.memory = PyMem_Calloc(PLACES + 2, sizeof(Known))
+            if not self.memory:
+                raise MemoryError
+            self.known = <Known*>((<size_t>self.memory + 127) & ~127)
+
+    def __dealloc__(self):
+        PyMem_Free(self.memory)
+
+    cdef void start(self, Line* line, Span text) noexcept:
+        """Memory is slow, so this starts to fetch the layout, and is best called a line before `finish`."""
+        line.text, line.is_classified, line.key.low = Span(text.start, trimmed(text.start, text.end)), False, 0
+        line.layout.kind = kind_of(skip_spaces(line.text.start, line.text.end), line.text.end)
+        if line.layout.kind == PLAIN and self.known and line.text.end - text.start <= LONGEST_KNOWN:
+            line.key = digest_of(text.start, line.text.end, True)
+            prefetch(&self.known[line.key.low % PLACES & ~1])
+            prefetch(&self.known[line.key.low % PLACES | 1])
+
+    cdef int finish(self, Line* line) except -1:
+        cdef unsigned char[LONGEST_KNOWN] copy
+        cdef Py_ssize_t length = line.text.end - line.text.start, place
+        cdef Known* pair
+        if line.is_classified:
+            return 0
+        line.is_classified = True
+        if line.key.low and self.look_up(line.key, &line.layout):
+            return 0
+        if length > LONGEST_KNOWN:
+            return self.work_out(line.text, &line.layout)
+        for place in range(length):
+            copy[place] = b'0' if is_digit(line.text.start[place]) else line.text.start[place]
+        even_ids(copy, copy + length)
+        if not self.known:
+            return self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
+        cdef Digest key = digest_of(copy, copy + length, True)
+        if is_same(key, line.key) or not self.look_up(key, &line.layout):
+            self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
+            pair = &self.known[key.low % PLACES & ~1]
+            pair[1] = pair[0]
+            pair[0] = Known(key, line.layout)
+        return 0
+
+    cdef int classify(self, Line* line, Span text) except -1:
+        self.start(line, text)
+        return self.finish(line)
+
+    cdef inline bint look_up(self, Digest key, Layout* layout) noexcept:
+        cdef Known* known = &self.known[key.low % PLACES & ~1]
+        known += known.key.low != key.low
+        if not is_same(known.key, key):
+            return False
+        layout[0] = known.layout
+        return True
+
+    cdef int work_out(self, Span text, Layout* layout) except -1:
+        cdef Header* header = &layout.header
+        cdef Header inner
+        layout.signs = signs_of(text.start, text.end)
+        cdef Span line = first_line(text, layout.signs)
+        self.headers.read(line.start, line.end, header)
+        cdef Span message = Span(skip_spaces(line.start + header.message, line.end), line.end)
+        if header.traits & ENVELOPE and message.start < message.end:
+            self.headers.read(message.start, message.end, &inner)
+            if not (inner.message or inner.level or inner.layout):  # which spares the reader a look-up
+                header.traits &= ~ENVELOPE
+        layout.kind, layout.facts = kind_of(line.start, text.end), 0
+        describe_message(layout, message)
+        if needs_cleaning(text.start, text.end, layout.signs):
+            layout.facts |= MAY_BE_UNCLEAN
+        if header.traits & CONTAINER:
+            text.start = line.start + header.message
+        if may_continue(text.start, line.end):
+            layout.facts |= MAY_CONTINUE
+        if may_be_continued(text.start, line.end) or may_go_on(header, line):
+            layout.facts |= MAY_BE_CONTINUED
+        return 0

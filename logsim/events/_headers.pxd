@@ -1,0 +1,19 @@
+from logsim.events._layouts cimport LayoutTable
+from logsim.events._lexer cimport Header
+from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
+
+cdef struct Known:
+    Digest key
+    Header header
+    char[64 - 16 - 42] padding  # to one line of the processor's cache
+
+
+cdef class Headers:
+    cdef LayoutTable table
+    cdef void* memory
+    cdef Known* known
+
+    cdef int read(self, Text line, Text end, Header* header) except -1
+    cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1
+    cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1

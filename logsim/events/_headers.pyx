@@ -1,0 +1,137 @@
+"""A line's header: by the table of layouts, or else by the rule for unknown ones.
+
+Both read the start of the line with its digits made 0 and its hex ids evened out. Lines that then read the same have
+the same header, so it is found once and then looked up. Values are read from each line itself.
+"""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memset
+
+from logsim.events._lexer cimport *
+from logsim.events._text cimport trimmed
+from logsim.events._unknown_layout cimport after_trace_ids, read_unknown_header
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport digest_of, is_same
+from logsim.scan._hex_ids cimport with_even_ids
+from logsim.scan._secret_names cimport ends_in_secret_name
+
+from collections import namedtuple
+
+cdef enum:
+    PLACES = 1 << 14
+    LONGEST_HEADER = 16384
+    LOOKAHEAD = 8  # bytes past a field that can change how it is read
+
+# Most headers end in the first window, and the rest of the line then costs nothing and spoils no look-up.
+cdef int[3] WINDOWS = [128, 256, LONGEST_HEADER]
+
+HeaderInfo = namedtuple("HeaderInfo", "message level is_timed is_container layout")
+
+
+cdef inline Text window_end(Text line, Text end, int length) noexcept:
+    """At a space if one is near, so that no id is cut in two."""
+    if end - line <= length:
+        return end
+    cdef Text stop = line + length
+    while stop > line + length - 40 and stop[0] != b' ':
+        stop -= 1
+    return stop
+
+
+cdef Text before_secret(Text line, Text message, Text end) noexcept:
+    """A header ends outside a word or a character, and never with the name of the secret that follows it."""
+    while line < message < end and (message[0] & 0xC0 == 0x80 or is_alnum(message[0]) and is_alnum(message[-1])):
+        message -= 1
+    cdef Text name = trimmed(line, message)
+    if name > line and name[-1] in b':=':
+        name = trimmed(line, name - 1)
+    elif name == line or peek(skip_spaces(message, end), end) not in (0x3A, 0x3D, 0xE2, 0xEF):  # or a wide or odd mark
+        return message
+    if not ends_in_secret_name(line, name - (name > line and name[-1] in b'])')):
+        return message
+    while name > line and name[-1] > 32:
+        name -= 1
+    return name
+
+
+@cython.final
+cdef class Headers:
+    def __cinit__(self, LayoutTable table not None, bint cached=True):
+        self.table = table
+        if cached:
+            self.memory = PyMem_Calloc(PLACES + 2, sizeof(Known))
+            if not self.memory:
+                raise MemoryError
+            self.known = <Known*>((<size_t>self.memory + 127) & ~127)
+
+    def __dealloc__(self):
+        PyMem_Free(self.memory)
+
+    def of(self, str line not None):
+        """`message` is where the header ends, in characters; `layout` counts from 1, and is 0 for an unknown one."""
+        cdef bytes data = line.encode()
+        cdef Text start = skip_spaces(data, <Text>data + len(data))
+        cdef Header header
+        self.read(start, trimmed(start, <Text>data + len(data)), &header)
+        return HeaderInfo(
+            len(data[:start - <Text>data + header.message].decode()),
+            0 if header.traits & LEVEL_STAYS else header.level,
+            has_part(&header, TIME_PART),
+            header.traits & CONTAINER != 0,
+            header.layout,
+        )
+
+    cdef int read(self, Text line, Text end, Header* header) except -1:
+        """The line has no white space at either end."""
+        cdef Text stop
+        cdef int length
+        for length in WINDOWS:
+            stop = window_end(line, end, length)
+            self.read_window(line, stop, stop == end or length == LONGEST_HEADER, header)
+            if not header.traits & NEEDS_MORE:
+                break
+        return 0
+
+    cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
+        cdef bytes evened = None
+        cdef Digest key
+        cdef Known* pair = NULL
+        for attempt in range(2):  # evening ids out costs more than a look-up, and most lines have none
+            if attempt:
+                if (evened := with_even_ids(line, end)) is None:
+                    break
+                line, end = evened, <Text>evened + len(evened)
+            if self.known:
+                key = digest_of(line, end, True)
+                key.high ^= is_whole
+                pair = &self.known[key.low % PLACES & ~1]
+                if is_same(pair[0].key, key) or is_same(pair[1].key, key):
+                    header[0] = pair[not is_same(pair[0].key, key)].header
+                    return 0
+        self.find(line, end, is_whole, header)
+        if pair:
+            pair[1] = pair[0]
+            pair.key, pair.header = key, header[0]
+        return 0
+
+    cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1:
+        cdef unsigned char[1 + LONGEST_HEADER] blurred
+        cdef Py_ssize_t place
+        cdef Search search
+        blurred[0] = 0  # so that a rule can look at the byte before a field
+        for place in range(end - line):
+            blurred[place + 1] = b'0' if is_digit(line[place]) else line[place]
+        search.line = search.furthest = blurred + 1
+        search.end = search.line + (end - line)
+        memset(&search.header, 0, sizeof(Header))
+        if not self.table.match(&search):
+            read_unknown_header(&search)
+        cdef Text message = search.line + search.header.message
+        if search.header.layout and not search.header.traits & (ENVELOPE | CONTAINER | MARKED):
+            message = after_trace_ids(&search, skip_spaces(message, search.end))
+        header[0] = search.header
+        header.message = before_secret(search.line, message, search.end) - search.line
+        if not is_whole and search.furthest + LOOKAHEAD > search.end:
+            header.traits |= NEEDS_MORE
+        return 0

@@ -1,0 +1,331 @@
+"""Matches the start of a line against all the patterns of layouts.toml at once. The longest match wins."""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.string cimport memchr, memset
+
+from logsim.events cimport _lexer as lexer
+from logsim.events._lexer cimport Field, Header, part_of, set_part
+from logsim.events._text cimport Span, holds
+from logsim.scan._bytes cimport *
+from logsim.scan._requests cimport is_http_method
+from logsim.scan._word_table cimport WordTable
+
+cdef enum:
+    LONGEST_RAW = 1024
+    MOST_WORDS_PASSED = 4
+
+cdef WordTable SYSTEM_PROGRAMS = WordTable({1: "kernel sudo su systemd rsyslogd crond sshd dovecot audit dhclient"})
+
+cdef struct Walk:
+    Node* nodes
+    Search* search
+    Text longest
+    int pattern
+    Header best
+
+
+cdef inline Text run_end(Text p, Text end, unsigned char stopper) noexcept:
+    while p < end and p[0] > 32 and p[0] != stopper:
+        p += 1
+    return p
+
+
+cdef bint is_label(Text p, Text stop) noexcept:
+    """A host's or a program's name, and not the start of a sentence."""
+    if not (is_alnum(p[0]) or p[0] == b'_') or lexer.level_word(p, stop - (stop[-1] == b':')) or stop[-1] == b':':
+        return False
+    if memchr(p, b'=', stop - p) or lexer.class_of(p, stop) in (lexer.FAILURE, lexer.OUTCOME, lexer.FUNCTION_WORD):
+        return False
+    if is_http_method(p, stop):
+        return False
+    return not (is_upper(p[0]) and lexer.is_prose(p, stop) and (ends_with(p, stop, b"ed") or ends_with(p, stop, b"ing")))
+
+
+cdef Text program_end(Text p, Text end, Span* value) noexcept:
+    """Without its folder. An application's name can hold spaces, if a process id follows."""
+    cdef Text stop = p, first_end = NULL
+    cdef int spaces = 0
+    while stop < end and stop[0] not in b'[(:\t' and spaces <= 2:
+        if stop[0] == b' ':
+            spaces, first_end = spaces + 1, first_end or stop
+        elif stop[0] == b'/' and p[0] == b'/':
+            value.start = stop + 1
+        stop += 1
+    if spaces and not (is_upper(p[0]) and starts_with(stop, end, b"[0") and stop[-1] != b' '):
+        return NULL
+    value.end = stop
+    return stop if stop > value.start and is_label(value.start, max(first_end or stop, value.start + 1)) else NULL
+
+
+cdef Text replica_end(Text p, Text end, Span* value) noexcept:
+    """`web-1`, of which the name is `web`."""
+    cdef Text stop = run_end(p, end, 0), name_end = stop
+    while name_end > p and is_digit(name_end[-1]):
+        name_end -= 1
+    value.end = name_end - 1
+    return stop if p + 1 < name_end < stop and name_end[-1] in b'-_' and is_letter(p[0]) else NULL
+
+
+cdef Text address_end(Text p, Text end, unsigned char stopper) noexcept:
+    cdef Text stop = run_end(p, end, stopper)
+    if stop - p == 1 and p[0] == b'-' or starts_with(p, stop, b"localhost") or starts_with(p, stop, b"unix:"):
+        return stop
+    if stop - p < 3 or not (holds(p + 1, stop - 1, b'.') or holds(p + 1, stop - 1, b':')):
+        return NULL
+    return stop if is_alnum(p[0]) or p[0] == b':' or p[0] == b'[' and holds(p, stop, b']') else NULL
+
+
+cdef Text closed_end(Text p, Text end, unsigned char stopper, bint balances) noexcept:
+    cdef int depth = 0
+    end = min(end, p + LONGEST_RAW) if stopper else end
+    while p < end and (p[0] != stopper or depth):
+        if balances:
+            depth += (p[0] == b'[') - (p[0] == b']' and depth > 0)
+        p += 1
+    return p
+
+
+cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
+    cdef Field field
+    cdef Search search
+    cdef Text stop = closed_end(p, end, stopper, True)
+    if p[-1] not in b'[(' or stop == end:
+        return stop
+    search.line = search.furthest = p - 1
+    search.end = stop + 1
+    lexer.next_field(&search, p - 1, 0, &field)
+    return NULL if field.says == lexer.FAILURE or field.level else stop
+
+
+cdef Text quoted_end(Text p, Text end, unsigned char closer) noexcept:
+    """From after the opening mark. A backslash escapes the closing one."""
+    while p < end and p[0] != closer:
+        p += 1 + (p[0] == b'\\')
+    return min(p + 1, end)
+
+
+cdef Text csv_end(Text p, Text end, Span* value) noexcept:
+    if peek(p, end) != b'"':
+        return closed_end(p, end, b',', False)
+    value.start = p = p + 1
+    while p < end and (p[0] != b'"' or peek(p + 1, end) == b'"'):
+        p += 1 + (p[0] == b'"')
+    value.end = p
+    return min(p + 1, end)
+
+
+cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) noexcept:
+    """Where the node's field ends, or NULL. Sets `value` if only a piece of the field is its value."""
+    cdef Text stop
+    cdef unsigned char first = peek(p, end)
+    if node.step == BLANKS:
+        return skip_spaces(p, end) if p < end and first <= 32 else NULL
+    if node.step == LAST_BLANK:
+        return p + (p < end) if first <= 32 else NULL
+    if node.step == END:
+        return p if p == end else NULL
+    if node.step == MORE:
+        return p if p < end and first != b'{' else NULL
+    if node.step == TEXT:
+        return text_end(p, end, node.character)
+    if node.step == RAW:
+        return closed_end(p, end, node.character, False)
+    if node.step == CSV:
+        return csv_end(p, end, value)
+    if first <= 32:
+        return NULL
+    if node.step == TIME:
+        return lexer.stamp_end(p, end)
+    if node.step == NAMED_TIME:
+        return NULL if is_digit(first) and peek(skip_digits(p, end), end) < 128 else lexer.stamp_end(p, end)
+    if node.step == SHORT_TIME:
+        return lexer.stamp_end(p + 5, end) if starts_with(p, end, b"0000 ") else NULL
+    if node.step == LEVEL:
+        stop = lexer.word_end(p, end)
+        header.level = lexer.level_word(p, stop)
+        return stop if header.level else NULL
+    if node.step == LETTER:
+        header.level = lexer.level_letter(first)
+        return p + 1 + (starts_with(p, end, b"D0 ")) if header.level and not is_letter(peek(p + 1, end)) else NULL
+    if PRIORITY <= node.step <= STATUS:
+        stop = skip_digits(p, end)
+        if node.step == NUMBER:
+            return stop if stop > p else NULL
+        return stop if (1 <= stop - p <= 3 if node.step == PRIORITY else stop - p == (3 if node.step == STATUS else 1)) else NULL
+    if node.step == ID:
+        return lexer.id_end(p, end)
+    if node.step == ADDRESS:
+        return address_end(p, end, node.character)
+    if node.step == PROGRAM:
+        return program_end(p, end, value)
+    if node.step == REPLICA:
+        return replica_end(p, end, value)
+    if node.step == QUOTED:
+        return quoted_end(p + 1, end, b'"') if first == b'"' else NULL
+    if node.step == DATA:
+        stop = p
+        while peek(stop, end) == b'[':
+            stop = quoted_end(stop + 1, end, b']')
+        return stop if stop > p else NULL
+    if node.step == CAPITALS:
+        stop = p
+        while is_upper(peek(stop, end)) or stop > p and peek(stop, end) in b'0_,':
+            stop += 1
+        return stop if stop > p else NULL
+    stop = run_end(p, end, b'"' if node.step == ROUTE else node.character)
+    if stop == p or not is_of_kind(node.step, p, stop):
+        return NULL
+    return stop
+
+
+cdef inline bint is_of_kind(int step, Text p, Text stop) noexcept:
+    if step == LABEL:
+        return is_label(p, stop)
+    if step == NAME:
+        return (is_label(p, stop) or p[0] == b'.') and not lexer.is_prose(p, stop) and not lexer.outcome_in(p, stop)
+    if step == NUMBERED:
+        return is_letter(p[0]) and is_label(p, stop) and not memchr(p, b':', stop - p) and (
+            memchr(p, b'0', stop - p) != NULL or memchr(p, b'.', stop - p) != NULL and not lexer.is_class_name(p, stop)
+        )
+    if step == SYSTEM_PROGRAM:
+        return SYSTEM_PROGRAMS.get(p, stop) != 0
+    if step == CLASS:
+        return lexer.is_class_name(p, stop)
+    if step == SOURCE:
+        return lexer.is_source_line(p, stop)
+    if step == METHOD:
+        return 3 <= stop - p <= 12 and is_upper(p[0]) and is_upper(stop[-1]) and not lexer.level_word(p, stop)
+    if step == ROUTE:
+        return p[0] == b'/' or starts_with(skip_letters(p, stop), stop, b"://")
+    return True
+
+
+cdef inline bint holds_bit(const uint64_t* bits, unsigned char character) noexcept:
+    return bits[character >> 6] >> (character & 63) & 1
+
+
+cdef inline bint may_go_on(Node* node, unsigned char following) noexcept:
+    return holds_bit(node.follows, following)
+
+
+cdef bint may_start_with(Node* node, unsigned char first) noexcept:
+    if node.step == LITERAL:
+        return first == node.character
+    if node.step in (BLANKS, LAST_BLANK, END):
+        return first <= 32
+    if PRIORITY <= node.step <= STATUS or node.step == SHORT_TIME:
+        return is_digit(first)
+    if node.step in (LETTER, CAPITALS, METHOD):
+        return is_upper(first)
+    if node.step in (TIME, NAMED_TIME):
+        return is_digit(first) or is_upper(first) or first >= 128
+    if node.step == MESSAGE:
+        return may_go_on(node, first)
+    return True
+
+
+cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
+    """Goes on at the first place where the rest of a pattern matches, but passes no sentence."""
+    cdef Text end = walk.search.end, limit = min(end, p + LONGEST_RAW), stop
+    cdef int words = 0, fields = 0
+    while p < limit and words <= MOST_WORDS_PASSED and fields <= 12:
+        if may_go_on(node, p[0]) and walk_on(walk, node, p):
+            return True
+        stop = max(lexer.word_end(p, end), p + 1)
+        if p[-1] <= 32 and p[0] > 32:
+            fields += 1
+            if p[0] >= 128 or p[0] in b'"{' or lexer.level_word(p + (p[0] == b'['), lexer.word_end(p + 1, end)):
+                break
+            if peek(stop, end) in b' :' and lexer.is_prose(p, stop):
+                if lexer.class_of(p, stop) in (lexer.FAILURE, lexer.OUTCOME, lexer.FUNCTION_WORD):
+                    break
+                words += 1
+        if is_letter(stop[-1]) and starts_with(stop, end, b"[0"):  # syslog's tag, which is another layout's
+            break
+        p = stop
+    walk.search.furthest = max(walk.search.furthest, p)
+    return False
+
+
+cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
+    """`node` has matched up to `p`. Returns whether a pattern through it matches to its end."""
+    cdef Search* search = walk.search
+    cdef bint has_matched = node.pattern != 0
+    cdef unsigned char character = peek(p, search.end)
+    cdef int number = node.first_child
+    cdef Header* header = &search.header
+    cdef int level = header.level, message = header.message, traits = header.traits
+    cdef Span value, part
+    cdef Text stop
+    search.furthest = max(search.furthest, p)
+    if has_matched and (p > walk.longest or p == walk.longest and node.pattern < walk.pattern):
+        walk.longest, walk.pattern, walk.best = p, node.pattern, search.header
+        walk.best.layout, walk.best.traits = node.layout, node.traits | search.header.traits
+        walk.best.message = walk.best.message if search.header.traits else p - search.line
+    while number:
+        node = &walk.nodes[number]
+        number = node.next_sibling
+        if not holds_bit(node.starts, character):
+            continue
+        value = Span(p, NULL)
+        if node.step == LITERAL:
+            header.level = node.level or level
+            has_matched |= walk_on(walk, node, p + 1)
+        elif node.step == ANY:
+            has_matched |= walk_past_fields(walk, node, p)
+        elif node.step == MESSAGE:
+            header.message, header.traits = p - search.line, lexer.MARKED
+            has_matched |= walk_on(walk, node, p)
+            header.message, header.traits = message, traits
+        elif not (stop := field_end(node, p, search.end, &value, header)):
+            pass
+        elif not may_go_on(node, peek(stop, search.end)):
+            search.furthest = max(search.furthest, stop)
+        elif node.part == lexer.PARTS:
+            has_matched |= walk_on(walk, node, stop)
+        else:
+            part = part_of(header, node.part, search.line)
+            set_part(search, node.part, value.start, value.end or stop)
+            has_matched |= walk_on(walk, node, stop)
+            set_part(search, node.part, part.start, part.end)
+        header.level = level
+    return has_matched
+
+
+@cython.final
+cdef class LayoutTable:
+    """A trie of the patterns' steps."""
+
+    def __cinit__(self, list nodes not None):
+        """The first node is the root. Each has the first nine members of `Node`, in their order."""
+        cdef Node* node
+        cdef int place, other, byte
+        self.nodes = <Node*>PyMem_Calloc(len(nodes), sizeof(Node))
+        if not self.nodes:
+            raise MemoryError
+        for number, (child, sibling, pattern, step, character, part, level, layout, traits) in enumerate(nodes):
+            node = &self.nodes[<int>number]
+            node.first_child, node.next_sibling, node.pattern, node.step = child, sibling, pattern, step
+            node.character, node.part, node.level, node.layout, node.traits = character, part, level, layout, traits
+        for place in range(len(nodes) - 1, -1, -1):  # children come after their parents
+            node = &self.nodes[place]
+            other = node.first_child
+            memset(node.follows, 255 if node.pattern else 0, sizeof(node.follows))
+            while other:
+                for byte in range(4):
+                    node.follows[byte] |= self.nodes[other].starts[byte]
+                other = self.nodes[other].next_sibling
+            for byte in range(256):
+                node.starts[byte >> 6] |= <uint64_t>may_start_with(node, byte) << (byte & 63)
+
+    def __dealloc__(self):
+        PyMem_Free(self.nodes)
+
+    cdef bint match(self, Search* search) noexcept:
+        cdef Walk walk
+        walk.nodes, walk.search, walk.longest = self.nodes, search, NULL
+        if not walk_on(&walk, self.nodes, search.line):
+            return False
+        search.header = walk.best
+        return True

@@ -1,0 +1,396 @@
+"""One pass over the pairs of JSON or logfmt, which finds the value for each role."""
+
+cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.math cimport NAN
+from libc.string cimport memchr
+
+from logsim.events cimport _lexer as lexer
+from logsim.events._clock cimport NO_TIME, ZONE_ASSUMED
+from logsim.events._syntax cimport *
+from logsim.events._text cimport span_of, trimmed, unescape
+from logsim.scan._bytes cimport *
+from logsim.scan._word_table cimport WordTable
+
+import re
+
+from logsim.events.levels import CHOSEN_FIELD_LEVELS, FIELD_LEVEL_WORDS
+from logsim.vocabulary import BAD_STATES, CHINESE_FAILURES, CHINESE_NEGATIONS, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
+
+cdef enum:
+    ROOT = 1  # the scope of a record's own keys
+    DEEPEST = 12
+    STATE_KEY = 1, CAUSE_KEY, SUCCESS_KEY
+
+cdef WordTable FIELD_LEVELS = WordTable(FIELD_LEVEL_WORDS)
+# By its last word, a key that is not listed can still say how things went.
+cdef WordTable LAST_WORDS = WordTable({
+    STATE_KEY: " ".join(STATE_KEYS | {"phase", "code"}),
+    CAUSE_KEY: " ".join(ERROR_KEYS),
+    SUCCESS_KEY: " ".join(SUCCESS_KEYS | {"ready"}),
+})
+cdef WordTable BAD_WORDS = WordTable({1: " ".join(FAILURES | BAD_STATES)})
+cdef object find_chinese_failure = re.compile("|".join(CHINESE_FAILURES | CHINESE_NEGATIONS)).search
+cdef uint64_t ONE = 1
+cdef uint64_t NESTED_ROLES = (ONE << LABEL) - (ONE << CAUSE) | ONE << LEVEL | ONE << SERVICE
+
+
+cdef inline unsigned int place_of(int parent, Span name) noexcept:
+    cdef uint64_t head = load(name.start, name.end), tail = load(max(name.start, name.end - 8), name.end)
+    return ((head + parent) * 0x9E3779B97F4A7C15ULL + tail) * 0xD6E8FEB86659FD93ULL >> 51
+
+
+cdef inline bint equals(Value value, const char* text) noexcept:
+    return value.end - value.start == <Py_ssize_t>strlen(text) and starts_with(value.start, value.end, text)
+
+
+cdef inline int number_in(Value value) noexcept:
+    """A small whole number, or -1."""
+    cdef int number = 0
+    cdef Text p = value.start
+    if value.end - p > 4 or skip_digits(p, value.end) != value.end:
+        return -1
+    while p < value.end:
+        number, p = number * 10 + p[0] - 48, p + 1
+    return number
+
+
+cdef int level_in(Value value) noexcept:
+    """`warn`, `W`, slog's `ERROR+2`, `Level.INFO`; or the first such in a list of tags."""
+    cdef Text p = skip_spaces(value.start, value.end), end = trimmed(p, value.end), stop
+    cdef int level
+    if value.form == ARRAY:
+        p = skip_spaces(p + 1, end)
+        while p and (p := read_value(p, end, &value)):
+            if value.form == STRING and (level := lexer.level_word(value.start, value.end)):
+                return level
+            p = next_item(p, end)
+        return 0
+    stop = lexer.word_end(p, end)
+    if peek(stop, end) == b'.' and is_letter(p[0]):
+        p, stop = stop + 1, lexer.word_end(stop + 1, end)
+    if stop == p or stop < end and not (stop[0] in b'+-' and skip_digits(stop + 1, end) == end):
+        return 0
+    if stop - p == 1 or stop - p == 2 and p[0] == b'D' and is_digit(p[1]):
+        return lexer.level_letter(p[0] & ~32) if is_letter(p[0]) else 0
+    return lexer.level_word(p, stop) or (FIELD_LEVELS.get(p, stop) if stop - p < 8 else 0)
+
+
+cdef int level_of(bytes text) except -1:
+    """The level in a text that the user says is one."""
+    cdef Value value = Value(text, <Text>text + len(text), BARE)
+    return level_in(value) or (CHOSEN_FIELD_LEVELS.get(number_in(value), 0) if text else 0)
+
+
+cdef inline Text last_word(Span name) noexcept:
+    cdef Text word = name.end
+    while word > name.start and is_letter(word[-1]):
+        word -= 1
+        if is_upper(word[0]) and is_lower(peek(word + 1, name.end)):
+            break
+    return word
+
+
+cdef bint names_failure(Value value, bint is_state) except -1:
+    """The value is a word of failure; or, as a state such as `CrashLoopBackOff` or `not_found`, holds one."""
+    cdef Text stop = value.end, word
+    if is_state and (value.start[0] >= 128 or starts_with(value.start, stop, b"\\u")):
+        return find_chinese_failure(text_of(value).decode(errors="replace")) is not None
+    if not is_state:
+        return skip_letters(value.start, stop) == stop and lexer.class_of(value.start, stop) == lexer.FAILURE
+    while stop > value.start:
+        word = last_word(Span(value.start, stop))
+        if word < stop and (BAD_WORDS.get(word, stop) or BAD_WORDS.get(word, value.end)):
+            return True
+        stop = min(word, stop - 1)
+    return False
+
+
+cdef void add_failure(Found* found, Span key, Span value) noexcept:
+    """Keeps the first few by key, so that the order of a record's keys does not matter."""
+    cdef int place = found.failure_count
+    found.failure_count += place < MOST_FAILURES
+    while place and comes_before(key, found.failures[place - 1].key):
+        if place < MOST_FAILURES:
+            found.failures[place] = found.failures[place - 1]
+        place -= 1
+    if place < MOST_FAILURES:
+        found.failures[place] = Failure(key, value)
+
+
+cdef inline bint comes_before(Span one, Span other) noexcept:
+    cdef int order = memcmp(one.start, other.start, min(one.end - one.start, other.end - other.start))
+    return order < 0 or order == 0 and one.end - one.start < other.end - other.start
+
+
+cdef inline void check_outcome(Span name, Value value, Found* found) except *:
+    """Any field can state a failure: `"phase":"Failed"`, `healthy=false`, `"timedOut":true`, `rollbackErr="…"`."""
+    if value.form > LITERAL or value.start == value.end or name.end - name.start > 64:
+        return
+    cdef Text word = last_word(name)
+    cdef int kind = LAST_WORDS.get(word, name.end) if name.end - word <= 10 else 0
+    cdef bint has_failed = False
+    if equals(value, b"true"):
+        has_failed = lexer.class_of(word, name.end) == lexer.FAILURE
+    elif equals(value, b"false"):
+        has_failed = kind == SUCCESS_KEY
+    elif value.form == LITERAL:
+        return
+    elif kind == CAUSE_KEY:
+        if not has(found, CAUSE) and not is_digit(value.start[0]):
+            put(found, CAUSE, value, 2 * NESTED)
+    elif value.end - value.start <= (40 if kind == STATE_KEY else 14):
+        has_failed = names_failure(value, kind == STATE_KEY)
+    if has_failed:
+        add_failure(found, name, Span(value.start, value.end))
+
+
+cdef void clear(Found* found) noexcept:
+    found.roles = found.signs = found.scales = found.level = found.pairs = found.longest_prose = 0
+    found.level_is_transport = found.has_blank_message = found.has_inner_message = found.failure_count = 0
+    found.moment, found.inner.start = Moment(NAN, NO_TIME), NULL
+
+
+@cython.final
+cdef class KeyTable:
+    """The keys that play a role, each under its parent."""
+
+    def __cinit__(self, list keys not None, list scales not None, uint32_t info_signs):
+        """A record that has `info_signs` and no level is at `info`."""
+        cdef Key* key
+        cdef unsigned int place
+        if len(keys) > 4096 or len(scales) > MOST_SCALES:
+            raise ValueError("too many keys or scales")
+        self.names, self.info_signs = [given.name.encode() for given in keys], info_signs
+        self.keys = <Key*>PyMem_Calloc(len(keys) + 1, sizeof(Key))
+        if not self.keys:
+            raise MemoryError
+        for number, given in enumerate(keys, 1):
+            key = &self.keys[<int>number]
+            key.name, key.length = <bytes>self.names[number - 1], len(self.names[number - 1])
+            key.parent, key.scope, key.signs, key.scales = given.parent, given.scope, given.signs, given.scales
+            key.is_container, key.is_cause = given.is_container, given.is_cause
+            if len(given.ranks) > MOST_ROLES:
+                raise ValueError(f"{given.name} is given too many meanings")
+            for role, rank in given.ranks.items():
+                key.roles[key.role_count], key.ranks[key.role_count] = role, rank
+                key.role_count += 1
+            place = place_of(key.parent, Span(key.name, key.name + key.length))
+            while self.places[place]:
+                place = (place + 1) % 8192
+            self.places[place] = number
+        for place, (signs, scale) in enumerate(scales):
+            self.scales[place].signs = (signs * MOST_SIGNS)[:MOST_SIGNS]
+            self.scales[place].is_transport = scale.is_transport
+            for number, level in scale.levels.items():
+                self.scales[place].levels[min(<int>number, HIGHEST_LEVEL_NUMBER - 1)] = level
+
+    def __dealloc__(self):
+        PyMem_Free(self.keys)
+
+    cdef inline Key* get(self, int parent, Span name) noexcept:
+        cdef unsigned int place = place_of(parent, name)
+        cdef Key* key
+        while self.places[place]:
+            key = &self.keys[self.places[place]]
+            if key.parent == parent and key.length == name.end - name.start and not memcmp(key.name, name.start, key.length):
+                return key
+            place = (place + 1) % 8192
+        return NULL
+
+
+@cython.final
+cdef class Pairs:
+    def __cinit__(self, KeyTable table not None, Clock clock not None):
+        self.table, self.clock = table, clock
+
+    cdef Text read_json(self, Text p, Text end, Found* found) except? NULL:
+        """The end of the object at `p`. NULL if it is broken, and `found` then has what came before the fault."""
+        clear(found)
+        p = self.read_object(p, end, found, ROOT, 0, False, 0)
+        self.settle(found)
+        return p
+
+    cdef bint read_logfmt(self, Text p, Text end, Found* found) except -1:
+        """Words without a key extend a bare message or cause. `longest_prose` counts those that follow other values."""
+        cdef Text mark, stop
+        cdef Span name
+        cdef Value value
+        cdef Key* key
+        cdef int words
+        cdef bint takes_words
+        clear(found)
+        while p < end:
+            if not (mark := logfmt_key_end(p, end)) or not (stop := read_logfmt_value(mark + 1, end, &value)):
+                return False
+            name = Span(p, mark)
+            key = self.table.get(ROOT, name)
+            takes_words = value.form == BARE and key != NULL and key.role_count and key.roles[0] in (MESSAGE, CAUSE)
+            p, words = skip_spaces(stop, end), 0
+            if value.form == BARE and stop[-1] == b':' and not (takes_words and not logfmt_key_end(p, end)):
+                return False  # it introduces prose, as in `msg=audit(7): pid=4`
+            while p < end and not logfmt_key_end(p, end):
+                stop = p
+                while stop < end and stop[0] > 32:
+                    stop += 1
+                if takes_words:
+                    value.end = stop
+                else:
+                    words += 1
+                    if lexer.class_of(p, stop) == lexer.FAILURE:
+                        add_failure(found, Span(p, p), Span(p, stop))
+                p = skip_spaces(stop, end)
+            found.pairs, found.longest_prose = found.pairs + 1, max(found.longest_prose, words)
+            self.take(key, name, value, found, 0)
+        self.settle(found)
+        return True
+
+    cdef Text read_object(
+        self, Text p, Text end, Found* found, int scope, int penalty, bint is_container, int depth
+    ) except? NULL:
+        cdef Span name
+        cdef Value value
+        cdef Key* key
+        cdef int nesting
+        cdef Text stop
+        p = skip_spaces(p + 1, end)
+        while peek(p, end) == b'"':
+            if not (p := read_key(p, end, &name)):
+                return NULL
+            key, nesting = self.table.get(scope, name) if scope else NULL, 0
+            if not key and is_container:
+                key, nesting = self.table.get(ROOT, name), NESTED
+            if key != NULL and (key.scope != 0 or key.is_container) and peek(p, end) | 32 == b'{' and depth < DEEPEST:
+                stop = self.read_below(key, name, p, end, found, penalty + nesting, depth)
+                value.start, value.end, value.form = p, stop or p, OBJECT if p[0] == b'{' else ARRAY
+            else:
+                stop = read_value(p, end, &value)
+            self.take(key, name, value, found, penalty + nesting)
+            if not (stop and (p := next_item(stop, end))):
+                return NULL
+        return p + 1 if peek(p, end) == b'}' else NULL
+
+    cdef Text read_below(self, Key* key, Span name, Text p, Text end, Found* found, int penalty, int depth) except? NULL:
+        """An object under a known key; or a list of them, as of chained exceptions, of which the last counts."""
+        cdef Text stop
+        cdef Value value
+        cdef bint is_container = key.is_container and penalty < NESTED // 2
+        penalty -= 100 * key.is_cause  # the deepest is the root cause
+        if p[0] == b'{':
+            found.has_inner_message &= not is_container
+            stop = self.read_object(p, end, found, key.scope, penalty, is_container, depth + 1)
+            if stop and is_container and found.has_inner_message:
+                if not found.inner.start or comes_before(name, found.inner_key):
+                    found.inner, found.inner_key = Span(p, stop), name
+            return stop
+        p = skip_spaces(p + 1, end)
+        while peek(p, end) != b']':
+            if peek(p, end) == b'{' and not key.is_container:
+                p = self.read_object(p, end, found, key.scope, penalty, False, depth + 1)
+            else:
+                p = read_value(p, end, &value)
+            if not (p and (p := next_item(p, end))):
+                return NULL
+        return p + 1
+
+    cdef int take(self, Key* key, Span name, Value value, Found* found, int penalty) except -1:
+        cdef int place, role
+        if not key or not key.role_count or key.roles[0] in (OUTCOME, CAUSE) and value.form != STRING:
+            check_outcome(name, value, found)
+        if not key:
+            return 0
+        if penalty < NESTED // 2:
+            found.signs |= key.signs
+        if value.form == LITERAL and not is_digit(peek(value.start + (peek(value.start, value.end) == b'-'), value.end)):
+            return 0
+        if value.start == value.end:
+            found.has_blank_message |= key.roles[0] == MESSAGE and key.role_count > 0 and not penalty
+            return 0
+        if value.form == LITERAL and ends_with(value.start, value.end, b".0"):  # from a filter in Lua or JavaScript
+            value.end -= 2
+        for place in range(key.role_count):
+            role = key.roles[place]
+            if role == OUTCOME:
+                if value.form == STRING:
+                    check_outcome(name, value, found)
+            elif penalty < NESTED // 2 or NESTED_ROLES >> role & 1 and key.ranks[place] < VAGUE:
+                self.offer(key, role, key.ranks[place] + penalty, value, found)
+            elif role == MESSAGE and value.form == STRING and key.ranks[place] < VAGUE:
+                found.has_inner_message = True
+        return 0
+
+    cdef int offer(self, Key* key, int role, int rank, Value value, Found* found) except -1:
+        cdef int level
+        if role == TIME:
+            return self.offer_time(rank, value, found)
+        if has(found, role) and rank > found.ranks[role]:
+            return 0
+        if role == LEVEL:
+            if value.form == OBJECT or not (level := level_in(value)):
+                return 0
+            found.level = level
+        elif role == PARSED:
+            if value.form != OBJECT or peek(skip_spaces(value.start + 1, value.end), value.end) != b'"':
+                return 0
+        elif role == BATCH:
+            if value.form != ARRAY:
+                return 0
+        elif value.form > LITERAL:
+            if role != CAUSE or has(found, CAUSE) or value.end - value.start <= 4:
+                return 0
+            rank += 2 * NESTED  # only if nothing inside it is better
+        elif role == MESSAGE and value.form == LITERAL:
+            return 0
+        elif role == LEVEL_NUMBER:
+            if not 0 <= number_in(value) < HIGHEST_LEVEL_NUMBER:
+                return 0
+            found.scales = key.scales
+        elif role == STATUS and not (value.end - value.start == 3 and 100 <= number_in(value) < 600):
+            return 0
+        put(found, role, value, rank)
+        return 0
+
+    cdef int offer_time(self, int rank, Value value, Found* found) except -1:
+        """One that is certain beats one that is not. A vague key's counts only in a file, which has nothing better."""
+        cdef unsigned char[64] plain
+        cdef Span text = Span(value.start, value.end)
+        if value.form > LITERAL or not 9 <= text.end - text.start <= 64 or rank >= VAGUE and not self.clock.assumes_utc:
+            return 0
+        if found.moment.trust > ZONE_ASSUMED and rank > found.ranks[TIME]:
+            return 0
+        if memchr(text.start, b'\\', text.end - text.start):
+            text = Span(<Text>plain, unescape(text.start, text.end, plain))
+        cdef Moment moment = self.clock.moment_of(text.start, text.end)
+        if rank >= VAGUE:
+            moment.trust = min(moment.trust, ZONE_ASSUMED)
+        if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and rank <= found.ranks[TIME]:
+            found.moment = moment
+            put(found, TIME, value, rank)
+        return 0
+
+    cdef int settle(self, Found* found) except -1:
+        """What only the whole record shows: the scale of a level's number, and a time that is in two fields."""
+        cdef int number, place
+        cdef Scale* scale
+        if has(found, LEVEL_NUMBER) and not (found.level and found.ranks[LEVEL] < (0 if found.ranks[LEVEL_NUMBER] < 0 else VAGUE)):
+            number = number_in(found.values[LEVEL_NUMBER])
+            for place in range(MOST_SCALES):
+                scale = &self.table.scales[place]
+                if found.scales >> place & 1 and scale.levels[number] and shows(found.signs, scale):
+                    found.level, found.level_is_transport = scale.levels[number], scale.is_transport
+                    found.roles &= ~(ONE << LEVEL)
+                    break
+        if not found.level and found.signs & self.table.info_signs:
+            found.level = lexer.INFO
+        if not found.moment.trust and has(found, DATE) and has(found, CLOCK):
+            joined = text_of(found.values[DATE])[:32] + b" " + text_of(found.values[CLOCK])[:32]
+            found.moment = self.clock.moment_of(span_of(joined).start, span_of(joined).end)
+        return 0
+
+
+cdef inline bint shows(uint32_t signs, Scale* scale) noexcept:
+    cdef int place
+    for place in range(MOST_SIGNS):
+        if signs & scale.signs[place] == scale.signs[place]:
+            return True
+    return False

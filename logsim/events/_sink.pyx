@@ -1,0 +1,98 @@
+"""The reader's last step: it drops an event, or fills its columns."""
+
+cimport cython
+from libc.math cimport NAN
+from libc.string cimport memset
+
+from logsim.events._batch cimport Event
+from logsim.events._context cimport KNOWN_LABELS
+from logsim.events._details cimport with_details
+from logsim.events._text cimport str_of
+from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport digest_of, is_same
+
+from logsim.events.cleaning import is_visible
+from logsim.events.fields import label_places
+from logsim.patterns import compile_any
+
+cdef enum:
+    LONGEST_NAME = 255  # bytes; well past what is shown, so that a secret in it is still recognised
+
+
+cdef inline bint can_be_seen(Span text) except -1:
+    if text.start == text.end:
+        return False
+    return 32 < text.start[0] < 127 or 0xE4 <= text.start[0] <= 0xE9 or is_visible(str_of(text))
+
+
+cdef inline unsigned char* put_name(unsigned char* output, Span name) noexcept:
+    """After a byte with its length."""
+    output[0] = min(<Py_ssize_t>(name.end - name.start), LONGEST_NAME)
+    if output[0]:
+        memcpy(output + 1, name.start, output[0])
+    return output + 1 + output[0]
+
+
+cdef inline unsigned char* put_label(unsigned char* output, Context* context, int place) noexcept:
+    return put_name(output, context.labels[place] if context.has_labels >> place & 1 else Span(NULL, NULL))
+
+
+@cython.final
+cdef class Sink:
+    def __cinit__(self, labels, drop, skipped, altered):
+        self.labels, self.skipped, self.altered = labels, skipped, altered
+        if drop:
+            self.drop, self.may_drop = compile_any(drop).search, Prefilter(drop)
+        for place in label_places(list(labels.keys)):
+            self.label_places[self.label_count] = place
+            self.label_count += 1
+
+    cdef int start_batch(self) except -1:
+        self.default_time = NAN
+        if self.generation != self.labels.generation:
+            self.generation = self.labels.generation
+            memset(self.known, 0, sizeof(self.known))
+        return 0
+
+    cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
+        cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1)] source
+        cdef unsigned char* stop = source
+        cdef int place
+        if not can_be_seen(message):
+            message = Span(NULL, NULL) if context.detail_count else context.line
+            if not (context.detail_count or can_be_seen(message)):
+                return self.skip("empty")
+        message = with_details(batch, context, message)
+        if self.drop is not None and (self.is_dropped(context.line) or self.is_dropped(message)):
+            return self.skip("dropped")
+        if context.is_ahead:
+            self.altered["future_time"] += 1
+        cdef int label = self.label_of(context) + max(context.level, context.least_level)
+        for place in range(KNOWN_LABELS if context.has_labels else 0):
+            stop = put_label(stop, context, place)
+        cdef Text kept = <Text>memcpy(batch.allocate(stop - source), source, stop - source) if stop > source else <Text>""
+        cdef double time = context.moment.time if context.moment.trust else self.default_time
+        batch.append()[0] = Event(
+            message.start, message.end - message.start, label, self.origin, time, kept, stop - source, 0
+        )
+        return 0
+
+    cdef int skip(self, str reason) except -1:
+        self.skipped[reason] += 1
+        return 0
+
+    cdef bint is_dropped(self, Span text) except -1:
+        return self.may_drop.may_match(text.start, text.end) and self.drop(str_of(text)) is not None
+
+    cdef int label_of(self, Context* context) except -1:
+        cdef unsigned char[(LABELS + 2) * (LONGEST_NAME + 1)] key
+        memset(key, 0, 16)
+        cdef unsigned char* stop = put_name(put_name(key, context.service), context.outer_service)
+        cdef int place
+        for place in range(self.label_count):
+            stop = put_label(stop, context, self.label_places[place])
+        cdef Digest digest = digest_of(key, stop if stop - key > 16 else <Text>key + 16, False)
+        cdef KnownLabel* known = &self.known[digest.low % KNOWN_LABEL_PLACES]
+        if not is_same(known.key, digest):
+            known[0] = KnownLabel(digest, self.labels.number(key[:stop - key]))
+        return known.label

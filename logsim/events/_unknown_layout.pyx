@@ -1,0 +1,272 @@
+"""The rule for a layout that the table does not have: a time and a level, and the fields around them.
+
+When in doubt a field stays in the message. A leftover only splits a template, but a lost word can hide a failure.
+"""
+
+from libc.string cimport memchr
+
+from logsim.events._lexer cimport *
+from logsim.events._text cimport Span, find, holds
+from logsim.scan._bytes cimport *
+
+cdef enum:
+    MOST_FIELDS = 12  # before the time and the level, and after them
+    MOST_WORDS = 2    # before a level; more make a sentence
+
+cdef struct Passed:  # the fields since the last time or level
+    int fields, words
+    bint is_gist   # one of them belongs to the message, whatever follows
+    bint is_loose  # one of them is not a number, in brackets or in a column
+    Span time      # that only a level after it would show to be the line's
+
+
+cdef bint has_lower(Text p, Text stop) noexcept:
+    while p < stop and not is_lower(p[0]):
+        p += 1
+    return p < stop
+
+
+cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_column) noexcept:
+    """Whether a timestamp says when the line was written, and is not part of a sentence."""
+    cdef bint is_bare = field.start == field.time.start
+    if is_bare and skip_digits(field.start, field.stop) == field.stop:  # it could be a count or an id
+        if passed.is_loose or field.gap == COLON or field.gap == SPACE and is_lower(peek(field.next, search.end)):
+            return False
+        if field.stop - field.start > 13 and field.gap == SPACE:
+            return False
+    if passed.is_gist or passed.fields and field.next == search.end:
+        return False
+    if has_part(&search.header, TIME_PART):  # a relay adds its own time, and perhaps a host, before the line's
+        return passed.fields <= 1 and not passed.words
+    if passed.words == 1:  # a client's name, or a logger's
+        return not is_bare or in_column or search.header.level and field.stop[-4] in b'.,'
+    return not passed.words
+
+
+cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint in_column) noexcept:
+    """As against the `Error` of "Error connecting" or the `info` of "user info saved"."""
+    cdef bint is_timed = has_part(&search.header, TIME_PART) or passed.time.start != NULL
+    if passed.is_loose and not is_timed:
+        return False
+    if field.kind == BRACKET or in_column:
+        return True
+    if field.is_letter:
+        return is_timed and field.gap >= PADDING and not passed.is_loose
+    if is_upper(field.stop[-1]) or is_upper(field.start[1]):
+        return True
+    if not is_timed:
+        return not passed.fields and stamp_end(field.next + (peek(field.next, search.end) == b'['), search.end) != NULL
+    if passed.words:
+        return False
+    return field.gap != SPACE or not passed.is_loose and class_of(field.start, field.stop) == ONLY_A_LEVEL
+
+
+cdef bint starts_with_trouble(Search* search, Field* field) noexcept:
+    """`error: no gas`, and after a time also "Warning in the till" and `W tray is warm`; but not "Alert sent"."""
+    if field.gap == COLON:
+        return not field.is_letter
+    if not has_part(&search.header, TIME_PART):
+        return False
+    if field.is_letter:
+        return field.start[0] in b'DIWEF'
+    return field.level in (WARN, ERROR) or class_of(field.start, field.stop) in (FAILURE, ONLY_A_LEVEL)
+
+
+cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
+    """One word before a level is a logger or a host, unless it reads like "got ERROR from the till"."""
+    if passed.is_gist or field.says or field.words > 1 and not field.time.start or passed.words > 1:
+        return False
+    if not passed.words or passed.time.start:
+        return True
+    return field.kind == BRACKET or field.gap != SPACE or field.level <= INFO or class_of(field.start, field.stop) == ONLY_A_LEVEL
+
+
+cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
+    """False where the field shows that the message has begun."""
+    cdef bint is_word = field.kind == WORD and not in_column
+    if is_word and (field.start[0] >= 128 or class_of(field.start, field.stop) == FUNCTION_WORD):
+        return False
+    if field.time.start and passed.words <= 1 and not passed.is_gist:
+        passed.time = field.time
+    passed.fields += 1
+    passed.words += is_word
+    passed.is_loose |= not (in_column or field.kind in (BRACKET, NUMBER))
+    passed.is_gist |= field.says != ORDINARY or field.stop[-1] == b'=' or is_word and field.gap == COLON
+    passed.is_gist |= is_word and (ends_with(field.start, field.stop, b"ed") or ends_with(field.start, field.stop, b"ing"))
+    return passed.words <= MOST_WORDS
+
+
+cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
+    """Finds the time and the level. Returns where the header surely reaches, and the separator there."""
+    cdef Header* header = &search.header
+    cdef Text p = search.line, reach = p
+    cdef Passed passed = Passed(0, 0, False, False, Span(NULL, NULL))
+    cdef Field field
+    cdef unsigned char mark_before = 0
+    cdef bint in_column, is_anchor, may_cut
+    for place in range(MOST_FIELDS):
+        next_field(search, p, mark_before, &field)
+        if field.kind == NOTHING:
+            break
+        in_column = field.mark != 0 and (field.mark == mark_before or not place and field.mark in b'|\t')
+        is_anchor = may_cut = False
+        if field.time.start and is_lines_time(search, &field, &passed, in_column):
+            set_part(search, TIME_PART, field.time.start, field.time.end)
+            is_anchor, may_cut = True, not (field.says or passed.words and header.level)
+        if field.level and not header.level:
+            if is_set_as_a_level(search, &field, &passed, in_column):
+                if passed.time.start:
+                    set_part(search, TIME_PART, passed.time.start, passed.time.end)
+                header.level, is_anchor, may_cut = field.level, True, may_cut_up_to_level(&field, &passed)
+            elif not passed.is_loose and starts_with_trouble(search, &field):
+                header.level, is_anchor = field.level, True
+            header.traits |= LEVEL_STAYS if header.level and not may_cut else 0
+        if may_cut:
+            reach, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, Span(NULL, NULL))
+        elif is_anchor or not pass_over(&field, &passed, in_column):
+            break
+        if header.level and has_part(header, TIME_PART):
+            break
+        p, mark_before = field.next, field.mark
+    return reach
+
+
+cdef Text after_trace_pair(Text p, Text end) noexcept:
+    """`trace_id=0af765`, `dd.span_id: 12`; the value is missing outside a trace."""
+    cdef Text key = p, stop = word_end(p, end), value
+    while peek(stop, end) in b'.-' and stop > key:
+        key = stop + 1
+        stop = word_end(key, end)
+    if peek(stop, end) not in b':=' or class_of(key, stop) != TRACE_KEY:
+        return NULL
+    p = value = stop + 1 + (stop[0] == b':' and peek(stop + 1, end) == b' ')
+    while peek(p, end) > 32 and p[0] not in b',;|]':
+        p += 1
+    return p if value == stop + 1 or holds(value, p, b'0') or starts_with(value, p, b"N/A") else value
+
+
+cdef bint is_trace_bracket(Field* field) noexcept:
+    """`[210740ca-…]`, `[shop,0af765…,b7ad6b…]`, `[TID:N/A]`"""
+    cdef Text p = field.start + 1, end = field.stop - 1
+    cdef Text comma = <Text>memchr(p, b',', end - p)
+    if field.says or field.start[0] != b'[':
+        return False
+    if comma and (comma + 1 == end or comma[1] == b',' or id_end(comma + 1, end)):
+        return True
+    return id_end(p, end) == end or not field.words and after_trace_pair(p, end) != NULL
+
+
+cdef Text after_trace_ids(Search* search, Text p) noexcept:
+    cdef Field field
+    cdef Text stop
+    for _ in range(MOST_FIELDS):
+        if stop := after_trace_pair(p, search.end):
+            field.kind, field.level = NAME, UNKNOWN
+            p = skip_gap(stop, search.end, &field)
+            continue
+        next_field(search, p, 0, &field)
+        if field.kind == BRACKET:
+            if not is_trace_bracket(&field):
+                break
+        elif field.next == search.end or field.stop - p == 36 or id_end(p, field.stop) != field.stop:
+            break  # a bare UUID is as likely what the message is about
+        p = field.next
+    search.furthest = max(search.furthest, p)
+    return p
+
+
+cdef bint is_context(Field* field) noexcept:
+    """A bracket that holds a thread, a process, a logger or nothing; not a tag, a status or an error's code."""
+    cdef Text p = skip_spaces(field.start + 1, field.stop - 1), stop = field.stop - 1, dot
+    while stop > p and stop[-1] == b' ':
+        stop -= 1
+    if field.gap == GLUED and (field.next[0] in b':=' or is_alnum(field.next[0]) and field.start[0] != b'['):
+        return False  # a key, or the start of a word
+    if p == stop or stop - p == 4 and starts_with(p, stop, b"main"):
+        return True
+    if field.says or field.words > 1 or field.words and (holds(p, stop, b' ') or holds(p, stop, b'=')):
+        return False
+    if skip_digits(p, stop) == stop:
+        return stop - p != 3
+    dot = <Text>memchr(p, b'.', stop - p)
+    if holds(p, stop, b'0'):
+        return has_lower(p, stop) or not is_upper(p[0])
+    return is_class_name(p, stop) or dot != NULL and holds(dot + 1, stop, b'.')
+
+
+cdef bint is_logger(Field* field, Text end) noexcept:
+    """A qualified or CamelCase name, or a source line, that is set off from what follows."""
+    cdef Text p = field.start, stop = field.stop
+    cdef unsigned char character
+    cdef Py_ssize_t place
+    if field.kind != NAME or field.says or not (is_letter(p[0]) or p[0] == b'.'):
+        return False
+    for place in range(stop - p):
+        character = p[place]
+        if not (is_alnum(character) or character in b'._$/:-[]<>#@()'):
+            return False
+    if ends_with(p, stop, b"Exception") or ends_with(p, stop, b"Error") or find(p, stop, b"://"):
+        return False
+    if not (holds(p, stop, b'.') or holds(p, stop, b':')):
+        return has_lower(p, stop) and field.gap == DASH and not is_digit(field.next[0]) and not holds(p, stop, b'/')
+    if field.gap == COLON and not (is_class_name(p, stop) or is_source_line(p, stop) or find(p, stop, b"::")):
+        return field.next[0] >= 128 or holds(field.next, end, b' ')  # not the key of `retry.limit: 5`
+    return field.gap >= PADDING or field.next[0] == b'[' or after_trace_pair(field.next, end) != NULL
+
+
+cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexcept:
+    """Past the thread, the process id, the logger, the source line and trace ids."""
+    cdef Text end = search.end, reach = p, stop
+    cdef Field field
+    cdef WordClass doubt = ORDINARY  # what the fields since `reach` say
+    cdef int tags = 0
+    cdef bint in_column, is_named = False
+    for _ in range(MOST_FIELDS):
+        if p == reach and (stop := after_trace_ids(search, p)) > p:
+            p = reach = stop
+        next_field(search, p, mark_before, &field)
+        if field.kind == NOTHING or field.next == end or field.level or field.says == FAILURE:
+            break
+        in_column = field.mark != 0 and field.mark == mark_before and field.gap == COLUMN and field.next[0] != b'{'
+        if field.kind == BRACKET:
+            if p == reach and is_context(&field) and (field.gap != GLUED or field.next[0] != b'[' or is_context_at(search, field.next)):
+                reach = field.next
+            elif field.gap == DASH and not (doubt or field.says or tags) and (field.words <= 1 or holds(p, field.stop, b'0')):
+                reach = field.next
+            elif (tags := tags + 1) > 2:
+                break
+        elif not is_named and is_logger(&field, end) or in_column and is_source_line(field.start, field.stop):
+            if doubt and not is_class_name(field.start, field.stop):
+                break
+            reach, doubt, tags, is_named = field.next, ORDINARY, 0, True
+            if field.gap in (COLON, DASH):
+                return after_trace_ids(search, reach)
+        elif field.kind == NAME and not is_named and is_class_name(field.start, field.stop):
+            return p if tags and field.start[-1] == b' ' and not doubt else reach  # it may be the message's subject
+        elif field.kind == NUMBER:  # a process id, unless a sentence starts with a number
+            if p == reach and field.stop - p != 3 and (in_column or field.gap == DASH and field.next - field.stop > 3):
+                reach = field.next
+            elif not (in_column or field.gap == SPACE or field.gap == PADDING):
+                break
+        elif not in_column or field.says:
+            break
+        elif p == reach and holds(p, field.stop, b'0') and is_lower(p[0]) and not holds(p, field.stop, b'='):
+            reach = field.next
+        doubt = max(doubt, field.says) if field.next > reach else ORDINARY
+        p, mark_before = field.next, field.mark
+    return reach
+
+
+cdef bint is_context_at(Search* search, Text p) noexcept:
+    cdef Field field
+    next_field(search, p, 0, &field)
+    return field.kind == BRACKET and field.next < search.end and (is_context(&field) or is_trace_bracket(&field))
+
+
+cdef void read_unknown_header(Search* search) noexcept:
+    cdef unsigned char mark = 0
+    cdef Text reach = after_anchors(search, &mark)
+    if reach > search.line and not search.header.traits & LEVEL_STAYS:
+        reach = after_context(search, reach, mark)
+        search.header.traits |= 0 if search.header.level else ENVELOPE
+    search.header.message = reach - search.line

@@ -1,0 +1,118 @@
+"""Turns the patterns of layouts.toml into the trie that `LayoutTable` walks."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from logsim.events._layouts import LayoutTable, Step
+from logsim.events._lexer import Part, Trait
+from logsim.events.levels import LEVELS
+
+
+class Sample(msgspec.Struct, forbid_unknown_fields=True):
+    """A made-up line, and the event that it must give in a file read on 5 January 2027."""
+
+    line: str
+    message: str = "the oven is cold"
+    level: str = "unknown"
+    service: str = ""
+    time: str = "2027-01-04T08:15:02"  # in UTC; empty for none
+
+
+class Layout(msgspec.Struct, forbid_unknown_fields=True):
+    samples: list[Sample]
+    patterns: list[str] = []
+    levels: dict[str, str] = {}
+    traits: list[str] = []
+
+
+_TOKEN = re.compile(r"\{(\w+)(?::(\w+))?\}|\\(.)|(\)\?|.)", re.DOTALL)
+_OWN_PARTS = {
+    **dict.fromkeys(("time", "named_time", "short_time"), "time"),
+    **dict.fromkeys(("priority", "severity"), "priority"),
+    **dict.fromkeys(("program", "system_program", "replica"), "service"),
+    **{name: name for name in ("method", "route", "status")},
+}
+_NO_PART = int(Part.PARTS)
+_LITERAL, _BLANKS = int(Step.LITERAL), int(Step.BLANKS)
+_BLANK = (_BLANKS, 0, _NO_PART, 0)
+
+_Step = tuple[int, int, int, int]  # kind; a literal's byte, or the one that ends a field; part; level
+_Steps = tuple[_Step, ...]
+
+
+@cache
+def layouts() -> dict[str, Layout]:
+    text = files(__package__).joinpath("layouts.toml").read_text(encoding="utf-8")
+    return msgspec.convert(tomllib.loads(text), dict[str, Layout])
+
+
+def _literal(text: str, level: int = 0) -> _Steps:
+    return tuple((_LITERAL, byte, _NO_PART, level) for byte in text.encode())
+
+
+def _sign(word: str, level: str) -> _Steps:
+    """Only the last byte has the level, so that words that start alike share their nodes."""
+    return _literal(word[:-1]) + _literal(word[-1], LEVELS.index(level))
+
+
+def _spellings(tokens: Iterator[re.Match[str]], levels: dict[str, str]) -> list[_Steps]:
+    """Every sequence of steps that a pattern, or a group in it, stands for."""
+    done: list[_Steps] = []
+    current: list[_Steps] = [()]
+    for token in tokens:
+        field, part, escaped, other = token.groups()
+        if other in (")", ")?"):
+            return done + current + [()] * (other == ")?")
+        if other == "|":
+            done, current = done + current, [()]
+            continue
+        if other == "(":
+            options = _spellings(tokens, levels)
+        elif field == "sign":
+            options = [_sign(word, level) for word, level in levels.items()]
+        elif field:
+            part = part or _OWN_PARTS.get(field, "skip")
+            options = [((Step[field.upper()], 0, _NO_PART if part == "skip" else Part[f"{part.upper()}_PART"], 0),)]
+        else:
+            options = [(_BLANK,) if other == " " else _literal(escaped or other)]
+        current = [steps + option for steps in current for option in options]
+    return done + current
+
+
+def _in_context(steps: _Steps) -> Iterator[_Step]:
+    """A field ends at the literal after it; a blank before another takes one space, and so does the last."""
+    for step, following in zip(steps, (*steps[1:], None), strict=True):
+        if step is _BLANK:
+            yield _literal(" ")[0] if following is _BLANK else step if following else (Step.LAST_BLANK, *step[1:])
+        elif Step["WORD"] <= step[0] and following and following[0] == _LITERAL:
+            yield (step[0], following[1], *step[2:])
+        else:
+            yield step
+
+
+@cache
+def layout_table(with_containers: bool = True) -> LayoutTable:
+    nodes = [[0] * 9]
+    children: dict[tuple[int, _Step], int] = {}
+    patterns = 0
+    for number, layout in enumerate(layouts().values(), 1):
+        traits = sum(Trait[name.upper()] for name in layout.traits)
+        if traits & Trait.CONTAINER and not with_containers:
+            continue
+        for pattern in layout.patterns:
+            for steps in _spellings(_TOKEN.finditer(pattern), layout.levels):
+                node, patterns = 0, patterns + 1
+                for step in _in_context(steps):
+                    if not (child := children.get((node, step))):
+                        child = children[node, step] = len(nodes)
+                        nodes.append([0, nodes[node][0], 0, *step, 0, 0])
+                        nodes[node][0] = child
+                    node = child
+                if not nodes[node][2]:
+                    nodes[node][2], nodes[node][7:] = patterns, (number, traits)
+    return LayoutTable(nodes)

@@ -1,0 +1,60 @@
+"""Where events start in a text of several lines."""
+
+import re
+from collections.abc import Callable
+
+from logsim.events._headers import Headers
+from logsim.events.blocks import as_one_line
+from logsim.patterns import compile_pattern
+
+LONGEST_LINE = 1 << 14  # characters searched for a header
+
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n|$)")
+
+
+class EventStarts:
+    def __init__(
+        self,
+        headers: Headers,
+        has_message: Callable[[str], bool],
+        header_pattern: re.Pattern[str] | None,
+        event_start: str | None,
+    ) -> None:
+        self.headers = headers
+        self.own_start = compile_pattern(event_start).search if event_start else None
+        self._has_message, self._header_pattern = has_message, header_pattern
+
+    def has_header(self, line: str) -> bool:
+        """Whether the line starts as only the first line of an event does."""
+        line = line[:LONGEST_LINE]
+        return bool(self._header_pattern and self._header_pattern.match(line)) or self.headers.of(line).is_timed
+
+    def entries(self, text: str) -> list[bytes]:
+        """Some shippers glue lines together. Each of those starts as the first does, and a trace's lines do not."""
+        lines = _LINE.findall(text.lstrip("\r\n"))
+        starts_entry = self._test_for(lines[0].rstrip())
+        entries, is_json = [[lines[0]]], lines[0].startswith("{")
+        for line in lines[1:] if starts_entry else ():
+            stripped = line.rstrip()
+            if stripped and (is_json or (starts_entry and starts_entry(stripped))):
+                entries.append([])
+                is_json = stripped.startswith("{") and not self.own_start
+            entries[-1].append(line)
+        return [as_one_line(entry).encode() for entry in (map("".join, entries) if starts_entry else [text])]
+
+    def _test_for(self, first: str) -> Callable[[str], object] | None:
+        if self.own_start:
+            return self.own_start
+        if self._is_whole_start(first):
+            return self._is_whole_start
+        return self._has_level if self._has_level(first) else None
+
+    def _is_whole_start(self, line: str) -> bool:
+        if line[:1].isspace():
+            return False
+        return self._has_message(line) or (not line.startswith("{") and self.has_header(line))
+
+    def _has_level(self, line: str) -> bool:
+        return self._is_whole_start(line) or (
+            not line[:1].isspace() and bool(self.headers.of(line[:LONGEST_LINE]).level)
+        )
