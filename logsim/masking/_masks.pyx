@@ -250,14 +250,12 @@ cdef class Masker:
         return self.replace(start, stop, PATH) if stop - start > 1 or follows_method(self.text, start) else start + 1
 
     cdef bint keeps_route(self, Text start) noexcept:
-        """An access log's line does. Another message does only if it names a bad status; a client's URL never does."""
+        """An access log's line does. A message that names the status does not, nor does a client's URL."""
         if start != self.request.target or self.request.is_keyed or self.request.route_end > self.end:
             return False
         if start != self.request.route and not starts_with(self.request.route_end, self.end, b" HTTP/"):
             return False
-        if self.status and is_named_status(self.text, self.status):
-            return self.layout.reveal(self.status, self.status + 1)[0] >= b'4'
-        return self.status != NULL or self.end - self.request.route_end <= 1
+        return not is_named_status(self.text, self.status) if self.status else self.end - self.request.route_end <= 1
 
     cdef Text route(self) noexcept:
         """Keeps the route, and nothing else that the client chose."""

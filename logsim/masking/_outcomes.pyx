@@ -159,7 +159,8 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
             or ends_with(text, key.start, b" on ")
         )
     if kind == ERROR and not counts_something(stop, end):  # a long number may be an id, but not in `Error 1062`
-        return length <= 3 or length <= 5 and is_upper(key.start[0]) and key.stop + 1 == start and is_digit(start[0])
+        if length - (start[0] == b'-') <= 2 or length <= 5 and is_upper(key.start[0]) and key.stop + 1 == start:
+            return True
     if length != 3 and kind == RESULT and is_reply_code(text, key):
         return length in (1, 2, 5) and is_digit(start[0])  # those sent to people have four or six digits
     if length != 3 or start[0] == b'-':
@@ -169,7 +170,7 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     if kind == REPLY_VERB:
         return not counts_something(stop, end) and is_bad_status(layout, start)
     cdef bint is_http = starts_with(stop, end, b" http") or start - text >= 9 and starts_with(start - 9, end, b"HTTP/")
-    return (is_http or names_status(text, key)) and is_bad_status(layout, start)
+    return (is_http or kind == ERROR or names_status(text, key)) and is_bad_status(layout, start)
 
 
 cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept:

@@ -161,6 +161,25 @@ def slot_places(Shape pattern not None, Shape shape not None):
     return places_taken(pattern) if match(pattern, shape, VALUE) or match(pattern, shape, PHRASE) else None
 
 
+def values_in(Shape pattern not None, list shapes not None, list slots not None):
+    """For each of these slots of the pattern, by number, what the shapes that it covers have there.
+
+    A value is (its text, its shape, its first token, its last).
+    """
+    cdef Shape shape
+    cdef int place, first, last
+    places = [place for place in range(pattern.count) if pattern.tokens[place].traits & SLOT]
+    columns = [[] for _ in slots]
+    for shape in shapes:
+        if match(pattern, shape, VALUE) or match(pattern, shape, PHRASE):
+            for column, slot in zip(columns, slots):
+                place = places[slot]
+                first, last = starts[place], starts[place + 1]
+                text = shape.text[shape.tokens[first].start:shape.tokens[last - 1].stop] if first < last else ""
+                column.append((text, shape, first, last))
+    return columns
+
+
 def loose_slot_places(Shape pattern not None, Shape shape not None):
     """The same, where <*> and the slots that folds make may take anything."""
     return places_taken(pattern) if match(pattern, shape, ANYTHING) else None
@@ -188,7 +207,7 @@ cdef inline int worth(Token* token) noexcept:
 def differences(Shape ours not None, Shape theirs not None, bint across_outcomes=False):
     """Where two shapes differ, as (our first, our last, their first, their last).
 
-    None if fewer of our words are the same than differ, or, unless `across_outcomes`, if an outcome of ours differs.
+    None if fewer of our words are the same than differ, or, unless `across_outcomes`, if an outcome differs.
     """
     cdef Token* a = ours.tokens
     cdef Token* b = theirs.tokens
@@ -197,7 +216,7 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
         start += 1
     while n > start and m > start and a[n - 1].hash == b[m - 1].hash:
         n, m = n - 1, m - 1
-    if start < n and not across_outcomes and a[start].traits & OUTCOME and n == m:
+    if start < n and not across_outcomes and (a[start].traits | b[start].traits) & OUTCOME and n == m:
         return None
     cdef bint in_step = n == m
     for i in range(start, n if in_step else 0):
@@ -223,6 +242,9 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
                 j += 1
         for place in range(gap_i, i):
             if a[place].traits & OUTCOME and not across_outcomes:
+                return None
+        for place in range(gap_j, j):
+            if b[place].traits & OUTCOME and not across_outcomes:
                 return None
         if i > gap_i or j > gap_j:
             gaps.append((gap_i, i, gap_j, j))

@@ -188,7 +188,7 @@ def template_id(str text):
 
 @cython.final
 cdef class Template:
-    """Its text and id never change. The miner keeps the rest up to date."""
+    """Its id never changes, nor does its text unless that is forgotten. The miner keeps the rest up to date."""
 
     def __cinit__(self, Shape shape not None, double now):
         self.text = " ".join(shape.text.split())
@@ -196,6 +196,14 @@ cdef class Template:
         self.id = template_id(self.text)
         self.number = int(self.id, 16)
         self.first_seen = self.last_seen = now
+
+    def forget_text(self, Template successor not None, str id not None):
+        """From now on it is only an id, which shows its successor's text."""
+        self.text, self.shape, self.id, self.number = successor.text, successor.shape, id, int(id, 16)
+
+    @property
+    def is_forgotten(self):
+        return self.successor is not None and template_id(self.text) != self.id
 
     def __repr__(self):
         return f"<Template {self.id} {self.text!r}>"

@@ -36,6 +36,10 @@ class Value:
     texts: tuple[str, ...]
     traits: tuple[int, ...]
 
+    @classmethod
+    def of(cls, shape: Shape, first: int, last: int) -> "Value":
+        return cls(tuple(shape.texts()[first:last]), tuple(shape.traits()[first:last]))
+
     def has(self, trait: int) -> bool:
         return any(traits & trait for traits in self.traits)
 

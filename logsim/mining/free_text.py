@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logsim.masking.edits import Edit, apply_edits
+from logsim.masking.secrets import TEXT
 from logsim.mining import words
 from logsim.mining._align import beginning_length
 from logsim.mining._fingerprints import FingerprintIndex
 from logsim.mining._shape import Shape, Template
 
-TEXT = "<TEXT>"
 CROWD = 20
 LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
 MOST_KEPT = 150  # of the newest templates that share a first or second word

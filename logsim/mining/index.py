@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from operator import attrgetter
 
+from logsim.masking.secrets import TEXT
 from logsim.mining import words
 from logsim.mining._align import best_cover, covers
 from logsim.mining._fingerprints import FingerprintIndex
@@ -125,6 +126,8 @@ class TemplateIndex:
             self.by_id[template.id] = template
             self._predecessors.setdefault(wide, {})[template] = self._superseded[template] = None
             self._on_change(template)
+            if wide.text.endswith(TEXT) and not template.text.endswith(TEXT):  # its words were a person's
+                template.forget_text(wide, template.id)
         self._on_change(wide)
         while len(self._superseded) > self.capacity:
             self.remove(next(iter(self._superseded)))

@@ -155,19 +155,22 @@ class MessageMiner:
         folded = fold(shape.text)
         if template := self._family_template(shape, folded):
             return template, True
-        if folded and (family := self._proven_family(shape, folded)):
+        if (cap := cap_for(shape)) and not cap.is_by_service and not self._makes_room(shape, service, cap, now):
+            return self._settled(Shape(cap.family), now), True
+        candidates = self._candidates(shape)
+        if folded and (family := self._proven_family(folded, candidates)):
             return self._admit(family, now), True
-        if (cap := cap_for(shape)) and not self._makes_room(shape, service, cap, now):
-            return self._settled(Shape(cap.family), now), not cap.is_by_service
-        template = self._admit(self._widened(shape), now)
+        if cap and cap.is_by_service and not self._makes_room(shape, service, cap, now):
+            return self._settled(Shape(cap.family), now), False
+        template = self._admit(self._widened(shape, candidates), now)
         if text := self._free_text.proven(template):
-            self._admit(self._widened(text), now)
+            self._admit(self._widened(text, self._candidates(text)), now)
         return template, True
 
-    def _proven_family(self, shape: Shape, folded: Fold) -> Shape | None:
+    def _proven_family(self, folded: Fold, candidates: list[Template]) -> Shape | None:
         if family := self._families.proven(folded):
-            return family if folded.text == PAIRS else self._widened(family)
-        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, self._candidates(shape))):
+            return family if folded.text == PAIRS else self._widened(family, self._candidates(family))
+        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, candidates)):
             return None
         return first_proven(Shape(folded.text), neighbours)
 
@@ -210,13 +213,11 @@ class MessageMiner:
     def _candidates(self, shape: Shape) -> list[Template]:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
 
-    def _widened(self, shape: Shape) -> Shape:
-        # Those that its typed slots take, or that differ only by the masks of their day, are no reason to widen.
-        candidates = [
-            known
-            for known in self._candidates(shape)
-            if not (covers(shape, known.shape) or self._is_outdated(known, shape))
-        ]
+    def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
+        if is_wide(shape) or shape.all_traits & words.FOLDED:  # what its slots take is no reason to give up their types
+            candidates = [known for known in candidates if not covers(shape, known.shape)]
+        if self._rules_changed > -math.inf:
+            candidates = [known for known in candidates if not self._is_outdated(known, shape)]
         while candidates and (wider := first_proven(shape, [known.shape for known in candidates])):
             shape, candidates = wider, self._candidates(wider)
         return shape

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 
 from logsim.masking.edits import apply_edits
 from logsim.mining import words
-from logsim.mining._align import covers, differences, slot_places
+from logsim.mining._align import covers, differences, values_in
 from logsim.mining._shape import Shape
 from logsim.mining.evidence import ANNOUNCED, Place, Value
 
 MOST_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
 MOST_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
 MOST_PROPOSALS = 8
+MOST_JUDGED = 12  # values that are looked at to tell what kind a place holds
 
 Gap = tuple[int, int, int, int]
 Ranges = tuple[tuple[int, int], ...]
@@ -121,21 +122,16 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
     if len(pattern) != expected_length or not covers(pattern, shape, True) or covers(shape, pattern):
         return None
     places = _opened_places(pattern, ranges)
-    columns: list[list[Value]] = [[] for _ in places]
-    for member in (shape, *neighbours):
-        if (taken := slot_places(pattern, member)) is not None:
-            texts, traits = member.texts(), member.traits()
-            for column, (slot, _) in zip(columns, places, strict=True):
-                run = slice(*taken[slot])
-                column.append(Value(tuple(texts[run]), tuple(traits[run])))
-    spelled = [[value.texts for value in column] for column in columns]
+    columns = values_in(pattern, [shape, *neighbours], [slot for slot, _ in places])
+    spelled = [[value[0] for value in column] for column in columns]
     evidence = []
     for column, own, (_, place) in zip(columns, spelled, places, strict=True):
-        values = {value.texts: value for value in column}.values()
+        distinct = list({value[0]: value for value in column}.values())
+        values = [Value.of(member, first, last) for _, member, first, last in distinct[:MOST_JUDGED]]
         needed = place.needed(values)
         if spelled.count(own) > 1 and place.may_borrow:  # wording does not come twice, but a name does
             needed = min(needed, ANNOUNCED) if pattern.words else needed
-        evidence.append((len(values), needed))
+        evidence.append((len(distinct), needed))
     return Proposal(pattern, evidence)
 
 
