@@ -1,7 +1,5 @@
 """The stages that the daemon and `mine` share: decode, mine, count."""
 
-from collections import Counter
-from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -43,28 +41,6 @@ class Pipeline:
         if batch.cut:
             self.decoder.altered["cut"] += batch.cut
         return templates
-
-    def count_records(
-        self,
-        values: list[bytes | None],
-        topics: list[str],
-        records: list[Any],
-        now: float,
-        on_failure: Callable[[Any, Exception], None],
-    ) -> None:
-        """A record that trips a bug is skipped: to stop would only mean reading it again after the restart."""
-        skipped, altered = dict(self.decoder.skipped), dict(self.decoder.altered)
-        try:
-            self.count(self.decoder.decode_records(values, topics), now, records)
-        except Exception as error:
-            for counter, before in ((self.decoder.skipped, skipped), (self.decoder.altered, altered)):
-                counter &= Counter(before)
-            if len(values) == 1:
-                self.decoder.skipped["failed"] += 1
-                on_failure(records[0], error)
-            else:
-                for half in (slice(len(values) // 2), slice(len(values) // 2, None)):
-                    self.count_records(values[half], topics[half], records[half], now, on_failure)
 
     def take_counts(self) -> list[Count]:
         counts = self.tally.take()

@@ -5,11 +5,13 @@ from random import Random
 
 from logsim.config.schema import Config
 from logsim.demo.stream import RATE, DemoStream
+from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
 from logsim.state.ledger import Ledger
-from logsim.state.store import Store
+from logsim.state.store import Position, Store
 
 LENGTH = 65 * 60  # seconds; over an hour, so that its first templates are no longer new
+NOWHERE = ("", 0)
 DISTINCT_SECONDS = 60  # the rest repeat these, since records take far longer to make than to count
 
 
@@ -17,13 +19,18 @@ def write_past(connection: sqlite3.Connection, config: Config, now: float) -> No
     """Its events are in no topic, so they leave no pointers to examples."""
     start, end = int(now) - LENGTH, int(now)
     pipeline = Pipeline(config.input, config.mining)
-    ledger = Ledger(pipeline, Store(connection), config.metrics, lambda _: "", start)
+    ledger = Ledger(pipeline, Store(connection), config.metrics, start)
     ledger.set_baseline(start)
+    ledger.place({NOWHERE: Position(0, "", "")})
     stream, random, size = DemoStream(), Random(0), int(RATE)
-    batches = [
-        pipeline.decoder.decode_records([*stream.records(0, now, size)], [""] * size) for _ in range(DISTINCT_SECONDS)
+    seconds = [
+        decoded(pipeline, Run(NOWHERE, [], [*stream.records(0, now, size)], [None] * size, 0, 0))
+        for _ in range(DISTINCT_SECONDS)
     ]
     for second in range(start, end):
-        pipeline.count(random.choice(batches), second)
+        mined = random.choice(seconds)
+        mined.templates, mined.run.end = pipeline.miner.learn(mined.batch, second), second
+        ledger.add(mined)
         if second % 60 == 59 or second == end - 1:
-            ledger.checkpoint({}, second)
+            ledger.store(second)
+            ledger.confirm({NOWHERE: second}, second)

@@ -2,38 +2,57 @@
 
 from confluent_kafka import Message
 
+from logsim.pacing import Run
+
 # Calling these spares a look-up on each message.
 cdef object error_of = Message.error, topic_of = Message.topic, partition_of = Message.partition
 cdef object offset_of = Message.offset, value_of = Message.value
 
 
-def unpack(list messages not None, dict next_offsets not None):
-    """Returns (records, their values, their topics, errors), and moves `next_offsets` past the records.
+def unpack(list messages not None, dict next_offsets not None, on_error):
+    """Returns the records as runs, and moves `next_offsets` past them.
 
     A message is left out if its (topic, partition) is not in `next_offsets` or its offset is behind: it was
-    fetched before a rebalance or a seek.
+    fetched before a rebalance or a seek. `on_error` gets each error in its turn, and returns runs too.
     """
-    cdef list records = [], values = [], topics = [], errors = []
-    cdef long long next_offset = 0, offset
-    cdef bint owned = False
-    cdef int partition = -1
-    cdef str topic = None
-    for message in messages:
-        if error_of(message) is not None:
-            errors.append(message)
-            continue
-        if <int>partition_of(message) != partition or <str>topic_of(message) != topic:
-            if owned:
-                next_offsets[topic, partition] = next_offset
-            topic, partition = topic_of(message), partition_of(message)
-            owned = (topic, partition) in next_offsets
-            next_offset = next_offsets.get((topic, partition), 0)
+    cdef list runs = []
+    cdef Py_ssize_t place = 0
+    while place < len(messages):
+        if error_of(messages[place]) is None:
+            place = add_run(runs, messages, place, next_offsets)
+        else:
+            runs += on_error(messages[place])
+            place += 1
+    return runs
+
+
+cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_offsets) except -1:
+    """Takes the first message, and those after it of the same partition. Returns where it stopped."""
+    cdef list records = [], values = [], offsets = []
+    cdef Py_ssize_t size = 0
+    message = messages[place]
+    cdef str topic = topic_of(message)
+    cdef int number = partition_of(message)
+    partition = (topic, number)
+    cdef bint owned = partition in next_offsets
+    cdef long long next_offset = next_offsets.get(partition, 0)
+    while True:
         offset = offset_of(message)
-        if owned and offset >= next_offset:
-            next_offset = offset + 1
+        if owned and <long long>offset >= next_offset:
+            next_offset = <long long>offset + 1
+            value = value_of(message)
+            if value is not None:
+                size += len(<bytes?>value)
             records.append(message)
-            values.append(value_of(message))
-            topics.append(topic)
-    if owned:
-        next_offsets[topic, partition] = next_offset
-    return records, values, topics, errors
+            values.append(value)
+            offsets.append(offset)
+        place += 1
+        if place == len(messages):
+            break
+        message = messages[place]
+        if error_of(message) is not None or <int>partition_of(message) != number or <str>topic_of(message) != topic:
+            break
+    if records:
+        next_offsets[partition] = next_offset
+        runs.append(Run(partition, records, values, offsets, size, next_offset))
+    return place

@@ -1,6 +1,7 @@
-"""Makes Kafka clients, and says in plain words what goes wrong with them."""
+"""Makes Kafka clients, and logs what goes wrong with them, without repeating itself."""
 
 import logging
+import math
 import time
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -9,6 +10,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Producer
 from confluent_kafka.admin import AdminClient
 
 from logsim.errors import LogsimError
+from logsim.kafka import diagnosis
 from logsim.kafka.settings import KafkaSettings
 
 log = logging.getLogger("logsim")
@@ -21,7 +23,7 @@ Client = TypeVar("Client")
 _DEFAULTS = {
     "client.id": "logsim",
     "reconnect.backoff.max.ms": 2000,
-    "topic.metadata.refresh.interval.ms": 3000,  # how soon a new topic is found
+    "topic.metadata.refresh.interval.ms": 3000,  # how soon a new topic or partition is found
 }
 _CONSUMER_DEFAULTS = {
     "group.protocol": "classic",  # librdkafka's own default is due to change
@@ -30,28 +32,13 @@ _CONSUMER_DEFAULTS = {
 }
 _CONSUMER_RULES = {"enable.auto.commit": False, "enable.auto.offset.store": False}
 _CREATES_NOTHING = {"allow.auto.create.topics": False}  # asking about a topic would create it
-_TOPIC_CAUSES = {
-    KafkaError.UNKNOWN_TOPIC_OR_PART: "{topic} does not exist",
-    KafkaError._UNKNOWN_TOPIC: "{topic} does not exist",
-    KafkaError._UNKNOWN_PARTITION: "{topic} does not exist",
-    KafkaError.TOPIC_AUTHORIZATION_FAILED: "the broker does not allow access to {topic}",
-}
-_CAUSES = {
-    KafkaError._TRANSPORT: "cannot reach the broker at {brokers}",
-    KafkaError._ALL_BROKERS_DOWN: "cannot reach the broker at {brokers}",
-    KafkaError._TIMED_OUT: "cannot reach the broker at {brokers}",
-    KafkaError._RESOLVE: "cannot resolve the broker's name in {brokers}",
-    KafkaError._AUTHENTICATION: "the broker refused the credentials",
-    KafkaError._SSL: "the TLS handshake with the broker failed",
-    KafkaError.GROUP_AUTHORIZATION_FAILED: "the broker does not allow access to the group {group}",
-    **_TOPIC_CAUSES,
-}
 
 
 class Clients:
     def __init__(self, settings: KafkaSettings) -> None:
         self.settings = settings
         self.fatal: LogsimError | None = None  # for the loop to raise, since errors arrive in callbacks
+        self.answered_at = -math.inf  # when the cluster was last heard from
         self._logged: dict[str, float] = {}
 
     def admin(self) -> AdminClient:
@@ -74,26 +61,33 @@ class Clients:
     def _make(
         self, kind: Callable[[dict[str, Any]], Client], defaults: dict[str, Any], rules: dict[str, Any]
     ) -> Client:
-        own = {"bootstrap.servers": self.settings.brokers, "error_cb": self.report, "logger": _LIBRDKAFKA_LOG}
+        own = {"bootstrap.servers": self.settings.brokers, "error_cb": self.report, "logger": self}
+        if mistake := diagnosis.missing_token_source(self.settings.properties):
+            raise LogsimError(f"kafka.properties: {mistake}")
         try:
             return kind(own | _DEFAULTS | defaults | self.settings.properties | rules)
         except KafkaException as error:
-            raise LogsimError(f"kafka.properties: {error.args[0].str()}") from None
+            raise LogsimError(f"kafka.properties: {diagnosis.refusal_of(error.args[0].str())}") from None
 
-    def cause_of(self, error: KafkaError, topic: str | None = None) -> str:
-        cause = _CAUSES.get(error.code(), f"Kafka reports {error.name()}")
-        named = f"the topic {topic}" if topic else "a topic"
-        return cause.format(brokers=self.settings.brokers, group=self.settings.group, topic=named)
+    def log(self, level: int, form: str, *values: object) -> None:
+        """Takes librdkafka's own log."""
+        _LIBRDKAFKA_LOG.log(level, form, *values)
+        if values[0] != "FAIL" or time.monotonic() < self.answered_at + REPEAT_AFTER:  # a dying broker hangs up too
+            return
+        if cause := diagnosis.cause_of_hang_up(words := str(values[-1]), self.settings):
+            self.warn(cause, f"{diagnosis.detail_of(words)}; will keep trying")
 
     def report(self, error: KafkaError, topic: str | None = None) -> None:
         if error.fatal() or error.code() == KafkaError._FATAL:
             self.fatal = self.fatal or LogsimError(f"cannot go on with Kafka: {error.str()}")
         elif error.code() != KafkaError._ALL_BROKERS_DOWN:  # which follows the errors that have the cause
-            self.warn(self.cause_of(error, topic), f"{error.str()}; will keep trying")
+            self.warn(
+                diagnosis.cause_of(error, self.settings, topic), f"{diagnosis.detail_of(error.str())}; will keep trying"
+            )
 
     def report_about_topic(self, topic: str, error: KafkaError) -> None:
         """Leaves out trouble with the connection, which is reported with its cause when it happens."""
-        if error.code() in _TOPIC_CAUSES:
+        if error.code() in diagnosis.TOPIC_CAUSES:
             self.report(error, topic)
 
     def warn(self, cause: str, detail: str) -> None:

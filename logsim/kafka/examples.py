@@ -1,4 +1,4 @@
-"""Points to example records, and reads them again. It never joins the group, and commits nothing."""
+"""Reads example records again. It never joins the group, and commits nothing."""
 
 import time
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from confluent_kafka import TIMESTAMP_NOT_AVAILABLE, Consumer, KafkaError, Kafka
 from logsim.events.settings import InputSettings
 from logsim.excerpts import Excerpts
 from logsim.kafka.clients import Clients
+from logsim.kafka.diagnosis import cause_of
 from logsim.kafka.settings import KafkaSettings
 from logsim.mining.settings import MiningSettings
 
@@ -48,10 +49,6 @@ class Example:
     problem: str | None = None
 
 
-def pointer_to(record: Message) -> str:
-    return f"{record.topic()} {record.partition()} {record.offset()}"
-
-
 class ExampleReader:
     def __init__(self, kafka: KafkaSettings, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._clients = Clients(kafka)
@@ -71,7 +68,7 @@ class ExampleReader:
                     record = _fetch(consumer, example, deadline, errors)
                 except KafkaException as failure:
                     error = failure.args[0]
-                    example.problem = GONE if error.code() in _GONE_CODES else self._clients.cause_of(error)
+                    example.problem = GONE if error.code() in _GONE_CODES else cause_of(error, self._clients.settings)
                     continue
                 kind, milliseconds = record.timestamp()
                 if not (excerpt := excerpts.of(record.value() or b"")):
@@ -96,4 +93,4 @@ def _fetch(consumer: Consumer, wanted: Example, deadline: float, errors: list[Ka
         if record.offset() != wanted.offset:  # compacted away
             raise KafkaException(KafkaError(KafkaError._PARTITION_EOF))
         return record
-    raise KafkaException(errors[0] if errors else KafkaError(KafkaError._TIMED_OUT))
+    raise KafkaException(errors[0] if errors else KafkaError(KafkaError._TRANSPORT))

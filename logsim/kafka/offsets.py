@@ -1,19 +1,57 @@
-"""Where to start reading a partition: at the stored offset, at Kafka's, or afresh."""
+"""What a commit says, and where to start reading a partition: at the stored offset, at Kafka's, or afresh."""
 
+import re
+from collections.abc import Mapping
 from typing import NamedTuple
+
+from confluent_kafka import TopicPartition
 
 from logsim.state.store import Position
 
+MOST_HANDOVERS = 64  # Kafka takes 4,096 bytes of metadata
+SHORT_ID = 12
+
+_METADATA = re.compile(r"logsim (\S+) (\S*)((?: \w+:\d{1,19})*)", re.ASCII)
+
 
 class Commit(NamedTuple):
-    """The group's offset in Kafka."""
+    """The group's offset in Kafka.
+
+    Its metadata is `logsim STATE_ID TOPIC_ID`, and then `SHORT_STATE_ID:OFFSET` for each earlier owner of the
+    partition: how far its commits had come when the next owner began. The latest owner comes first.
+    """
 
     offset: int
-    metadata: str
+    state_id: str = ""  # empty in a commit that is not logsim's
+    topic_id: str = ""
+    handovers: Mapping[str, int] = {}
 
+    @classmethod
+    def at(cls, place: TopicPartition) -> "Commit | None":
+        if place.offset < 0:
+            return None
+        if not (found := _METADATA.fullmatch(place.metadata or "")):
+            return cls(place.offset)
+        pairs = (pair.split(":") for pair in found[3].split())
+        return cls(place.offset, found[1], found[2], {short_id: int(offset) for short_id, offset in pairs})
 
-def commit_metadata(state_id: str, topic_id: str) -> str:
-    return f"logsim {state_id} {topic_id}"
+    @property
+    def metadata(self) -> str:
+        return " ".join(("logsim", self.state_id, self.topic_id, *(f"{k}:{at}" for k, at in self.handovers.items())))
+
+    def reached_by(self, state_id: str) -> int | None:
+        """The last offset that Kafka took from this state, if the commit tells.
+
+        An operator's commit tells nothing, nor does one whose metadata the broker has not kept. Its offset is then
+        the best evidence.
+        """
+        return self.offset if self.state_id in (state_id, "") else self.handovers.get(state_id[:SHORT_ID])
+
+    def handovers_for(self, state_id: str) -> dict[str, int]:
+        """What the commits of the partition's next owner must carry on."""
+        latest = {self.state_id[:SHORT_ID]: self.offset} if self.state_id else {}
+        others = [pair for pair in (*latest.items(), *self.handovers.items()) if pair[0] != state_id[:SHORT_ID]]
+        return dict(others[:MOST_HANDOVERS])
 
 
 def ids_differ(one_id: str, other_id: str) -> bool:
@@ -32,11 +70,8 @@ def resume_offset(
 
     The stored offset is never behind this state's own commit. Any other commit is another member's or an operator's.
     """
-    committer, committed_topic_id = "", ""
-    if commit and commit.metadata.startswith("logsim ") and commit.metadata.count(" ") == 2:
-        _, committer, committed_topic_id = commit.metadata.split(" ")
-    if commit and ids_differ(committed_topic_id, topic_id):
+    if commit and ids_differ(commit.topic_id, topic_id):
         commit = None
-    if stored and same_log(stored, cluster_id, topic_id) and (commit is None or committer == state_id):
+    if stored and same_log(stored, cluster_id, topic_id) and (commit is None or commit.state_id == state_id):
         return stored.offset
     return commit.offset if commit else None

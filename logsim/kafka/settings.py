@@ -44,12 +44,6 @@ class KafkaSettings(Section, frozen=True):
         return "cooperative" in self.properties.get("partition.assignment.strategy", "cooperative")
 
     @property
-    def subscription(self) -> list[str]:
-        """A regex need only match the start of a name. Under the new protocol the broker wants it to match all."""
-        if self.is_classic:
-            return list(self.topics)
-        return [f"^({topic}).*" if topic.startswith("^") else topic for topic in self.topics]
-
-    def holds_logs(self, topic: str) -> bool:
-        """A regex can also match the sharing topic, or one of Kafka's own."""
-        return topic in self.topics or not (topic == self.sharing_topic or topic.startswith("__"))
+    def session_timeout(self) -> float:
+        """Seconds. Under the new protocol the broker sets it, and by default to the same."""
+        return float(self.properties.get("session.timeout.ms", 45_000)) / 1000

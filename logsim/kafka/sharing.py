@@ -5,11 +5,12 @@ A record's key is a template's id, and its value a `SharedTemplate` as JSON, or 
 
 import logging
 import math
+import time
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated
 
 import msgspec
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Message, TopicPartition
@@ -52,45 +53,57 @@ def parse_shared(key: bytes, value: bytes) -> SharedTemplate | None:
 
 class Sharing:
     def __init__(
-        self, clients: Clients, topics: Topics, miner: MessageMiner, idle_time: float, skipped: Counter[str]
+        self,
+        clients: Clients,
+        topics: Topics,
+        miner: MessageMiner,
+        idle_time: float,
+        counters: Counter[tuple[str, str]],
     ) -> None:
         self.warm = False  # it has read the topic through, or found that it cannot
         self._clients, self._topics, self._miner = clients, topics, miner
-        self._idle_time, self._skipped = idle_time, skipped
+        self._idle_time, self._counters = idle_time, counters
         self._topic = clients.settings.sharing_topic or ""
         self._in_topic: dict[str, tuple[float, float]] = {}  # id: first and last seen
         self._unread: set[int] | None = None  # partitions; None until the topic is found
         self._topic_id = ""
-        self._asked_id: Future[Any] | None = None
-        self._next_try = 0.0
+        self._asked_id: Future[dict[str, str | KafkaError]] | None = None
+        self._asked_partitions: Future[list[int]] | None = None
+        self._next_try = 0.0  # this and the next are on the monotonic clock
         self._last_progress = math.inf
         self._producer = clients.producer()
         self._consumer = clients.consumer({"auto.offset.reset": "error", "enable.partition.eof": True})
 
     def receive(self, now: float) -> None:
         """Waits a little only while it is not yet warm."""
-        if now >= self._next_try:
-            self._next_try = now + (RETRY_AFTER if self.warm else 0.5)
-            try:
-                (self._connect if self._unread is None else self._check_topic)(now)
-            except KafkaException as failure:
-                if failure.args[0].code() not in _TRANSIENT_ERRORS:
-                    self._go_on_without(failure.args[0].str(), now)
+        try:
+            if self._asked_partitions and self._asked_partitions.done():
+                answer, self._asked_partitions = self._asked_partitions, None
+                self._connect(answer.result())
+            elif not self._asked_partitions and time.monotonic() >= self._next_try:
+                self._next_try = time.monotonic() + (RETRY_AFTER if self.warm else 0.5)
+                if self._unread is None:
+                    self._asked_partitions = self._topics.in_background(self._find_or_create)
+                else:
+                    self._check_topic()
+        except KafkaException as failure:
+            if failure.args[0].code() not in _TRANSIENT_ERRORS:
+                self._go_on_without(failure.args[0].str())
         self._producer.poll(0)
         for message in self._consumer.consume(1000, 0 if self.warm else 0.1):
             if (error := message.error()) is None:
                 self._adopt(message, now)
-                self._last_progress = now
+                self._last_progress = time.monotonic()
             elif error.code() != KafkaError._PARTITION_EOF:
-                return self._go_on_without(error.str(), now)
+                return self._go_on_without(error.str())
             elif self._unread:
                 self._unread.discard(message.partition())
                 if not self._unread:
                     self.warm = True
                     self.sweep(now)
                     log.info("sharing %d templates through %s", len(self._in_topic), self._topic)
-        if not self.warm and now > self._last_progress + LONGEST_SILENCE:
-            self._go_on_without("it does not answer", now)
+        if not self.warm and time.monotonic() > self._last_progress + LONGEST_SILENCE:
+            self._go_on_without("it does not answer")
 
     def publish(self, templates: Iterable[Template], now: float) -> None:
         """Sends those of the templates that the topic lacks or has wrong, and withdraws those that have gone."""
@@ -137,42 +150,47 @@ class Sharing:
             or template.last_seen > last_seen + self._idle_time / REFRESHES_PER_IDLE_TIME
         )
 
-    def _connect(self, now: float) -> None:
+    def _find_or_create(self) -> list[int]:
+        """The topic's partitions, and none if it has only now been created. Runs in another thread."""
         try:
-            partitions = self._topics.partitions(self._topic)
+            return self._topics.partitions(self._topic)
         except KafkaException as error:
             if error.args[0].code() != KafkaError.UNKNOWN_TOPIC_OR_PART:
                 raise
-            partitions = []
-        self._last_progress = min(self._last_progress, now)
+        self._topics.create_compacted(self._topic)
+        log.info("created the sharing topic %s", self._topic)
+        return []
+
+    def _connect(self, partitions: list[int]) -> None:
+        self._last_progress = min(self._last_progress, time.monotonic())
         if not partitions:
-            self._topics.create_compacted(self._topic)
-            log.info("created the sharing topic %s", self._topic)
             return
         self._unread, self._topic_id = set(partitions), ""
-        self._asked_id = self._topics.ask_ids([self._topic]).get(self._topic)
+        self._asked_id = self._topics.in_background(self._topics.ids, [self._topic])
         self._consumer.assign([TopicPartition(self._topic, number, OFFSET_BEGINNING) for number in partitions])
 
-    def _check_topic(self, now: float) -> None:
+    def _check_topic(self) -> None:
         """A consumer outside a group is not told that its topic has gone. Does not block."""
         if self._asked_id and self._asked_id.done():
-            answer, self._asked_id = self._asked_id, self._topics.ask_ids([self._topic]).get(self._topic)
-            known, self._topic_id = self._topic_id, Topics.id_in(answer)
+            answer, self._asked_id = self._asked_id, self._topics.in_background(self._topics.ids, [self._topic])
+            if isinstance(topic_id := answer.result().get(self._topic, self._topic_id), KafkaError):
+                raise KafkaException(topic_id)
+            known, self._topic_id = self._topic_id, topic_id
             if ids_differ(known, self._topic_id):
-                self._go_on_without("it was deleted and made again", now)
+                self._go_on_without("it was deleted and made again")
 
-    def _go_on_without(self, cause: str, now: float) -> None:
+    def _go_on_without(self, cause: str) -> None:
         """The topic may come back as another, so it is then read from its start."""
         self._clients.warn(f"cannot use the sharing topic {self._topic}", f"{cause}; going on without it for now")
         self._consumer.unassign()
-        self.warm, self._unread, self._in_topic, self._next_try = True, None, {}, now + RETRY_AFTER
+        self.warm, self._unread, self._in_topic, self._next_try = True, None, {}, time.monotonic() + RETRY_AFTER
 
     def _adopt(self, message: Message, now: float) -> None:
         key, value = message.key() or b"", message.value()
         if value is None:  # the next sweep publishes it again if this replica uses it
             self._in_topic.pop(key.decode(errors="replace"), None)
         elif not (shared := parse_shared(key, value)):
-            self._skipped["bad_shared_template"] += 1
+            self._counters["skipped", "bad_shared_template"] += 1
         else:
             seen = self._in_topic[key.decode()] = (min(shared.first_seen, now), min(shared.last_seen, now))
             if shared.last_seen >= now - self._idle_time:

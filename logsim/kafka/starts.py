@@ -2,70 +2,85 @@
 
 import logging
 from collections.abc import Collection
+from concurrent.futures import wait
 from typing import NamedTuple
 
-from confluent_kafka import Consumer, KafkaException, TopicPartition
+from confluent_kafka import Consumer, KafkaException
 
 from logsim.kafka.clients import Clients
-from logsim.kafka.offsets import Commit, resume_offset, same_log
-from logsim.kafka.topics import TIMEOUT, Topics
-from logsim.state.ledger import Ledger
-from logsim.state.store import Partition, Position
+from logsim.kafka.offsets import Commit, ids_differ, resume_offset, same_log
+from logsim.kafka.topics import Topics, commits_in
+from logsim.pacing import Partition
+from logsim.state.store import Position
 
 log = logging.getLogger("logsim")
 
+FIRST_ID_WAIT = 1  # seconds for the id of a topic that has none on record to compare with; it can be learned later
+
+
+class Found(NamedTuple):
+    """What the cluster says about a partition."""
+
+    cluster_id: str
+    topic_id: str
+    commit: Commit | None
+    watermarks: tuple[int, int] | None
+
 
 class Start(NamedTuple):
-    position: Position
+    offset: int
+    first_kept: int  # the records from `offset` up to here have been deleted
     backlog_end: int
 
 
 class Starts:
-    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger) -> None:
-        self._clients, self._topics, self._ledger = clients, topics, ledger
+    def __init__(self, clients: Clients, topics: Topics, state_id: str) -> None:
+        self._clients, self._topics, self._state_id = clients, topics, state_id
         # With `start: latest`, the partitions that there were at first. One that comes later has no backlog to skip.
         self._skippable: set[Partition] | None = None
 
-    def find(self, consumer: Consumer, partitions: Collection[Partition]) -> dict[Partition, Start]:
+    def ask(self, consumer: Consumer, stored: dict[Partition, Position | None]) -> dict[Partition, Found]:
         """Leaves out the partitions about which the cluster does not answer. Waits for a few requests at most."""
-        names = {topic for topic, _ in partitions}
         try:
-            cluster_id = self._topics.cluster_id(min(names))
-            topic_ids = self._ids_of(names)
+            cluster_id = self._topics.cluster_id(min(stored)[0])
             if self._skippable is None:
                 self._skippable = self._topics.all_partitions() if self._clients.settings.skips_backlog else set()
-            committed = consumer.committed([TopicPartition(*partition) for partition in partitions], timeout=TIMEOUT)
+            commits = commits_in(consumer, stored)
+            with_ids = {topic for (topic, _), commit in commits.items() if commit and commit.topic_id}
+            with_ids |= {p[0] for p, at in stored.items() if at and at.topic_id and at.cluster_id == cluster_id}
+            topic_ids = self._ids_of({topic for topic, _ in stored}, with_ids)
         except KafkaException as error:
             self._clients.report(error.args[0])
             return {}
-        watermarks, starts = self._topics.watermarks(partitions), {}
-        for place in committed:
-            partition = (place.topic, place.partition)
-            if place.topic in topic_ids and not place.error:
-                commit = Commit(place.offset, place.metadata or "") if place.offset >= 0 else None
-                ids = (cluster_id, topic_ids[place.topic])
-                if start := self._start(partition, commit, ids, watermarks.get(partition)):
-                    starts[partition] = start
-        return starts
+        watermarks = self._topics.watermarks(commits)
+        found = {}
+        for partition, commit in commits.items():
+            if (topic_id := topic_ids.get(partition[0])) is not None:
+                current = None if commit and ids_differ(commit.topic_id, topic_id) else commit
+                found[partition] = Found(cluster_id, topic_id, current, watermarks.get(partition))
+        return found
 
-    def _ids_of(self, names: set[str]) -> dict[str, str]:
-        ids = dict.fromkeys(names, "")
-        for topic, answer in self._topics.ask_ids(names).items():
-            try:
-                ids[topic] = Topics.id_in(answer)
-            except KafkaException as error:
-                self._clients.report_about_topic(topic, error.args[0])
-                del ids[topic]
+    def _ids_of(self, names: set[str], required: Collection[str]) -> dict[str, str]:
+        """A required id that is not given is left out. Any other is left empty."""
+        if required:  # the second try avoids a controller that was silent
+            answers = self._topics.ids(names) or self._topics.ids(names)
+        else:
+            asked = self._topics.in_background(self._topics.ids, names)
+            answers = asked.result() if wait([asked], FIRST_ID_WAIT).done else {}
+        ids = dict.fromkeys(names.difference(required, answers), "")
+        for topic, answer in answers.items():
+            if isinstance(answer, str):
+                ids[topic] = answer
+            else:
+                self._clients.report_about_topic(topic, answer)
         return ids
 
-    def _start(
-        self, partition: Partition, commit: Commit | None, ids: tuple[str, str], watermarks: tuple[int, int] | None
-    ) -> Start | None:
-        cluster_id, topic_id = ids
-        stored = self._ledger.positions.get(partition)
-        offset = resume_offset(self._ledger.state_id, stored, commit, cluster_id, topic_id)
+    def choose(self, partition: Partition, stored: Position | None, found: Found) -> Start | None:
+        """None if it takes the watermarks to know, and they are missing."""
+        cluster_id, topic_id, commit, watermarks = found
+        offset = resume_offset(self._state_id, stored, commit, cluster_id, topic_id)
         if watermarks is None:
-            return None if offset is None else Start(Position(offset, *ids), offset)
+            return None if offset is None else Start(offset, offset, offset)
         low, high = watermarks
         if stored and not same_log(stored, cluster_id, topic_id):
             log.warning("%s[%d] is in a new topic, or on another cluster: its stored offset does not apply", *partition)
@@ -75,12 +90,10 @@ class Starts:
             recreated = stored is not None and stored.cluster_id == cluster_id
             offset = high if partition in (self._skippable or ()) and not recreated else low
         elif offset < low:
-            self._ledger.pending["lost", ""] += low - offset
             log.warning(
                 "%d records of %s[%d] were deleted before they were read; resuming at %d", low - offset, *partition, low
             )
-            offset = low
         elif offset > high:  # with the same id, the log lost its tail; with no id, it is most likely a new topic
             offset = high if topic_id else low
             log.warning("%s[%d] ends before the offset reached; resuming at %d", *partition, offset)
-        return Start(Position(offset, *ids), high)
+        return Start(offset, max(offset, low), high)

@@ -1,68 +1,122 @@
 """What the cluster says about topics. A question that fails raises KafkaException.
 
-Ask nothing about groups here: librdkafka can abort the process when such a request meets a broker that is restarting.
+Ask the admin client nothing about groups: librdkafka can abort the process if such a request meets a restarting broker.
 """
 
-from collections.abc import Collection
-from concurrent.futures import Future
-from typing import Any
+import math
+import time
+from collections.abc import Callable, Collection
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from typing import Any, TypeVar
 
-from confluent_kafka import KafkaError, KafkaException, TopicCollection, TopicPartition
-from confluent_kafka.admin import OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicCollection, TopicPartition
+from confluent_kafka.admin import ClusterMetadata, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
 from logsim.kafka.clients import Clients
-from logsim.state.store import Partition
+from logsim.kafka.offsets import Commit
+from logsim.pacing import Partition
 
 TIMEOUT = 5  # seconds for one request
+LEAST_ID_TIMEOUT = 0.5
+AVOID_SILENT_FOR = 30  # seconds
+MOST_DRAWS = 8
 _NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA"
+_SILENCE = (KafkaError._TIMED_OUT, KafkaError._TIMED_OUT_QUEUE, KafkaError._TRANSPORT)
+
+Answer = TypeVar("Answer")
+
+
+def commits_in(consumer: Consumer, partitions: Collection[Partition]) -> dict[Partition, Commit | None]:
+    """The group's commits. A partition about which Kafka gives an error is left out."""
+    places = consumer.committed([TopicPartition(*partition) for partition in partitions], timeout=TIMEOUT)
+    return {(place.topic, place.partition): Commit.at(place) for place in places if not place.error}
+
+
+def _id_in(answer: Future[Any]) -> str | KafkaError:
+    try:
+        topic_id = str(answer.result().topic_id)
+    except KafkaException as failure:
+        error: KafkaError = failure.args[0]
+        return "" if error.code() in (KafkaError._UNSUPPORTED_FEATURE, KafkaError.UNSUPPORTED_VERSION) else error
+    return "" if topic_id == _NO_TOPIC_ID else topic_id
 
 
 class Topics:
     def __init__(self, clients: Clients) -> None:
+        self._clients = clients
         self._admin = clients.admin()
-        self._gives_ids = True
+        self._threads = ThreadPoolExecutor(3, "ask-kafka")
+        self._id_timeout = LEAST_ID_TIMEOUT
+        self._silent_at: dict[int, float] = {}  # by broker
+
+    def in_background(self, question: Callable[..., Answer], *arguments: object) -> Future[Answer]:
+        return self._threads.submit(question, *arguments)
 
     def cluster_answers(self) -> bool:
-        return self._admin.describe_cluster(request_timeout=TIMEOUT).exception() is None
+        try:
+            self._metadata("__consumer_offsets")
+        except KafkaException:
+            return False
+        return True
 
     def cluster_id(self, any_topic: str) -> str:
-        metadata = self._admin.list_topics(any_topic, timeout=TIMEOUT)
-        # Questions about ids go to the controller, and the embedded broker has none.
-        self._gives_ids = metadata.controller_id in metadata.brokers
-        return metadata.cluster_id or ""
+        return self._metadata(any_topic).cluster_id or ""
 
-    def ask_ids(self, topics: Collection[str]) -> dict[str, "Future[Any]"]:
-        """Does not block. Give each answer to `id_in`."""
+    def ask_commits(self, partitions: Collection[Partition]) -> Future[dict[Partition, Commit | None]]:
+        """Does not block. It asks through a consumer that never joins the group."""
+
+        def ask() -> dict[Partition, Commit | None]:
+            with closing(self._clients.consumer({"error_cb": lambda _: None})) as consumer:
+                return commits_in(consumer, partitions)
+
+        return self.in_background(ask)
+
+    def serve_events(self) -> None:
         self._admin.poll(0)
-        if not (topics and self._gives_ids):
-            return {}
-        return self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=TIMEOUT)
 
-    @staticmethod
-    def id_in(answer: "Future[Any]") -> str:
-        """Waits for the answer. Empty where the broker gives no id."""
-        try:
-            topic_id = str(answer.result().topic_id)
-        except KafkaException as error:
-            if error.args[0].code() in (KafkaError._UNSUPPORTED_FEATURE, KafkaError.UNSUPPORTED_VERSION):
-                return ""
-            raise
-        return "" if topic_id == _NO_TOPIC_ID else topic_id
+    def ids(self, topics: Collection[str]) -> dict[str, str | KafkaError]:
+        """An id is empty where the broker gives none. There are no answers if the controller is silent.
+
+        The question goes to the controller, and librdkafka spins for as long as it waits for one that is dead. So the
+        wait is short. A KRaft cluster names a random broker as its controller each time, so a silent one is avoided.
+        """
+        for _ in range(MOST_DRAWS):
+            controller = self._metadata(min(topics)).controller_id
+            if time.monotonic() > self._silent_at.get(controller, -math.inf) + AVOID_SILENT_FOR:
+                break
+        else:  # there is no other, and this one may only be slow
+            self._id_timeout = min(2 * self._id_timeout, TIMEOUT)
+        started = time.monotonic()
+        asked = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=self._id_timeout)
+        ids = {topic: _id_in(answer) for topic, answer in asked.items()}
+        if any(isinstance(error, KafkaError) and error.code() in _SILENCE for error in ids.values()):
+            self._silent_at[controller] = time.monotonic()
+            return {}
+        self._silent_at.pop(controller, None)
+        self._id_timeout = min(max(4 * (time.monotonic() - started), LEAST_ID_TIMEOUT), TIMEOUT)
+        return ids
+
+    def _metadata(self, topic: str | None) -> ClusterMetadata:
+        metadata = self._admin.list_topics(topic, timeout=TIMEOUT)
+        self._clients.answered_at = time.monotonic()
+        return metadata
 
     def partitions(self, topic: str) -> list[int]:
-        metadata = self._admin.list_topics(topic, timeout=TIMEOUT).topics[topic]
+        metadata = self._metadata(topic).topics[topic]
         if metadata.error:
             raise KafkaException(metadata.error)
         return list(metadata.partitions)
 
     def all_partitions(self) -> set[Partition]:
-        topics = self._admin.list_topics(timeout=TIMEOUT).topics
+        topics = self._metadata(None).topics
         return {(name, number) for name, topic in topics.items() for number in topic.partitions}
 
     def watermarks(self, partitions: Collection[Partition]) -> dict[Partition, tuple[int, int]]:
         """The first offset and the end of each partition. One whose leader does not answer is left out."""
-        places = [TopicPartition(*partition) for partition in partitions]
+        if not (places := [TopicPartition(*partition) for partition in partitions]):
+            return {}
         lows, highs = (
             self._admin.list_offsets(dict.fromkeys(places, end), request_timeout=TIMEOUT)
             for end in (OffsetSpec.earliest(), OffsetSpec.latest())  # type: ignore[no-untyped-call]

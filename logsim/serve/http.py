@@ -6,17 +6,19 @@ import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from operator import attrgetter
 
 from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.registry import Collector
-from waitress.server import create_server
+from waitress.server import TcpWSGIServer
 from werkzeug.exceptions import Forbidden
 
 from logsim.errors import LogsimError
 from logsim.serve.settings import HttpSettings, is_loopback
 
 THREADS = 12  # more than the API lets itself use
+MOST_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -26,6 +28,17 @@ SECURITY_HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+
+
+class _Server(TcpWSGIServer):
+    """At its limit waitress would accept no more. This closes the connection that has been idle for longest."""
+
+    def handle_accept(self) -> None:
+        super().handle_accept()
+        every = self.active_channels.values()  # type: ignore[attr-defined]
+        channels = [channel for channel in every if not channel.will_close]
+        if len(channels) > MOST_CONNECTIONS and (idle := [channel for channel in channels if not channel.requests]):
+            min(idle, key=attrgetter("last_activity")).will_close = True
 
 
 def _verdict(good: bool, otherwise: str) -> Response:
@@ -74,9 +87,19 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
             f"cannot listen on {settings.listen}: {error.strerror}; choose another with --listen"
         ) from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)
-    server = create_server(app, sockets=[listener], threads=THREADS, ident="logsim", max_request_body_size=1024)
+    server = _Server(
+        app,
+        _sock=listener,
+        bind_socket=False,
+        sockinfo=(listener.family, listener.type, listener.proto, listener.getsockname()),
+        threads=THREADS,
+        ident="logsim",
+        max_request_body_size=1024,
+        connection_limit=MOST_CONNECTIONS + 50,
+        asyncore_use_poll=True,  # select() fails on a file number past 1,023
+    )
     threading.Thread(target=server.run, name="http", daemon=True).start()
     try:
         yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
     finally:
-        server.trigger.pull_trigger(server.close)  # type: ignore[union-attr]
+        server.trigger.pull_trigger(server.close)  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Opens the state file, and refuses one that it cannot trust."""
+"""Opens the state file, brings it to this release's format, and refuses one that it cannot trust."""
 
 import sqlite3
 import uuid
@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 from logsim.errors import LogsimError
 
 FILE_NAME = "state.db"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"lsim")
 
 
@@ -54,6 +54,18 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
         raise _damaged(path, error) from None
 
 
+def _schema(version: int) -> str:
+    """The statements that make a format from the one before it."""
+    return files(__package__).joinpath(f"format_{version}.sql").read_text() + f"PRAGMA user_version = {version};"
+
+
+def _migrate(connection: sqlite3.Connection) -> None:
+    """Each step is one transaction with its version number, so a kill leaves one format or the next, whole."""
+    (stored,) = connection.execute("PRAGMA user_version").fetchone()
+    for version in range(stored + 1, FORMAT_VERSION + 1):
+        connection.executescript(f"BEGIN IMMEDIATE; {_schema(version)} COMMIT;")
+
+
 def _create(path: Path) -> None:
     """Built aside and then renamed, so that a crash never leaves half a state."""
     draft = path.with_suffix(".new")
@@ -62,9 +74,9 @@ def _create(path: Path) -> None:
         leftover.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as connection:
         connection.executescript(
-            f"PRAGMA journal_mode = OFF; BEGIN; {files(__package__).joinpath('schema.sql').read_text()}"
+            f"PRAGMA journal_mode = OFF; BEGIN; {_schema(1)}"
             f"INSERT INTO meta VALUES ('state_id', '{uuid.uuid4().hex}');"
-            f"PRAGMA application_id = {_APPLICATION_ID}; PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+            f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
         )
     draft.rename(path)
 
@@ -91,6 +103,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;"
                     "PRAGMA cache_size = -32768;"
                 )
+                _migrate(connection)
                 yield connection
     except sqlite3.Error as error:
         if not _is_access_error(error):

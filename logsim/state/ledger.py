@@ -1,25 +1,30 @@
-"""Turns what the pipeline has counted into checkpoints. Only what a checkpoint has stored is ever shown."""
+"""Keeps what the sinks have gathered pending, by partition, until it is known to count. Only that is ever shown."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
-from logsim.state.series import OTHER, SeriesKey, SeriesTable
+from logsim.pacing import Mined, Partition
+from logsim.pipeline import SPARE_COUNTS, Pipeline
+from logsim.state.counters import CounterKey, Counters
+from logsim.state.counts import Counts
+from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
-from logsim.state.store import Checkpoint, Partition, Position, Store
+from logsim.state.sink import Confirmed, Sink
+from logsim.state.store import Position, Store
+
+MOST_ROWS = 300_000  # gathered between two checkpoints
 
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The state as of one checkpoint. Other threads may read it."""
+    """The confirmed state at one moment. Other threads may read it."""
 
     time: float
     baseline: float | None
-    counters: Mapping[tuple[str, str], int]
+    counters: Mapping[CounterKey, int]
     series: list[tuple[SeriesKey, int]]
     first_seen: Mapping[Template, float]  # of the templates that have a series
     held_events: int
@@ -28,106 +33,142 @@ class Snapshot:
 
 
 class Ledger:
+    """In each partition, confirmed offset <= stored offset <= reached offset.
+
+    After an error in a write it is ahead of the store, and must not be used again.
+    """
+
     def __init__(
-        self, pipeline: Pipeline, store: Store, settings: MetricsSettings, pointer_to: Callable[[Any], str], now: float
+        self, pipeline: Pipeline, store: Store, settings: MetricsSettings, now: float, sinks: Sequence[Sink] = ()
     ) -> None:
-        """Restores the last checkpoint into `pipeline`. `pointer_to` says where a record can be read again."""
-        self._pipeline = pipeline
-        self._store = store
-        self._pointer_to = pointer_to
+        """Restores the last checkpoint into `pipeline`. `sinks` come beside the counts and the counters."""
+        self._pipeline, self._store = pipeline, store
         meta = store.meta()
         self.state_id: str = meta["state_id"]
         self.baseline: float | None = meta.get("baseline")
-        self.positions = store.positions()
-        self.pending: Counter[tuple[str, str]] = Counter()  # for counters that the pipeline does not keep
+        self.positions = store.positions()  # confirmed
+        self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
+        self.counters = Counters(store)
+        self._counts = Counts(pipeline, store, settings, self.counters.local)
+        self._sinks: list[Sink] = [self._counts, *sinks, self.counters]  # last, since the others add to it
+        self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
+        self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
-        self._counters = store.counters()
-        self._series = SeriesTable(settings, store.series())
         if meta.get("rules") != pipeline.rules_digest:
             self._new_meta |= {"rules": pipeline.rules_digest, "rules_changed": now}
         pipeline.miner.restore(store.templates(), (meta | self._new_meta)["rules_changed"])
+        self._counts.series.bring_back_to(now)
         self._keep_services_in_use()
-        self.checkpoint({}, now)
+        self.confirm({}, now)
 
-    def checkpoint(self, positions: Mapping[Partition, Position], now: float) -> list[Template]:
-        """Stores the counts together with the positions that they reach. Returns the templates that changed.
+    def stored(self, partition: Partition) -> int:
+        return self.pending[partition][-1] if partition in self.pending else self.positions[partition].offset
 
-        After an error here the ledger is ahead of the store, and must not be used again.
-        """
-        changed = self._pipeline.miner.take_changes()
-        by_series, rows, pinned = self._take_counts()
-        series, retired = self._series.update(by_series, now, self._is_live)
-        self.pending["events", ""] += sum(by_series.values())
-        self.pending["retired", ""] += retired
-        moved = {
-            partition: position
-            for partition, position in positions.items()
-            if self.positions.get(partition) != position
-        }
-        meta, self._new_meta = self._new_meta, {}
-        labels = self._pipeline.decoder.labels
-        checkpoint = Checkpoint(
-            now, changed + pinned, rows, series, self._take_counters(), moved, meta, labels.max_services
-        )
-        if checkpoint:
-            self._store.write(checkpoint)
+    def reached(self, partition: Partition) -> int:
+        return self._reached[partition] if partition in self._reached else self.stored(partition)
+
+    def place(self, positions: Mapping[Partition, Position]) -> None:
+        """Sets confirmed positions. Where something is pending, only the ids may change."""
+        moved = {partition: new for partition, new in positions.items() if self.positions.get(partition) != new}
+        with self._writing():
+            self._store.write_positions(moved)
         self.positions |= moved
-        self._counters.update(checkpoint.counters)
+
+    def add(self, mined: Mined) -> None:
+        for sink in self._sinks:
+            sink.add(mined)
+        self._reached[mined.run.partition] = mined.run.end
+
+    def add_lost(self, partition: Partition, next_offset: int) -> None:
+        """Kafka has deleted the records up to this offset."""
+        self.counters.gathered[partition]["lost", ""] += next_offset - self.reached(partition)
+        self._reached[partition] = next_offset
+
+    def is_crowded(self) -> bool:
+        """Whether to store now. Until then the sinks grow, and keep alive templates that the index has let go."""
+        return self._counts.size > MOST_ROWS or self._pipeline.miner.index.evictions.total() > SPARE_COUNTS
+
+    def store(self, now: float) -> None:
+        """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""
+        rows: dict[Partition, dict[str, Any]] = {partition: {} for partition in self._reached}
+        for sink in self._sinks:
+            for partition, taken in sink.take().items():
+                rows[partition][sink.name] = taken
+        with self._writing():
+            for partition, end in self._reached.items():
+                self._store.add_pending(partition, end, now, rows[partition])
+                self.pending.setdefault(partition, []).append(end)
+        self._reached.clear()
+
+    def confirm(self, offsets: Mapping[Partition, int], now: float) -> None:
+        """Applies the pending checkpoints that end at these offsets or before, and makes a new snapshot."""
+        confirmed: dict[str, list[Confirmed]] = {sink.name: [] for sink in self._sinks}
+        with self._writing():
+            for partition, offset in offsets.items():
+                for end, time, rows in self._store.take_pending(partition, offset):
+                    self.positions[partition] = self.positions[partition]._replace(offset=end)
+                    for name in confirmed.keys() & rows.keys():
+                        confirmed[name].append(Confirmed(partition, time, rows[name]))
+                self._keep_pending(partition, [end for end in self.pending.get(partition, ()) if end > offset])
+            for sink in self._sinks:
+                sink.apply(confirmed[sink.name], now)
+            self._store.write_positions({partition: self.positions[partition] for partition in offsets})
+            if offsets:
+                self._store.prune(now, self._pipeline.decoder.labels.max_services)
         self.snapshot = self._snapshot(now)
-        if labels.is_full:
-            self._keep_services_in_use()
-        return changed
+
+    def drop(self, partition: Partition, after: int) -> None:
+        """Forgets the pending checkpoints that end after this offset, since their records are another's to count."""
+        if self.stored(partition) > after and partition in self.pending:
+            with self._writing():
+                self._store.drop_pending(partition, after)
+            self._keep_pending(partition, [end for end in self.pending[partition] if end <= after])
 
     def set_baseline(self, now: float) -> None:
         self.baseline = self._new_meta["baseline"] = now
 
+    def take_changes(self) -> list[Template]:
+        """The templates whose changes have been stored since the last call."""
+        changed, self._changed = self._changed, []
+        return changed
+
+    def follow_clock(self, step: float) -> None:
+        self._counts.series.shift(step)
+
+    def free_services(self) -> None:
+        """Gives the places of silent services to others. Only while no event waits that has a label already."""
+        if self._pipeline.decoder.labels.is_full and not self._reached:
+            self._keep_services_in_use()
+
     def _keep_services_in_use(self) -> None:
-        self._pipeline.decoder.labels.keep_only(key[1] for key in (*self._series.own, *self._series.other))
+        series = self._counts.series
+        self._pipeline.decoder.labels.keep_only(key[1] for key in (*series.own, *series.other))
 
-    def discard(self) -> None:
-        """Forgets the counts since the last checkpoint, for records that will be read again. Templates stay."""
-        self._pipeline.tally.take()
-        for counter in (self.pending, self._pipeline.decoder.skipped, self._pipeline.decoder.altered):
-            counter.clear()
+    def _keep_pending(self, partition: Partition, ends: list[int]) -> None:
+        self.pending[partition] = ends
+        if not ends:
+            del self.pending[partition]
 
-    def _is_live(self, template_id: str) -> bool:
-        template = self._pipeline.miner.get(template_id)
-        return template is not None and template.successor is None
-
-    def _take_counts(self) -> tuple[dict[SeriesKey, int], list[tuple[str, str, str, int, str]], list[Template]]:
-        by_series: dict[SeriesKey, int] = {}
-        rows, pinned = [], []
-        names = cache(self._pipeline.decoder.labels.names)
-        for count in self._pipeline.take_counts():
-            template = count.template.current
-            key = (OTHER if template.removed else template.id, *names(count.label))
-            by_series[key] = by_series.get(key, 0) + count.events
-            if not template.removed:
-                rows.append((*key, count.events, self._pointer_to(count.example)))
-            if template.name:
-                pinned.append(template)
-        return by_series, rows, pinned
-
-    def _take_counters(self) -> Counter[tuple[str, str]]:
-        decoder, index = self._pipeline.decoder, self._pipeline.miner.index
-        for name, by_reason in (
-            ("skipped", decoder.skipped),
-            ("altered", decoder.altered),
-            ("evictions", index.evictions),
-        ):
-            self.pending.update({(name, reason): amount for reason, amount in by_reason.items()})
-            by_reason.clear()
-        taken = +self.pending
-        self.pending.clear()
-        return taken
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """A transaction that starts with the templates, which the sinks' rows name."""
+        changed, evictions = self._pipeline.miner.take_changes(), self._pipeline.miner.index.evictions
+        self._changed += changed
+        self.counters.local.update({("evictions", reason): amount for reason, amount in evictions.items()})
+        evictions.clear()
+        meta, self._new_meta = self._new_meta, {}
+        with self._store.transaction():
+            self._store.write_templates(changed)
+            self._store.write_meta(meta)
+            yield
 
     def _snapshot(self, now: float) -> Snapshot:
-        miner, own = self._pipeline.miner, self._series.own
-        every = [*own.items(), *self._series.other.items()]
+        miner, own = self._pipeline.miner, self._counts.series.own
+        every = [*own.items(), *self._counts.series.other.items()]
         return Snapshot(
             time=now,
             baseline=self.baseline,
-            counters=self._counters.copy(),
+            counters=self.counters.totals.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
             first_seen={t: t.first_seen for t in map(miner.get, {key[0] for key in own}) if t},
             held_events=sum(series.events for _, series in every if series.held_until),

@@ -68,6 +68,20 @@ class SeriesTable:
         changes, retired, self._changes, self._retired = self._changes, self._retired, {}, 0
         return changes, retired
 
+    def shift(self, step: float) -> None:
+        """The clock has been set forward or back. Holds and idle times keep their lengths."""
+        self._scored_at += step
+        for key, series in (*self.own.items(), *self.other.items()):
+            series.last_active += step
+            series.held_until += step if series.held_until else 0
+            self._changes[key] = series
+
+    def bring_back_to(self, now: float) -> None:
+        """The clock may have been set back since the series were stored."""
+        latest = max((series.last_active for series in (*self.own.values(), *self.other.values())), default=now)
+        if latest > now:
+            self.shift(now - latest)
+
     def _age(self, table: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool]) -> None:
         keep_idle, keep_superseded = self._settings.keep_idle, self._settings.keep_superseded
         for key, series in list(table.items()):

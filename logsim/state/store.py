@@ -1,19 +1,20 @@
-"""Reads the last checkpoint, and writes the next in one transaction."""
+"""The daemon's reads and writes of its state. Writes belong inside `transaction`."""
 
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import msgspec
+
 from logsim.events.labels import OTHER_SERVICE
 from logsim.mining._shape import Template
+from logsim.pacing import Partition
 from logsim.state.series import Series, SeriesKey
 
 ACTIVITY_MINUTES = 60
-
-Partition = tuple[str, int]
 
 
 class Position(NamedTuple):
@@ -24,26 +25,10 @@ class Position(NamedTuple):
     topic_id: str
 
 
-@dataclass
-class Checkpoint:
-    """What has changed since the last one."""
-
-    time: float
-    templates: list[Template]
-    counts: list[tuple[str, str, str, int, str]]  # template id, service, level, events, example
-    series: Mapping[SeriesKey, Series | None]
-    counters: Mapping[tuple[str, str], int]
-    positions: Mapping[Partition, Position]
-    meta: Mapping[str, float | str]
-    most_services: int
-
-    def __bool__(self) -> bool:
-        return any((self.templates, self.counts, self.series, self.counters, self.positions, self.meta))
-
-
 _ADD_COUNT = """
     INSERT INTO counts VALUES (?1, ?2, ?3, ?4, {time}, ?5, NULL, NULL) ON CONFLICT DO UPDATE
-    SET events = events + ?4, last_seen = excluded.last_seen, example1 = ?5, example2 = example1, example3 = example2
+    SET events = events + ?4, last_seen = max(last_seen, excluded.last_seen),
+        example1 = ?5, example2 = example1, example3 = example2
 """
 _ADD_ACTIVITY = "INSERT INTO activity VALUES (?1, {minute}, ?2) ON CONFLICT DO UPDATE SET events = events + ?2"
 _MERGE_COUNTS = """
@@ -91,36 +76,70 @@ class Store:
     def positions(self) -> dict[Partition, Position]:
         return {row[:2]: Position(*row[2:]) for row in self._connection.execute("SELECT * FROM offsets")}
 
-    def write(self, checkpoint: Checkpoint) -> None:
-        run, minute = self._connection.executemany, int(checkpoint.time // 60)
-        # In the tables' order, so that each page is visited once: an hour of activity can outgrow SQLite's cache.
-        counts = sorted(checkpoint.counts, key=itemgetter(0))
-        with self._connection:
-            self._write_templates(checkpoint.templates)
-            run(_ADD_COUNT.format(time=checkpoint.time), counts)
-            run(_ADD_ACTIVITY.format(minute=minute), map(itemgetter(0, 3), counts))
-            run(
-                "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in checkpoint.series.items() if s],
-            )
-            run(
-                "DELETE FROM series WHERE (template_id, service, level) = (?, ?, ?)",
-                [key for key, series in checkpoint.series.items() if series is None],
-            )
-            run(
-                "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3",
-                [(*key, amount) for key, amount in checkpoint.counters.items()],
-            )
-            run(
-                "INSERT OR REPLACE INTO offsets VALUES (?, ?, ?, ?, ?)",
-                [(*partition, *position) for partition, position in checkpoint.positions.items()],
-            )
-            run("INSERT OR REPLACE INTO meta VALUES (?, ?)", checkpoint.meta.items())
-            if minute >= self._pruned_minute + 5:
-                self._prune(minute, checkpoint.most_services)
+    def pending_ends(self) -> dict[Partition, list[int]]:
+        ends: dict[Partition, list[int]] = {}
+        for row in self._connection.execute("SELECT topic, partition, next_offset FROM pending ORDER BY 1, 2, 3"):
+            ends.setdefault(row[:2], []).append(row[2])
+        return ends
 
-    def _prune(self, minute: int, most_services: int) -> None:
+    def transaction(self) -> AbstractContextManager[object]:
+        return self._connection
+
+    def add_pending(self, partition: Partition, end: int, time: float, rows: Mapping[str, Any]) -> None:
+        packed = msgspec.msgpack.encode(rows)
+        self._connection.execute("INSERT INTO pending VALUES (?, ?, ?, ?, ?)", (*partition, end, time, packed))
+
+    def take_pending(self, partition: Partition, offset: int) -> list[tuple[int, float, dict[str, Any]]]:
+        """Removes those that end at the offset or before. Returns (end, time, each sink's rows), the oldest first."""
+        taken = self._connection.execute(
+            "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset <= ? "
+            "RETURNING next_offset, time, rows",
+            (*partition, offset),
+        )
+        return [(end, time, msgspec.msgpack.decode(packed)) for end, time, packed in sorted(taken)]
+
+    def drop_pending(self, partition: Partition, after: int) -> None:
+        self._connection.execute(
+            "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset > ?", (*partition, after)
+        )
+
+    def add_counts(self, counts: list[tuple[str, str, str, int, str | None]], time: float) -> None:
+        """Each is a template's id, a service, a level, events and a pointer to an example."""
+        # In the tables' order, so that each page is visited once: an hour of activity can outgrow SQLite's cache.
+        counts = sorted(counts, key=itemgetter(0))
+        self._connection.executemany(_ADD_COUNT.format(time=time), counts)
+        self._connection.executemany(_ADD_ACTIVITY.format(minute=int(time // 60)), map(itemgetter(0, 3), counts))
+
+    def write_series(self, changed: Mapping[SeriesKey, Series | None]) -> None:
+        self._connection.executemany(
+            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in changed.items() if s],
+        )
+        self._connection.executemany(
+            "DELETE FROM series WHERE (template_id, service, level) = (?, ?, ?)",
+            [key for key, series in changed.items() if series is None],
+        )
+
+    def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
+        self._connection.executemany(
+            "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3",
+            [(*key, amount) for key, amount in amounts.items()],
+        )
+
+    def write_positions(self, positions: Mapping[Partition, Position]) -> None:
+        self._connection.executemany(
+            "INSERT OR REPLACE INTO offsets VALUES (?, ?, ?, ?, ?)",
+            [(*partition, *position) for partition, position in positions.items()],
+        )
+
+    def write_meta(self, meta: Mapping[str, float | str]) -> None:
+        self._connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", meta.items())
+
+    def prune(self, now: float, most_services: int) -> None:
         """Names that keep changing, such as pods', would add rows for ever, so the longest silent become `other`."""
+        minute = int(now // 60)
+        if abs(minute - self._pruned_minute) < 5:  # the clock can step either way
+            return
         self._connection.execute("DELETE FROM activity WHERE minute <= ?", [minute - ACTIVITY_MINUTES])
         if self._connection.execute(_MOVE_TO_OTHER_SERVICE, [most_services]).rowcount:
             self._connection.execute(f"DELETE FROM counts WHERE {_OF_OLD_SERVICE}", [most_services])
@@ -130,7 +149,7 @@ class Store:
         self._connection.executemany("DELETE FROM counts WHERE template_id = ?", template_ids)
         self._connection.executemany("DELETE FROM activity WHERE template_id = ?", template_ids)
 
-    def _write_templates(self, templates: list[Template]) -> None:
+    def write_templates(self, templates: list[Template]) -> None:
         run = self._connection.executemany
         # A template can leave and come back between checkpoints. The stored counts are the first one's.
         firsts = {template.id: template for template in reversed(templates)}.values()

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support import require, require_tool, services_required
 from tests.support.brokers import NEEDS_FULL_BROKER, NEEDS_JARS, ApacheKafka, Broker, best_broker
+from tests.support.daemon import EAGER, NEW_PROTOCOL
 from tests.support.prometheus import Prometheus
 
 
@@ -26,6 +27,14 @@ def full_broker(broker) -> Broker:
     """`broker`, for a test that needs admin calls, compaction or more than 5 MiB in a partition."""
     require(broker.full, NEEDS_FULL_BROKER)
     return broker
+
+
+@pytest.fixture(params=["classic", "consumer"])
+def protocol(request, full_broker) -> tuple[str, ...]:
+    """A daemon's arguments for each group protocol that the broker has."""
+    if request.param == "consumer":
+        require(full_broker.has_new_protocol, "needs a broker with the new group protocol, as from Kafka 4.0")
+    return {"classic": (), "consumer": NEW_PROTOCOL, "eager": EAGER}[request.param]
 
 
 @pytest.fixture

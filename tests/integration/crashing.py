@@ -6,7 +6,7 @@ import sys
 
 from logsim.cli.main import main
 from logsim.kafka.commits import Commits
-from logsim.state.store import Store
+from logsim.state.ledger import Ledger
 
 
 def die() -> None:
@@ -14,36 +14,35 @@ def die() -> None:
 
 
 def crash_at(step: str) -> None:
-    def around(owner: type, name: str, applies, before: str = "", after: str = "") -> None:
+    def around(owner: type, name: str, applies, before: str, inside: str = "", after: str = "") -> None:
         original = getattr(owner, name)
 
-        def wrapper(*arguments):
-            due = applies(*arguments)
+        def wrapper(self, *arguments):
+            due = applies(self, *arguments)
             if due and step == before:
                 die()
-            original(*arguments)
+            if due and step == inside:
+                self._store._connection.set_trace_callback(lambda sql: sql == "COMMIT" and die())
+            original(self, *arguments)
             if due and step == after:
                 die()
 
         setattr(owner, name, wrapper)
 
-    counted = False
+    has_counted = False
 
-    def has_counts(store: Store, checkpoint) -> bool:
-        nonlocal counted
-        counted = counted or bool(checkpoint.counts)
-        statement = {"counts written": "INSERT OR REPLACE INTO offsets", "offsets written": "COMMIT"}.get(step)
-        if checkpoint.counts and statement:
-            store._connection.set_trace_callback(lambda sql: sql.startswith(statement) and die())
-        return bool(checkpoint.counts)
+    def stores_counts(ledger: Ledger, _) -> bool:
+        nonlocal has_counted
+        has_counted = has_counted or bool(ledger._reached)
+        return bool(ledger._reached)
 
-    def has_offsets(commits: Commits, *_) -> bool:
-        return bool(commits.unconfirmed)
+    def sends_counts(commits: Commits, _) -> bool:
+        return has_counted and not commits._in_flight
 
-    around(Commits, "send_and_wait", has_offsets, before="assigned")
-    around(Store, "write", has_counts, before="counted", after="stored")
-    around(Commits, "send", lambda *given: counted and has_offsets(*given), before="shown", after="commit sent")
-    around(Commits, "on_answer", lambda *_: counted, after="committed")
+    around(Commits, "send", lambda commits, _: bool(commits._waiting), "assigned")
+    around(Ledger, "store", stores_counts, "counted", "storing")
+    around(Commits, "send", sends_counts, "stored", after="commit sent")
+    around(Ledger, "confirm", lambda ledger, offsets, _: bool(offsets), "committed", "confirming", "confirmed")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""kill -9, and a restart on the same state."""
+"""kill -9 at each step of a checkpoint, and at random."""
 
 import random
 import signal
@@ -9,52 +9,60 @@ from pathlib import Path
 import pytest
 
 from tests.support.brokers import Load
-from tests.support.daemon import NO_HOLD, STATIC_MEMBER, DaemonProcess, total
+from tests.support.daemon import (
+    NO_HOLD,
+    STATIC_MEMBER,
+    DaemonProcess,
+    assert_none_stepped_back,
+    lasting_counters,
+    total,
+)
 
-# Each step, and whether the counts are in the state by then.
+# Each step, and where the counts are by then.
 STEPS = {
-    "assigned": False,
-    "counted": False,
-    "counts written": False,
-    "offsets written": False,
-    "stored": True,
-    "shown": True,
-    "commit sent": True,
-    "committed": True,
+    "assigned": None,
+    "counted": None,
+    "storing": None,
+    "stored": "pending",
+    "commit sent": "pending",
+    "committed": "pending",
+    "confirming": "pending",
+    "confirmed": "shown",
 }
 
 
-def counters(daemon: DaemonProcess) -> dict[tuple, float]:
-    """Those that must outlive the process."""
-    return {
-        (sample.name, *sorted(sample.labels.items())): sample.value
-        for sample in daemon.metrics()
-        if sample.name.startswith("logsim_") and sample.name.endswith("_total") and "seconds" not in sample.name
-    }
-
-
-def assert_none_stepped_back(before: dict[tuple, float], after: dict[tuple, float]) -> None:
-    assert {series: value for series, value in before.items() if after.get(series, -1) < value} == {}
+def crash(daemon: DaemonProcess, step: str) -> None:
+    shown, healthy = daemon.stored_events() if daemon.process else 0, daemon.program
+    daemon.program = [sys.executable, Path(__file__).with_name("crashing.py"), step]
+    assert daemon.start(wait=False).wait_for_exit() == -signal.SIGKILL
+    daemon.program = healthy
+    assert (daemon.stored_events() > shown) == (STEPS[step] == "shown")
+    assert bool(daemon.pending_events()) == (STEPS[step] == "pending")
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_a_crash_at_each_step_of_the_checkpoint_leaves_the_totals_exact(broker, tmp_path, step):
+def test_a_crash_at_each_step_is_exact_after_a_restart_and_after_a_takeover(broker, tmp_path, step):
     topic = broker.create_topic()
     broker.produce(topic, [f"order {n} shipped" for n in range(1000)])
-    daemon = DaemonProcess(broker.address, topic, tmp_path, args=STATIC_MEMBER, config=NO_HOLD)
-    healthy, daemon.program = daemon.program, [sys.executable, Path(__file__).with_name("crashing.py"), step]
-    assert daemon.start(wait=False).wait_for_exit() == -signal.SIGKILL
-    assert bool(daemon.stored_events()) == STEPS[step]
-    assert broker.committed(daemon.group, topic) <= daemon.stored_events()
-
+    daemon = DaemonProcess(broker.address, topic, tmp_path / "first", args=STATIC_MEMBER, config=NO_HOLD)
+    crash(daemon, step)
     broker.produce(topic, ["cache warmed"] * 50)
-    daemon.program = healthy
     with daemon:
-        daemon.wait_for(lambda: broker.committed(daemon.group, topic) == 1050, "the commit")
+        daemon.wait_for_events(1050)
         shipped = daemon.templates()["order <NUM> shipped"]
-        assert daemon.value("logsim_events_total") == 1050
         assert daemon.value("logsim_template_events_total", template_id=shipped) == 1000
         assert daemon.stored("SELECT sum(events) FROM counts") == [(1050,)]
+
+    # Under the same name, the heir need not wait for the dead member's session to end.
+    broker.produce(topic, ["read by one or the other"] * 200)
+    crash(daemon, step)
+    broker.produce(topic, ["after the death"] * 8)
+    with DaemonProcess(broker.address, topic, tmp_path / "heir", daemon.group, STATIC_MEMBER) as heir:
+        heir.wait_for(lambda: broker.committed(daemon.group, topic) == 1258 and not heir.pending_events(), "the rest")
+    broker.produce(topic, ["after the return"] * 4)
+    with daemon:
+        daemon.wait_for(lambda: broker.committed(daemon.group, topic) == 1262 and not daemon.pending_events())
+    assert daemon.stored_events() + heir.stored_events() == 1262
 
 
 def crash_under_load(broker, folder: Path, kills: int, per_second: int, args=()) -> None:
@@ -67,12 +75,12 @@ def crash_under_load(broker, folder: Path, kills: int, per_second: int, args=())
                 if chance.random() < 0.8:  # the others come while it joins its group
                     daemon.wait_ready()
                 time.sleep(chance.uniform(0, 2.5))
-                before = counters(daemon)
+                before = lasting_counters(daemon.metrics())
                 daemon.kill()
-                assert_none_stepped_back(before, counters(daemon.start()))
-        daemon.wait_for(lambda: broker.committed(daemon.group, topic) == load.produced, "the commit")
+                assert_none_stepped_back(before, lasting_counters(daemon.start().metrics()))
+        daemon.wait_for_events(load.produced)
         samples = daemon.metrics()
-        assert total(samples, "logsim_events_total") == total(samples, "logsim_template_events_total") == load.produced
+        assert total(samples, "logsim_template_events_total") == load.produced
         assert total(samples, "logsim_template_events_total", level="error") == load.produced // 4
         assert daemon.templates() == ids
         print(f"{load.produced} records through {kills} kills")

@@ -1,10 +1,7 @@
-import pytest
-
 from tests.support.brokers import unique_name
-from tests.support.daemon import NEW_PROTOCOL, DaemonProcess
+from tests.support.daemon import DaemonProcess
 
 
-@pytest.mark.parametrize("protocol", [(), NEW_PROTOCOL], ids=["classic", "consumer"])
 def test_a_missing_topic_is_named_once_and_picked_up_later(full_broker, tmp_path, protocol):
     topic = unique_name()
     with DaemonProcess(full_broker.address, topic, tmp_path, args=protocol) as daemon:

@@ -7,15 +7,13 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.brokers import TIMEOUT, Load, unique_name
-from tests.support.daemon import NEW_PROTOCOL, DaemonProcess
-
-PROTOCOLS = {"cooperative": (), "consumer": NEW_PROTOCOL, "eager": ("-X", "partition.assignment.strategy=range")}
+from tests.support.daemon import DaemonProcess
 
 
-@pytest.mark.parametrize("protocol", PROTOCOLS)
+@pytest.mark.parametrize("protocol", ["classic", "consumer", "eager"], indirect=True)
 def test_three_instances_join_and_leave_under_load_with_an_exact_sum(full_broker, tmp_path, protocol):
     topic, group = full_broker.create_topic(partitions=6), unique_name()
-    a, b, c = (DaemonProcess(full_broker.address, topic, tmp_path / n, group, PROTOCOLS[protocol]) for n in "abc")
+    a, b, c = (DaemonProcess(full_broker.address, topic, tmp_path / n, group, protocol) for n in "abc")
 
     def wait_for_balance(*daemons: DaemonProcess) -> None:
         for daemon in daemons:
@@ -36,6 +34,7 @@ def test_three_instances_join_and_leave_under_load_with_an_exact_sum(full_broker
             assert (b.wait_for_exit(), c.wait_for_exit()) == (0, 0)
             wait_for_balance(a)
         a.wait_for(lambda: full_broker.committed(group, topic) == load.produced, "the commit")
+        assert a.stop() == 0
     assert sum(daemon.stored_events() for daemon in (a, b, c)) == load.produced, "\n".join((a.log, b.log, c.log))
 
 
@@ -60,14 +59,14 @@ def test_a_stop_waits_out_a_long_rebalance_for_its_last_commit(full_broker, tmp_
                 time.sleep(16)  # longer than a stop waits for a broker that is away
             assert leaving.wait_for_exit() == 0
         slow.wait_for(lambda: full_broker.committed(group, topic) == load.produced, "the commit")
+        slow.wait_for(lambda: not (slow.pending_events() or joining.pending_events()), "the confirmations")
     assert sum(daemon.stored_events() for daemon in (slow, leaving, joining)) == load.produced
 
 
-@pytest.mark.parametrize("protocol", ["cooperative", "consumer"])
 def test_an_instance_with_no_partition_is_ready(full_broker, tmp_path, protocol):
     topic, group = full_broker.create_topic(partitions=1), unique_name()
-    with DaemonProcess(full_broker.address, topic, tmp_path / "busy", group, PROTOCOLS[protocol]) as busy:
+    with DaemonProcess(full_broker.address, topic, tmp_path / "busy", group, protocol) as busy:
         busy.wait_for(busy.partitions)
-        with DaemonProcess(full_broker.address, topic, tmp_path / "spare", group, PROTOCOLS[protocol]) as spare:
+        with DaemonProcess(full_broker.address, topic, tmp_path / "spare", group, protocol) as spare:
             spare.wait_ready()
             assert spare.partitions() == 0

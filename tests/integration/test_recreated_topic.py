@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess
+from tests.support.daemon import NO_HOLD, DaemonProcess
 
 
 def recreate(broker, topic: str, records: int) -> None:
@@ -10,7 +10,6 @@ def recreate(broker, topic: str, records: int) -> None:
     broker.produce(broker.create_topic(name=topic), ["in the new topic"] * records)
 
 
-@pytest.mark.parametrize("protocol", [(), NEW_PROTOCOL], ids=["classic", "consumer"])
 def test_while_it_runs(full_broker, tmp_path, protocol):
     topic, expected = full_broker.create_topic(), 40
     full_broker.produce(topic, ["in the old topic"] * 40)
@@ -38,3 +37,21 @@ def test_while_it_is_stopped_even_with_start_latest(full_broker, tmp_path):
         recreate(full_broker, topic, 100)
         daemon.start().wait_for_events(140)
         assert "its stored offset does not apply" in daemon.log
+
+
+@pytest.mark.parametrize("made_again", [False, True], ids=["deleted", "made again"])
+def test_what_was_read_just_before_is_still_counted(full_broker, tmp_path, protocol, made_again):
+    patch = """
+        import logging
+        from logsim.state.ledger import Ledger
+        add = Ledger.add
+        Ledger.add = lambda ledger, mined: (add(ledger, mined), logging.warning("read to %d", mined.run.end))
+    """
+    topic, rarely = full_broker.create_topic(partitions=1), {"state": {"checkpoint_interval": "1h"}}
+    full_broker.produce(topic, ["in the old topic"] * 40)
+    with DaemonProcess(full_broker.address, topic, tmp_path, args=protocol, config=rarely).patched(patch) as daemon:
+        daemon.wait_for_log("read to 40")
+        full_broker.delete_topic(topic)
+        if made_again:
+            full_broker.create_topic(partitions=1, name=topic)
+        daemon.wait_for_events(40)

@@ -1,10 +1,9 @@
 """Kafka deletes records before they are read."""
 
-import pytest
 from confluent_kafka import TopicPartition
 
 from tests.support.brokers import TIMEOUT
-from tests.support.daemon import NEW_PROTOCOL, DaemonProcess
+from tests.support.daemon import DaemonProcess
 
 
 def delete_before(broker, topic: str, offset: int) -> None:
@@ -26,7 +25,6 @@ def test_while_it_is_stopped(full_broker, tmp_path):
         assert f"65 records of {topic}[0] were deleted before they were read; resuming at 75" in daemon.log
 
 
-@pytest.mark.parametrize("protocol", [(), NEW_PROTOCOL], ids=["classic", "consumer"])
 def test_while_it_runs(full_broker, tmp_path, protocol):
     topic = full_broker.create_topic(partitions=2)
     with DaemonProcess(full_broker.address, topic, tmp_path, args=protocol) as daemon:
@@ -36,7 +34,7 @@ def test_while_it_runs(full_broker, tmp_path, protocol):
             full_broker.produce(topic, ["cache warmed"] * 99, partition=0)
             full_broker.produce(topic, ["cache warmed"] * 20, partition=1)
             delete_before(full_broker, topic, 75)
-        daemon.wait_for(lambda: full_broker.committed(daemon.group, topic) == 120, "the commit")
+        daemon.wait_for(lambda: full_broker.committed(daemon.group, topic) == 120 and not daemon.pending_events())
         lost = daemon.value("logsim_lost_records_total")
         assert lost in (74, 75)
         assert daemon.value("logsim_events_total") == 120 - lost

@@ -4,10 +4,8 @@ import re
 import subprocess
 import sys
 
-import pytest
-
 from tests.support.brokers import TIMEOUT, unique_name
-from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess
+from tests.support.daemon import NO_HOLD, DaemonProcess
 
 
 def test_counts_several_topics_and_commits_what_it_counted(broker, tmp_path):
@@ -27,15 +25,16 @@ def test_counts_several_topics_and_commits_what_it_counted(broker, tmp_path):
         assert "WARN" not in daemon.log
 
 
-@pytest.mark.parametrize("protocol", [(), NEW_PROTOCOL], ids=["classic", "consumer"])
 def test_a_regex_takes_the_topics_that_start_with_it_as_they_appear(full_broker, tmp_path, protocol):
     stem = unique_name()
-    for name in (f"{stem}.app.a", f"{stem}.other"):
+    for name in (f"{stem}.app-1.eu", f"{stem}.app-d", f"old.{stem}.app-1"):
         full_broker.produce(full_broker.create_topic(name=name), ["cache warmed"] * 10)
-    # The second regex matches Kafka's own topic of offsets, which holds no logs.
-    with DaemonProcess(full_broker.address, [f"^{stem}[.]app", "^__consumer"], tmp_path, args=protocol) as daemon:
+    # POSIX has neither (?: nor \d. The second regex matches Kafka's own topic of offsets, which holds no logs.
+    with DaemonProcess(
+        full_broker.address, [rf"^(?:{stem}|none)[.]app-\d+", "^__consumer"], tmp_path, args=protocol
+    ) as daemon:
         daemon.wait_for_events(10)
-        full_broker.produce(full_broker.create_topic(name=f"{stem}.app.b"), ["cache warmed"] * 5)
+        full_broker.produce(full_broker.create_topic(name=f"{stem}.app-22"), ["cache warmed"] * 5)
         daemon.wait_for_events(15)
         assert (daemon.value("logsim_records_total"), daemon.partitions()) == (15, 8)
 

@@ -50,7 +50,9 @@ def test_replicas_converge_on_the_same_ids_and_a_new_one_starts_warm(full_broker
         a.wait_for_events(1)
         first_seen = a.value("logsim_template_first_seen_timestamp_seconds", template_id=template_id(lines[0]))
         full_broker.produce(many, reversed(lines[1:]))
-        with replica(full_broker, many, shared, tmp_path / "b", NEW_PROTOCOL) as b:
+        with replica(
+            full_broker, many, shared, tmp_path / "b", NEW_PROTOCOL if full_broker.has_new_protocol else ()
+        ) as b:
             b.wait_for_events(len(lines) - 1)
             live = "SELECT id, first_seen FROM templates WHERE successor IS NULL"
             a.wait_for(lambda: a.stored(live) == b.stored(live) == [(template_id(WIDE), first_seen)], "one template")

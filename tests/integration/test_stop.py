@@ -31,7 +31,7 @@ def test_a_stop_with_the_broker_gone_stores_what_was_read(tmp_path):
             stack.enter_context(daemon).wait_for_log("logs [0] at offset 30")
         daemon.wait_for_log("cannot reach the broker")
         assert daemon.stop() == 0
-    assert daemon.stored_events() == 30
+    assert (daemon.stored_events(), daemon.pending_events()) == (0, 30)
     assert "Traceback" not in daemon.log
 
 

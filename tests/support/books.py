@@ -9,10 +9,11 @@ from prometheus_client.samples import Sample
 
 from logsim.config.load import load_config
 from logsim.mining._shape import Template
+from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.state.ledger import Ledger
-from logsim.state.store import Store
+from logsim.state.store import Position, Store
 
 
 class Books:
@@ -21,14 +22,27 @@ class Books:
     def __init__(self, connection: sqlite3.Connection, now: float, **settings: object) -> None:
         self.config = load_config(None, settings, environ={})
         self.pipeline = Pipeline(self.config.input, self.config.mining)
-        self.ledger = Ledger(self.pipeline, Store(connection), self.config.metrics, str, now)
-        self._offset = 0
+        self.ledger = Ledger(self.pipeline, Store(connection), self.config.metrics, now)
 
     def count(self, lines: Iterable[str | bytes], now: float, topic: str = "logs") -> list[Template]:
-        values = [line.encode() if isinstance(line, str) else line for line in lines]
-        pointers = [f"{topic} 0 {self._offset + place}" for place in range(len(values))]
-        self._offset += len(values)
-        return self.pipeline.count(self.pipeline.decoder.decode_records(values, [topic] * len(values)), now, pointers)
+        """The lines are the next records of the topic's partition 0."""
+        partition = (topic, 0)
+        if partition not in self.ledger.positions:
+            self.ledger.place({partition: Position(0, "", "")})
+        if not (values := [line.encode() if isinstance(line, str) else line for line in lines]):
+            return []
+        start = self.ledger.reached(partition)
+        end = start + len(values)
+        mined = decoded(self.pipeline, Run(partition, [], values, list(range(start, end)), 0, end))
+        mined.templates = self.pipeline.miner.learn(mined.batch, now)
+        self.ledger.add(mined)
+        return mined.templates
+
+    def checkpoint(self, now: float) -> None:
+        """One that Kafka confirms at once."""
+        self.ledger.store(now)
+        self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now)
+        self.ledger.free_services()
 
     def exposition(self) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity

@@ -12,21 +12,47 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from logsim.demo.broker import EmbeddedBroker
 from tests.support import TOOLS, require
-from tests.support.waiting import free_port, wait_until
+from tests.support.waiting import free_port, frozen, wait_until
 
 JARS = TOOLS / "kafka"
 NEEDS_JARS = "needs Apache Kafka: install Java 17 and Maven, and run `make kafka`"
 NEEDS_FULL_BROKER = "needs a full broker, and this run has only the embedded one: start Docker, or run `make kafka`"
 TIMEOUT = 90  # seconds; generous, because a JVM starts slowly on a busy machine
+IMAGE = "apache/kafka:4.4.0"  # the version of the jars
+
+ONE_NODE = {
+    "node.id": 1,
+    "process.roles": "broker,controller",
+    "controller.listener.names": "CONTROLLER",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.num.partitions": 1,
+    "offsets.topic.replication.factor": 1,
+    "transaction.state.log.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "log.cleaner.dedupe.buffer.size": 4 << 20,  # the default would take a third of the heap
+    # After a kill, the node may not register again until its old session has run out.
+    "broker.heartbeat.interval.ms": 500,
+    "broker.session.timeout.ms": 5000,
+    # Quick rebalances. Classic members choose their own timings; under the new protocol the broker does.
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 1000,
+    "group.consumer.min.heartbeat.interval.ms": 100,
+    "group.consumer.heartbeat.interval.ms": 250,
+    "group.consumer.min.session.timeout.ms": 1000,
+    "group.consumer.session.timeout.ms": 6000,
+    "group.consumer.assignment.interval.ms": 0,
+}
 
 
 def unique_name() -> str:
@@ -46,6 +72,28 @@ class Broker:
     def admin(self) -> AdminClient:
         """Keep the client in a variable for as long as you wait for its futures."""
         return AdminClient({"bootstrap.servers": self.address, "log_level": 0})
+
+    def answers(self) -> bool:
+        return bool(self.admin().list_topics(timeout=2).brokers)
+
+    @cached_property
+    def has_new_protocol(self) -> bool:
+        """Whether a member can join a group with `group.protocol=consumer`."""
+        outcomes = []
+        settings = {"group.id": unique_name(), "group.protocol": "consumer", "log_level": 0}
+        with closing(Consumer({"bootstrap.servers": self.address, **settings})) as consumer:
+
+            def has_outcome() -> bool:
+                if (message := consumer.poll(0.1)) is not None and message.error().code() == KafkaError._FATAL:
+                    outcomes.append(False)
+                return bool(outcomes)
+
+            consumer.subscribe([self.create_topic()], on_assign=lambda *_: outcomes.append(True))
+            try:
+                wait_until(has_outcome, TIMEOUT, "a member to join or be refused")
+            except KafkaException:  # how a fatal error can also come
+                return False
+        return outcomes[0]
 
     def create_topic(
         self, partitions: int = 4, config: Mapping[str, str] | None = None, name: str | None = None
@@ -69,7 +117,13 @@ class Broker:
         admin.delete_topics([name])[name].result(TIMEOUT)
         wait_until(lambda: name not in admin.list_topics(timeout=TIMEOUT).topics, TIMEOUT, f"{name} to go")
 
-    def produce(self, topic: str, values: Iterable[bytes | str | None], partition: int | None = None) -> None:
+    def produce(
+        self,
+        topic: str,
+        values: Iterable[bytes | str | None],
+        partition: int | None = None,
+        properties: Mapping[str, object] | None = None,
+    ) -> None:
         """Returns once the broker has every record. Without `partition`, the partitions take one each in turn."""
         failures = []
         producer = Producer(
@@ -81,6 +135,7 @@ class Broker:
                 "message.timeout.ms": TIMEOUT * 1000,
                 "delivery.report.only.error": True,
                 "on_delivery": lambda error, _: failures.append(error),
+                **(properties or {}),
             }
         )
         metadata = producer.list_topics(topic, timeout=TIMEOUT).topics[topic]
@@ -109,14 +164,16 @@ class Broker:
 class Load:
     """Produces a steady stream to a topic while the `with` block runs. After it, `produced` is the exact number."""
 
-    def __init__(self, broker: Broker, topic: str, per_second: int = 2000) -> None:
+    def __init__(self, broker: Broker, topic: str, per_second: int = 2000, outages: bool = False) -> None:
+        """With `outages`, a record that is sent again after one is still written once."""
         self.produced = 0
+        self._properties = {"enable.idempotence": True, "reconnect.backoff.max.ms": 500} if outages else None
         self._broker, self._topic, self._per_second = broker, topic, per_second
         self._done = threading.Event()
         self._thread = ThreadPoolExecutor(1)
 
     def __enter__(self) -> Self:
-        self._job = self._thread.submit(self._broker.produce, self._topic, self._lines())
+        self._job = self._thread.submit(self._broker.produce, self._topic, self._lines(), None, self._properties)
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -173,6 +230,15 @@ class ApacheKafka(Broker):
         self.settings = dict(settings or {})
         self.java_options = java_options
         self._process: subprocess.Popen[bytes] | None = None
+        self._cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+        self._is_controller = True
+
+    def another_node(self, folder: Path, node_id: int) -> "ApacheKafka":
+        """A further broker of this one's cluster, not yet started. This one stays its only controller."""
+        node = ApacheKafka(folder, settings=self.settings | {"node.id": node_id, "process.roles": "broker"})
+        node._cluster_id, node._controller_address = self._cluster_id, self._controller_address
+        node._is_controller = False
+        return node
 
     @staticmethod
     def available() -> bool:
@@ -191,9 +257,10 @@ class ApacheKafka(Broker):
         properties = self.folder / "server.properties"
         properties.write_text("".join(f"{key}={value}\n" for key, value in self._properties().items()))
         if not (self.folder / "data").exists():
-            cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
+            quorum = ["--standalone" if self._is_controller else "--no-initial-controllers"]
+            options = [] if "controller.quorum.voters" in self.settings else quorum
             storage_tool = self._java(
-                "kafka.tools.StorageTool", "format", "--standalone", f"--cluster-id={cluster_id}", "-c", properties
+                "kafka.tools.StorageTool", "format", *options, f"--cluster-id={self._cluster_id}", "-c", properties
             )
             if storage_tool.wait() != 0:
                 raise self._failure("could not format its storage")
@@ -212,6 +279,10 @@ class ApacheKafka(Broker):
     def kill(self) -> None:
         self._end(signal.SIGKILL)
 
+    def frozen(self) -> AbstractContextManager[None]:
+        """It takes connections and requests, and answers none until the block has ended."""
+        return frozen(self._process)
+
     def _end(self, signal_number: int) -> None:
         if self._process:
             self._process.send_signal(signal_number)
@@ -227,13 +298,15 @@ class ApacheKafka(Broker):
         if self._process.poll() is not None:
             raise self._failure("ended while starting")
         socket.create_connection(("127.0.0.1", self.port), timeout=1).close()
-        return bool(self.admin().list_topics(timeout=2).brokers)
+        return self.answers()
 
     def _failure(self, what: str) -> RuntimeError:
         return RuntimeError(f"Kafka {what}. The end of {self.log}:\n{self.log.read_text(errors='replace')[-3000:]}")
 
     def _properties(self) -> dict[str, object]:
         listeners = f"PLAINTEXT://{self.address}"
+        if self._is_controller:
+            listeners += f",CONTROLLER://{self._controller_address}"
         sasl = {}
         if self.sasl_users:
             listeners += f",SASL_PLAINTEXT://{self.sasl_address}"
@@ -245,48 +318,42 @@ class ApacheKafka(Broker):
                 ),
             }
         return {
-            "node.id": 1,
-            "process.roles": "broker,controller",
+            **ONE_NODE,
             "log.dirs": self.folder / "data",
-            "listeners": f"{listeners},CONTROLLER://{self._controller_address}",
+            "listeners": listeners,
             "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT,CONTROLLER:PLAINTEXT",
-            "controller.listener.names": "CONTROLLER",
             "controller.quorum.bootstrap.servers": self._controller_address,
-            "auto.create.topics.enable": "false",
-            "offsets.topic.num.partitions": 1,
-            "offsets.topic.replication.factor": 1,
-            "transaction.state.log.num.partitions": 1,
-            "transaction.state.log.replication.factor": 1,
-            "transaction.state.log.min.isr": 1,
-            "log.cleaner.dedupe.buffer.size": 4 << 20,  # the default would take a third of the heap
-            # After a kill, the node may not register again until its old session has run out.
-            "broker.heartbeat.interval.ms": 500,
-            "broker.session.timeout.ms": 5000,
-            # Quick rebalances. Classic members choose their own timings; under the new protocol the broker does.
-            "group.initial.rebalance.delay.ms": 0,
-            "group.min.session.timeout.ms": 1000,
-            "group.consumer.min.heartbeat.interval.ms": 100,
-            "group.consumer.heartbeat.interval.ms": 250,
-            "group.consumer.min.session.timeout.ms": 1000,
-            "group.consumer.session.timeout.ms": 6000,
-            "group.consumer.assignment.interval.ms": 0,
             **sasl,
             **self.settings,
         }
 
 
-def _kafka_container():
-    """A container that is ready to start, or None where Docker does not answer."""
+def container_environment(port: int) -> dict[str, str]:
+    """The image turns each KAFKA_ variable into a property, and then uses none of its own defaults."""
+    settings = ONE_NODE | {
+        "listeners": "PLAINTEXT://:9092,INSIDE://localhost:19092,CONTROLLER://localhost:9093",
+        "advertised.listeners": f"PLAINTEXT://127.0.0.1:{port},INSIDE://localhost:19092",
+        "listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,INSIDE:PLAINTEXT,CONTROLLER:PLAINTEXT",
+        "inter.broker.listener.name": "INSIDE",
+        "controller.quorum.voters": "1@localhost:9093",
+    }
+    return {f"KAFKA_{name.upper().replace('.', '_')}": str(value) for name, value in settings.items()}
+
+
+def _kafka_container(port: int):
+    """A container that is ready to start, or None where Docker does not answer.
+
+    testcontainers' KafkaContainer replaces an image's start-up with a script for Confluent's images, so it is not used.
+    """
     from docker.errors import DockerException
-    from testcontainers.community.kafka import KafkaContainer
+    from testcontainers.core.container import DockerContainer
 
     try:
-        container = KafkaContainer().with_kraft()
+        container = DockerContainer(IMAGE, env=container_environment(port))
     except DockerException:
         return None
-    container.ports = {str(container.port): ("127.0.0.1", free_port())}  # with_bind_ports() takes no address
-    container.with_env("KAFKA_AUTO_CREATE_TOPICS_ENABLE", "false")
-    return container.with_env("KAFKA_GROUP_MIN_SESSION_TIMEOUT_MS", "1000")
+    container.ports = {"9092": ("127.0.0.1", port)}  # with_bind_ports() takes no address
+    return container
 
 
 @contextmanager
@@ -294,11 +361,11 @@ def best_broker(folder: Path) -> Iterator[Broker]:
     """Runs the first broker that can be had. `folder` is for its data."""
     if address := os.environ.get("LOGSIM_TEST_BROKERS"):
         yield Broker(address, f"the cluster at {address} (LOGSIM_TEST_BROKERS)")
-    elif container := _kafka_container():
-        try:
-            yield Broker(container.start(TIMEOUT).get_bootstrap_server(), f"a testcontainer of {container.image}")
-        finally:
-            container.stop()
+    elif container := _kafka_container(port := free_port()):
+        with container:
+            broker = Broker(f"127.0.0.1:{port}", f"a testcontainer of {IMAGE}")
+            wait_until(broker.answers, TIMEOUT, "the container's Kafka to start", ignoring=KafkaException)
+            yield broker
     elif ApacheKafka.available():
         with ApacheKafka(folder) as kafka:
             yield kafka

@@ -10,15 +10,17 @@ from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
+from textwrap import dedent
 from typing import Any, Self
 
+from msgspec import msgpack
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from logsim.state.database import reading
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.http import get, status_of
-from tests.support.waiting import free_port, wait_until
+from tests.support.waiting import free_port, frozen, wait_until
 
 # A killed member keeps its partitions until its session ends, which by default takes 45 s.
 QUICK_GROUP = {"session.timeout.ms": "6000", "heartbeat.interval.ms": "250"}
@@ -26,12 +28,26 @@ QUICK_GROUP = {"session.timeout.ms": "6000", "heartbeat.interval.ms": "250"}
 # With a name of its own, a member that was killed gets its partitions back without that wait.
 STATIC_MEMBER = ("-X", "group.instance.id=one")
 NEW_PROTOCOL = ("-X", "group.protocol=consumer")
+EAGER = ("-X", "partition.assignment.strategy=range")
 NO_HOLD = {"metrics": {"hold_new": 0}}
 
 
 def total(samples: Iterable[Sample], name: str, **labels: str) -> float:
     """The sum of the samples with this name and at least these labels."""
     return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
+
+
+def lasting_counters(samples: Iterable[Sample]) -> dict[tuple, float]:
+    """Those that must outlive the process."""
+    return {
+        (sample.name, *sorted(sample.labels.items())): sample.value
+        for sample in samples
+        if sample.name.startswith("logsim_") and sample.name.endswith("_total") and "seconds" not in sample.name
+    }
+
+
+def assert_none_stepped_back(before: dict[tuple, float], after: dict[tuple, float]) -> None:
+    assert {series: value for series, value in before.items() if after.get(series, -1) < value} == {}
 
 
 class DaemonProcess:
@@ -76,6 +92,11 @@ class DaemonProcess:
     def running(self) -> bool:
         return self.process is not None and self.process.poll() is None
 
+    def patched(self, patch: str) -> Self:
+        """Runs this code before logsim starts, to inject a failure that no broker gives on demand."""
+        self.program = [sys.executable, "-c", f"{dedent(patch)}\nfrom logsim.cli.main import main; main()"]
+        return self
+
     def start(self, wait: bool = True) -> Self:
         """Returns once it answers HTTP, which is before it has joined its group."""
         assert not self.running, "logsim is already running"
@@ -113,12 +134,8 @@ class DaemonProcess:
     @contextmanager
     def frozen(self) -> Iterator[None]:
         """It sees nothing of what happens in the block until the block has ended."""
-        self.process.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, self.process.pid, os.WSTOPPED)
-        try:
+        with frozen(self.process):
             yield
-        finally:
-            self.process.send_signal(signal.SIGCONT)
 
     def get(self, path: str) -> str:
         return get(self.url + path)
@@ -150,6 +167,14 @@ class DaemonProcess:
 
     def stored_events(self) -> int:
         return self.stored("SELECT coalesce(sum(value), 0) FROM counters WHERE name = 'events'")[0][0]
+
+    def pending_events(self) -> int:
+        """Those that it has stored, and Kafka has not confirmed."""
+        pending = (msgpack.decode(rows) for (rows,) in self.stored("SELECT rows FROM pending"))
+        return sum(row[3] for rows in pending for row in rows.get("counts", ()))
+
+    def cpu_seconds(self) -> float:
+        return self.value("process_cpu_seconds_total")
 
     def wait_for(self, probe, what: str = "the condition", timeout: float = TIMEOUT):
         """`wait_until` that gives up as soon as the daemon ends, and shows its log on failure."""

@@ -18,11 +18,11 @@ class StateWriter:
     def count(self, lines: Iterable[str], now: float, service: str = "shop") -> None:
         """Counts the lines as records of the topic `service`, and makes a checkpoint."""
         self._books.count(lines, now, service)
-        self._books.ledger.checkpoint({}, now)
+        self._books.checkpoint(now)
 
     def catch_up(self, now: float) -> None:
         self._books.ledger.set_baseline(now)
-        self._books.ledger.checkpoint({}, now)
+        self._books.checkpoint(now)
 
 
 @contextmanager

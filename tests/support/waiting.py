@@ -1,9 +1,13 @@
-"""Waiting for servers, and finding them ports."""
+"""Waiting for servers, freezing them, and finding them ports."""
 
+import os
 import random
+import signal
 import socket
+import subprocess
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -23,6 +27,16 @@ def free_port() -> int:
                 continue
         return port
     raise RuntimeError("no free port is left")
+
+
+@contextmanager
+def frozen(process: subprocess.Popen[bytes]) -> Iterator[None]:
+    process.send_signal(signal.SIGSTOP)
+    os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+    try:
+        yield
+    finally:
+        process.send_signal(signal.SIGCONT)
 
 
 def wait_until(

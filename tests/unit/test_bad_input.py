@@ -191,15 +191,6 @@ def test_a_known_layout_is_read_as_any_line_with_other_digits_would_be():
             assert quick.records(record) == slow.records(record), record
 
 
-def test_a_record_that_trips_a_bug_is_skipped_and_the_rest_are_counted_once(monkeypatch):
-    pipeline, failed = Pipeline(InputSettings(), MiningSettings()), []
-    monkeypatch.setattr("logsim.events._details.root_cause", lambda text: 1 / 0)
-    values = [b"oven 1 is hot", None, b"two\n lines", b"oven 2 is hot", b""]
-    pipeline.count_records(values, ["t"] * 5, list(range(5)), 0, lambda record, error: failed.append(record))
-    assert [count.events for count in pipeline.take_counts()] == [2]
-    assert (failed, pipeline.decoder.skipped) == ([2], {"tombstone": 1, "failed": 1, "empty": 1})
-
-
 def test_a_masked_tail_is_counted():
     pipeline = Pipeline(InputSettings(), MiningSettings())
     pipeline.count(pipeline.decoder.decode_records([b"word " * 300] * 2, ["t"] * 2), now=0)

@@ -16,7 +16,7 @@ def scrape(tmp_path):
         def scrape(*lines: str | bytes, **settings: object) -> Books:
             books = Books(connection, 100, metrics__hold_new=0, **settings)
             books.count(lines, 100)
-            books.ledger.checkpoint({}, 101)
+            books.checkpoint(101)
             return books
 
         yield scrape

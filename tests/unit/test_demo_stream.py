@@ -60,7 +60,7 @@ def test_after_the_past_only_the_error_is_new_and_only_the_warning_surges(tmp_pa
         books, stream = Books(connection, start), DemoStream()
         for second in range(30):
             books.count(stream.records(second, start + second, int(RATE * stream.volume(second))), start + second)
-            books.ledger.checkpoint({}, start + second)
+            books.checkpoint(start + second)
     assert marked(start + 30) == (["Could not place"], ["Connection pool"])
 
 

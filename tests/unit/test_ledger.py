@@ -60,7 +60,7 @@ def test_every_event_is_exposed_held_or_retired(connection, seed):
         else:
             events += len(got)
             lifetime.update(got)
-            books.ledger.checkpoint({}, now)
+            books.checkpoint(now)
 
         samples = books.metrics()
         parts = ("logsim_template_events_total", "logsim_held_events", "logsim_retired_events_total")
@@ -94,51 +94,98 @@ def test_restarts_do_not_change_which_ids_events_get(connection, tmp_path, seed)
             assert [t.current.id for t in restarted.count(lines, now)] == [
                 t.current.id for t in steady.count(lines, now)
             ]
-            restarted.ledger.checkpoint({}, now)
+            restarted.checkpoint(now)
 
 
 def test_a_template_that_leaves_and_returns_between_checkpoints_keeps_what_it_then_supersedes(connection):
     books, wide = Books(connection, 0), FORMS[0].format("<*>").removeprefix("INFO ")
     miner = books.pipeline.miner
     books.count([FORMS[0].format("amber")] * 5, 1)
-    books.ledger.checkpoint({}, 1)
+    books.checkpoint(1)
     gone = Template(Shape(wide), 2)
     miner.index.add(gone)
     miner.index.remove(gone)
     miner.adopt(wide, 2, 2)
-    books.ledger.checkpoint({}, 2)
+    books.checkpoint(2)
     assert connection.execute("SELECT template_id, events FROM counts").fetchall() == [(gone.id, 5)]
 
 
 def test_a_restart_does_not_hold_a_series_again(connection):
     books = Books(connection, 1000)
     books.count(["cache warmed"], 1000)
-    books.ledger.checkpoint({}, 1000)
+    books.checkpoint(1000)
     shown = [total(Books(connection, now).metrics(), "logsim_template_events_total") for now in (1029, 1030, 1031)]
     assert shown == [0, 1, 1]
 
 
-def test_discarded_counts_are_never_stored(connection):
+def test_pending_counts_are_not_shown_and_outlive_a_restart_until_confirmed_or_dropped(connection):
     books = Books(connection, 0)
-    books.count(["cache warmed", ""], 1)
-    books.ledger.discard()
-    books.ledger.checkpoint({}, 1)
+    for topic in ("kept", "dropped"):
+        books.count(["cache warmed", ""], 1, topic)
+    books.ledger.store(1)
+    books = Books(connection, 2)
     assert not books.ledger.snapshot.counters
+    books.ledger.drop(("dropped", 0), after=0)
+    books.checkpoint(3)
+    assert books.ledger.snapshot.counters == {("records", ""): 2, ("events", ""): 1, ("skipped", "empty"): 1}
+    assert connection.execute("SELECT service, events, last_seen FROM counts").fetchall() == [("kept", 1, 1)]
+    assert {topic: position.offset for (topic, _), position in books.ledger.positions.items()} == {
+        "kept": 2,
+        "dropped": 0,
+    }
+
+
+def test_pending_counts_follow_a_template_that_widens_meanwhile(connection):
+    books = Books(connection, 0)
+    books.count([FORMS[0].format("amber")] * 5, 1)
+    books.ledger.store(1)
+    wide = books.pipeline.miner.adopt(FORMS[0].format("<*>").removeprefix("INFO "), 2, 2)
+    books.checkpoint(2)
+    assert connection.execute("SELECT template_id, events FROM counts").fetchall() == [(wide.id, 5)]
+
+
+def test_a_masked_tail_is_counted(connection):
+    books = Books(connection, 0)
+    books.count(["word " * 300] * 2, 1)
+    books.checkpoint(1)
+    assert books.ledger.snapshot.counters["altered", "tail_masked"] == 2
+
+
+@pytest.mark.parametrize("step", [-86400, 3 * 86400])
+def test_a_step_of_the_clock_changes_no_hold_and_retires_nothing(connection, step):
+    books, now = Books(connection, 1e9), 1e9
+    books.count(["cache warmed"], now)
+    books.checkpoint(now)
+    books.ledger.follow_clock(step)
+    shown = []
+    for later in (29, 30, 31):
+        books.checkpoint(now + step + later)
+        shown.append(total(books.metrics(), "logsim_template_events_total"))
+    assert shown == [0, 1, 1]
+
+
+def test_a_clock_set_back_while_it_was_stopped_does_not_lengthen_a_hold(connection):
+    books = Books(connection, 1e9)
+    books.count(["cache warmed"], 1e9)
+    books.checkpoint(1e9)
+    books = Books(connection, 1e9 - 86400)
+    books.checkpoint(1e9 - 86400 + 30)
+    assert total(books.metrics(), "logsim_template_events_total") == 1
 
 
 def test_an_idle_checkpoint_writes_nothing(connection):
     books = Books(connection, 0)
     books.count(["cache warmed"], 1)
-    books.ledger.checkpoint({}, 1)
+    books.checkpoint(1)
     before = connection.total_changes
-    books.ledger.checkpoint({}, 2)
+    books.checkpoint(2)
     assert connection.total_changes == before
 
 
 def test_a_new_state_ignores_the_log_of_one_that_was_moved_aside(connection, tmp_path):
     books = Books(connection, 0)
     books.count(["cache warmed"], 1)
-    books.ledger.checkpoint({}, 1)
+    books.checkpoint(1)
     (tmp_path / "crashed").mkdir()
     shutil.copy(tmp_path / "state.db-wal", tmp_path / "crashed")
     with writing(tmp_path / "crashed") as fresh:
@@ -149,7 +196,7 @@ def test_a_lowered_capacity_leaves_a_state_that_matches_the_index(connection):
     chance, books = random.Random(0), Books(connection, 0)
     for now in range(1, 40):
         books.count(some_lines(chance), now)
-        books.ledger.checkpoint({}, now)
+        books.checkpoint(now)
     smaller = Books(connection, 40, mining__capacity=3)
     stored = dict(connection.execute("SELECT id, coalesce(successor, id) FROM templates"))
     assert stored == {id: current for id, (current, _) in templates_of(smaller).items()}
@@ -159,16 +206,16 @@ def test_a_silent_service_frees_its_place(connection):
     books = Books(connection, 0, input__max_services=2, metrics__keep_idle="1h", metrics__hold_new=0)
     for now, services in ((1, ["old", "older", "late"]), (4000, []), (4001, ["late"])):
         books.count([f'{{"service": "{service}", "msg": "hello"}}' for service in services], now)
-        books.ledger.checkpoint({}, now)
+        books.checkpoint(now)
     assert [key[1] for key, _ in books.ledger.snapshot.series] == ["late"]
 
 
 def test_services_whose_names_keep_changing_do_not_grow_the_state(connection):
     books = Books(connection, 0, input__max_services=2, metrics__keep_idle="1h", metrics__hold_new=0)
     for day in range(1, 21):
-        books.ledger.checkpoint({}, day * 86400)
+        books.checkpoint(day * 86400)
         books.count([f'{{"service": "pod-{day}", "msg": "hello"}}'] * day, day * 86400)
-        books.ledger.checkpoint({}, day * 86400 + 600)
+        books.checkpoint(day * 86400 + 600)
     counts = dict(connection.execute("SELECT service, events FROM counts"))
     assert counts == {"pod-20": 20, "pod-19": 19, "other": sum(range(19))}
 
@@ -176,5 +223,5 @@ def test_services_whose_names_keep_changing_do_not_grow_the_state(connection):
 def test_a_restart_with_the_same_rules_dates_no_new_message_as_old(connection):
     books = Books(connection, 0)
     books.count(["scrubbed 12"], 1)
-    books.ledger.checkpoint({}, 1)
+    books.checkpoint(1)
     assert Books(connection, 50).count(["scrubbed nothing"], 60)[0].first_seen == 60

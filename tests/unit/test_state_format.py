@@ -1,11 +1,15 @@
 """A state that an earlier release wrote opens whole."""
 
+import signal
 import sqlite3
+import subprocess
+import sys
+import tarfile
 from contextlib import closing
 
 import pytest
 
-from logsim.state.database import FILE_NAME, writing
+from logsim.state.database import FILE_NAME, FORMAT_VERSION, reading, writing
 from tests.support import ROOT
 from tests.support.books import Books
 from tests.support.daemon import total
@@ -15,12 +19,66 @@ NARROW, WIDE, PINNED = "7107f8fd3e9149e0", "452f7756a931adbd", "1ee09ebdf440b627
 SETTINGS = {"mining__pinned": {"declined": "card <NUM> declined"}}
 
 
+KILLED_MIGRATION = """
+import itertools, os, pathlib, signal, sys
+from logsim.state import database
+migrate, statements = database._migrate, itertools.count()
+def killed(connection):
+    due = lambda: next(statements) == int(sys.argv[2])
+    connection.set_trace_callback(lambda _: due() and os.kill(os.getpid(), signal.SIGKILL))
+    migrate(connection)
+database._migrate = killed
+with database.writing(pathlib.Path(sys.argv[1])):
+    pass
+"""
+
+
+def from_statements(folder) -> None:
+    with closing(sqlite3.connect(folder / FILE_NAME)) as old:
+        old.executescript((ROOT / "tests/fixtures/state-v1.sql").read_text(encoding="utf-8"))
+
+
+def from_killed_daemon(folder) -> None:
+    """The release's own files after a kill -9, with all its counts still in the write-ahead log."""
+    with tarfile.open(ROOT / "tests/fixtures/state-v1-killed.tar.xz") as archive:
+        for member in archive:
+            (folder / member.name).write_bytes(archive.extractfile(member).read())
+
+
+def contents(folder) -> tuple[int, dict[str, list[tuple]]]:
+    with reading(folder, thorough=True) as connection:
+        tables = [name for (name,) in connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")]
+        rows = {name: connection.execute(f"SELECT * FROM {name}").fetchall() for name in tables}
+        return connection.execute("PRAGMA user_version").fetchone()[0], rows
+
+
 @pytest.fixture
 def connection(tmp_path):
-    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as old:
-        old.executescript((ROOT / "tests/fixtures/state-v1.sql").read_text(encoding="utf-8"))
+    from_statements(tmp_path)
     with writing(tmp_path) as connection:
         yield connection
+
+
+@pytest.mark.parametrize("make", [from_statements, from_killed_daemon])
+def test_a_migration_killed_at_any_statement_loses_nothing(tmp_path, make):
+    make(tmp_path)
+    version, rows = before = contents(tmp_path)
+    kills = 0
+    while code := subprocess.run([sys.executable, "-c", KILLED_MIGRATION, tmp_path, str(kills)]).returncode:
+        assert (code, contents(tmp_path)) == (-signal.SIGKILL, before)
+        kills += 1
+    assert (version, kills > 3) == (1, True)
+    assert contents(tmp_path) == (FORMAT_VERSION, rows | {"pending": []})
+
+
+def test_the_state_of_a_killed_daemon_of_version_1_opens_whole(tmp_path):
+    from_killed_daemon(tmp_path)
+    with writing(tmp_path) as connection:
+        books = Books(connection, WRITTEN_AT)
+        samples = books.metrics()
+    assert total(samples, "logsim_events_total") == total(samples, "logsim_template_events_total") == 46
+    assert total(samples, "logsim_template_events_total", level="error") == 30
+    assert sum(position.offset for position in books.ledger.positions.values()) == 48
 
 
 def test_version_1_keeps_its_templates_and_their_ids(connection):
@@ -50,6 +108,6 @@ def test_version_1_keeps_its_counters_and_offsets(connection):
 def test_version_1_goes_on_counting(connection):
     books = Books(connection, WRITTEN_AT, **SETTINGS)
     books.count(["INFO worker attached to queue moss and is waiting for jobs"], WRITTEN_AT)
-    books.ledger.checkpoint({}, WRITTEN_AT)
+    books.checkpoint(WRITTEN_AT)
     stored = connection.execute("SELECT events, example2 FROM counts WHERE template_id = ?", [WIDE]).fetchall()
     assert stored == [(10, "logs 0 3")]

@@ -1,4 +1,4 @@
--- Format 1. A released format never changes: add a migration in database.py instead.
+-- A released format never changes: add the next file, which migrates it.
 CREATE TABLE meta (
     key TEXT PRIMARY KEY,
     value ANY NOT NULL

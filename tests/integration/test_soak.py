@@ -1,0 +1,91 @@
+"""Three replicas through random faults. `make soak` runs it."""
+
+import os
+import random
+import time
+from collections import Counter
+from contextlib import ExitStack
+
+import pytest
+
+from tests.support.brokers import Load, unique_name
+from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess, assert_none_stepped_back, lasting_counters
+from tests.support.waiting import wait_until
+
+FAULTS = int(os.environ.get("SOAK_FAULTS", 200))
+SESSION = 3  # seconds
+
+
+@pytest.mark.soak
+@pytest.mark.parametrize("protocol", ["classic", "consumer"])
+def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
+    own_kafka.settings = {"group.consumer.session.timeout.ms": SESSION * 1000}
+    topic, group, chance = own_kafka.start().create_topic(partitions=6), unique_name(), random.Random(FAULTS)
+    args = NEW_PROTOCOL if protocol == "consumer" else ("-X", f"session.timeout.ms={SESSION * 1000}")
+    replicas = [
+        DaemonProcess(own_kafka.address, topic, tmp_path / name, group, [*args, "--sharing-topic=shared"], NO_HOLD)
+        for name in "abc"
+    ]
+    shown: dict[DaemonProcess, dict] = {replica: {} for replica in replicas}
+    faults: Counter[str] = Counter()
+
+    def look_at(replica: DaemonProcess) -> None:
+        before, shown[replica] = shown[replica], lasting_counters(replica.metrics())
+        assert_none_stepped_back(before, shown[replica])
+
+    def come_back(replica: DaemonProcess) -> None:
+        faults["(returned with counts pending)"] += bool(replica.pending_events())
+        time.sleep(chance.choice([0, SESSION + 2]))
+        look_at(replica.start())
+
+    def kill(replica: DaemonProcess) -> None:
+        replica.kill()
+        come_back(replica)
+
+    def stop(replica: DaemonProcess) -> None:
+        assert replica.stop() == 0, replica.log
+        come_back(replica)
+
+    def pause(replica: DaemonProcess) -> None:
+        with replica.frozen():
+            time.sleep(SESSION + chance.uniform(0.5, 2))
+
+    def freeze_broker(replica: DaemonProcess) -> None:
+        with own_kafka.frozen():
+            time.sleep(chance.uniform(1, SESSION + 2))
+
+    def freeze_broker_and_kill(replica: DaemonProcess) -> None:
+        with own_kafka.frozen():
+            time.sleep(chance.uniform(1, 2.5))
+            replica.kill()
+            if restarts := chance.random() < 0.3:  # which loses the commits that it had not yet read
+                own_kafka.kill()
+        if restarts:
+            own_kafka.start()
+        come_back(replica)
+
+    with ExitStack() as running:
+        for replica in replicas:
+            running.enter_context(replica)
+        with Load(own_kafka, topic, outages=True) as load:
+            for _ in range(FAULTS):
+                time.sleep(chance.uniform(0.5, 3))
+                fault, replica = (
+                    chance.choice([kill, stop, pause, freeze_broker, freeze_broker_and_kill]),
+                    chance.choice(replicas),
+                )
+                look_at(replica)
+                fault(replica)
+                faults[fault.__name__] += 1
+        wait_until(lambda: own_kafka.committed(group, topic) >= load.produced, 300, "the last commit")
+        for replica in replicas:
+            replica.wait_for(lambda r=replica: not r.stored("SELECT 1 FROM pending"), "nothing to be pending")
+            look_at(replica)
+        counted = [replica.stored_events() for replica in replicas]
+        print(f"\n{protocol}: {load.produced} produced, {sum(counted)} counted as {counted}, through {dict(faults)}")
+        assert sum(counted) == load.produced
+        assert (
+            sum(replica.value("logsim_template_events_total", level="error") for replica in replicas)
+            == load.produced // 4
+        )
+        assert sum(replica.stored("SELECT total(events) FROM counts")[0][0] for replica in replicas) == load.produced
