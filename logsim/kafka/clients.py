@@ -29,8 +29,14 @@ _CONSUMER_DEFAULTS = {
     "group.protocol": "classic",  # librdkafka's own default is due to change
     "fetch.queue.backoff.ms": 10,  # the default of a second starves a reader that drains its queue sooner
     "queued.max.messages.kbytes": 16384,
+    # This counts compressed bytes, and a fetch is unpacked at once. Repeated stack traces unpack to 400 times as much.
+    "fetch.max.bytes": 256 << 10,
 }
-_CONSUMER_RULES = {"enable.auto.commit": False, "enable.auto.offset.store": False}
+_CONSUMER_RULES = {
+    "enable.auto.commit": False,
+    "enable.auto.offset.store": False,
+    "message.max.bytes": 1000,  # limits only what is produced, but librdkafka refuses a fetch limit below it
+}
 _CREATES_NOTHING = {"allow.auto.create.topics": False}  # asking about a topic would create it
 
 

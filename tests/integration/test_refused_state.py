@@ -29,7 +29,7 @@ def test_a_second_daemon_on_a_folder_is_refused(tmp_path):
 
 
 HARMS = {
-    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 2"), "Upgrade logsim"),
+    "newer": (lambda path: run_sql(path, "PRAGMA user_version = 99"), "Upgrade logsim"),
     "emptied": (lambda path: path.write_bytes(b""), "is damaged"),
     "cut short": (lambda path: path.write_bytes(path.read_bytes()[:10_000]), "is damaged"),
     "overwritten": (lambda path: path.write_bytes(path.read_bytes()[:4096].ljust(path.stat().st_size)), "is damaged"),

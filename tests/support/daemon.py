@@ -18,6 +18,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from logsim.state.database import reading
+from tests.support import require
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.http import get, status_of
 from tests.support.waiting import free_port, frozen, wait_until
@@ -173,8 +174,10 @@ class DaemonProcess:
         pending = (msgpack.decode(rows) for (rows,) in self.stored("SELECT rows FROM pending"))
         return sum(row[3] for rows in pending for row in rows.get("counts", ()))
 
-    def cpu_seconds(self) -> float:
-        return self.value("process_cpu_seconds_total")
+    def peak_bytes(self) -> int:
+        status = Path(f"/proc/{self.process.pid}/status")
+        require(status.exists(), "needs Linux, to read another process's peak memory")
+        return int(status.read_text().partition("VmHWM:")[2].split()[0]) * 1024
 
     def wait_for(self, probe, what: str = "the condition", timeout: float = TIMEOUT):
         """`wait_until` that gives up as soon as the daemon ends, and shows its log on failure."""
