@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from xxhash import xxh3_64_hexdigest
 
+from logsim._tally import Count, Tally
 from logsim.events._batch import EventBatch
 from logsim.events.decoder import Decoder
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import Template
-from logsim.mining._tally import Count, Tally
 from logsim.mining.miner import MessageMiner
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import MORE

@@ -6,9 +6,9 @@ from functools import cache
 from itertools import groupby
 from operator import attrgetter
 
+from logsim._tally import Tally
 from logsim.mining._shape import Template
-from logsim.mining._tally import Tally
-from logsim.mining.masking import MORE
+from logsim.mining.shaping import MORE
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
 from logsim.state.counters import CounterKey

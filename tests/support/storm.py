@@ -3,7 +3,8 @@
 from tests.support.brokers import Broker
 
 TRACE = "ERROR Request failed\njava.lang.IllegalStateException: pool exhausted\n" + "".join(
-    f"\tat com.example.shop.layer{n % 17}.Handler{n}.invoke{n % 7}(Handler{n}.java:{n * 37 % 900})\n" for n in range(252)
+    f"\tat com.example.shop.layer{n % 17}.Handler{n}.invoke{n % 7}(Handler{n}.java:{n * 37 % 900})\n"
+    for n in range(252)
 )
 
 
