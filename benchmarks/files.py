@@ -1,8 +1,11 @@
 """The speed and memory of `logsim mine`."""
 
 import time
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, cycle, islice
 from pathlib import Path
+
+from xopen import xopen
 
 from benchmarks import workloads
 from benchmarks.loghub import System
@@ -10,6 +13,8 @@ from benchmarks.measure import between, medians, mine, report
 from benchmarks.peers import drain3_rate
 from benchmarks.workloads import redrawn, write_lines
 from logsim import InputSettings, MiningSettings
+from logsim.events.lines import decode_lines
+from logsim.masking.secrets import Redactor
 from logsim.pipeline import Pipeline
 
 LINES = 3_000_000
@@ -36,6 +41,57 @@ def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
         report(name, _against_drain3(path, count, best_case, runs), goal)
 
 
+def _mining_seconds(path: Path, empty: Path, *options: str | Path) -> float:
+    """Without start-up. `empty` holds the first lines alone, which load all that the others need."""
+    return mine(path, *options).seconds - mine(empty, *options).seconds
+
+
+def _with_its_start(path: Path, lines: Iterator[bytes]) -> tuple[Path, Path, int]:
+    """The file, one of its first hundred lines, and the number of lines between them."""
+    lines_of = write_lines(path, lines).read_bytes().splitlines()
+    return path, write_lines(path.with_suffix(".start"), iter(lines_of[:100])), len(lines_of) - 100
+
+
+def formats(systems: list[System], folder: Path, runs: int, real: Path | None = None) -> None:
+    """`real` is a file of real records, which are repeated to a measurable length."""
+    yardstick = [[line.decode() for line in workloads.logfmt_lines(100_000)]]
+    streams = {
+        "logfmt with ids and errors": workloads.logfmt_lines(LINES // 4),
+        "JSON with a nested request and status": workloads.json_requests(LINES // 4),
+        "Chinese JSON": workloads.chinese_json(LINES // 4),
+        "an access log": workloads.access_lines(LINES // 4),
+    }
+    if real:
+        with xopen(real, "rb") as file:
+            streams[f"the real records of {real.name}"] = islice(cycle(file.read().splitlines()), LINES // 4)
+    for name, lines in streams.items():
+        path, start, count = _with_its_start(folder / "format.log", lines)
+
+        def measure(path: Path = path, start: Path = start, count: int = count) -> list[float]:
+            peer, seconds = between(lambda: drain3_rate(yardstick), lambda: _mining_seconds(path, start))
+            return [count / seconds / peer, count / seconds, peer]
+
+        ratio, rate, peer = medians(runs, measure)
+        report(f"`mine`, {name}", f"{ratio:.1f} × Drain3 on logfmt ({rate:,.0f} and {peer:,.0f} lines/s)", "2.5 ×")
+
+
+def options(systems: list[System], folder: Path, runs: int) -> None:
+    lines = [line for system in systems for line in system.lines]
+    path, start, _ = _with_its_start(folder / "loghub.log", redrawn(lines, LINES // 2))
+    (rules := folder / "rules.yaml").write_text(workloads.RULES)
+
+    def measure() -> list[float]:
+        choices = (("--config", rules), ("--output", "events"))
+        plain, others = between(
+            lambda: _mining_seconds(path, start), lambda: [_mining_seconds(path, start, *chosen) for chosen in choices]
+        )
+        return [seconds / plain for seconds in others]
+
+    with_rules, events = medians(runs, measure)
+    report("a drop pattern, a mask and a pin that few lines match", f"{with_rules:.2f} × the cost of none", "1.5 ×")
+    report("`--output events`", f"{events:.1f} × the cost of the table", "4 ×")
+
+
 def scaling(systems: list[System], folder: Path, runs: int) -> None:
     lines = [line for system in systems for line in system.lines]
     large = write_lines(folder / "loghub.log", redrawn(lines, LINES))
@@ -58,6 +114,24 @@ def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
     path = write_lines(folder / "new-words.log", workloads.with_a_new_word(LINES // 3))
     lines = path.read_text().splitlines()
     report("a never-seen word in each line", _against_drain3(path, len(lines), [lines], runs), "1 ×")
+
+
+def _seconds_to_read(text: str) -> float:
+    pipeline, started = Pipeline(InputSettings(), MiningSettings()), time.process_time()
+    pipeline.decoder.decode_text(text)
+    list(decode_lines(pipeline.decoder, (text[at : at + 500] for at in range(0, len(text), 500))))
+    Redactor().redact(text)
+    return time.process_time() - started
+
+
+def repetition(systems: list[System], folder: Path, runs: int) -> None:
+    """A pattern or a loop that starts again at each piece would take a hundred times as long for ten times the text."""
+    growths = {}
+    for piece in workloads.AWKWARD_PIECES:
+        short, long = (f"x=1 y=2 {piece * (size // len(piece))} @" for size in (20_000, 200_000))
+        [growths[piece]] = medians(runs, lambda s=short, t=long: [_seconds_to_read(t) / _seconds_to_read(s)])
+    worst = max(growths, key=growths.__getitem__)
+    report("one line of a repeated piece, ten times as long", f"{growths[worst]:.0f} × the time, for {worst!r}", "20 ×")
 
 
 def _seconds_for_a_new_template(capacity: int) -> float:

@@ -25,13 +25,17 @@ def peak_megabytes(pid: int) -> float:
 def mine(*arguments: str | Path) -> Cost:
     """The whole process of `logsim mine`."""
     # A child's peak memory starts from its parent's, so a small process stands between.
-    between = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    between = (
+        "import os, sys; _, status, usage = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
+        "print(status, usage.ru_maxrss, file=sys.stderr)"
+    )
     command = [sys.executable, "-S", "-c", between, sys.executable, "-m", "logsim", "mine", *map(os.fspath, arguments)]
     started = time.perf_counter()
-    done = subprocess.run(command, capture_output=True, check=True)
-    if not done.stdout.lstrip().startswith(b"COUNT"):
+    done = subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=True)
+    *_, status, kilobytes = done.stderr.split()
+    if int(status):
         raise SystemExit(done.stderr.decode())
-    return Cost(time.perf_counter() - started, int(done.stdout.split()[-1]) * 1024 / 1e6)
+    return Cost(time.perf_counter() - started, int(kilobytes) * 1024 / 1e6)
 
 
 def between(peer: Callable[[], float], ours: Callable[[], Result]) -> tuple[float, Result]:

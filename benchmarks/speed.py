@@ -1,6 +1,7 @@
 """Speed and memory, beside Drain3 and a bare consume loop: python -m benchmarks.speed LOGHUB_FOLDER"""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,6 +13,9 @@ PARTS = {
     part.__name__: part
     for part in (
         files.loghub_lines,
+        files.formats,
+        files.options,
+        files.repetition,
         files.scaling,
         files.cache_misses,
         files.full_index,
@@ -26,12 +30,13 @@ PARTS = {
 @click.argument("loghub", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Figures are medians of this many.")
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
-def main(loghub: Path, runs: int, only: tuple[str, ...]) -> None:
-    systems = read_systems(loghub)
+@click.option("--records", type=click.Path(exists=True, path_type=Path), help="A file of real records, for `formats`.")
+def main(loghub: Path, runs: int, only: tuple[str, ...], records: Path | None) -> None:
+    systems, parts = read_systems(loghub), PARTS | {"formats": partial(files.formats, real=records)}
     print("| workload | measured | goal |\n|---|---|---|")
     for name in only or PARTS:
         with tempfile.TemporaryDirectory(prefix="logsim-benchmark-") as folder:
-            PARTS[name](systems, Path(folder), runs)
+            parts[name](systems, Path(folder), runs)
 
 
 if __name__ == "__main__":

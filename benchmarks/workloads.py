@@ -29,6 +29,32 @@ CHINESE = [
         ("INFO", "Gateway", "来自10.20.13.104的请求处理成功，返回2048字节，耗时17ms"),
     )
 ]
+RULES = """
+input: {drop: ['GET /healthz']}
+mining:
+  masks: {ORDER: 'ord-[a-z]+'}
+  pinned: {unknown_user: 'Invalid user <*> from <IP>'}
+"""
+AWKWARD_PIECES = [
+    *(
+        "a",
+        "1 ",
+        "\\",
+        "key=[ ",
+        "://:",
+        "a:b",
+        "#033]",
+        "\x1b]",
+        "a=1 b",
+        "at a(",
+        " at a.b(c)",
+        "\n",
+        "\n  at ",
+        "[",
+        '{"a":',
+    ),
+    " Traceback (most recent call last):\n",
+]
 WITH_A_WORD = [
     "2027-01-04 08:15:02,117 INFO [main] com.example.mail.Digest - sent the weekly digest to {} in 120 ms",
     "Jan  4 08:15:02 gate sshd[8110]: Failed password for {} from 192.0.2.18 port 50112 ssh2",

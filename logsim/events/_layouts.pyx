@@ -141,6 +141,9 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         return NULL if is_digit(first) and peek(skip_digits(p, end), end) < 128 else lexer.stamp_end(p, end)
     if node.step == SHORT_TIME:
         return lexer.stamp_end(p + 5, end) if starts_with(p, end, b"0000 ") else NULL
+    if node.step == UPTIME:
+        stop = skip_digits(p, end)
+        return stop + 7 if 0 < stop - p < 10 and starts_with(stop, end, b".000000") else NULL
     if node.step == LEVEL:
         stop = lexer.word_end(p, end)
         header.level = lexer.level_word(p, stop)

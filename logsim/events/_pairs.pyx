@@ -84,6 +84,8 @@ cdef int level_of(bytes text) except -1:
 
 cdef inline Text last_word(Span name) noexcept:
     cdef Text word = name.end
+    if name.end - name.start >= 6 and name.end[-1] >= 128:  # of two Chinese characters
+        return name.end - 6
     while word > name.start and is_letter(word[-1]):
         word -= 1
         if is_upper(word[0]) and is_lower(peek(word + 1, name.end)):

@@ -244,7 +244,7 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
         elif field.kind == NAME and not is_named and is_class_name(field.start, field.stop):
             return p if tags and field.start[-1] == b' ' and not doubt else reach  # it may be the message's subject
         elif field.kind == NUMBER:  # a process id, unless a sentence starts with a number
-            if p == reach and field.stop - p != 3 and (in_column or field.gap == DASH and field.next - field.stop > 3):
+            if p == reach and field.stop - p != 3 and (in_column or field.mark == b']' or field.gap == DASH and field.next - field.stop > 3):
                 reach = field.next
             elif not (in_column or field.gap == SPACE or field.gap == PADDING):
                 break

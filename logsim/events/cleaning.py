@@ -7,7 +7,7 @@ _SEQUENCE = r"\[[0-?]{0,64}+[ -/]{0,4}+[@-~]|\(B"
 _TERMINAL_CODE = re.compile(rf"\x1b(?:{_SEQUENCE}|\][^\x07\x1b\n]*+(?:\x07|\x1b\\))")
 # rsyslog writes a control character as # and three octal digits.
 _ESCAPED_CODE = re.compile(f"#033(?:{_SEQUENCE})")
-_ESCAPED_TRACE = re.compile("#012(?:#011|  |#0 )")
+_ESCAPED_TRACE = re.compile(r"#012(?:#011|  |#0 |[^\s#]{1,300}:in )")
 # No-break spaces; and STX, with which only `keys_message` may mark a value for the masker.
 _AS_SPACE = re.compile("[\xa0\u2007\u202f\x02]")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1f]")

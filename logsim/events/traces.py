@@ -17,6 +17,7 @@ FRAME_STARTS = (
 _TYPE = r"(?:[\w$]{1,100}+\.){0,20}+(?:<locals>\.)?[\w$`]{1,100}+"
 _ERROR_TYPE = r"(?:[\w$]{1,100}+\.){0,20}+(?=[A-Z])[\w$]{0,100}(?:Exception|Error)"
 _EXCEPTION = rf"(?!\d)((?:[\w$]{{1,100}}+\.){{1,20}}+[A-Z][\w$]*+(?=:|\r?$)|{_ERROR_TYPE}(?=:| \[|\r?$))"
+_PHP_TYPE = r"((?:\w{1,100}+\\){0,20}+(?=[A-Z])\w{0,100}(?:Exception|Error)): "
 _RUBY_EXCEPTION = r"((?:[A-Z]\w{0,100}+::){1,9}+[A-Z]\w*+|[A-Z]\w{0,100}(?:Error|Exception))(?: \(|: )"
 _AT_FRAME = (
     rf"(?:(?:{'|'.join(_LOCAL_AT)}) [A-Z]\w*+\.[^\s(]++\([^)\n]*+\)"
@@ -47,7 +48,7 @@ _OTHER_FRAMES = (
 
 # These three match at the start of one line.
 FRAME = re.compile(rf"(?:[ \t]|#011)*+(?:{_AT_FRAME}|{_GO_CALL}|{'|'.join(_OTHER_FRAMES)})", re.ASCII)
-EXCEPTION = re.compile(rf"{_EXCEPTION}|{_RUBY_EXCEPTION}", re.ASCII)
+EXCEPTION = re.compile(rf"{_EXCEPTION}|{_RUBY_EXCEPTION}|{_PHP_TYPE}", re.ASCII)
 OPENS_TRACE = re.compile(r"(?:/|node:|file:)\S*:\d++$|.{0,1000}?(?:Exception|Error)\b", re.ASCII)  # frames may follow
 
 _FIRST_FRAME = re.compile(rf"\n[ \t]++{_AT_FRAME}", re.ASCII | re.MULTILINE)
@@ -59,7 +60,7 @@ _FIRST_IN_GROUP = re.compile(r"\+-{16} 1 -{16}")
 _TYPE_IN_GROUP = re.compile(rf"\| (?!Traceback |\w*ExceptionGroup\b|Exception Group )({_TYPE})")
 _GO_PANIC = re.compile(r"\b(?:panic|fatal error)\b.{0,200}?: (runtime error: [a-z ]{1,80}[a-z])|\b(panic)\b")
 _PHP_OBJECT = re.compile(r"\[object\] \(([\w\\]{1,200}+)\(code: ")
-_PHP_EXCEPTION = re.compile(r"(?<![\w\\])((?:\w{1,100}+\\){0,20}+(?=[A-Z])\w{0,100}(?:Exception|Error)): ", re.ASCII)
+_PHP_EXCEPTION = re.compile(rf"(?<![\w\\]){_PHP_TYPE}", re.ASCII)
 _FIRST_PHP_FRAME = re.compile(rf"\n{_PHP_FRAME}", re.ASCII)
 _FIRST_RUBY_FRAME = re.compile(rf"\n(?:\[[\w-]{{1,64}}+\] )*+[ \t]*+{_RUBY_FRAME}", re.ASCII)
 _RUBY_TYPE = re.compile(rf"(?<![\w:]){_RUBY_EXCEPTION}|\(([A-Z][\w:]{{0,200}}+)\)\r?$", re.ASCII | re.MULTILINE)
@@ -71,7 +72,7 @@ _BASE64_LINE = re.compile(r"(?=.*[G-Z])(?=.*[g-z])(?=.*[0-9])(?:[A-Za-z0-9+/]{64
 _WAS_LINE_END = r"(?:\s|\||\\[nrt]|#01[125]){1,40}+"
 _FLAT_FRAME = r"at (?:[\w$/@<>`\[\]-]{1,200}+\.[^\s(]{1,300}+\([^()]{0,300}+\)|\S{1,200}+ \([^\s()]{1,300}:\d++:\d++\))"
 _FLAT_BREAK = re.compile(rf"{_WAS_LINE_END}(?=({_FLAT_FRAME})|Caused by: |{re.escape(TRACEBACK)})", re.ASCII)
-_FLAT_PYTHON_BREAK = re.compile(rf'{_WAS_LINE_END}(?=(File "[^"]{{1,300}}+", line \d)|{_ERROR_TYPE}(?::|$))', re.ASCII)
+_FLAT_PYTHON_BREAK = re.compile(rf'{_WAS_LINE_END}(?=(File "[^"]{{1,300}}+", line \d)|{_EXCEPTION})', re.ASCII)
 _NAMES_EXCEPTION = re.compile(r"(?:Exception|Error)\b")
 LONGEST_FLAT_TRACE = 1 << 16  # characters searched
 

@@ -8,6 +8,7 @@ NAMES = """
     密码 登录密码 新密碼 口令 密钥 令牌 验证码
 """.split()
 FORMS = [
+    "2027-03-09 11:20:45 INFO [{}]:marzipan",
     "login {}=marzipan done",
     "login {}: marzipan",
     "Incorrect {} provided: marzipan",

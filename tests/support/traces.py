@@ -45,6 +45,19 @@ def traces(depth: int = 1) -> dict[str, tuple[str, str | None]]:
             f"--- End of stack trace from previous location ---\n{dotnet}",
             "System.IO.IOException",
         ),
+        "dotnet-chinese": (
+            "System.IO.IOException: 卡住了\n" + "   在 Shop.Till.Open() 位置 C:\\Till.cs:行号 8\n" * depth,
+            "System.IO.IOException",
+        ),
+        "dotnet-german": ("Shop.TillException: klemmt\n" + "   bei Shop.Till.Open()\n" * depth, "Shop.TillException"),
+        "php": (
+            "Shop\\TillException: stuck in /app/Till.php:8\nStack trace:\n"
+            + "".join(f"#{n} /app/Till.php(8): Till->open()\n" for n in range(depth))
+            + f"#{depth} {{main}}\n",
+            "Shop\\TillException",
+        ),
+        "ruby": ("Till::Stuck (no drawer):\n\n" + "app/models/till.rb:8:in 'Till#open'\n" * depth, "Till::Stuck"),
+        "go-zap-method": ("example.org/shop.(*Till).Open\n\texample.org/shop/till.go:8\n" * depth, None),
         "go": (
             f"goroutine 7 [running]:\npanic({{0x6b, 0x7c}})\n\t/go/panic.go:7 +0x1\n{go}sync.wait()\n\t/go/sema.go:3\n"
             "created by main.serve in goroutine 1\n\t/app/main.go:3 +0x2d\n",

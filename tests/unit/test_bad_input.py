@@ -1,4 +1,4 @@
-"""Whatever comes is counted, as an event or as skipped, and the quick paths change nothing."""
+"""Whatever comes is counted, as an event or as skipped, and the caches change nothing."""
 
 import json
 import random
@@ -8,15 +8,15 @@ import pytest
 
 from logsim import Miner
 from logsim.events._batch import LONGEST_MESSAGE
+from logsim.events.layouts import layouts
 from logsim.events.settings import InputSettings
-from logsim.events.traces import TRACEBACK
-from logsim.masking.secrets import Redactor
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
 from tests.support.events import Event, Reader, event_of
 from tests.support.traces import traces
 
 TRACE_LINES = [line for text, _ in traces().values() for line in text.splitlines()]
+SAMPLE_LINES = [line for layout in layouts().values() for sample in layout.samples for line in sample.line.split("\n")]
 HEADERS = ["", "", "", "2027-03-09 11:20:45 ERROR ", "Mar  9 11:20:45 node-1 till[4]: ", "WARN ", "<11>", "  ", "\t"]
 HEADERS += ["web-1  | ", "[pod/web-1/web] "]
 HEADERS += ["2027-03-09T11:20:45.1Z stdout P ", "2027-03-09T11:20:45.123456789+01:00 stdout F "]
@@ -30,7 +30,7 @@ PIECES = [
 
 
 def random_line(draw):
-    body = draw.choice(TRACE_LINES) if draw.random() < 0.4 else ""
+    body = draw.choice(draw.choice([TRACE_LINES, SAMPLE_LINES])) if draw.random() < 0.4 else ""
     return draw.choice(HEADERS) + body + "".join(draw.choices(PIECES, k=draw.choice([0, 0, 1, 1, 2, 3, 6])))
 
 
@@ -122,32 +122,6 @@ def test_envelopes_without_end():
     assert event_of(record).message.startswith('{"log"')
 
 
-UNITS = [
-    "a",
-    "1 ",
-    "\\",
-    "key=[ ",
-    "://:",
-    "a:b",
-    "#033]",
-    "\x1b]",
-    "a=1 b",
-    "at a(",
-    "\n",
-    "\n  at ",
-    f" {TRACEBACK}\n",
-]
-
-
-@pytest.mark.parametrize("unit", UNITS)
-def test_repetition_takes_no_quadratic_time(unit):
-    """At this size, quadratic work would take minutes."""
-    text = "x=1 y=2 " + unit * (200_000 // len(unit)) + " @"
-    assert len(Reader().records(text)) == 1
-    assert Reader().file(text, chunk=500)
-    assert Redactor().redact(text).startswith("x=1")
-
-
 @pytest.mark.parametrize("seed", range(4))
 def test_any_bytes_are_counted(seed):
     draw = random.Random(seed)
@@ -164,15 +138,16 @@ def test_any_bytes_are_counted(seed):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_the_quick_path_gives_the_same_events_for_records(seed):
-    draw, quick, slow = random.Random(seed), Reader(), Reader(cached=False)
+def test_the_cache_changes_no_records_events(seed):
+    draw, cached, uncached = random.Random(seed), Reader(), Reader(cached=False)
     for record in (random_record(draw) for _ in range(5000)):
-        assert quick.records(record) == slow.records(record), record
-    assert (quick.decoder.skipped, quick.decoder.altered) == (slow.decoder.skipped, slow.decoder.altered)
+        assert cached.records(record) == uncached.records(record), record
+    assert (cached.times, cached.sources) == (uncached.times, uncached.sources)
+    assert (cached.decoder.skipped, cached.decoder.altered) == (uncached.decoder.skipped, uncached.decoder.altered)
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_neither_the_quick_path_nor_the_chunks_change_a_files_events(seed):
+def test_neither_the_cache_nor_the_chunks_change_a_files_events(seed):
     draw, readers = random.Random(seed), [Reader(cached=False), Reader(), Reader()]
     for _ in range(1500):
         text = "\n".join(in_envelopes(draw, random_line(draw)) for _ in range(draw.randint(1, 8)))
@@ -183,12 +158,14 @@ def test_neither_the_quick_path_nor_the_chunks_change_a_files_events(seed):
 
 
 def test_a_known_layout_is_read_as_any_line_with_other_digits_would_be():
-    draw, quick, slow = random.Random(5), Reader(), Reader(cached=False)
+    draw, cached, uncached = random.Random(5), Reader(), Reader(cached=False)
     lines = ['<11>1 - h app3 - - - "GET /a HTTP/1.1" 200 4', "Mar  9 11:20:45 h app3[7]: a#012  at b.c(D.java:1)"]
-    for line in (*lines * 50, *(random_line(draw) for _ in range(500))):
+    lines += SAMPLE_LINES
+    for line in (*lines * 10, *(random_line(draw) for _ in range(500))):
         for _ in range(4):
             record = re.sub("[0-9]", lambda digit: draw.choice([digit[0], *"0125"]), line).encode(errors="replace")
-            assert quick.records(record) == slow.records(record), record
+            assert cached.records(record) == uncached.records(record), record
+    assert cached.times == uncached.times
 
 
 def test_a_masked_tail_is_counted():

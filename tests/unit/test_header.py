@@ -67,6 +67,21 @@ HEADERS = [
     ("2027-01-04 08:15:02 info ", "info", ""),
     ("4410 node-7 disk status 1799050502 - ", "unknown", ""),
     ("2027-01-04 08:15:02 INFO auth.token.SecretStore: ", "info", ""),
+    ("2027-01-04 08:15:02,117 [main] [WARN ] ", "warn", ""),
+    ("2027-01-04 08:15:02; WARN; Shop.Cart; 41; 77] ", "warn", ""),
+    ("2027-01-04 08:15:02,WARN,Shop.Cart,", "warn", ""),
+    ('"2027-01-04 08:15:02","Warning",', "warn", ""),
+    ("2027-01-04 08:15:02-WARN-", "warn", ""),
+    ("2027-01-04 08:15:02.117 *WARN* [pool-3] ", "warn", ""),
+    ("[2027-01-04][08:15:02][cart.exe][E] ", "error", ""),
+    ("[cart:warn,2027-01-04T08:15:02.117Z,db@192.0.2.1:<0.4.0>]", "warn", ""),
+    ("[08:15:02] [Server thread/WARN]: ", "warn", ""),
+    ("2027-01-04 08:15:02 cart INFO ", "info", ""),
+    ("2027-01-04 08:15:02 【警告】", "warn", ""),
+    ("2027-01-04 08:15:02 INFO [shop,5b0e71c290aa4c1d,8e570c6f1d2ab344] ", "info", ""),
+    ("2027-01-04 08:15:02 INFO trace_id=5b0e71c2 span_id= c.s.Cart - ", "info", ""),
+    ("2027-01-04 08:15:02 5b0e71c290aa4c1d8e570c6f1d2ab344 INFO ", "info", ""),
+    ("2027-01-04 08:15:02 INFO [TID:N/A] [main] ", "info", ""),
     ("[ERROR] ", "error", ""),
     ("WARN[0012] ", "warn", ""),
 ]
@@ -110,15 +125,41 @@ def test_a_header_is_cut_off(header, level, service):
         "DENY    192.0.2.8",
         "checkout|refund|amy|declined",
         "用户登录成功",
+        "订单7删除失败,用时: 3ms",
+        "[job 7 failed] see the report",
+        "[job 7 queued] see the report",
+        "[login][Find the user] amy",
+        "[ORA-00942] no table",
+        "Failed login: user 7",
+        "created user: amy",
+        "retry.limit: 5",
+        "got ERROR from the till",
+        "user info saved",
     ],
 )
-@pytest.mark.parametrize("header", ["", "2027-01-04 08:15:02 ", "2027-01-04T08:15:02Z INFO "])
+@pytest.mark.parametrize(
+    "header", ["", "2027-01-04 08:15:02 ", "2027-01-04T08:15:02.117203+00:00 ", "2027-01-04T08:15:02Z INFO "]
+)
 def test_the_start_of_a_message_is_not_taken_for_header(header, message):
     assert header_of(header + message)[0] == message
 
 
 def test_a_sentences_first_word_is_a_level_only_if_it_names_trouble():
     assert [header_of(f"2027-01-04 08:15:02 {word} in it")[1] for word in ("Error", "Alert")] == ["error", "unknown"]
+
+
+@pytest.mark.parametrize(
+    ("message", "level"),
+    [("got ERROR from the till", "error"), ("[job failed] WARN again", "warn"), ("W tray is warm", "warn")],
+)
+def test_a_level_that_cannot_be_cut_off_still_counts(message, level):
+    assert header_of(f"2027-01-04 08:15:02 {message}") == (message, level, "")
+
+
+@pytest.mark.parametrize("length", range(20, 300, 7))
+def test_a_header_of_any_length(length):
+    line = f"2027-01-04 08:15:02 [pool-{'x' * min(length, 240)}-1] WARN {'org.' * (length // 8)}shop.Cart - {MESSAGE}"
+    assert header_of(line + " and" * 99) == (MESSAGE + " and" * 99, "warn", "")
 
 
 def test_json_after_a_host_is_no_tag():

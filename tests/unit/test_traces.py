@@ -66,6 +66,62 @@ def test_in_a_container_runtimes_file(name):
     assert messages("".join(f"{CRI} stderr F {line}\n" for line in lines)) == [crashed(name), "till reopened"]
 
 
+def docker_line(text, **fields):
+    return json.dumps({"log": text, "stream": "stderr", "time": CRI, **fields}, separators=(",", ":")) + "\n"
+
+
+@each_trace
+@pytest.mark.parametrize("wrapped", [lambda line: docker_line(f"{line}\n"), "till-1  | {}\n".format])
+def test_in_dockers_file_and_behind_a_tools_prefix(name, wrapped):
+    lines = (FIRST + traces()[name][0] + NEXT).splitlines()
+    assert messages("".join(map(wrapped, lines))) == [crashed(name), "till reopened"]
+
+
+def test_lines_of_other_containers_are_not_joined():
+    text = docker_line(FIRST, pod="a") + docker_line("\tat a.B.c(B.java:1)\n", pod="b")
+    assert messages(text) == ["till crashed", FRAME_MESSAGE]
+
+
+def test_dockers_fragments_are_one_line_and_a_lost_one_takes_no_event_with_it():
+    start = docker_line('{"pad":"' + "x" * 16384)
+    assert messages(start + docker_line('","msg":"long"}\n') + docker_line(NEXT)) == ["long", "till reopened"]
+    assert messages(start + docker_line(NEXT))[1] == "till reopened"
+
+
+@pytest.mark.parametrize("name", ["java", "java-chained", "python", "node", "dotnet"])
+@pytest.mark.parametrize("line_end", [" ", "\\n", " | "])
+def test_flattened_onto_one_line(name, line_end):
+    texts = [(FIRST + traces(depth)[name][0]).strip().replace("\n", line_end) for depth in (1, 4)]
+    shallow, deep = Reader().records(*texts)
+    assert shallow == deep
+    assert traces()[name][1] in shallow.message
+
+
+def test_laravels_trace_lies_inside_its_fields():
+    text = '[2027-03-09 11:20:45] local.ERROR: till crashed {"exception":"[object] (App\\\\Stuck(code: 0): no at /a.php:3)\n'
+    text += '[stacktrace]\n#0 /a.php(9): open()\n#1 {main}\n"} \n'
+    assert messages(text + NEXT) == ["till crashed | cause: App\\Stuck", "till reopened"]
+    assert event_of(text.partition("\n")[0]).message == "till crashed | cause: App\\Stuck"
+
+
+def test_rails_tags_each_line_of_a_trace():
+    tag = "[5b0e71c2-90aa-4c1d-8e57-0c6f1d2ab344]"
+    lines = ["", "KeyError (no drawer):", "", "app/till.rb:8:in `open'", "rack (3.0.8) lib/rack.rb:3:in `call'"]
+    text = "E, [2027-03-09T11:20:45.1 #3] ERROR -- : " + "".join(f"{tag} {line}\n" for line in lines)
+    assert messages(f"{text}{tag} Started\n{tag}   Rendered\n") == ["KeyError (no drawer):", "Started", "Rendered"]
+
+
+def test_a_stray_quote_in_a_row_takes_no_events_with_it():
+    assert len(messages(f'2027-03-09 11:20:45,ERROR,"open\nnext line\n{NEXT}')) == 3
+
+
+def test_the_users_pattern_says_where_events_start():
+    text = "#1 sold\nrye\n2027-03-09 11:20:45 INFO quoted\n\n#2 failed\njava.io.IOException: a\n\tat a.B.c(B.java:1)\n"
+    reader, expected = Reader(event_start=r"^#\d"), ["#1 sold", "#2 failed | cause: java.io.IOException"]
+    assert [event.message for event in reader.file(text, chunk=9) + reader.records(text)] == expected * 2
+    assert len(messages(text)) == 4
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -1,0 +1,126 @@
+"""Records that hold several events, or are wrapped in something that is not text; and each event's size."""
+
+import gzip
+import json
+
+import pytest
+
+from tests.support.events import Event, Reader, event_of, seconds
+
+FIRST, SECOND = seconds("2027-01-04T10:00:00"), seconds("2027-01-04T10:00:07")
+LINES = [(FIRST, "ERROR stone is worn"), (SECOND, "INFO sack filled")]
+CLOUDWATCH = {
+    "logGroup": "mill",
+    "logEvents": [{"id": "1", "timestamp": int(time * 1000), "message": line} for time, line in LINES],
+}
+BATCHES = {
+    "cloudwatch": json.dumps(CLOUDWATCH),
+    "gzipped": gzip.compress(json.dumps(CLOUDWATCH).encode()),
+    "framed": b"\0\0\0\0\x07" + json.dumps(CLOUDWATCH).encode(),
+    "loki": json.dumps(
+        {"streams": [{"stream": {"app": "mill"}, "values": [[f"{t * 1e9:.0f}", line] for t, line in LINES]}]}
+    ),
+    "azure": json.dumps(
+        {
+            "records": [
+                {"time": "2027-01-04T10:00:00Z", "app": "mill", "level": "Error", "resultDescription": "stone is worn"},
+                {
+                    "time": "2027-01-04T10:00:07Z",
+                    "app": "mill",
+                    "level": "Informational",
+                    "properties": {"message": "sack filled"},
+                },
+            ]
+        }
+    ),
+    "otlp": json.dumps(
+        {
+            "resourceLogs": [
+                {
+                    "resource": {"attributes": [{"key": "service.name", "value": {"stringValue": "mill"}}]},
+                    "scopeLogs": [
+                        {
+                            "logRecords": [
+                                {
+                                    "timeUnixNano": f"{FIRST * 1e9:.0f}",
+                                    "severityNumber": 17,
+                                    "body": {"stringValue": "stone is worn"},
+                                    "attributes": [
+                                        {"key": key, "value": {"stringValue": "debug"}}
+                                        for key in ("msg", "service", "level")
+                                    ],
+                                },
+                                {
+                                    "observedTimeUnixNano": f"{SECOND * 1e9:.0f}",
+                                    "severityText": "INFO",
+                                    "eventName": "sack filled",
+                                },
+                            ]
+                        }
+                    ],
+                }
+            ]
+        }
+    ),
+    "glued logfmt": f'ts={FIRST} app=mill level=error msg="stone is worn"\nts={SECOND} app=mill level=info msg="sack filled"',
+    "glued json": "".join(json.dumps({"ts": time, "app": "mill", "log": line}) for time, line in LINES),
+}
+
+
+@pytest.mark.parametrize("name", BATCHES)
+def test_each_entry_is_an_event_and_their_sizes_add_up(name):
+    reader = Reader()
+    assert reader.records(BATCHES[name]) == [
+        Event("stone is worn", "error", "mill"),
+        Event("sack filled", "info", "mill"),
+    ]
+    assert reader.times == [FIRST, SECOND]
+    assert sum(reader.sizes) == len(BATCHES[name])
+    assert min(reader.sizes) > 0
+
+
+def test_an_applications_own_list_is_no_batch():
+    assert event_of('{"time":"2027-01-04T10:00:00Z","records":[{"time":1},{"time":2}]}').message.startswith("records=")
+    assert event_of('{"records":[{"id":1},{"id":2}]}').message.startswith("records=")
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_glued_lines_that_start_with_a_level(line_end):
+    text = line_end.join(["INFO:mill:sack filled", "ERROR:mill:stone is worn"])
+    assert Reader().records(json.dumps({"message": text})) == [
+        Event("sack filled", "info"),
+        Event("stone is worn", "error"),
+    ]
+
+
+def test_a_level_inside_a_trace_starts_no_event():
+    text = "2027-01-04 10:00:00 ERROR save failed\na.SqlException: bad\nERROR: duplicate key\n\tat a.B.c(B.java:1)"
+    assert event_of(text).message == "save failed | cause: a.SqlException"
+
+
+def test_avro_and_protobuf_in_the_frame_are_skipped_with_one_line(caplog):
+    reader = Reader()
+    assert reader.records(b"\0\0\0\0\x07\x1astone is worn", b"\0\0\0\x01\0\0\x0a\x04mill", "next") == [Event("next")]
+    assert reader.decoder.skipped == {"avro_or_protobuf": 2}
+    assert [record.message.count("Schema Registry") for record in caplog.records] == [1]
+
+
+def test_damaged_and_endless_gzip():
+    reader = Reader()
+    assert len(reader.records(gzip.compress(b"sack filled")[:-9], gzip.compress(b"a\n" + b" " * (17 << 20), 1))) == 1
+    assert (reader.decoder.skipped, reader.decoder.altered) == ({"binary": 1}, {"cut": 1})
+
+
+def test_the_sizes_of_a_files_events_add_up():
+    text = '2027-01-04 10:00:00 ERROR 磨坊\r\n\tat a.B.c(B.java:1)\n{"msg":"a"}\nlast\n'
+    reader = Reader()
+    reader.file(text)
+    assert reader.sizes == [54, 12, 5]
+    assert sum(reader.sizes) == len(text.encode())
+
+
+def test_a_part_of_a_batch_has_the_same_columns():
+    batch = Reader().decoder.decode_records([BATCHES["cloudwatch"].encode(), b"third"], ["t", "t"])
+    part = batch.part(1, 9)
+    for column in ("messages", "labels", "origins", "times", "sizes", "sources"):
+        assert getattr(part, column)() == getattr(batch, column)()[1:]

@@ -1,0 +1,211 @@
+"""The message, the level, the service and the cause, wherever a structured record keeps them."""
+
+import json
+import random
+
+import pytest
+
+from logsim import InputSettings, Miner
+from logsim.events._syntax import Form, members
+from tests.support.events import Event, Reader, event_of
+
+
+@pytest.mark.parametrize(
+    ("fields", "level"),
+    [
+        *(({"EventID": 9, "Level": n}, level) for n, level in enumerate(["info", "fatal", "error", "warn", "info"])),
+        ({"reqId": "a", "remoteAddr": "", "level": 1}, "info"),
+        ({"channel": "app", "level": 300}, "warn"),
+        ({"levelno": 30}, "warn"),
+        ({"pid": 3, "level": 30}, "info"),
+        ({"SeverityNumber": 17}, "error"),
+        ({"pri": "28"}, "warn"),
+        ({"facility": 3, "severity": 2}, "fatal"),
+        ({"log": {"syslog": {"priority": 11}}}, "error"),
+        ({"level": 0}, "unknown"),
+        ({"level": 2}, "unknown"),
+        ({"level": 50}, "unknown"),
+        ({"severity": 1}, "unknown"),
+        ({"level": "WARN+1"}, "warn"),
+        ({"level": "Level.ERROR"}, "error"),
+        ({"error_severity": "PANIC"}, "fatal"),
+        ({"tags": ["plugins", "warning"]}, "warn"),
+    ],
+)
+def test_a_level_and_the_scale_of_its_number(fields, level):
+    assert event_of(json.dumps({"Message": "rye is low", **fields})) == Event("rye is low", level)
+
+
+def test_a_number_in_the_users_level_field_needs_no_sign():
+    records = (json.dumps({"message": "a", "rank": rank, "level": "debug"}) for rank in (3, 40, 999))
+    assert [event.level for event in Reader(level_field="rank").records(*records)] == ["error", "warn", "debug"]
+
+
+def test_a_lines_own_level_beats_its_carriers_but_not_its_applications():
+    assert event_of('{"PRIORITY":"6","MESSAGE":"ERROR no rye"}') == Event("no rye", "error")
+    assert event_of('{"level":"info","msg":"ERROR lamp tested"}') == Event("ERROR lamp tested", "info")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"kubernetes": {"container_name": "app", "labels": {"app.kubernetes.io/name": "mill", "app": "old"}}},
+        {"kubernetes": {"container": {"name": "app"}, "labels": {"app_kubernetes_io/name": "mill"}}},
+        {"kubernetes": {"container_name": "app", "pod_labels": {"app": "mill"}}},
+        {"SYSLOG_IDENTIFIER": "91d0c2aa7be4", "CONTAINER_NAME": "mill"},
+        {"resource": {"labels": {"container_name": "mill"}}},
+        {"log": {"syslog": {"appname": "mill"}}},
+    ],
+)
+def test_the_service_is_the_workload(fields):
+    assert event_of(json.dumps({"message": "a", **fields})).service == "mill"
+
+
+@pytest.mark.parametrize(
+    ("fields", "level"),
+    [
+        ({"contents": {"content": "2027-03-09 11:20:45 WARN the mill has stopped"}}, "warn"),
+        ({"n": 3, "what_happened": "the mill has stopped", "name": "the old one by the river"}, "unknown"),
+        ({"a": {"b": {"raw": "ERROR the mill has stopped"}}, "hint": "look at it soon"}, "error"),
+        ({"wrapped_line": '{"msg":"the mill has stopped","level":"warn"}'}, "warn"),
+        ({"MESSAGE": list(b"\x1b[1mthe mill has stopped\x1b[0m"), "PRIORITY": "4"}, "warn"),
+        (
+            {
+                "level": "info",
+                "msg": "record",
+                "record": {"error_severity": "ERROR", "message": "the mill has stopped"},
+            },
+            "error",
+        ),
+        ({"severity": "ERROR", "jsonPayload": {"message": "the mill has stopped"}}, "error"),
+        ({"@t": "2027-03-09T11:20:45Z", "@mt": "the mill has stopped", "message": "a property"}, "info"),
+    ],
+)
+def test_the_message_under_another_key(fields, level):
+    assert event_of(json.dumps(fields)) == Event("the mill has stopped", level)
+
+
+@pytest.mark.parametrize("key", ["comment", "search_query", "user_agent", "shopName"])
+def test_a_persons_words_are_never_the_message(key):
+    assert "rolls" not in Miner().learn(json.dumps({"stars": 2, key: "the rolls were rather dry"})).template
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        json.dumps('{"level":"warn","msg":"rye is low"}'),
+        '{"level":"warn","msg":"rye is low",}',
+        '{"level":"warn","list":[1,2,],"msg":"rye is low"},',
+        '{"level":\u00a0"warn","msg":"rye\u00a0is low"}',
+        "level=warn msg=rye is low shelf=3",
+        "level=warn msg='rye is low'",
+    ],
+)
+def test_as_loggers_really_write_it(record):
+    assert event_of(record) == Event("rye is low", "warn")
+
+
+def test_json_that_is_cut_short_keeps_its_level():
+    assert event_of('{"level":"error","msg":"the mill has st').level == "error"
+
+
+@pytest.mark.parametrize(
+    ("fields", "details"),
+    [
+        ({"thrown": {"name": "a.Outer", "cause": {"name": "a.MillException"}}}, "cause: a.MillException"),
+        (
+            {"exception": {"exception_class": "a.MillException", "exception_message": "jam"}},
+            "error: jam | cause: a.MillException",
+        ),
+        ({"Exception": "A.MillException: jam\r\n   at A.B.Grind()"}, "cause: A.MillException"),
+        (
+            {"context": {"exception": {"class": "MillException", "previous": {"class": "PDOException"}}}},
+            "cause: PDOException",
+        ),
+        (
+            {"context": {"exception": "[object] (App\\MillException(code: 0): jam at /a.php:3)"}},
+            "cause: App\\MillException",
+        ),
+        ({"exception": [{"exc_type": "KeyError", "exc_value": "rye"}]}, "error: rye | cause: KeyError"),
+        ({"exception": "ValueError: jam"}, "error: ValueError: jam"),
+        ({"rollbackErr": "jam"}, "error: jam"),
+        ({"error": {"why": "jam"}}, 'error: {"why": "jam"}'),
+        ({"phase": "Failed", "podState": "CrashLoopBackOff"}, "phase=Failed | podState=CrashLoopBackOff"),
+        ({"结果": "处理失败"}, "结果=处理失败"),
+        ({"healthy": False, "failed": True}, "failed=true | healthy=false"),
+        ({"exitCode": 3, "error_code": "E41"}, "exit_code=3 | error_code=E41"),
+        ({"status": 429}, "status=429"),
+        ({"level": "info", "reason": "idle"}, "reason: idle"),
+    ],
+)
+def test_what_fields_add_to_the_message(fields, details):
+    for record in (fields, dict(reversed(fields.items()))):
+        assert event_of(json.dumps({"msg": "ground", **record}, ensure_ascii=False)).message == f"ground | {details}"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"error": None, "errors": [], "err": {}, "lastError": ""},
+        {"success": True, "failed": False, "status": "ok", "phase": "Running"},
+        {"exit_code": 0, "errno": "0", "state_code": "00000", "grpc.code": "OK"},
+        {"code": 404, "logger": "ErrorHandler", "errors": 0, "error_count": 2},
+    ],
+)
+def test_fields_that_state_no_failure_add_nothing(fields):
+    assert event_of(json.dumps({"msg": "ground", **fields})) == Event("ground")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '2027-03-09T11:20:45Z\tERROR\tmill/a.go:8\tGrind failed\t{"sack": 3, "service": "x", "error": "stone is worn"}',
+        'E0309 11:20:45.1   1 a.go:8] "Grind failed" service="a/b" sacks=["a b"] err="stone is worn" on={"a": 1}',
+        '[2027-03-09 11:20:45] app.ERROR: Grind failed {"sack":3,"error":"stone is worn"} {"uid":"a1"}',
+    ],
+)
+def test_fields_after_a_message(line):
+    assert event_of(line) == Event("Grind failed | error: stone is worn", "error")
+
+
+def test_text_is_compared_in_nfc():
+    miner = Miner()
+    ids = {
+        miner.learn(line).template_id
+        for line in ("caf\u00e9 shut", "cafe\u0301\u00a0shut", '{"msg":"cafe\\u0301 shut"}')
+    }
+    assert len(ids) == 1
+
+
+def test_the_library_takes_text_as_text_whatever_the_encoding():
+    miner = Miner(input=InputSettings(encoding="gb18030"))
+    assert miner.learn("磨坊已停").template == miner.learn("磨坊已停".encode("gb18030")).template == "磨坊已停"
+
+
+def test_matching_takes_no_services_place():
+    miner = Miner(input=InputSettings(max_services=2))
+    miner.learn('{"msg":"ground","service":"a"}')
+    assert [miner.match(f'{{"msg":"ground","service":"{name}"}}').service for name in "xyz"] == list("xyz")
+    assert miner.learn('{"msg":"ground","service":"b"}').service == "b"
+    assert miner.match('{"msg":"ground","service":"x"}').service == "other"
+
+
+def test_the_scanner_agrees_with_the_standard_library():
+    draw = random.Random(2)
+
+    def text():
+        return "".join(draw.choices('a "\\/{}[],:\n\té磨😀\x00', k=draw.choice([0, 1, 3, 9, 40])))
+
+    def value(depth):
+        kinds = [text, lambda: draw.choice([1, -2.5e-9, True, None])]
+        kinds += [lambda: [value(depth - 1) for _ in range(draw.randrange(3))], lambda: fields(depth - 1)] * (depth > 0)
+        return draw.choice(kinds)()
+
+    def fields(depth):
+        return {text(): value(depth) for _ in range(draw.randrange(4))}
+
+    for _ in range(3000):
+        record = fields(3)
+        written = json.dumps(record, ensure_ascii=draw.random() < 0.5, indent=draw.choice([None, 1]))
+        read = members(written.encode()).items()
+        assert {key: raw.decode() if form == Form.STRING else json.loads(raw) for key, (form, raw) in read} == record
