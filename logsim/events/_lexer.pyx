@@ -75,7 +75,7 @@ cdef bint is_class_name(Text p, Text stop) noexcept:
         last -= 1
     if ends_with(p, stop, b"Exception") or ends_with(p, stop, b"Error") or memchr(p, b'=', stop - p):
         return False
-    return last > p + 1 and stop - last > 1 and is_upper(last[0]) and (is_letter(p[0]) or p[0] == b'.')
+    return last > p + 1 and stop > last and is_upper(last[0]) and (is_letter(p[0]) or p[0] == b'.')
 
 
 cdef bint is_source_line(Text p, Text stop) noexcept:
@@ -114,7 +114,7 @@ cdef Text stamp_end(Text p, Text end) noexcept:
         stop = skip_digits(whole + 1, end)
         if whole - p == 1 and stop - whole > 9 and starts_with(stop, end, b"e+00"):  # as zap prints a float
             return stop + 4
-    return stop if whole - p in (10, 13, 16, 19) and not is_alnum(peek(stop, end)) else NULL
+    return stop if whole - p in (10, 13, 14, 16, 19) and not is_alnum(peek(stop, end)) else NULL
 
 
 cdef Text skip_gap(Text p, Text end, Field* field) noexcept:
@@ -175,7 +175,9 @@ cdef void look_inside(Field* field) noexcept:
             continue
         if not level.start and level_word(p, stop):
             level = Span(p, stop)
-        elif stop == end or stop[0] not in b'-.':  # not the start of a thread's name
+        elif stop < end and stop[0] in b'-.':  # a part of a name, which may be a thread's
+            field.says = max(field.says, OUTCOME if class_of(p, stop) == FAILURE else ORDINARY)
+        else:
             if says := outcome_in(p, stop):
                 field.says = max(field.says, says)
             if stop - p > 1 and p[-1] not in b'-./$' and is_prose(p, stop):
@@ -187,6 +189,8 @@ cdef void look_inside(Field* field) noexcept:
             field.words *= level.start[-1] != b'/'  # they name a thread
         else:
             field.says, field.words = max(field.says, outcome_in(level.start, level.end)), field.words + 1
+    if field.time.start == first + 2 and first[1] == b' ':  # `[E 270104 08:15:02 web:17]`
+        field.level = field.level or level_letter(first[0])
     if field.time.start > first and field.words and not field.level:  # `[expires 2027-01-04 08:15:02]`
         field.time.start = NULL
 

@@ -2,7 +2,7 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport NAN
+from libc.math cimport NAN, fabs
 from libc.string cimport memchr
 
 from logsim.events cimport _lexer as lexer
@@ -20,6 +20,7 @@ from logsim.vocabulary import BAD_STATES, CHINESE_FAILURES, CHINESE_NEGATIONS, E
 cdef enum:
     ROOT = 1  # the scope of a record's own keys
     DEEPEST = 12
+    FAR_APART = 30 * 86400
     STATE_KEY = 1, CAUSE_KEY, SUCCESS_KEY
 
 cdef WordTable FIELD_LEVELS = WordTable(FIELD_LEVEL_WORDS)
@@ -330,6 +331,8 @@ cdef class Pairs:
         if role == LEVEL:
             if value.form == OBJECT or not (level := level_in(value)):
                 return 0
+            if level == lexer.FATAL and VAGUE <= rank < NESTED - 1000 and key.roles[0] != OUTCOME:
+                return 0  # a ticket's priority is `critical`, and a rule's type is `alert`
             found.level = level
         elif role == PARSED:
             if value.form != OBJECT or peek(skip_spaces(value.start + 1, value.end), value.end) != b'"':
@@ -358,14 +361,18 @@ cdef class Pairs:
         cdef Span text = Span(value.start, value.end)
         if value.form > LITERAL or not 9 <= text.end - text.start <= 64 or rank >= VAGUE and not self.clock.assumes_utc:
             return 0
-        if found.moment.trust > ZONE_ASSUMED and rank > found.ranks[TIME]:
+        cdef bint has_number = found.moment.trust and found.values[TIME].form == LITERAL
+        if found.moment.trust > ZONE_ASSUMED and rank > found.ranks[TIME] and not has_number:
             return 0
         if memchr(text.start, b'\\', text.end - text.start):
             text = Span(<Text>plain, unescape(text.start, text.end, plain))
         cdef Moment moment = self.clock.moment_of(text.start, text.end)
         if rank >= VAGUE:
             moment.trust = min(moment.trust, ZONE_ASSUMED)
-        if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and rank <= found.ranks[TIME]:
+        cdef bint is_better = rank <= found.ranks[TIME] if found.moment.trust else True
+        if has_number != (value.form == LITERAL) and fabs(moment.time - found.moment.time) > FAR_APART:
+            is_better = has_number  # the number is a duration in nanoseconds, and no epoch
+        if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and is_better:
             found.moment = moment
             put(found, TIME, value, rank)
         return 0

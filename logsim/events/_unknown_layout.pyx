@@ -16,6 +16,7 @@ cdef enum:
 cdef struct Passed:  # the fields since the last time or level
     int fields, words
     bint is_gist   # one of them belongs to the message, whatever follows
+    bint has_outcome
     bint is_loose  # one of them is not a number, in brackets or in a column
     Span time      # that only a level after it would show to be the line's
 
@@ -30,9 +31,9 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
     """Whether a timestamp says when the line was written, and is not part of a sentence."""
     cdef bint is_bare = field.start == field.time.start
     if is_bare and skip_digits(field.start, field.stop) == field.stop:  # it could be a count or an id
-        if passed.is_loose or field.gap == COLON or field.gap == SPACE and is_lower(peek(field.next, search.end)):
+        if passed.is_loose or field.gap == SPACE and is_lower(peek(field.next, search.end)):
             return False
-        if field.stop - field.start > 13 and field.gap == SPACE:
+        if field.stop - field.start > 14 and field.gap in (SPACE, COLON):
             return False
     if passed.is_gist or passed.fields and field.next == search.end:
         return False
@@ -43,22 +44,38 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
     return not passed.words
 
 
+cdef bint is_plain_level(Field* field) noexcept:
+    """Its word is seldom anything else."""
+    return field.level in (WARN, ERROR) or class_of(field.start, field.stop) == ONLY_A_LEVEL or field.start[0] | 32 == b'f'
+
+
+cdef bint capital_level_at(Search* search, Text p) noexcept:
+    cdef Text stop = word_end(p, search.end)
+    return stop > p and is_upper(stop[-1]) and level_word(p, stop) != UNKNOWN and peek(stop, search.end) != b':'
+
+
 cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint in_column) noexcept:
     """As against the `Error` of "Error connecting" or the `info` of "user info saved"."""
     cdef bint is_timed = has_part(&search.header, TIME_PART) or passed.time.start != NULL
     if passed.is_loose and not is_timed:
         return False
+    if not is_upper(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next):
+        return False  # a logger that is called `alert`
     if field.kind == BRACKET or in_column:
         return True
+    if passed.words and not is_plain_level(field):  # "SERVICE ALERT"
+        return False
     if field.is_letter:
         return is_timed and field.gap >= PADDING and not passed.is_loose
     if is_upper(field.stop[-1]) or is_upper(field.start[1]):
         return True
     if not is_timed:
         return not passed.fields and stamp_end(field.next + (peek(field.next, search.end) == b'['), search.end) != NULL
-    if passed.words:
-        return False
-    return field.gap != SPACE or not passed.is_loose and class_of(field.start, field.stop) == ONLY_A_LEVEL
+    if passed.words:  # "cache error: full", but not "no error: ..."
+        return field.gap == COLON and field.level >= WARN and not passed.has_outcome
+    if field.gap != SPACE or field.start[0] >= 128:  # Chinese sets no space inside a sentence
+        return True
+    return not passed.is_loose and class_of(field.start, field.stop) == ONLY_A_LEVEL
 
 
 cdef bint starts_with_trouble(Search* search, Field* field) noexcept:
@@ -78,12 +95,15 @@ cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
         return False
     if not passed.words or passed.time.start:
         return True
+    if field.kind != BRACKET and not is_upper(field.stop[-1]):
+        return False
     return field.kind == BRACKET or field.gap != SPACE or field.level <= INFO or class_of(field.start, field.stop) == ONLY_A_LEVEL
 
 
 cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     """False where the field shows that the message has begun."""
-    cdef bint is_word = field.kind == WORD and not in_column
+    cdef bint is_shouted = field.gap == SPACE and skip_letters(field.start, field.stop) == field.stop and is_upper(field.stop[-1])
+    cdef bint is_word = (field.kind == WORD or is_shouted) and not in_column
     if is_word and (field.start[0] >= 128 or class_of(field.start, field.stop) == FUNCTION_WORD):
         return False
     if field.time.start and passed.words <= 1 and not passed.is_gist:
@@ -91,7 +111,8 @@ cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     passed.fields += 1
     passed.words += is_word
     passed.is_loose |= not (in_column or field.kind in (BRACKET, NUMBER))
-    passed.is_gist |= field.says != ORDINARY or field.stop[-1] == b'=' or is_word and field.gap == COLON
+    passed.has_outcome |= field.says == OUTCOME
+    passed.is_gist |= field.says != ORDINARY and not field.level or field.stop[-1] == b'=' or is_word and field.gap == COLON
     passed.is_gist |= is_word and (ends_with(field.start, field.stop, b"ed") or ends_with(field.start, field.stop, b"ing"))
     return passed.words <= MOST_WORDS
 
@@ -100,7 +121,7 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
     """Finds the time and the level. Returns where the header surely reaches, and the separator there."""
     cdef Header* header = &search.header
     cdef Text p = search.line, reach = p
-    cdef Passed passed = Passed(0, 0, False, False, Span(NULL, NULL))
+    cdef Passed passed = Passed(0, 0, False, False, False, Span(NULL, NULL))
     cdef Field field
     cdef unsigned char mark_before = 0
     cdef bint in_column, is_anchor, may_cut
@@ -118,11 +139,11 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
                 if passed.time.start:
                     set_part(search, TIME_PART, passed.time.start, passed.time.end)
                 header.level, is_anchor, may_cut = field.level, True, may_cut_up_to_level(&field, &passed)
-            elif not passed.is_loose and starts_with_trouble(search, &field):
+            elif not (passed.is_loose or capital_level_at(search, field.next)) and starts_with_trouble(search, &field):
                 header.level, is_anchor = field.level, True
             header.traits |= LEVEL_STAYS if header.level and not may_cut else 0
         if may_cut:
-            reach, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, Span(NULL, NULL))
+            reach, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, False, Span(NULL, NULL))
         elif is_anchor or not pass_over(&field, &passed, in_column):
             break
         if header.level and has_part(header, TIME_PART):
@@ -210,7 +231,7 @@ cdef bint is_logger(Field* field, Text end) noexcept:
     if not (holds(p, stop, b'.') or holds(p, stop, b':')):
         return has_lower(p, stop) and field.gap == DASH and not is_digit(field.next[0]) and not holds(p, stop, b'/')
     if field.gap == COLON and not (is_class_name(p, stop) or is_source_line(p, stop) or find(p, stop, b"::")):
-        return field.next[0] >= 128 or holds(field.next, end, b' ')  # not the key of `retry.limit: 5`
+        return False  # as likely the subject: `config.yaml: not found`
     return field.gap >= PADDING or field.next[0] == b'[' or after_trace_pair(field.next, end) != NULL
 
 

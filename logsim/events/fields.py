@@ -27,17 +27,20 @@ _CHAINED = "cause previous InnerException innerException inner_exception"
 # count only at the top of a record, and a vague message gives way to one in a container.
 FIELDS = {
     "message": "@mt msg message @m short_message log MESSAGE Message @message MessageTemplate RenderedMessage "
-    "textPayload Msg | event text body Body content contents.content event.line resultDescription properties.Log",
-    "outcome": "status Status state result outcome event.outcome",
+    "textPayload Msg M 消息 | event text body Body content contents.content event.line resultDescription properties.Log "
+    "displayMessage 内容",
+    "outcome": "status Status state result outcome event.outcome outcome.result result.status status.phase",
     "cause": f"error err errors {_under(_EXCEPTIONS, 'message Message msg errmsg exception_message exc_value value')} "
     "error_message errorMessage errmsg err_msg errMsg Error",
     "level": "level log.level severity levelname lvl loglevel log_level logLevel level_name levelName @l s Level "
     "LogLevel LEVEL Severity error_severity severity_text severityText SeverityText @level level.name "
-    "LevelDisplayName at priority log.syslog.severity.name syslog.severity_label | status tags type",
+    "level.levelStr _meta.logLevelName LevelDisplayName L 级别 at log.syslog.severity.name syslog.severity_label "
+    "| status priority tags type",
     "time": "timestamp time ts @t t.$date Timestamp TimeStamp Time timeMillis instant.epochSecond asctime datetime "
     "datetime.date time.timestamp log_time time_local time_iso8601 eventTime EventTime event_time eventtime "
-    "TimeCreated TimeGenerated _SOURCE_REALTIME_TIMESTAMP __REALTIME_TIMESTAMP _time unixTime StartUTC @timestamp "
-    "| date start_time created created_at createdAt published t T CreationTime stageTimestamp lastTimestamp",
+    "TimeCreated TimeGenerated _SOURCE_REALTIME_TIMESTAMP __REALTIME_TIMESTAMP _time unixTime StartUTC "
+    "timestamp.seconds timestampSeconds __time__ EdgeStartTimestamp 时间 @timestamp "
+    "| date start_time startTime started_at _meta.date created created_at createdAt published t T CreationTime stageTimestamp lastTimestamp",
     "date": "date Date",
     "clock": "time Time",
     "service": "service.name service service_name serviceName | app_name appname app application "
@@ -46,18 +49,18 @@ FIELDS = {
     "container.name _container_name CONTAINER_NAME resource.labels.service_name resource.labels.container_name "
     "resource.labels.function_name tags._container_name_ tags.container.name labels.container SYSLOG_IDENTIFIER "
     "ident programname log.syslog.appname logGroup",
-    "reason": "reason",
+    "reason": "reason outcome.reason",
     "trace": f"stack_trace stacktrace stackTrace {_under(_EXCEPTIONS, 'stack_trace stacktrace stack StackTrace')} "
     "exception Exception throwable @x stack exc_info traceback full_message",
     "type": _under(_EXCEPTIONS, "type Type class name kind exception_class exc_type className ClassName")
     + " exc_type exception_class exception_type error_type errorType",
     "method": "method req.method request.method request_method http.method http.request.method http_method "
-    "httpMethod httpRequest.requestMethod RequestMethod Method verb",
+    "httpMethod httpRequest.requestMethod RequestMethod ClientRequestMethod Method verb",
     "route": "route http.route path url.path uri URI request_uri requestURI req.url req.path request.uri request.url "
-    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath Path request",
+    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath ClientRequestURI Path request",
     "status": "status_code statusCode StatusCode res.statusCode res.status response.status response.status_code "
     "response.statusCode http.status_code http.status http.response.status_code http_status httpStatus http_code "
-    "response_code httpRequest.status DownstreamStatus responseStatus.code resp status Status | code response",
+    "response_code httpRequest.status DownstreamStatus EdgeResponseStatus responseStatus.code resp status Status | code response",
     "exit_code": "exit_code exitCode exit_status process.exit_code returncode",
     "rpc_code": "grpc.code grpc_code grpc.status rpc.grpc.status_code",
     "error_code": f"{_under('error err', 'code')} error_code errorCode errcode err_code errno sqlstate state_code",

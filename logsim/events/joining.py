@@ -17,7 +17,9 @@ _UNINDENTED_FRAME = re.compile(r"^#\d++ |:in [`']")  # PHP's and Ruby's
 _IN_TRACE = re.compile(
     r"runtime stack:|Next [\w\\]++: |exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
 )
-_UNCAUGHT = ("Exception in thread", "Unhandled exception", "Unhandled Exception", "panic:", "fatal error:")
+_UNCAUGHT = re.compile(
+    r"Exception in thread|Unhandled [eE]xception|panic:|fatal error:|\S{1,500}:\d++:in [`'].*: .* \([A-Z][\w:]*+\)$"
+)
 _CLOSING = re.compile(r'[)\]}]{1,4}[,;]?$|"\}++(?: \[\]| \{.*+)?$')
 _TAGS = re.compile(r"(?:\[[\w.:-]{1,64}+\](?: |$))++")  # Rails puts them before each line of a trace
 _MEMBER = re.compile(r'[ \t]++"[^"]*+"(?: ?:|,?$)')  # of JSON spread over lines
@@ -87,9 +89,9 @@ class _Trace:
     """Also takes indented lines, JSON spread over lines, a private key, and the message below a bare header."""
 
     def __init__(self, first: str, starts: EventStarts) -> None:
-        self._first, self._has_header = first, starts.has_header
+        self._first, self._has_header, self._has_level = first, starts.has_header, starts.has_level
         header = starts.headers.of(first[:LONGEST_LINE])
-        self._awaits_message = bool(first) and header.message == len(first) and bool(header.layout)
+        self._awaits_message = bool(first) and header.message == len(first) and bool(header.layout or header.is_timed)
         self._has_tags = self._awaits_message or first.startswith("[")
         self._in_trace = FRAME.match(first) is not None
         self._in_key = first.endswith("PRIVATE KEY-----") and "-----END " not in first
@@ -127,6 +129,8 @@ class _Trace:
             return JOINS
         if _indent(line) <= _indent(self._first) or (self._has_header(line) and not _MEMBER.match(line)):
             return APART
+        if self._has_level(line) and self._has_level(self._first):
+            return APART
         if _is_json(line) and not self._first.endswith(("{", "[", ":")):
             return APART
         return UNDECIDED if self._undecided else JOINS
@@ -140,7 +144,7 @@ class _Trace:
         if line.startswith(PYTHON_CHAIN) and self._in_trace:
             self._awaits_traceback = True
             return JOINS
-        if self._has_header(line) or line.startswith(_UNCAUGHT) or (_is_json(line) and not self._in_message):
+        if self._has_header(line) or _UNCAUGHT.match(line) or (_is_json(line) and not self._in_message):
             return APART
         if self._awaits_exception or (self._in_trace and line.startswith("Caused by:") and not self._undecided):
             self._awaits_exception, self._in_message = False, True

@@ -47,7 +47,8 @@ class InputSettings(Section, frozen=True):
         check_patterns("drop", self.drop)
         for name in self.label_paths:
             if not _LABEL_NAME.fullmatch(name) or name in _RESERVED_LABELS:
-                raise ValueError(f"labels: {name!r} cannot be a label's name; give it another, as in `team: the.path`")
+                fault = "is taken" if name in _RESERVED_LABELS else "may hold only letters, digits and _"
+                raise ValueError(f"labels: the name {name!r} {fault}; choose another, as in `team: the.path`")
         if len(self.label_paths) > MOST_LABELS:
             raise ValueError(f"labels: at most {MOST_LABELS}")
 

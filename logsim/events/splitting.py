@@ -29,6 +29,11 @@ class EventStarts:
         line = line[:LONGEST_LINE]
         return bool(self._header_pattern and self._header_pattern.match(line)) or self.headers.of(line).is_timed
 
+    def has_level(self, line: str) -> bool:
+        """Whether the line starts with a level and no time. A space or two may align the level to the right."""
+        header = self.headers.of(line[:LONGEST_LINE])
+        return bool(header.level and header.message) and not (header.is_timed or line.startswith(("\t", "    ")))
+
     def entries(self, text: str) -> list[bytes]:
         """Some shippers glue lines together. Each of those starts as the first does, and a trace's lines do not."""
         lines = _LINE.findall(text.lstrip("\r\n"))
@@ -47,14 +52,12 @@ class EventStarts:
             return self.own_start
         if self._is_whole_start(first):
             return self._is_whole_start
-        return self._has_level if self._has_level(first) else None
+        return self._starts_or_has_level if self.has_level(first) else None
 
     def _is_whole_start(self, line: str) -> bool:
         if line[:1].isspace():
             return False
         return self._has_message(line) or (not line.startswith("{") and self.has_header(line))
 
-    def _has_level(self, line: str) -> bool:
-        return self._is_whole_start(line) or (
-            not line[:1].isspace() and bool(self.headers.of(line[:LONGEST_LINE]).level)
-        )
+    def _starts_or_has_level(self, line: str) -> bool:
+        return self._is_whole_start(line) or self.has_level(line)

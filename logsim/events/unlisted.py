@@ -16,6 +16,7 @@ LONGEST_VALUE = 200
 DEEPEST = 3
 
 _MESSAGE_KEYS = FIELDS["message"].partition("|")[0].split()
+_ARGUMENTS = ("data", "args")  # where JavaScript's loggers list what they were called with
 _OTHER_ROLES = frozenset(" ".join(FIELDS[role] for role in ("cause", "reason", "trace", "route", "time")).split())
 _NAMES_MESSAGE = re.compile(r"(?:msg|message|text|line|log|content|description|summary|details?)$", re.IGNORECASE)
 # Their values read like sentences, but are a person's words or a thing's name.
@@ -46,6 +47,10 @@ def _strings(text: bytes, depth: int = 1) -> Iterator[tuple[str, bytes, int]]:
             yield from _strings(value, depth + 1)
         elif form == Form.ARRAY and key in _MESSAGE_KEYS:
             yield key, _joined(items(value)), depth
+        elif form == Form.ARRAY and key in _ARGUMENTS:
+            yield from (
+                ("message", first, depth) for kind, first in items(value)[:1] if kind == Form.STRING and b" " in first
+            )
 
 
 def _joined(parts: list[tuple[int, bytes]]) -> bytes:

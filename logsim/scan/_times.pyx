@@ -201,7 +201,9 @@ cdef Text clock_after(Text date_end, Text end, Stamp* stamp) noexcept:
         stop = after_character(stop, end, "期") if stop else after_character(p, end, "周")
         if stop and end - stop > 3:
             p = after_space(stop + 3, end)
-    elif stop := after(p, end, "][") or after(p, end, " - ") or after(p, end, " | ") or after(p, end, "::"):
+    elif stop := after(p, end, "][") or after(p, end, "::"):
+        p = stop
+    elif stop := after(p, end, " - ") or after(p, end, " -- ") or after(p, end, " | "):
         p = stop
     elif peek(p, end) in b' T-_:,;|\t':
         p = skip_spaces(p + 1, min(end, p + 3))

@@ -82,6 +82,11 @@ HEADERS = [
     ("2027-01-04 08:15:02 INFO trace_id=5b0e71c2 span_id= c.s.Cart - ", "info", ""),
     ("2027-01-04 08:15:02 5b0e71c290aa4c1d8e570c6f1d2ab344 INFO ", "info", ""),
     ("2027-01-04 08:15:02 INFO [TID:N/A] [main] ", "info", ""),
+    ("2027-01-04 08:15:02,117 - alert - INFO - ", "info", ""),
+    ("2027-01-04 08:15:02 [error] INFO c.s.Cart - ", "info", ""),
+    ("[W 270104 08:15:02 web:1798] ", "warn", ""),
+    ("2027-01-04 08:15:02 错误 ", "error", ""),
+    ("1799050502: ", "unknown", ""),
     ("[ERROR] ", "error", ""),
     ("WARN[0012] ", "warn", ""),
 ]
@@ -133,6 +138,10 @@ def test_a_header_is_cut_off(header, level, service):
         "Failed login: user 7",
         "created user: amy",
         "retry.limit: 5",
+        "config.yaml: not found",
+        "[payment-failed-7] order closed",
+        "SERVICE ALERT: web1 is fine",
+        "cache error: full",
         "got ERROR from the till",
         "user info saved",
     ],
@@ -150,7 +159,14 @@ def test_a_sentences_first_word_is_a_level_only_if_it_names_trouble():
 
 @pytest.mark.parametrize(
     ("message", "level"),
-    [("got ERROR from the till", "error"), ("[job failed] WARN again", "warn"), ("W tray is warm", "warn")],
+    [
+        ("got ERROR from the till", "error"),
+        ("[job failed] WARN again", "warn"),
+        ("W tray is warm", "warn"),
+        ("general: error: no zone", "error"),
+        ("no error: all well", "unknown"),
+        ("HOST ALERT: web1 is up", "unknown"),
+    ],
 )
 def test_a_level_that_cannot_be_cut_off_still_counts(message, level):
     assert header_of(f"2027-01-04 08:15:02 {message}") == (message, level, "")

@@ -139,6 +139,11 @@ def test_the_users_pattern_says_where_events_start():
             "panic: runtime error: invalid memory address",
         ),
         (
+            "till.rb:4:in `open': no drawer (KeyError)\n\tfrom till.rb:9:in `<main>'\n",
+            "till.rb:4:in `open': no drawer (KeyError)",
+        ),
+        ("2027-03-09T11:20:45.1+00:00\nORA-00600: no drawer\n", "ORA-00600: no drawer"),
+        (
             "/app/till.js:4\ndrawer.pull()\n       ^\n\nTypeError: no drawer\n    at /app/till.js:4:8\n"
             "\nNode.js v20.1.0\n",
             "/app/till.js:4 | cause: TypeError",
@@ -167,6 +172,15 @@ def test_indented_lines_belong_to_the_event_above():
     text = f"stock:\n  rye 4\n\n\twheat 9\nsettings = {{\n  a: 1\n}}\n  {NEXT}"
     assert messages(text) == ["stock:", "settings = {", "till reopened"]
     assert messages("    all\n    indented\n      more\n") == ["all", "indented"]
+
+
+def test_a_level_that_is_aligned_to_the_right_is_no_indent():
+    text = "ERROR till crashed\n WARN till is slow\n    ERROR quoted from the till\n INFO till reopened\n"
+    assert (
+        messages(text)
+        == [event.message for event in Reader().records(text)]
+        == ["till crashed", "till is slow", "till reopened"]
+    )
 
 
 def test_two_json_lines_are_never_joined():
