@@ -111,7 +111,10 @@ class Sharing:
             return
         for template in templates:
             known = self._in_topic.get(template.id)
-            if template.removed:
+            if known and template.is_forgotten:
+                del self._in_topic[template.id]
+                self._send(template.id, None)
+            elif template.removed:
                 # One that was only adopted, and left for want of room, is for its users to withdraw.
                 if known and not self._miner.get(template.id):
                     del self._in_topic[template.id]
@@ -131,9 +134,11 @@ class Sharing:
         idle_since = now - self._idle_time
         self.publish((template for template in self._miner.index if template.last_seen >= idle_since), now)
         for shared_id, (_, last_seen) in list(self._in_topic.items()):
-            if last_seen < idle_since or not self._miner.get(shared_id):
+            known = self._miner.get(shared_id)
+            is_withdrawn = last_seen < idle_since or (known and known.is_forgotten)
+            if is_withdrawn or not known:
                 del self._in_topic[shared_id]
-            if last_seen < idle_since:
+            if is_withdrawn:
                 self._send(shared_id, None)
 
     def close(self) -> None:

@@ -155,6 +155,8 @@ class Place:
         is_first = not any(traits & words.WORD for traits in self._traits_before)
         if _most(values, Value.is_wording) or (is_first and _most(values, Value.is_function)):
             return WORDING
+        if self._steady_words == 1 and self._lead.endswith("ing"):  # `Starting watch` and `Starting server`
+            return WORDING
         if {"".join(value.texts).lower() for value in values} == {"true", "false"} or self._is_field:
             return ANNOUNCED
         is_typed = any(value.is_typed() for value in values)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from logsim.events._batch import EventBatch
 from logsim.mining import words
@@ -15,14 +16,23 @@ from logsim.mining.index import TemplateIndex, is_wide
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import shape_of
-from logsim.mining.upgrades import in_first_release, is_same_but_for_masks
+from logsim.mining.upgrades import forerunners, is_same_but_for_masks
 from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
 EVERY_WORD = 2**64 - 1  # as a signature
 MOST_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
-UPGRADE_GRACE = 86400  # seconds in which an outcome that the first release masked is not news
 MOST_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
+
+
+class StoredTemplate(NamedTuple):
+    id: str
+    text: str
+    first_seen: float
+    last_seen: float
+    hits: int
+    successor: str | None = None
+    service: str | None = None  # the one that logs it most
 
 
 class MessageMiner:
@@ -83,29 +93,30 @@ class MessageMiner:
         return list(changes)
 
     def restore(
-        self,
-        stored: Iterable[tuple[str, float, float, int, str | None]],
-        rules_changed: float = -math.inf,
-        upgraded: float = -math.inf,
+        self, stored: Iterable[StoredTemplate], rules_changed: float = -math.inf, upgraded: float = -math.inf
     ) -> None:
-        """Loads (text, first seen, last seen, hits, successor's id) rows, in which successors come first.
+        """Loads templates, of which successors must come first.
 
-        Those last seen before `rules_changed` were made by another release or with other masks, and those
-        first seen before `upgraded` by version 0.1.
+        Those last seen before `rules_changed` were made by another release or with other masks, and those first seen
+        before `upgraded` by version 0.1.
         """
         self._rules_changed, self._upgraded = rules_changed, upgraded
-        for text, first_seen, last_seen, hits, successor_id in stored:
-            template = self.pinned.get(template_id(text)) or Template(Shape(text), first_seen)
-            template.first_seen, template.last_seen, template.hits = first_seen, last_seen, hits
+        for row in stored:
+            template = self.pinned.get(row.id) or Template(Shape(row.text), row.first_seen)
+            template.first_seen, template.last_seen, template.hits = row.first_seen, row.last_seen, row.hits
             if template.name:
                 continue
-            if successor := self.index.by_id.get(successor_id or ""):
+            if template.id != row.id:
+                template.forget_text(template, row.id)
+            if successor := self.index.by_id.get(row.successor or ""):
                 self.index.supersede(template, successor.current)
-            elif successor_id and successor_id not in self.pinned:  # the capacity has been lowered
+            elif row.successor and row.successor not in self.pinned:  # the capacity has been lowered
                 template.removed = True
                 self._note_change(template)
             else:
                 self._add(template, fold(template.text))
+                if row.service is not None:
+                    self._assign(template, row.service)
         for pinned in self.pinned.values():
             self._inherit_first_seen(pinned)
         self._changes = {template: None for template in self._changes if template.removed}
@@ -139,9 +150,12 @@ class MessageMiner:
         if not template:
             template, is_lasting = self._learn(shape, service, now)
         if template.current.service is None and template.current in self.index.live:
-            self.index.assign(template.current, service)
-            self._caps.add(template.current, service)
+            self._assign(template.current, service)
         return template, signature if is_lasting else None
+
+    def _assign(self, template: Template, service: str) -> None:
+        self.index.assign(template, service)
+        self._caps.add(template, service)
 
     def _known(self, shape: Shape, now: float) -> Template | None:
         if not (template := self.index.best_covering(shape)):
@@ -298,8 +312,6 @@ class MessageMiner:
         for stored in self._candidates(template.shape):
             if self._is_outdated(stored, template.shape):
                 template.first_seen = min(template.first_seen, stored.first_seen)
-        if template.first_seen < self._upgraded + UPGRADE_GRACE:
-            for former in in_first_release(template.shape):
-                for stored in self._candidates(former):
-                    if stored.first_seen < self._upgraded and is_same_but_for_masks(former, stored.shape):
-                        template.first_seen = min(template.first_seen, stored.first_seen)
+        if template.first_seen < self._upgraded + self._idle_time:
+            former = [stored.first_seen for stored in forerunners(template, self.index, self._upgraded)]
+            template.first_seen = min([template.first_seen, *former])

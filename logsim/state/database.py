@@ -101,7 +101,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
             with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
                 connection.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;"
-                    "PRAGMA cache_size = -32768;"
+                    "PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;"  # a text that is forgotten leaves no trace
                 )
                 _migrate(connection)
                 yield connection

@@ -1,5 +1,6 @@
 """Keeps what the sinks have gathered pending, by partition, until it is known to count. Only that is ever shown."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -56,7 +57,10 @@ class Ledger:
         self._new_meta: dict[str, Any] = {}
         if meta.get("rules") != pipeline.rules_digest:
             self._new_meta |= {"rules": pipeline.rules_digest, "rules_changed": now}
-        pipeline.miner.restore(store.templates(), (meta | self._new_meta)["rules_changed"])
+        if "upgraded" not in meta:  # only version 0.1 stored offsets without it
+            self._new_meta["upgraded"] = now if self.positions else -math.inf
+        meta |= self._new_meta
+        pipeline.miner.restore(store.templates(), meta["rules_changed"], meta["upgraded"])
         self._counts.series.bring_back_to(now)
         self._keep_services_in_use()
         self.confirm({}, now)

@@ -97,21 +97,26 @@ class SeriesTable:
         self._score_waiting(homeless, now)
         scores = self._waiting
         rivals = _Rivals(self.own, now, is_live) if len(self.own) + len(homeless) > budget else None
-        while rivals and len(self.own) > budget:  # the budget was lowered
-            self._retire((rivals.ordinary or rivals.errors).pop())
+        while rivals and len(self.own) > budget and (loser := rivals.weakest()):  # the budget was lowered
+            self._retire(loser)
+        largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if rivals and self.own else ("", 0)
+        excess = size - budget // 2  # of a service that holds over half of the budget, which others may take
+        its_own = _Rivals(self.own, now, is_live, largest) if excess > 0 else None
         left_out: Counter[tuple[str, str]] = Counter()  # by service and level
-        for key in sorted(homeless, key=lambda key: (key[2] not in ERROR_LEVELS, -scores[key])):
-            if (
-                key[0] != OTHER
-                and rivals
-                and len(self.own) >= budget
-                and (loser := rivals.loser_to(key, scores[key], budget))
-            ):
-                self._retire(loser)
+        for key in sorted(
+            homeless, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
+        ):
+            if key[0] != OTHER and rivals and len(self.own) >= budget:
+                if its_own and key[1] != largest and excess > 0:
+                    loser, excess = its_own.weakest(), excess - 1
+                else:
+                    loser = (its_own if its_own and key[1] == largest else rivals).loser_to(key, scores[key], budget)
+                if loser:
+                    self._retire(loser)
             if key[0] != OTHER and len(self.own) < budget:
                 self._count(self.own, key, homeless[key], now).score = scores.pop(key)
-                if rivals and key[2] in ERROR_LEVELS:
-                    rivals.error_count += 1
+                for counted in filter(None, (rivals, its_own)):
+                    counted.error_count += key[2] in ERROR_LEVELS
             else:
                 left_out[key[1:]] += homeless[key]
         for (service, level), events in left_out.items():
@@ -139,15 +144,31 @@ class SeriesTable:
 class _Rivals:
     """The series that a newcomer could displace, the weakest last. One still held at 0 has not had its say."""
 
-    def __init__(self, own: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool]) -> None:
+    def __init__(
+        self, own: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool], service: str | None = None
+    ) -> None:
         self._own = own
-        self._scores = {key: series.score_at(now) if is_live(key[0]) else 0 for key, series in own.items()}
-        ranked = sorted(own, key=lambda key: (bool(own[key].held_until), self._scores[key]), reverse=True)
+        self._scores = {
+            key: series.score_at(now) if is_live(key[0]) else 0
+            for key, series in own.items()
+            if service in (None, key[1])
+        }
+        ranked = sorted(self._scores, key=lambda key: (bool(own[key].held_until), self._scores[key]), reverse=True)
         self.errors = [key for key in ranked if key[2] in ERROR_LEVELS and self._scores[key]]
         self.ordinary = [key for key in ranked if key[2] not in ERROR_LEVELS or not self._scores[key]]
         self.error_count = len(self.errors)
 
+    def weakest(self) -> SeriesKey | None:
+        self._skip_retired()
+        return ranked.pop() if (ranked := self.ordinary or self.errors) else None
+
+    def _skip_retired(self) -> None:
+        for ranked in (self.ordinary, self.errors):
+            while ranked and ranked[-1] not in self._own:
+                ranked.pop()
+
     def loser_to(self, newcomer: SeriesKey, score: float, budget: int) -> SeriesKey | None:
+        self._skip_retired()
         # Twice the score, so that two of a kind do not keep changing places.
         if (
             self.ordinary

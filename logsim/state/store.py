@@ -11,6 +11,7 @@ import msgspec
 
 from logsim.events.labels import OTHER_SERVICE
 from logsim.mining._shape import Template
+from logsim.mining.miner import StoredTemplate
 from logsim.pacing import Partition
 from logsim.state.series import Series, SeriesKey
 
@@ -59,13 +60,15 @@ class Store:
     def meta(self) -> dict[str, Any]:
         return dict(self._connection.execute("SELECT key, value FROM meta"))
 
-    def templates(self) -> Iterator[tuple[str, float, float, int, str | None]]:
-        """Rows for `MessageMiner.restore`: live templates first, the longest idle first."""
-        return self._connection.execute("""
-            SELECT text, first_seen, max(templates.last_seen, coalesce(max(counts.last_seen), 0)) AS seen,
-                   coalesce(sum(events), 0), successor
+    def templates(self) -> Iterator[StoredTemplate]:
+        """For `MessageMiner.restore`: live templates first, the longest idle first."""
+        rows = self._connection.execute("""
+            SELECT id, text, first_seen, max(templates.last_seen, coalesce(max(counts.last_seen), 0)) AS seen,
+                   coalesce(sum(events), 0), successor,
+                   (SELECT service FROM counts WHERE template_id = id ORDER BY events DESC LIMIT 1)
             FROM templates LEFT JOIN counts ON template_id = id GROUP BY id ORDER BY successor IS NOT NULL, seen, id
         """)
+        return map(StoredTemplate._make, rows)
 
     def series(self) -> dict[SeriesKey, Series]:
         return {row[:3]: Series(*row[3:]) for row in self._connection.execute("SELECT * FROM series")}

@@ -11,6 +11,7 @@ from logsim.mining._shape import template_id
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess
 from tests.support.state import NAMES
+from tests.support.templates import each, sentences
 
 WIDE = "the nightly sweep went through <*> and found nothing to mend"
 COMPACTED = {"cleanup.policy": "compact"}
@@ -40,6 +41,17 @@ def texts_in(broker, shared: str) -> set[str]:
         while not (message := consumer.poll(TIMEOUT)).error():
             latest[message.key()] = message.value()
     return {json.loads(value)["text"] for value in latest.values() if value}
+
+
+def test_the_texts_that_free_text_supersedes_leave_the_topic(full_broker, tmp_path):
+    shared, topic = unique_name(), full_broker.create_topic(partitions=1)
+    lines = each("passed on to the hall @", sentences(30))
+    full_broker.produce(topic, lines[:10])
+    with replica(full_broker, topic, shared, tmp_path) as daemon:
+        daemon.wait_for_events(10)
+        daemon.wait_for(lambda: texts_in(full_broker, shared) == set(lines[:10]), "the narrow templates")
+        full_broker.produce(topic, lines[10:])
+        daemon.wait_for(lambda: texts_in(full_broker, shared) == {"passed on to the hall <TEXT>"}, "one template")
 
 
 def test_replicas_converge_on_the_same_ids_and_a_new_one_starts_warm(full_broker, tmp_path):

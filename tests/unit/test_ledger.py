@@ -10,6 +10,7 @@ from logsim.mining._shape import Shape, Template
 from logsim.state.database import writing
 from tests.support.books import Books
 from tests.support.daemon import total
+from tests.support.templates import each, sentences
 
 WORDS = ["amber", "birch", "cedar", "delta", "ember", "fjord", "grove", "heath", "inlet", "jetty", "knoll", "larch"]
 FORMS = [
@@ -225,3 +226,18 @@ def test_a_restart_with_the_same_rules_dates_no_new_message_as_old(connection):
     books.count(["scrubbed 12"], 1)
     books.checkpoint(1)
     assert Books(connection, 50).count(["scrubbed nothing"], 60)[0].first_seen == 60
+
+
+def test_the_texts_that_free_text_supersedes_leave_no_trace_and_their_ids_resolve(tmp_path):
+    lines = each("passed on to the hall @", sentences(30))
+    word = lines[0].split()[-1]
+    with writing(tmp_path) as connection:
+        books = Books(connection, 0)
+        narrow = books.count(lines[:10], 0)[0].id
+        books.checkpoint(0)
+        assert word in books.exposition()
+        books.count(lines[10:], 1)
+        books.checkpoint(1)
+        assert word not in books.exposition()
+        assert Books(connection, 2).pipeline.miner.get(narrow).current.text == "passed on to the hall <TEXT>"
+    assert not any(word.encode() in path.read_bytes() for path in tmp_path.iterdir())

@@ -8,7 +8,7 @@ import pytest
 from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
-from logsim.mining.miner import MessageMiner
+from logsim.mining.miner import MessageMiner, StoredTemplate
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
@@ -215,7 +215,7 @@ def test_miners_that_adopt_each_others_templates_agree_in_any_order(seed):
 def test_a_stored_message_is_not_new_after_the_masks_change(before, after):
     stored = learn(MessageMiner(MiningSettings(**before)), "sku-kettle sold out")
     miner = MessageMiner(MiningSettings(**after))
-    miner.restore([(stored.text, 100, 100, 5, None)], rules_changed=500)
+    miner.restore([StoredTemplate(stored.id, stored.text, 100, 100, 5)], rules_changed=500)
     template = learn(miner, "sku-kettle sold out", now=900)
     assert template.id != stored.id
     assert template.first_seen == 100

@@ -99,3 +99,12 @@ def test_a_lowered_budget_keeps_errors_and_the_busiest():
     after = Table(budget=2, stored=before.series.own)
     after.count(1)
     assert (after.shown, after.retired) == ({"b": 50, "e1": 1}, 25)
+
+
+def test_one_services_flood_leaves_the_others_their_series():
+    table = SeriesTable(MetricsSettings(series_budget=10), {})
+    for second in range(0, 600, 60):
+        flood = {(f"junk{second}-{number}", "gate", "error"): 1000 for number in range(30)}
+        quiet = {(f"quiet{number}", "shop", "info"): 1 for number in range(4 if second else 0)}
+        table.update(flood | quiet, second, lambda _: True)
+        assert (len(table.own), quiet.keys() - table.own.keys()) == (10, set())
