@@ -9,7 +9,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.string cimport memchr
 
 from logsim.events._frames cimport may_be_continued, may_be_frame, may_continue, may_hold_frames
-from logsim.events._lexer cimport CONTAINER, ENVELOPE, FIELDS_FOLLOW, ROUTE_PART, STATUS_PART, TIME_PART, has_part, part_of
+from logsim.events._lexer cimport *
 from logsim.events._syntax cimport logfmt_key_end
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
@@ -61,7 +61,8 @@ cdef bint may_go_on(Header* header, Span line) noexcept:
         return False
     if line.start + header.message == line.end:
         return True
-    return has_part(header, TIME_PART) and peek(part_of(header, TIME_PART, line.start).end, line.end) in b',"' and holds(line.start, line.end, b'"')
+    cdef Text time_end = part_of(header, TIME_PART, line.start).end
+    return time_end > line.start and peek(time_end, line.end) in b',"' and holds(time_end, line.end, b'"')
 
 
 @cython.final

@@ -44,8 +44,9 @@ cdef inline Span cut(Span span, Py_ssize_t longest) noexcept:
 
 cdef bint contains(Span text, Span piece) noexcept:
     cdef Text p = text.start
-    while text.end - p >= length_of(piece) and (p := <Text>memchr(p, piece.start[0], text.end - p - length_of(piece) + 1)):
-        if not memcmp(p, piece.start, length_of(piece)):
+    cdef Py_ssize_t length = length_of(piece)
+    while text.end - p >= length and (p := <Text>memchr(p, piece.start[0], text.end - p - length + 1)):
+        if not memcmp(p, piece.start, length):
             return True
         p += 1
     return False
@@ -163,7 +164,8 @@ cdef bint read_request(Found* found, Span route, Span* method, Span* path) noexc
 
 cdef bint has_request(Found* found) noexcept:
     cdef Span method, path
-    return has(found, ROUTE) and read_request(found, Span(found.values[ROUTE].start, found.values[ROUTE].end), &method, &path)
+    cdef Value* route = &found.values[ROUTE]
+    return has(found, ROUTE) and read_request(found, Span(route.start, route.end), &method, &path)
 
 
 cdef Span request_of(EventBatch batch, Found* found) except *:
@@ -200,6 +202,7 @@ cdef int add_code(EventBatch batch, Context* context, Found* found, int role, co
 
 cdef int add_cause(EventBatch batch, Context* context, Found* found) except -1:
     cdef Span error = NOTHING, root = NOTHING, trace
+    cdef const char* name = b"error: "
     cdef int role = CAUSE if has(found, CAUSE) else REASON
     cdef bint is_whole = has(found, role) and found.values[role].form > LITERAL
     if has(found, role) and not (is_whole and (has(found, TRACE) or has(found, TYPE) or has(found, ERROR_CODE))):
@@ -212,8 +215,10 @@ cdef int add_cause(EventBatch batch, Context* context, Found* found) except -1:
     if not (length_of(root) or length_of(error) or memchr(trace.start, b'\n', length_of(trace))):
         error = trace if find(trace.start, trace.end, b"Error") or find(trace.start, trace.end, b"Exception") else error
     error = first_words(error)
-    if not says_nothing(error):  # the reason for something routine is no error
-        add_named(batch, context, b"reason: " if role == REASON and has(found, role) and 0 < context.level < WARN else b"error: ", error)
+    if role == REASON and has(found, role) and 0 < context.level < WARN:  # the reason for something routine is no error
+        name = b"reason: "
+    if not says_nothing(error):
+        add_named(batch, context, name, error)
     if not says_nothing(root) and not contains(error, root):
         add_named(batch, context, b"cause: ", root)
     return add_code(batch, context, found, ERROR_CODE, b"error_code=", error)
@@ -228,7 +233,7 @@ cdef int add_details(EventBatch batch, Context* context, Found* found) except -1
     cdef Value* status = &found.values[STATUS]
     add_code(batch, context, found, EXIT_CODE, b"exit_code=", NOTHING)
     add_code(batch, context, found, RPC_CODE, b"grpc_code=", NOTHING)
-    cdef bint has_status = has(found, STATUS) and (length_of(request) or found.ranks[STATUS] < VAGUE or found.ranks[STATUS] >= NESTED)
+    cdef bint has_status = has(found, STATUS) and (length_of(request) > 0 or not is_vague(found.ranks[STATUS]))
     if has_status and not length_of(request) and status.start[0] >= b'4':
         add_named(batch, context, b"status=", Span(status.start, status.end))
     add_cause(batch, context, found)

@@ -2,7 +2,7 @@
 
 from libc.string cimport memchr
 
-from logsim.events._text cimport PARENTHESIS, SLASH, find
+from logsim.events._text cimport PARENTHESIS, SLASH, find, holds
 from logsim.scan._bytes cimport *
 
 from logsim.events.traces import FRAME_STARTS
@@ -41,7 +41,9 @@ cdef bint may_be_frame(Text p, Text end, int signs) noexcept:
     if not (signs & SLASH or signs & PARENTHESIS and end[-1] == b')'):
         return False
     stop = token_end(p, end)
-    return find(p, stop, b".go:") != NULL or end[-1] == b')' and memchr(p, b'(', stop - p) and memchr(p, b'.', stop - p) or starts_with(p, end, b"panic(")
+    if end[-1] == b')' and holds(p, stop, b'(') and (holds(p, stop, b'.') or starts_with(p, end, b"panic(")):
+        return True
+    return find(p, stop, b".go:") != NULL
 
 
 cdef bint may_hold_frames(Text p, Text end) noexcept:

@@ -33,13 +33,13 @@ cdef inline Text run_end(Text p, Text end, unsigned char stopper) noexcept:
 
 cdef bint is_label(Text p, Text stop) noexcept:
     """A host's or a program's name, and not the start of a sentence."""
-    if not (is_alnum(p[0]) or p[0] == b'_') or lexer.level_word(p, stop - (stop[-1] == b':')) or stop[-1] == b':':
+    if not (is_alnum(p[0]) or p[0] in b'_#') or lexer.level_word(p, stop - (stop[-1] == b':')) or stop[-1] == b':':
         return False
     if memchr(p, b'=', stop - p) or lexer.class_of(p, stop) in (lexer.FAILURE, lexer.OUTCOME, lexer.FUNCTION_WORD):
         return False
     if is_http_method(p, stop):
         return False
-    return not (is_upper(p[0]) and lexer.is_prose(p, stop) and (ends_with(p, stop, b"ed") or ends_with(p, stop, b"ing")))
+    return not (is_upper(p[0]) and lexer.is_participle(p, stop))
 
 
 cdef Text program_end(Text p, Text end, Span* value) noexcept:
@@ -118,6 +118,7 @@ cdef Text csv_end(Text p, Text end, Span* value) noexcept:
 cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) noexcept:
     """Where the node's field ends, or NULL. Sets `value` if only a piece of the field is its value."""
     cdef Text stop
+    cdef int fewest, most
     cdef unsigned char first = peek(p, end)
     if node.step == BLANKS:
         return skip_spaces(p, end) if p < end and first <= 32 else NULL
@@ -153,9 +154,9 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         return p + 1 + (starts_with(p, end, b"D0 ")) if header.level and not is_letter(peek(p + 1, end)) else NULL
     if PRIORITY <= node.step <= STATUS:
         stop = skip_digits(p, end)
-        if node.step == NUMBER:
-            return stop if stop > p else NULL
-        return stop if (1 <= stop - p <= 3 if node.step == PRIORITY else stop - p == (3 if node.step == STATUS else 1)) else NULL
+        fewest = 3 if node.step == STATUS else 1
+        most = 1 if node.step == SEVERITY else LONGEST_RAW if node.step == NUMBER else 3
+        return stop if fewest <= stop - p <= most else NULL
     if node.step == ID:
         return lexer.id_end(p, end)
     if node.step == ADDRESS:

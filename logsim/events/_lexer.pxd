@@ -30,7 +30,7 @@ cdef struct Search:
 cdef enum WordClass:
     ORDINARY, OUTCOME, FAILURE, FUNCTION_WORD, ONLY_A_LEVEL, TRACE_KEY
 
-cdef enum Kind:
+cdef enum FieldKind:
     NOTHING, STAMP, BRACKET, NUMBER, WORD, NAME
 
 cdef enum Gap:  # what follows a field, in rising order of how much it sets the field off
@@ -39,7 +39,7 @@ cdef enum Gap:  # what follows a field, in rising order of how much it sets the 
 cdef struct Field:
     Text start, stop, next
     Span time
-    Kind kind
+    FieldKind kind
     Gap gap
     unsigned char mark  # the separator in the gap, or 0
     Level level
@@ -65,6 +65,7 @@ cdef WordClass outcome_in(Text p, Text stop) noexcept
 cdef Level level_word(Text p, Text stop) noexcept
 cdef Level level_letter(unsigned char letter) noexcept
 cdef bint is_prose(Text p, Text stop) noexcept
+cdef bint is_participle(Text p, Text stop) noexcept
 cdef bint is_class_name(Text p, Text stop) noexcept
 cdef bint is_source_line(Text p, Text stop) noexcept
 cdef Text word_end(Text p, Text end) noexcept

@@ -68,6 +68,10 @@ cdef bint is_prose(Text p, Text stop) noexcept:
     return p == stop
 
 
+cdef bint is_participle(Text p, Text stop) noexcept:
+    return is_prose(p, stop) and (ends_with(p, stop, b"ed") or ends_with(p, stop, b"ing"))
+
+
 cdef bint is_class_name(Text p, Text stop) noexcept:
     """`shop.Cart`, `c.s.Cart$Saver#41`; but not an exception."""
     cdef Text last = stop

@@ -108,7 +108,7 @@ cdef class LineReader:
         if not (text.end - text.start >= SHORTEST_FRAGMENT or may_be_continued(text.start, text.end)):
             if not may_continue(text_below.start, text_below.end):
                 return True
-        return self.starts_event(text_below) and (text.end - text.start < SHORTEST_FRAGMENT or text_below.start[0] != b'{')
+        return text.end - text.start < SHORTEST_FRAGMENT and self.starts_event(text_below)
 
     cdef bint starts_event(self, Span text) except -1:
         cdef Header header

@@ -57,9 +57,17 @@ cdef inline bint has(const Found* found, int role) noexcept:
     return found.roles >> role & 1
 
 
+cdef inline bint is_vague(int rank) noexcept:
+    return VAGUE <= rank < VAGUE + 1000
+
+
 cdef inline void put(Found* found, int role, Value value, int rank) noexcept:
     found.roles |= <uint64_t>1 << role
     found.values[role], found.ranks[role] = value, rank
+
+
+cdef inline void forget(Found* found, int role) noexcept:
+    found.roles &= ~(<uint64_t>1 << role)
 
 
 cdef void clear(Found* found) noexcept
@@ -82,7 +90,9 @@ cdef class Pairs:
 
     cdef Text read_json(self, Text p, Text end, Found* found) except? NULL
     cdef bint read_logfmt(self, Text p, Text end, Found* found) except -1
-    cdef Text read_object(self, Text p, Text end, Found* found, int scope, int penalty, bint is_container, int depth) except? NULL
+    cdef Text read_object(
+        self, Text p, Text end, Found* found, int scope, int penalty, bint is_container, int depth
+    ) except? NULL
     cdef Text read_below(self, Key* key, Span name, Text p, Text end, Found* found, int penalty, int depth) except? NULL
     cdef int take(self, Key* key, Span name, Value value, Found* found, int penalty) except -1
     cdef int offer(self, Key* key, int role, int rank, Value value, Found* found) except -1

@@ -14,8 +14,8 @@ from logsim.scan._word_table cimport WordTable
 
 import re
 
+from logsim import vocabulary
 from logsim.events.levels import CHOSEN_FIELD_LEVELS, FIELD_LEVEL_WORDS
-from logsim.vocabulary import BAD_STATES, CHINESE_FAILURES, CHINESE_NEGATIONS, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
 
 cdef enum:
     ROOT = 1  # the scope of a record's own keys
@@ -26,12 +26,12 @@ cdef enum:
 cdef WordTable FIELD_LEVELS = WordTable(FIELD_LEVEL_WORDS)
 # By its last word, a key that is not listed can still say how things went.
 cdef WordTable LAST_WORDS = WordTable({
-    STATE_KEY: " ".join(STATE_KEYS | {"phase", "code"}),
-    CAUSE_KEY: " ".join(ERROR_KEYS),
-    SUCCESS_KEY: " ".join(SUCCESS_KEYS | {"ready"}),
+    STATE_KEY: " ".join(vocabulary.STATE_KEYS | {"phase", "code"}),
+    CAUSE_KEY: " ".join(vocabulary.ERROR_KEYS),
+    SUCCESS_KEY: " ".join(vocabulary.SUCCESS_KEYS | {"ready"}),
 })
-cdef WordTable BAD_WORDS = WordTable({1: " ".join(FAILURES | BAD_STATES)})
-cdef object find_chinese_failure = re.compile("|".join(CHINESE_FAILURES | CHINESE_NEGATIONS)).search
+cdef WordTable BAD_WORDS = WordTable({1: " ".join(vocabulary.FAILURES | vocabulary.BAD_STATES)})
+cdef object find_chinese_failure = re.compile("|".join(vocabulary.CHINESE_FAILURES | vocabulary.CHINESE_NEGATIONS)).search
 cdef uint64_t ONE = 1
 cdef uint64_t NESTED_ROLES = (ONE << LABEL) - (ONE << CAUSE) | ONE << LEVEL | ONE << SERVICE
 
@@ -193,10 +193,11 @@ cdef class KeyTable:
 
     cdef inline Key* get(self, int parent, Span name) noexcept:
         cdef unsigned int place = place_of(parent, name)
+        cdef Py_ssize_t length = name.end - name.start
         cdef Key* key
         while self.places[place]:
             key = &self.keys[self.places[place]]
-            if key.parent == parent and key.length == name.end - name.start and not memcmp(key.name, name.start, key.length):
+            if key.parent == parent and key.length == length and not memcmp(key.name, name.start, length):
                 return key
             place = (place + 1) % 8192
         return NULL
@@ -273,7 +274,9 @@ cdef class Pairs:
                 return NULL
         return p + 1 if peek(p, end) == b'}' else NULL
 
-    cdef Text read_below(self, Key* key, Span name, Text p, Text end, Found* found, int penalty, int depth) except? NULL:
+    cdef Text read_below(
+        self, Key* key, Span name, Text p, Text end, Found* found, int penalty, int depth
+    ) except? NULL:
         """An object under a known key; or a list of them, as of chained exceptions, of which the last counts."""
         cdef Text stop
         cdef Value value
@@ -304,7 +307,7 @@ cdef class Pairs:
             return 0
         if penalty < NESTED // 2:
             found.signs |= key.signs
-        if value.form == LITERAL and not is_digit(peek(value.start + (peek(value.start, value.end) == b'-'), value.end)):
+        if value.form == LITERAL and is_letter(peek(value.start, value.end)):  # true, false, null or NaN
             return 0
         if value.start == value.end:
             found.has_blank_message |= key.roles[0] == MESSAGE and key.role_count > 0 and not penalty
@@ -331,7 +334,7 @@ cdef class Pairs:
         if role == LEVEL:
             if value.form == OBJECT or not (level := level_in(value)):
                 return 0
-            if level == lexer.FATAL and VAGUE <= rank < NESTED - 1000 and key.roles[0] != OUTCOME:
+            if level == lexer.FATAL and is_vague(rank) and key.roles[0] != OUTCOME:
                 return 0  # a ticket's priority is `critical`, and a rule's type is `alert`
             found.level = level
         elif role == PARSED:
@@ -381,13 +384,13 @@ cdef class Pairs:
         """What only the whole record shows: the scale of a level's number, and a time that is in two fields."""
         cdef int number, place
         cdef Scale* scale
-        if has(found, LEVEL_NUMBER) and not (found.level and found.ranks[LEVEL] < (0 if found.ranks[LEVEL_NUMBER] < 0 else VAGUE)):
+        if has(found, LEVEL_NUMBER) and not word_beats_number(found):
             number = number_in(found.values[LEVEL_NUMBER])
             for place in range(MOST_SCALES):
                 scale = &self.table.scales[place]
                 if found.scales >> place & 1 and scale.levels[number] and shows(found.signs, scale):
                     found.level, found.level_is_transport = scale.levels[number], scale.is_transport
-                    found.roles &= ~(ONE << LEVEL)
+                    forget(found, LEVEL)
                     break
         if not found.level and found.signs & self.table.info_signs:
             found.level = lexer.INFO
@@ -395,6 +398,11 @@ cdef class Pairs:
             joined = text_of(found.values[DATE])[:32] + b" " + text_of(found.values[CLOCK])[:32]
             found.moment = self.clock.moment_of(span_of(joined).start, span_of(joined).end)
         return 0
+
+
+cdef inline bint word_beats_number(Found* found) noexcept:
+    """Unless the word's key is vague, or the user has chosen the number's."""
+    return has(found, LEVEL) and found.ranks[LEVEL] < (0 if found.ranks[LEVEL_NUMBER] < 0 else VAGUE)
 
 
 cdef inline bint shows(uint32_t signs, Scale* scale) noexcept:

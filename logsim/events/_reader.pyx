@@ -45,6 +45,16 @@ cdef inline bint is_utf8_text(Span record) noexcept:
     return record.start == record.end or record.start[0] not in (0, 0x0A, 0x1F, 0xFE, 0xFF)
 
 
+cdef inline bint is_one_clean_line(Span text) noexcept:
+    cdef int signs = signs_of(text.start, text.end)
+    return not (signs & LINE_BREAK or needs_cleaning(text.start, text.end, signs))
+
+
+cdef inline bint ends_fields(Text p, Text end) noexcept:
+    """Only the line's end, or Monolog's second set of fields, may follow."""
+    return peek(p, end) in b'\r\n' or peek(skip_spaces(p, end), end) in b'[{\0'
+
+
 cdef inline void start_context(Context* context, Span service, bint in_file) noexcept:
     memset(context, 0, <size_t>&context.labels - <size_t>context)
     context.service, context.in_file = service, in_file
@@ -168,12 +178,11 @@ cdef class Reader:
         """A record, or an envelope's message, as it came."""
         cdef Span text = line.text
         cdef Layout* layout = &line.layout
-        cdef int signs
         # Pairs seldom come twice, so they are read before anything is looked up.
         if layout.kind == JSON and self.read_json(text, context):
             return 0
-        if layout.kind == LOGFMT and self.own_header is None and not (signs := signs_of(text.start, text.end)) & LINE_BREAK:
-            if not needs_cleaning(text.start, text.end, signs) and self.read_logfmt(first_line(text, 0), False, context):
+        if layout.kind == LOGFMT and self.own_header is None and is_one_clean_line(text):
+            if self.read_logfmt(first_line(text, 0), False, context):
                 return 0
         self.classifier.finish(line)
         if layout.facts & MAY_BE_UNCLEAN and needs_cleaning(text.start, text.end, layout.signs):
@@ -219,7 +228,8 @@ cdef class Reader:
                 return self.read_text(unescaped(self.batch, value), context)
         if text.end - line.start == 1 and context.in_file and line.start[0] in b'[]':  # around an export's objects
             return self.sink.skip("empty")
-        if self.own_header is not None and not header.traits & lexer.CONTAINER and (own := self.own_header(str_of(line))):
+        own = None if self.own_header is None or header.traits & lexer.CONTAINER else self.own_header(str_of(line))
+        if own is not None:
             message = self.apply_own_header(own, header, context)
             describe_message(layout, message)
             return self.read_message(text, message, layout, context)
@@ -252,7 +262,7 @@ cdef class Reader:
     cdef Span apply_header(self, Header* header, Span line, Context* context) except *:
         """Notes what the header says, and returns the message."""
         cdef Span part, message = Span(skip_spaces(line.start + header.message, line.end), line.end)
-        cdef bint is_timed = has_part(header, lexer.TIME_PART)
+        cdef bint is_timed = has_part(header, lexer.TIME_PART), is_cut_off = not header.traits & lexer.LEVEL_STAYS
         cdef int priority = 0
         cdef Found found
         if is_timed:
@@ -263,8 +273,8 @@ cdef class Reader:
             while part.start < part.end:
                 priority, part.start = priority * 10 + part.start[0] - 48, part.start + 1
             context.level, context.level_is_transport = (<Text>SEVERITIES)[priority % 8], True
-        elif header.level and (not context.level or context.level_is_transport or is_timed and not header.traits & lexer.LEVEL_STAYS):
-            if not header.traits & lexer.LEVEL_STAYS or header.level > context.level:
+        elif header.level and (not context.level or context.level_is_transport or is_timed and is_cut_off):
+            if is_cut_off or header.level > context.level:
                 context.level, context.level_is_transport = header.level, False
         elif header.level and header.level != context.level and not is_timed:
             header.message, message = 0, line  # it only starts like a level, since its record gives another
@@ -275,7 +285,8 @@ cdef class Reader:
         if has_part(header, lexer.HOST_PART):
             note_label(context, HOST, part_of(header, lexer.HOST_PART, line.start))
         if has_part(header, lexer.MESSAGE_PART):
-            return self.batch.keep(bytes_of(part_of(header, lexer.MESSAGE_PART, line.start)).replace(b'""', b'"').strip())
+            column = bytes_of(part_of(header, lexer.MESSAGE_PART, line.start))
+            return self.batch.keep(column.replace(b'""', b'"').strip())
         if has_part(header, lexer.ROUTE_PART):
             clear(&found)
             note_part(&found, METHOD, header, lexer.METHOD_PART, line.start)
@@ -330,6 +341,7 @@ cdef class Reader:
             stop = read_value(message.start, message.end, &value)
             if stop and value.start < value.end and peek(stop, message.end) <= 32:
                 if self.pairs.read_logfmt(skip_spaces(stop, message.end), message.end, &found):
+                    forget(&found, ROUTE)  # such a message says what happened, and its routes would only split it
                     add_details(self.batch, context, &found)
                     return first_line(clean_text(self.batch, value), LINE_BREAK)
         p = message.start
@@ -338,7 +350,7 @@ cdef class Reader:
                 break
             if p > message.start and (p[-1] == b'\t' or is_usual and p[-1] == b' ') and peek(p + 1, end) == b'"':
                 stop = self.pairs.read_json(p, end, &found)
-                if (peek(skip_spaces(stop, end), end) in b'[{\0' or peek(stop, end) in b'\r\n') if stop else is_usual and has(&found, TRACE):
+                if ends_fields(stop, end) if stop else is_usual and has(&found, TRACE):  # a trace's lines may be lost
                     add_details(self.batch, context, &found)
                     message.end = trimmed(message.start, p)
                     break
@@ -367,16 +379,17 @@ cdef class Reader:
         self.note_fields(&found, context)
         cdef Value* message = &found.values[MESSAGE]
         cdef Span inner = found.inner
+        cdef bint has_gist = has(&found, MESSAGE) or has_request(&found)
         if has(&found, MESSAGE) and found.ranks[MESSAGE] < VAGUE:  # unless it only names the record that it wraps
             if not (inner.start and bytes_of(found.inner_key) == text_of(message[0])):
                 inner.start = NULL
-        elif not inner.start and has(&found, PARSED) and not (has(&found, MESSAGE) or has_request(&found) or found.has_blank_message):
+        elif not inner.start and has(&found, PARSED) and not (has_gist or found.has_blank_message):
             inner = Span(found.values[PARSED].start, found.values[PARSED].end)
         if inner.start:
             add_details(self.batch, context, &found)
             context.envelopes += 1
             return self.read_text(inner, context) == 0
-        if has(&found, MESSAGE) or has_request(&found):
+        if has_gist:
             return self.read_fields(&found, context) == 0
         return self.read_unlisted(text, &found, context) == 0
 

@@ -70,7 +70,9 @@ cdef class Sink:
         cdef int label = self.label_of(context) + max(context.level, context.least_level)
         for place in range(KNOWN_LABELS if context.has_labels else 0):
             stop = put_label(stop, context, place)
-        cdef Text kept = <Text>memcpy(batch.allocate(stop - source), source, stop - source) if stop > source else <Text>""
+        cdef Text kept = b""
+        if stop > source:
+            kept = <Text>memcpy(batch.allocate(stop - source), source, stop - source)
         cdef double time = context.moment.time if context.moment.trust else self.default_time
         batch.append()[0] = Event(
             message.start, message.end - message.start, label, self.origin, time, kept, stop - source, 0

@@ -15,7 +15,8 @@ cdef extern from *:
             memcpy(&c, p + (place < length - 16 ? place : length - 16), 16);
             breaks = (Bytes)((c == 10) | (c == 13));
             found |= ((Bytes)(((c < 32) & (c != 9)) | (c == 127)) & ~breaks & 1) | (breaks & 2) | (c & 128)
-                | ((Bytes)(c == '#') & 4) | ((Bytes)(c == '/') & 8) | ((Bytes)(c == '(') & 16) | ((Bytes)(c == '{') & 32);
+                | ((Bytes)(c == '#') & 4) | ((Bytes)(c == '/') & 8)
+                | ((Bytes)(c == '(') & 16) | ((Bytes)(c == '{') & 32);
         }
         memcpy(halves, &found, 16);
         halves[0] |= halves[1];

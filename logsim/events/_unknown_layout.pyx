@@ -11,6 +11,7 @@ from logsim.scan._bytes cimport *
 
 cdef enum:
     MOST_FIELDS = 12  # before the time and the level, and after them
+    MOST_BEFORE_TIME = 4
     MOST_WORDS = 2    # before a level; more make a sentence
 
 cdef struct Passed:  # the fields since the last time or level
@@ -35,7 +36,7 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
             return False
         if field.stop - field.start > 14 and field.gap in (SPACE, COLON):
             return False
-    if passed.is_gist or passed.fields and field.next == search.end:
+    if passed.is_gist or passed.fields > MOST_BEFORE_TIME or passed.fields and field.next == search.end:
         return False
     if has_part(&search.header, TIME_PART):  # a relay adds its own time, and perhaps a host, before the line's
         return passed.fields <= 1 and not passed.words
@@ -46,7 +47,9 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
 
 cdef bint is_plain_level(Field* field) noexcept:
     """Its word is seldom anything else."""
-    return field.level in (WARN, ERROR) or class_of(field.start, field.stop) == ONLY_A_LEVEL or field.start[0] | 32 == b'f'
+    if field.level == FATAL:
+        return field.start[0] in b'fF'
+    return field.level >= WARN or class_of(field.start, field.stop) == ONLY_A_LEVEL
 
 
 cdef bint capital_level_at(Search* search, Text p) noexcept:
@@ -61,6 +64,8 @@ cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint i
         return False
     if not is_upper(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next):
         return False  # a logger that is called `alert`
+    if field.kind == BRACKET and field.is_letter:  # not the (C) of a copyright
+        return field.start[0] == b'[' and (is_timed or field.start[1] in b'DIWE')
     if field.kind == BRACKET or in_column:
         return True
     if passed.words and not is_plain_level(field):  # "SERVICE ALERT"
@@ -93,17 +98,17 @@ cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
     """One word before a level is a logger or a host, unless it reads like "got ERROR from the till"."""
     if passed.is_gist or field.says or field.words > 1 and not field.time.start or passed.words > 1:
         return False
-    if not passed.words or passed.time.start:
+    if field.kind != BRACKET and not is_upper(field.stop[-1]) and passed.is_loose and not passed.time.start:
+        return False  # "db:5432 error: refused"
+    if not passed.words or passed.time.start or field.kind == BRACKET or field.gap != SPACE:
         return True
-    if field.kind != BRACKET and not is_upper(field.stop[-1]):
-        return False
-    return field.kind == BRACKET or field.gap != SPACE or field.level <= INFO or class_of(field.start, field.stop) == ONLY_A_LEVEL
+    return field.level <= INFO or class_of(field.start, field.stop) == ONLY_A_LEVEL
 
 
 cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     """False where the field shows that the message has begun."""
-    cdef bint is_shouted = field.gap == SPACE and skip_letters(field.start, field.stop) == field.stop and is_upper(field.stop[-1])
-    cdef bint is_word = (field.kind == WORD or is_shouted) and not in_column
+    cdef bint is_capitals = skip_letters(field.start, field.stop) == field.stop and is_upper(field.stop[-1])
+    cdef bint is_word = (field.kind == WORD or is_capitals and field.gap == SPACE) and not in_column
     if is_word and (field.start[0] >= 128 or class_of(field.start, field.stop) == FUNCTION_WORD):
         return False
     if field.time.start and passed.words <= 1 and not passed.is_gist:
@@ -112,8 +117,8 @@ cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     passed.words += is_word
     passed.is_loose |= not (in_column or field.kind in (BRACKET, NUMBER))
     passed.has_outcome |= field.says == OUTCOME
-    passed.is_gist |= field.says != ORDINARY and not field.level or field.stop[-1] == b'=' or is_word and field.gap == COLON
-    passed.is_gist |= is_word and (ends_with(field.start, field.stop, b"ed") or ends_with(field.start, field.stop, b"ing"))
+    passed.is_gist |= field.says != ORDINARY and not field.level or field.stop[-1] == b'='
+    passed.is_gist |= is_word and (field.gap == COLON or is_participle(field.start, field.stop))
     return passed.words <= MOST_WORDS
 
 
@@ -220,7 +225,7 @@ cdef bint is_logger(Field* field, Text end) noexcept:
     cdef Text p = field.start, stop = field.stop
     cdef unsigned char character
     cdef Py_ssize_t place
-    if field.kind != NAME or field.says or not (is_letter(p[0]) or p[0] == b'.'):
+    if field.kind != NAME or field.says or not (is_letter(p[0]) or p[0] == b'.' or ends_with(p, stop, b".exe")):
         return False
     for place in range(stop - p):
         character = p[place]
@@ -235,8 +240,42 @@ cdef bint is_logger(Field* field, Text end) noexcept:
     return field.gap >= PADDING or field.next[0] == b'[' or after_trace_pair(field.next, end) != NULL
 
 
+cdef bint is_context_at(Search* search, Text p) noexcept:
+    cdef Field field
+    next_field(search, p, 0, &field)
+    return field.kind == BRACKET and field.next < search.end and (is_context(&field) or is_trace_bracket(&field))
+
+
+cdef bint is_header_bracket(Search* search, Field* field, bint follows_logger) noexcept:
+    """One of a row of brackets is header only if the next is too."""
+    if field.gap == DASH and not field.says and (field.words <= 1 or holds(field.start, field.stop, b'0')):
+        return True
+    if not (is_context(field) or follows_logger and starts_with(field.start, field.stop, b"[-]")):
+        return False
+    return field.gap != GLUED or field.next[0] != b'[' or is_context_at(search, field.next)
+
+
+cdef bint is_process_id(Field* field, bint in_column) noexcept:
+    """Three digits are as likely a status, and a number with only a space after it starts a sentence."""
+    if field.stop - field.start == 3:
+        return False
+    return in_column or field.mark == b']' or field.gap == DASH and field.next - field.stop > 3
+
+
+cdef Text after_remark(Search* search, Field* name) noexcept:
+    """A program's name, one field that is no word, and the dash that ends a header: `mill.exe *64 - `."""
+    cdef Field remark
+    if name.gap != SPACE or not holds(name.start, name.stop, b'.') or not is_letter(name.start[0]) or name.says:
+        return NULL
+    next_field(search, name.next, 0, &remark)
+    return remark.next if remark.kind == NAME and not is_alnum(remark.start[0]) and remark.gap == DASH else NULL
+
+
 cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexcept:
-    """Past the thread, the process id, the logger, the source line and trace ids."""
+    """Past the thread, the process id, the logger, the source line and trace ids.
+
+    A field that could be either is header only if a logger comes after it.
+    """
     cdef Text end = search.end, reach = p, stop
     cdef Field field
     cdef WordClass doubt = ORDINARY  # what the fields since `reach` say
@@ -250,9 +289,7 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
             break
         in_column = field.mark != 0 and field.mark == mark_before and field.gap == COLUMN and field.next[0] != b'{'
         if field.kind == BRACKET:
-            if p == reach and is_context(&field) and (field.gap != GLUED or field.next[0] != b'[' or is_context_at(search, field.next)):
-                reach = field.next
-            elif field.gap == DASH and not (doubt or field.says or tags) and (field.words <= 1 or holds(p, field.stop, b'0')):
+            if not (doubt or tags) and is_header_bracket(search, &field, is_named) and (p == reach or field.gap == DASH):
                 reach = field.next
             elif (tags := tags + 1) > 2:
                 break
@@ -264,8 +301,10 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
                 return after_trace_ids(search, reach)
         elif field.kind == NAME and not is_named and is_class_name(field.start, field.stop):
             return p if tags and field.start[-1] == b' ' and not doubt else reach  # it may be the message's subject
-        elif field.kind == NUMBER:  # a process id, unless a sentence starts with a number
-            if p == reach and field.stop - p != 3 and (in_column or field.mark == b']' or field.gap == DASH and field.next - field.stop > 3):
+        elif field.kind == NAME and p == reach and (stop := after_remark(search, &field)) and stop < end:
+            return stop
+        elif field.kind == NUMBER:
+            if p == reach and is_process_id(&field, in_column):
                 reach = field.next
             elif not (in_column or field.gap == SPACE or field.gap == PADDING):
                 break
@@ -278,16 +317,10 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
     return reach
 
 
-cdef bint is_context_at(Search* search, Text p) noexcept:
-    cdef Field field
-    next_field(search, p, 0, &field)
-    return field.kind == BRACKET and field.next < search.end and (is_context(&field) or is_trace_bracket(&field))
-
-
 cdef void read_unknown_header(Search* search) noexcept:
     cdef unsigned char mark = 0
     cdef Text reach = after_anchors(search, &mark)
-    if reach > search.line and not search.header.traits & LEVEL_STAYS:
+    if reach > search.line:
         reach = after_context(search, reach, mark)
         search.header.traits |= 0 if search.header.level else ENVELOPE
     search.header.message = reach - search.line

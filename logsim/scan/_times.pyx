@@ -126,7 +126,8 @@ cdef Text zone_end(Text p, Text end, Stamp* stamp) noexcept:
 cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept:
     """From the end of the hour's digits in `8时30分5秒`."""
     cdef int minute, second = 0
-    cdef Text stop = after_character(p, end, "时") or after_character(p, end, "点") or after_character(p, end, "時"), more
+    cdef Text stop = after_character(p, end, "时") or after_character(p, end, "点") or after_character(p, end, "時")
+    cdef Text more
     if not (stop and (stop := number(stop, end, 1, 2, &minute)) and (stop := after_character(stop, end, "分"))):
         return NULL
     if (more := number(stop, end, 1, 2, &second)) and (more := after_character(more, end, "秒")):
@@ -223,7 +224,9 @@ cdef Text chinese_date_end(Text p, Text end, Stamp* stamp) noexcept:
         stamp.date[1] = CHINESE_MONTHS.get(p, stop) if stop < end else 0
         if not stamp.date[1]:
             return NULL
-    if not ((stop := after_character(stop, end, "月")) and (stop := number(skip_spaces(stop, end), end, 1, 2, &stamp.date[2]))):
+    if not (stop := after_character(stop, end, "月")):
+        return NULL
+    if not (stop := number(skip_spaces(stop, end), end, 1, 2, &stamp.date[2])):
         return NULL
     if more := after_character(stop, end, "日"):
         return clock_after(more, end, stamp) or (more if stamp.has_year else NULL)
