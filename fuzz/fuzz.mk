@@ -17,11 +17,12 @@ fuzz-kernel fuzz-pipeline: fuzz-%: $(FUZZ)/built
 		$(FUZZ)/venv/bin/python fuzz/fuzz.py $* -dict=fuzz/words.dict -max_len=4096 -timeout=60 \
 		-max_total_time=$(FUZZ_SECONDS) -artifact_prefix=$(FUZZ)/ -print_final_stats=1 $(FUZZ_INPUT)
 
-$(FUZZ)/built: pyproject.toml setup.py $(KERNEL) $(shell find logsim -name '*.py')
+$(FUZZ)/built: pyproject.toml setup.py $(KERNEL) $(shell find logsim -name '*.py' -o -name '*.toml') | install
 	$(PYTHON) -m venv $(FUZZ)/venv
 	rm -rf $(FUZZ)/source
 	mkdir -p $(FUZZ)/source $(FUZZ)/corpus
 	tar -c --exclude='*.so' logsim pyproject.toml setup.py MANIFEST.in README.md | tar -x -C $(FUZZ)/source
 	CC=clang LDSHARED='clang -shared' CFLAGS='-fsanitize=address,fuzzer-no-link -fno-omit-frame-pointer' \
 		$(FUZZ)/venv/bin/pip install --quiet atheris ./$(FUZZ)/source
+	$(BIN)/python fuzz/write_samples.py $(FUZZ)/corpus
 	touch $@

@@ -4,12 +4,13 @@ fuzz.py kernel|pipeline [libFuzzer's options] CORPUS...
 """
 
 import sys
+from typing import Any
 
 import atheris
 
 with atheris.instrument_imports(include=["logsim"]):
     import logsim.events.otlp  # noqa: F401  the decoder would import it too late to be instrumented
-    from logsim.events._batch import EventBatch, split_header
+    from logsim.events._batch import EventBatch
     from logsim.events.decoder import Decoder
     from logsim.events.lines import decode_lines
     from logsim.events.settings import InputSettings
@@ -28,41 +29,38 @@ unraisable: list[BaseException | None] = []
 sys.unraisablehook = lambda report: unraisable.append(report.exc_value)
 
 
-def new_decoder(quick: bool) -> Decoder:
-    decoder = Decoder(InputSettings(max_services=100_000), REDACTOR.redact)
-    decoder.takes_plain_lines = quick
-    return decoder
+SETTINGS, NOW = InputSettings(labels=("host", "team")), 1_800_000_000
+CACHED, UNCACHED = (Decoder(SETTINGS, REDACTOR.redact, cached) for cached in (True, False))
 
 
-QUICK, SLOW = new_decoder(quick=True), new_decoder(quick=False)
-
-
-def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[str, tuple[str, str], int]]:
-    return [
-        (message, decoder.labels.names(label), origin)
-        for batch in batches
-        for message, label, origin in zip(batch.messages(), batch.labels(), batch.origins(), strict=True)
-    ]
+def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[Any, ...]]:
+    """The first column is the message, and the second the origin. Frees the labels' places."""
+    events = []
+    for batch in batches:
+        labels = [(*decoder.labels.names(label), decoder.labels.values(label)) for label in batch.labels()]
+        columns = (batch.messages(), batch.origins(), labels, batch.times(), batch.sizes(), batch.sources())
+        events += zip(*columns, strict=True)
+    decoder.labels.keep_only(())
+    return events
 
 
 def check_records(data: bytes) -> list[str]:
-    """Each record is counted, and the quick path changes nothing. Returns the messages."""
+    """Each record is counted, and the cache changes nothing. Returns the messages."""
     records: list[bytes | None] = [data, *data.split(b"\n")[:4]]
-    topics, skipped = ["topic"] * len(records), QUICK.skipped.total()
-    events = events_of(QUICK, QUICK.decode_records(records, topics))
-    assert len({origin for _, _, origin in events}) + QUICK.skipped.total() - skipped >= len(records)
-    assert events == events_of(SLOW, SLOW.decode_records(records, topics))
-    return list(dict.fromkeys(message for message, _, _ in events))
+    topics, skipped = ["topic"] * len(records), CACHED.skipped.total()
+    events = events_of(CACHED, CACHED.decode_records(records, topics, now=NOW))
+    assert len({event[1] for event in events}) + CACHED.skipped.total() - skipped >= len(records)
+    assert events == events_of(UNCACHED, UNCACHED.decode_records(records, topics, now=NOW))
+    return list(dict.fromkeys(event[0] for event in events))
 
 
 def check_file(text: str) -> None:
-    """Neither the quick path nor the chunks change the events."""
+    """Neither the cache nor the chunks change the events."""
     size = 1 + len(text) // 3
-    expected = events_of(SLOW, *decode_lines(SLOW, [text]))
-    assert events_of(QUICK, *decode_lines(QUICK, [text])) == expected
-    assert (
-        events_of(QUICK, *decode_lines(QUICK, (text[at : at + size] for at in range(0, len(text), size)))) == expected
-    )
+    chunks = (text[at : at + size] for at in range(0, len(text), size))
+    expected = events_of(UNCACHED, *decode_lines(UNCACHED, [text], NOW))
+    assert events_of(CACHED, *decode_lines(CACHED, [text], NOW)) == expected
+    assert events_of(CACHED, *decode_lines(CACHED, chunks, NOW)) == expected
 
 
 def check_mining(messages: list[str]) -> None:
@@ -85,13 +83,9 @@ def check_pipeline(data: bytes) -> None:
 
 
 def check_kernel(data: bytes) -> None:
-    """Only the compiled code, which takes many more inputs a second. A bar parts a template from a message."""
-    batch = QUICK.start_batch()
-    batch.add_plain_records([data], [""])
+    """Mostly the compiled code, which takes many more inputs a second. A bar parts a template from a message."""
+    events_of(CACHED, CACHED.decode_records([data], [""], now=NOW))
     text = data.decode(errors="ignore")
-    batch.add_plain_lines(text.encode(), 0)
-    batch.messages()
-    split_header(text, 0)
     MASKER.edits_for(text)
     pattern, _, message = text.partition("|")
     slot_places(Shape(pattern), Shape(message))
