@@ -2,23 +2,21 @@
 
 import sys
 from collections import Counter
-from itertools import repeat
-from operator import attrgetter
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 import click
-import msgspec
 
+from logsim._event_lines import EventLines
 from logsim.cli.file_mining import FileMining, Totals
 from logsim.cli.files import LogFiles
 from logsim.cli.options import config_option, encoding_option
-from logsim.cli.output import json_lines, print_csv, print_json, print_table
+from logsim.cli.output import print_csv, print_json, print_table, safe_json
 from logsim.config.load import load_config
 from logsim.config.schema import Config
-from logsim.events._batch import EventBatch
+from logsim.events.labels import Labels
 from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
 
 
 @click.command()
@@ -95,7 +93,9 @@ def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> No
     final, replay = first_pass.pipeline.miner, FileMining(config)
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:
-        file = click.format_filename(name) if len(files.names) > 1 else None
+        file = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
+        fields_of = partial(_shared_fields, file, replay.pipeline.decoder.labels)
+        lines = EventLines(final.rules, fields_of, safe_json)
         for batch, arrivals in replay.batches(files, name):
             settled = {
                 arrival: known.current if (known := final.get(arrival.id)) else None for arrival in set(arrivals)
@@ -106,40 +106,17 @@ def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> No
                     template or final.match(message) or arrival.current
                     for template, arrival, message in zip(templates, arrivals, batch.messages(), strict=True)
                 ]
-            events = _events(file, batch, cast(list[Template], templates), replay.pipeline)
-            sys.stdout.buffer.write(json_lines(events))
+            sys.stdout.buffer.write(lines.of(batch, cast(list[Template], templates)))
 
 
-class _Event(msgspec.Struct, gc=False):
-    file: str | msgspec.UnsetType
-    line: int
-    template_id: str
-    template: str
-    level: str
-    service: str
-    time: float | None
-    labels: dict[str, str]
-    name: str | msgspec.UnsetType
-    params: list[str]
-    message: str
-
-
-def _events(file: str | None, batch: EventBatch, templates: list[Template], pipeline: Pipeline) -> list[_Event]:
-    """Built column by column, since a loop in Python over the events would cost more than mining them."""
-    labels = batch.labels()
-    names = {label: pipeline.decoder.labels.names(label) for label in set(labels)}
-    messages, params = pipeline.miner.rules.all_shown(templates, batch)
-    columns = (
-        repeat(file or msgspec.UNSET),
-        batch.origins(),
-        map(attrgetter("id"), templates),
-        map(attrgetter("text"), templates),
-        map({label: level for label, (_, level) in names.items()}.get, labels),
-        map({label: service for label, (service, _) in names.items()}.get, labels),
-        batch.times(),
-        map({label: pipeline.decoder.labels.values(label) for label in names}.get, labels),
-        map({template: template.name or msgspec.UNSET for template in set(templates)}.get, templates),
-        params,
-        messages,
-    )
-    return list(map(_Event, *columns))
+def _shared_fields(file: dict[str, str], labels: Labels, template: Template, label: int) -> dict[str, object]:
+    service, level = labels.names(label)
+    return {
+        **file,
+        "template_id": template.id,
+        "template": template.text,
+        "level": level,
+        "service": service,
+        "labels": labels.values(label),
+        **({"name": template.name} if template.name else {}),
+    }

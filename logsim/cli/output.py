@@ -36,21 +36,20 @@ _BEYOND_ASCII = re.compile("[^\0-~]")
 Row = Mapping[str, object]
 
 
-def _safe_json(encoded: bytes) -> bytes:
+def safe_json(value: object, indent: int = 0) -> bytes:
     """JSON escapes only the controls below space, so the other invisible characters are escaped here."""
-    if (encoded.isascii() and b"\x7f" not in encoded) or (text := encoded.decode()).replace("\n", "").isprintable():
+    encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent) if indent else msgspec.json.encode(value)
+    if (text := encoded.decode()).replace("\n", "").isprintable():
         return encoded
-    return _BEYOND_ASCII.sub(
-        lambda found: found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1], text
-    ).encode()
+    return _BEYOND_ASCII.sub(_escaped_if_invisible, text).encode()
 
 
-def json_lines(values: Iterable[object]) -> bytes:
-    return _safe_json(msgspec.json.Encoder().encode_lines(values))
+def _escaped_if_invisible(found: re.Match[str]) -> str:
+    return found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1]
 
 
 def print_json(value: object) -> None:
-    sys.stdout.write(_safe_json(msgspec.json.format(msgspec.json.encode(value), indent=2)).decode() + "\n")
+    sys.stdout.write(safe_json(value, indent=2).decode() + "\n")
 
 
 def print_csv(columns: Sequence[str], rows: Iterable[Row]) -> None:

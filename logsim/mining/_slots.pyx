@@ -2,33 +2,17 @@
 
 cimport cython
 from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.string cimport memchr
 
-from logsim.events._batch cimport EventBatch
-from logsim.masking._masks cimport Masker
 from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
-from logsim.mining._shape cimport Template
-from logsim.mining._table cimport Entry, Table
-from logsim.scan._bytes cimport Text
+from logsim.mining._table cimport Entry
 from logsim.scan._digests cimport Digest
-from logsim.scan._prefilter cimport Prefilter
 
 from array import array
-
-cdef struct Span:
-    int start, stop  # in bytes
-
-
-cdef enum Secrecy:  # of the messages that have a layout
-    UNKNOWN, CLEAN, DEPENDS, SECRET
 
 
 @cython.final
 cdef class Plan:
     """What holds for all the messages that have one layout and one template."""
-
-    cdef bytes spans
-    cdef Secrecy secrecy
 
 
 cdef inline bint is_plain(Text p, Text end) noexcept:
@@ -42,27 +26,8 @@ cdef inline str text_of(Text start, Text stop):
     return start[:stop - start].decode("utf-8", "replace")
 
 
-cpdef str without_marks(str text):
-    """The reader puts a record's own values between STX and ETX."""
-    return text.replace("\2", "").replace("\3", "")
-
-
-cdef inline str value_of(Text start, Text stop):
-    while start < stop and start[0] in b' \t\2\3':
-        start += 1
-    while start < stop and stop[-1] in b' \t\2\3':
-        stop -= 1
-    return text_of(start, stop)
-
-
 @cython.final
 cdef class SlotFinder:
-    cdef Masker masker
-    cdef Table table  # a layout gives a plan, and a masked text the spans in it
-    cdef Prefilter own_rules
-    cdef bint has_own_secrets
-    cdef object slot_spans, find_secrets
-
     def __cinit__(self, slot_spans, find_secrets, Prefilter own_rules not None, bint has_own_secrets):
         """`slot_spans(pattern, masked text)` aligns the two, and is asked once for each pair."""
         self.masker, self.table, self.slot_spans, self.find_secrets = Masker(), Table(), slot_spans, find_secrets
@@ -78,34 +43,7 @@ cdef class SlotFinder:
             return [(span.start, span.stop) for span in first[:count]]
         return [(len(text_of(text, text + span.start)), len(text_of(text, text + span.stop))) for span in first[:count]]
 
-    def shown(self, list templates not None, EventBatch batch not None, slowly):
-        """Each event's message, and its values. `slowly(template, message)` gives both for a message that may hold
-        a secret or meet one of the user's rules."""
-        cdef list messages = [], values = []
-        cdef Py_ssize_t place
-        cdef Text start, end
-        cdef Plan plan
-        cdef Span* first
-        cdef Py_ssize_t count
-        if len(templates) != batch.count:
-            raise ValueError("there must be a template for each event")
-        for place in range(batch.count):
-            start = batch.events[place].message
-            end = start + batch.events[place].length
-            message = text_of(start, end)
-            plan = self.plain_plan(<Template?>templates[place], start, end, message)
-            if plan is None:
-                message, own = slowly(templates[place], message)
-            else:
-                first, count = <Span*><char*>plan.spans, len(plan.spans) // sizeof(Span)
-                own = [value_of(start + span.start, start + span.stop) for span in first[:count]]
-                if memchr(start, 2, end - start):
-                    message, own = without_marks(message), [without_marks(value) for value in own]
-            messages.append(message)
-            values.append(own)
-        return messages, values
-
-    cdef Plan plain_plan(self, Template template, Text start, Text end, str message):
+    cdef Plan plain_plan(self, Template template, Text start, Text end):
         """None if the message may hold a secret or meet one of the user's rules."""
         if self.own_rules.may_match(start, end) or self.has_own_secrets and not is_plain(start, end):
             return None
@@ -114,7 +52,8 @@ cdef class SlotFinder:
             if may_hold_secret_number(self.masker.layout.text, self.masker.layout.end):
                 plan.secrecy = DEPENDS
             else:
-                plan.secrecy = SECRET if may_hold_secret(start, end) and self.find_secrets(message) else CLEAN
+                has_secret = may_hold_secret(start, end) and self.find_secrets(text_of(start, end))
+                plan.secrecy = SECRET if has_secret else CLEAN
         return plan if plan.secrecy == CLEAN or plan.secrecy == DEPENDS and not may_hold_secret(start, end) else None
 
     cdef Plan plan_for(self, Template template, Text message, Text end):

@@ -2,13 +2,12 @@
 
 from functools import cached_property, partial
 
-from logsim.events._batch import EventBatch
 from logsim.masking._masks import Masker
 from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.masking.secrets import Redactor
 from logsim.mining._cache import Cache
 from logsim.mining._shape import Shape, Template
-from logsim.mining._slots import SlotFinder, without_marks
+from logsim.mining._slots import SlotFinder
 from logsim.mining.pins import Pins
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import Span, Step, edited, shape_of, slot_spans, traced_back
@@ -36,7 +35,7 @@ class Rules:
         self.cache = Cache(self._prefilter, cached)
 
     @cached_property
-    def _slots(self) -> SlotFinder:
+    def slots(self) -> SlotFinder:
         return SlotFinder(slot_spans, self.redactor.secrets, self._prefilter, self._has_secrets)
 
     def with_own_masks(self, message: str) -> str:
@@ -50,17 +49,18 @@ class Rules:
         if template.name:
             return self.pins.slot_spans(template.id, message)
         history: list[list[Edit]] = []
-        return traced_back(self._slots.spans(template, edited(message, self._own_steps, history)), history)
+        return traced_back(self.slots.spans(template, edited(message, self._own_steps, history)), history)
 
     def shown(self, template: Template, message: str) -> tuple[str, list[str]]:
         """The message and its values, with the secrets masked that the whole of it shows to be there."""
         secrets = self.redactor.secrets(message)
-        values = [without_marks(_piece(message, span, secrets)).strip(" \t") for span in self.spans(template, message)]
-        return without_marks(apply_edits(message, secrets)), values
+        values = [_without_marks(_piece(message, span, secrets)).strip(" \t") for span in self.spans(template, message)]
+        return _without_marks(apply_edits(message, secrets)), values
 
-    def all_shown(self, templates: list[Template], batch: EventBatch) -> tuple[list[str], list[list[str]]]:
-        """`shown` for each event, as two columns."""
-        return self._slots.shown(templates, batch, self.shown)
+
+def _without_marks(text: str) -> str:
+    """The reader puts a record's own values between STX and ETX."""
+    return text.replace("\x02", "").replace("\x03", "")
 
 
 def _piece(message: str, span: Span, secrets: list[Edit]) -> str:

@@ -1,5 +1,6 @@
 """The miner's promises: ids, supersession, the rolling index, and a cache that changes nothing."""
 
+import json
 import random
 import re
 from collections import Counter
@@ -8,6 +9,8 @@ import pytest
 from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
+from logsim._event_lines import EventLines
+from logsim.cli.output import safe_json
 from logsim.mining.miner import MessageMiner, StoredTemplate
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN
@@ -225,10 +228,16 @@ def test_a_batchs_params_are_those_of_each_message_alone():
     settings = MiningSettings(masks={"BOAT": "boat"}, pinned={"out": "export <*> failed: kite"})
     pipeline, draw = Pipeline(InputSettings(), settings), random.Random(9)
     extras = ["paid with 4111111111111111", "paid with 4111111111111112", "login password=rye", "tab\there 4"]
+    extras += ['2027-01-04T08:15:02.05Z said "é\\\u200b：" 4', '{"tray":"rye 4","rack":[1]}']
     messages = [*random_messages(0, 500, SHAPES + FOLDING_SHAPES), *draw.choices(extras, k=20)]
     batch = pipeline.decoder.decode_records([message.encode() for message in messages], [""] * len(messages))
     templates = [template.current for template in pipeline.miner.learn(batch, 0)]
-    shown = list(zip(*pipeline.miner.rules.all_shown(templates, batch), strict=True))
+    lines = EventLines(pipeline.miner.rules, lambda template, label: {"id": template.id}, safe_json).of(
+        batch, templates
+    )
+    events = list(map(json.loads, lines.splitlines()))
+    shown = [(event["message"], event["params"]) for event in events]
+    assert [event["time"] for event in events] == batch.times()
     alone = Rules(settings)
     assert shown == [alone.shown(*event) for event in zip(templates, batch.messages(), strict=True)]
     assert [len(params) for _, params in shown] == [len(re.findall(SLOT_PATTERN, known.text)) for known in templates]

@@ -8,6 +8,8 @@ from urllib.parse import quote
 import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
+from logsim._event_lines import EventLines
+from logsim.cli.output import safe_json
 from logsim.excerpts import Excerpts
 from logsim.masking.edits import apply_edits
 from logsim.masking.secrets import Redactor, redactor
@@ -94,7 +96,8 @@ def test_lines_that_differ_only_in_their_digits_are_each_judged():
     batch = pipeline.decoder.decode_records([line.encode() for line in decoys + lines], [""] * 2 * len(lines))
     templates, rules = pipeline.miner.learn(batch, 0), pipeline.miner.rules
     expected = [rules.shown(*pair)[0] for pair in zip(templates, batch.messages(), strict=True)]
-    assert rules.all_shown(templates, batch)[0] == expected
+    written = EventLines(rules, lambda template, label: {"id": template.id}, safe_json).of(batch, templates)
+    assert [json.loads(line)["message"] for line in written.splitlines()] == expected
 
 
 def test_each_rule_has_a_sample_and_its_signs_hide_no_match():

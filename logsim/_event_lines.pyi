@@ -1,0 +1,11 @@
+from collections.abc import Callable
+
+from logsim.events._batch import EventBatch
+from logsim.mining._shape import Template
+from logsim.mining.rules import Rules
+
+class EventLines:
+    def __init__(
+        self, rules: Rules, fields_of: Callable[[Template, int], dict[str, object]], encode: Callable[[object], bytes]
+    ) -> None: ...
+    def of(self, batch: EventBatch, templates: list[Template]) -> bytes: ...
