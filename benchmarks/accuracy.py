@@ -5,20 +5,24 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 import click
 
 from benchmarks.loghub import System, read_systems
-from benchmarks.peers import drain3_groups, textbook_groups
+from benchmarks.peers import drain3_groups, textbook_groups, tuned_drain3_groups
+from benchmarks.statements import read_statements
 from logsim import InputSettings, Miner, MiningSettings, hamming
 from logsim.events.decoder import Decoder
+from logsim.mining import evidence
 from logsim.mining._align import covers
 from logsim.mining.miner import RADIUS, MessageMiner
 
+TIERS = {"PLAIN": (3, 4, 6), "DOUBTFUL": (4, 10), "WORDING": (4, 10, 30)}
 RADII = (3, 12, 16, 20, 24, 28, 32)
 
 
-def scores(groups: list[Hashable], labels: list[str]) -> tuple[float, float]:
+def scores(groups: list[Hashable], labels: list[Hashable]) -> tuple[float, float]:
     """(GA, FGA). A group is right when it holds all the lines of one label and no others."""
     members = defaultdict(list)
     for group, label in zip(groups, labels, strict=True):
@@ -104,14 +108,45 @@ def print_stability(systems: list[System]) -> None:
         print(f"| {system.name} | {len(set(system.labels))} | {len({final for _, final in ids})} | {stable:.2%} |")
 
 
+def print_tiers(systems: list[System]) -> None:
+    print("\nRaw lines, with one tier of evidence changed: GA / FGA\n\n| tier | values needed | mean |\n|---|---|---|")
+    for tier, choices in TIERS.items():
+        for needed in choices:
+            with patch.object(evidence, tier, needed):
+                ga, fga = map(
+                    mean, zip(*(scores(logsim_groups(each.lines), each.labels) for each in systems), strict=True)
+                )
+            print(f"| {tier.lower()} | {needed} | {ga:.3f} / {fga:.3f} |")
+
+
+def print_statements(path: Path) -> None:
+    """Drain3 gets the bare messages, three masks, and the best of its settings. Services are never mixed."""
+    found = read_statements(path)
+
+    def scored(groups: list[Hashable]) -> tuple[float, float]:
+        return scores(list(zip(found.services, groups, strict=True)), found.labels)
+
+    settings = [(threshold / 10, depth) for threshold in range(3, 10) for depth in (3, 4, 5, 6)]
+    best, (threshold, depth) = max((scored(tuned_drain3_groups(found.messages, *own)), own) for own in settings)
+    print(f"\n{len(found.records):,} lines of {len(set(found.labels))} statements\n\n| miner | GA / FGA |\n|---|---|")
+    print("| logsim, whole records | {:.3f} / {:.3f} |".format(*scored(logsim_groups(found.records))))
+    print(f"| Drain3, threshold {threshold} and depth {depth} | {best[0]:.3f} / {best[1]:.3f} |")
+
+
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
-def main(folder: Path) -> None:
+@click.option(
+    "--statements", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="TrainTicket's records."
+)
+def main(folder: Path, statements: Path | None) -> None:
     systems = read_systems(folder)
     print_scores("In order", systems)
     print_scores("Shuffled", [shuffled(system) for system in systems])
     print_misses(systems)
     print_stability(systems)
+    print_tiers(systems)
+    if statements:
+        print_statements(statements)
 
 
 if __name__ == "__main__":

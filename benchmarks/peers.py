@@ -7,11 +7,13 @@ from collections.abc import Hashable, Iterable
 
 from confluent_kafka import Consumer
 from drain3 import TemplateMiner
+from drain3.masking import MaskingInstruction
 from drain3.template_miner_config import TemplateMinerConfig
 
 from logsim import FingerprintIndex, simhash
 
 BARE_BATCH = 250  # the quickest of 100, 250, 1,000 and 10,000
+DRAIN3_MASKS = {"IP": r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "ID": r"\b[0-9a-f][0-9a-f-]{7,}\b", "NUM": r"\d+"}
 
 logging.getLogger("drain3").setLevel(logging.ERROR)
 
@@ -19,6 +21,16 @@ logging.getLogger("drain3").setLevel(logging.ERROR)
 def drain3_groups(lines: list[str]) -> list[Hashable]:
     miner = TemplateMiner(config=TemplateMinerConfig())
     return [miner.add_log_message(line)["cluster_id"] for line in lines]
+
+
+def tuned_drain3_groups(messages: list[str], threshold: float, depth: int) -> list[Hashable]:
+    """With masks for addresses, ids and numbers."""
+    config = TemplateMinerConfig()
+    config.drain_sim_th, config.drain_depth = threshold, depth
+    config.masking_instructions = [MaskingInstruction(pattern, name) for name, pattern in DRAIN3_MASKS.items()]
+    miner = TemplateMiner(config=config)
+    groups = {message: miner.add_log_message(message)["cluster_id"] for message in dict.fromkeys(messages)}
+    return [groups[message] for message in messages]
 
 
 def textbook_groups(lines: list[str]) -> list[Hashable]:

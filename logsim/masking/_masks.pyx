@@ -222,7 +222,7 @@ cdef class Masker:
             self.replace(start, p, slot)
             return stop
         self.has_dropped_words = True
-        if not (self.keeps_words and is_numbered_name(start, stop)):
+        if not ((self.keeps_words or holds_failure(start, stop)) and is_numbered_name(start, stop)):
             return self.replace(start, stop, slot)
         p = start
         while digits := <Text>memchr(p, b'0', stop - p):

@@ -75,6 +75,11 @@ cdef bint states_failure(Text start, Text stop, int worst) noexcept:
     return False
 
 
+cdef bint holds_failure(Text start, Text stop) noexcept:
+    """`payment-failed-7`"""
+    return stop - start > 6 and states_failure(start, stop, FAILURE)
+
+
 cdef int kind_of(Text text, Key key) noexcept:
     """What a key says of the number after it, or 0."""
     cdef int kind = NUMBER_KEYS.get(key.start, key.stop), qualifier

@@ -427,10 +427,12 @@ cdef Pair first_key(Text start, Text stop) noexcept:
     cdef Text p = start, mark
     while peek(p, stop) in b'[{ \2':
         p += 1
-    mark = p + (peek(p, stop) in b'"\'')
+    mark = p
+    while peek(mark, stop) in b'"\'\\':
+        mark += 1
     if not (is_letter(peek(mark, stop)) or peek(mark, stop) >= 128):
         return Pair(NULL, NULL, NULL, NULL)
-    while is_alnum(peek(mark, stop)) or peek(mark, stop) in b'_.-"\' ' or peek(mark, stop) >= 128:
+    while is_alnum(peek(mark, stop)) or peek(mark, stop) in b'_.-"\'\\ ' or peek(mark, stop) >= 128:
         mark += 1
     if peek(mark, stop) not in b'=:':
         p = NULL

@@ -11,7 +11,7 @@ from logsim.masking.edits import apply_edits
 from logsim.masking.payloads import find_statement
 from logsim.mining import words
 from logsim.mining._shape import Shape
-from logsim.mining.folds import pairs_span
+from logsim.mining.folding.folds import pairs_span
 from logsim.mining.words import name_parts
 from logsim.scan._requests import route_span
 from logsim.vocabulary import HTTP_METHODS, word_set

@@ -5,6 +5,7 @@ from logsim.mining._align import differences
 from logsim.mining._fingerprints import hamming
 from logsim.mining._shape import Shape
 from logsim.mining.evidence import NEVER
+from logsim.mining.folding.families import KEY_SETS_NEEDED, fold
 from logsim.mining.miner import RADIUS, MessageMiner
 from logsim.mining.widening import proposals
 
@@ -35,6 +36,13 @@ def explain(miner: MessageMiner, first: str, second: str) -> tuple[bool, str]:
         return False, f"only one of them matches the pinned template {name}"
     if outcomes := _outcomes(one.shape) ^ _outcomes(other.shape):
         return False, f"they differ in words of outcome, which no slot takes: {', '.join(sorted(outcomes))}"
+    if (
+        (folded := fold(one.text))
+        and (theirs := fold(other.text))
+        and folded.text == theirs.text
+        and set(folded.keys) != set(theirs.keys)
+    ):
+        return False, f"not yet; {folded.text} needs {KEY_SETS_NEEDED} overlapping sets of keys, and these are 2"
     if hamming(one.shape.fingerprint, other.shape.fingerprint) > RADIUS:
         return False, f"their fingerprints are more than {RADIUS} bits apart, so they are not candidates"
     for proposal in proposals(other.shape, [one.shape]):

@@ -8,10 +8,10 @@ from logsim.events._batch import EventBatch
 from logsim.mining import words
 from logsim.mining._align import covers
 from logsim.mining._shape import Shape, Template, template_id
-from logsim.mining.caps import Cap, Caps, cap_for
-from logsim.mining.families import Families, fold
-from logsim.mining.folds import PAIRS, Fold
-from logsim.mining.free_text import FreeText, beginning_in
+from logsim.mining.folding.caps import Cap, Caps, cap_for
+from logsim.mining.folding.families import Families, fold
+from logsim.mining.folding.folds import PAIRS, Fold
+from logsim.mining.folding.free_text import FreeText, beginning_in
 from logsim.mining.index import TemplateIndex, is_wide
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings

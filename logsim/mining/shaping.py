@@ -8,7 +8,7 @@ from logsim.masking.payloads import markup, sql_literals
 from logsim.masking.secrets import secrets_in_words
 from logsim.mining._align import loose_slot_places, slot_places
 from logsim.mining._shape import Shape
-from logsim.mining.folds import statement_edits
+from logsim.mining.folding.folds import statement_edits
 from logsim.mining.words import SLOT, first_failure
 
 MORE = "<MORE>"

@@ -8,7 +8,7 @@ from logsim.masking.edits import apply_edits
 from logsim.mining import words
 from logsim.mining._align import covers, loose_slot_places
 from logsim.mining._shape import Shape, Template
-from logsim.mining.folds import fold_route
+from logsim.mining.folding.folds import fold_route
 from logsim.mining.index import TemplateIndex
 
 GRACE = 86400  # seconds after an upgrade in which an outcome that version 0.1 masked is not news

@@ -35,7 +35,7 @@ OPEN = 1 << 14
 CLOSE = 1 << 15
 CHINESE = 1 << 16
 CODE = 1 << 17  # a status or an error code
-FOLDED = 1 << 18  # a slot that can stand for a stretch of a message; see folds.py
+FOLDED = 1 << 18  # a slot that can stand for a stretch of a message; see folding/
 NAME_KEY = 1 << 19  # a name follows it
 HYPHENATED = 1 << 20
 # These two depend on a token's place, so the tokeniser sets them.

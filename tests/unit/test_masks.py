@@ -194,6 +194,7 @@ def test_edits_on_arbitrary_text_are_ordered_and_inside_it():
         "ms",
         "Jan ",
         "exit ",
+        *'"error": status=failed Run( code=404 ... 0xC0000005 1a2b3c4d GET\thttp://h a_1_failed 分 \x03'.split(" "),
     ]
     for _ in range(20_000):
         text = "".join(draw.choices(pieces, k=draw.randint(0, 24)))

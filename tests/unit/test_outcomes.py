@@ -125,6 +125,7 @@ def test_a_persons_message_in_a_payload_states_no_outcome():
     ("good", "bad"),
     [
         ("saw task_7_done", "saw task_7_failed"),
+        ("[payment-sent-7] order closed", "[payment-failed-7] order closed"),
         ("caught org.h2.Result", "caught org.h2.JdbcTimeoutException"),
         ("write gave ret=22", "write gave ret=-22"),
         ("begin " + "word " * 300 + "end", "begin " + "word " * 300 + "refused end"),
@@ -139,6 +140,7 @@ def test_no_mask_hides_a_failure(good, bad):
     [
         ("{trays=1, loaves=2}", "trays"),
         ("{'baker': 4}", "baker"),
+        ('{\\"crust\\":4}', "crust"),
         ("mixer1_started", "_started"),
         ("<order><id>3</id></order>", "order"),
     ],

@@ -8,7 +8,7 @@ from itertools import islice
 
 from logsim.mining._align import covers
 from logsim.mining._shape import Shape, Template
-from logsim.mining.folds import PAIRS, Fold, fold_pairs, fold_statement
+from logsim.mining.folding.folds import PAIRS, Fold, fold_pairs, fold_statement
 
 KEY_SETS_NEEDED = 3  # two may well be two statements: a failure with and without `user=`
 MOST_COMPARED = 64

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from logsim.mining._shape import Shape, Template
-from logsim.mining.folds import PAIRS, fold_codes, fold_pairs, fold_route
+from logsim.mining.folding.folds import PAIRS, fold_codes, fold_pairs, fold_route
 
 MOST_ROUTES = 200  # above most services' own, below what a scanner tries
 MOST_CODES = 50

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from logsim.masking.edits import Edit, apply_edits
 from logsim.masking.payloads import DATA, find_statement
 from logsim.mining import words
-from logsim.mining._pairs import longest_run
 from logsim.mining._shape import Shape
+from logsim.mining.folding._pairs import longest_run
 from logsim.scan._requests import route_span
 from logsim.vocabulary import ERROR_KEYS
 
