@@ -13,7 +13,7 @@ cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, O
 cdef uint32_t FUNCTION_WORD = words.FUNCTION_WORD, NUMBERED = words.NUMBERED, CAPITALISED = words.CAPITALISED
 cdef uint32_t SEPARATOR = words.SEPARATOR, COMMA = words.COMMA, ASSIGN = words.ASSIGN, QUOTE = words.QUOTE
 cdef uint32_t OPEN = words.OPEN, CLOSE = words.CLOSE, CHINESE = words.CHINESE, SPACED = words.SPACED
-cdef uint32_t FOLDED = words.FOLDED, FAILURE = words.FAILURE
+cdef uint32_t FOLDED = words.FOLDED, BAD_OUTCOME = words.FAILURE | words.CODE
 cdef uint64_t DATA = xxh3_64_intdigest(b"<DATA>")
 cdef uint64_t HOST = xxh3_64_intdigest(b"<HOST>"), IP = xxh3_64_intdigest(b"<IP>")
 cdef uint64_t HEX = xxh3_64_intdigest(b"<HEX>"), NUM = xxh3_64_intdigest(b"<NUM>")
@@ -93,7 +93,7 @@ cdef bint takes_cut_end(Shape pattern, int place, int end) noexcept:
     cdef int later
     for later in range(place + 1, pattern.count + 1):
         starts[later] = end
-        if later < pattern.count and pattern.tokens[later].traits & FAILURE:
+        if later < pattern.count and pattern.tokens[later].traits & BAD_OUTCOME:
             return False
     return pattern.tokens[place].hash == DATA
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from logsim.events._batch import EventBatch
+from logsim.masking.secrets import TEXT
 from logsim.mining import words
 from logsim.mining._align import covers
 from logsim.mining._shape import Shape, Template, template_id
@@ -15,7 +16,7 @@ from logsim.mining.folding.free_text import FreeText, beginning_in
 from logsim.mining.index import TemplateIndex, is_wide
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import shape_of
+from logsim.mining.shaping import cleaned, shape_of
 from logsim.mining.upgrades import forerunners, is_same_but_for_masks
 from logsim.mining.widening import first_proven, proposals
 
@@ -74,7 +75,7 @@ class MessageMiner:
         """The template that covers a message. Changes nothing."""
         if pin := self.rules.pins.find(message):
             return self.pinned[pin]
-        shape = self.rules.shape(message)
+        shape = self._shape(self.rules.masked(message))
         if template := self.index.best_covering(shape) or self._family_template(shape, fold(shape.text)):
             return template
         if text := self._free_text.fold(shape):
@@ -141,9 +142,10 @@ class MessageMiner:
 
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
         """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
-        shape = shape_of(masked, [])
+        shape = self._shape(cleaned(masked, []))
         template, is_lasting = self._known(shape, now), True
-        signature = EVERY_WORD if shape.is_cut else shape.signature  # a template with further words may take it
+        # A template may take it that has words which the shape no longer shows.
+        signature = EVERY_WORD if shape.is_cut or shape.text.endswith(TEXT) else shape.signature
         if template and template.current.service is not None:
             return template, signature
         service = self.service_of(label) if label >= 0 else ""
@@ -152,6 +154,10 @@ class MessageMiner:
         if template.current.service is None and template.current in self.index.live:
             self._assign(template.current, service)
         return template, signature if is_lasting else None
+
+    def _shape(self, text: str) -> Shape:
+        """Splitting Chinese into words is slow, so free text in it is folded first."""
+        return (not text.isascii() and self._free_text.fold_literally(text)) or shape_of(text, [])
 
     def _assign(self, template: Template, service: str) -> None:
         self.index.assign(template, service)

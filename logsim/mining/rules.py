@@ -10,7 +10,7 @@ from logsim.mining._shape import Shape, Template
 from logsim.mining._slots import SlotFinder
 from logsim.mining.pins import Pins
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import Span, Step, edited, shape_of, slot_spans, traced_back
+from logsim.mining.shaping import Span, Step, cleaned, edited, shape_of, slot_spans, traced_back
 from logsim.patterns import compile_pattern
 from logsim.scan._prefilter import Prefilter
 
@@ -41,8 +41,11 @@ class Rules:
     def with_own_masks(self, message: str) -> str:
         return edited(message, self._own_steps, [])
 
+    def masked(self, message: str) -> str:
+        return cleaned(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
+
     def shape(self, message: str) -> Shape:
-        return shape_of(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
+        return shape_of(self.masked(message), [])
 
     def spans(self, template: Template, message: str) -> list[Span]:
         """Where a message has the values for its template's slots."""

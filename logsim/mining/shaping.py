@@ -48,9 +48,14 @@ def edited(text: str, steps: tuple[Step, ...], history: list[list[Edit]]) -> str
     return text
 
 
-def shape_of(masked: str, history: list[list[Edit]]) -> Shape:
-    shape = Shape(edited(masked, _STEPS, history))
-    return Shape(edited(shape.text, _STEPS_FOR_LONG_TEXT, history)) if shape.overflow else shape
+def cleaned(masked: str, history: list[list[Edit]]) -> str:
+    return edited(masked, _STEPS, history)
+
+
+def shape_of(text: str, history: list[list[Edit]]) -> Shape:
+    """`text` must have been cleaned."""
+    shape = Shape(text)
+    return Shape(edited(text, _STEPS_FOR_LONG_TEXT, history)) if shape.overflow else shape
 
 
 def traced_back(spans: list[Span], history: list[list[Edit]]) -> list[Span]:
@@ -73,7 +78,7 @@ def _origin(place: int, edits: list[Edit], is_start: bool) -> int:
 def slot_spans(pattern: Shape, masked: str) -> list[Span]:
     """Where a masked text has the values for the slots of its template."""
     history: list[list[Edit]] = []
-    shape = shape_of(masked, history)
+    shape = shape_of(cleaned(masked, history), history)
     places = slot_places(pattern, shape)
     if places is None:
         places = loose_slot_places(pattern, shape)

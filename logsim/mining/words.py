@@ -61,7 +61,10 @@ _BOOLEANS = word_set("true false yes on off")
 _CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不无]$|{'|'.join(CHINESE_NEGATIONS)})")
 _CHINESE_OUTCOME = re.compile("|".join(CHINESE_OUTCOMES))
 _CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
-_WORD_OR_CODE = re.compile(rf"(?<![\w<])(?:[A-Za-z][A-Za-z'_-]*+|[45]\d\d\b)|{'|'.join(CHINESE_FAILURES)}", re.A)
+_WORD_OR_CODE = re.compile(
+    rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|[A-Za-z][\w'-]*+)|{'|'.join(CHINESE_FAILURES)}",
+    re.A,
+)
 _SYSTEM_CODE = re.compile(
     r"SIG(SEGV|KILL|ABRT|BUS|TERM|ILL|FPE|PIPE)"
     r"|E(NO[A-Z]+|CONN[A-Z]+|ADDR[A-Z]+|HOST[A-Z]+|NET[A-Z]+|TIMEDOUT|PIPE|ACCES|PERM|[MN]FILE|EXIST|INVAL|IO|AGAIN|BUSY)"
@@ -109,7 +112,7 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
         if word.islower() and word.isalpha():
             if word in FAILURES and (word != "not" or found.start() == start):
                 return found.span()
-        elif not word.isascii() or word.isdigit() or _SYSTEM_CODE.fullmatch(word):
+        elif not word.isascii() or found["code"] or _SYSTEM_CODE.fullmatch(word):
             return found.span()
         else:
             for part in _NAME_PART.finditer(word):

@@ -145,6 +145,7 @@ def test_free_text_does_not_hide_a_failure():
     templates_of(each("passed on to the hall @", sentences(30)), miner)
     match = miner.learn("passed on to the hall but the link was refused twice")
     assert (match.change, match.template) == ("new", "passed on to the hall <TEXT> refused <TEXT>")
+    assert miner.learn("passed on to the hall and raised ORA-00060").change == "new"
     assert miner.learn("passed on to the hall I do not know the way").change == "none"
 
 
@@ -153,6 +154,16 @@ def test_free_text_does_not_hide_a_failure():
 )
 def test_many_statements_that_begin_alike_are_no_free_text(lines):
     assert len(templates_of(lines)) == len(set(lines))
+
+
+def test_chinese_free_text_does_not_hide_a_failure():
+    lines = each("转发到大厅@", [*chinese_sentences(40), "时连接超时"])
+    assert templates_of(lines) == ["转发到大厅<TEXT>", "转发到大厅<TEXT> 超时 <TEXT>"]
+
+
+def test_a_key_that_announced_a_persons_text_still_shows_its_sql():
+    lines = ["ran search query: rye bread near me", "ran search query: SELECT id FROM trays"]
+    assert templates_of(lines) == ["ran search query: <TEXT>", lines[1]]
 
 
 def requests(service, routes, status=404):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from logsim.masking.edits import Edit, apply_edits
+from logsim.masking.payloads import find_statement
 from logsim.masking.secrets import TEXT
 from logsim.mining import words
 from logsim.mining._align import beginning_length
@@ -93,6 +94,11 @@ def _cut(shape: Shape, length: int, values: list[Edit]) -> Shape:
     return Shape(apply_edits(shape.text[: shape.span(0, length)[1]], values))
 
 
+def _is_technical(beginning: Shape, rest: str) -> bool:
+    """A key that announces a person's text in one line may have an address or SQL after it in another."""
+    return beginning.text.endswith((":", "=")) and bool(rest.startswith("<") or find_statement(rest))
+
+
 def _keys(shape: Shape) -> Iterator[tuple[int, str]]:
     """Its first two words, since either may be a value."""
     return enumerate(shape.first_words(2))
@@ -103,12 +109,14 @@ class FreeText:
         self._crowds: dict[tuple[int, str], list[Template]] = {}
         self._beginnings: FingerprintIndex[Template] = FingerprintIndex()
         self._shapes: dict[Template, Shape] = {}
+        self._by_start: dict[str, set[Template]] = {}  # the beginnings, by their first two characters
         self._arrivals: dict[tuple[int, str], int] = {}
 
     def add(self, template: Template) -> None:
         if beginning := beginning_in(template):
             self._beginnings.add(template, 0, beginning.signature)
             self._shapes[template] = beginning
+            self._by_start.setdefault(beginning.text[:2], set()).add(template)
         elif TEXT not in template.text and 2 * template.shape.words >= template.shape.pieces:
             for key in _keys(template.shape):
                 crowd = self._crowds.setdefault(key, [])
@@ -116,8 +124,11 @@ class FreeText:
                 del crowd[:-MOST_KEPT]
 
     def remove(self, template: Template) -> None:
-        if self._shapes.pop(template, None):
+        if beginning := self._shapes.pop(template, None):
             self._beginnings.remove(template)
+            self._by_start[beginning.text[:2]].remove(template)
+            if not self._by_start[beginning.text[:2]]:
+                del self._by_start[beginning.text[:2]]
         for key in _keys(template.shape):
             if template in (crowd := self._crowds.get(key, [])):
                 crowd.remove(template)
@@ -144,11 +155,21 @@ class FreeText:
             own = beginning_length(self._shapes[template], shape)
             if 0 < own < len(shape) and (not best or (own, best.id) > (length, template.id)):
                 best, length = template, own
-        start = shape.span(length, min(length + 1, len(shape)))[0]
-        if not best or shape.text.startswith(TEXT, start):
+        return self._folded(best, shape.text, shape.span(length, length + 1)[0]) if best else None
+
+    def fold_literally(self, text: str) -> Shape | None:
+        """The same without splitting the text into tokens, for a beginning that it spells out before a Chinese word."""
+        known = [own for own in self._by_start.get(text[:2], ()) if text.startswith(self._shapes[own].text)]
+        if not (best := max(known, key=lambda own: len(own.text), default=None)):
             return None
-        failure = words.first_failure(shape.text, start)
-        return Shape(f"{best.text} {shape.text[slice(*failure)]} {TEXT}") if failure else best.shape
+        start = len(text) - len(text[len(self._shapes[best].text) :].lstrip())
+        return self._folded(best, text, start) if "\u3400" <= text[start : start + 1] <= "\u9fff" else None
+
+    def _folded(self, template: Template, text: str, start: int) -> Shape | None:
+        if text.startswith(TEXT, start) or _is_technical(self._shapes[template], text[start:]):
+            return None
+        failure = words.first_failure(text, start)
+        return Shape(f"{template.text} {text[slice(*failure)]} {TEXT}") if failure else template.shape
 
 
 def beginning_in(template: Template) -> Shape | None:
