@@ -113,6 +113,7 @@ def listing(
     first_steps: Sequence[models.DataTransformerConfig] = (),
 ) -> table.Panel:
     """A table with one row for each set of labels. `columns` go by field name, and `sort_by` by heading."""
+    columns = {"hint": {"displayName": "Note"}, **columns}
     order = {name: place for place, name in enumerate(columns)}
     panel = (
         table.Panel()

@@ -1,8 +1,12 @@
 """The PromQL of the Log templates dashboard. Replicas are summed, and a template's text is joined on last."""
 
-FILTER = 'job="$job", service=~"$service", level=~"$level", template_id=~"${template}.*"'
-EVENTS = f"logsim_template_events_total{{{FILTER}}}"
-ERRORS = f'logsim_template_events_total{{{FILTER}, level=~"error|fatal"}}'
+from logsim.events.settings import KNOWN_LABELS
+
+FILTERED = ("service", "level", *KNOWN_LABELS)
+_FILTER = ", ".join(['job="$job"', *(f'{name}=~"${name}"' for name in FILTERED), 'template_id=~"${template}.*"'])
+# The user's own matchers come last, where PromQL allows nothing after a comma too.
+EVENTS = f"logsim_template_events_total{{{_FILTER}, ${{matchers:raw}}}}"
+ERRORS = f'logsim_template_events_total{{{_FILTER}, level=~"error|fatal", ${{matchers:raw}}}}'
 KEY = "template_id, service, level"
 
 # Over the whole range, since a superseded template's series leave long before its events do.
@@ -18,6 +22,11 @@ SELECTED = 'job="$job", template_id=~"${template}.*", template_id!~"${template}.
 
 def with_text(expr: str) -> str:
     return f"({expr})\n* on (template_id) group_left (template) ({_TEXTS})"
+
+
+def or_hint(expr: str, hint: str, value: str = "NaN") -> str:
+    """One row that says why there are no others. Grafana 12.4 shows no `noValue` text in a table without rows."""
+    return f'({expr})\nor on () label_replace(vector({value}), "hint", "{hint}", "", "")'
 
 
 def with_service(expr: str) -> str:

@@ -8,6 +8,7 @@ from deploy.grafana.parts import Properties, board, graph, label_filter, line, l
 from deploy.grafana.queries import (
     ERRORS,
     EVENTS,
+    FILTERED,
     KEY,
     NEW,
     RECENT,
@@ -16,6 +17,7 @@ from deploy.grafana.queries import (
     USUAL,
     count,
     first_seen,
+    or_hint,
     rate,
     with_service,
     with_text,
@@ -33,9 +35,12 @@ LEVEL_COLOURS = {
 }
 
 # Only an id is ever added to this address, never log text.
-_KEPT = "&".join(f"${{{name}:queryparam}}" for name in ("datasource", "job", "service", "level", "window", "baseline"))
+_KEPT = "&".join(
+    f"${{{name}:queryparam}}" for name in ("datasource", "job", *FILTERED, "matchers", "window", "baseline")
+)
 _NARROW_TO = f"/d/{UID}?${{__url_time_range}}&{_KEPT}&var-template="
 
+_NO_FIGURE = {"type": "special", "options": {"match": "null+nan", "result": {"text": "-"}}}  # in a hint's row
 _ID: Properties = {"displayName": "Id", "custom.width": 160}
 _TEXT: Properties = {
     "displayName": "Template",
@@ -55,7 +60,7 @@ _LABELS: dict[str, Properties] = {
 
 
 def _figure(heading: str, unit: str = "locale", width: int = 110) -> Properties:
-    return {"displayName": heading, "unit": unit, "decimals": 0, "custom.width": width}
+    return {"displayName": heading, "unit": unit, "decimals": 0, "custom.width": width, "mappings": [_NO_FIGURE]}
 
 
 def _window(name: str, title: str, choices: list[str], default: str) -> dashboard.IntervalVariable:
@@ -67,23 +72,20 @@ def _window(name: str, title: str, choices: list[str], default: str) -> dashboar
 def _selected() -> table.Panel:
     seen = first_seen(SELECTED)
     superseded = f'max by (template_id) (last_over_time(logsim_template_superseded{{job="$job"}}[$__range])) and {seen}'
-    status = [{"type": "value", "options": {"0": {"text": "live"}, "1": {"text": "superseded"}}}]
-    return (
-        listing(
-            "Selected template",
-            "For real example lines, run `logsim show` with this id. The link All templates clears the selection.",
-            [rows(with_text(f"1000 * {seen}")), rows(with_text(f"{superseded} or 0 * {seen}"))],
-            {
-                "template": {"displayName": "Template", "custom.inspect": True},
-                "Value #A": _figure("First seen", "dateTimeAsIso", 180),
-                "Value #B": {"displayName": "Status", "mappings": status, "custom.width": 120},
-                "template_id": _ID,
-            },
-            sort_by="First seen",
-        )
-        .no_value("Click a template's text to narrow every panel to it")
-        .height(4)
-    )
+    status = [{"type": "value", "options": {"0": {"text": "live"}, "1": {"text": "superseded"}}}, _NO_FIGURE]
+    hint = "Click the text of a template to narrow every panel to it"
+    return listing(
+        "Selected template",
+        "For real example lines, run `logsim show` with this id. The link All templates clears the selection.",
+        [rows(or_hint(with_text(expr), hint)) for expr in (f"1000 * {seen}", f"{superseded} or 0 * {seen}")],
+        {
+            "template": {"displayName": "Template", "custom.inspect": True},
+            "Value #A": _figure("First seen", "dateTimeAsIso", 180),
+            "Value #B": {"displayName": "Status", "mappings": status, "custom.width": 120},
+            "template_id": _ID,
+        },
+        sort_by="First seen",
+    ).height(4)
 
 
 def _by_level() -> timeseries.Panel:
@@ -99,8 +101,8 @@ def _new() -> table.Panel:
         "First seen within the time range, and after logsim had read its first backlog. "
         "Start the range at a deploy to see what it brought. A template that only widened is not new.",
         [
-            rows(with_text(with_service(f"round({NEW})"))),
-            rows(with_text(with_service(f"0 * ({NEW})\n+ on (template_id) group_left () 1000 * {first_seen()}"))),
+            rows(or_hint(with_text(with_service(expr)), "Nothing new"))
+            for expr in (f"round({NEW})", f"0 * ({NEW})\n+ on (template_id) group_left () 1000 * {first_seen()}")
         ],
         {
             **_LABELS,
@@ -109,7 +111,7 @@ def _new() -> table.Panel:
             "template_id": _ID,
         },
         sort_by="First seen",
-    ).no_value("Nothing new")
+    )
 
 
 def _surging() -> table.Panel:
@@ -118,7 +120,7 @@ def _surging() -> table.Panel:
         "At least 20 events in the last $window of the range, and 5 times the median for $window over the $baseline "
         "before. A catch-up shows here too, as a surge of everything.",
         [
-            rows(with_text(with_service(expr)))
+            rows(or_hint(with_text(with_service(expr)), "Nothing is surging"))
             for expr in (SURGE, f"round({RECENT}) and ({SURGE})", f"round({USUAL}) and ({SURGE})")
         ],
         {
@@ -129,10 +131,10 @@ def _surging() -> table.Panel:
             "template_id": _ID,
         },
         sort_by="Surge",
-    ).no_value("Nothing is surging")
+    )
 
 
-def _ranking(title: str, description: str, events: str) -> table.Panel:
+def _ranking(title: str, description: str, events: str, hint: str) -> table.Panel:
     counts = f"{count(KEY, events)} > 0"
     # A graph's range ends a little earlier than a table's, so it takes spare rows, and those left over are dropped.
     trends = f"{rate(KEY, events)}\nand topk({2 * ROWS}, {counts})"
@@ -146,12 +148,14 @@ def _ranking(title: str, description: str, events: str) -> table.Panel:
         "custom.cellOptions": {"type": "sparkline", "hideValue": True},
         "color": {"mode": "fixed", "fixedColor": "blue"},
         "min": 0,
+        "noValue": "just began",  # the trend's range is rounded down to its step, and so can end before the first event
     }
+    top = with_text(with_service(f"round(topk({ROWS}, {counts}))"))
     return (
         listing(
             title,
             description,
-            [rows(with_text(with_service(f"round(topk({ROWS}, {counts}))"))), line(with_service(trends))],
+            [rows(or_hint(top, hint, "0")), line(with_service(trends))],
             {**_LABELS, "Value": _figure("Events"), "Trend #B": trend, "template_id": _ID},
             sort_by="Events",
             first_steps=[timeless, step("timeSeriesTable")],
@@ -206,15 +210,18 @@ def build() -> dashboard.Dashboard:
         ).span(12),
         _new(),
         _surging(),
-        _ranking("Error templates", f"The {ROWS} busiest at error or fatal.", ERRORS).no_value("No errors"),
-        _ranking("Top templates", f"The {ROWS} busiest in the time range.", EVENTS).height(14),
+        _ranking("Error templates", f"The {ROWS} busiest at error or fatal.", ERRORS, "No errors"),
+        _ranking("Top templates", f"The {ROWS} busiest in the time range.", EVENTS, "No events").height(14),
         _busiest(),
     ]
-    result = (
-        board(UID, "Log templates", "What is being logged, what is new, and what is surging.")
-        .link(everything.url(f"/d/{UID}?{_KEPT}&var-template=").keep_time(True))
-        .with_variable(label_filter("service", "Service", known))
-        .with_variable(label_filter("level", "Level", known))
+    result = board(UID, "Log templates", "What is being logged, what is new, and what is surging.").link(
+        everything.url(f"/d/{UID}?{_KEPT}&var-template=").keep_time(True)
+    )
+    for name in FILTERED:
+        result.with_variable(label_filter(name, name.capitalize(), known))
+    matchers = dashboard.TextBoxVariable("matchers").label("Other labels").description('Such as team="payments"')
+    (
+        result.with_variable(matchers.default_value(""))
         .with_variable(dashboard.TextBoxVariable("template").label("Template id").default_value(""))
         .with_variable(_window("window", "Surge window", ["1m", "5m", "15m"], "5m"))
         .with_variable(_window("baseline", "Surge baseline", ["1h", "6h", "1d"], "1h"))

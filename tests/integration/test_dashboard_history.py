@@ -18,7 +18,7 @@ def test_a_surge_is_measured_against_its_own_past_in_its_own_deployment(tmp_path
     check(
         tmp_path,
         replicas,
-        answers(query("Surging templates"), 59),
+        answers(f"group by (hint) ({query('Surging templates')})", 59, ({"hint": "Nothing is surging"}, 1)),
         *(
             answers(query("Surging templates", column), 80, (row("pool exhausted"), value))
             for column, value in enumerate([40, 4000, 100])
@@ -39,7 +39,38 @@ def test_a_widened_template_is_not_new_and_the_old_one_keeps_its_text(tmp_path):
         [Replica(series)],
         answers(query("New templates"), 80, (row("fresh"), 300)),
         answers(query("Selected template", 1, template="amy"), 80, (old, 1)),
-        answers(f"{query('Top templates', template='amy')} > bool 0", 80, (row("amy is locked"), 1)),
+        answers(f"({query('Top templates', template='amy')}) > bool 0", 80, (row("amy is locked"), 1)),
+    )
+
+
+def test_labels_filter_the_panels(tmp_path):
+    series = [
+        Series("served <PATH>", {0: 10}, labels={"environment": "staging", "team": "web"}),
+        Series("served <PATH>", {0: 100}, labels={"environment": "production", "team": "web"}),
+        Series("served <PATH>", {0: 1000}, labels={"environment": "production"}),
+    ]
+    check(
+        tmp_path,
+        [Replica(series)],
+        answers(query("Top templates"), 70, (row("served <PATH>"), 60 * 1110)),
+        answers(query("Events", environment="production"), 70, ({}, 60 * 1100)),
+        answers(query("Events", environment="production", matchers='team="web"'), 70, ({}, 60 * 100)),
+    )
+
+
+def test_an_empty_table_has_one_row_that_says_why(tmp_path):
+    hints = {
+        "Selected template": "Click the text of a template to narrow every panel to it",
+        "New templates": "Nothing new",
+        "Surging templates": "Nothing is surging",
+        "Error templates": "No errors",
+        "Top templates": "No events",
+    }
+    assert hints.keys() == {title for (_, title), panel in PANELS.items() if panel["type"] == "table"}
+    check(
+        tmp_path,
+        [Replica([])],
+        *(answers(f"count without () ({query(title)})", 5, ({"hint": hint}, 1)) for title, hint in hints.items()),
     )
 
 

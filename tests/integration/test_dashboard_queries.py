@@ -151,7 +151,7 @@ class Panel:
         self.unasked.pop(ref, None)
         expr = filled(self.dashboard, self._targets[ref]["expr"], {"window": "5s"})
         lines = self.stack.prometheus.query_range(expr, self.stack.burst_seen - 8, self.stack.end, 0.25)
-        return [(labels, max(value for _, value in points)) for labels, points in lines]
+        return [(labels, max(value for _, value in points)) for labels, points in lines if "hint" not in labels]
 
 
 CHECKS = {}
@@ -203,7 +203,7 @@ def nothing_is_waiting_or_lost(panel, stack):
 
 @checks("templates", "Selected template")
 def selected(panel, stack):
-    assert not panel.rows()
+    assert len(panel.by("hint")) == 1
     first_seen = panel.by("template", template=stack.id_of(BROKEN))
     assert first_seen.keys() == {BROKEN}
     assert stack.new_between[0] <= first_seen[BROKEN] / 1000 <= stack.new_between[1]
@@ -347,7 +347,7 @@ def check_variables(stack):
         if variable["type"] == "query":
             selector, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
             found = stack.prometheus.api(f"label/{label}/values", **{"match[]": filled(dashboard, selector, {})})
-            assert set(found) == expected[name]
+            assert set(found) == expected.get(name, set())
 
 
 def check_rules(stack):

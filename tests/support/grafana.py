@@ -30,4 +30,4 @@ def filled(dashboard: str, query: str, chosen: Mapping[str, str]) -> str:
         elif owner == dashboard and "current" in variable:
             values[name] = variable.get("allValue", variable["current"]["value"])
     values |= chosen
-    return re.sub(r"\$(?:\{(\w+)\}|(\w+))", lambda match: values[match[1] or match[2]], query)
+    return re.sub(r"\$(?:\{(\w+)(?::raw)?\}|(\w+))", lambda match: values[match[1] or match[2]], query)

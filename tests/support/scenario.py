@@ -1,7 +1,7 @@
 """Made-up histories of logsim's metrics, for `promtool test rules`. Times are in minutes, and rates a minute."""
 
 import subprocess
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +33,8 @@ class Series:
     first_seen: float = LONG_AGO
     superseded: float = NEVER
     leaves: float = NEVER
+    service: str = "shop"
+    labels: Mapping[str, str] = field(default_factory=dict)  # from `input.labels`
 
 
 @dataclass
@@ -47,7 +49,7 @@ class Replica:
     budget: int = 5000
 
     def scrape(self, minute: float) -> dict[str, float]:
-        samples, events = {}, Counter()
+        samples, total = {}, 0
 
         def show(name: str, value: float, **labels: str) -> None:
             assert f"logsim_{name}" in CATALOGUE
@@ -57,10 +59,11 @@ class Replica:
         for series in self.series:
             id_, born = series.text.split()[0], min(series.rate)
             ends = [*sorted(series.rate)[1:], NEVER]
-            for (start, rate), end in zip(sorted(series.rate.items()), ends, strict=True):
-                events[id_] += rate * max(min(end, minute) - start, 0)
+            spans = zip(sorted(series.rate.items()), ends, strict=True)
+            total += (events := sum(rate * max(min(end, minute) - start, 0) for (start, rate), end in spans))
+            key = {"template_id": id_, "service": series.service, "level": series.level, **series.labels}
             if born <= minute < series.leaves:
-                show("template_events_total", events[id_], template_id=id_, service="shop", level=series.level)
+                show("template_events_total", events, **key)
                 if id_ != "other":
                     show("template_info", 1, template_id=id_, template=series.text)
                     show("template_first_seen_timestamp_seconds", series.first_seen * 60, template_id=id_)
@@ -68,8 +71,8 @@ class Replica:
                     show("template_superseded", 1, template_id=id_)
         show("series", sum(name.startswith("logsim_template_info") for name in samples))
         show("series_budget", self.budget)
-        show("events_total", events.total())
-        show("records_total", events.total())
+        show("events_total", total)
+        show("records_total", total)
         show("consumer_lag_records", _at(self.lag, minute), topic="logs", partition=self.name)
         show("checkpoint_timestamp_seconds", min(minute, self.stalls) * 60)
         if minute >= self.baseline:
