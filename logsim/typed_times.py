@@ -10,11 +10,11 @@ _CLOCK = re.compile(r"(?:(today|yesterday)\s*)?(?:(\d?\d)(:\d\d(?::\d\d)?.*))?",
 _EPOCH = re.compile(r"@?(\d{9,10}(?:\.\d+)?)|@?(\d{13})")
 
 
-def parse_time(text: str, now: float, zone: tzinfo | None = None) -> float:
+def parse_time(text: str, now: float, zone: tzinfo | None = None, after: float = 0) -> float:
     """Seconds since 1970. Raises ValueError.
 
-    A duration counts back from `now`, and a time of day is the latest one up to `now`. A time that names no zone is in
-    `zone`, which by default is this machine's.
+    A duration counts back from `now`, and a time of day is the latest one up to `now`, or the next if that is not past
+    `after`. A time that names no zone is in `zone`, which by default is this machine's.
     """
     text = text.strip()
     try:
@@ -26,7 +26,7 @@ def parse_time(text: str, now: float, zone: tzinfo | None = None) -> float:
             return float(epoch[1]) if epoch[1] else int(epoch[2]) / 1000
         if text and (clock := _CLOCK.fullmatch(text)):
             day, hour, rest = clock.groups("")
-            return _on_a_day(time.fromisoformat(_iso(hour.zfill(2) + rest)), day.lower(), now, zone)
+            return _on_a_day(time.fromisoformat(_iso(hour.zfill(2) + rest)), day.lower(), now, zone, after)
         moment = datetime.fromisoformat(_iso(text))
         return moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
     except (ValueError, OverflowError, OSError):
@@ -37,8 +37,11 @@ def _iso(text: str) -> str:
     return re.sub(r"\s*(UTC|GMT|Z)$", "Z", text.upper())
 
 
-def _on_a_day(clock: time, day: str, now: float, zone: tzinfo | None) -> float:
+def _on_a_day(clock: time, day: str, now: float, zone: tzinfo | None, after: float) -> float:
     zone = clock.tzinfo or zone
     date = datetime.fromtimestamp(now, zone).date()
-    today, yesterday = (datetime.combine(date - timedelta(days), clock, zone).timestamp() for days in (0, 1))
-    return yesterday if day == "yesterday" or (not day and today > now) else today
+    yesterday, today, tomorrow = (datetime.combine(date + timedelta(n), clock, zone).timestamp() for n in (-1, 0, 1))
+    if day:
+        return yesterday if day == "yesterday" else today
+    latest, following = (today, tomorrow) if today <= now else (yesterday, today)
+    return latest if latest > after else following

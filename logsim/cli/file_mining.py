@@ -1,16 +1,23 @@
-"""Mines files, for `mine` and `diff`."""
+"""Mines files, for `mine`, `diff` and `changes`."""
 
+from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
+from math import inf, isnan, nan
+from typing import Generic, Protocol, Self, TypeVar
 
 import click
 
+from logsim._tally import Count, Tally
 from logsim.cli.files import LogFiles
 from logsim.config.schema import Config
 from logsim.events._batch import EventBatch
 from logsim.events.levels import LEVELS
 from logsim.events.lines import decode_lines
+from logsim.history.in_memory import MemoryHistory, Tracks
+from logsim.history.source import LabelPairs, Selection, Series
 from logsim.mining._shape import Template
 from logsim.pipeline import Pipeline
 
@@ -19,42 +26,76 @@ from logsim.pipeline import Pipeline
 class Totals:
     """A template's events."""
 
-    by_service: Counter[str] = field(default_factory=Counter)
-    by_level: Counter[str] = field(default_factory=Counter)
+    events: Counter[tuple[str, str]] = field(default_factory=Counter)  # by service and level
+    bytes: int = 0
+    first: float = inf
+    last: float = -inf
 
     @property
     def count(self) -> int:
-        return self.by_level.total()
+        return self.events.total()
+
+    @property
+    def by_level(self) -> Counter[str]:
+        return self._by(1)
 
     @property
     def level(self) -> str:
-        return max(self.by_level, key=LEVELS.index)
+        """That of most of its events."""
+        levels = self.by_level
+        return max(levels, key=lambda level: (levels[level], LEVELS.index(level)))
+
+    def by_service(self, level: str | None = None) -> Counter[str]:
+        return self._by(0, level)
+
+    def absorb(self, other: "Totals") -> None:
+        self.events.update(other.events)
+        self.bytes += other.bytes
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+
+    def _by(self, place: int, level: str | None = None) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        for names, events in self.events.items():
+            if level in (None, names[1]):
+                counts[names[place]] += events
+        return counts
 
 
-class FileMining:
-    def __init__(self, config: Config) -> None:
+class _Summary(Protocol):
+    @property
+    def count(self) -> int: ...
+
+    def absorb(self, other: Self) -> None: ...
+
+
+Summary = TypeVar("Summary", bound=_Summary)
+
+
+class FileMining(ABC, Generic[Summary]):
+    """Keeps a summary of each template's events under each label, for the labels that `wanted` selects."""
+
+    def __init__(self, config: Config, summary: Callable[[], Summary], wanted: LabelPairs = ()) -> None:
         self.pipeline = Pipeline(config.input, config.mining)
         self.evicted_events = 0
-        self._counts: dict[Template, Counter[int]] = {}
+        self._labels = labels = self.pipeline.decoder.labels
+        self.is_wanted = lru_cache(None)(lambda label: Selection(labels=wanted).holds_labels(self._pairs(label)))
+        self._source = lru_cache(4096)(labels.source)
+        self._summary = summary
+        self._kept: list[dict[Template, defaultdict[int, Summary]]] = [{}]  # for each part of the input
 
     def batches(self, files: LogFiles, name: str) -> Iterator[tuple[EventBatch, list[Template]]]:
         """Mines one file as it is iterated."""
+        self.pipeline.tally.time = nan
         for batch in decode_lines(self.pipeline.decoder, files.text(name), files.opened_at):
             yield batch, self.pipeline.count(batch, now=0)
             if self.pipeline.is_crowded():
                 self._settle()
 
-    def take_totals(self) -> dict[Template, Totals]:
-        """The events since the last call, by the template that they have ended up in."""
+    def read(self, files: LogFiles, *names: str) -> None:
+        for name in names:
+            for _ in self.batches(files, name):
+                pass
         self._settle()
-        totals: defaultdict[Template, Totals] = defaultdict(Totals)
-        for template, counts in self._counts.items():
-            for label, count in counts.items():
-                service, level = self.pipeline.decoder.labels.names(label)
-                totals[template.current].by_service[service] += count
-                totals[template.current].by_level[level] += count
-        self._counts = {}
-        return dict(totals)
 
     def report_input_trouble(self, files: LogFiles) -> None:
         decoder = self.pipeline.decoder
@@ -67,16 +108,72 @@ class FileMining:
             notes.append(f"long messages cut, and still counted: {decoder.altered['cut']:,}")
         if self.evicted_events:
             notes.append(f"events whose templates left the full index (mining.capacity): {self.evicted_events:,}")
+        if self._labels.keys and self._labels.is_full:
+            notes.append("later labels count as `other`; raise input.max_label_values or input.max_services")
         for note in notes:
             click.echo(f"logsim: {note}", err=True)
 
+    def _pairs(self, label: int) -> LabelPairs:
+        return tuple(sorted(self._labels.values(label).items()))
+
+    @abstractmethod
+    def _add(self, summary: Summary, count: Count) -> None: ...
+
     def _settle(self) -> None:
+        kept = self._kept[-1]
         for count in self.pipeline.take_counts():
-            self._counts.setdefault(count.template, Counter())[count.label] += count.events
+            if self.is_wanted(count.label):
+                if count.template not in kept:
+                    kept[count.template] = defaultdict(self._summary)
+                self._add(kept[count.template][count.label], count)
         self.pipeline.miner.take_changes()
-        for template in [template for template in self._counts if template.removed]:
-            counts = self._counts.pop(template)
-            if template.current.removed:
-                self.evicted_events += counts.total()
-            else:
-                self._counts.setdefault(template.current, Counter()).update(counts)
+        for template in [template for template in kept if template.removed]:
+            for label, summary in kept.pop(template).items():
+                if template.current.removed:
+                    self.evicted_events += summary.count
+                else:
+                    kept.setdefault(template.current, defaultdict(self._summary))[label].absorb(summary)
+
+
+class TotalsMining(FileMining[Totals]):
+    def __init__(self, config: Config, wanted: LabelPairs = ()) -> None:
+        super().__init__(config, Totals, wanted)
+
+    def totals(self) -> dict[Template, Totals]:
+        """By the template that the events have ended up in."""
+        totals: defaultdict[Template, Totals] = defaultdict(Totals)
+        for template, summaries in self._kept[-1].items():
+            for summary in summaries.values():
+                totals[template.current].absorb(summary)
+        return dict(totals)
+
+    def _add(self, summary: Totals, count: Count) -> None:
+        summary.events[self._labels.names(count.label)] += count.events
+        summary.bytes += count.bytes
+        if not isnan(count.first):
+            summary.first, summary.last = min(summary.first, count.first), max(summary.last, count.last)
+
+
+class HistoryMining(FileMining[Tracks]):
+    """An event with no time of its own counts at that of the event above it."""
+
+    def __init__(self, config: Config, wanted: LabelPairs = ()) -> None:
+        super().__init__(config, Tracks, wanted)
+        self.pipeline.tally = Tally(detailed=True)
+
+    def start_next_part(self) -> None:
+        self._kept.append({})
+
+    def histories(self) -> list[MemoryHistory]:
+        """One for each part. A later part may have widened a template of an earlier one, so ask only at the end."""
+        return list(map(self._history, self._kept))
+
+    def _history(self, kept: Mapping[Template, Mapping[int, Tracks]]) -> MemoryHistory:
+        series: defaultdict[Series, Tracks] = defaultdict(Tracks)
+        for template, summaries in kept.items():
+            for label, tracks in summaries.items():
+                series[Series(template.current.id, *self._labels.names(label), self._pairs(label))].absorb(tracks)
+        return MemoryHistory(series, {t.current.id: (t.current.text, t.current.name) for t in kept})
+
+    def _add(self, summary: Tracks, count: Count) -> None:
+        summary.add(count.events, count.first, count.last, self._source(count.source))

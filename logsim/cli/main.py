@@ -14,7 +14,7 @@ import click
 from logsim.display import printable
 from logsim.errors import LogsimError
 
-COMMANDS = ("demo", "run", "mine", "templates", "show", "diff", "compare", "check-config")
+COMMANDS = ("demo", "run", "mine", "templates", "show", "changes", "diff", "compare", "check-config")
 EXIT_TROUBLE = 2  # 1 is kept for `diff` to say that it found something
 EXIT_INTERRUPTED = 130  # these two are what a shell reports for SIGINT and SIGPIPE
 EXIT_PIPE_CLOSED = 141
@@ -118,5 +118,6 @@ def main() -> None:
       logsim mine /var/log/syslog
       logsim run --brokers localhost:9092 --topic logs
       logsim templates --level error --new-since 1h
+      logsim changes --since 03:00 --sort onset
       logsim diff before.log after.log
     """

@@ -2,31 +2,37 @@
 
 import sys
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
+from itertools import compress
+from math import isfinite
 from pathlib import Path
 from typing import Any, cast
 
 import click
 
 from logsim._event_lines import EventLines
-from logsim.cli.file_mining import FileMining, Totals
+from logsim.cli.file_mining import Totals, TotalsMining
 from logsim.cli.files import LogFiles
+from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option
 from logsim.cli.output import print_csv, print_json, print_table, safe_json
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.events.labels import Labels
+from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
 
 
 @click.command()
 @click.argument("names", metavar="FILE...", nargs=-1, required=True)
+@label_option
 @config_option
 @encoding_option
 @click.option(
     "--output", "-o", type=click.Choice(["table", "json", "csv", "events"]), default="table", show_default=True
 )
-def mine(names: tuple[str, ...], config_path: Path | None, output: str, **flags: object) -> None:
+def mine(names: tuple[str, ...], labels: LabelPairs, config_path: Path | None, output: str, **flags: object) -> None:
     """Group the lines of files into templates. `-` is standard input.
 
     \b
@@ -35,18 +41,15 @@ def mine(names: tuple[str, ...], config_path: Path | None, output: str, **flags:
       kubectl logs deploy/web | logsim mine -
       logsim mine app.log --output events | grep '"level":"error"'
     """
-    config = load_config(config_path, flags)
-    mining = FileMining(config)
+    config = with_labels(load_config(config_path, flags), labels)
+    mining = TotalsMining(config, labels)
     with LogFiles(names, config.input.encoding, rereadable=output == "events") as files:
-        for name in names:
-            for _ in mining.batches(files, name):
-                pass
-        totals = mining.take_totals()
+        mining.read(files, *names)
         if output != "events":
-            _print_templates(output, totals, mining, files)
+            _print_templates(output, mining.totals(), mining, files)
         mining.report_input_trouble(files)
         if output == "events":
-            _print_events(config, files, mining)
+            _print_events(config, files, mining, labels)
 
 
 def _row(template: Template, totals: Totals) -> dict[str, Any]:
@@ -56,12 +59,15 @@ def _row(template: Template, totals: Totals) -> dict[str, Any]:
         "count": totals.count,
         "level": totals.level,
         "levels": dict(totals.by_level.most_common()),
-        "services": dict(totals.by_service.most_common()),
+        "services": dict(totals.by_service().most_common()),
+        "first_seen": totals.first if isfinite(totals.first) else None,
+        "last_seen": totals.last if isfinite(totals.last) else None,
+        "bytes": totals.bytes,
         **({"name": template.name} if template.name else {}),
     }
 
 
-def _print_templates(output: str, totals: dict[Template, Totals], mining: FileMining, files: LogFiles) -> None:
+def _print_templates(output: str, totals: dict[Template, Totals], mining: TotalsMining, files: LogFiles) -> None:
     rows = sorted((_row(*pair) for pair in totals.items()), key=lambda row: (-row["count"], row["id"]))
     events = sum(row["count"] for row in rows) + mining.evicted_events
     decoder = mining.pipeline.decoder
@@ -77,20 +83,38 @@ def _print_templates(output: str, totals: dict[Template, Totals], mining: FileMi
             }
         )
     elif output == "csv":
-        flat = ({"name": "", **row, "services": " ".join(filter(None, row["services"]))} for row in rows)
-        print_csv(["id", "template", "count", "level", "services", "name"], flat)
+        print_csv(["id", "template", "count", "level", "services", "name", "levels"], map(_csv_row, rows))
     else:
-        for row in rows:
-            row["share"] = f"{row['count'] / events:.1%}"
-            row["template"] = f"{row['name']}: {row['template']}" if "name" in row else row["template"]
-        print_table(["count", "share", "level", "id", "template"], rows)
+        lines = sorted(_table_rows(totals, events), key=lambda row: (-row["count"], row["id"], row["level"]))
+        services = ["service"] if any(any(row["services"]) for row in rows) else []
+        print_table(["count", "share", "level", *services, "id", "template"], lines)
         if sys.stdout.isatty():
             click.secho(f"{events:,} events, {len(rows):,} templates", dim=True)
 
 
-def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> None:
+def _csv_row(row: dict[str, Any]) -> dict[str, Any]:
+    levels = " ".join(f"{level}={count}" for level, count in row["levels"].items())
+    return {"name": "", **row, "services": " ".join(filter(None, row["services"])), "levels": levels}
+
+
+def _table_rows(totals: dict[Template, Totals], events: int) -> Iterator[dict[str, Any]]:
+    """A row for each level, so that a few failures do not give their level to all the successes."""
+    for template, counts in totals.items():
+        for level, count in counts.by_level.items():
+            (busiest, _), *others = counts.by_service(level).most_common()
+            yield {
+                "count": count,
+                "share": f"{count / events:.1%}",
+                "level": level,
+                "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
+                "id": template.id,
+                "template": f"{template.name}: {template.text}" if template.name else template.text,
+            }
+
+
+def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, labels: LabelPairs) -> None:
     """Mining again gives each event the same template on arrival; the first pass knows what became of that one."""
-    final, replay = first_pass.pipeline.miner, FileMining(config)
+    final, replay = first_pass.pipeline.miner, TotalsMining(config, labels)
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:
         file = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
@@ -106,7 +130,10 @@ def _print_events(config: Config, files: LogFiles, first_pass: FileMining) -> No
                     template or final.match(message) or arrival.current
                     for template, arrival, message in zip(templates, arrivals, batch.messages(), strict=True)
                 ]
-            sys.stdout.buffer.write(lines.of(batch, cast(list[Template], templates)))
+            text = lines.of(batch, cast(list[Template], templates))
+            if labels:
+                text = b"".join(compress(text.splitlines(keepends=True), map(replay.is_wanted, batch.labels())))
+            sys.stdout.buffer.write(text)
 
 
 def _shared_fields(file: dict[str, str], labels: Labels, template: Template, label: int) -> dict[str, object]:

@@ -13,6 +13,7 @@ import msgspec
 from logsim.history.origins import Origins
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
+ALL_TIME = (0, 60 << 34)  # as edges
 
 LabelPairs = tuple[tuple[str, str], ...]  # sorted by key, and without empty values
 

@@ -8,8 +8,10 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
+from logsim.analysis.groups import Group, compare
 from logsim.cli.main import main
-from logsim.cli.shares import changed_shares
+from logsim.history.source import Series
+from tests.support.histories import history_of
 from tests.support.state import NAMES
 
 USUAL = [
@@ -81,7 +83,7 @@ def test_a_template_that_the_second_file_widens_is_neither_new_nor_gone(diff):
 
 def test_a_known_template_that_turns_to_errors(diff):
     result = diff(USUAL, USUAL + ["ERROR Order 7 placed"] * 40, "-o", "json")
-    assert (result.exit_code, changes(result)) == (1, [("up", "error", "Order <NUM> placed")])
+    assert (result.exit_code, changes(result)) == (1, [("new", "error", "Order <NUM> placed")])
 
 
 def test_a_flood_does_not_put_everything_else_down(diff):
@@ -93,7 +95,42 @@ def test_chance_is_no_change():
     random, weights = Random(1), [1 / rank for rank in range(1, 501)]
     for size in (100, 1000, 20_000) * 10:
         before, after = (Counter(random.choices(range(500), weights, k=events)) for events in (size, 2 * size))
-        assert list(changed_shares({key: (before[key], after[key]) for key in before & after}, 2, factor=1)) == []
+        tracks = ({Series(str(key), "", "info"): {0: side[key]} for key in before & after} for side in (before, after))
+        assert compare(*(Group.whole(history_of(side)) for side in tracks), factor=1) == []
+
+
+def logged(service, level, message, times):
+    return [json.dumps({"service": service, "level": level, "msg": message})] * times
+
+
+def shop(web=1, mail=1):
+    return [
+        *logged("web", "info", "Page served", 300 * web),
+        *logged("web", "info", "Session opened", 100 * web),
+        *logged("web", "warn", "Slow client", 50 * web),
+        *logged("mail", "info", "Letter sent", 2000 * mail),
+        *logged("mail", "info", "Queue drained", 1000 * mail),
+        *logged("mail", "error", "Disk is read-only", 5 * mail),
+    ]
+
+
+def test_a_known_error_that_starts_in_another_service_is_new(diff):
+    result = diff(shop(), shop() + logged("web", "error", "Disk is read-only", 3), "-o", "json")
+    (found,) = json.loads(result.stdout)["changes"]
+    assert (result.exit_code, found["change"], found["service"], found["onset"]) == (1, "new", "web", None)
+    assert "web" in diff(shop(), shop() + logged("web", "error", "Disk is read-only", 3)).stdout.split()
+
+
+def test_a_service_that_is_only_busier_is_one_change_and_passes(diff):
+    result = diff(shop(), shop(web=6), "-o", "json")
+    found = [(c["change"], c["template"], c["whole_service"]) for c in json.loads(result.stdout)["changes"]]
+    assert (result.exit_code, [row for row in found if row[0] == "up"]) == (0, [("up", "Page served", True)])
+
+
+def test_each_level_of_a_new_template_has_its_own_count(diff):
+    after = USUAL + ["INFO Parcel 7 weighed"] * 60 + ["WARN Parcel 7 weighed"] * 20
+    found = json.loads(diff(USUAL, after, "-o", "json").stdout)["changes"]
+    assert [(change["level"], change["after"]) for change in found] == [("warn", 20), ("info", 60)]
 
 
 def test_trouble_exits_with_2(diff, tmp_path):

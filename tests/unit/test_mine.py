@@ -128,16 +128,47 @@ def test_the_table_json_and_csv_agree(saved):
         "level": "info",
         "levels": {"info": 2},
         "services": {"": 2},
+        "first_seen": 1804591245,
+        "last_seen": 1804591247,
+        "bytes": 79,
     }
     cells = csv.DictReader(io.StringIO(mine(saved(TEXT), "--output", "csv").stdout))
     assert [(row["id"], row["template"], int(row["count"])) for row in cells] == [
         (row["id"], row["template"], row["count"]) for row in rows
     ]
-    table = [line.split(maxsplit=4) for line in mine(saved(TEXT)).stdout.splitlines()]
+    table = [line.split(maxsplit=5) for line in mine(saved(TEXT)).stdout.splitlines()]
     assert table[:2] == [
-        ["COUNT", "SHARE", "LEVEL", "ID", "TEMPLATE"],
-        ["2", "50.0%", "info", rows[0]["id"], *list(COUNTS)[:1]],
+        ["COUNT", "SHARE", "LEVEL", "SERVICE", "ID", "TEMPLATE"],
+        ["2", "50.0%", "info", "-", rows[0]["id"], *list(COUNTS)[:1]],
     ]
+
+
+def test_a_rows_level_is_that_of_its_events(saved):
+    path = saved("INFO parcel 4 weighed\n" * 6 + "WARN parcel 5 weighed\n" * 2)
+    assert [line.split()[:3] for line in mine(path).stdout.splitlines()[1:]] == [
+        ["6", "75.0%", "info"],
+        ["2", "25.0%", "warn"],
+    ]
+    (row,) = report(path)["templates"]
+    assert (row["level"], row["count"], row["first_seen"]) == ("info", 8, None)
+    (cells,) = csv.DictReader(io.StringIO(mine(path, "--output", "csv").stdout))
+    assert (cells["level"], cells["levels"]) == ("info", "info=6 warn=2")
+
+
+def test_a_label_selects_events(saved):
+    places = [("shop", "a"), ("shop", "b"), ("lab", "a"), ("depot", "a")]
+    records = [{"msg": "tray loaded", "team": team, "kubernetes": {"namespace_name": name}} for name, team in places]
+    path = saved("".join(json.dumps(record) + "\n" for record in records))
+
+    def lines(*labels):
+        options = [part for label in labels for part in ("--label", label)]
+        found = [json.loads(line)["line"] for line in mine(path, *options, "-o", "events").stdout.splitlines()]
+        assert json.loads(mine(path, *options, "-o", "json").stdout)["events"] == len(found)
+        return found
+
+    assert lines("namespace=shop") == [1, 2]
+    assert lines("namespace=shop", "namespace=lab", "team=a") == [1, 3]
+    assert lines("namespace=none") == []
 
 
 def test_events_have_their_lines_levels_services_and_values(saved):

@@ -1,0 +1,89 @@
+"""Tests of whether counts differ by more than chance."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import inf, log, sqrt
+from statistics import NormalDist
+from typing import NamedTuple
+
+FALSE_ALARMS = 0.001  # the chance that two samples of the same log show any rise or fall at all
+_TRIED_RATIOS = (2, 8, 64)
+
+
+class Run(NamedTuple):
+    """Neighbouring bins, from `first` up to `stop`."""
+
+    first: int
+    stop: int
+    events: int
+    expected: float
+    score: float
+
+
+def surprise(before: float, after: float, growth: float) -> float:
+    """The log-likelihood ratio, or half the G statistic, against `after` being `before` times `growth`."""
+    expected = (before + after) / (1 + growth)
+    pairs = ((before, expected), (after, expected * growth))
+    return max(sum(seen * log(seen / max(due, 1e-9)) for seen, due in pairs if seen), 0)
+
+
+def least_surprise(tests: int) -> float:
+    """The surprise that chance passes in any of so many tests with the probability FALSE_ALARMS."""
+    return NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(tests, 1)) ** 2 / 2
+
+
+def dispersion(counts: Sequence[int], exposures: Sequence[float], prior: float = 1) -> float:
+    """How many times more the counts vary than independent events would: about k, if they come k at a time.
+
+    Each bin is compared with the next, so a slow rhythm adds nothing. The largest jumps are left out, since an earlier
+    incident should not hide the next. With few events, the answer is near `prior`.
+    """
+    bins = [pair for pair in zip(counts, exposures, strict=True) if pair[1] > 0]
+    jumps = sorted((m * t - n * s) ** 2 / ((m + n) * s * t) for (m, s), (n, t) in pairwise(bins) if m + n)
+    kept = jumps[: max(len(jumps) - 2 - len(jumps) // 200, 0)]
+    return max((sum(kept) + 2 * prior) / (len(kept) + 2), 1)
+
+
+def in_clumps(found: float, events: int, expected: float, spread: float) -> float:
+    """A surprise, discounted by a dispersion. Clumps vary in size too, so one large clump is less of a surprise than
+    as many events in ordinary ones: the second bound is that for sizes with an exponential distribution."""
+    return min(found / spread, 2 * (sqrt(events) - sqrt(expected)) ** 2 / (spread - 1) if spread > 1 else inf)
+
+
+def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iterator[Run]:
+    """The stretches that `ratio` times the expected rate explains better than that rate does. This is Page's CUSUM."""
+    gain, cost = log(ratio), ratio - 1
+    first, events, due, best = 0, 0, 0.0, None
+    for place, (count, usual) in enumerate(zip(counts, expected, strict=True)):
+        events, due = events + count, due + usual
+        if (score := events * gain - due * cost) <= 0:
+            if best:
+                yield best
+            first, events, due, best = place + 1, 0, 0.0, None
+        elif not best or score > best.score:
+            best = Run(first, place + 1, events, due, score)
+    if best:
+        yield best
+
+
+def departures(counts: Sequence[int], expected: Sequence[float], rises: bool, factor: float) -> list[Run]:
+    """Stretches at least `factor` times above, or below, what is expected. The strongest is first, and none overlap."""
+    found = [
+        run._replace(score=_deviance(run.events, run.expected))
+        for ratio in _TRIED_RATIOS
+        for run in runs(counts, expected, ratio if rises else 1 / ratio)
+        if is_beyond(run.events, run.expected, rises, factor)
+    ]
+    kept: list[Run] = []
+    for run in sorted(found, key=lambda run: -run.score):
+        if all(run.stop <= other.first or run.first >= other.stop for other in kept):
+            kept.append(run)
+    return kept
+
+
+def is_beyond(events: float, expected: float, rises: bool, factor: float) -> bool:
+    return events >= factor * expected and events > 0 if rises else events * factor <= expected and expected > 0
+
+
+def _deviance(events: int, expected: float) -> float:
+    return (events * log(events / max(expected, 1e-9)) if events else 0) - events + expected

@@ -1,0 +1,159 @@
+"""What each line's count should be, given how the traffic around it has moved."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, log
+from operator import add, sub
+from statistics import median_low
+from typing import TypeVar
+
+from logsim.analysis.chance import is_beyond
+from logsim.analysis.change import Line
+from logsim.analysis.gravity import FAILING_LEVELS
+from logsim.history.source import Counts
+
+FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
+FEWEST_FOR_A_WITNESS = 10  # events before, for a count to say how traffic has moved
+MOST_WITNESSES = 25
+OUTWEIGHS = 2  # times
+STEADY_WITHIN = 2  # times the median witness's growth
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That a line has risen or fallen against every one of its measures of traffic."""
+
+    line: Line
+    rises: bool
+    whole_service: bool
+    baseline: slice  # of the bins
+    before: int  # the line's events there
+    measures: list[Sequence[float]]  # the last is the closest to the line
+
+    def growths(self) -> list[float]:
+        """For each bin, the multiple of `before` that the measure least favourable to the claim would give."""
+        scaled = [[size / total for size in sizes] for sizes in self.measures if (total := sum(sizes[self.baseline]))]
+        return list(map(max if self.rises else min, zip(*scaled, strict=True)))
+
+    def growth(self, bins: slice) -> float:
+        growths = [sum(sizes[bins]) / total for sizes in self.measures if (total := sum(sizes[self.baseline]))]
+        return max(growths) if self.rises else min(growths)
+
+
+def by_line(rows: Iterable[Counts]) -> dict[Line, list[int]]:
+    lines: dict[Line, list[int]] = {}
+    for row in rows:
+        line = Line(row.series.template_id, row.series.service, row.series.level)
+        lines[line] = list(map(add, lines[line], row.events)) if line in lines else row.events
+    return lines
+
+
+def summed(rows: Iterable[Sequence[int]]) -> list[int]:
+    return list(map(sum, zip(*rows, strict=True)))
+
+
+class Comparison:
+    """Counts in bins: older history, the recent baseline from bin `recent`, and the window from bin `split`.
+
+    `sizes` says how large each bin is, in seconds or in events.
+    """
+
+    def __init__(self, counts: Mapping[Line, list[int]], sizes: Sequence[float], split: int, recent: int = 0) -> None:
+        self.counts, self.sizes = counts, sizes
+        self.history, self.recent, self.window = slice(0, split), slice(recent, split), slice(split, len(sizes))
+        self.services: defaultdict[str, list[Line]] = defaultdict(list)
+        for line in counts:
+            self.services[line.service].append(line)
+        # Failures are no measure of traffic: they are what rises together in an incident.
+        self._steady = {
+            service: self._steady_among({line: counts[line] for line in lines if line.level not in FAILING_LEVELS})
+            for service, lines in self.services.items()
+        }
+        self._traffic = {service: summed(lines.values()) for service, lines in self._steady.items() if lines}
+        self._steady_services = self._steady_among(self._traffic)
+        self._system = summed(self._steady_services.values())
+
+    def claims(self, line: Line, rises: bool, factor: float) -> Iterator[Claim]:
+        """That the line has moved against its service, and failing that, that it has moved with its service."""
+        counts, service = self.counts[line], line.service
+        baseline = self._baseline(counts) if rises else self.recent
+        before, steady = sum(counts[baseline]), self._steady[service]
+        peers = _less(self._traffic.get(service, []), steady.get(line))
+        others = _less(self._system, self._steady_services.get(service))
+        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= FEWEST_FOR_A_WITNESS), self.sizes)
+        measures = [self.sizes, nearest]
+        if line.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
+            measures.insert(1, others)  # the line is most of its service's traffic, and the rest may be heartbeats
+        yield Claim(line, rises, False, baseline, before, measures)
+        if nearest is peers and line in steady and sum(others[baseline]) >= FEWEST_FOR_A_WITNESS:
+            claim = Claim(line, rises, True, baseline, before, [self.sizes, others])
+            traffic = self._traffic[service]
+            usual, pairs = sum(traffic[baseline]), zip(traffic[self.window], claim.growths()[self.window], strict=True)
+            if any(is_beyond(events, usual * growth, rises, factor) for events, growth in pairs):
+                yield claim
+
+    def directions(self, line: Line, factor: float, least_surprise: float) -> Iterator[bool]:
+        """A quick test that most lines fail: True if some bins of the window are well above its usual rate, and False
+        if some are well below."""
+        counts = self.counts[line]
+        baseline = self._baseline(counts)
+        rate = (sum(counts[baseline]) + 0.5) / sum(self.sizes[baseline])
+        above = below = 0.0
+        for events, size in zip(counts[self.window], self.sizes[self.window], strict=True):
+            if events >= factor * (due := rate * size) > 0:
+                above += (events - due) ** 2 / due / 2
+            elif events * factor < due:
+                below += (due - events) ** 2 / due
+        return (rises for rises, bound in ((True, above), (False, below)) if bound >= least_surprise)
+
+    def busiest(self, service: str, most: int) -> list[Line]:
+        return sorted(self.services[service], key=lambda line: (-sum(self.counts[line]), line))[:most]
+
+    def traffic_share(self, service: str) -> float:
+        """How much of a service's traffic lies in the window; 0 if that is unknown."""
+        traffic = self._traffic.get(service)
+        return sum(traffic[self.window]) / sum(traffic) if traffic else 0
+
+    def _baseline(self, counts: list[int]) -> slice:
+        return self.recent if sum(counts[self.recent]) >= FEWEST_FOR_A_RATE else self.history
+
+    def _steady_among(self, counts: Mapping[Key, list[int]]) -> dict[Key, list[int]]:
+        """The busiest counts that grew about as the median one did. A flood or a silence in a few moves nothing."""
+        before = {key: events for key, row in counts.items() if (events := sum(row[self.recent]))}
+        busiest = sorted(before, key=lambda key: -before[key])[:MOST_WITNESSES]
+        growths = {
+            key: (sum(counts[key][self.window]) + 0.5) / (before[key] + 0.5)
+            for key in busiest
+            if before[key] >= FEWEST_FOR_A_WITNESS
+        }
+        if not growths:
+            return {}
+        ordered, usual = sorted(growths.values()), sum(self.sizes[self.window]) / sum(self.sizes[self.recent])
+        middle = (ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2])
+        median = min(middle, key=lambda growth: abs(log(growth / usual)))
+        # A count that has stopped shows only that its growth is small, not how small.
+        has_stopped = {key for key in growths if not any(counts[key][self.window])}
+        is_silence = any(growths[key] == median for key in has_stopped)
+        steady = {
+            key: counts[key]
+            for key, growth in growths.items()
+            if 1 / STEADY_WITHIN <= growth / median <= STEADY_WITHIN or (is_silence and key in has_stopped)
+        }
+        return _without_bursts(steady, before, self.window) if len(steady) > 2 else steady
+
+
+def _without_bursts(counts: dict[Key, list[int]], before: Mapping[Key, int], window: slice) -> dict[Key, list[int]]:
+    """An hourly job is steady from hour to hour, but its minutes are not traffic. Takes the busiest count first."""
+    growths = ([(events + 1) / before[key] for events in counts[key][window]] for key in list(counts)[:7])
+    most = [STEADY_WITHIN * median_low(column) for column in zip(*growths, strict=True)]
+    return {
+        key: row[: window.start] + [min(n, ceil(top * before[key])) for n, top in zip(row[window], most, strict=True)]
+        for key, row in counts.items()
+    }
+
+
+def _less(whole: list[int], part: list[int] | None) -> list[int]:
+    return list(map(sub, whole, part)) if part else whole

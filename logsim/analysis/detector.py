@@ -1,0 +1,183 @@
+"""What is new, up, down and gone in a window, against the history before it."""
+
+from collections.abc import Iterator, Sequence
+from math import inf
+
+from logsim.analysis.chance import departures, least_surprise, surprise
+from logsim.analysis.change import Change, Kind, Line
+from logsim.analysis.comparison import FEWEST_FOR_A_RATE, Claim, Comparison, by_line, summed
+from logsim.analysis.confinement import peers_of, places, seen_by_line
+from logsim.analysis.episodes import Course, Episode, Timeline
+from logsim.analysis.gravity import Caution, caution
+from logsim.analysis.importance import ranked
+from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.window import NothingToCompare, Window
+from logsim.events.levels import LEVELS
+from logsim.history.source import HOUR, MINUTE, LabelPairs, Seen, Selection, Source
+
+FACTOR = 2
+SERVICE_FACTOR = 4  # a service's traffic doubles and halves in the ordinary course of a day
+FALL_SURPRISE = 1.25  # times the usual threshold
+DILUTED_FACTOR = 1.2  # a short episode shows as less in a coarse bin
+STRETCHES = 60  # about how many independent stretches of a window are tried for each line
+TEMPLATES_AT_ONCE = 300
+OVER_AFTER = 5  # of a new line's usual gaps, with no event
+
+
+def find_changes(source: Source, window: Window, labels: LabelPairs = ()) -> list[Change]:
+    """The most important first. Raises NothingToCompare."""
+    return _Search(source, window, labels).changes()
+
+
+def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
+    """A service's traffic that rose or fell as a whole is one change, which its busiest line stands for."""
+    chosen: dict[tuple[str, str], Change] = {}
+    for change in sorted(changes, key=lambda change: (change.before, change.line)):
+        if change.whole_service:
+            chosen[change.service, change.change] = change
+    return [
+        change
+        for change in changes
+        if not change.whole_service or change.change == "gone" or chosen[change.service, change.change] is change
+    ]
+
+
+class _Search:
+    """Asks for every line in a few coarse bins, and then for the minutes of those lines that stand out."""
+
+    def __init__(self, source: Source, window: Window, labels: LabelPairs) -> None:
+        self._source, self._window, self._selection = source, window, Selection(labels=labels)
+        edges = window.coarse_edges()
+        counts = by_line(source.counts(edges, self._selection))
+        # Time in which nothing at all was logged says nothing about any one line.
+        totals = summed(counts.values()) or [0] * (len(edges) - 1)
+        seconds = [length if events else 0 for length, events in zip(window.seconds_in(edges), totals, strict=True)]
+        split, recent = edges.index(window.since), edges.index(window.baseline_start)
+        if not any(seconds[split:]):
+            raise NothingToCompare("there are no events in that time")
+        if not any(seconds[:split]):
+            raise NothingToCompare("there are no events in the eight days before that time")
+        self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
+        self._timeline = Timeline(window, seconds)
+        self._novelty = Novelty(self._comparison)
+        self._least = least_surprise(len(counts) * STRETCHES)
+
+    def changes(self) -> list[Change]:
+        comparison = self._comparison
+        unseen = {line for line, counts in comparison.counts.items() if not any(counts[comparison.history])}
+        claims = [claim for line in comparison.counts for claim in self._plausible_claims(line)]
+        details = self._source.details({line.template_id for line in (*unseen, *(claim.line for claim in claims))})
+        self._texts = {found.id: found.text for found in details}
+        self._seen = self._selected(seen_by_line(details))
+        self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # the events that show where each change is
+        new = {line for line in unseen if line in self._seen and self._is_new(line)}
+        changes = [change for line in new if (change := self._new(line))]
+        changes += self._shifts([claim for claim in claims if claim.line not in new and claim.line in self._seen])
+        changes = one_for_each_service(changes)
+        peers = peers_of(changes, comparison)
+        others = {line.template_id for lines in peers.values() for line in lines} - self._texts.keys()
+        seen = self._seen | self._selected(seen_by_line(self._source.details(others)))
+        for change in changes:
+            if change.line in self._spans:
+                change.confined = places(change, *self._spans[change.line], seen, peers[change.service])
+        return ranked(changes)
+
+    def _selected(self, lines: dict[Line, list[Seen]]) -> dict[Line, list[Seen]]:
+        holds = self._selection.holds
+        return {line: kept for line, series in lines.items() if (kept := [s for s in series if holds(s.series)])}
+
+    def _caution(self, line: Line) -> Caution:
+        return caution(line.level, self._texts[line.template_id])
+
+    def _first_seen(self, line: Line) -> float:
+        return min((seen.first for seen in self._seen.get(line, ())), default=inf)
+
+    def _is_new(self, line: Line) -> bool:
+        earlier = (level for level in LEVELS if self._first_seen(line._replace(level=level)) < self._window.since)
+        return not is_known(line, earlier)
+
+    def _new(self, line: Line) -> Change | None:
+        comparison, window = self._comparison, self._window
+        end = min(window.until, window.coverage.end)
+        first, last = self._first_seen(line), min(max(seen.last for seen in self._seen[line]), end)
+        length, total = sum(comparison.sizes[comparison.window]), sum(comparison.sizes)
+        share = min(max(end - first, HOUR), length) / total
+        share *= max(comparison.traffic_share(line.service) * total / length, 1)
+        found = self._novelty.surprise(line, min(share, 1), self._caution(line))
+        if not is_news(found, self._caution(line)):
+            return None
+        change = self._change("new", line, found, comparison.history)
+        lasted = max(last - first, MINUTE)
+        change.onset, change.before_rate, change.after_rate = first, 0, _rounded(MINUTE * change.after / lasted)
+        change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
+        self._spans[line] = (change.after, (first, window.until))
+        return change
+
+    def _plausible_claims(self, line: Line) -> Iterator[Claim]:
+        comparison = self._comparison
+        counts = comparison.counts[line][comparison.window]
+        # The line's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
+        is_rare = sum(comparison.counts[line][comparison.recent]) < FEWEST_FOR_A_RATE
+        least = 1 if line.level == "fatal" or (is_rare and line.level in ("unknown", "error")) else self._least / 2
+
+        def shows(claim: Claim, growths: Sequence[float]) -> bool:
+            usual = claim.before + 0.5
+            found = departures(counts, [usual * growth for growth in growths], claim.rises, DILUTED_FACTOR)
+            return any(surprise(claim.before, run.events, run.expected / usual) >= least for run in found)
+
+        for rises in comparison.directions(line, DILUTED_FACTOR, least):
+            for claim in comparison.claims(line, rises, FACTOR):
+                if shows(claim, claim.growths()[comparison.window]):
+                    yield claim
+
+    def _episode(self, claim: Claim, counts: list[int]) -> Episode | None:
+        needed = self._caution(claim.line)
+        factor, least = (
+            SERVICE_FACTOR if claim.whole_service else FACTOR,
+            needed.surprise if claim.rises else FALL_SURPRISE,
+        )
+        return Course(self._timeline, counts, claim, needed).episode(factor, least * self._least)
+
+    def _shifts(self, claims: Sequence[Claim]) -> Iterator[Change]:
+        """Each line's strongest episode."""
+        ids = sorted({claim.line.template_id for claim in claims})
+        for start in range(0, len(ids), TEMPLATES_AT_ONCE):
+            wanted = frozenset(ids[start : start + TEMPLATES_AT_ONCE])
+            selection = Selection(template_ids=wanted, labels=self._selection.labels)
+            counts = by_line(self._source.counts(self._timeline.edges, selection))
+            asked = [claim for claim in claims if claim.line in counts]
+            found = [(claim, episode) for claim in asked if (episode := self._episode(claim, counts[claim.line]))]
+            strongest = {pair[0].line: pair for pair in sorted(found, key=lambda pair: pair[1].surprise)}
+            yield from (self._shift(*pair) for pair in strongest.values())
+
+    def _shift(self, claim: Claim, episode: Episode) -> Change:
+        line = claim.line
+        is_gone = not episode.events and episode.end is None
+        change = self._change(
+            "up" if claim.rises else "gone" if is_gone else "down", line, episode.surprise, claim.baseline
+        )
+        change.onset, change.end, change.whole_service = episode.onset, episode.end, claim.whole_service
+        change.before_rate, change.after_rate = _rounded(episode.usual_rate), _rounded(episode.rate)
+        if claim.rises:
+            change.onset = max(episode.onset, self._first_seen(line))
+            self._spans[line] = (episode.events, episode.span)
+        elif is_gone and (last := max(seen.last for seen in self._seen[line])) < episode.span[1]:
+            change.onset = last
+        return change
+
+    def _change(self, kind: Kind, line: Line, found: float, baseline: slice) -> Change:
+        counts = self._comparison.counts[line]
+        return Change(
+            change=kind,
+            id=line.template_id,
+            template=self._texts[line.template_id],
+            service=line.service,
+            level=line.level,
+            before=sum(counts[baseline]),
+            after=sum(counts[self._comparison.window]),
+            surprise=found,
+        )
+
+
+def _rounded(rate: float) -> float:
+    return round(rate, 3)

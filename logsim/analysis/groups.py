@@ -1,0 +1,155 @@
+"""What differs between two groups of events: two files, or a canary and the rest."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import inf
+
+from logsim.analysis.chance import departures, dispersion, is_beyond, least_surprise, surprise
+from logsim.analysis.change import Change, Kind, Line
+from logsim.analysis.comparison import Claim, Comparison, by_line, summed
+from logsim.analysis.confinement import peers_of, places, seen_by_line
+from logsim.analysis.detector import FACTOR, one_for_each_service
+from logsim.analysis.gravity import caution
+from logsim.analysis.importance import ranked
+from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.window import NothingToCompare, Window, floor_to, steps
+from logsim.events.levels import LEVELS
+from logsim.history.source import ALL_TIME, MINUTE, Counts, LabelPairs, Selection, Source
+
+MOST_BINS = 180  # of a file
+
+
+@dataclass(frozen=True)
+class Group:
+    source: Source
+    edges: Sequence[int]
+    rows: Sequence[Counts]
+    seconds: float | None  # None if the events have no times
+
+    @classmethod
+    def whole(cls, source: Source) -> "Group":
+        """All of a file's events, with a time or without."""
+        if not (coverage := source.coverage()):
+            return cls(source, ALL_TIME, source.counts(ALL_TIME, Selection()), None)
+        starts = steps(floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE, MOST_BINS)
+        edges = [ALL_TIME[0], *starts[1:], ALL_TIME[1]]
+        return cls(source, edges, source.counts(edges, Selection()), max(coverage.end - coverage.start, 1))
+
+    @cached_property
+    def events(self) -> int:
+        return sum(sum(row.events) for row in self.rows)
+
+
+def compare_by_label(source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()) -> list[Change]:
+    """The events that have a label's value against the others, in the services that have both."""
+    edges, chosen = window.bins(), Selection(labels=by)
+    rows = source.counts(edges, Selection(labels=labels))
+    sides = [[row for row in rows if chosen.holds(row.series) == side] for side in (False, True)]
+    wording = " and ".join(f"{key}={value}" for key, value in by)
+    if not sides[1]:
+        known = sorted({f"{key}={value}" for row in rows for key, value in row.series.labels if key in dict(by)})
+        hint = f"there are {', '.join(known[:10])}" if known else "the label must be in the events, and in input.labels"
+        raise NothingToCompare(f"no event in that time has {wording}; {hint}")
+    if not (services := {row.series.service for row in sides[0]} & {row.series.service for row in sides[1]}):
+        raise NothingToCompare(f"no service has events both with and without {wording} in that time")
+    seconds = sum(window.seconds_in(edges))
+    rest, canary = (Group(source, edges, [r for r in side if r.series.service in services], seconds) for side in sides)
+    changes = compare(rest, canary)
+    for change in changes:
+        change.confined = [place for place in change.confined if (place.key, place.value) not in by]
+    return changes
+
+
+def compare(before: Group, after: Group, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:
+    """The most important first. Both groups must have events.
+
+    With `however_rare`, every line that only one group has is new or gone, even if that is no surprise.
+    """
+    return _Pair(before, after, factor, however_rare).changes()
+
+
+class _Pair:
+    def __init__(self, before: Group, after: Group, factor: float, however_rare: bool) -> None:
+        self._before, self._after, self._factor, self._however_rare = before, after, factor, however_rare
+        self._old, self._new = by_line(before.rows), by_line(after.rows)
+        no_old, no_new = ([0] * (len(group.edges) - 1) for group in (before, after))
+        counts = {line: self._old.get(line, no_old) + self._new.get(line, no_new) for line in self._old | self._new}
+        self._comparison = Comparison(counts, summed(counts.values()), len(no_old))
+        self._novelty = Novelty(self._comparison)
+        self._coverage = after.source.coverage()
+        self._least = least_surprise(len(counts))
+        details = after.source.details({line.template_id for line in self._new})
+        lost = before.source.details({line.template_id for line in self._old} - {found.id for found in details})
+        self._texts = {found.id: found.text for found in (*details, *lost)}
+        series = {row.series for row in after.rows}
+        self._seen = {line: [s for s in seen if s.series in series] for line, seen in seen_by_line(details).items()}
+
+    def changes(self) -> list[Change]:
+        lines = (line for line in self._comparison.counts if line.template_id in self._texts)
+        changes = one_for_each_service([change for line in lines if (change := self._judge(line))])
+        peers = peers_of(changes, self._comparison)
+        span = (self._after.edges[0], self._after.edges[-1])
+        for change in changes:
+            if change.change in ("new", "up"):
+                change.confined = places(change, change.after, span, self._seen, peers[change.service])
+        return ranked(changes)
+
+    def _judge(self, line: Line) -> Change | None:
+        comparison = self._comparison
+        if not is_known(line, (level for level in LEVELS if line._replace(level=level) in self._old)):
+            share = sum(comparison.sizes[comparison.window]) / sum(comparison.sizes)
+            needed = caution(line.level, self._texts[line.template_id])
+            found = self._novelty.surprise(line, comparison.traffic_share(line.service) or share, needed)
+            if not (self._however_rare or is_news(found, needed)):
+                return None
+            first = min((seen.first for seen in self._seen.get(line, ())), default=inf)
+            return self._change("new", line, found, first if self._after.edges[0] < first < inf else None)
+        is_gone = not any(line._replace(level=level) in self._new for level in LEVELS)
+        shift = next(self._shifts(line), None)
+        if is_gone and shift:
+            shift.change = "gone"
+        if is_gone and not shift and self._however_rare:
+            return self._change("gone", line, self._surprise(next(comparison.claims(line, False, self._factor))), None)
+        return shift
+
+    def _surprise(self, claim: Claim) -> float:
+        """Discounted for a line that came in bursts before."""
+        counts, history, window = self._comparison.counts[claim.line], self._comparison.history, self._comparison.window
+        found = surprise(claim.before, sum(counts[window]), claim.growth(window))
+        return found / dispersion(counts[history], claim.measures[-1][history])
+
+    def _shifts(self, line: Line) -> Iterator[Change]:
+        comparison = self._comparison
+        counts, history, window = comparison.counts[line], comparison.history, comparison.window
+        events = sum(counts[window])
+        rises = events / sum(comparison.sizes[window]) > sum(counts[history]) / sum(comparison.sizes[history])
+        for claim in comparison.claims(line, rises, self._factor):
+            growth = claim.growth(window)
+            has_moved = is_beyond(events, claim.before * growth, rises, self._factor)
+            if has_moved and surprise(claim.before, events, growth) > self._least:
+                expected = [(claim.before + 0.5) * growth for growth in claim.growths()[window]]
+                run = next(iter(departures(counts[window], expected, rises, self._factor)), None)
+                onset = self._onset(run.first if run else 0)
+                change = self._change("up" if rises else "down", line, self._surprise(claim), onset)
+                change.whole_service = claim.whole_service
+                yield change
+
+    def _onset(self, place: int) -> float:
+        return max(self._after.edges[place], self._coverage.start if self._coverage else 0)
+
+    def _change(self, kind: Kind, line: Line, found: float, onset: float | None) -> Change:
+        before, after = sum(self._old.get(line, ())), sum(self._new.get(line, ()))
+        return Change(
+            change=kind,
+            id=line.template_id,
+            template=self._texts[line.template_id],
+            service=line.service,
+            level=line.level,
+            onset=(onset or self._onset(0)) if self._after.seconds else None,
+            before=before,
+            after=after,
+            before_rate=round(MINUTE * before / self._before.seconds, 3) if self._before.seconds else None,
+            after_rate=round(MINUTE * after / self._after.seconds, 3) if self._after.seconds else None,
+            surprise=found,
+        )

@@ -1,0 +1,38 @@
+"""Which lines are new, and whether their absence before was a surprise."""
+
+from collections import Counter
+from collections.abc import Iterable
+from math import log
+
+from logsim.analysis.change import Line
+from logsim.analysis.comparison import Comparison
+from logsim.analysis.gravity import FAILING_LEVELS, Caution
+
+RARE = 12  # events in all of the history
+
+
+def is_known(line: Line, earlier_levels: Iterable[str]) -> bool:
+    """Takes the levels at which the line's service had logged its template. A failing level must itself be known."""
+    return any(level == line.level or line.level not in FAILING_LEVELS for level in earlier_levels)
+
+
+class Novelty:
+    """A service with many rare lines shows unseen ones all the time, as Good and Turing observed of species."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison = comparison
+        self._rare = Counter(
+            (line.service, line.level)
+            for line, counts in comparison.counts.items()
+            if 0 < sum(counts[comparison.history]) <= RARE
+        )
+
+    def surprise(self, line: Line, share: float, caution: Caution) -> float:
+        """Of all the line's events falling in a part of the time, or of the events, that is `share` of the whole."""
+        counts, rare = self._comparison.counts[line][self._comparison.window], self._rare[line.service, line.level]
+        occasions = max(sum(map(bool, counts)), sum(counts) / caution.clump) if rare else sum(counts)
+        return -occasions * log(share) - log(1 + rare)
+
+
+def is_news(surprise: float, caution: Caution) -> bool:
+    return -surprise <= log(caution.new_by_chance)

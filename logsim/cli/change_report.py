@@ -1,0 +1,30 @@
+"""How `changes` and `diff` word what they found."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from logsim.analysis.change import KINDS, Change
+from logsim.analysis.confinement import describe
+
+
+def fields(change: Change) -> dict[str, object]:
+    """For JSON."""
+    return {name: value for name, value in vars(change).items() if name != "surprise"}
+
+
+def where(change: Change) -> str:
+    return "the whole service" if change.whole_service else describe(change.confined)
+
+
+def with_where(change: Change) -> str:
+    """A table's last cell."""
+    return f"{change.template}  ({place})" if (place := where(change)) else change.template
+
+
+def service_column(changes: Iterable[Change]) -> list[str]:
+    return ["service"] if any(change.service for change in changes) else []
+
+
+def tally_of_kinds(changes: Sequence[Change]) -> str:
+    kinds = Counter(change.change for change in changes)
+    return ", ".join(f"{kinds[kind]:,} {kind}" for kind in KINDS if kinds[kind]) or "no changes"

@@ -1,0 +1,205 @@
+"""`logsim changes`"""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from datetime import UTC, datetime, tzinfo
+from pathlib import Path
+
+import click
+
+from logsim.analysis.change import Change
+from logsim.analysis.detector import find_changes
+from logsim.analysis.groups import compare_by_label
+from logsim.analysis.importance import by_onset
+from logsim.analysis.window import NothingToCompare, Window, floor_to
+from logsim.cli.change_report import fields, service_column, tally_of_kinds, where, with_where
+from logsim.cli.file_mining import HistoryMining
+from logsim.cli.files import LogFiles
+from logsim.cli.labels import label_option, parse_pairs, with_labels
+from logsim.cli.options import config_option, encoding_option, state_options
+from logsim.cli.output import print_csv, print_json, print_table
+from logsim.config.load import load_config
+from logsim.config.schema import Config
+from logsim.errors import LogsimError
+from logsim.events.zones import zone_named
+from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
+from logsim.typed_times import parse_time
+
+CSV_COLUMNS = "change id template service level onset end before after before_rate after_rate where importance".split()
+
+
+@click.command()
+@click.argument("names", metavar="[FILE...]", nargs=-1)
+@click.option("--since", metavar="TIME", help="The window's start: 03:10, 2h, or ISO 8601.  [default: its last hour]")
+@click.option("--until", metavar="TIME", help="The window's end.  [default: the last event]")
+@click.option(
+    "--by",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=parse_pairs,
+    help="Compare the events that have this label with the others, not with the past.",
+)
+@label_option
+@click.option("--sort", type=click.Choice(["importance", "onset"]), default="importance", show_default=True)
+@click.option(
+    "--timezone",
+    "input__timezone",
+    metavar="ZONE",
+    help="Of times that name none.  [default: UTC for files, else this machine's]",
+)
+@click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@config_option
+@state_options
+@encoding_option
+def changes(
+    names: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    by: LabelPairs,
+    labels: LabelPairs,
+    sort: str,
+    output: str,
+    config_path: Path | None,
+    **flags: object,
+) -> None:
+    """List what is new, up, down and gone in a window of time, the likely culprit first.
+
+    Reads the daemon's state, or files, and compares the window with the history before it.
+
+    \b
+    Examples:
+      logsim changes
+      logsim changes --since 03:00 --until 04:00 --sort onset
+      logsim changes app.log.1.gz app.log --since 30m
+      logsim changes --by version=1.5.0 --label namespace=shop
+    """
+    config = load_config(config_path, flags)
+    zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
+    for text in filter(None, (since, until)):  # before the files are read
+        _parsed(text, time.time(), zone)
+    with _files(names, with_labels(config, by + labels), labels) if names else _state(config) as source:
+        if not (coverage := source.coverage()):
+            raise LogsimError(_why_empty(source, labels))
+        clock = Clock(zone)
+        now = coverage.end if names else time.time()
+        start = _parsed(since, now, zone) if since else coverage.start if by and names else None
+        end = _parsed(until, now, zone, after=coverage.start if start is None else start) if until else None
+        try:
+            asked = Window.within(coverage, start, end)
+            window = asked if by else asked.with_history()
+            found = compare_by_label(source, window, by, labels) if by else find_changes(source, window, labels)
+        except NothingToCompare as error:
+            raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
+    if window.since != asked.since:
+        click.echo(f"logsim: no events come before the window, so it starts at {clock.full(window.since)}", err=True)
+    _print(output, by_onset(found) if sort == "onset" else found, window, by, clock)
+
+
+@contextmanager
+def _files(names: Sequence[str], config: Config, labels: LabelPairs) -> Iterator[Source]:
+    mining = HistoryMining(config, labels)
+    with LogFiles(names, config.input.encoding) as files:
+        mining.read(files, *names)
+    mining.report_input_trouble(files)
+    (history,) = mining.histories()
+    if (coverage := history.coverage()) and (strays := _events(history) - _events(history, coverage)):
+        click.echo(f"logsim: events with no time, or one far from all others, left out: {strays:,}", err=True)
+    yield history
+
+
+def _state(config: Config) -> AbstractContextManager[Source]:
+    raise LogsimError("the state keeps no history to compare; name some files")
+
+
+def _events(source: Source, coverage: Coverage | None = None) -> int:
+    edges = [floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE] if coverage else ALL_TIME
+    return sum(row.events[0] for row in source.counts(edges, Selection()))
+
+
+def _why_empty(source: Source, labels: LabelPairs) -> str:
+    if _events(source):
+        return "no event has a date and a time; `logsim diff` compares two files without them"
+    return "there are no events" + " with those labels" * bool(labels)
+
+
+def _parsed(text: str, now: float, zone: tzinfo | None, after: float = 0) -> float:
+    try:
+        return parse_time(text, now, zone, after)
+    except ValueError as error:
+        raise LogsimError(str(error)) from None
+
+
+class Clock:
+    """Shows times in one zone. None is this machine's."""
+
+    def __init__(self, zone: tzinfo | None) -> None:
+        self._zone = zone
+
+    def at(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(int(moment), UTC).astimezone(self._zone)
+
+    def zone_name(self, moment: float) -> str:
+        """With the offset, since `CST` alone could be Chicago or Shanghai."""
+        shown = self.at(moment)
+        name, offset = str(self._zone or shown.tzname()), "UTC" + shown.isoformat()[19:]
+        return name if name in ("UTC", offset) else f"{name} ({offset})"
+
+    def full(self, moment: float) -> str:
+        return f"{self.at(moment):%Y-%m-%d %H:%M} {self.zone_name(moment)}"
+
+    def span(self, start: float, end: float) -> str:
+        is_one_day = self.at(start).date() == self.at(end).date()
+        return f"{self.at(start):%Y-%m-%d %H:%M} to {self.full(end)[11 * is_one_day :]}"
+
+
+def _print(output: str, found: list[Change], window: Window, by: LabelPairs, clock: Clock) -> None:
+    baseline = max(window.baseline_start, window.coverage.start)
+    if output == "json":
+        compared = {"by": [f"{key}={value}" for key, value in by]} if by else {"baseline_since": baseline}
+        span = {"since": window.since, "until": window.until, "timezone": clock.zone_name(window.since)}
+        print_json(span | compared | {"changes": list(map(fields, found))})
+    elif output == "csv":
+        print_csv(CSV_COLUMNS, (_csv_row(change, clock) for change in found))
+    else:
+        against = f"the time since {clock.at(baseline):%Y-%m-%d %H:%M}"
+        if by:
+            against = f"{' and '.join(map('='.join, by))} against the rest"
+        click.echo(
+            f"{clock.span(window.since, window.until)}, {'' if by else 'against '}{against}: {tally_of_kinds(found)}"
+        )
+        if found:
+            ids = [] if sys.stdout.isatty() else ["id"]  # a terminal needs the room for the template
+            lasted = [] if by else ["lasted"]
+            columns = ["change", "onset", *lasted, "was/min", "is/min", "level", *service_column(found), *ids]
+            is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in found)
+            form = "%H:%M:%S" if is_one_day else "%m-%d %H:%M:%S"
+            print_table([*columns, "template"], [_table_row(change, clock, form) for change in found])
+
+
+def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
+    times = {"onset": change.onset, "end": change.end}
+    shown = {name: "" if moment is None else clock.at(moment).isoformat() for name, moment in times.items()}
+    return vars(change) | shown | {"where": where(change)}
+
+
+def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
+    onset = change.onset or 0
+    return vars(change) | {
+        "onset": clock.at(onset).strftime(form),
+        "lasted": "still" if change.end is None else "once" if change.after == 1 else _length(change.end - onset),
+        "was/min": _rate(change.before_rate or 0),
+        "is/min": _rate(change.after_rate or 0),
+        "service": change.service or "-",
+        "template": with_where(change),
+    }
+
+
+def _length(seconds: float) -> str:
+    size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), (1, "s"))
+    return f"{seconds / size:.0f}{unit}"
+
+
+def _rate(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"

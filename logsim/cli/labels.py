@@ -1,0 +1,41 @@
+"""`--label KEY=VALUE`"""
+
+import click
+from msgspec.structs import replace
+
+from logsim.cli.options import Decorator
+from logsim.config.schema import Config
+from logsim.errors import LogsimError
+from logsim.events.settings import KNOWN_LABELS
+from logsim.history.source import LabelPairs
+
+MOST_VALUES = 10_000  # of a label that is only asked about, and so makes no series
+
+
+def parse_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> LabelPairs:
+    pairs = [text.partition("=")[::2] for text in given]
+    if not all(key and value for key, value in pairs):
+        raise click.BadParameter("write it as key=value, such as version=1.5.0")
+    return tuple(sorted(set(pairs)))
+
+
+label_option: Decorator = click.option(
+    "--label",
+    "labels",
+    metavar="KEY=VALUE",
+    multiple=True,
+    callback=parse_pairs,
+    help="Only the events with this label. Repeatable.",
+)
+
+
+def with_labels(config: Config, pairs: LabelPairs) -> Config:
+    """Files are read afresh, so a key that `input.labels` lacks is taken as a known label or a field's name."""
+    if not (missing := sorted({key for key, _ in pairs} - config.input.label_paths.keys())):
+        return config
+    added = [key if key in KNOWN_LABELS else {key: key} for key in missing]
+    try:
+        settings = replace(config.input, labels=(*config.input.labels, *added), max_label_values=MOST_VALUES)
+    except ValueError as error:
+        raise LogsimError(f"input.{error}") from None
+    return replace(config, input=settings)

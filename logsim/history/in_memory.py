@@ -1,0 +1,109 @@
+"""A source of counts that is filled from files and kept in memory."""
+
+from array import array
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
+from itertools import accumulate, pairwise
+from math import inf, isnan
+
+from logsim.history.origins import Origins
+from logsim.history.source import DAY, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
+
+NO_TIME = 0  # where events without a time are counted
+STRAY_SHARE = 0.001  # of the events; so few, a day or more from all others, have wrong clocks
+
+
+class Tracks:
+    """One series' events, as they were added: by the minute and by where they came from."""
+
+    def __init__(self) -> None:
+        self.first, self.last = inf, -inf
+        self.times, self.events = array("d"), array("q")  # a time is that of the first of its events
+        self.sources: list[Mapping[str, str]] = []
+
+    def add(self, events: int, first: float, last: float, source: Mapping[str, str]) -> None:
+        """All in one minute. The times are NaN if the events have none."""
+        if isnan(first) or first < MINUTE:
+            first = last = NO_TIME
+        self.first, self.last = min(self.first, first), max(self.last, last)
+        self.times.append(first)
+        self.events.append(events)
+        self.sources.append(source)
+
+    @property
+    def count(self) -> int:
+        return sum(self.events)
+
+    def absorb(self, other: "Tracks") -> None:
+        self.first, self.last = min(self.first, other.first), max(self.last, other.last)
+        self.times += other.times
+        self.events += other.events
+        self.sources += other.sources
+
+    @cached_property
+    def _running(self) -> tuple["array[float]", "array[int]"]:
+        order = sorted(range(len(self.times)), key=self.times.__getitem__)
+        totals = accumulate(map(self.events.__getitem__, order), initial=0)
+        return array("d", map(self.times.__getitem__, order)), array("q", totals)
+
+    def between(self, edges: Sequence[int]) -> list[int]:
+        times, totals = self._running
+        return [later - earlier for earlier, later in pairwise([totals[bisect_left(times, edge)] for edge in edges])]
+
+    @cached_property
+    def origins(self) -> Origins:
+        if not any(self.sources):
+            return Origins()
+        origins = Origins()
+        for place in sorted(range(len(self.times)), key=self.times.__getitem__):
+            origins.add(self.times[place], self.sources[place], self.events[place])
+        return origins
+
+
+class MemoryHistory:
+    """`templates` gives each id's text and name. The tracks must not change afterwards."""
+
+    def __init__(self, tracks: Mapping[Series, Tracks], templates: Mapping[str, tuple[str, str | None]]) -> None:
+        self._tracks, self._templates = tracks, templates
+
+    def coverage(self) -> Coverage | None:
+        return self._coverage
+
+    @cached_property
+    def _coverage(self) -> Coverage | None:
+        days: Counter[float] = Counter()
+        for tracks in self._tracks.values():
+            for time, events in zip(tracks.times, tracks.events, strict=True):
+                days[time // DAY] += events if time != NO_TIME else 0
+        if not (kept := _without_strays(+days)):
+            return None
+        low, high = max(kept[0] * DAY, MINUTE), (kept[-1] + 1) * DAY
+        times = [t for tracks in self._tracks.values() for t in (*tracks.times, tracks.last) if low <= t < high]
+        return Coverage(min(times), max(times), min(times))
+
+    def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
+        rows = (
+            Counts(series, tracks.between(edges)) for series, tracks in self._tracks.items() if selection.holds(series)
+        )
+        return [row for row in rows if any(row.events)]
+
+    def details(self, template_ids: Collection[str]) -> list[Details]:
+        seen, wanted = defaultdict(list), set(template_ids)
+        for series, tracks in self._tracks.items():
+            if series.template_id in wanted:
+                seen[series.template_id].append(Seen(series, tracks.first, tracks.last, tracks.origins))
+        return [Details(key, *self._templates[key], series) for key, series in seen.items()]
+
+
+def _without_strays(days: Counter[float]) -> list[float]:
+    """The days from the first to the last that count. One line dated 1970 or 2099 must not set the default window."""
+    stretches: list[list[float]] = []
+    for day in sorted(days):
+        if not stretches or day > stretches[-1][-1] + 1:
+            stretches.append([])
+        stretches[-1].append(day)
+    return [
+        day for run in stretches if sum(days[day] for day in run) > STRAY_SHARE * days.total() for day in run
+    ] or sorted(days)
