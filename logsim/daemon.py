@@ -26,6 +26,7 @@ log = logging.getLogger("logsim")
 
 STALLED_AFTER = 60  # seconds without a turn of the loop
 SWEEP_INTERVAL = 60
+TASK_INTERVAL = 0.01  # seconds; a batch can take as little time as looking for due tasks does
 
 
 class Daemon:
@@ -73,9 +74,13 @@ class Daemon:
 
     def _mine(self) -> None:
         pacer, checkpointer = self._pacer, self._checkpointer
-        pacer.extend(checkpointer.member.consume(pacer.is_busy, paused=pacer.is_behind or checkpointer.is_full))
-        for mined in pacer.turn(time.time()):
-            self._ledger.add(mined)
+        while True:
+            busy = pacer.is_busy
+            pacer.extend(checkpointer.member.consume(busy, paused=checkpointer.is_full or (busy and pacer.is_behind)))
+            for mined in pacer.turn(time.time()):
+                self._ledger.add(mined)
+            if time.monotonic() >= self._last_turn + TASK_INTERVAL:
+                return
 
     def _report_failure(self, run: Run, error: Exception) -> None:
         cause = f"skipped a record because of a bug in logsim ({type(error).__name__})"

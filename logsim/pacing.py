@@ -55,9 +55,9 @@ def decoded(pipeline: Pipeline, run: Run) -> Mined:
         mined = Mined(run, decoder.decode_records(run.values, [run.partition[0]] * len(run.values)))
         if mined.batch.cut:
             decoder.altered["cut"] += mined.batch.cut
-        for name, by_reason in (("skipped", decoder.skipped), ("altered", decoder.altered)):
-            for reason, amount in by_reason.items():
-                mined.counters[name, reason] = amount
+        if decoder.skipped or decoder.altered:
+            for name, by_reason in (("skipped", decoder.skipped), ("altered", decoder.altered)):
+                mined.counters |= {(name, reason): amount for reason, amount in by_reason.items()}
         return mined
     finally:
         decoder.skipped.clear()
@@ -65,10 +65,10 @@ def decoded(pipeline: Pipeline, run: Run) -> Mined:
 
 
 def _resized(size: int, most: int, done: int, seconds: float) -> int:
-    """The size of the next step, after one that did `done`. It aims at half a turn, and at most doubles."""
-    if not (done and seconds):
-        return min(max(size, 2 * done), most)
-    return max(min(int(done * TURN / 2 / seconds), max(size, 2 * done), most), 1)
+    """The size of the next step, after one that did `done`. It aims at half a turn or less, and at most doubles."""
+    if seconds > TURN / 4:
+        return max(min(int(done * TURN / 2 / seconds), size), 1)
+    return size if size == most else min(max(size, 2 * done), most)
 
 
 class Pacer:
@@ -113,7 +113,7 @@ class Pacer:
     def turn(self, now: float) -> Iterator[Mined]:
         """Mines for about TURN seconds at most, and yields the runs that it finishes."""
         began = last = self._clock()
-        while self.is_busy and last < began + TURN:
+        while (self._runs or self._begun) and last < began + TURN:
             run = self._begun.run if self._begun else self._next_run()
             try:
                 mined = self._begun = self._begun or decoded(self._pipeline, run)
