@@ -19,9 +19,10 @@ from benchmarks.workloads import redrawn
 from logsim.state.database import writing
 from tests.support.brokers import ApacheKafka, Broker, unique_name
 from tests.support.daemon import DaemonProcess
+from tests.support.storm import storm_topic
 
 SCRAPE_INTERVAL = 15
-PLAIN_RECORDS, JSON_RECORDS = 8_000_000, 2_000_000
+PLAIN_RECORDS, JSON_RECORDS, STORM_RECORDS = 8_000_000, 2_000_000, 80_000
 
 
 def _kafka(folder: Path) -> ApacheKafka:
@@ -132,6 +133,12 @@ def json_records(systems: list[System], folder: Path, runs: int) -> None:
         topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(lines, JSON_RECORDS)))
         ratio, rate, bare, _ = medians(runs, lambda: _against_bare_loop(kafka, topic, folder, JSON_RECORDS))
         report("daemon, 1 KB JSON", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "35%")
+
+
+def exception_storm(systems: list[System], folder: Path, runs: int) -> None:
+    with _kafka(folder) as kafka, _daemon(kafka, storm_topic(kafka, STORM_RECORDS), folder) as daemon:
+        _progress([daemon], STORM_RECORDS)
+        report("daemon's memory in an exception storm", f"{peak_megabytes(daemon.process.pid):.0f} MB", "500 MB")
 
 
 def _checkpoint_share(daemon: DaemonProcess, events: int) -> float:
