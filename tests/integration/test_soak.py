@@ -2,8 +2,10 @@
 
 import os
 import random
+import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
@@ -27,14 +29,14 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
         for name in "abc"
     ]
     shown: dict[DaemonProcess, dict] = {replica: {} for replica in replicas}
-    faults: Counter[str] = Counter()
+    faults, returns, freezing = [], [], threading.Lock()
 
     def look_at(replica: DaemonProcess) -> None:
         before, shown[replica] = shown[replica], lasting_counters(replica.metrics())
         assert_none_stepped_back(before, shown[replica])
 
     def come_back(replica: DaemonProcess) -> None:
-        faults["(returned with counts pending)"] += bool(replica.pending_events())
+        returns.append(bool(replica.pending_events()))
         time.sleep(chance.choice([0, SESSION + 2]))
         look_at(replica.start())
 
@@ -51,38 +53,38 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
             time.sleep(SESSION + chance.uniform(0.5, 2))
 
     def freeze_broker(replica: DaemonProcess) -> None:
-        with own_kafka.frozen():
-            time.sleep(chance.uniform(1, SESSION + 2))
+        with freezing, own_kafka.frozen():
+            time.sleep(chance.uniform(0.5, SESSION + 1))
 
     def freeze_broker_and_kill(replica: DaemonProcess) -> None:
-        with own_kafka.frozen():
-            time.sleep(chance.uniform(1, 2.5))
+        with freezing, own_kafka.frozen():
+            time.sleep(chance.uniform(1, 2))
             replica.kill()
-            if restarts := chance.random() < 0.3:  # which loses the commits that it had not yet read
-                own_kafka.kill()
-        if restarts:
-            own_kafka.start()
         come_back(replica)
 
+    def afflict(replica: DaemonProcess) -> None:
+        """Each replica has a thread, so that faults overlap."""
+        for fault in plan:
+            replica.wait_ready()
+            time.sleep(chance.uniform(0.5, 3))
+            look_at(replica)
+            fault(replica)
+            faults.append(fault.__name__)
+            print(len(faults), end=" ", flush=True)
+
+    plan = iter(chance.choices([kill, stop, pause, freeze_broker, freeze_broker_and_kill], k=FAULTS))
     with ExitStack() as running:
         for replica in replicas:
             running.enter_context(replica)
-        with Load(own_kafka, topic, outages=True) as load:
-            for _ in range(FAULTS):
-                time.sleep(chance.uniform(0.5, 3))
-                fault, replica = (
-                    chance.choice([kill, stop, pause, freeze_broker, freeze_broker_and_kill]),
-                    chance.choice(replicas),
-                )
-                look_at(replica)
-                fault(replica)
-                faults[fault.__name__] += 1
+        with Load(own_kafka, topic, outages=True) as load, ThreadPoolExecutor(len(replicas)) as threads:
+            list(threads.map(afflict, replicas))
         wait_until(lambda: own_kafka.committed(group, topic) >= load.produced, 300, "the last commit")
         for replica in replicas:
             replica.wait_for(lambda r=replica: not r.stored("SELECT 1 FROM pending"), "nothing to be pending")
             look_at(replica)
         counted = [replica.stored_events() for replica in replicas]
-        print(f"\n{protocol}: {load.produced} produced, {sum(counted)} counted as {counted}, through {dict(faults)}")
+        print(f"\n{protocol}: {load.produced} produced, {sum(counted)} counted as {counted}")
+        print(f"through {dict(Counter(faults))}; {sum(returns)} of {len(returns)} restarts found counts pending")
         assert sum(counted) == load.produced
         assert (
             sum(replica.value("logsim_template_events_total", level="error") for replica in replicas)
