@@ -16,7 +16,6 @@ from benchmarks.loghub import System
 from benchmarks.measure import between, medians, peak_megabytes, report
 from benchmarks.peers import bare_consume_rate
 from benchmarks.workloads import redrawn
-from logsim.state.database import writing
 from tests.support.brokers import ApacheKafka, Broker, unique_name
 from tests.support.daemon import DaemonProcess
 from tests.support.storm import storm_topic
@@ -148,14 +147,6 @@ def _checkpoint_share(daemon: DaemonProcess, events: int) -> float:
     return (daemon.value("logsim_checkpoint_seconds_total") - before) / (time.perf_counter() - started)
 
 
-def _fill_last_hour(state: Path) -> None:
-    """As if every template had been active in every minute."""
-    now = int(time.time() // 60)
-    with writing(state) as connection, connection:
-        rows = "SELECT t.id, value, 400 FROM (SELECT id FROM templates ORDER BY id LIMIT -1) t CROSS JOIN json_each(?)"
-        connection.execute(f"INSERT OR IGNORE INTO activity {rows}", [str(list(range(now - 59, now)))])
-
-
 def _seconds(action) -> float:
     started = time.perf_counter()
     action()
@@ -181,8 +172,6 @@ def full_state(systems: list[System], folder: Path, runs: int) -> None:
             events = len(filling)
             for active, records in (("Loghub's", redrawn(stream, PLAIN_RECORDS)), ("all", chain(*[known] * 400))):
                 records = list(records)
-                if active == "all":
-                    _fill_last_hour(daemon.folder)
                 kafka.produce(topic, records)
                 events += len(records)
                 share = _checkpoint_share(daemon, events)

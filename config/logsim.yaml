@@ -39,6 +39,8 @@ mining:
 state:
   directory:             # by default ~/.local/state/logsim/GROUP on Linux
   checkpoint_interval: 1s
+  history_by_minute: 2d  # how far back from the latest event counts are kept by the minute
+  history_by_hour: 30d
 
 metrics:
   series_budget: 5000    # further events count under template_id="other"

@@ -115,7 +115,7 @@ def started(config: Config, stop: threading.Event) -> Iterator[Daemon]:
     """A daemon with its state restored and its server up, ready to `run`."""
     folder = config.state.folder(config.kafka.group)
     with writing(folder) as connection:
-        daemon = Daemon(config, Store(connection), stop)
+        daemon = Daemon(config, Store(connection, config.state), stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         examples = ExampleReader(config.kafka, config.input, config.mining)
         add_page(app, config.http, folder, examples.read)

@@ -1,6 +1,7 @@
 """Mines the daemon's records a little at a time, so that no record or batch can hold up its loop."""
 
 import time
+from array import array
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -28,14 +29,18 @@ class Run:
     offsets: list[Any]
     size: int  # bytes
     end: int  # the offset after it
+    times: "array[float] | None" = None  # the records' timestamps in seconds, NaN for none
 
     def split(self, count: int) -> tuple["Run", "Run"]:
         size = sum(map(len, filter(None, self.values[:count])))
         columns = (self.records, self.values, self.offsets)
         records, values, offsets = (column[:count] for column in columns)
-        head = Run(self.partition, records, values, offsets, size, self.offsets[count])
+        head = Run(
+            self.partition, records, values, offsets, size, self.offsets[count], self.times and self.times[:count]
+        )
         records, values, offsets = (column[count:] for column in columns)
-        return head, Run(self.partition, records, values, offsets, self.size - size, self.end)
+        times = self.times and self.times[count:]
+        return head, Run(self.partition, records, values, offsets, self.size - size, self.end, times)
 
 
 @dataclass(slots=True)
@@ -48,11 +53,11 @@ class Mined:
     counters: dict[tuple[str, str], int] = field(default_factory=dict)  # what was skipped or altered, by reason
 
 
-def decoded(pipeline: Pipeline, run: Run) -> Mined:
+def decoded(pipeline: Pipeline, run: Run, now: float) -> Mined:
     """Not yet with templates. Takes over the decoder's counters, which must count only if the run does."""
     decoder = pipeline.decoder
     try:
-        mined = Mined(run, decoder.decode_records(run.values, [run.partition[0]] * len(run.values)))
+        mined = Mined(run, decoder.decode_records(run.values, [run.partition[0]] * len(run.values), run.times, now))
         if mined.batch.cut:
             decoder.altered["cut"] += mined.batch.cut
         if decoder.skipped or decoder.altered:
@@ -116,7 +121,7 @@ class Pacer:
         while (self._runs or self._begun) and last < began + TURN:
             run = self._begun.run if self._begun else self._next_run()
             try:
-                mined = self._begun = self._begun or decoded(self._pipeline, run)
+                mined = self._begun = self._begun or decoded(self._pipeline, run, now)
                 done, events = len(mined.templates), len(mined.batch)
                 part = (
                     mined.batch if events <= self._events and not done else mined.batch.part(done, done + self._events)

@@ -12,25 +12,24 @@ from logsim.state.store import Position, Store
 
 LENGTH = 65 * 60  # seconds; over an hour, so that its first templates are no longer new
 NOWHERE = ("", 0)
-DISTINCT_SECONDS = 60  # the rest repeat these, since records take far longer to make than to count
+DISTINCT_SECONDS = 10  # in each minute; the rest repeat these, since records take far longer to make than to count
 
 
 def write_past(connection: sqlite3.Connection, config: Config, now: float) -> None:
-    """Its events are in no topic, so they leave no pointers to examples."""
+    """Its events are in no topic."""
     start, end = int(now) - LENGTH, int(now)
     pipeline = Pipeline(config.input, config.mining)
     ledger = Ledger(pipeline, Store(connection), config.metrics, start)
     ledger.set_baseline(start)
     ledger.place({NOWHERE: Position(0, "", "")})
     stream, random, size = DemoStream(), Random(0), int(RATE)
-    seconds = [
-        decoded(pipeline, Run(NOWHERE, [], [*stream.records(0, now, size)], [None] * size, 0, 0))
-        for _ in range(DISTINCT_SECONDS)
-    ]
     for second in range(start, end):
+        if second % 60 == 0 or second == start:
+            records = [[*stream.records(0, second, size)] for _ in range(DISTINCT_SECONDS)]
+            seconds = [decoded(pipeline, Run(NOWHERE, [], [*each], [0] * size, 0, 0), second) for each in records]
         mined = random.choice(seconds)
         mined.templates, mined.run.end = pipeline.miner.learn(mined.batch, second), second
         ledger.add(mined)
         if second % 60 == 59 or second == end - 1:
             ledger.store(second)
-            ledger.confirm({NOWHERE: second}, second)
+            ledger.confirm({NOWHERE: second}, second, {NOWHERE: False})

@@ -1,12 +1,18 @@
 """The one loop over every consumed message."""
 
+from cpython cimport array
+from libc.math cimport NAN
+
+import array
+
 from confluent_kafka import Message
 
 from logsim.pacing import Run
 
 # Calling these spares a look-up on each message.
 cdef object error_of = Message.error, topic_of = Message.topic, partition_of = Message.partition
-cdef object offset_of = Message.offset, value_of = Message.value
+cdef object offset_of = Message.offset, value_of = Message.value, timestamp_of = Message.timestamp
+cdef array.array NO_TIMES = array.array("d")
 
 
 def unpack(list messages not None, dict next_offsets not None, on_error):
@@ -30,6 +36,8 @@ cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_of
     """Takes the first message, and those after it of the same partition. Returns where it stopped."""
     cdef list records = [], values = [], offsets = []
     cdef Py_ssize_t size = 0
+    cdef array.array times = array.clone(NO_TIMES, len(messages) - place, False)
+    cdef long long milliseconds
     message = messages[place]
     cdef str topic = topic_of(message)
     cdef int number = partition_of(message)
@@ -43,6 +51,8 @@ cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_of
             value = value_of(message)
             if value is not None:
                 size += len(<bytes?>value)
+            milliseconds = (<tuple>timestamp_of(message))[1]
+            times.data.as_doubles[len(records)] = milliseconds / 1000.0 if milliseconds > 0 else NAN
             records.append(message)
             values.append(value)
             offsets.append(offset)
@@ -54,5 +64,6 @@ cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_of
             break
     if records:
         next_offsets[partition] = next_offset
-        runs.append(Run(partition, records, values, offsets, size, next_offset))
+        array.resize(times, len(records))
+        runs.append(Run(partition, records, values, offsets, size, next_offset, times))
     return place

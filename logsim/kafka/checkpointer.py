@@ -186,15 +186,17 @@ class Checkpointer:
         with self._timed():
             if ledger.baseline is None and self._has_read_backlog(confirmed):
                 ledger.set_baseline(time.time())
-            ledger.confirm(confirmed, time.time())
+            lag, is_behind = {}, {}
+            for partition, (backlog_end, _) in self._owned.items():
+                before = ledger.positions[partition].offset
+                offset = confirmed.get(partition, before)
+                lag[partition] = max(max(self.member.known_end(partition), backlog_end) - offset, 0)
+                # A busy partition always has a little lag, which the next checkpoint will take in.
+                is_behind[partition] = offset < backlog_end or lag[partition] > offset - before
+            ledger.confirm(confirmed, time.time(), is_behind)
             if not self._pacer.holds_events:
                 ledger.free_services()
-            self.lag = {
-                partition: max(
-                    max(self.member.known_end(partition), backlog_end) - ledger.positions[partition].offset, 0
-                )
-                for partition, (backlog_end, _) in self._owned.items()
-            }
+            self.lag = lag
         self._measure_pending()
 
     def _has_read_backlog(self, confirmed: dict[Partition, int]) -> bool:

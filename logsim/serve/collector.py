@@ -91,7 +91,10 @@ class TemplateCollector(Collector):
         )
         yield _family(
             "logsim_template_events_total",
-            (({"template_id": key[0], "service": key[1], "level": key[2]}, events) for key, events in snapshot.series),
+            (
+                ({"template_id": template_id, "service": service, "level": level, **dict(labels)}, events)
+                for (template_id, service, level, labels), events in snapshot.series
+            ),
         )
         yield from _template_families(snapshot.first_seen)
 

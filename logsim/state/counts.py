@@ -1,10 +1,8 @@
-"""The sink for templates' counts: over their lifetime, by the minute, and as Prometheus series."""
+"""The sink for templates' counts: over their lifetime, in the history, and as Prometheus series."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from functools import cache
-from itertools import groupby
-from operator import attrgetter
+from functools import cache, lru_cache
 
 from logsim._tally import Tally
 from logsim.mining._shape import Template
@@ -12,12 +10,18 @@ from logsim.mining.shaping import MORE
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
 from logsim.state.counters import CounterKey
+from logsim.state.labels import label_pairs, label_text
 from logsim.state.series import OTHER, SeriesKey, SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
+from logsim.state.totals import Group, Key
 
-Row = tuple[str, str, str, int, int | None]  # template id, service, level, events, an example's offset
+OLDER_THAN_ITS_COUNTS = 60  # seconds; longer than a template's first events wait for a checkpoint
+
+# A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
+# and an example's offset.
+Row = tuple[str, str, str, str, float, float, int, str, int]
 
 
 def _id_of(template: Template) -> str:
@@ -35,7 +39,8 @@ class Counts:
         self.size = 0  # the rows that `take` would return
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
         self._store, self._counters = store, counters
-        self._tallies: dict[Partition, Tally] = defaultdict(Tally)
+        self._tallies: dict[Partition, Tally] = defaultdict(lambda: Tally(detailed=True))
+        self._source = lru_cache(1 << 14)(lambda packed: label_text(self._labels.source(packed).items()))
 
     def add(self, mined: Mined) -> None:
         tally = self._tallies[mined.run.partition]
@@ -44,9 +49,12 @@ class Counts:
         self.size += len(tally)
 
     def take(self) -> dict[Partition, list[Row]]:
-        names = cache(self._labels.names)
+        names, source = cache(self._names), self._source
         rows = {
-            partition: [(_id_of(c.template.current), *names(c.label), c.events, c.example) for c in tally.take()]
+            partition: [
+                (_id_of(c.template.current), *names(c.label), c.last, c.first, c.events, source(c.source), c.example)
+                for c in tally.take()
+            ]
             for partition, tally in self._tallies.items()
         }
         self._tallies.clear()
@@ -54,37 +62,43 @@ class Counts:
         return rows
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
-        by_series: Counter[SeriesKey] = Counter()
-        for time, together in groupby(sorted(confirmed, key=attrgetter("time")), attrgetter("time")):
-            self._add_counts(list(together), time, by_series)
+        taken: dict[Key, list[Group]] = defaultdict(list)
+        for (topic, number), _, rows in confirmed:
+            for template_id, service, level, labels, last, first, events, source, offset in rows:
+                group = (last, first, events, source, topic and f"{topic} {number} {offset}")
+                taken[template_id, service, level, labels].append(group)
+        by_series = self._add_counts(taken, [each.time for each in confirmed], now) if taken else {}
         changed, retired = self.series.update(by_series, now, self._is_live)
         self._store.write_series(changed)
-        self._counters.update({("events", ""): by_series.total(), ("retired", ""): retired})
+        self._counters.update({("events", ""): sum(by_series.values()), ("retired", ""): retired})
 
-    def _add_counts(self, confirmed: list[Confirmed], time: float, by_series: Counter[SeriesKey]) -> None:
-        events_by_key: dict[SeriesKey, int] = {}
-        examples: dict[SeriesKey, str | None] = {}
-        for (topic, number), _, rows in confirmed:
-            for template_id, service, level, events, offset in rows:
-                if (key := (template_id, service, level)) in events_by_key:
-                    events_by_key[key] += events
-                else:
-                    events_by_key[key] = events
-                    examples[key] = None if offset is None else f"{topic} {number} {offset}"
-        counts, pinned, overlong = [], [], 0
-        for key, events in events_by_key.items():
+    def _names(self, label: int) -> tuple[str, str, str]:
+        return *self._labels.names(label), label_text(self._labels.values(label).items())
+
+    def _add_counts(self, taken: dict[Key, list[Group]], times: list[float], now: float) -> dict[SeriesKey, int]:
+        by_series: dict[SeriesKey, int] = defaultdict(int)
+        groups: dict[Key, list[Group]] = defaultdict(list)
+        templates, overlong = set(), 0
+        for (template_id, service, level, labels), added in taken.items():
             # While the rows were pending, their template may have been superseded or evicted.
-            template = (known := self._miner.get(key[0])) and known.current
-            series_key = (template.id if template else OTHER, key[1], key[2])
-            by_series[series_key] = by_series.get(series_key, 0) + events
+            template = (known := self._miner.get(template_id)) and known.current
+            events = sum([group[2] for group in added])
+            by_series[template.id if template else OTHER, service, level, label_pairs(labels)] += events
             if template:
-                counts.append((*series_key, events, examples[key]))
+                groups[template.id, service, level, labels] += added
                 overlong += events * template.text.endswith(MORE)
-                if template.name:
-                    pinned.append(template)
-        self._store.write_templates(pinned)
-        self._store.add_counts(counts, time)
+                templates.add(template)
+        store = self._store
+        store.write_templates([template for template in templates if template.name])
+        # Another replica or an earlier release knew these, so their first events here are no news.
+        long_ago = min(times) - OLDER_THAN_ITS_COUNTS
+        uncounted = (template for template in templates if template.id not in store.totals.first_seen)
+        numbers = store.totals.add(
+            groups, max(times), {t.id: t.first_seen for t in uncounted if t.first_seen < long_ago}
+        )
+        store.history.add([(numbers[key], g[0], g[2]) for key, added in groups.items() for g in added], now)
         self._counters["altered", "tail_masked"] += overlong
+        return by_series
 
     def _is_live(self, template_id: str) -> bool:
         template = self._miner.get(template_id)

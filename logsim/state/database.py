@@ -4,15 +4,14 @@ import sqlite3
 import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from importlib.resources import files
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from logsim.errors import LogsimError
+from logsim.state.migrations import FORMAT_VERSION, migrate, schema
 
 FILE_NAME = "state.db"
-FORMAT_VERSION = 2
 _APPLICATION_ID = int.from_bytes(b"lsim")
 
 
@@ -54,16 +53,18 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
         raise _damaged(path, error) from None
 
 
-def _schema(version: int) -> str:
-    """The statements that make a format from the one before it."""
-    return files(__package__).joinpath(f"format_{version}.sql").read_text() + f"PRAGMA user_version = {version};"
-
-
-def _migrate(connection: sqlite3.Connection) -> None:
-    """Each step is one transaction with its version number, so a kill leaves one format or the next, whole."""
-    (stored,) = connection.execute("PRAGMA user_version").fetchone()
-    for version in range(stored + 1, FORMAT_VERSION + 1):
-        connection.executescript(f"BEGIN IMMEDIATE; {_schema(version)} COMMIT;")
+@contextmanager
+def querying(folder: Path) -> Iterator[sqlite3.Connection]:
+    """A read-only view of one checkpoint. A state in an earlier format is left as it is, and migrated in memory."""
+    with reading(folder) as connection:
+        connection.execute("BEGIN")
+        if connection.execute("PRAGMA user_version").fetchone()[0] == FORMAT_VERSION:
+            yield connection
+            return
+        with closing(sqlite3.connect(":memory:")) as copy:
+            connection.backup(copy)
+            migrate(copy)
+            yield copy
 
 
 def _create(path: Path) -> None:
@@ -74,7 +75,7 @@ def _create(path: Path) -> None:
         leftover.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as connection:
         connection.executescript(
-            f"PRAGMA journal_mode = OFF; BEGIN; {_schema(1)}"
+            f"PRAGMA journal_mode = OFF; BEGIN; {schema(1)}"
             f"INSERT INTO meta VALUES ('state_id', '{uuid.uuid4().hex}');"
             f"PRAGMA application_id = {_APPLICATION_ID}; COMMIT;"
         )
@@ -103,7 +104,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;"
                     "PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;"  # a text that is forgotten leaves no trace
                 )
-                _migrate(connection)
+                migrate(connection)
                 yield connection
     except sqlite3.Error as error:
         if not _is_access_error(error):

@@ -7,3 +7,63 @@ CREATE TABLE pending (
     rows BLOB NOT NULL,            -- MessagePack: each sink's rows, by its name
     PRIMARY KEY (topic, partition, next_offset)
 ) STRICT;
+
+-- Lifetime counts of live templates, with those of the templates that they superseded.
+ALTER TABLE counts RENAME TO former_counts;
+CREATE TABLE counts (
+    template_id TEXT NOT NULL,
+    service TEXT NOT NULL,
+    level TEXT NOT NULL,
+    labels TEXT NOT NULL,          -- a JSON object with sorted keys
+    number INTEGER NOT NULL,       -- stands for this row in `history` and `origins`, and is never used again
+    events INTEGER NOT NULL,
+    first_seen REAL NOT NULL,      -- these two by the events' times
+    last_seen REAL NOT NULL,
+    last_counted REAL NOT NULL,    -- by the clock
+    example1 TEXT,                 -- "topic partition offset", the newest first
+    example2 TEXT,
+    example3 TEXT,
+    PRIMARY KEY (template_id, service, level, labels)
+) STRICT, WITHOUT ROWID;
+INSERT INTO counts
+SELECT template_id, service, level, '{}', row_number() OVER (), events,
+       coalesce(min(first_seen, c.last_seen), c.last_seen), c.last_seen, c.last_seen, example1, example2, example3
+FROM former_counts c LEFT JOIN templates ON id = template_id;
+DROP TABLE former_counts;
+INSERT INTO meta SELECT 'last_number', count(*) FROM counts;
+
+-- The same by the minute and by the hour. migrations.py fills it from `activity`, and drops that.
+CREATE TABLE history (
+    step INTEGER NOT NULL,         -- 60 or 3600
+    start INTEGER NOT NULL,        -- seconds since 1970
+    cells BLOB NOT NULL,           -- each number's events; see _cells.pyx
+    PRIMARY KEY (step, start)
+) STRICT;
+
+-- Numbers that have left `counts`, and may still stand in `history`.
+CREATE TABLE former_numbers (
+    number INTEGER PRIMARY KEY,
+    successor INTEGER              -- the number that has its events now, if any has
+) STRICT;
+CREATE INDEX former_numbers_by_successor ON former_numbers (successor) WHERE successor IS NOT NULL;
+
+CREATE TABLE origins (
+    number INTEGER PRIMARY KEY,
+    summary BLOB NOT NULL          -- MessagePack: see history/origins.py
+) STRICT;
+
+-- What Prometheus is shown. These counts never move.
+ALTER TABLE series RENAME TO former_series;
+CREATE TABLE series (
+    template_id TEXT NOT NULL,
+    service TEXT NOT NULL,
+    level TEXT NOT NULL,
+    labels TEXT NOT NULL,
+    events INTEGER NOT NULL,
+    held_until REAL NOT NULL,      -- shown as 0 until then; 0 once released
+    last_active REAL NOT NULL,
+    score REAL NOT NULL,           -- recent events, as of last_active
+    PRIMARY KEY (template_id, service, level, labels)
+) STRICT, WITHOUT ROWID;
+INSERT INTO series SELECT template_id, service, level, '{}', events, held_until, last_active, score FROM former_series;
+DROP TABLE former_series;

@@ -6,17 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from logsim.history.source import Coverage
 from logsim.mining._shape import Template
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import SPARE_COUNTS, Pipeline
 from logsim.state.counters import CounterKey, Counters
 from logsim.state.counts import Counts
+from logsim.state.progress import Progress
 from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed, Sink
 from logsim.state.store import Position, Store
 
-MOST_ROWS = 300_000  # gathered between two checkpoints
+MOST_ROWS = 100_000  # gathered between two checkpoints
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Snapshot:
     counters: Mapping[CounterKey, int]
     series: list[tuple[SeriesKey, int]]
     first_seen: Mapping[Template, float]  # of the templates that have a series
+    series_first_seen: Mapping[SeriesKey, float]  # of those series, while their template is known
+    coverage: Coverage | None
     held_events: int
     own_series: int
     index_size: int
@@ -51,7 +55,9 @@ class Ledger:
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
         self.counters = Counters(store)
         self._counts = Counts(pipeline, store, settings, self.counters.local)
-        self._sinks: list[Sink] = [self._counts, *sinks, self.counters]  # last, since the others add to it
+        self._progress = Progress(store.history)
+        # The counters come last, since the others add to them.
+        self._sinks: list[Sink] = [self._counts, self._progress, *sinks, self.counters]
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
@@ -104,8 +110,13 @@ class Ledger:
                 self.pending.setdefault(partition, []).append(end)
         self._reached.clear()
 
-    def confirm(self, offsets: Mapping[Partition, int], now: float) -> None:
-        """Applies the pending checkpoints that end at these offsets or before, and makes a new snapshot."""
+    def confirm(
+        self, offsets: Mapping[Partition, int], now: float, is_behind: Mapping[Partition, bool] | None = None
+    ) -> None:
+        """Applies the pending checkpoints that end at these offsets or before, and makes a new snapshot.
+
+        `is_behind` says of each partition that is being read whether it still has a backlog after that.
+        """
         confirmed: dict[str, list[Confirmed]] = {sink.name: [] for sink in self._sinks}
         with self._writing():
             for partition, offset in offsets.items():
@@ -117,8 +128,11 @@ class Ledger:
             for sink in self._sinks:
                 sink.apply(confirmed[sink.name], now)
             self._store.write_positions({partition: self.positions[partition] for partition in offsets})
+            if is_behind is not None:
+                self._progress.follow(is_behind)
             if offsets:
-                self._store.prune(now, self._pipeline.decoder.labels.max_services)
+                self._store.totals.prune(now, self._pipeline.decoder.labels.max_services)
+                self._store.history.sweep()
         self.snapshot = self._snapshot(now)
 
     def drop(self, partition: Partition, after: int) -> None:
@@ -140,13 +154,14 @@ class Ledger:
         self._counts.series.shift(step)
 
     def free_services(self) -> None:
-        """Gives the places of silent services to others. Only while no event waits that has a label already."""
+        """Gives the places of silent services and values to others. Only while no event waits that has a label."""
         if self._pipeline.decoder.labels.is_full and not self._reached:
             self._keep_services_in_use()
 
     def _keep_services_in_use(self) -> None:
-        series = self._counts.series
-        self._pipeline.decoder.labels.keep_only(key[1] for key in (*series.own, *series.other))
+        labels, keys = self._pipeline.decoder.labels, [*self._counts.series.own, *self._counts.series.other]
+        in_use = map(dict, {key[3] for key in keys})
+        labels.keep_only((key[1] for key in keys), ([pairs.get(name, "") for name in labels.keys] for pairs in in_use))
 
     def _keep_pending(self, partition: Partition, ends: list[int]) -> None:
         self.pending[partition] = ends
@@ -169,12 +184,17 @@ class Ledger:
     def _snapshot(self, now: float) -> Snapshot:
         miner, own = self._pipeline.miner, self._counts.series.own
         every = [*own.items(), *self._counts.series.other.items()]
+        templates = filter(None, map(miner.get, {key[0] for key in own}))
+        counted = {t: self._store.totals.first_seen.get(t.current.id, {}) for t in templates}
+        by_id = {template.id: times for template, times in counted.items()}
         return Snapshot(
             time=now,
             baseline=self.baseline,
             counters=self.counters.totals.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
-            first_seen={t: t.first_seen for t in map(miner.get, {key[0] for key in own}) if t},
+            first_seen={t: min([t.current.first_seen, *times.values()]) for t, times in counted.items()},
+            series_first_seen={key: at for key in own if (at := by_id.get(key[0], {}).get(key[1:])) is not None},
+            coverage=self._store.history.coverage(),
             held_events=sum(series.events for _, series in every if series.held_until),
             own_series=len(own),
             index_size=len(miner.index.live),

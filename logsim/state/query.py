@@ -6,18 +6,19 @@ from typing import Any, Literal
 import msgspec
 
 from logsim.events.levels import LEVELS
+from logsim.history.source import LabelPairs
 
 Sort = Literal["notable", "count", "recent", "first_seen", "last_seen", "level", "service", "template"]
 
 _SEVERITY = f"CASE level {' '.join(f'WHEN {name!r} THEN {rank}' for rank, name in enumerate(LEVELS))} END"
 # These work on `counts` alone where they can: one pass over `templates` costs far less than a join.
 _IS_SURGING = "template_id IN (SELECT value FROM json_each(:surging))"
-_IS_NEW = "template_id IN (SELECT id FROM templates WHERE first_seen > :new_after)"
+_IS_NEW = "template_id IN (SELECT value FROM json_each(:new))"
 _SORT_KEYS: dict[Sort, str] = {
     "notable": f"CASE WHEN {_IS_NEW} THEN 1 + 2 * max(level IN ('error', 'fatal')) ELSE 0 END + 2 * ({_IS_SURGING})",
     "count": "sum(events)",
-    "recent": "(SELECT total(a.events) FROM activity a WHERE a.template_id = c.template_id AND minute >= :hour_start)",
-    "first_seen": "(SELECT first_seen FROM templates WHERE id = template_id)",
+    "recent": "sum(events)",  # then sorted again, by the history
+    "first_seen": "min(min(first_seen), (SELECT first_seen FROM templates WHERE id = template_id))",
     "last_seen": "max(last_seen)",
     "level": f"max({_SEVERITY})",
     "service": "min(service)",
@@ -30,6 +31,7 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     search: str = ""
     service: tuple[str, ...] = ()
     level: tuple[str, ...] = ()
+    labels: LabelPairs = ()
     new_since: float | None = None  # seconds
     surging: bool = False
     sort: Sort = "count"
@@ -37,15 +39,22 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     limit: int | None = None
     offset: int = 0
 
-    def label_condition(self) -> str:
-        tests = {"service": self.service, "level": self.level}
-        chosen = [f"+{name} IN (SELECT value FROM json_each(:{name}s))" for name, wanted in tests.items() if wanted]
-        return " AND ".join(chosen) or "true"
+    def series_condition(self) -> tuple[str, dict[str, Any]]:
+        """A condition on the rows of `counts`, and its values."""
+        values: dict[str, Any] = {"services": list(self.service), "levels": list(self.level)}
+        tests = [
+            f"+{name} IN (SELECT value FROM json_each(:{name}s))" for name in ("service", "level") if values[f"{name}s"]
+        ]
+        for place, key in enumerate(sorted({key for key, _ in self.labels})):
+            values |= {f"key{place}": key, f"values{place}": [value for name, value in self.labels if name == key]}
+            own = f"(SELECT value FROM json_each(labels) WHERE key = :key{place})"
+            tests.append(f"{own} IN (SELECT value FROM json_each(:values{place}))")
+        return " AND ".join(tests) or "true", values
 
     def matches(self) -> tuple[str, dict[str, Any]]:
-        """A SELECT of the ids, and its values but for :new_after, :surging and :hour_start."""
-        values: dict[str, Any] = {"services": list(self.service), "levels": list(self.level)}
-        wanted = [self.label_condition()]
+        """A SELECT of the ids, and its values but for :new and :surging."""
+        condition, values = self.series_condition()
+        wanted = [condition]
         if self.new_since is not None:
             wanted.append(_IS_NEW)
         if self.surging:
@@ -54,10 +63,9 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
             wanted.append(f"template_id IN (SELECT id FROM templates WHERE {' AND '.join(words)})")
         return f"SELECT template_id FROM counts c WHERE {' AND '.join(wanted)} GROUP BY template_id", values
 
-    def order_and_limit(self) -> str:
+    def order(self) -> str:
         direction = "ASC" if (self.sort in ("service", "template")) != self.reverse else "DESC"
-        order = f"{_SORT_KEYS[self.sort]} {direction}, sum(events) DESC, template_id"
-        return f"ORDER BY {order} LIMIT {-1 if self.limit is None else self.limit} OFFSET {self.offset}"
+        return f"ORDER BY {_SORT_KEYS[self.sort]} {direction}, sum(events) DESC, template_id"
 
 
 def _holds(word: str, name: str, values: dict[str, Any]) -> str:

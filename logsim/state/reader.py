@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,9 +13,10 @@ from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.mining._fingerprints import FingerprintIndex, hamming
 from logsim.state.activity import LastHour
-from logsim.state.database import reading
+from logsim.state.database import querying
 from logsim.state.query import ID_PREFIX, Query
 from logsim.state.rows import fetch_rows
+from logsim.state.stored_history import StoredHistory
 from logsim.state.trends import Surge, find_surges
 
 NEW_FOR = 3600  # seconds
@@ -68,7 +69,8 @@ class Reader:
 
     def __init__(self, connection: sqlite3.Connection, now: float) -> None:
         self.now = now
-        self.last_hour = LastHour(connection, now)
+        self.history = StoredHistory(connection)
+        self.last_hour = LastHour(self.history, now)
         self._connection = connection
 
     def _rows(self, columns: str, source: str, **values: object) -> list[list[Any]]:
@@ -88,10 +90,14 @@ class Reader:
     def _new_after(self, seconds: float) -> float:
         return float("inf") if self.baseline is None else max(self.baseline, self.now - seconds)
 
+    def _new(self, seconds: float) -> list[str]:
+        source = "templates WHERE first_seen > :after"
+        return [key for (key,) in self._rows("id", source, after=self._new_after(seconds))]
+
     @cached_property
     def surges(self) -> dict[str, Surge]:
         """The costliest question. A caller that has a recent answer may assign it."""
-        if self.baseline is None or not (rising := self.last_hour.rising()):
+        if self.baseline is None or not (rising := [key for key, _ in self.last_hour.totals().most_common(300)]):
             return {}
         top = f"(SELECT template_id FROM counts GROUP BY 1 ORDER BY sum(events) DESC LIMIT {BUSIEST})"
         busiest = self.last_hour.activity([key for (key,) in self._rows("template_id", top)])
@@ -127,20 +133,20 @@ class Reader:
         matches, values = query.matches()
         values |= {
             "surging": list(self.surges) if query.surging or query.sort == "notable" else [],
-            "new_after": self._new_after(NEW_FOR if query.new_since is None else query.new_since),
-            "hour_start": self.last_hour.first_minute,
+            "new": self._new(NEW_FOR if query.new_since is None else query.new_since),
         }
-        ((total,),) = self._rows("n", f"(SELECT count(*) AS n FROM ({matches}))", **values)
-        if query.limit == 0 or query.offset >= total:
-            return total, []
-        page = self._rows("template_id", f"({matches} {query.order_and_limit()})", **values)
-        return total, self._summaries([key for (key,) in page], query.label_condition(), values)
+        ids = [key for (key,) in self._rows("template_id", f"({matches} {query.order()} LIMIT -1)", **values)]
+        if query.sort == "recent":
+            ids.sort(key=self.last_hour.totals(query.labels).__getitem__, reverse=not query.reverse)
+        return len(ids), self._summaries(ids[query.offset :][: query.limit], query)
 
-    def _summaries(self, ids: list[str], label_condition: str, values: Mapping[str, object]) -> list[Summary]:
+    def _summaries(self, ids: list[str], query: Query) -> list[Summary]:
+        condition, values = query.series_condition()
         by_id = defaultdict(list)
         for key, *row in self._rows(
-            "id, text, name, first_seen, coalesce(counts.last_seen, templates.last_seen), service, level, events",
-            f"templates LEFT JOIN counts ON template_id = id AND {label_condition} WHERE {_IS_WANTED}",
+            """id, text, name, min(templates.first_seen, coalesce(counts.first_seen, templates.first_seen)),
+               coalesce(counts.last_seen, templates.last_seen), service, level, events""",
+            f"templates LEFT JOIN counts ON template_id = id AND {condition} WHERE {_IS_WANTED}",
             ids=ids,
             **values,
         ):
@@ -154,7 +160,7 @@ class Reader:
             if events:  # a template from another replica has none
                 services[service] += events
                 levels[level] += events
-        text, name, first_seen = rows[0][:3]
+        text, name, first_seen = *rows[0][:2], min(row[2] for row in rows)
         return Summary(
             id=key,
             template=text,
@@ -190,7 +196,7 @@ class Reader:
 
     def detail(self, template_id: str) -> Detail:
         """Takes an id from `resolve`."""
-        (summary,) = self._summaries([template_id], "true", {})
+        (summary,) = self._summaries([template_id], Query())
         ((fingerprint,),) = self._rows("fingerprint", "templates WHERE id = :id", id=template_id)
         own = int(fingerprint, 16)
         narrower = self._rows("id, text, fingerprint", "templates WHERE successor = :id", id=template_id)
@@ -229,6 +235,5 @@ class Reader:
 @contextmanager
 def opened(folder: Path, now: float) -> Iterator[Reader]:
     """Raises LogsimError if there is no state, or it is damaged. Keep it brief: it holds back the write-ahead log."""
-    with reading(folder) as connection:
-        connection.execute("BEGIN")
+    with querying(folder) as connection:
         yield Reader(connection, now)

@@ -9,13 +9,15 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 
+from logsim.history.source import LabelPairs
 from logsim.state.settings import MetricsSettings
 
 OTHER = "other"
 HALF_LIFE = 300  # seconds, of a series' score
+MOST_OTHERS = 1000  # `other` series, or the budget if that is more; further ones do not keep their labels' values
 ERROR_LEVELS = ("error", "fatal")
 
-SeriesKey = tuple[str, str, str]  # template id, service, level
+SeriesKey = tuple[str, str, str, LabelPairs]  # template id, service, level, labels
 
 
 def _decay(seconds: float) -> float:
@@ -39,7 +41,7 @@ class Series:
 
 
 class SeriesTable:
-    """The `other` series, one for each service and level, are outside the budget."""
+    """The `other` series, one for each service, level and set of labels, are outside the budget."""
 
     def __init__(self, settings: MetricsSettings, stored: dict[SeriesKey, Series]) -> None:
         self.own = {key: series for key, series in stored.items() if key[0] != OTHER}
@@ -102,7 +104,7 @@ class SeriesTable:
         largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if rivals and self.own else ("", 0)
         excess = size - budget // 2  # of a service that holds over half of the budget, which others may take
         its_own = _Rivals(self.own, now, is_live, largest) if excess > 0 else None
-        left_out: Counter[tuple[str, str]] = Counter()  # by service and level
+        left_out: Counter[tuple[str, str, LabelPairs]] = Counter()
         for key in sorted(
             homeless, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
         ):
@@ -119,8 +121,10 @@ class SeriesTable:
                     counted.error_count += key[2] in ERROR_LEVELS
             else:
                 left_out[key[1:]] += homeless[key]
-        for (service, level), events in left_out.items():
-            self._count(self.other, (OTHER, service, level), events, now)
+        for (service, level, labels), events in left_out.items():
+            if len(self.other) >= max(budget, MOST_OTHERS) and (OTHER, service, level, labels) not in self.other:
+                labels = tuple((name, OTHER) for name, _ in labels)
+            self._count(self.other, (OTHER, service, level, labels), events, now)
         if len(scores) > 4 * budget:
             self._waiting = dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[: 2 * budget])
 

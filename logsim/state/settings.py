@@ -9,6 +9,8 @@ from logsim.section import Duration, Positive, Section
 class StateSettings(Section, frozen=True):
     directory: str | None = None
     checkpoint_interval: Duration = Duration(1)
+    history_by_minute: Duration = Duration(2 * 86400)
+    history_by_hour: Duration = Duration(30 * 86400)
 
     def folder(self, group: str) -> Path:
         if self.directory:

@@ -4,18 +4,19 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager
-from operator import itemgetter
+from functools import cache
 from typing import Any, NamedTuple
 
 import msgspec
 
-from logsim.events.labels import OTHER_SERVICE
 from logsim.mining._shape import Template
 from logsim.mining.miner import StoredTemplate
 from logsim.pacing import Partition
+from logsim.state.history import History
+from logsim.state.labels import label_pairs, label_text
 from logsim.state.series import Series, SeriesKey
-
-ACTIVITY_MINUTES = 60
+from logsim.state.settings import StateSettings
+from logsim.state.totals import Totals
 
 
 class Position(NamedTuple):
@@ -26,36 +27,11 @@ class Position(NamedTuple):
     topic_id: str
 
 
-_ADD_COUNT = """
-    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, {time}, ?5, NULL, NULL) ON CONFLICT DO UPDATE
-    SET events = events + ?4, last_seen = max(last_seen, excluded.last_seen),
-        example1 = ?5, example2 = example1, example3 = example2
-"""
-_ADD_ACTIVITY = "INSERT INTO activity VALUES (?1, {minute}, ?2) ON CONFLICT DO UPDATE SET events = events + ?2"
-_MERGE_COUNTS = """
-    INSERT INTO counts SELECT {template_id}, {service}, level, events, last_seen, example1, example2, example3
-    FROM counts WHERE {chosen} ON CONFLICT DO UPDATE
-    SET events = events + excluded.events, last_seen = max(last_seen, excluded.last_seen),
-        example2 = excluded.example1, example3 = example2
-"""
-_MOVE_COUNTS = _MERGE_COUNTS.format(template_id="?2", service="service", chosen="template_id = ?1")
-_OF_OLD_SERVICE = f"""service IN (
-    SELECT service FROM counts WHERE service NOT IN ('', '{OTHER_SERVICE}')
-    GROUP BY 1 ORDER BY max(last_seen) DESC, 1 LIMIT -1 OFFSET ?
-)"""
-_MOVE_TO_OTHER_SERVICE = _MERGE_COUNTS.format(
-    template_id="template_id", service=f"'{OTHER_SERVICE}'", chosen=_OF_OLD_SERVICE
-)
-_MOVE_ACTIVITY = """
-    INSERT INTO activity SELECT ?2, minute, events FROM activity WHERE template_id = ?1
-    ON CONFLICT DO UPDATE SET events = events + excluded.events
-"""
-
-
 class Store:
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, settings: StateSettings | None = None) -> None:
+        self.totals = Totals(connection)
+        self.history = History(connection, settings or StateSettings())
         self._connection = connection
-        self._pruned_minute = 0
 
     def meta(self) -> dict[str, Any]:
         return dict(self._connection.execute("SELECT key, value FROM meta"))
@@ -63,7 +39,7 @@ class Store:
     def templates(self) -> Iterator[StoredTemplate]:
         """For `MessageMiner.restore`: live templates first, the longest idle first."""
         rows = self._connection.execute("""
-            SELECT id, text, first_seen, max(templates.last_seen, coalesce(max(counts.last_seen), 0)) AS seen,
+            SELECT id, text, templates.first_seen, max(templates.last_seen, coalesce(max(last_counted), 0)) AS seen,
                    coalesce(sum(events), 0), successor,
                    (SELECT service FROM counts WHERE template_id = id ORDER BY events DESC LIMIT 1)
             FROM templates LEFT JOIN counts ON template_id = id GROUP BY id ORDER BY successor IS NOT NULL, seen, id
@@ -71,7 +47,8 @@ class Store:
         return map(StoredTemplate._make, rows)
 
     def series(self) -> dict[SeriesKey, Series]:
-        return {row[:3]: Series(*row[3:]) for row in self._connection.execute("SELECT * FROM series")}
+        rows = self._connection.execute("SELECT * FROM series")
+        return {(key, service, level, label_pairs(text)): Series(*rest) for key, service, level, text, *rest in rows}
 
     def counters(self) -> Counter[tuple[str, str]]:
         return Counter({row[:2]: row[2] for row in self._connection.execute("SELECT * FROM counters")})
@@ -106,21 +83,16 @@ class Store:
             "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset > ?", (*partition, after)
         )
 
-    def add_counts(self, counts: list[tuple[str, str, str, int, str | None]], time: float) -> None:
-        """Each is a template's id, a service, a level, events and a pointer to an example."""
-        # In the tables' order, so that each page is visited once: an hour of activity can outgrow SQLite's cache.
-        counts = sorted(counts, key=itemgetter(0))
-        self._connection.executemany(_ADD_COUNT.format(time=time), counts)
-        self._connection.executemany(_ADD_ACTIVITY.format(minute=int(time // 60)), map(itemgetter(0, 3), counts))
-
     def write_series(self, changed: Mapping[SeriesKey, Series | None]) -> None:
+        text = cache(label_text)
+        rows = [((*key[:3], text(key[3])), series) for key, series in changed.items()]
         self._connection.executemany(
-            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in changed.items() if s],
+            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in rows if s],
         )
         self._connection.executemany(
-            "DELETE FROM series WHERE (template_id, service, level) = (?, ?, ?)",
-            [key for key, series in changed.items() if series is None],
+            "DELETE FROM series WHERE (template_id, service, level, labels) = (?, ?, ?, ?)",
+            [key for key, series in rows if series is None],
         )
 
     def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
@@ -138,29 +110,12 @@ class Store:
     def write_meta(self, meta: Mapping[str, float | str]) -> None:
         self._connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", meta.items())
 
-    def prune(self, now: float, most_services: int) -> None:
-        """Names that keep changing, such as pods', would add rows for ever, so the longest silent become `other`."""
-        minute = int(now // 60)
-        if abs(minute - self._pruned_minute) < 5:  # the clock can step either way
-            return
-        self._connection.execute("DELETE FROM activity WHERE minute <= ?", [minute - ACTIVITY_MINUTES])
-        if self._connection.execute(_MOVE_TO_OTHER_SERVICE, [most_services]).rowcount:
-            self._connection.execute(f"DELETE FROM counts WHERE {_OF_OLD_SERVICE}", [most_services])
-        self._pruned_minute = minute
-
-    def _delete_counts(self, template_ids: list[tuple[str]]) -> None:
-        self._connection.executemany("DELETE FROM counts WHERE template_id = ?", template_ids)
-        self._connection.executemany("DELETE FROM activity WHERE template_id = ?", template_ids)
-
     def write_templates(self, templates: list[Template]) -> None:
         run = self._connection.executemany
         # A template can leave and come back between checkpoints. The stored counts are the first one's.
         firsts = {template.id: template for template in reversed(templates)}.values()
-        self._delete_counts([(t.id,) for t in firsts if t.current.removed])
-        moves = [(t.id, t.current.id) for t in firsts if t.successor and not t.current.removed]
-        run(_MOVE_COUNTS, moves)
-        run(_MOVE_ACTIVITY, moves)
-        self._delete_counts([move[:1] for move in moves])
+        self.totals.delete([t.id for t in firsts if t.current.removed])
+        self.totals.move({t.id: t.current.id for t in firsts if t.successor and not t.current.removed})
         run("DELETE FROM templates WHERE id = ?", [(template.id,) for template in templates if template.removed])
         run(
             "INSERT OR REPLACE INTO templates VALUES (?, ?, ?, ?, ?, ?, ?)",

@@ -7,8 +7,7 @@ from itertools import pairwise
 from math import ceil, sqrt
 from statistics import fmean
 
-from logsim.state.store import ACTIVITY_MINUTES
-
+ACTIVITY_MINUTES = 60
 RECENT = ACTIVITY_MINUTES - 2  # where "now" begins in the hour: at the last whole minute
 SURGE_FACTOR = 4
 FEWEST_EVENTS = 30  # in the recent minutes

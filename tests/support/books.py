@@ -1,7 +1,8 @@
 """A daemon's pipeline and ledger without Kafka, on a clock that the test sets."""
 
 import sqlite3
-from collections.abc import Iterable
+from array import array
+from collections.abc import Collection, Iterable
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
@@ -22,10 +23,12 @@ class Books:
     def __init__(self, connection: sqlite3.Connection, now: float, **settings: object) -> None:
         self.config = load_config(None, settings, environ={})
         self.pipeline = Pipeline(self.config.input, self.config.mining)
-        self.ledger = Ledger(self.pipeline, Store(connection), self.config.metrics, now)
+        self.ledger = Ledger(self.pipeline, Store(connection, self.config.state), self.config.metrics, now)
 
-    def count(self, lines: Iterable[str | bytes], now: float, topic: str = "logs") -> list[Template]:
-        """The lines are the next records of the topic's partition 0."""
+    def count(
+        self, lines: Iterable[str | bytes], now: float, topic: str = "logs", times: Iterable[float] | None = None
+    ) -> list[Template]:
+        """The lines are the next records of the topic's partition 0, and `times` their timestamps."""
         partition = (topic, 0)
         if partition not in self.ledger.positions:
             self.ledger.place({partition: Position(0, "", "")})
@@ -33,15 +36,17 @@ class Books:
             return []
         start = self.ledger.reached(partition)
         end = start + len(values)
-        mined = decoded(self.pipeline, Run(partition, [], values, list(range(start, end)), 0, end))
+        run = Run(partition, [], values, list(range(start, end)), 0, end, times and array("d", times))
+        mined = decoded(self.pipeline, run, now)
         mined.templates = self.pipeline.miner.learn(mined.batch, now)
         self.ledger.add(mined)
         return mined.templates
 
-    def checkpoint(self, now: float) -> None:
-        """One that Kafka confirms at once."""
+    def checkpoint(self, now: float, behind: Collection[str] = ()) -> None:
+        """One that Kafka confirms at once. `behind` names the topics that still have a backlog."""
         self.ledger.store(now)
-        self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now)
+        is_behind = {partition: partition[0] in behind for partition in self.ledger.positions}
+        self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now, is_behind)
         self.ledger.free_services()
 
     def exposition(self) -> str:

@@ -6,8 +6,10 @@ from collections import Counter
 
 import pytest
 
+from logsim.history.source import Selection
 from logsim.mining._shape import Shape, Template
 from logsim.state.database import writing
+from logsim.state.stored_history import StoredHistory
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import each, sentences
@@ -76,9 +78,11 @@ def test_every_event_is_exposed_held_or_retired(connection, seed):
         for template, amount in lifetime.items():
             if not template.current.removed:
                 expected[template.current.id] += amount
-        for table in ("counts", "activity"):
-            stored = dict(connection.execute(f"SELECT template_id, sum(events) FROM {table} GROUP BY 1"))
-            assert stored == +expected if table == "counts" else Counter(stored) <= expected
+        assert dict(connection.execute("SELECT template_id, sum(events) FROM counts GROUP BY 1")) == +expected
+        in_history = Counter()
+        for row in StoredHistory(connection).counts([0, 60 << 30], Selection()):
+            in_history[row.series.template_id] += row.events[0]
+        assert in_history == expected
 
         restored = Books(connection, now, **settings)
         assert templates_of(restored) == templates_of(books)

@@ -1,15 +1,20 @@
 """A state that an earlier release wrote opens whole."""
 
-import signal
 import sqlite3
 import subprocess
 import sys
 import tarfile
+from collections import Counter
 from contextlib import closing
 
 import pytest
+from msgspec.structs import astuple
 
-from logsim.state.database import FILE_NAME, FORMAT_VERSION, reading, writing
+from logsim.history.source import HOUR, Selection
+from logsim.state.database import FILE_NAME, reading, writing
+from logsim.state.migrations import FORMAT_VERSION
+from logsim.state.query import Query
+from logsim.state.reader import opened
 from tests.support import ROOT
 from tests.support.books import Books
 from tests.support.daemon import total
@@ -19,17 +24,27 @@ NARROW, WIDE, PINNED = "7107f8fd3e9149e0", "452f7756a931adbd", "1ee09ebdf440b627
 SETTINGS = {"mining__pinned": {"declined": "card <NUM> declined"}}
 
 
+# Tries each statement in turn, in a process that is killed there, and stops at the first that changes the state.
 KILLED_MIGRATION = """
 import itertools, os, pathlib, signal, sys
 from logsim.state import database
-migrate, statements = database._migrate, itertools.count()
+folder, migrate = pathlib.Path(sys.argv[1]), database.migrate
+def dump():
+    with database.reading(folder, thorough=True) as connection:
+        return connection.execute("PRAGMA user_version").fetchone(), list(connection.iterdump())
 def killed(connection):
-    due = lambda: next(statements) == int(sys.argv[2])
-    connection.set_trace_callback(lambda _: due() and os.kill(os.getpid(), signal.SIGKILL))
+    statements = itertools.count()
+    connection.set_trace_callback(lambda _: next(statements) == kills and os.kill(os.getpid(), signal.SIGKILL))
     migrate(connection)
-database._migrate = killed
-with database.writing(pathlib.Path(sys.argv[1])):
-    pass
+database.migrate, before = killed, dump()
+for kills in itertools.count():
+    if not os.fork():
+        with database.writing(folder):
+            os._exit(0)
+    if (code := os.waitstatus_to_exitcode(os.wait()[1])) != -signal.SIGKILL:
+        print(kills)
+        sys.exit(code)
+    assert dump() == before
 """
 
 
@@ -62,13 +77,43 @@ def connection(tmp_path):
 @pytest.mark.parametrize("make", [from_statements, from_killed_daemon])
 def test_a_migration_killed_at_any_statement_loses_nothing(tmp_path, make):
     make(tmp_path)
-    version, rows = before = contents(tmp_path)
-    kills = 0
-    while code := subprocess.run([sys.executable, "-c", KILLED_MIGRATION, tmp_path, str(kills)]).returncode:
-        assert (code, contents(tmp_path)) == (-signal.SIGKILL, before)
-        kills += 1
-    assert (version, kills > 3) == (1, True)
-    assert contents(tmp_path) == (FORMAT_VERSION, rows | {"pending": []})
+    (whole := tmp_path / "whole").mkdir()
+    make(whole)
+    with writing(whole):
+        pass
+    assert int(subprocess.check_output([sys.executable, "-c", KILLED_MIGRATION, tmp_path])) > 20
+    assert contents(tmp_path) == contents(whole)
+    assert contents(whole)[0] == FORMAT_VERSION
+
+
+@pytest.mark.parametrize("make", [from_statements, from_killed_daemon])
+def test_every_row_of_format_1_is_carried(tmp_path, make):
+    make(tmp_path)
+    version, old = contents(tmp_path)
+    with writing(tmp_path):
+        new = contents(tmp_path)[1]
+    assert version == 1
+    assert all(new[table] == old[table] for table in ("templates", "counters", "offsets"))
+    assert set(new["meta"]) >= set(old["meta"])
+    assert [(*row[:3], *row[4:]) for row in new["series"]] == old["series"]
+    assert [(*row[:3], row[5], row[7], *row[9:]) for row in new["counts"]] == old["counts"]
+    hour = min(minute for _, minute, _ in old["activity"]) * 60 // HOUR * HOUR
+    edges, minutes = range(hour, hour + 2 * HOUR + 1, 60), Counter()
+    with opened(tmp_path, WRITTEN_AT) as reader:
+        for row in reader.history.counts(edges, Selection()):
+            minutes.update({(row.series.template_id, at // 60): n for at, n in zip(edges, row.events) if n})  # noqa: B905
+        by_hour = reader.history.counts([hour, hour + 2 * HOUR], Selection())
+    assert minutes == {(template_id, minute): events for template_id, minute, events in old["activity"]}
+    assert {(*astuple(row.series)[:3], *row.events) for row in by_hour} == {row[:4] for row in old["counts"]}
+
+
+def test_the_commands_read_format_1_and_leave_it_so(tmp_path):
+    from_statements(tmp_path)
+    before = contents(tmp_path)
+    with opened(tmp_path, WRITTEN_AT) as reader:
+        assert sum(found.count for found in reader.find(Query())[1]) == 37
+        assert sum(reader.last_hour.activity([WIDE])[WIDE]) == 9
+    assert contents(tmp_path) == before
 
 
 def test_the_state_of_a_killed_daemon_of_version_1_opens_whole(tmp_path):

@@ -1,0 +1,119 @@
+"""Writes the `history` table: each series' events by the minute and by the hour."""
+
+import math
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from logsim.history.source import HOUR, MINUTE, Coverage
+from logsim.state._cells import added, renumbered
+from logsim.state.settings import StateSettings
+
+SWEEP_AFTER = 1000  # former numbers
+SWEEP_BYTES = 1 << 20  # in one checkpoint, and as many again for each SWEEP_FASTER former numbers
+SWEEP_FASTER = 10_000
+
+# Where minutes and hours begin, since older ones have been deleted; the latest event; and where counts are complete.
+_BOUNDS = ("minutes_from", "hours_from", "newest_event", "covered_until")
+
+
+def read_bounds(connection: sqlite3.Connection) -> dict[str, Any]:
+    meta = dict(connection.execute("SELECT key, value FROM meta"))
+    return {key: meta.get(key, 0) for key in _BOUNDS}
+
+
+def read_coverage(connection: sqlite3.Connection) -> Coverage | None:
+    bounds = read_bounds(connection)
+    first_of = "(SELECT min(start) FROM history WHERE step = ?)"
+    minute, hour = connection.execute(f"SELECT {first_of}, {first_of}", [MINUTE, HOUR]).fetchone()
+    if hour is None:
+        return None
+    start = minute if hour >= bounds["minutes_from"] else hour
+    end = bounds["covered_until"]
+    return Coverage(start, end, max(bounds["minutes_from"], start)) if end >= start else None
+
+
+class History:
+    """It reaches back from the latest event, not from the clock, so that a clock set forward deletes nothing."""
+
+    def __init__(self, connection: sqlite3.Connection, settings: StateSettings) -> None:
+        self._connection, self._settings = connection, settings
+        self._bounds = read_bounds(connection)
+        self._sweeping: dict[int, int | None] = {}
+        self._swept_row = 0
+
+    @property
+    def newest_event(self) -> float:
+        return float(self._bounds["newest_event"])
+
+    def coverage(self) -> Coverage | None:
+        return read_coverage(self._connection)
+
+    def add(self, counts: Iterable[tuple[int, float, int]], now: float) -> None:
+        """Each is a series' number, a time and events."""
+        minutes: dict[int, dict[int, int]] = defaultdict(dict)
+        newest = -math.inf
+        for number, time, events in counts:
+            cells = minutes[int(time // MINUTE) * MINUTE]
+            cells[number] = cells.get(number, 0) + events
+            if time > newest:
+                newest = time
+        if not minutes:
+            return
+        self._move_on(min(max(newest, self.newest_event), max(newest, now)), now)
+        hours: dict[int, dict[int, int]] = {}
+        for start, cells in minutes.items():
+            if (hour := hours.get(start // HOUR * HOUR)) is None:
+                hours[start // HOUR * HOUR] = cells.copy()
+            else:
+                hour.update({number: hour.get(number, 0) + events for number, events in cells.items()})
+        self._add_cells(MINUTE, minutes, self._bounds["minutes_from"])
+        self._add_cells(HOUR, hours, self._bounds["hours_from"])
+
+    def cover(self, until: float) -> None:
+        self._set("covered_until", min(until, self.newest_event))
+
+    def sweep(self) -> None:
+        """Rewrites a part of the history without its former numbers, once there are many. Readers allow for them."""
+        run = self._connection.execute
+        (former,) = run("SELECT count(*) FROM former_numbers").fetchone()
+        if not self._sweeping:
+            if former < SWEEP_AFTER:
+                return
+            self._sweeping, self._swept_row = dict(run("SELECT * FROM former_numbers")), 0
+        allowed = SWEEP_BYTES * (1 + former // SWEEP_FASTER)
+        while allowed > 0:
+            row = run("SELECT rowid, cells FROM history WHERE rowid > ? ORDER BY 1 LIMIT 1", [self._swept_row])
+            self._swept_row, cells = row.fetchone() or (0, None)
+            if cells is None:
+                self._connection.executemany("DELETE FROM former_numbers WHERE number = ?", zip(self._sweeping))
+                self._sweeping = {}
+                return
+            if (swept := renumbered(cells, self._sweeping)) != cells:
+                run("UPDATE history SET cells = ? WHERE rowid = ?", [swept, self._swept_row])
+            allowed -= len(cells) + 100
+
+    def _add_cells(self, step: int, slots: Mapping[int, dict[int, int]], kept_from: int) -> None:
+        run = self._connection.execute
+        for start in sorted(start for start in slots if start >= kept_from):
+            (cells,) = run("SELECT cells FROM history WHERE (step, start) = (?, ?)", [step, start]).fetchone() or [b""]
+            run(
+                "INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET cells = ?3",
+                [step, start, added(cells, slots[start])],
+            )
+
+    def _move_on(self, newest: float, now: float) -> None:
+        self._set("newest_event", newest)
+        by_minute, by_hour = self._settings.history_by_minute, self._settings.history_by_hour
+        for step, key, kept in ((MINUTE, "minutes_from", by_minute), (HOUR, "hours_from", max(by_minute, by_hour))):
+            # What has been deleted stays so, unless the clock has been set back past it.
+            start = int(min(max(min(newest, now) - kept, self._bounds[key]), now) // HOUR) * HOUR
+            if self._set(key, start):
+                self._connection.execute("DELETE FROM history WHERE step = ? AND start < ?", [step, start])
+
+    def _set(self, key: str, value: float) -> bool:
+        if has_changed := bool(self._bounds[key] != value):
+            self._bounds[key] = value
+            self._connection.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", [key, value])
+        return has_changed

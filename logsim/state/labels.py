@@ -1,0 +1,19 @@
+"""Labels as the state stores them: one JSON text."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import msgspec
+
+from logsim.history.source import LabelPairs
+
+NO_LABELS = "{}"
+
+
+def label_text(pairs: Iterable[tuple[str, str]]) -> str:
+    return msgspec.json.encode(dict(sorted(pairs))).decode()
+
+
+@lru_cache(maxsize=1 << 14)
+def label_pairs(text: str) -> LabelPairs:
+    return tuple(msgspec.json.decode(text, type=dict[str, str]).items())

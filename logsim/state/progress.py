@@ -1,0 +1,40 @@
+"""The sink that knows how far in time each partition has been read, and so up to when the history is complete."""
+
+from collections.abc import Mapping, Sequence
+from statistics import median_high
+
+from logsim.events._batch import EventBatch
+from logsim.pacing import Mined, Partition
+from logsim.state.history import History
+from logsim.state.sink import Confirmed
+
+WITNESSES = 15  # a partition's last events; their median passes over a few with wrong clocks
+
+
+class Progress:
+    name = "progress"
+
+    def __init__(self, history: History) -> None:
+        self._history = history
+        self._last_batches: dict[Partition, EventBatch] = {}
+        self._times: dict[Partition, float] = {}
+
+    def add(self, mined: Mined) -> None:
+        if mined.templates:
+            self._last_batches[mined.run.partition] = mined.batch
+
+    def take(self) -> dict[Partition, float]:
+        batches, self._last_batches = self._last_batches, {}
+        lasts = {p: batch.part(max(len(batch) - WITNESSES, 0), len(batch)).times() for p, batch in batches.items()}
+        return {partition: median_high(time or 0 for time in times) for partition, times in lasts.items()}
+
+    def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
+        for partition, _, time in confirmed:
+            self._times[partition] = max(time, self._times.get(partition, time))
+
+    def follow(self, is_behind: Mapping[Partition, bool]) -> None:
+        """Takes the partitions that are being read. One that has caught up has nothing older left to give."""
+        known, newest = self._times, self._history.newest_event
+        self._times = {p: known[p] if behind else newest for p, behind in is_behind.items() if not behind or p in known}
+        if is_behind and len(self._times) == len(is_behind):
+            self._history.cover(min(self._times.values()))

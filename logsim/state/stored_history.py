@@ -1,0 +1,103 @@
+"""A state as a source of counts. It only reads."""
+
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+
+import msgspec
+
+from logsim.history.origins import Origins
+from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
+from logsim.state._cells import Sums
+from logsim.state.history import read_bounds, read_coverage
+from logsim.state.labels import label_pairs
+from logsim.state.rows import fetch_rows
+
+SLOTS_AT_ONCE = 200
+
+_IS_WANTED = "template_id IN (SELECT value FROM json_each(:ids))"
+
+
+class StoredHistory:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        """The connection must be in a transaction, so that all answers are as of one checkpoint."""
+        self._connection = connection
+
+    def coverage(self) -> Coverage | None:
+        return self._coverage
+
+    @cached_property
+    def _coverage(self) -> Coverage | None:
+        if not (stored := read_coverage(self._connection)):
+            return None
+        (first,) = self._connection.execute("SELECT min(first_seen) FROM counts").fetchone()
+        start = min(max(stored.start, first or 0), stored.end)
+        return Coverage(start, stored.end, max(stored.minutes_from, start))
+
+    def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
+        """Events after the coverage are left out by the minute, since they are those of the faster partitions alone."""
+        series, rows = self._selected(selection)
+        if not series or len(edges) < 2:
+            return []
+        sums = Sums(rows, len(edges) - 1)
+        for step, starts in self._slots(edges).items():
+            for start, cells in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
+                sums.add(cells, bisect_right(edges, start) - 1)
+        return [Counts(one, events) for row, one in enumerate(series) if any(events := sums.row(row))]
+
+    def details(self, template_ids: Collection[str]) -> list[Details]:
+        found: dict[str, Details] = {}
+        for key, text, name, service, level, labels, first, last, summary in fetch_rows(
+            self._connection,
+            "id, text, name, service, level, labels, counts.first_seen, counts.last_seen, hex(summary)",
+            f"counts JOIN templates ON id = template_id LEFT JOIN origins USING (number) WHERE {_IS_WANTED}",
+            ids=list(template_ids),
+        ):
+            origins = msgspec.msgpack.decode(bytes.fromhex(summary), type=Origins) if summary else Origins()
+            seen = Seen(Series(key, service, level, label_pairs(labels)), first, last, origins)
+            found.setdefault(key, Details(key, text, name, [])).seen.append(seen)
+        return list(found.values())
+
+    def _selected(self, selection: Selection) -> tuple[list[Series], dict[int, int]]:
+        """The series, and for each of their numbers, former ones too, its series' place."""
+        series: list[Series] = []
+        places = {}
+        for number, key, service, level, labels in fetch_rows(
+            self._connection,
+            "number, template_id, service, level, labels",
+            "counts" if selection.template_ids is None else f"counts WHERE {_IS_WANTED}",
+            ids=list(selection.template_ids or ()),
+        ):
+            if not selection.labels or selection.holds_labels(label_pairs(labels)):
+                places[number] = len(series)
+                series.append(Series(key, service, level, label_pairs(labels)))
+        former = fetch_rows(self._connection, "number, successor", "former_numbers WHERE successor IS NOT NULL")
+        return series, places | {number: places[successor] for number, successor in former if successor in places}
+
+    def _slots(self, edges: Sequence[int]) -> dict[int, list[int]]:
+        """The starts of the hours to read whole, and of the minutes to read where an hour must be divided."""
+        bounds = read_bounds(self._connection)
+        end = int(bounds["covered_until"] // MINUTE + 1) * MINUTE
+        divided = {edge // HOUR * HOUR for edge in (*edges, end) if edge % HOUR}
+        slots: dict[int, list[int]] = {HOUR: [], MINUTE: []}
+        source = f"history WHERE step = {HOUR} AND start > :first - {HOUR} AND start < :end"
+        for (hour,) in fetch_rows(self._connection, "start", source, first=edges[0], end=min(edges[-1], end)):
+            if hour in divided and hour >= bounds["minutes_from"]:
+                slots[MINUTE] += range(hour, min(hour + HOUR, end), MINUTE)
+            else:
+                slots[HOUR].append(hour)
+        return slots
+
+    def _cells(self, step: int, starts: list[int]) -> Iterator[tuple[int, bytes]]:
+        """Fetches many rows as one, for the reason that `fetch_rows` gives."""
+        for first in range(0, len(starts), SLOTS_AT_ONCE):
+            index, joined = self._connection.execute(
+                """SELECT json_group_array(json_array(start, length(cells))), CAST(group_concat(cells, '') AS BLOB)
+                   FROM history WHERE step = ? AND start IN (SELECT value FROM json_each(?))""",
+                [step, str(starts[first : first + SLOTS_AT_ONCE])],
+            ).fetchone()
+            at = 0
+            for start, length in msgspec.json.decode(index):
+                if length:
+                    yield start, joined[at : (at := at + length)]
