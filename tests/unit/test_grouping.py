@@ -218,5 +218,5 @@ def test_the_final_templates_do_not_depend_on_the_order_of_these_lines():
 def test_a_hex_id_that_happens_to_have_no_letter_keeps_its_slot(order):
     miner = Miner()
     for queue_id in ("3AC055F57E", "3120553571")[::order]:
-        miner.learn(f"Mar  4 08:15:02 host postfix/qmgr[1]: {queue_id}: removed")
-    assert [(template.text, template.hits) for template in miner.templates] == [("<HEX>: removed", 2)]
+        miner.learn(f"removed mail {queue_id}")
+    assert [(template.text, template.hits) for template in miner.templates] == [("removed mail <HEX>", 2)]
