@@ -18,7 +18,7 @@ cdef class EventBatch:
     cdef Py_ssize_t count, room
     cdef list owners  # of the bytes that events point to
     cdef unsigned char* spare
-    cdef Py_ssize_t spare_length
+    cdef Py_ssize_t spare_length, allocated
     cdef readonly int cut
 
     cpdef EventBatch part(self, Py_ssize_t start, Py_ssize_t stop)

@@ -70,6 +70,7 @@ cdef class EventBatch:
             block = PyBytes_FromStringAndSize(NULL, length + BLOCK)
             self.owners.append(block)
             self.spare, self.spare_length = block, length + BLOCK
+        self.allocated += length
         self.spare, self.spare_length = self.spare + length, self.spare_length - length
         return self.spare - length
 

@@ -120,7 +120,8 @@ cdef class Classifier:
         known += known.key.low != key.low
         if not is_same(known.key, key):
             return False
-        layout[0] = known.layout
+        cdef int kind = layout.kind  # `start` has it from the line itself, whose key may look like an id
+        layout[0], layout.kind = known.layout, kind
         return True
 
     cdef int work_out(self, Span text, Layout* layout) except -1:
@@ -134,7 +135,7 @@ cdef class Classifier:
             self.headers.read(message.start, message.end, &inner)
             if not (inner.message or inner.level or inner.layout):  # which spares the reader a look-up
                 header.traits &= ~ENVELOPE
-        layout.kind, layout.facts = kind_of(line.start, text.end), 0
+        layout.facts = 0
         describe_message(layout, message)
         if needs_cleaning(text.start, text.end, layout.signs):
             layout.facts |= MAY_BE_UNCLEAN

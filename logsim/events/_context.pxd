@@ -1,4 +1,4 @@
-from logsim.events._clock cimport Moment
+from logsim.events._clock cimport Clock, Moment
 from logsim.events._text cimport Span
 
 cdef enum:
@@ -6,6 +6,7 @@ cdef enum:
     LABELS = 14
     HOST = 5
     MOST_DETAILS = 10
+    LONGEST_AHEAD = 600  # seconds by which a sender's clock may be ahead of ours
 
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
     Span service, outer_service, line
@@ -17,3 +18,13 @@ cdef struct Context:  # what the envelopes taken off so far say about the event 
     bint level_is_transport, names_service, keeps_service, in_file, is_ahead
     Span[<int>LABELS] labels
     Span[<int>MOST_DETAILS] details  # what other fields add to the message
+
+
+cdef void start_context(Context* context, Span service, bint in_file) noexcept
+cdef void enter(Context* context) noexcept
+cdef void note_service(Context* context, Span service) noexcept
+cdef void note_label(Context* context, int place, Span value) noexcept
+cdef void note_moment(Context* context, Moment moment, Clock clock) noexcept
+cdef void note_status(Context* context, int first_digit) noexcept
+cdef void note_priority(Context* context, Span digits) noexcept
+cdef bint note_level(Context* context, int level, bint is_timed, bint is_cut_off) noexcept

@@ -6,9 +6,8 @@ from logsim.events._text cimport Span
 
 cdef Span unescaped(EventBatch batch, Value value) except *
 cdef Span clean_text(EventBatch batch, Value value) except *
-cdef void note_status(Context* context, int first_digit) noexcept
 cdef int add_detail(Context* context, Span detail, bint goes_first) except -1
 cdef int add_root_cause(EventBatch batch, Context* context, Span text, Span message) except -1
 cdef bint has_request(Found* found) noexcept
 cdef int add_details(EventBatch batch, Context* context, Found* found) except -1
-cdef Span with_details(EventBatch batch, Context* context, Span message) except *
+cdef Span with_details(EventBatch batch, Context* context, Span message, bint* is_cut) except *

@@ -3,14 +3,13 @@
 from libc.string cimport memchr
 
 from logsim.events._batch cimport LONGEST_MESSAGE
-from logsim.events._context cimport MOST_DETAILS
-from logsim.events._lexer cimport ERROR, INFO, WARN
+from logsim.events._context cimport MOST_DETAILS, note_status
+from logsim.events._lexer cimport WARN
 from logsim.events._pairs cimport *
 from logsim.events._syntax cimport LITERAL, STRING
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method
-from logsim.scan._word_table cimport WordTable
 
 from logsim.events.cleaning import cleaned
 from logsim.events.traces import root_cause
@@ -19,7 +18,6 @@ cdef enum:
     MOST_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
     LONGEST_DETAIL = 4096
 
-cdef WordTable NO_CAUSE = WordTable({1: "- null nil <nil> none false ok success"})
 cdef uint64_t DETAIL_ROLES = (<uint64_t>1 << OUTCOME) - (<uint64_t>1 << CAUSE)
 cdef Span NOTHING = Span(<Text>"", <Text>"")
 NOTHING.end = NOTHING.start
@@ -81,11 +79,6 @@ cdef Span clean_text(EventBatch batch, Value value) except *:
     return Span(text.start, trimmed(text.start, text.end))
 
 
-cdef void note_status(Context* context, int first_digit) noexcept:
-    context.least_level = max(context.least_level, ERROR if first_digit == b'5' else WARN if first_digit == b'4' else 0)
-    context.level = context.level or INFO
-
-
 cdef int add_detail(Context* context, Span detail, bint goes_first) except -1:
     cdef int place
     for place in range(context.detail_count):
@@ -125,14 +118,6 @@ cdef Span first_words(Span text) noexcept:
         while p < text.end and p[0] not in b' \t\r\n':
             p += 1
     return Span(text.start, trimmed(text.start, p))
-
-
-cdef bint says_nothing(Span text) noexcept:
-    """`null`, `0`, `00000`, `0x0`"""
-    cdef Text p = text.start
-    while p < text.end and p[0] in b'0x':
-        p += 1
-    return p == text.end or length_of(text) <= 7 and NO_CAUSE.get(text.start, text.end) != 0
 
 
 cdef bint read_request(Found* found, Span route, Span* method, Span* path) noexcept:
@@ -212,8 +197,6 @@ cdef int add_cause(EventBatch batch, Context* context, Found* found) except -1:
         root = root_of(batch, trace)
     if not length_of(root) and has(found, TYPE):
         root = first_words(clean_text(batch, found.values[TYPE]))
-    if not (length_of(root) or length_of(error) or memchr(trace.start, b'\n', length_of(trace))):
-        error = trace if find(trace.start, trace.end, b"Error") or find(trace.start, trace.end, b"Exception") else error
     error = first_words(error)
     if role == REASON and has(found, role) and 0 < context.level < WARN:  # the reason for something routine is no error
         name = b"reason: "
@@ -242,7 +225,7 @@ cdef int add_details(EventBatch batch, Context* context, Found* found) except -1
     return add_detail(context, request, False)
 
 
-cdef Span with_details(EventBatch batch, Context* context, Span message) except *:
+cdef Span with_details(EventBatch batch, Context* context, Span message, bint* is_cut) except *:
     """The event's whole message, cut to the limit."""
     cdef Span[2 * MOST_DETAILS + 1] pieces
     cdef int place, count = length_of(message) > 0
@@ -257,7 +240,7 @@ cdef Span with_details(EventBatch batch, Context* context, Span message) except 
             room -= length_of(context.details[place]) + 3
         if length_of(message):  # the details outlast the end of a long message
             pieces[0] = cut(message, max(room, LONGEST_MESSAGE // 2))
-            batch.cut += pieces[0].end < message.end and room >= LONGEST_MESSAGE // 2
+            is_cut[0] |= pieces[0].end < message.end
         message = joined(batch, pieces, count)
-    batch.cut += length_of(message) > LONGEST_MESSAGE
+    is_cut[0] |= length_of(message) > LONGEST_MESSAGE
     return cut(message, LONGEST_MESSAGE)

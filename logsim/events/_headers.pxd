@@ -3,6 +3,9 @@ from logsim.events._lexer cimport Header
 from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest
 
+cdef enum:
+    LONGEST_HEADER = 16384  # bytes
+
 cdef struct Known:
     Digest key
     Header header

@@ -20,7 +20,6 @@ from collections import namedtuple
 
 cdef enum:
     PLACES = 1 << 14
-    LONGEST_HEADER = 16384
     LOOKAHEAD = 8  # bytes past a field that can change how it is read
 
 # Most headers end in the first window, and the rest of the line then costs nothing and spoils no look-up.
@@ -30,11 +29,13 @@ HeaderInfo = namedtuple("HeaderInfo", "message level is_timed is_container layou
 
 
 cdef inline Text window_end(Text line, Text end, int length) noexcept:
-    """At a space if one is near, so that no id is cut in two."""
+    """At a space if one is near, so that no id is cut in two, and never inside a character."""
     if end - line <= length:
         return end
     cdef Text stop = line + length
     while stop > line + length - 40 and stop[0] != b' ':
+        stop -= 1
+    while stop[0] & 0xC0 == 0x80 and stop > line + length - 44:
         stop -= 1
     return stop
 

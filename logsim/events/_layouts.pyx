@@ -142,6 +142,8 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         return NULL if is_digit(first) and peek(skip_digits(p, end), end) < 128 else lexer.stamp_end(p, end)
     if node.step == SHORT_TIME:
         return lexer.stamp_end(p + 5, end) if starts_with(p, end, b"0000 ") else NULL
+    if node.step == EPOCH:
+        return p + 10 if skip_digits(p, end) - p == 10 else NULL
     if node.step == UPTIME:
         stop = skip_digits(p, end)
         return stop + 7 if 0 < stop - p < 10 and starts_with(stop, end, b".000000") else NULL
@@ -209,7 +211,7 @@ cdef inline bint holds_bit(const uint64_t* bits, unsigned char character) noexce
     return bits[character >> 6] >> (character & 63) & 1
 
 
-cdef inline bint may_go_on(Node* node, unsigned char following) noexcept:
+cdef inline bint may_follow(Node* node, unsigned char following) noexcept:
     return holds_bit(node.follows, following)
 
 
@@ -225,7 +227,7 @@ cdef bint may_start_with(Node* node, unsigned char first) noexcept:
     if node.step in (TIME, NAMED_TIME):
         return is_digit(first) or is_upper(first) or first >= 128
     if node.step == MESSAGE:
-        return may_go_on(node, first)
+        return may_follow(node, first)
     return True
 
 
@@ -234,7 +236,7 @@ cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
     cdef Text end = walk.search.end, limit = min(end, p + LONGEST_RAW), stop
     cdef int words = 0, fields = 0
     while p < limit and words <= MOST_WORDS_PASSED and fields <= 12:
-        if may_go_on(node, p[0]) and walk_on(walk, node, p):
+        if may_follow(node, p[0]) and walk_on(walk, node, p):
             return True
         stop = max(lexer.word_end(p, end), p + 1)
         if p[-1] <= 32 and p[0] > 32:
@@ -284,7 +286,7 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
             header.message, header.traits = message, traits
         elif not (stop := field_end(node, p, search.end, &value, header)):
             pass
-        elif not may_go_on(node, peek(stop, search.end)):
+        elif not may_follow(node, peek(stop, search.end)):
             search.furthest = max(search.furthest, stop)
         elif node.part == lexer.PARTS:
             has_matched |= walk_on(walk, node, stop)

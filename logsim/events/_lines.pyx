@@ -73,7 +73,7 @@ cdef class LineReader:
     cdef int read(self, Line* line, Py_ssize_t size) except -1:
         cdef EventBatch batch = self.reader.batch
         cdef Py_ssize_t first = batch.count
-        self.reader.sink.origin = self.number
+        self.reader.columns.origin = self.number
         self.reader.read_record(line, Span(NULL, NULL), True)
         batch.share_size(first, size)
         return 0

@@ -17,14 +17,14 @@ cpdef enum:
     MOST_ROLES = 4  # of one key
     MOST_FAILURES = 3
     MOST_SCALES = 16
-    MOST_SIGNS = 4
+    MOST_MARKERS = 4
     HIGHEST_LEVEL_NUMBER = 700
 
 cdef struct Key:
     Text name
     int length, parent
     int scope  # the parent of the keys below it, or 0
-    uint32_t signs
+    uint32_t markers
     uint16_t scales
     bint is_container, is_cause
     uint8_t role_count
@@ -32,7 +32,7 @@ cdef struct Key:
     int16_t[<int>MOST_ROLES] ranks
 
 cdef struct Scale:
-    uint32_t[<int>MOST_SIGNS] signs
+    uint32_t[<int>MOST_MARKERS] markers
     bint is_transport
     uint8_t[<int>HIGHEST_LEVEL_NUMBER] levels
 
@@ -43,10 +43,10 @@ cdef struct Found:  # in one record; of two values for a role, the lower rank wi
     uint64_t roles  # a bit for each that has a value
     Value[<int>ROLES] values
     int[<int>ROLES] ranks
-    uint32_t signs
+    uint32_t markers
     uint16_t scales
     int level, pairs, longest_prose
-    bint level_is_transport, has_blank_message, has_inner_message
+    bint level_is_transport, has_blank_message, has_inner_message, may_be_duration
     Moment moment
     Span inner, inner_key  # a container that has a message
     int failure_count
@@ -55,6 +55,10 @@ cdef struct Found:  # in one record; of two values for a role, the lower rank wi
 
 cdef inline bint has(const Found* found, int role) noexcept:
     return found.roles >> role & 1
+
+
+cdef inline bint is_nested(int rank) noexcept:
+    return rank >= VAGUE + 1000
 
 
 cdef inline bint is_vague(int rank) noexcept:
@@ -70,6 +74,7 @@ cdef inline void forget(Found* found, int role) noexcept:
     found.roles &= ~(<uint64_t>1 << role)
 
 
+cdef bint says_nothing(Span text) noexcept
 cdef void clear(Found* found) noexcept
 cdef int level_of(bytes text) except -1
 
@@ -79,7 +84,7 @@ cdef class KeyTable:
     cdef Key* keys
     cdef uint16_t[8192] places
     cdef Scale[<int>MOST_SCALES] scales
-    cdef uint32_t info_signs
+    cdef uint32_t info_markers
 
     cdef inline Key* get(self, int parent, Span name) noexcept
 
@@ -96,5 +101,5 @@ cdef class Pairs:
     cdef Text read_below(self, Key* key, Span name, Text p, Text end, Found* found, int penalty, int depth) except? NULL
     cdef int take(self, Key* key, Span name, Value value, Found* found, int penalty) except -1
     cdef int offer(self, Key* key, int role, int rank, Value value, Found* found) except -1
-    cdef int offer_time(self, int rank, Value value, Found* found) except -1
+    cdef int offer_time(self, Key* key, int rank, Value value, Found* found) except -1
     cdef int settle(self, Found* found) except -1

@@ -8,7 +8,7 @@ from libc.string cimport memchr
 from logsim.events cimport _lexer as lexer
 from logsim.events._clock cimport NO_TIME, ZONE_ASSUMED
 from logsim.events._syntax cimport *
-from logsim.events._text cimport span_of, trimmed, unescape
+from logsim.events._text cimport find, holds, span_of, trimmed, unescape
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable
 
@@ -20,6 +20,9 @@ from logsim.events.levels import CHOSEN_FIELD_LEVELS, FIELD_LEVEL_WORDS
 cdef enum:
     ROOT = 1  # the scope of a record's own keys
     DEEPEST = 12
+    SHORT = 96  # bytes of a key, a level or a time
+    LAST_RESORT = 2 * NESTED  # the rank of a cause under a key that is not listed
+    CHAINED = 100  # taken off the ranks in an exception's own cause, so that the deepest wins
     FAR_APART = 30 * 86400
     STATE_KEY = 1, CAUSE_KEY, SUCCESS_KEY
 
@@ -32,6 +35,7 @@ cdef WordTable LAST_WORDS = WordTable({
 })
 cdef WordTable BAD_WORDS = WordTable({1: " ".join(vocabulary.FAILURES | vocabulary.BAD_STATES)})
 cdef object find_chinese_failure = re.compile("|".join(vocabulary.CHINESE_FAILURES | vocabulary.CHINESE_NEGATIONS)).search
+cdef WordTable NO_CAUSE = WordTable({1: "- null nil <nil> none false ok success"})
 cdef uint64_t ONE = 1
 cdef uint64_t NESTED_ROLES = (ONE << LABEL) - (ONE << CAUSE) | ONE << LEVEL | ONE << SERVICE
 
@@ -43,6 +47,14 @@ cdef inline unsigned int place_of(int parent, Span name) noexcept:
 
 cdef inline bint equals(Value value, const char* text) noexcept:
     return value.end - value.start == <Py_ssize_t>strlen(text) and starts_with(value.start, value.end, text)
+
+
+cdef bint says_nothing(Span text) noexcept:
+    """`null`, `0`, `00000`, `0x0`"""
+    cdef Text p = text.start
+    while p < text.end and p[0] in b'0x':
+        p += 1
+    return p == text.end or text.end - text.start <= 7 and NO_CAUSE.get(text.start, text.end) != 0
 
 
 cdef inline int number_in(Value value) noexcept:
@@ -58,7 +70,11 @@ cdef inline int number_in(Value value) noexcept:
 
 cdef int level_in(Value value) noexcept:
     """`warn`, `W`, slog's `ERROR+2`, `Level.INFO`; or the first such in a list of tags."""
-    cdef Text p = skip_spaces(value.start, value.end), end = trimmed(p, value.end), stop
+    cdef unsigned char[SHORT] room
+    cdef Span text = Span(value.start, value.end)
+    if value.form == STRING:
+        text = short_unescaped(text, room)
+    cdef Text p = skip_spaces(text.start, text.end), end = trimmed(p, text.end), stop
     cdef int level
     if value.form == ARRAY:
         p = skip_spaces(p + 1, end)
@@ -126,8 +142,11 @@ cdef inline bint comes_before(Span one, Span other) noexcept:
     return order < 0 or order == 0 and one.end - one.start < other.end - other.start
 
 
-cdef inline void check_outcome(Span name, Value value, Found* found) except *:
-    """Any field can state a failure: `"phase":"Failed"`, `healthy=false`, `"timedOut":true`, `rollbackErr="…"`."""
+cdef inline void check_outcome(Span name, Value value, Found* found, bint is_foreign) except *:
+    """Any field can state a failure: `"phase":"Failed"`, `healthy=false`, `"failed":true`, `rollbackErr="…"`.
+
+    In an object that `is_foreign`, of which nothing is known, only a key that names an outcome can.
+    """
     if value.form > LITERAL or value.start == value.end or name.end - name.start > 64:
         return
     cdef Text word = last_word(name)
@@ -137,41 +156,73 @@ cdef inline void check_outcome(Span name, Value value, Found* found) except *:
         has_failed = lexer.class_of(word, name.end) == lexer.FAILURE
     elif equals(value, b"false"):
         has_failed = kind == SUCCESS_KEY
-    elif value.form == LITERAL:
+    elif value.form == LITERAL or is_foreign and not kind:
         return
     elif kind == CAUSE_KEY:
-        if not has(found, CAUSE) and not is_digit(value.start[0]):
-            put(found, CAUSE, value, 2 * NESTED)
+        if skip_digits(value.start, value.end) < value.end and not says_nothing(Span(value.start, value.end)):
+            if is_better(found, CAUSE, LAST_RESORT, value):
+                put(found, CAUSE, value, LAST_RESORT)
     elif value.end - value.start <= (40 if kind == STATE_KEY else 14):
         has_failed = names_failure(value, kind == STATE_KEY)
     if has_failed:
         add_failure(found, name, Span(value.start, value.end))
 
 
+cdef inline bint is_better(Found* found, int role, int rank, Value value) noexcept:
+    """Of one key the later value counts. Unlisted keys share their ranks, so among them the values decide."""
+    if not has(found, role) or rank != found.ranks[role]:
+        return not has(found, role) or rank < found.ranks[role]
+    cdef Value* known = &found.values[role]
+    return not is_nested(rank) or comes_before(Span(value.start, value.end), Span(known.start, known.end))
+
+
+cdef inline bint is_trace(Value value) noexcept:
+    return find(value.start, value.end, b"\\n") != NULL or holds(value.start, value.end, b'\n') or value.start[0] == b'['
+
+
+cdef Text read_foreign(Text p, Text end, Found* found) except? NULL:
+    """An object under a key that is not listed."""
+    cdef Span name
+    cdef Value value
+    p = skip_spaces(p + 1, end)
+    while peek(p, end) == b'"':
+        if not ((p := read_key(p, end, &name)) and (p := read_value(p, end, &value)) and (p := next_item(p, end))):
+            return NULL
+        check_outcome(name, value, found, True)
+    return p + 1 if peek(p, end) == b'}' else NULL
+
+
+cdef inline Span short_unescaped(Span text, unsigned char* room) noexcept:
+    """Into `room`, which has SHORT bytes. A longer text stays as it is."""
+    if text.end - text.start <= SHORT and holds(text.start, text.end, b'\\'):
+        text.start, text.end = room, unescape(text.start, text.end, room)
+    return text
+
+
 cdef void clear(Found* found) noexcept:
-    found.roles = found.signs = found.scales = found.level = found.pairs = found.longest_prose = 0
+    found.roles = found.markers = found.scales = found.level = found.pairs = found.longest_prose = 0
     found.level_is_transport = found.has_blank_message = found.has_inner_message = found.failure_count = 0
-    found.moment, found.inner.start = Moment(NAN, NO_TIME), NULL
+    found.moment, found.inner.start, found.may_be_duration = Moment(NAN, NO_TIME), NULL, False
 
 
 @cython.final
 cdef class KeyTable:
     """The keys that play a role, each under its parent."""
 
-    def __cinit__(self, list keys not None, list scales not None, uint32_t info_signs):
-        """A record that has `info_signs` and no level is at `info`."""
+    def __cinit__(self, list keys not None, list scales not None, uint32_t info_markers):
+        """A record that has `info_markers` and no level is at `info`."""
         cdef Key* key
         cdef unsigned int place
         if len(keys) > 4096 or len(scales) > MOST_SCALES:
             raise ValueError("too many keys or scales")
-        self.names, self.info_signs = [given.name.encode() for given in keys], info_signs
+        self.names, self.info_markers = [given.name.encode() for given in keys], info_markers
         self.keys = <Key*>PyMem_Calloc(len(keys) + 1, sizeof(Key))
         if not self.keys:
             raise MemoryError
         for number, given in enumerate(keys, 1):
             key = &self.keys[<int>number]
             key.name, key.length = <bytes>self.names[number - 1], len(self.names[number - 1])
-            key.parent, key.scope, key.signs, key.scales = given.parent, given.scope, given.signs, given.scales
+            key.parent, key.scope, key.markers, key.scales = given.parent, given.scope, given.markers, given.scales
             key.is_container, key.is_cause = given.is_container, given.is_cause
             if len(given.ranks) > MOST_ROLES:
                 raise ValueError(f"{given.name} is given too many meanings")
@@ -182,8 +233,8 @@ cdef class KeyTable:
             while self.places[place]:
                 place = (place + 1) % 8192
             self.places[place] = number
-        for place, (signs, scale) in enumerate(scales):
-            self.scales[place].signs = (signs * MOST_SIGNS)[:MOST_SIGNS]
+        for place, (markers, scale) in enumerate(scales):
+            self.scales[place].markers = (markers * MOST_MARKERS)[:MOST_MARKERS]
             self.scales[place].is_transport = scale.is_transport
             for number, level in scale.levels.items():
                 self.scales[place].levels[min(<int>number, HIGHEST_LEVEL_NUMBER - 1)] = level
@@ -252,7 +303,8 @@ cdef class Pairs:
     cdef Text read_object(
         self, Text p, Text end, Found* found, int scope, int penalty, bint is_container, int depth
     ) except? NULL:
-        cdef Span name
+        cdef Span name, plain
+        cdef unsigned char[SHORT] room
         cdef Value value
         cdef Key* key
         cdef int nesting
@@ -261,15 +313,20 @@ cdef class Pairs:
         while peek(p, end) == b'"':
             if not (p := read_key(p, end, &name)):
                 return NULL
-            key, nesting = self.table.get(scope, name) if scope else NULL, 0
+            plain = short_unescaped(name, room)
+            key, nesting = self.table.get(scope, plain) if scope else NULL, 0
             if not key and is_container:
-                key, nesting = self.table.get(ROOT, name), NESTED
+                key, nesting = self.table.get(ROOT, plain), NESTED
             if key != NULL and (key.scope != 0 or key.is_container) and peek(p, end) | 32 == b'{' and depth < DEEPEST:
                 stop = self.read_below(key, name, p, end, found, penalty + nesting, depth)
                 value.start, value.end, value.form = p, stop or p, OBJECT if p[0] == b'{' else ARRAY
+            elif key == NULL and not depth and peek(p, end) == b'{':
+                stop = read_foreign(p, end, found)
+                value = Value(p, p, OBJECT)
             else:
                 stop = read_value(p, end, &value)
-            self.take(key, name, value, found, penalty + nesting)
+            if stop or key != NULL and key.roles[0] == TRACE:  # the start of a trace still names its exception
+                self.take(key, name, value, found, penalty + nesting)
             if not (stop and (p := next_item(stop, end))):
                 return NULL
         return p + 1 if peek(p, end) == b'}' else NULL
@@ -280,8 +337,8 @@ cdef class Pairs:
         """An object under a known key; or a list of them, as of chained exceptions, of which the last counts."""
         cdef Text stop
         cdef Value value
-        cdef bint is_container = key.is_container and penalty < NESTED // 2
-        penalty -= 100 * key.is_cause  # the deepest is the root cause
+        cdef bint is_container = key.is_container and not is_nested(penalty)
+        penalty -= CHAINED * key.is_cause
         if p[0] == b'{':
             found.has_inner_message &= not is_container
             stop = self.read_object(p, end, found, key.scope, penalty, is_container, depth + 1)
@@ -302,15 +359,17 @@ cdef class Pairs:
     cdef int take(self, Key* key, Span name, Value value, Found* found, int penalty) except -1:
         cdef int place, role
         if not key or not key.role_count or key.roles[0] in (OUTCOME, CAUSE) and value.form != STRING:
-            check_outcome(name, value, found)
+            check_outcome(name, value, found, False)
+        elif key.roles[0] == TRACE and value.start < value.end and not is_trace(value):
+            check_outcome(name, value, found, True)
         if not key:
             return 0
-        if penalty < NESTED // 2:
-            found.signs |= key.signs
+        if not is_nested(penalty):
+            found.markers |= key.markers
         if value.form == LITERAL and is_letter(peek(value.start, value.end)):  # true, false, null or NaN
             return 0
         if value.start == value.end:
-            found.has_blank_message |= key.roles[0] == MESSAGE and key.role_count > 0 and not penalty
+            found.has_blank_message |= key.roles[0] == MESSAGE and key.role_count > 0 and key.ranks[0] + penalty < VAGUE
             return 0
         if value.form == LITERAL and ends_with(value.start, value.end, b".0"):  # from a filter in Lua or JavaScript
             value.end -= 2
@@ -318,8 +377,8 @@ cdef class Pairs:
             role = key.roles[place]
             if role == OUTCOME:
                 if value.form == STRING:
-                    check_outcome(name, value, found)
-            elif penalty < NESTED // 2 or NESTED_ROLES >> role & 1 and key.ranks[place] < VAGUE:
+                    check_outcome(name, value, found, False)
+            elif not is_nested(penalty) or NESTED_ROLES >> role & 1 and key.ranks[place] < VAGUE:
                 self.offer(key, role, key.ranks[place] + penalty, value, found)
             elif role == MESSAGE and value.form == STRING and key.ranks[place] < VAGUE:
                 found.has_inner_message = True
@@ -328,8 +387,9 @@ cdef class Pairs:
     cdef int offer(self, Key* key, int role, int rank, Value value, Found* found) except -1:
         cdef int level
         if role == TIME:
-            return self.offer_time(rank, value, found)
-        if has(found, role) and rank > found.ranks[role]:
+            return self.offer_time(key, rank, value, found)
+        rank += VAGUE if role == CAUSE and value.form == LITERAL else 0  # a text says more than a number
+        if not is_better(found, role, rank, value):
             return 0
         if role == LEVEL:
             if value.form == OBJECT or not (level := level_in(value)):
@@ -344,9 +404,11 @@ cdef class Pairs:
             if value.form != ARRAY:
                 return 0
         elif value.form > LITERAL:
-            if role != CAUSE or has(found, CAUSE) or value.end - value.start <= 4:
+            rank = LAST_RESORT + 1  # only if nothing inside it is better
+            if role != CAUSE or value.end - value.start <= 4 or not is_better(found, role, rank, value):
                 return 0
-            rank += 2 * NESTED  # only if nothing inside it is better
+        elif role == CAUSE and says_nothing(Span(value.start, value.end)):
+            return 0
         elif role == MESSAGE and value.form == LITERAL:
             return 0
         elif role == LEVEL_NUMBER:
@@ -358,25 +420,24 @@ cdef class Pairs:
         put(found, role, value, rank)
         return 0
 
-    cdef int offer_time(self, int rank, Value value, Found* found) except -1:
+    cdef int offer_time(self, Key* key, int rank, Value value, Found* found) except -1:
         """One that is certain beats one that is not. A vague key's counts only in a file, which has nothing better."""
-        cdef unsigned char[64] plain
-        cdef Span text = Span(value.start, value.end)
-        if value.form > LITERAL or not 9 <= text.end - text.start <= 64 or rank >= VAGUE and not self.clock.assumes_utc:
+        cdef unsigned char[SHORT] room
+        if value.form > LITERAL or not 9 <= value.end - value.start <= SHORT or rank >= VAGUE and not self.clock.assumes_utc:
             return 0
-        cdef bint has_number = found.moment.trust and found.values[TIME].form == LITERAL
-        if found.moment.trust > ZONE_ASSUMED and rank > found.ranks[TIME] and not has_number:
+        cdef bint outranks = not found.moment.trust or rank <= found.ranks[TIME]
+        if found.moment.trust > ZONE_ASSUMED and not (outranks or found.may_be_duration):
             return 0
-        if memchr(text.start, b'\\', text.end - text.start):
-            text = Span(<Text>plain, unescape(text.start, text.end, plain))
+        cdef Span text = short_unescaped(Span(value.start, value.end), room)
         cdef Moment moment = self.clock.moment_of(text.start, text.end)
         if rank >= VAGUE:
             moment.trust = min(moment.trust, ZONE_ASSUMED)
-        cdef bint is_better = rank <= found.ranks[TIME] if found.moment.trust else True
-        if has_number != (value.form == LITERAL) and fabs(moment.time - found.moment.time) > FAR_APART:
-            is_better = has_number  # the number is a duration in nanoseconds, and no epoch
-        if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and is_better:
-            found.moment = moment
+        # Under `time`, a number that is far from the record's other time counts nanoseconds taken, and is no epoch.
+        cdef bint may_be_duration = value.form == LITERAL and rank > 0 and key.length == 4 and key.name[0] == b't'
+        if may_be_duration != found.may_be_duration and fabs(moment.time - found.moment.time) > FAR_APART:
+            outranks = found.may_be_duration
+        if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and outranks:
+            found.moment, found.may_be_duration = moment, may_be_duration
             put(found, TIME, value, rank)
         return 0
 
@@ -388,11 +449,11 @@ cdef class Pairs:
             number = number_in(found.values[LEVEL_NUMBER])
             for place in range(MOST_SCALES):
                 scale = &self.table.scales[place]
-                if found.scales >> place & 1 and scale.levels[number] and shows(found.signs, scale):
+                if found.scales >> place & 1 and scale.levels[number] and shows(found.markers, scale):
                     found.level, found.level_is_transport = scale.levels[number], scale.is_transport
                     forget(found, LEVEL)
                     break
-        if not found.level and found.signs & self.table.info_signs:
+        if not found.level and found.markers & self.table.info_markers:
             found.level = lexer.INFO
         if not found.moment.trust and has(found, DATE) and has(found, CLOCK):
             joined = text_of(found.values[DATE])[:32] + b" " + text_of(found.values[CLOCK])[:32]
@@ -405,9 +466,9 @@ cdef inline bint word_beats_number(Found* found) noexcept:
     return has(found, LEVEL) and found.ranks[LEVEL] < (0 if found.ranks[LEVEL_NUMBER] < 0 else VAGUE)
 
 
-cdef inline bint shows(uint32_t signs, Scale* scale) noexcept:
+cdef inline bint shows(uint32_t markers, Scale* scale) noexcept:
     cdef int place
-    for place in range(MOST_SIGNS):
-        if signs & scale.signs[place] == scale.signs[place]:
+    for place in range(MOST_MARKERS):
+        if markers & scale.markers[place] == scale.markers[place]:
             return True
     return False

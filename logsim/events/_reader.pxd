@@ -1,11 +1,11 @@
 from logsim.events._batch cimport EventBatch
 from logsim.events._classifier cimport Classifier, Layout, Line
-from logsim.events._clock cimport Clock, Moment
-from logsim.events._context cimport LABELS, Context
+from logsim.events._clock cimport Clock
+from logsim.events._context cimport Context
 from logsim.events._headers cimport Headers
 from logsim.events._lexer cimport Header
 from logsim.events._pairs cimport Found, Pairs
-from logsim.events._sink cimport Sink
+from logsim.events._columns cimport Columns
 from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text
 
@@ -14,7 +14,7 @@ cdef class Reader:
     cdef Classifier classifier
     cdef Pairs pairs
     cdef Clock clock
-    cdef Sink sink
+    cdef Columns columns
     cdef EventBatch batch
     cdef object decoder, own_header
     cdef bint reads_json, reads_logfmt, reads_otlp, is_undecodable
@@ -22,6 +22,7 @@ cdef class Reader:
     cdef EventBatch start_batch(self, double now, bint in_file)
     cdef void start_record(self, Line* line, Span record) noexcept
     cdef int read_record(self, Line* line, Span service, bint in_file) except -1
+    cdef int read_batch_record(self, list sources, Span service, Py_ssize_t size) except -1
     cdef int read_text(self, Span text, Context* context) except -1
     cdef int read_started(self, Line* line, Context* context) except -1
     cdef int read_each(self, list texts, Context* context) except -1
@@ -36,5 +37,5 @@ cdef class Reader:
     cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1
     cdef int read_fields(self, Found* found, Context* context) except -1
     cdef Span before_fields(self, Span message, Text end, Header* header, Context* context) except *
+    cdef bint read_last_fields(self, Text p, Text end, bint is_usual, Context* context) except -1
     cdef int note_fields(self, Found* found, Context* context) except -1
-    cdef void note_moment(self, Moment moment, Context* context) noexcept

@@ -153,10 +153,15 @@ def objects_in(bytes text not None):
     cdef bint in_array = peek(p, whole.end) == b'['
     found = []
     p = skip_spaces(p + in_array, whole.end)
-    while peek(p, whole.end) == b'{' and (stop := nested_end(p, whole.end)):
-        if peek(skip_spaces(p + 1, whole.end), whole.end) not in b'"}':
+    while True:
+        if in_array and starts_with(p, whole.end, b"null"):
+            stop = p + 4
+        elif peek(p, whole.end) != b'{' or not (stop := nested_end(p, whole.end)):
+            break
+        elif peek(skip_spaces(p + 1, whole.end), whole.end) not in b'"}':
             return []
-        found.append(bytes_of(Span(p, stop)))
+        else:
+            found.append(bytes_of(Span(p, stop)))
         p = skip_spaces(stop, whole.end)
         p = skip_spaces(p + (peek(p, whole.end) == b','), whole.end)
     if in_array and peek(p, whole.end) != b']':

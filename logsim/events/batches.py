@@ -3,12 +3,12 @@
 import msgspec
 
 from logsim.events._syntax import Form, items, members
-from logsim.events.fields import FIELDS
+from logsim.events.fields import keys_of
 
 Source = tuple[bytes, list[bytes]]  # JSON with what the entries share, and each entry's JSON
 
 _LISTS = ("records", "Records", "logEvents")
-_TIME_KEYS = frozenset(FIELDS["time"].partition("|")[0].split())
+_TIME_KEYS = keys_of("time")
 
 
 def _of_form(form: Form, member: tuple[int, bytes] | None) -> bytes:
@@ -18,8 +18,9 @@ def _of_form(form: Form, member: tuple[int, bytes] | None) -> bytes:
 def _loki_stream(stream: bytes) -> Source:
     fields, entries = members(stream), []
     for _, pair in items(_of_form(Form.ARRAY, fields.get("values"))):
-        time, line, *_ = [text.decode(errors="replace") for _, text in items(pair)] + ["", ""]
-        entries.append(msgspec.json.encode({"timestamp": time, "log": line}))
+        time, line, extra, *_ = [text for _, text in items(pair)] + [b""] * 3
+        entry = {key: value.decode(errors="replace") for key, value in (("timestamp", time), ("log", line))}
+        entries.append(msgspec.json.encode(entry | {"meta": msgspec.Raw(extra if members(extra) else b"{}")}))
     labels = _of_form(Form.OBJECT, fields.get("stream")) or b"{}"
     return b'{"labels":%s%s' % (labels, b"," + labels[1:] if members(labels) else b"}"), entries
 
@@ -37,7 +38,7 @@ def entries_of(text: bytes, reads_json: bool, reads_otlp: bool) -> list[Source] 
     if streams and all("values" in members(stream) for stream in streams):
         return list(map(_loki_stream, streams))
     for key in _LISTS:
-        entries = items(_of_form(Form.ARRAY, fields.get(key)))
+        entries = [entry for entry in items(_of_form(Form.ARRAY, fields.get(key))) if entry[1] != b"null"]
         # Entries have a time of their own, and their batch has none.
         is_batch = entries and all(form == Form.OBJECT for form, _ in entries) and _TIME_KEYS.isdisjoint(fields)
         if is_batch and not _TIME_KEYS.isdisjoint(members(entries[0][1])):

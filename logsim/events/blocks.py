@@ -2,7 +2,7 @@
 
 import re
 
-SLOW_QUERY_STARTS = ("# Time: ", "# User@Host: ")
+SLOW_QUERY_START = re.compile(r"# Time: (?:\d{4}-\d\d-|\d{6} )|# User@Host: ")
 
 _PREAMBLE = re.compile(r"#|use [^\s;]++;$|SET (?:\w++=\d++,)*?timestamp=(\d++)", re.ASCII)
 _CSV_START = re.compile(r'"?\d[\d:. TZ/+-]{13,40}+[A-Z]{0,5}+"?,')
@@ -20,7 +20,7 @@ def opens_csv_field(line: str) -> bool:
 
 def as_one_line(text: str) -> str:
     """A block as a line that layouts.toml can read. Any other text stays as it is."""
-    if text.startswith(SLOW_QUERY_STARTS):
+    if SLOW_QUERY_START.match(text):
         lines = text.splitlines()
         if statement := " ".join(line.strip() for line in lines if not is_preamble(line)):
             times = [line.removeprefix("# Time: ") for line in lines[:1] if line.startswith("# Time: ")]

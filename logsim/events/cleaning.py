@@ -29,7 +29,9 @@ def _without_syslog_escapes(text: str) -> str:
 def cleaned(text: str) -> str:
     """In NFC. Empty if there is nothing to see."""
     text = _without_syslog_escapes(without_colours(text)).lstrip("\0\ufeff")
-    text = unicodedata.normalize("NFC", _AS_SPACE.sub(" ", text))
+    text = _AS_SPACE.sub(" ", text)
+    if not text.isascii():  # in pieces, since sorting a run of accents takes quadratic time
+        text = "".join(unicodedata.normalize("NFC", text[at : at + 2048]) for at in range(0, len(text), 2048))
     return text if is_visible(text) else ""
 
 

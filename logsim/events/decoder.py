@@ -12,6 +12,7 @@ import webencodings
 from logsim.events._batch import EventBatch
 from logsim.events._headers import Headers
 from logsim.events._reader import Reader
+from logsim.events._records import read_records
 from logsim.events.labels import Labels
 from logsim.events.layouts import layout_table
 from logsim.events.records import UNREADABLE, Contents, Skip, contents_of
@@ -57,14 +58,16 @@ class Decoder:
 
         An event with no time of its own gets its record's from `times`, where that is not NaN, or else `now`.
         """
-        return self.reader.read_records(values, topics, times, now, self._encoding.name == "utf-8")
+        return read_records(self.reader, values, topics, times, now, self._encoding.name == "utf-8", self._contents_of)
 
     def decode_text(self, text: str) -> EventBatch:
         """A record that is text already, whatever `input.encoding` says."""
-        return self.reader.read_records([text.encode(errors="surrogatepass")], [""], None, math.nan, True)
+        return read_records(
+            self.reader, [text.encode(errors="surrogatepass")], [""], None, math.nan, True, self._contents_of
+        )
 
-    def contents_of(self, value: bytes, is_utf8: bool) -> Contents | None:
-        """For the reader. None for a record that is skipped."""
+    def _contents_of(self, value: bytes, is_utf8: bool) -> Contents | None:
+        """None for a record that is skipped."""
         try:
             contents = contents_of(value, webencodings.UTF8 if is_utf8 else self._encoding, self._reads_otlp)
         except Skip as skip:

@@ -97,7 +97,7 @@ class Key:
     parent: int
     scope: int = 0  # the `parent` of the keys below it
     ranks: dict[int, int] = field(default_factory=dict)  # by role
-    signs: int = 0
+    markers: int = 0
     scales: int = 0
     is_container: bool = False
     is_cause: bool = False
@@ -107,7 +107,7 @@ class _Keys:
     def __init__(self) -> None:
         self.all: dict[tuple[int, str], Key] = {}
         self._scopes = count(_ROOT + 1)
-        self._signs: dict[str, int] = {}
+        self._markers: dict[str, int] = {}
 
     def at(self, *names: str) -> Key:
         key = None
@@ -133,10 +133,14 @@ class _Keys:
                 rank += 1
                 key.ranks[role] = min(rank, key.ranks.get(role, rank))
 
-    def signs(self, names: str) -> int:
+    def markers(self, names: str) -> int:
         for name in names.split():
-            self.at(name).signs = self._signs.setdefault(name, 1 << len(self._signs))
-        return sum(self._signs[name] for name in names.split())
+            self.at(name).markers = self._markers.setdefault(name, 1 << len(self._markers))
+        return sum(self._markers[name] for name in names.split())
+
+
+def keys_of(*roles: str, vague: bool = False) -> frozenset[str]:
+    return frozenset(key for role in roles for keys in FIELDS[role].split("|")[: 1 + vague] for key in keys.split())
 
 
 def key_table(settings: InputSettings) -> KeyTable:
@@ -167,9 +171,9 @@ def _key_table(chosen: tuple[str | None, ...], labels: tuple[tuple[str, str], ..
             keys.give(LEVEL_NUMBER, [path], 20 * place if place else -VAGUE)
             for key in keys.spellings(path):
                 key.scales |= 1 << place
-    with_signs = [([keys.signs(names) for names in scale.signs], scale) for scale in scales]
-    info_signs = keys.signs(_LEAVES_OUT_INFO)
-    return KeyTable(list(keys.all.values()), with_signs, info_signs)
+    with_markers = [([keys.markers(names) for names in scale.markers], scale) for scale in scales]
+    info_markers = keys.markers(_LEAVES_OUT_INFO)
+    return KeyTable(list(keys.all.values()), with_markers, info_markers)
 
 
 def label_places(names: list[str]) -> list[int]:

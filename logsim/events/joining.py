@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from enum import Enum
 
-from logsim.events.blocks import SLOW_QUERY_STARTS, is_preamble, opens_csv_field
+from logsim.events.blocks import SLOW_QUERY_START, is_preamble, opens_csv_field
 from logsim.events.splitting import LONGEST_LINE, EventStarts
 from logsim.events.traces import EXCEPTION, FRAME, OPENS_TRACE, PHP_STARTS, PYTHON_CHAIN, TRACEBACK
 
@@ -15,7 +15,7 @@ _GO_FUNCTION = re.compile(r"[A-Za-z][\w/-]*+\.[\w./-]*+(?:\(|$)", re.ASCII)
 _GO_TRACE = re.compile(r"goroutine \d++ .*\[|\[signal SIG", re.ASCII)
 _UNINDENTED_FRAME = re.compile(r"^#\d++ |:in [`']")  # PHP's and Ruby's
 _IN_TRACE = re.compile(
-    r"runtime stack:|Next [\w\\]++: |exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
+    r"runtime stack:|--- .* ---$|Next [\w\\]++: |exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
 )
 _UNCAUGHT = re.compile(
     r"Exception in thread|Unhandled [eE]xception|panic:|fatal error:|\S{1,500}:\d++:in [`'].*: .* \([A-Z][\w:]*+\)$"
@@ -50,15 +50,16 @@ def judge_after(first: str, starts: EventStarts) -> Judge:
     """What judges the lines after an event's first, one by one. Lines come without their trailing white space."""
     if own_start := starts.own_start:
         return lambda line: UNDECIDED if not line else APART if own_start(line) else JOINS
-    if first.startswith(SLOW_QUERY_STARTS):
-        return _SlowQuery().judge
+    if SLOW_QUERY_START.match(first):
+        return _SlowQuery(starts).judge
     if opens_csv_field(first):
         return _QuotedField(starts).judge
     return _Trace(first, starts).judge
 
 
 class _SlowQuery:
-    def __init__(self) -> None:
+    def __init__(self, starts: EventStarts) -> None:
+        self._has_header = starts.has_header
         self._lines = 0  # of the statement
 
     def judge(self, line: str) -> Verdict:
@@ -66,7 +67,7 @@ class _SlowQuery:
             return UNDECIDED
         if not self._lines and is_preamble(line):
             return APART if line.startswith("# Time: ") else JOINS
-        if self._lines >= MOST_BLOCK_LINES or line.startswith(SLOW_QUERY_STARTS):
+        if self._lines >= MOST_BLOCK_LINES or SLOW_QUERY_START.match(line) or self._has_header(line):
             return APART
         self._lines = MOST_BLOCK_LINES if line.endswith(";") else self._lines + 1
         return JOINS

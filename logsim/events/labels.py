@@ -115,7 +115,7 @@ class Labels:
         return service
 
     def _value(self, key: str, value: bytes) -> str:
-        if key == "version" and b":" in value:  # an image's name
+        if key == "version" and (b":" in value or b"/" in value):  # an image's name
             value = value.partition(b"@")[0].rpartition(b"/")[2].partition(b":")[2]
         return self._shown(value)
 

@@ -32,7 +32,7 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
 
 _TOKEN = re.compile(r"\{(\w+)(?::(\w+))?\}|\\(.)|(\)\?|.)", re.DOTALL)
 _OWN_PARTS = {
-    **dict.fromkeys(("time", "named_time", "short_time"), "time"),
+    **dict.fromkeys(("time", "named_time", "short_time", "epoch"), "time"),
     **dict.fromkeys(("priority", "severity"), "priority"),
     **dict.fromkeys(("program", "system_program", "replica"), "service"),
     **{name: name for name in ("method", "route", "status")},

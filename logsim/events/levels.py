@@ -20,10 +20,10 @@ SYSLOG_LEVELS = (FATAL, FATAL, FATAL, ERROR, WARN, INFO, INFO, DEBUG)
 
 
 class Scale(NamedTuple):
-    """Levels as numbers. A record is on a scale if it has the number under one of `keys`, and shows it by `signs`."""
+    """Levels as numbers. A record is on a scale if it has the number under one of `keys`, and shows it by `markers`."""
 
     keys: str
-    signs: tuple[str, ...]  # each lists keys that the record must all have; one list is enough
+    markers: tuple[str, ...]  # each lists keys that the record must all have; one list is enough
     levels: dict[int, int]
     is_transport: bool = False  # whoever carried the line may have given it, whatever the line says
 

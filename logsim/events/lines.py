@@ -26,6 +26,7 @@ class _Event:
         if self._last:
             is_open_json = self._last.is_fragment and self._last.text.startswith("{")
             first = self._last.text.rstrip() + "}" * is_open_json
+        self._is_blank = not first and not (self._last and self._last.is_fragment)  # so nothing belongs to it
         self._judge_text = judge_after(first, starts)
         self._verdict = JOINS
         self.length = self._judged = self._first_length = stop - start
@@ -57,6 +58,8 @@ class _Event:
         if not line:
             return UNDECIDED
         if not (wrapped := unwrapped(line, self._headers)) or wrapped.source != self._last.source:
+            return APART
+        if self._is_blank:
             return APART
         if not self._last.is_fragment:
             self._verdict = self._judge_text(wrapped.text.rstrip())

@@ -9,14 +9,12 @@ from google.protobuf.message import DecodeError
 from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.logs.v1.logs_pb2 import LogRecord, LogsData
 
-from logsim.events.fields import FIELDS
+from logsim.events.fields import keys_of
 
 Fields = dict[str, Any]
 
-_MESSAGE_KEYS, _SERVICE_KEYS, _LEVEL_KEYS, _TIME_KEYS = (
-    frozenset(FIELDS[role].split()) - frozenset(FIELDS["outcome"].split())
-    for role in ("message", "service", "level", "time")
-)
+_MESSAGE_KEYS, _SERVICE_KEYS = keys_of("message", vague=True), keys_of("service", vague=True)
+_LEVEL_KEYS, _TIME_KEYS = keys_of("level"), keys_of("time")
 
 
 def _plain(value: AnyValue) -> Any:

@@ -12,6 +12,8 @@ from logsim.events.batches import Source
 
 UNREADABLE = "avro_or_protobuf"
 
+FIRST_BYTES = b"\0\n\x1f\xfe\xff"  # of the frame, OTLP, gzip and UTF-16
+
 _FRAME_LENGTH = 5  # a zero byte, and the schema's id in four
 _JSON_ENDS = (b"{}", b"[]", b'""')
 
@@ -29,7 +31,7 @@ def _unzipped(value: bytes) -> bytes:
 
 
 def _is_framed(value: bytes) -> bool:
-    """Ids count from 1, and stay far below 2^24. NULs that only pad a text have no id among them."""
+    """Ids count from 1, and stay far below 2^24. Five or more NULs only pad a text."""
     return value.startswith(b"\0\0") and any(value[2:_FRAME_LENGTH]) and len(value) > _FRAME_LENGTH
 
 

@@ -35,24 +35,20 @@ class EventStarts:
         return bool(header.level and header.message) and not (header.is_timed or line.startswith(("\t", "    ")))
 
     def entries(self, text: str) -> list[bytes]:
-        """Some shippers glue lines together. Each of those starts as the first does, and a trace's lines do not."""
-        lines = _LINE.findall(text.lstrip("\r\n"))
-        starts_entry = self._test_for(lines[0].rstrip())
-        entries, is_json = [[lines[0]]], lines[0].startswith("{")
-        for line in lines[1:] if starts_entry else ():
-            stripped = line.rstrip()
-            if stripped and (is_json or (starts_entry and starts_entry(stripped))):
+        """Some shippers glue lines together. Each of those starts as an event does, and a trace's lines do not."""
+        first, *others = _LINE.findall(text.lstrip("\r\n"))
+        starts_entry = self.own_start or (self._starts_or_has_level if self.has_level(first) else self._is_whole_start)
+        entries, is_json = [[first]], self._is_json(first)
+        for line in others:
+            if line.strip() and (is_json or starts_entry(line.rstrip())):
                 entries.append([])
-                is_json = stripped.startswith("{") and not self.own_start
+                is_json = self._is_json(line)
             entries[-1].append(line)
-        return [as_one_line(entry).encode() for entry in (map("".join, entries) if starts_entry else [text])]
+        line_end = "\r" if len(entries) > 1 and "\n" not in text else "\n"  # elsewhere a lone CR is no line's end
+        return [as_one_line("".join(entry).replace(line_end, "\n")).encode() for entry in entries]
 
-    def _test_for(self, first: str) -> Callable[[str], object] | None:
-        if self.own_start:
-            return self.own_start
-        if self._is_whole_start(first):
-            return self._is_whole_start
-        return self._starts_or_has_level if self.has_level(first) else None
+    def _is_json(self, line: str) -> bool:
+        return line.startswith("{") and line.rstrip().endswith("}") and not self.own_start
 
     def _is_whole_start(self, line: str) -> bool:
         if line[:1].isspace():

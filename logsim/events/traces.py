@@ -10,7 +10,18 @@ PHP_STARTS = ("Stack trace:", "[stacktrace]", "[previous exception]")
 _LOCAL_AT = ("在", "於", "场所", "場所", "위치:", "bei", "à", "en", "em", "в")  # how .NET says "at"
 # How a frame starts, unless it is a call, a path or a number.
 FRAME_STARTS = (
-    *("at ", 'File "', "from /", "... ", "--- ", "goroutine ", "[signal ", "[Previous ", "created by ", "thrown in "),
+    *(
+        "at ",
+        'File "',
+        "from /",
+        "... ",
+        "--- End ",
+        "goroutine ",
+        "[signal ",
+        "[Previous ",
+        "created by ",
+        "thrown in ",
+    ),
     *(TRACEBACK, *PYTHON_CHAIN, *PHP_STARTS, *(f"{word} " for word in _LOCAL_AT)),
 )
 
@@ -21,7 +32,7 @@ _PHP_TYPE = r"((?:\w{1,100}+\\){0,20}+(?=[A-Z])\w{0,100}(?:Exception|Error)): "
 _RUBY_EXCEPTION = r"((?:[A-Z]\w{0,100}+::){1,9}+[A-Z]\w*+|[A-Z]\w{0,100}(?:Error|Exception))(?: \(|: )"
 _AT_FRAME = (
     rf"(?:(?:{'|'.join(_LOCAL_AT)}) [A-Z]\w*+\.[^\s(]++\([^)\n]*+\)"
-    r"|at (?:[^\s(]++\([^)\n]*+\)"  # Java and .NET
+    r"|at (?:(?=[^\s(.]++\.)[^\s(]++\([^)\n]*+\)"  # Java and .NET
     r"|.{1,500}(?:[A-Za-z_>]:\d++:\d++\)?| \((?:<anonymous>|native|index \d++)\))(?: \{|,)?\r?$))"  # Node
 )
 _GO_CALL = (
@@ -39,7 +50,7 @@ _OTHER_FRAMES = (
     *PYTHON_CHAIN,
     r"\[Previous line repeated \d",
     r"\.\.\. \d++ (?:more|common frames|lines matching)",
-    r"--- End of |--- \D{4,200} ---$",
+    r"--- End of ",
     r"goroutine \d++ (?:gp=.{1,60})?\[",
     r"\[signal SIG",
     r"\S{1,500}\.go:\d++(?: \+0x.*+)?$",

@@ -8,16 +8,17 @@ from functools import cache
 from logsim.events._headers import Headers
 from logsim.events._syntax import Form, items, members
 from logsim.events.cleaning import cleaned
-from logsim.events.fields import FIELDS
+from logsim.events.fields import keys_of
 from logsim.events.layouts import layout_table
 
 MOST_KEYS = 60
 LONGEST_VALUE = 200
 DEEPEST = 3
 
-_MESSAGE_KEYS = FIELDS["message"].partition("|")[0].split()
+_MESSAGE_KEYS = keys_of("message")
+_ANY_MESSAGE_KEYS, _LEVEL_KEYS = keys_of("message", vague=True), keys_of("level")
 _ARGUMENTS = ("data", "args")  # where JavaScript's loggers list what they were called with
-_OTHER_ROLES = frozenset(" ".join(FIELDS[role] for role in ("cause", "reason", "trace", "route", "time")).split())
+_OTHER_ROLES = keys_of("cause", "reason", "trace", "route", "time", vague=True)
 _NAMES_MESSAGE = re.compile(r"(?:msg|message|text|line|log|content|description|summary|details?)$", re.IGNORECASE)
 # Their values read like sentences, but are a person's words or a thing's name.
 _NAMES_DATA = re.compile(
@@ -33,7 +34,8 @@ def inner_record(text: bytes) -> bytes | None:
     """An object under any key that has a message; with the level that an object beside it has, if it has none."""
     nested = [(members(value), value) for _, (form, value) in sorted(members(text).items()) if form == Form.OBJECT]
     for fields, value in nested:
-        if any(fields.get(key, (None, b""))[0] == Form.STRING and fields[key][1] for key in _MESSAGE_KEYS):
+        keys = _MESSAGE_KEYS if _LEVEL_KEYS.isdisjoint(fields) else _ANY_MESSAGE_KEYS
+        if any(form == Form.STRING and text and key in keys for key, (form, text) in fields.items()):
             beside = b"".join(b'"meta":%s,' % other for _, other in nested if other is not value and len(other) < 1000)
             return b"{" + beside + value[1:]
     return None

@@ -159,6 +159,10 @@ cdef Text digital_clock_end(Text p, Text end, bint after_date, Stamp* stamp) noe
         stamp.seconds = 60 * minute
         return stop if mark == b':' else NULL
     stamp.seconds = 60 * minute + second
+    if peek(stop, end) == b'.' and (more := skip_digits(stop + 1, end)) - stop > 10:
+        number(stop + 1, stop + 10, 9, 9, &fraction)
+        stamp.seconds += fraction / TENS[9]
+        return more
     if peek(stop, end) in b'.,:' and (more := number(stop + 1, end, 1, 9, &fraction)):
         # After a colon it counts milliseconds, and may lack its leading zeros.
         stamp.seconds += fraction / TENS[3 if stop[0] == b':' and more - stop < 4 else more - stop - 1]

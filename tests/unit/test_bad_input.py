@@ -25,7 +25,7 @@ PIECES = [
     *("oven", "烤箱", "é", "7", " ", " ", "msg=", "a-b=1", "err=x ", "level=warn", "password:", "Error", "a.B", "a.b"),
     *('{"msg":"a"}', '[{"a":1}]', "\x1b[31m", "#033[0m", "#012#011", "GET /a 503", '"GET /a HTTP/1.1" 404', "panic: x"),
     *("-----BEGIN PRIVATE KEY-----", "-----END ", "Zq9+" * 16, "/a.js:4", "node:a:1", "exit status 2", "[signal SIGX"),
-    *("abcdef12", "12abcdef", "1a2b3c4d-0000-4abc-8def-1234567890ab"),
+    *("ab12cd34=1 ", "abcdef12", "12abcdef", "1a2b3c4d-0000-4abc-8def-1234567890ab"),
 ]
 
 

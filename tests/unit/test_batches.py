@@ -93,6 +93,29 @@ def test_glued_lines_that_start_with_a_level(line_end):
     ]
 
 
+@pytest.mark.parametrize("first", ["starting", '{"a":1}'])
+@pytest.mark.parametrize("fields", [{}, {"state": "failed"}])
+def test_a_timed_line_is_an_event_whatever_it_is_glued_to(first, fields):
+    text = f"{first}\n2027-01-04 10:00:00 ERROR b failed\n2027-01-04 10:00:01 WARN c failed"
+    assert [event.level for event in Reader().records(json.dumps({"log": text, **fields}))] == [
+        "unknown",
+        "error",
+        "warn",
+    ]
+
+
+def test_null_among_the_entries():
+    assert Reader().records('[{"msg":"a"},null,{"msg":"b"}]') == [Event("a"), Event("b")]
+
+
+def test_a_small_record_cannot_make_a_huge_batch():
+    reader, record = Reader(), json.dumps({"err": "e" * 4000, "log": json.dumps([{"msg": "a"}] * 5000)})
+    events = reader.records(record)
+    assert len(events) == 5000
+    assert sum(len(event.message) for event in events) < 40 * len(record)
+    assert reader.cut == events.count(Event("a")) > 0
+
+
 def test_a_level_inside_a_trace_starts_no_event():
     text = "2027-01-04 10:00:00 ERROR save failed\na.SqlException: bad\nERROR: duplicate key\n\tat a.B.c(B.java:1)"
     assert event_of(text).message == "save failed | cause: a.SqlException"

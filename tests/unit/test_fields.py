@@ -108,6 +108,7 @@ def test_as_loggers_really_write_it(record):
 
 def test_json_that_is_cut_short_keeps_its_level():
     assert event_of('{"level":"error","msg":"the mill has st').level == "error"
+    assert event_of('{"service":"mi').service == "the-topic"
 
 
 @pytest.mark.parametrize(
@@ -136,6 +137,13 @@ def test_json_that_is_cut_short_keeps_its_level():
         ({"healthy": False, "failed": True}, "failed=true | healthy=false"),
         ({"exitCode": 3, "error_code": "E41"}, "exit_code=3 | error_code=E41"),
         ({"outcome": {"result": "FAILURE"}}, "result=FAILURE"),
+        ({"error": 0, "errmsg": "jam"}, "error: jam"),
+        ({"error": 28, "errmsg": "jam"}, "error: jam"),
+        ({"upstreamError": "503 Busy"}, "error: 503 Busy"),
+        ({"exception": "timeout"}, "error: timeout"),
+        ({"job": {"name": "error", "state": "failed", "error": "jam"}}, "state=failed | error: jam"),
+        ({"aErr": "two", "bErr": "one"}, "error: one"),
+        ({"data": {"err": "two"}, "context": {"err": "one"}}, "error: one"),
         ({"status": 429}, "status=429"),
         ({"level": "info", "reason": "idle"}, "reason: idle"),
     ],
@@ -168,6 +176,28 @@ def test_fields_that_state_no_failure_add_nothing(fields):
 )
 def test_fields_after_a_message(line):
     assert event_of(line) == Event("Grind failed | error: stone is worn", "error")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('[2027-03-09 11:20:45] app.INFO: job {"id":1} {"error":"jam"}', "job | error: jam"),
+        ('[2027-03-09 11:20:45] app.INFO: job {"id":1} [failed]', 'job {"id":1} [failed]'),
+        ('2027-03-09 11:20:45 INFO "job" id=7 could not be started', '"job" id=7 could not be started'),
+    ],
+)
+def test_nothing_after_the_fields_is_lost(line, message):
+    assert event_of(line).message == message
+
+
+def test_keys_and_levels_may_be_escaped():
+    assert event_of(json.dumps({"消息": "磨坊已停", "级别": "错误"})) == Event("磨坊已停", "error")
+    assert event_of(r'{"msg":"a","kubernetes":{"labels":{"app.kubernetes.io\/name":"mill"}}}').service == "mill"
+
+
+@pytest.mark.parametrize("record", ['{"body":"","action":"delete"}', '{"message":"","status":"failed"}'])
+def test_an_empty_field_alone_does_not_make_a_record_empty(record):
+    assert len(Reader().records(record)) == 1
 
 
 def test_text_is_compared_in_nfc():

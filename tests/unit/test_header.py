@@ -183,6 +183,30 @@ def test_a_header_of_any_length(length):
     assert header_of(line + " and" * 99) == (MESSAGE + " and" * 99, "warn", "")
 
 
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (
+            "3 backups failed at 2027-01-04 08:15:02 - see the log",
+            "3 backups failed at 2027-01-04 08:15:02 - see the log",
+        ),
+        ("[2027-01-04 08:15:02] Failed plan A trying B", "Failed plan A trying B"),
+        ("2027-01-04 08:15:02 INFO [c.s.Job] (failed) backup", "(failed) backup"),
+        ("2027-01-04 08:15:02 [INFO][55] failed 3: backup", "failed 3: backup"),
+    ],
+)
+def test_a_line_that_only_resembles_a_named_layout_keeps_its_words(line, message):
+    assert header_of(line)[0] == message
+
+
+@pytest.mark.parametrize("start", ["=> SpanId:", '2027-01-04 08:15:02 UTC,,,,,,,,,,,LOG,0,"'])
+@pytest.mark.parametrize("padding", ["", "a", "ab"])
+def test_a_field_that_outlasts_the_search_is_cut_between_characters_and_counted(start, padding):
+    reader = Reader()
+    assert reader.records(start + padding + "错" * 20_000)[0].message.endswith("错")
+    assert reader.cut == 1
+
+
 def test_json_after_a_host_is_no_tag():
     assert header_of('Mar  9 11:20:45 node-1 {"level": "warn", "msg": "a"}') == ("a", "warn", "")
 

@@ -177,8 +177,9 @@ def test_a_time_ahead_of_the_clock_is_passed_over_and_counted():
     reader = Reader()
     reader.records("2031-01-01T00:00:00Z INFO a", "2027-01-05T00:05:00Z INFO a little ahead", time=KAFKA)
     reader.records("no time of its own", time=seconds("2031-01-01"))
-    assert reader.times == [KAFKA, reader.now + 300, reader.now]
-    assert reader.decoder.altered == {"future_time": 2}
+    reader.records("2031-01-01T00:00:00Z INFO both", time=seconds("2031-01-01"))
+    assert reader.times == [KAFKA, reader.now + 300, reader.now, reader.now]
+    assert reader.decoder.altered == {"future_time": 3}
     assert time_in_file("2031-01-01T00:00:00Z INFO a") == seconds("2031-01-01")
 
 
@@ -191,6 +192,7 @@ def test_a_time_that_the_event_only_mentions_is_not_the_records():
 
 def test_the_users_field_and_group():
     assert time_of_record('{"msg":"a","ts":1799000000,"job":{"at":1799075702}}', time_field="job.at") == WHEN
+    assert time_of_record('{"msg":"a","time":1700000000,"ts":1799075702}', time_field="time") == 1700000000
     assert time_of_record("~1799075702~ a", header_pattern=r"~(?P<time>\d+)~") == WHEN
 
 

@@ -111,6 +111,18 @@ def test_rails_tags_each_line_of_a_trace():
     assert messages(f"{text}{tag} Started\n{tag}   Rendered\n") == ["KeyError (no drawer):", "Started", "Rendered"]
 
 
+def test_a_comment_is_no_slow_query_and_a_cut_one_takes_no_event():
+    assert messages(f"# Time: 12ms\nsold\n# User@Host: amy\nSELECT 1\n{NEXT}")[1:] == [
+        "sold",
+        "SELECT 1",
+        "till reopened",
+    ]
+
+
+def test_a_file_whose_lines_end_in_cr():
+    assert messages((FIRST + traces()["java"][0] + NEXT).replace("\n", "\r")) == [crashed("java"), "till reopened"]
+
+
 def test_a_stray_quote_in_a_row_takes_no_events_with_it():
     assert len(messages(f'2027-03-09 11:20:45,ERROR,"open\nnext line\n{NEXT}')) == 3
 
@@ -227,6 +239,8 @@ def test_frames_in_records_of_their_own_share_one_message(name, envelope):
         "created by admin.user",
         "/app/main.go:12: started",
         "cache.clear()",
+        "--- Build failed ---",
+        "at startup(2) the disk failed",
     ],
 )
 def test_prose_is_not_a_frame(line):

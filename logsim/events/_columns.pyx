@@ -4,7 +4,7 @@ cimport cython
 from libc.math cimport NAN
 from libc.string cimport memset
 
-from logsim.events._batch cimport Event
+from logsim.events._batch cimport LONGEST_MESSAGE, Event
 from logsim.events._context cimport KNOWN_LABELS
 from logsim.events._details cimport with_details
 from logsim.events._text cimport str_of
@@ -16,6 +16,7 @@ from logsim.events.fields import label_places
 from logsim.patterns import compile_any
 
 cdef enum:
+    MOST_GROWTH = 32  # of a record, in the text that its events are given
     LONGEST_NAME = 255  # bytes; well past what is shown, so that a secret in it is still recognised
 
 
@@ -38,7 +39,7 @@ cdef inline unsigned char* put_label(unsigned char* output, Context* context, in
 
 
 @cython.final
-cdef class Sink:
+cdef class Columns:
     def __cinit__(self, labels, drop, skipped, altered):
         self.labels, self.skipped, self.altered = labels, skipped, altered
         if drop:
@@ -48,11 +49,14 @@ cdef class Sink:
             self.label_count += 1
 
     cdef int start_batch(self) except -1:
-        self.default_time = NAN
+        self.default_time, self.is_record_ahead = NAN, False
         if self.generation != self.labels.generation:
             self.generation = self.labels.generation
             memset(self.known, 0, sizeof(self.known))
         return 0
+
+    cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept:
+        self.most_allocated = batch.allocated + MOST_GROWTH * size + 8 * LONGEST_MESSAGE
 
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
         cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1)] source
@@ -62,13 +66,18 @@ cdef class Sink:
             message = Span(NULL, NULL) if context.detail_count else context.line
             if not (context.detail_count or can_be_seen(message)):
                 return self.skip("empty")
-        message = with_details(batch, context, message)
+        # What a record says of all its events is copied into each, which must not make a small record a huge batch.
+        cdef bint is_cut = batch.allocated > self.most_allocated and context.detail_count > 0
+        if is_cut:  # JSON with no message has its keys as its first detail
+            context.detail_count = message.start == message.end
+        message = with_details(batch, context, message, &is_cut)
         if self.drop is not None and (self.is_dropped(context.line) or self.is_dropped(message)):
             return self.skip("dropped")
-        if context.is_ahead:
+        batch.cut += is_cut
+        if context.is_ahead or self.is_record_ahead and not context.moment.trust:
             self.altered["future_time"] += 1
         cdef int label = self.label_of(context) + max(context.level, context.least_level)
-        for place in range(KNOWN_LABELS if context.has_labels else 0):
+        for place in range(KNOWN_LABELS if context.has_labels and batch.allocated <= self.most_allocated else 0):
             stop = put_label(stop, context, place)
         cdef Text kept = b""
         if stop > source:

@@ -12,7 +12,7 @@ cdef struct KnownLabel:
     int label
 
 
-cdef class Sink:
+cdef class Columns:
     cdef object labels, skipped, altered, drop
     cdef Prefilter may_drop
     cdef int label_count
@@ -21,8 +21,11 @@ cdef class Sink:
     cdef long long generation
     cdef long long origin
     cdef double default_time
+    cdef bint is_record_ahead
+    cdef Py_ssize_t most_allocated
 
     cdef int start_batch(self) except -1
+    cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1
     cdef int skip(self, str reason) except -1
     cdef bint is_dropped(self, Span text) except -1

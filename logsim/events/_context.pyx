@@ -1,0 +1,74 @@
+"""Which of the things that an event's envelopes and its header say of it counts."""
+
+from libc.stddef cimport size_t
+from libc.string cimport memset
+
+from logsim.events._lexer cimport ERROR, INFO, WARN
+from logsim.scan._bytes cimport Text
+
+from logsim.events.levels import SYSLOG_LEVELS
+from logsim.events.settings import KNOWN_LABELS as KNOWN_LABEL_NAMES, MOST_LABELS
+
+cdef bytes SEVERITIES = bytes(SYSLOG_LEVELS)
+
+assert (len(KNOWN_LABEL_NAMES), KNOWN_LABEL_NAMES.index("host"), MOST_LABELS) == (KNOWN_LABELS, HOST, LABELS - KNOWN_LABELS)
+
+
+cdef inline bint is_dash(Span value) noexcept:
+    return value.end - value.start == 1 and value.start[0] == b'-'
+
+
+cdef void start_context(Context* context, Span service, bint in_file) noexcept:
+    memset(context, 0, <size_t>&context.labels - <size_t>context)
+    context.service, context.in_file = service, in_file
+
+
+cdef void enter(Context* context) noexcept:
+    """What follows is a text of its own, with a first line of its own."""
+    context.envelopes, context.line, context.in_file = context.envelopes + 1, Span(NULL, NULL), False
+
+
+cdef void note_service(Context* context, Span service) noexcept:
+    if context.keeps_service or is_dash(service):
+        return
+    if context.names_service and not context.outer_service.start:
+        context.outer_service = context.service
+    context.service, context.names_service = service, True
+
+
+cdef void note_label(Context* context, int place, Span value) noexcept:
+    """A shipper knows best where a line came from, so here the outer value wins."""
+    if not (context.has_labels >> place & 1 or is_dash(value)):
+        context.labels[place] = value
+        context.has_labels |= 1 << place
+
+
+cdef void note_moment(Context* context, Moment moment, Clock clock) noexcept:
+    """An inner time beats an outer one that is no more certain."""
+    if moment.trust and not clock.assumes_utc and moment.time > clock.now + LONGEST_AHEAD:
+        context.is_ahead = True
+    elif moment.trust and moment.trust >= context.moment.trust:
+        context.moment, context.is_ahead = moment, False
+
+
+cdef void note_status(Context* context, int first_digit) noexcept:
+    context.least_level = max(context.least_level, ERROR if first_digit == b'5' else WARN if first_digit == b'4' else 0)
+    context.level = context.level or INFO
+
+
+cdef void note_priority(Context* context, Span digits) noexcept:
+    """syslog's, which whoever carried the line may have given it. So it gives way to an application's level."""
+    cdef int priority = 0
+    while digits.start < digits.end:
+        priority, digits.start = priority * 10 + digits.start[0] - 48, digits.start + 1
+    if not context.level or context.level_is_transport:
+        context.level, context.level_is_transport = (<Text>SEVERITIES)[priority % 8], True
+
+
+cdef bint note_level(Context* context, int level, bint is_timed, bint is_cut_off) noexcept:
+    """A header's. Returns False if the line only starts like a level, since its application has given another."""
+    if context.level and not context.level_is_transport and not (is_timed and is_cut_off):
+        return is_timed or level == context.level
+    if is_cut_off or level > context.level:
+        context.level, context.level_is_transport = level, False
+    return True

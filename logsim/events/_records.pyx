@@ -1,0 +1,60 @@
+"""The loop over Kafka's records."""
+
+from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+
+from logsim.events._batch cimport EventBatch
+from logsim.events._classifier cimport Line
+from logsim.events._context cimport LONGEST_AHEAD
+from logsim.events._reader cimport Reader
+from logsim.events._text cimport Span, span_of
+from logsim.scan._bytes cimport Text
+
+from logsim.events.records import FIRST_BYTES
+
+cdef bint[256] may_be_other
+for byte in FIRST_BYTES:
+    may_be_other[<int>byte] = True
+
+
+def read_records(
+    Reader reader not None, list values not None, list topics not None, const double[::1] times, double now,
+    bint are_utf8, contents_of,
+):
+    """`contents_of` is asked about each record that may not be UTF-8 text, and gives None for one that it skips."""
+    cdef EventBatch batch = reader.start_batch(now, False)
+    cdef Py_ssize_t place, first, length
+    cdef Span topic
+    cdef bytes value
+    cdef Line[2] lines
+    if len(topics) != len(values) or times is not None and len(times) != len(values):
+        raise ValueError("there must be a topic, and a time if any, for each value")
+    values = values[:]
+    batch.owners.append(values)
+    if values:
+        reader.start_record(&lines[0], span_of(values[0] or b""))
+    for place in range(len(values)):
+        if place + 1 < len(values):
+            reader.start_record(&lines[~place & 1], span_of(values[place + 1] or b""))
+        if (value := values[place]) is None:
+            reader.columns.skip("tombstone")
+            continue
+        topic.start = <Text>PyUnicode_AsUTF8AndSize(topics[place], &length)
+        topic.end, first, reader.columns.origin = topic.start + length, batch.count, place
+        reader.columns.is_record_ahead = times is not None and times[place] > now + LONGEST_AHEAD
+        reader.columns.default_time = times[place] if times is not None and times[place] <= now + LONGEST_AHEAD else now
+        reader.clock.nearby, reader.is_undecodable = reader.columns.default_time, False
+        if are_utf8 and not may_be_other[(<Text>value)[0]]:
+            reader.read_record(&lines[place & 1], topic, False)
+        elif (contents := contents_of(value, are_utf8)) is None:
+            continue
+        elif contents.sources is None:
+            reader.is_undecodable = contents.is_undecodable
+            reader.start_record(&lines[place & 1], batch.keep(contents.text))
+            reader.read_record(&lines[place & 1], topic, False)
+        else:
+            reader.read_batch_record(contents.sources, topic, len(value))
+        batch.share_size(first, len(value))
+        if reader.is_undecodable and batch.count > first:
+            reader.columns.altered["undecodable"] += 1
+    reader.batch = None
+    return batch
