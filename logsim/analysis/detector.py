@@ -54,7 +54,7 @@ class _Search:
         seconds = [length if events else 0 for length, events in zip(window.seconds_in(edges), totals, strict=True)]
         split, recent = edges.index(window.since), edges.index(window.baseline_start)
         if not any(seconds[split:]):
-            raise NothingToCompare("there are no events in that time")
+            raise NothingToCompare("there are no events in that time" + " with those labels" * bool(labels))
         if not any(seconds[:split]):
             raise NothingToCompare("there are no events in the eight days before that time")
         self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)

@@ -15,7 +15,7 @@ from logsim.history.source import DAY, HOUR, MINUTE
 MOST_TRIED = 4  # stretches of one line
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
-MOST_DELAY = 40  # seconds
+MOST_DELAY = 25  # seconds
 MILD = 2.0  # a ratio that still shows a short burst in an hour's count
 BLOCKS = 6
 
@@ -60,6 +60,9 @@ class Course:
         self._usual = claim.before + 0.5 if claim.rises else self._dependable_count()
         growths = [self._usual * growth for growth in claim.growths()]
         self._expected = [growths[owner] * part for owner, part in zip(timeline.owners, timeline.parts, strict=True)]
+        if claim.rises and timeline.seconds[-1]:
+            # The last minute may already be whole for partitions that are read ahead of the others.
+            self._expected[-1] *= (timeline.edges[-1] - timeline.edges[-2]) / timeline.seconds[-1]
 
     def episode(self, factor: float, least_surprise: float) -> Episode | None:
         """The strongest departure in the window that is neither chance nor habit."""

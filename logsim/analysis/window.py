@@ -42,13 +42,13 @@ class Window:
     def within(cls, coverage: Coverage, since: float | None = None, until: float | None = None) -> "Window":
         """Whole minutes, or whole hours where only those are kept. By default the last hour, or the later half."""
         end = coverage.end if until is None else min(until, coverage.end)
+        last = ceil_to(end, MINUTE) if end == until else floor_to(end, MINUTE) + MINUTE
         if since is None:
-            since = ceil_to(end, MINUTE) - min(USUAL_WINDOW, ceil_to((end - coverage.start) / 2, MINUTE))
+            since = last - min(USUAL_WINDOW, max(ceil_to((end - coverage.start) / 2, MINUTE), MINUTE))
         if since > end or end < coverage.start or (until is not None and since >= until):
             raise NothingToCompare("there are no events in that time")
         since = max(since, coverage.start)
         has_minutes = since >= coverage.minutes_from
-        last = ceil_to(end, MINUTE) if end == until else floor_to(end, MINUTE) + MINUTE
         return cls(
             floor_to(since, MINUTE if has_minutes else HOUR),
             last if last >= coverage.minutes_from else ceil_to(last, HOUR),
