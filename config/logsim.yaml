@@ -6,7 +6,7 @@ kafka:
   brokers: localhost:9092
   topics: []             # names, or regexes that start with ^: [logs, '^app[.].*']
   group: logsim
-  start: earliest        # where a new group starts; latest skips the backlog
+  start: earliest        # where a new group starts; or latest, a time such as 2027-03-09T03:00Z, or a duration such as 6h
   sharing_topic:         # a compacted topic through which replicas agree on templates
   properties: {}         # any of librdkafka's, for example:
   #   security.protocol: SASL_SSL

@@ -31,19 +31,24 @@ def seen_by_line(details: Iterable[Details]) -> dict[Line, list[Seen]]:
 
 
 def places(
-    change: Change, events: int, span: tuple[float, float], seen: Mapping[Line, list[Seen]], peers: Sequence[Line]
+    line: Line,
+    text: str,
+    events: int,
+    span: tuple[float, float],
+    seen: Mapping[Line, list[Seen]],
+    peers: Sequence[Line],
 ) -> list[Place]:
-    """The places of the change's `events`, which lie in `span`.
+    """The places of a line's `events`, which lie in `span`.
 
     The summaries may take in events from outside the span. Any of those from elsewhere is counted against the place,
     so a share is never too high.
     """
-    total, values = _mix(seen.get(change.line, ()), *span)
+    total, values = _mix(seen.get(line, ()), *span)
     if not events or total < events:
         return []
-    service = [series for line in peers for series in seen.get(line, ())]
+    service = [series for peer in peers for series in seen.get(peer, ())]
     usual_total, usual = _mix(service, -inf, span[1])
-    is_telling = gravity(change.level, change.template) >= DISASTER  # even of one event
+    is_telling = gravity(line.level, text) >= DISASTER  # even of one event
     found = []
     for (key, value), count in values.items():
         share, usual_share = 1 - (total - count) / events, usual[key, value] / max(usual_total, 1)

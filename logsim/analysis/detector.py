@@ -79,7 +79,9 @@ class _Search:
         seen = self._seen | self._selected(seen_by_line(self._source.details(others)))
         for change in changes:
             if change.line in self._spans:
-                change.confined = places(change, *self._spans[change.line], seen, peers[change.service])
+                change.confined = places(
+                    change.line, change.template, *self._spans[change.line], seen, peers[change.service]
+                )
         return ranked(changes)
 
     def _selected(self, lines: dict[Line, list[Seen]]) -> dict[Line, list[Seen]]:

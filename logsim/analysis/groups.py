@@ -92,7 +92,9 @@ class _Pair:
         span = (self._after.edges[0], self._after.edges[-1])
         for change in changes:
             if change.change in ("new", "up"):
-                change.confined = places(change, change.after, span, self._seen, peers[change.service])
+                change.confined = places(
+                    change.line, change.template, change.after, span, self._seen, peers[change.service]
+                )
         return ranked(changes)
 
     def _judge(self, line: Line) -> Change | None:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
@@ -25,6 +25,8 @@ from logsim.config.schema import Config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
 from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
+from logsim.state.database import querying
+from logsim.state.stored_history import StoredHistory
 from logsim.typed_times import parse_time
 
 CSV_COLUMNS = "change id template service level onset end before after before_rate after_rate where importance".split()
@@ -79,7 +81,7 @@ def changes(
     zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
     for text in filter(None, (since, until)):  # before the files are read
         _parsed(text, time.time(), zone)
-    with _files(names, with_labels(config, by + labels), labels) if names else _state(config) as source:
+    with _files(names, with_labels(config, by + labels), labels) if names else _state(config, by + labels) as source:
         if not (coverage := source.coverage()):
             raise LogsimError(_why_empty(source, labels))
         clock = Clock(zone)
@@ -109,8 +111,14 @@ def _files(names: Sequence[str], config: Config, labels: LabelPairs) -> Iterator
     yield history
 
 
-def _state(config: Config) -> AbstractContextManager[Source]:
-    raise LogsimError("the state keeps no history to compare; name some files")
+@contextmanager
+def _state(config: Config, labels: LabelPairs) -> Iterator[Source]:
+    with querying(config.state.folder(config.kafka.group)) as connection:
+        history = StoredHistory(connection)
+        history.require_labels(labels)
+        if not history.coverage() and history.is_waiting():
+            raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
+        yield history
 
 
 def _events(source: Source, coverage: Coverage | None = None) -> int:

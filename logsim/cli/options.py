@@ -64,8 +64,8 @@ daemon_options = _all_of(
     click.option(
         "--start",
         "kafka__start",
-        type=click.Choice(["earliest", "latest"]),
-        help="Where a new group starts.  [default: earliest]",
+        metavar="WHERE",
+        help="Where a new group starts: earliest, latest, a time, or a duration such as 6h.  [default: earliest]",
     ),
     click.option(
         "--sharing-topic",

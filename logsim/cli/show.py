@@ -7,11 +7,14 @@ from pathlib import Path
 
 import click
 
+from logsim.analysis.marks import find_marks, say_where
+from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
 from logsim.cli.options import broker_options, config_option, encoding_option, state_options
 from logsim.cli.output import one_line, print_json
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
+from logsim.history.source import LabelPairs
 from logsim.kafka.examples import Example, ExampleReader
 from logsim.state.reader import Detail, opened
 
@@ -21,12 +24,15 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.command()
 @click.argument("wanted", metavar="ID")
 @click.option("--examples/--no-examples", default=True, help="Whether to read examples from Kafka.  [default: yes]")
+@label_option
 @click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
 @config_option
 @state_options
 @broker_options
 @encoding_option
-def show(wanted: str, examples: bool, output: str, config_path: Path | None, **flags: object) -> None:
+def show(
+    wanted: str, examples: bool, labels: LabelPairs, output: str, config_path: Path | None, **flags: object
+) -> None:
     """Show one of the daemon's templates, with real examples from Kafka.
 
     ID may be the start of an id, or the id of a template that has since been superseded. Give the daemon's
@@ -41,9 +47,12 @@ def show(wanted: str, examples: bool, output: str, config_path: Path | None, **f
     config = load_config(config_path, flags)
     start_logging(config)
     with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
-        template = reader.detail(reader.resolve(wanted)[0])
-        minutes = reader.last_hour.activity([template.id])[template.id]
-        pointers = reader.pointers(template.id) if examples else []
+        reader.history.require_labels(labels)
+        reader.marks = find_marks(reader.history, now, labels)
+        template = reader.detail(reader.resolve(wanted)[0], labels)
+        say_where(reader.history, [template], now, labels)
+        minutes = reader.last_hour.activity([template.id], labels)[template.id]
+        pointers = reader.pointers(template.id, labels) if examples else []
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now)
     found = ExampleReader(config.kafka, config.input, config.mining).read(template.template, pointers)
@@ -70,7 +79,8 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
         "name": template.name,
         "note": note(template),
         "surge": surge
-        and f"{surge.per_minute:,.0f} a minute since {timestamp(surge.since)}, against {surge.usual_per_minute:,}",
+        and f"{surge.per_minute:,.0f} a minute since {timestamp(surge.since)}, against {surge.usual_per_minute:,.1f}",
+        "where": template.where,
         "count": f"{template.count:,}",
         "last hour": f"{sum(minutes):,}" + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
         "levels": _tallies(template.levels),

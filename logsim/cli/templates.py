@@ -8,17 +8,21 @@ from typing import get_args
 
 import click
 
+from logsim.analysis.marks import find_marks, say_where
+from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, state_options
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.events.levels import LEVELS
+from logsim.history.source import LabelPairs
 from logsim.section import Duration
+from logsim.state.marks import NEW_FOR
 from logsim.state.query import Query, Sort
 from logsim.state.reader import Summary, opened
 
 ROWS_ON_A_TERMINAL = 100
-CSV_COLUMNS = ("id", "template", "count", "level", "services", "name", "first_seen", "last_seen", "new", "surging")
+CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where".split()
 
 
 def _text(argument: str) -> str:
@@ -30,8 +34,9 @@ def _text(argument: str) -> str:
 @click.argument("words", metavar="[TEXT]...", nargs=-1, type=_text)
 @click.option("--service", metavar="NAME", multiple=True, type=_text, help="Count only this service. Repeatable.")
 @click.option("--level", type=click.Choice(LEVELS), multiple=True, help="Count only this level. Repeatable.")
-@click.option("--new-since", metavar="DURATION", type=Duration.parse, help="Only those first seen within, say, 1h.")
-@click.option("--surging", is_flag=True, help="Only those far above their own last hour.")
+@label_option
+@click.option("--new-since", metavar="DURATION", type=Duration.parse, help="Only those that are new within, say, 1h.")
+@click.option("--surging", is_flag=True, help="Only those still far above their usual rate.")
 @click.option("--sort", type=click.Choice(get_args(Sort)), default="count", show_default=True)
 @click.option("--reverse", is_flag=True, help="Turn the order round.")
 @click.option(
@@ -47,6 +52,7 @@ def templates(
     words: tuple[str, ...],
     service: tuple[str, ...],
     level: tuple[str, ...],
+    labels: LabelPairs,
     new_since: float | None,
     surging: bool,
     sort: Sort,
@@ -63,7 +69,7 @@ def templates(
     \b
     Examples:
       logsim templates --level error --level fatal --new-since 1h
-      logsim templates timeout --service checkout
+      logsim templates timeout --service checkout --label namespace=shop
       logsim templates --state /var/lib/logsim --output csv > templates.csv
     """
     config = load_config(config_path, flags)
@@ -72,6 +78,7 @@ def templates(
         search=" ".join(words),
         service=service,
         level=level,
+        labels=labels,
         new_since=new_since,
         surging=surging,
         sort=sort,
@@ -79,7 +86,10 @@ def templates(
         limit=limit or (ROWS_ON_A_TERMINAL if for_a_person else None),
     )
     with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
-        (total, found), baseline = reader.find(query), reader.baseline
+        reader.history.require_labels(labels)
+        reader.marks = find_marks(reader.history, now, labels, NEW_FOR if new_since is None else new_since)
+        (total, found), baseline = reader.find(query), reader.marks.baseline
+        say_where(reader.history, found, now, labels)
     if output == "json":
         print_json({"total": total, "baseline": baseline, "templates": found})
     elif output == "csv":
@@ -116,9 +126,10 @@ def _print_table(found: list[Summary], now: float) -> None:
 
 def _table_row(template: Summary, now: float) -> dict[str, object]:
     busiest, *others = template.services
+    text = f"{template.name}: {template.template}" if template.name else template.template
     return vars(template) | {
         "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
         "first seen": ago(template.first_seen, now),
         "note": note(template),
-        "template": f"{template.name}: {template.template}" if template.name else template.template,
+        "template": f"{text}  ({template.where})" if template.where else text,
     }

@@ -1,17 +1,18 @@
 """The `kafka` section of the configuration."""
 
 import re
-from typing import Literal
+import time
 
 from logsim.patterns import compile_pattern
 from logsim.section import Section
+from logsim.typed_times import parse_time
 
 
 class KafkaSettings(Section, frozen=True):
     brokers: str = "localhost:9092"
     topics: tuple[str, ...] = ()
     group: str = "logsim"
-    start: Literal["earliest", "latest"] = "earliest"
+    start: str = "earliest"
     sharing_topic: str | None = None
     properties: dict[str, str] = {}  # noqa: RUF012
 
@@ -23,6 +24,11 @@ class KafkaSettings(Section, frozen=True):
                 compile_pattern(topic, "topics")
             elif not re.fullmatch(r"[\w.-]{1,249}", topic, re.ASCII):
                 raise ValueError(f"topics: {topic!r} is not a topic's name; a regex must start with ^")
+        try:
+            self.start_time(time.time())
+        except ValueError:
+            choices = "earliest, latest, a time such as 2027-03-09T03:00Z, or a duration such as 6h"
+            raise ValueError(f"start: {self.start!r} is not one of {choices}") from None
         if self.sharing_topic in self.topics:
             raise ValueError("sharing_topic: must not be one of the topics that hold logs")
         for name in ("enable.auto.commit", "enable.auto.offset.store"):
@@ -30,6 +36,9 @@ class KafkaSettings(Section, frozen=True):
                 raise ValueError(f"properties: {name} must stay false, since logsim commits only what it has stored")
         if self.properties.get("group.id", self.group) != self.group:
             raise ValueError("properties: set the group with --group or kafka.group, which also names the state folder")
+
+    def start_time(self, now: float) -> float | None:
+        return None if self.start in ("earliest", "latest") else parse_time(self.start, now)
 
     @property
     def skips_backlog(self) -> bool:

@@ -1,6 +1,7 @@
 """Finds where to start in newly assigned partitions, and says so when that is not where this state stopped."""
 
 import logging
+import time
 from collections.abc import Collection
 from concurrent.futures import wait
 from typing import NamedTuple
@@ -25,6 +26,7 @@ class Found(NamedTuple):
     topic_id: str
     commit: Commit | None
     watermarks: tuple[int, int] | None
+    at_start_time: int | None = None  # an offset, which is negative if every record is older
 
 
 class Start(NamedTuple):
@@ -38,6 +40,7 @@ class Starts:
         self._clients, self._topics, self._state_id = clients, topics, state_id
         # With `start: latest`, the partitions that there were at first. One that comes later has no backlog to skip.
         self._skippable: set[Partition] | None = None
+        self._start_time = clients.settings.start_time(time.time())
 
     def ask(self, consumer: Consumer, stored: dict[Partition, Position | None]) -> dict[Partition, Found]:
         """Leaves out the partitions about which the cluster does not answer. Waits for a few requests at most."""
@@ -53,11 +56,13 @@ class Starts:
             self._clients.report(error.args[0])
             return {}
         watermarks = self._topics.watermarks(commits)
+        # Asked after the ends, so that no record can fall between the two answers.
+        timed = {} if self._start_time is None else self._topics.offsets_at(commits, self._start_time)
         found = {}
         for partition, commit in commits.items():
             if (topic_id := topic_ids.get(partition[0])) is not None:
                 current = None if commit and ids_differ(commit.topic_id, topic_id) else commit
-                found[partition] = Found(cluster_id, topic_id, current, watermarks.get(partition))
+                found[partition] = Found(cluster_id, topic_id, current, watermarks.get(partition), timed.get(partition))
         return found
 
     def _ids_of(self, names: set[str], required: Collection[str]) -> dict[str, str]:
@@ -76,8 +81,8 @@ class Starts:
         return ids
 
     def choose(self, partition: Partition, stored: Position | None, found: Found) -> Start | None:
-        """None if it takes the watermarks to know, and they are missing."""
-        cluster_id, topic_id, commit, watermarks = found
+        """None if it takes the watermarks or the start time's offset to know, and that is missing."""
+        cluster_id, topic_id, commit, watermarks, at_start_time = found
         offset = resume_offset(self._state_id, stored, commit, cluster_id, topic_id)
         if watermarks is None:
             return None if offset is None else Start(offset, offset, offset)
@@ -88,7 +93,12 @@ class Starts:
             log.info("the group's offset for %s[%d] has moved from %d to %d", *partition, stored.offset, offset)
         if offset is None:
             recreated = stored is not None and stored.cluster_id == cluster_id
-            offset = high if partition in (self._skippable or ()) and not recreated else low
+            if recreated or self._start_time is None:
+                offset = high if partition in (self._skippable or ()) and not recreated else low
+            elif at_start_time is None:
+                return None
+            else:
+                offset = high if at_start_time < 0 else max(at_start_time, low)
         elif offset < low:
             log.warning(
                 "%d records of %s[%d] were deleted before they were read; resuming at %d", low - offset, *partition, low

@@ -127,6 +127,17 @@ class Topics:
             if not (lows[place].exception() or highs[place].exception())
         }
 
+    def offsets_at(self, partitions: Collection[Partition], seconds: float) -> dict[Partition, int]:
+        """The first offset whose timestamp is that time or later, or a negative one if there is none.
+
+        A partition whose leader does not answer is left out.
+        """
+        if not (places := [TopicPartition(*partition) for partition in partitions]):
+            return {}
+        moment = OffsetSpec.for_timestamp(max(int(seconds * 1000), 0))
+        answers = self._admin.list_offsets(dict.fromkeys(places, moment), request_timeout=TIMEOUT)
+        return {(p.topic, p.partition): answers[p].result().offset for p in places if not answers[p].exception()}
+
     def create_compacted(self, topic: str) -> None:
         day = str(86_400_000)
         # Only closed segments are compacted, so they must close even when little is written.

@@ -2,10 +2,21 @@
 
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import dataclass
 from operator import add
 
 from logsim.history.source import MINUTE, LabelPairs, Selection, Source
-from logsim.state.trends import ACTIVITY_MINUTES, Timeline
+
+ACTIVITY_MINUTES = 60
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """The last hour. Its last minute holds `end`, and is still filling."""
+
+    start: float
+    end: float
+    step: int = MINUTE
 
 
 class LastHour:

@@ -17,7 +17,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 from logsim.state.totals import Group, Key
 
-OLDER_THAN_ITS_COUNTS = 60  # seconds; longer than a template's first events wait for a checkpoint
+MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
 # and an example's offset.
@@ -90,15 +90,19 @@ class Counts:
                 templates.add(template)
         store = self._store
         store.write_templates([template for template in templates if template.name])
-        # Another replica or an earlier release knew these, so their first events here are no news.
-        long_ago = min(times) - OLDER_THAN_ITS_COUNTS
-        uncounted = (template for template in templates if template.id not in store.totals.first_seen)
-        numbers = store.totals.add(
-            groups, max(times), {t.id: t.first_seen for t in uncounted if t.first_seen < long_ago}
-        )
+        numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)))
         store.history.add([(numbers[key], g[0], g[2]) for key, added in groups.items() for g in added], now)
         self._counters["altered", "tail_masked"] += overlong
         return by_series
+
+    def _known_before(self, templates: set[Template], groups: dict[Key, list[Group]], time: float) -> dict[str, float]:
+        """The templates that are older than their first counts, since another replica or release knew them."""
+        counted = self._store.totals.first_seen
+        known = {t.id: t.first_seen for t in templates if t.id not in counted and t.first_seen < time - MARGIN}
+        for key, added in groups.items() if known else ():
+            if key[0] in known and min(group[1] for group in added) - MARGIN < known[key[0]]:
+                del known[key[0]]
+        return known
 
     def _is_live(self, template_id: str) -> bool:
         template = self._miner.get(template_id)

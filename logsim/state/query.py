@@ -7,6 +7,7 @@ import msgspec
 
 from logsim.events.levels import LEVELS
 from logsim.history.source import LabelPairs
+from logsim.state.marks import LineKey
 
 Sort = Literal["notable", "count", "recent", "first_seen", "last_seen", "level", "service", "template"]
 
@@ -38,6 +39,9 @@ class Query(msgspec.Struct, frozen=True, kw_only=True):
     reverse: bool = False
     limit: int | None = None
     offset: int = 0
+
+    def holds(self, line: LineKey) -> bool:
+        return line[1] in (self.service or line[1:2]) and line[2] in (self.level or line[2:])
 
     def series_condition(self) -> tuple[str, dict[str, Any]]:
         """A condition on the rows of `counts`, and its values."""

@@ -5,23 +5,21 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
+from logsim.history.source import LabelPairs
 from logsim.mining._fingerprints import FingerprintIndex, hamming
 from logsim.state.activity import LastHour
 from logsim.state.database import querying
+from logsim.state.marks import Marks, Surge
 from logsim.state.query import ID_PREFIX, Query
 from logsim.state.rows import fetch_rows
 from logsim.state.stored_history import StoredHistory
-from logsim.state.trends import Surge, find_surges
 
-NEW_FOR = 3600  # seconds
-SETTLING_TIME = 60  # seconds of events that stand in for a backlog, where there was none
-BUSIEST = 24
 MOST_NEIGHBOURS = 8
 NEIGHBOUR_RADIUS = 20  # bits; unrelated texts lie about 32 apart
 MOST_SUPERSEDED = 100
@@ -47,6 +45,7 @@ class Summary:
     last_seen: float
     new: bool
     surge: Surge | None
+    where: str | None
 
 
 @dataclass
@@ -69,6 +68,7 @@ class Reader:
 
     def __init__(self, connection: sqlite3.Connection, now: float) -> None:
         self.now = now
+        self.marks = Marks()  # the caller sets them, for the labels that it will ask about
         self.history = StoredHistory(connection)
         self.last_hour = LastHour(self.history, now)
         self._connection = connection
@@ -76,64 +76,34 @@ class Reader:
     def _rows(self, columns: str, source: str, **values: object) -> list[list[Any]]:
         return fetch_rows(self._connection, columns, source, **values)
 
-    @cached_property
-    def baseline(self) -> float | None:
-        """When the state first caught up. What it saw before then was not new."""
-        found = self._connection.execute("SELECT value FROM meta WHERE key = 'baseline'").fetchone()
-        if not found:
-            return None
-        if self._connection.execute("SELECT 1 FROM templates WHERE first_seen <= ?", found).fetchone():
-            return float(found[0])
-        (first_event,) = self._connection.execute("SELECT min(first_seen) FROM templates").fetchone()
-        return None if first_event is None else float(first_event + SETTLING_TIME)
-
-    def _new_after(self, seconds: float) -> float:
-        return float("inf") if self.baseline is None else max(self.baseline, self.now - seconds)
-
-    def _new(self, seconds: float) -> list[str]:
-        source = "templates WHERE first_seen > :after"
-        return [key for (key,) in self._rows("id", source, after=self._new_after(seconds))]
-
-    @cached_property
-    def surges(self) -> dict[str, Surge]:
-        """The costliest question. A caller that has a recent answer may assign it."""
-        if self.baseline is None or not (rising := [key for key, _ in self.last_hour.totals().most_common(300)]):
-            return {}
-        top = f"(SELECT template_id FROM counts GROUP BY 1 ORDER BY sum(events) DESC LIMIT {BUSIEST})"
-        busiest = self.last_hour.activity([key for (key,) in self._rows("template_id", top)])
-        activity = self.last_hour.activity(rising)
-        known = self._rows("id, first_seen", f"templates WHERE {_IS_WANTED}", ids=rising)
-        candidates = {key: (max(first_seen, self.baseline), activity[key]) for key, first_seen in known}
-        return find_surges(self.last_hour.timeline, candidates, busiest)
-
-    def overview(self) -> dict[str, Any]:
+    def overview(self, labels: LabelPairs = ()) -> dict[str, Any]:
+        condition, values = Query(labels=labels).series_condition()
         by_service: Counter[str] = Counter()
         by_level: Counter[str] = Counter()
-        labels = "(SELECT service, level, sum(events) AS events FROM counts GROUP BY 1, 2)"
-        for service, level, events in self._rows("service, level, events", labels):
+        sums = f"(SELECT service, level, sum(events) AS events FROM counts WHERE {condition} GROUP BY 1, 2)"
+        for service, level, events in self._rows("service, level, events", sums, **values):
             by_service[service] += events
             by_level[level] += events
-        templates, last_event = self._connection.execute(
-            "SELECT count(DISTINCT template_id), max(last_seen) FROM counts"
-        ).fetchone()
+        ends = f"(SELECT count(DISTINCT template_id) AS n, max(last_seen) AS last FROM counts WHERE {condition})"
+        ((templates, last_event),) = self._rows("n, last", ends, **values)
         return {
             "now": self.now,
-            "baseline": self.baseline,
+            "baseline": self.marks.baseline,
             "last_event": last_event,
             "events": by_level.total(),
             "templates": templates,
-            "new": self.find(Query(new_since=NEW_FOR, limit=0))[0],
-            "surging": len(self.surges),
+            "new": len({line[0] for line in self.marks.new}),
+            "surging": len({line[0] for line in self.marks.surges}),
             "services": dict(by_service.most_common()),
             "levels": dict(by_level.most_common()),
         }
 
     def find(self, query: Query) -> tuple[int, list[Summary]]:
-        """How many templates match, and a page of them. With a service or a level, only those events are counted."""
+        """How many templates match, and a page of them. A filter on events leaves the others uncounted."""
         matches, values = query.matches()
         values |= {
-            "surging": list(self.surges) if query.surging or query.sort == "notable" else [],
-            "new": self._new(NEW_FOR if query.new_since is None else query.new_since),
+            "surging": [line[0] for line in self.marks.surges if query.holds(line)],
+            "new": [line[0] for line in self.marks.new if query.holds(line)],
         }
         ids = [key for (key,) in self._rows("template_id", f"({matches} {query.order()} LIMIT -1)", **values)]
         if query.sort == "recent":
@@ -160,6 +130,7 @@ class Reader:
             if events:  # a template from another replica has none
                 services[service] += events
                 levels[level] += events
+        lines = [(key, service, level) for *_, service, level, _ in rows]
         text, name, first_seen = *rows[0][:2], min(row[2] for row in rows)
         return Summary(
             id=key,
@@ -171,9 +142,9 @@ class Reader:
             services=dict(services.most_common()),
             first_seen=first_seen,
             last_seen=max(row[3] for row in rows),
-            # JSON rounds times to 10 µs, which must not carry one past the baseline.
-            new=first_seen > self._new_after(NEW_FOR) + 1e-4,
-            surge=self.surges.get(key),
+            new=not self.marks.new.isdisjoint(lines),
+            surge=max(filter(None, map(self.marks.surges.get, lines)), key=attrgetter("per_minute"), default=None),
+            where=next(filter(None, map(self.marks.where.get, lines)), None),
         )
 
     def resolve(self, prefix: str) -> tuple[str, str]:
@@ -194,9 +165,9 @@ class Reader:
             raise UnknownTemplate(f"{prefix} could be several templates ({some}); give more digits")
         return found[0][0], found[0][1]
 
-    def detail(self, template_id: str) -> Detail:
+    def detail(self, template_id: str, labels: LabelPairs = ()) -> Detail:
         """Takes an id from `resolve`."""
-        (summary,) = self._summaries([template_id], Query())
+        (summary,) = self._summaries([template_id], Query(labels=labels))
         ((fingerprint,),) = self._rows("fingerprint", "templates WHERE id = :id", id=template_id)
         own = int(fingerprint, 16)
         narrower = self._rows("id, text, fingerprint", "templates WHERE successor = :id", id=template_id)
@@ -221,13 +192,15 @@ class Reader:
         rows = self._rows("id, text", f"templates WHERE {_IS_WANTED}", ids=list(nearest))
         return sorted((Relative(key, text, nearest[key]) for key, text in rows), key=lambda near: near.distance)
 
-    def pointers(self, template_id: str) -> list[str]:
+    def pointers(self, template_id: str, labels: LabelPairs = ()) -> list[str]:
         """Where its latest examples are, taking each service and level in turn."""
+        condition, values = Query(labels=labels).series_condition()
         rows = self._rows(
             "example1, example2, example3",
-            "(SELECT * FROM counts WHERE template_id = :id ORDER BY last_seen DESC LIMIT :most)",
+            f"(SELECT * FROM counts WHERE template_id = :id AND {condition} ORDER BY last_seen DESC LIMIT :most)",
             id=template_id,
             most=MOST_POINTERS,
+            **values,
         )
         return list(dict.fromkeys(row[age] for age in range(3) for row in rows if row[age]))[:MOST_POINTERS]
 

@@ -7,8 +7,9 @@ from functools import cached_property
 
 import msgspec
 
+from logsim.errors import LogsimError
 from logsim.history.origins import Origins
-from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
+from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, LabelPairs, Seen, Selection, Series
 from logsim.state._cells import Sums
 from logsim.state.history import read_bounds, read_coverage
 from logsim.state.labels import label_pairs
@@ -58,6 +59,18 @@ class StoredHistory:
             seen = Seen(Series(key, service, level, label_pairs(labels)), first, last, origins)
             found.setdefault(key, Details(key, text, name, [])).seen.append(seen)
         return list(found.values())
+
+    def is_waiting(self) -> bool:
+        """Whether there are events past the coverage."""
+        bounds = read_bounds(self._connection)
+        return bool(bounds["newest_event"] > bounds["covered_until"])
+
+    def require_labels(self, labels: LabelPairs) -> None:
+        """Raises LogsimError for a key that no series has. To answer that nothing matches would mislead."""
+        for key, _ in labels:
+            source = "counts, json_each(labels) WHERE key = ? LIMIT 1"
+            if not self._connection.execute(f"SELECT 1 FROM {source}", [key]).fetchone():
+                raise LogsimError(f"no event in this state has the label {key!r}; name it in the daemon's input.labels")
 
     def _selected(self, selection: Selection) -> tuple[list[Series], dict[int, int]]:
         """The series, and for each of their numbers, former ones too, its series' place."""

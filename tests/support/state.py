@@ -4,7 +4,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from logsim.analysis.marks import find_marks
 from logsim.state.database import writing
+from logsim.state.marks import NEW_FOR
+from logsim.state.reader import Reader, opened
 from tests.support.books import Books
 
 # Enough values for a slot to widen.
@@ -20,15 +23,20 @@ class StateWriter:
         self._books.count(lines, now, service)
         self._books.checkpoint(now)
 
-    def catch_up(self, now: float) -> None:
-        self._books.ledger.set_baseline(now)
-        self._books.checkpoint(now)
+
+@contextmanager
+def state_in(folder: Path, **settings: object) -> Iterator[StateWriter]:
+    with writing(folder) as connection:
+        connection.execute("PRAGMA synchronous = OFF")
+        yield StateWriter(Books(connection, 0, **settings))
 
 
 @contextmanager
-def state_in(folder: Path) -> Iterator[StateWriter]:
-    with writing(folder) as connection:
-        yield StateWriter(Books(connection, 0))
+def marked(folder: Path, now: float, new_for: float = NEW_FOR) -> Iterator[Reader]:
+    """A reader that knows what is new and surging."""
+    with opened(folder, now) as reader:
+        reader.marks = find_marks(reader.history, now, new_for=new_for)
+        yield reader
 
 
 MARKUP = "Cannot render <img src=x onerror=alert(document.title)> or <script src=x> &amp; more"
@@ -43,8 +51,7 @@ def write_shop(folder: Path, now: float) -> None:
         state.count(["INFO 订单 1001 已生成运单", "INFO Échec évité for 100% of rows", f"INFO {MARKUP}"], now - 700)
         state.count(["INFO =cmd|calc ran", "WARN Pool exhausted after 3 tries", "INFO Order 7 placed"], now - 700)
         state.count(["INFO Order 7 placed today", "ERROR Order 8 placed"], now - 700, "till")
-        state.catch_up(now - 690)
         for age in range(660, -1, -20):
             pool = ["WARN Pool exhausted after 3 tries"] * (100 if age <= 120 else 2)
             state.count(["INFO Order 7 placed"] * 30 + pool, now - age)
-        state.count([f"ERROR {LEDGER}"], now - 1)
+        state.count([f"ERROR {LEDGER}"] * 5, now - 1)

@@ -6,7 +6,7 @@ from logsim import hamming
 from logsim.mining._shape import template_id
 from logsim.state.query import Query
 from logsim.state.reader import UnknownTemplate, opened
-from tests.support.state import LEDGER, NAMES, POOL, state_in, write_shop
+from tests.support.state import LEDGER, NAMES, POOL, marked, state_in, write_shop
 
 NOW = 1_800_000_030.0
 ORDER, MAIL = "Order <NUM> placed", "Sent the weekly mail to <*>"
@@ -15,7 +15,7 @@ ORDER, MAIL = "Order <NUM> placed", "Sent the weekly mail to <*>"
 @pytest.fixture(scope="module")
 def shop(tmp_path_factory):
     write_shop(folder := tmp_path_factory.mktemp("state"), NOW)
-    with opened(folder, NOW) as reader:
+    with marked(folder, NOW) as reader:
         yield reader
 
 
@@ -24,7 +24,7 @@ def texts(reader, **query):
 
 
 def new_in(folder, now):
-    with opened(folder, now) as reader:
+    with marked(folder, now) as reader:
         return [found.template for found in reader.find(Query())[1] if found.new]
 
 
@@ -114,37 +114,52 @@ def test_ids_that_do_not_name_one_template(tmp_path):
                 reader.resolve(wanted)
 
 
-def test_new_is_after_the_baseline_and_within_the_hour(tmp_path):
+def calm(state, minutes, lines=("Order 7 placed",) * 20):
+    """So many minutes of the same lines, the last of them a minute before NOW."""
+    for ago in range(minutes, 0, -1):
+        state.count(lines, NOW - 60 * ago)
+
+
+def test_new_is_within_the_hour_and_a_widened_template_is_not(tmp_path):
     with state_in(tmp_path) as state:
-        state.count(["Sent the weekly mail to amy"], NOW)
-        assert new_in(tmp_path, NOW) == []
-        state.catch_up(NOW + 1)
-        state.count([LEDGER, *(f"Sent the weekly mail to {name}" for name in NAMES)], NOW + 2)
+        state.count(["Sent the weekly mail to amy"], NOW - 60 * 130)
+        assert new_in(tmp_path, NOW - 60 * 130) == []
+        calm(state, 129)
+        state.count([*[f"ERROR {LEDGER}"] * 5, *(f"Sent the weekly mail to {name}" for name in NAMES)], NOW)
     assert new_in(tmp_path, NOW + 3) == [LEDGER]
     assert new_in(tmp_path, NOW + 4000) == []
-    with opened(tmp_path, NOW + 4000) as reader:
+    with marked(tmp_path, NOW + 4000, new_for=7200) as reader:
         assert texts(reader, new_since=7200) == [LEDGER]
+
+
+def test_a_known_error_is_new_in_another_service_and_only_there(tmp_path):
+    with state_in(tmp_path) as state:
+        calm(state, 130, ["Order 7 placed", f"ERROR {LEDGER}"] * 5)
+        state.count([f"ERROR {LEDGER}"] * 5, NOW, "till")
+    with marked(tmp_path, NOW) as reader:
+        assert [texts(reader, new_since=3600, service=(name,)) for name in ("shop", "till")] == [[], [LEDGER]]
+        assert [reader.find(Query(service=(name,), level=("error",)))[1][0].new for name in ("shop", "till")] == [
+            False,
+            True,
+        ]
 
 
 def test_a_start_with_no_backlog_marks_nothing_new(tmp_path):
     with state_in(tmp_path) as state:
-        state.catch_up(NOW)
-        state.count(["Cache warmed"], NOW + 300)
-        state.count(["Order 7 placed"], NOW + 330)
-        state.count([LEDGER], NOW + 400)
-    assert new_in(tmp_path, NOW + 401) == [LEDGER]
+        state.count(["ERROR Cache is cold"], NOW)
+        state.count(["ERROR Order 7 refused"], NOW + 20)
+    assert new_in(tmp_path, NOW + 21) == []
 
 
-def surging(folder, pool, others, baseline_minute=0):
+def surging(folder, pool, others):
     """Gives one template `pool` events in each minute, and three more `others`."""
     start = NOW - 30 - 60 * len(pool)
     with state_in(folder) as state:
         state.count(["Pool exhausted after 3 tries", "Order 7 placed", "Cache warmed", "Disk checked"], start - 1)
-        state.catch_up(start + 60 * baseline_minute)
         for minute, (own, rest) in enumerate(zip(pool, others, strict=True)):
             lines = ["Pool exhausted after 3 tries"] * own + ["Order 7 placed", "Cache warmed", "Disk checked"] * rest
             state.count(lines, start + 60 * minute + 30)
-    with opened(folder, NOW - 29) as reader:
+    with marked(folder, NOW - 29) as reader:
         return texts(reader, surging=True)
 
 
@@ -152,17 +167,14 @@ def surging(folder, pool, others, baseline_minute=0):
     ("pool", "others", "expected"),
     [
         pytest.param([10] * 20 + [100], [50] * 21, [POOL], id="a surge"),
-        pytest.param([10] * 10 + [100] * 40, [50] * 50, [POOL], id="one that lasts"),
+        pytest.param([10] * 80 + [100] * 40, [50] * 120, [POOL], id="one that lasts"),
         pytest.param([0] * 20 + [100], [50] * 21, [POOL], id="from silence"),
         pytest.param([10] * 20 + [100], [0] * 21, [POOL], id="the only template"),
-        pytest.param([10] * 20 + [100, 10, 10], [50] * 23, [], id="one that is over"),
-        pytest.param([10] * 20 + [30], [50] * 21, [], id="a small rise"),
-        pytest.param([1] * 20 + [12], [50] * 21, [], id="too few events"),
+        pytest.param([10] * 20 + [100, 10, 10, 10, 10], [50] * 25, [], id="one that is over"),
+        pytest.param([10] * 20 + [15], [50] * 21, [], id="a small rise"),
+        pytest.param([1] * 20 + [5], [50] * 21, [], id="too few events"),
         pytest.param([0, 0, 0, 0, 0, 100] * 5, [50] * 30, [], id="a scheduled job"),
-        pytest.param([10] * 10 + [0] * 20 + [200], [50] * 10 + [0] * 20 + [1000], [], id="a catch-up"),
-        pytest.param([10] * 10 + [80] * 30, [50] * 10 + [400] * 30, [], id="a long catch-up"),
-        pytest.param([0] * 70 + [200], [0] * 70 + [1000], [], id="after an hour away"),
-        pytest.param([10] * 10 + [0] * 9 + [2000], [50] * 10 + [0] * 9 + [500], [POOL], id="within a catch-up"),
+        pytest.param([10] * 20 + [80] * 5, [50] * 20 + [400] * 5, [], id="all traffic rises"),
     ],
 )
 def test_surges(tmp_path, pool, others, expected):
@@ -172,12 +184,7 @@ def test_surges(tmp_path, pool, others, expected):
 @pytest.mark.parametrize("began", [0, 1, 3], ids="{} minutes ago".format)
 def test_a_surge_dates_from_its_first_high_minute(tmp_path, began):
     with state_in(tmp_path) as state:
-        state.catch_up(NOW - 60 * 20)
         for ago in range(20, -1, -1):
             state.count(["Pool exhausted after 3 tries"] * (200 if ago <= began else 10), NOW - 60 * ago)
-    with opened(tmp_path, NOW) as reader:
-        assert reader.surges[template_id(POOL)].since == (NOW // 60 - began) * 60
-
-
-def test_the_backlog_is_no_measure_of_the_usual(tmp_path):
-    assert surging(tmp_path, [1] * 10 + [100] * 3, [50] * 13, baseline_minute=10) == []
+    with marked(tmp_path, NOW) as reader:
+        assert reader.detail(template_id(POOL)).surge.since // 60 == NOW // 60 - began

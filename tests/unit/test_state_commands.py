@@ -51,7 +51,7 @@ def test_filters(state, options, expected):
 def test_the_table(state):
     result = logsim("templates", *state, "--new-since", "1h")
     _, row = result.stdout.splitlines()
-    assert row.split()[:3] == ["1", "error", "shop"]
+    assert row.split()[:3] == ["5", "error", "shop"]
     assert row.endswith(f"NEW   {template_id(LEDGER)}  {LEDGER}")
     assert "nothing seen before then is new" in result.stderr
 
