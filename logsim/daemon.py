@@ -73,14 +73,15 @@ class Daemon:
                 self._sharing.close()
 
     def _mine(self) -> None:
-        pacer, checkpointer = self._pacer, self._checkpointer
-        while True:
-            busy = pacer.is_busy
-            pacer.extend(checkpointer.member.consume(busy, paused=checkpointer.is_full or (busy and pacer.is_behind)))
-            for mined in pacer.turn(time.time()):
-                self._ledger.add(mined)
-            if time.monotonic() >= self._last_turn + TASK_INTERVAL:
-                return
+        self._mine_batch()
+        while time.monotonic() < self._last_turn + TASK_INTERVAL:
+            self._mine_batch()
+
+    def _mine_batch(self) -> None:
+        pacer, checkpointer, busy = self._pacer, self._checkpointer, self._pacer.is_busy
+        pacer.extend(checkpointer.member.consume(busy, paused=checkpointer.is_full or (busy and pacer.is_behind)))
+        for mined in pacer.turn(time.time()):
+            self._ledger.add(mined)
 
     def _report_failure(self, run: Run, error: Exception) -> None:
         cause = f"skipped a record because of a bug in logsim ({type(error).__name__})"
