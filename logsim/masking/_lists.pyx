@@ -1,12 +1,14 @@
 # cython: wraparound=False
 """Finds the lists in a masked text whose members are masked alike, such as `<IP>:<NUM>, <IP>:<NUM>`."""
 
+from logsim.scan._bytes cimport is_alnum
+
 cdef enum:
     LONGEST_MEMBER = 100
 
 
 cdef inline bint is_boundary(Py_UCS4 c) noexcept:
-    return not (c.isalnum() or c in "_<>")
+    return not (is_alnum(<int>c) or c in "_<>" if c < 128 else c.isalnum())
 
 
 cdef inline bint is_repeated(str text, Py_ssize_t start, Py_ssize_t length, Py_ssize_t again) noexcept:

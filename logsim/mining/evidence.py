@@ -16,7 +16,7 @@ from logsim.mining.words import name_parts
 from logsim.scan._requests import route_span
 from logsim.vocabulary import HTTP_METHODS, word_set
 
-# Distinct values needed, by what the place looks like. docs/benchmarks.md shows what each tier is worth.
+# Distinct values needed, by what the place looks like. docs/benchmarks.md shows what changing a tier does.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
 PLAIN = 4
 DOUBTFUL = 10  # the kind of an event, a name in capitals, a label, or a message with few other words

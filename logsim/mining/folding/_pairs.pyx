@@ -1,12 +1,15 @@
 # cython: wraparound=False
 """Finds the pairs in a masked text: `key=value`, and `key: value` where the value is one word or slot."""
 
+from logsim.scan._bytes cimport is_alnum
+
+
 cdef inline Py_UCS4 at(str text, Py_ssize_t place) noexcept:
     return text[place] if place < len(text) else 0
 
 
 cdef inline bint in_key(Py_UCS4 c) noexcept:
-    return c in "<>_.*-" or "a" <= c <= "z" or c.isalnum()
+    return c in "<>_.*-" or is_alnum(<int>c) if c < 128 else c.isalnum()
 
 
 cdef Py_ssize_t enclosed_end(str text, Py_ssize_t start) noexcept:
