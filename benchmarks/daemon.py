@@ -24,7 +24,7 @@ SCRAPE_INTERVAL = 15
 PLAIN_RECORDS, JSON_RECORDS, STORM_RECORDS = 8_000_000, 2_000_000, 80_000
 
 
-def _kafka(folder: Path) -> ApacheKafka:
+def start_kafka(folder: Path) -> ApacheKafka:
     return ApacheKafka(folder / unique_name(), java_options=["-Xmx1g"])
 
 
@@ -112,7 +112,7 @@ def _delay(broker: Broker, folder: Path, lines: list[str], rate: float) -> None:
 
 def plain_records(systems: list[System], folder: Path, runs: int) -> None:
     lines = [line for system in systems for line in system.lines]
-    with _kafka(folder) as kafka:
+    with start_kafka(folder) as kafka:
         topic = _topic_of(kafka, redrawn(lines, PLAIN_RECORDS))
 
         def measure() -> list[float]:
@@ -128,19 +128,19 @@ def plain_records(systems: list[System], folder: Path, runs: int) -> None:
 
 def json_records(systems: list[System], folder: Path, runs: int) -> None:
     lines = [line for system in systems for line in system.lines]
-    with _kafka(folder) as kafka:
+    with start_kafka(folder) as kafka:
         topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(lines, JSON_RECORDS)))
         ratio, rate, bare, _ = medians(runs, lambda: _against_bare_loop(kafka, topic, folder, JSON_RECORDS))
         report("daemon, 1 KB JSON", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "35%")
 
 
 def exception_storm(systems: list[System], folder: Path, runs: int) -> None:
-    with _kafka(folder) as kafka, _daemon(kafka, storm_topic(kafka, STORM_RECORDS), folder) as daemon:
+    with start_kafka(folder) as kafka, _daemon(kafka, storm_topic(kafka, STORM_RECORDS), folder) as daemon:
         _progress([daemon], STORM_RECORDS)
         report("daemon's memory in an exception storm", f"{peak_megabytes(daemon.process.pid):.0f} MB", "500 MB")
 
 
-def _checkpoint_share(daemon: DaemonProcess, events: int) -> float:
+def checkpoint_share(daemon: DaemonProcess, events: int) -> float:
     daemon.start().wait_ready()
     started, before = time.perf_counter(), daemon.value("logsim_checkpoint_seconds_total")
     _progress([daemon], events)
@@ -157,7 +157,7 @@ def full_state(systems: list[System], folder: Path, runs: int) -> None:
     """50,000 templates, and every series of the budget in use."""
     known = list(workloads.never_seen(48_000, 1))
     stream = [line for system in systems for line in system.lines]
-    with _kafka(folder) as kafka:
+    with start_kafka(folder) as kafka:
         filling = [*redrawn(workloads.CHINESE, 100), *known, *known, *workloads.never_seen(4_000, 2)]
         topic = _topic_of(kafka, iter(filling))
         with _daemon(kafka, topic, folder) as daemon:
@@ -174,6 +174,6 @@ def full_state(systems: list[System], folder: Path, runs: int) -> None:
                 records = list(records)
                 kafka.produce(topic, records)
                 events += len(records)
-                share = _checkpoint_share(daemon, events)
+                share = checkpoint_share(daemon, events)
                 report(f"checkpoints, 50,000 templates, {active} active", f"{share:.1%} of the loop's time", "5%")
                 daemon.stop()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import daemon, files
+from benchmarks import daemon, files, history
 from benchmarks.loghub import read_systems
 
 PARTS = {
@@ -23,6 +23,7 @@ PARTS = {
         daemon.json_records,
         daemon.exception_storm,
         daemon.full_state,
+        history.full_history,
     )
 }
 

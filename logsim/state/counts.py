@@ -91,7 +91,9 @@ class Counts:
         store = self._store
         store.write_templates([template for template in templates if template.name])
         numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)))
-        store.history.add([(numbers[key], g[0], g[2]) for key, added in groups.items() for g in added], now)
+        store.history.add(
+            [(n, g[0], g[2]) for n, added in zip(numbers, groups.values(), strict=True) for g in added], now
+        )
         self._counters["altered", "tail_masked"] += overlong
         return by_series
 

@@ -18,7 +18,7 @@ from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed, Sink
 from logsim.state.store import Position, Store
 
-MOST_ROWS = 100_000  # gathered between two checkpoints
+MOST_ROWS = 200_000  # gathered between two checkpoints
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The `counts` table: each series' events over its lifetime, with its times, its examples and its origins."""
 
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
@@ -27,36 +27,28 @@ FirstSeen = Mapping[tuple[str, str, LabelPairs], float]  # by service, level and
 
 _KEY = "template_id, service, level, labels"
 _IS_NAMED = f"service NOT IN ('', '{OTHER_SERVICE}')"
+# New examples come first, unless a slow partition has brought them and the stored ones are later.
+_ADD = """
+    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE
+    SET events = events + ?6, first_seen = min(first_seen, ?7), last_seen = max(last_seen, ?8), last_counted = ?9,
+        example1 = iif(?8 < last_seen, example1, ?10),
+        example2 = iif(?8 < last_seen, coalesce(example2, ?10), coalesce(?11, example1)),
+        example3 = iif(?8 < last_seen, example3, coalesce(?12, iif(?11 IS NULL, example2, example1)))
+"""
 _decode_origins = msgspec.msgpack.Decoder(Origins).decode
 
 
 @dataclass(slots=True)
 class _Total:
+    """A row, while it is being merged."""
+
     number: int
     events: int
     first_seen: float
     last_seen: float
     last_counted: float
     examples: list[str | None]
-    origins: Origins | None = None
-
-    def add(self, groups: list[Group]) -> None:
-        """The groups are in order of time."""
-        for last, first, events, _, example in groups:
-            self.events += events
-            if first < self.first_seen:
-                self.first_seen = first
-            if last >= self.last_seen:
-                self.last_seen, self.examples = last, [example, *self.examples[:-1]]
-            elif None in self.examples:
-                self.examples[self.examples.index(None)] = example
-        if self.origins or any(group[3] != NO_LABELS for group in groups):
-            self.origins = self.origins or Origins()
-            by_step: Counter[tuple[float, str]] = Counter()
-            for _, first, events, source, _ in groups:
-                by_step[first // STEP * STEP, source] += events
-            for (time, source), events in by_step.items():
-                self.origins.add(time, dict(label_pairs(source)), events)
+    origins: Origins | None
 
     def absorb(self, other: "_Total") -> None:
         newer, older = (self, other) if self.last_seen >= other.last_seen else (other, self)
@@ -75,27 +67,35 @@ class Totals:
         self._connection = connection
         (self._last_number,) = connection.execute("SELECT value FROM meta WHERE key = 'last_number'").fetchone()
         self._pruned_at, self._pruned_number = -float(PRUNE_EVERY), self._last_number
-        self._read_first_seen([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
+        self._numbers: dict[Key, int] = {}
+        self._recall([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
 
-    def add(self, groups: Mapping[Key, list[Group]], time: float, known_since: Mapping[str, float]) -> dict[Key, int]:
-        """Returns each series' number. `known_since` dates the templates that are older than their first counts."""
-        totals, earlier, last_number = self._read(groups), set(), self._last_number
+    def add(self, groups: Mapping[Key, list[Group]], time: float, known_since: Mapping[str, float]) -> list[int]:
+        """Returns the series' numbers. `known_since` dates the templates that are older than their first counts."""
+        rows, numbers, earlier, last_number = [], [], set(), self._last_number
         for key, added in groups.items():
-            added.sort(key=itemgetter(0))
-            if not (total := totals.get(key)):
-                self._last_number += 1
-                first_seen = known_since.get(key[0], float("inf"))
-                total = totals[key] = _Total(self._last_number, 0, first_seen, added[0][0], time, [None] * EXAMPLES)
+            if len(added) == 1:  # by far the commonest, where very many series are active
+                ((last, first, events, _, example),) = added
+                examples: list[str | None] = [example, None, None]
+            else:
+                added.sort(reverse=True)
+                lasts, firsts, counts, _, pointers = zip(*added, strict=True)
+                last, first, events, examples = lasts[0], min(firsts), sum(counts), [*pointers[:3], None][:3]
+            if (number := self._numbers.get(key)) is None:
+                number = self._last_number = self._last_number + 1
+                first = min(first, known_since.get(key[0], first))
                 earlier.add(key[0])
-            first_seen, total.last_counted = total.first_seen, time
-            total.add(added)
-            if total.first_seen < first_seen:
+            elif first < self.first_seen[key[0]][key[1], key[2], label_pairs(key[3])]:
                 earlier.add(key[0])
-        self._write(totals)
-        self._read_first_seen(earlier)
+            numbers.append(number)
+            rows.append((*key, number, events, first, last, time, *examples))
+        # In the table's order, so that each page is visited once.
+        self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
+        self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
+        self._recall(earlier)
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
-        return {key: total.number for key, total in totals.items()}
+        return numbers
 
     def move(self, successors: Mapping[str, str]) -> None:
         self._merge({key: (successors[key[0]], *key[1:]) for key in self._keys_of(successors)})
@@ -103,7 +103,7 @@ class Totals:
     def delete(self, template_ids: Collection[str]) -> None:
         totals = self._read(self._keys_of(template_ids))
         self._remove(totals, {total.number: None for total in totals.values()})
-        self._read_first_seen({key[0] for key in totals})
+        self._recall({key[0] for key in totals})
 
     def prune(self, now: float, most_services: int) -> None:
         """Names that keep changing, such as pods', would add rows for ever, so the longest silent rows are merged."""
@@ -118,6 +118,25 @@ class Totals:
         silent = self._keys(f"service IN ({services} LIMIT -1 OFFSET ?)", most_services)
         silent += self._keys(f"{_IS_NAMED} {past_the_first}", MOST_SERIES)
         self._merge({key: (key[0], OTHER_SERVICE, *key[2:]) for key in silent})
+
+    def _add_origins(self, groups: Mapping[int, list[Group]]) -> None:
+        """A series has no summary until one of its events says where it came from."""
+        wanted = "SELECT * FROM origins WHERE number IN (SELECT value FROM json_each(?))"
+        stored = dict(self._connection.execute(wanted, [_json(list(groups))]))
+        placed = {number for number, added in groups.items() for group in added if group[3] != NO_LABELS}
+        changed = {}
+        for number in sorted(placed.union(stored)):
+            origins = changed[number] = _decode_origins(stored[number]) if number in stored else Origins()
+            by_step: dict[tuple[float, str], int] = defaultdict(int)
+            for _, first, events, source, _ in reversed(groups[number]):
+                by_step[first // STEP * STEP, source] += events
+            for (time, source), events in by_step.items():
+                origins.add(time, dict(label_pairs(source)), events)
+        self._write_origins(changed)
+
+    def _write_origins(self, origins: Mapping[int, Origins]) -> None:
+        rows = [(number, msgspec.msgpack.encode(summary)) for number, summary in origins.items()]
+        self._connection.executemany("INSERT INTO origins VALUES (?1, ?2) ON CONFLICT DO UPDATE SET summary = ?2", rows)
 
     def _keys(self, condition: str, value: object) -> list[Key]:
         return self._connection.execute(f"SELECT {_KEY} FROM counts WHERE {condition}", [value]).fetchall()
@@ -136,9 +155,11 @@ class Totals:
                 successors[total.number] = target.number
         self._remove(moving, successors)
         self._write(targets)
-        self._read_first_seen({key[0] for key in (*moving, *targets)})
+        self._recall({key[0] for key in (*moving, *targets)})
 
     def _remove(self, keys: Collection[Key], successors: Mapping[int, int | None]) -> None:
+        for key in keys:
+            del self._numbers[key]
         if keys:
             run = self._connection.executemany
             run(f"DELETE FROM counts WHERE ({_KEY}) = (?, ?, ?, ?)", keys)
@@ -148,7 +169,7 @@ class Totals:
 
     def _read(self, keys: Collection[Key]) -> dict[Key, _Total]:
         """Leaves out those that have no row."""
-        if not (wanted := sorted(key for key in keys if key[0] in self.first_seen)):
+        if not (wanted := sorted(key for key in keys if key in self._numbers)):
             return {}
         rows = self._connection.execute(
             f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted,
@@ -171,20 +192,20 @@ class Totals:
                 for key, t in totals.items()
             ],
         )
-        self._connection.executemany(
-            "INSERT OR REPLACE INTO origins VALUES (?, ?)",
-            [(t.number, msgspec.msgpack.encode(t.origins)) for t in totals.values() if t.origins],
-        )
+        self._write_origins({total.number: total.origins for total in totals.values() if total.origins})
 
-    def _read_first_seen(self, template_ids: Collection[str]) -> None:
+    def _recall(self, template_ids: Collection[str]) -> None:
+        """Reads what is kept in memory of these templates' series."""
         if not template_ids:
             return
         found: dict[str, dict[tuple[str, str, LabelPairs], float]] = defaultdict(dict)
-        for template_id, service, level, labels, time in self._connection.execute(
-            f"SELECT {_KEY}, first_seen FROM counts WHERE template_id IN (SELECT value FROM json_each(?))",
+        for *names, number, time in self._connection.execute(
+            f"SELECT {_KEY}, number, first_seen FROM counts WHERE template_id IN (SELECT value FROM json_each(?))",
             [_json(list(template_ids))],
         ):
-            found[template_id][intern(service), intern(level), label_pairs(labels)] = time
+            template_id, service, level, labels = map(intern, names)
+            self._numbers[template_id, service, level, labels] = number
+            found[template_id][service, level, label_pairs(labels)] = time
         for template_id in template_ids:
             self.first_seen.pop(template_id, None)
         self.first_seen |= found
