@@ -4,10 +4,12 @@ Every event comes this way. For what is rare it calls Python, which gives back t
 """
 
 cimport cython
+from libc.math cimport fabs
 from libc.string cimport memchr, memset
 
 from logsim.events cimport _lexer as lexer
 from logsim.events._classifier cimport *
+from logsim.events._clock cimport Moment
 from logsim.events._context cimport *
 from logsim.events._details cimport *
 from logsim.events._headers cimport LONGEST_HEADER
@@ -30,6 +32,7 @@ cpdef enum:
     LONGEST_RECORD = 16 << 20  # bytes; Kafka's default limit is 1 MiB
 
 cdef enum:
+    DAY = 86400
     MOST_ENVELOPES = 8
     LONGEST_LOGFMT = 1 << 20
 
@@ -183,11 +186,16 @@ cdef class Reader:
     cdef Span apply_header(self, Header* header, Span line, Context* context) except *:
         """Notes what the header says, and returns the message."""
         cdef Span part, message = Span(skip_spaces(line.start + header.message, line.end), line.end)
-        cdef bint is_timed = has_part(header, lexer.TIME_PART)
+        cdef bint is_timed = has_part(header, lexer.TIME_PART), is_far
+        cdef Moment moment
         cdef Found found
         if is_timed:
             part = part_of(header, lexer.TIME_PART, line.start)
-            note_moment(context, self.clock.moment_of(part.start, part.end), self.clock)
+            moment = self.clock.moment_of(part.start, part.end)
+            # A bare number that is far from its envelope's time is an id, whatever it looks like.
+            is_far = context.moment.trust and fabs(moment.time - context.moment.time) > DAY
+            if not (is_far and skip_digits(part.start, part.end) == part.end):
+                note_moment(context, moment, self.clock)
         if has_part(header, lexer.PRIORITY_PART):
             note_priority(context, part_of(header, lexer.PRIORITY_PART, line.start))
         elif header.level and not note_level(context, header.level, is_timed, not header.traits & lexer.LEVEL_STAYS):

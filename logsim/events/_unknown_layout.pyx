@@ -32,9 +32,9 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
     """Whether a timestamp says when the line was written, and is not part of a sentence."""
     cdef bint is_bare = field.start == field.time.start
     if is_bare and skip_digits(field.start, field.stop) == field.stop:  # it could be a count or an id
-        if passed.is_loose or field.gap == SPACE and is_lower(peek(field.next, search.end)):
+        if passed.is_loose or field.gap == COLON or field.gap == SPACE and is_lower(peek(field.next, search.end)):
             return False
-        if field.stop - field.start > 14 and field.gap in (SPACE, COLON):
+        if field.stop - field.start > 14 and field.gap == SPACE:
             return False
     if passed.is_gist or passed.fields > MOST_BEFORE_TIME or passed.fields and field.next == search.end:
         return False

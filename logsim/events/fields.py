@@ -27,8 +27,8 @@ _CHAINED = "cause previous InnerException innerException inner_exception"
 # count only at the top of a record, and a vague message gives way to one in a container.
 FIELDS = {
     "message": "@mt msg message @m short_message log MESSAGE Message @message MessageTemplate RenderedMessage "
-    "textPayload Msg M 消息 | event text body Body content contents.content event.line resultDescription properties.Log "
-    "displayMessage 内容",
+    "textPayload Msg M 消息 | event text body Body content contents.content event.line resultDescription "
+    "properties.Log displayMessage 内容",
     "outcome": "status Status state result outcome event.outcome outcome.result result.status status.phase",
     "cause": f"error err errors {_under(_EXCEPTIONS, 'message Message msg errmsg exception_message exc_value value')} "
     "error_message errorMessage errmsg err_msg errMsg Error",
@@ -40,7 +40,8 @@ FIELDS = {
     "datetime.date time.timestamp log_time time_local time_iso8601 eventTime EventTime event_time eventtime "
     "TimeCreated TimeGenerated _SOURCE_REALTIME_TIMESTAMP __REALTIME_TIMESTAMP _time unixTime StartUTC "
     "timestamp.seconds timestampSeconds __time__ EdgeStartTimestamp 时间 @timestamp "
-    "| date start_time startTime started_at _meta.date created created_at createdAt published t T CreationTime stageTimestamp lastTimestamp",
+    "| date start_time startTime started_at _meta.date created created_at createdAt published t T "
+    "CreationTime stageTimestamp lastTimestamp",
     "date": "date Date",
     "clock": "time Time",
     "service": "service.name service service_name serviceName | app_name appname app application "
@@ -57,10 +58,12 @@ FIELDS = {
     "method": "method req.method request.method request_method http.method http.request.method http_method "
     "httpMethod httpRequest.requestMethod RequestMethod ClientRequestMethod Method verb",
     "route": "route http.route path url.path uri URI request_uri requestURI req.url req.path request.uri request.url "
-    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath ClientRequestURI Path request",
+    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath "
+    "ClientRequestURI Path request",
     "status": "status_code statusCode StatusCode res.statusCode res.status response.status response.status_code "
     "response.statusCode http.status_code http.status http.response.status_code http_status httpStatus http_code "
-    "response_code httpRequest.status DownstreamStatus EdgeResponseStatus responseStatus.code resp status Status | code response",
+    "response_code httpRequest.status DownstreamStatus EdgeResponseStatus responseStatus.code resp status "
+    "Status | code response",
     "exit_code": "exit_code exitCode exit_status process.exit_code returncode",
     "rpc_code": "grpc.code grpc_code grpc.status rpc.grpc.status_code",
     "error_code": f"{_under('error err', 'code')} error_code errorCode errcode err_code errno sqlstate state_code",

@@ -15,7 +15,8 @@ _GO_FUNCTION = re.compile(r"[A-Za-z][\w/-]*+\.[\w./-]*+(?:\(|$)", re.ASCII)
 _GO_TRACE = re.compile(r"goroutine \d++ .*\[|\[signal SIG", re.ASCII)
 _UNINDENTED_FRAME = re.compile(r"^#\d++ |:in [`']")  # PHP's and Ruby's
 _IN_TRACE = re.compile(
-    r"runtime stack:|--- .* ---$|Next [\w\\]++: |exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
+    r"runtime stack:|--- .* ---$|Next [\w\\]++: "
+    r"|exit status \d++$|Node\.js v\d|\.\.\.\d* ?(?:additional )?frames elided"
 )
 _UNCAUGHT = re.compile(
     r"Exception in thread|Unhandled [eE]xception|panic:|fatal error:|\S{1,500}:\d++:in [`'].*: .* \([A-Z][\w:]*+\)$"

@@ -9,6 +9,9 @@ from confluent_kafka import Message
 
 from logsim.pacing import Run
 
+cdef enum:
+    GZIP_WEIGHT = 64  # a gzipped record counts as this many times its size, since it is read unzipped
+
 # Calling these spares a look-up on each message.
 cdef object error_of = Message.error, topic_of = Message.topic, partition_of = Message.partition
 cdef object offset_of = Message.offset, value_of = Message.value, timestamp_of = Message.timestamp
@@ -50,7 +53,7 @@ cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_of
             next_offset = <long long>offset + 1
             value = value_of(message)
             if value is not None:
-                size += len(<bytes?>value)
+                size += len(<bytes?>value) * (GZIP_WEIGHT if (<bytes>value).startswith(b"\x1f\x8b") else 1)
             milliseconds = (<tuple>timestamp_of(message))[1]
             times.data.as_doubles[len(records)] = milliseconds / 1000.0 if milliseconds > 0 else NAN
             records.append(message)

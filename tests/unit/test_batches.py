@@ -62,7 +62,8 @@ BATCHES = {
             ]
         }
     ),
-    "glued logfmt": f'ts={FIRST} app=mill level=error msg="stone is worn"\nts={SECOND} app=mill level=info msg="sack filled"',
+    "glued logfmt": f'ts={FIRST} app=mill level=error msg="stone is worn"\n'
+    f'ts={SECOND} app=mill level=info msg="sack filled"',
     "glued json": "".join(json.dumps({"ts": time, "app": "mill", "log": line}) for time, line in LINES),
 }
 

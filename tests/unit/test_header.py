@@ -88,7 +88,6 @@ HEADERS = [
     ("2027-01-04 08:15:02 错误 ", "error", ""),
     ("[01.04 08:15:02] cart.exe *64 - ", "unknown", ""),
     ("2027-01-04 08:15:02.117 41 INFO shop.cart.api [-] ", "info", ""),
-    ("1799050502: ", "unknown", ""),
     ("[ERROR] ", "error", ""),
     ("WARN[0012] ", "warn", ""),
 ]
@@ -144,6 +143,7 @@ def test_a_header_is_cut_off(header, level, service):
         "[payment-failed-7] order closed",
         "SERVICE ALERT: web1 is fine",
         "cache error: full",
+        "3120553571: removed",
         "db.example:5432 error : refused",
         "(C) 2027 the shop",
         "[-] probe 7",

@@ -184,6 +184,7 @@ def test_a_time_ahead_of_the_clock_is_passed_over_and_counted():
 
 
 def test_a_time_that_the_event_only_mentions_is_not_the_records():
+    assert time_of_record('{"ts":1799075702,"msg":"1500012345 订单已创建"}') == WHEN
     assert time_of_record('{"msg":"plan renewed","created_at":"2020-05-05T00:00:00Z"}') == KAFKA
     assert time_of_record('{"msg":"a","time":1500000000,"@timestamp":"2027-01-04T15:15:02Z"}') == WHEN
     assert time_of_record('{"msg":"a","@timestamp":"2027-01-04T15:15:02Z","time":1500000000}') == WHEN

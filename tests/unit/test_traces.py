@@ -98,7 +98,8 @@ def test_flattened_onto_one_line(name, line_end):
 
 
 def test_laravels_trace_lies_inside_its_fields():
-    text = '[2027-03-09 11:20:45] local.ERROR: till crashed {"exception":"[object] (App\\\\Stuck(code: 0): no at /a.php:3)\n'
+    text = "[2027-03-09 11:20:45] local.ERROR: till crashed "
+    text += '{"exception":"[object] (App\\\\Stuck(code: 0): no at /a.php:3)\n'
     text += '[stacktrace]\n#0 /a.php(9): open()\n#1 {main}\n"} \n'
     assert messages(text + NEXT) == ["till crashed | cause: App\\Stuck", "till reopened"]
     assert event_of(text.partition("\n")[0]).message == "till crashed | cause: App\\Stuck"

@@ -25,7 +25,8 @@ _NOUN = any_of(_NOUNS)
 # Text that starts like this was written by a program.
 _DIAGNOSTIC = Pattern(
     r"(?:error|err|exception|panic|fatal|failed|failure|pq|sql|pgx|ent|dial tcp|read tcp)(?::| [\d<(\[#])"
-    r"|rpc error|code: [\d<]|(?-i:[\w.]{1,100}(?:Error|Exception)\b|ERROR\b|EOF\b|ORA-|SQLSTATE|E[A-Z]{4,12}(?::|$))|syntax error"
+    r"|rpc error|code: [\d<]"
+    r"|(?-i:[\w.]{1,100}(?:Error|Exception)\b|ERROR\b|EOF\b|ORA-|SQLSTATE|E[A-Z]{4,12}(?::|$))|syntax error"
     rf"|(?:(?:failed|unable) to|cannot|can't|could not|couldn't|error while) (?:{_VERBS})\b"
     rf"|(?:invalid|unexpected|unknown|unsupported|illegal|too many|no such|out of) {_NOUN}\b|no space left"
     r"|(?:(?:this )?field |is |value )?(?:is required|required$|too (?:long|short)|already (?:exists|in use))"
