@@ -41,7 +41,9 @@ def find_marks(source: Source, now: float, labels: LabelPairs = (), new_for: flo
 def say_where(source: Source, summaries: Sequence[Summary], now: float, labels: LabelPairs = ()) -> None:
     """Fills in `where` from the last hour's events, for the templates that have no change to speak for them."""
     start = floor_to(now - HOUR, STEP)
-    if not (wanted := {each.id: each for each in summaries if not each.where and each.last_seen >= start}):
+    wanted = {each.id: each for each in summaries if not each.where and each.last_seen >= start}
+    details = source.details(wanted)
+    if not any(seen.origins.periods or seen.series.labels for found in details for seen in found.seen):
         return
     selection = Selection(labels=labels)
     recent = by_line(source.counts([start, floor_to(now, HOUR) + 2 * HOUR], selection))
@@ -52,7 +54,7 @@ def say_where(source: Source, summaries: Sequence[Summary], now: float, labels: 
         if (one := wanted.get(line.template_id)) and line.service in one.services and line.level in one.levels:
             of_template[one.id].append(line)
     peers = {lines[0].service: of_service[lines[0].service][:PEERS] for lines in of_template.values()}
-    details = source.details({*of_template, *(line.template_id for lines in peers.values() for line in lines)})
+    details += source.details({line.template_id for lines in peers.values() for line in lines} - wanted.keys())
     seen = {line: [s for s in series if selection.holds(s.series)] for line, series in seen_by_line(details).items()}
     for key, (line, *others) in of_template.items():
         one, (events,) = wanted[key], recent[line]

@@ -72,7 +72,7 @@ class History:
         self._add_cells(HOUR, hours, self._bounds["hours_from"])
 
     def cover(self, until: float) -> None:
-        self._set("covered_until", min(until, self.newest_event))
+        self._set("covered_until", until)
 
     def sweep(self) -> None:
         """Rewrites a part of the history without its former numbers, once there are many. Readers allow for them."""

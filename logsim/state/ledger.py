@@ -129,7 +129,7 @@ class Ledger:
                 sink.apply(confirmed[sink.name], now)
             self._store.write_positions({partition: self.positions[partition] for partition in offsets})
             if is_behind is not None:
-                self._progress.follow(is_behind)
+                self._progress.follow(is_behind, now)
             if offsets:
                 self._store.totals.prune(now, self._pipeline.decoder.labels.max_services)
                 self._store.history.sweep()

@@ -32,9 +32,10 @@ class Progress:
         for partition, _, time in confirmed:
             self._times[partition] = max(time, self._times.get(partition, time))
 
-    def follow(self, is_behind: Mapping[Partition, bool]) -> None:
+    def follow(self, is_behind: Mapping[Partition, bool], now: float) -> None:
         """Takes the partitions that are being read. One that has caught up has nothing older left to give."""
-        known, newest = self._times, self._history.newest_event
+        # One host whose clock is a little fast must not make all others look silent.
+        known, newest = self._times, min(self._history.newest_event, now)
         self._times = {p: known[p] if behind else newest for p, behind in is_behind.items() if not behind or p in known}
         if is_behind and len(self._times) == len(is_behind):
-            self._history.cover(min(self._times.values()))
+            self._history.cover(min(newest, *self._times.values()))

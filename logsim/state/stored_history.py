@@ -37,7 +37,7 @@ class StoredHistory:
         return Coverage(start, stored.end, max(stored.minutes_from, start))
 
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
-        """Events after the coverage are left out by the minute, since they are those of the faster partitions alone."""
+        """Minutes after the coverage are left out, since they hold the events of the faster partitions alone."""
         series, rows = self._selected(selection)
         if not series or len(edges) < 2:
             return []

@@ -141,6 +141,13 @@ def test_the_coverage_ends_at_the_slowest_partition_and_shows_no_silence(connect
     assert (gone.change, gone.service, gone.onset) == ("gone", "slow", START + 3 * HOUR + 1795)
 
 
+def test_a_fast_clock_does_not_carry_the_coverage_past_the_present(connection):
+    books = Books(connection, START)
+    books.count(["Cache warmed"] * 2, START, times=[START - 1, START + 2 * MINUTE])
+    books.checkpoint(START)
+    assert (books.ledger.snapshot.coverage.end, one(connection, "SELECT last_seen FROM counts")) == (START, START + 120)
+
+
 def test_what_is_pending_or_dropped_is_not_in_the_history(connection):
     books = Books(connection, START)
     for topic in ("kept", "dropped"):

@@ -24,6 +24,7 @@ function showFacts(template) {
     "Last seen": when(template.last_seen),
     Services: tallies(template.services, serviceName),
     Levels: tallies(template.levels, String),
+    Where: template.where ?? "–",
     Id: template.id,
     Fingerprint: template.fingerprint,
   });
