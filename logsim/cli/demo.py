@@ -1,5 +1,6 @@
 """`logsim demo`"""
 
+import shlex
 import sys
 import tempfile
 import threading
@@ -23,10 +24,9 @@ from logsim.cli.stored import note
 from logsim.config.load import load_config
 from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
-from logsim.demo.past import write_past
+from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
 from logsim.demo.stream import feed
 from logsim.signals import stop_on_signals
-from logsim.state.database import writing
 from logsim.state.reader import Summary
 
 TOPIC = "logs"
@@ -44,15 +44,20 @@ def _top_rows(url: str, limit: int) -> list[dict[str, object]]:
     return [vars(row) | {"service": next(iter(row.services)), "note": note(row)} for row in listing.templates]
 
 
-def _watch(daemon: Daemon, stop: threading.Event, seconds: float | None) -> None:
+def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | None) -> None:
     console = Console(width=None if sys.stdout.isatty() else 160, highlight=False)
     console.print(f"Metrics: {daemon.url}/metrics\nPage:    {daemon.url}/", markup=False)
-    console.print("Watch for a new error, and then a surge. Ctrl-C ends.\n")
+    console.print(f"\nSomething broke {INCIDENT_AGO // 60} minutes ago. For the story, run this in another terminal:")
+    command = [sys.executable, "-m", "logsim", "changes", "--state", folder, "--sort", "onset"]
+    if sys.argv[0].endswith("logsim"):  # it may not be on the PATH
+        command[:3] = [str(Path(sys.argv[0]).absolute())]
+    console.print(f"  {shlex.join(command)}\n", markup=False, soft_wrap=True)
+    console.print("Watch here for a new error, and then a surge. Ctrl-C ends.\n")
     deadline = time.monotonic() + (seconds or float("inf"))
     with Live(console=console, auto_refresh=False) as live:
         while time.monotonic() < deadline and not stop.wait(min(0.5, deadline - time.monotonic())):
             with suppress(HTTPError):  # it is busy with the page
-                table = rich_table(COLUMNS, _top_rows(daemon.url, min(max(console.height - 8, 5), 100)), wrap=False)
+                table = rich_table(COLUMNS, _top_rows(daemon.url, min(max(console.height - 12, 5), 100)), wrap=False)
                 snapshot = daemon.read().snapshot
                 totals = f"{snapshot.counters['events', '']:,} events, {snapshot.index_size:,} templates"
                 status = Text(totals if daemon.has_joined() else "joining the group…", "dim")
@@ -85,14 +90,14 @@ def demo(seconds: float | None, listen: str) -> None:
         }
         config = load_config(None, flags, environ={})
         start_logging(config)
-        with writing(Path(folder)) as connection:
-            write_past(connection, config, time.time())
+        click.echo(f"Writing {LENGTH // 60} minutes of made-up logs to an embedded broker…")
+        produce_past(broker.address, TOPIC, time.time())
         with started(config, stop) as daemon, ThreadPoolExecutor() as threads:
             jobs: list[Future[Any]] = [threads.submit(daemon.run), threads.submit(feed, broker.address, TOPIC, stop)]
             for job in jobs:
                 job.add_done_callback(lambda _: stop.set())
             try:
-                _watch(daemon, stop, seconds)
+                _watch(daemon, folder, stop, seconds)
             finally:
                 stop.set()
             for job in jobs:

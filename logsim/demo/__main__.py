@@ -2,7 +2,7 @@
 
 import click
 
-from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, DemoStream, feed
+from logsim.demo.stream import ERROR_BEGINS, SURGE_BEGINS, DemoStream, feed
 from logsim.errors import LogsimError
 from logsim.section import Duration
 from logsim.signals import stop_on_signals
@@ -11,7 +11,7 @@ from logsim.signals import stop_on_signals
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
 @click.argument("brokers")
 @click.argument("topic")
-@click.option("--rate", type=click.FloatRange(0, 100_000, min_open=True), default=RATE, help="Records a second.")
+@click.option("--rate", type=click.FloatRange(0, 100_000, min_open=True), default=100.0, help="Records a second.")
 @click.option("--error-after", type=Duration.parse, default=ERROR_BEGINS, metavar="TIME", help="Such as 90s or 20m.")
 @click.option("--surge-after", type=Duration.parse, default=SURGE_BEGINS, metavar="TIME", help="Such as 90s or 20m.")
 @click.option("--seed", default=0, help="Chooses the values in the messages.")

@@ -1,9 +1,16 @@
 """The six formats that the demo's services log in, as their loggers and shippers write them."""
 
-import json
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from random import Random
+
+import msgspec
+
+
+@lru_cache(maxsize=1)  # records are made many at a time
+def _iso(time: datetime) -> str:
+    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @dataclass(frozen=True)
@@ -16,7 +23,7 @@ class Entry:
 
     @property
     def iso_time(self) -> str:
-        return self.time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
+        return _iso(self.time)
 
     @property
     def plain_time(self) -> str:
@@ -24,7 +31,7 @@ class Entry:
 
 
 def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+    return msgspec.json.encode(value).decode()
 
 
 def _fluent_bit(entry: Entry, line: str, random: Random) -> str:

@@ -1,35 +1,32 @@
-"""A calm hour for the demo to start from, so that there is a trend to draw and a usual rate to compare with."""
+"""The backlog that the demo starts from: a calm hour, and a database's crash that two other services felt."""
 
-import sqlite3
+from collections.abc import Iterator
 from random import Random
 
-from logsim.config.schema import Config
-from logsim.demo.stream import RATE, DemoStream
-from logsim.pacing import Run, decoded
-from logsim.pipeline import Pipeline
-from logsim.state.ledger import Ledger
-from logsim.state.store import Position, Store
+from logsim.demo.shop import BAD_GATEWAY, DATABASE_PANIC, NO_CONNECTION
+from logsim.demo.stream import RATE, DemoStream, Writer
 
-LENGTH = 65 * 60  # seconds; over an hour, so that its first templates are no longer new
-NOWHERE = ("", 0)
-DISTINCT_SECONDS = 10  # in each minute; the rest repeat these, since records take far longer to make than to count
+LENGTH = 90 * 60  # seconds; `logsim changes` compares the later half with the earlier
+INCIDENT_AGO = 30 * 60
+# Each kind's first and last second in the incident, and its chance in each second after the first.
+INCIDENT = ((DATABASE_PANIC, 0, 0, 0), (NO_CONNECTION, 60, 600, 0.7), (BAD_GATEWAY, 180, 600, 1))
 
 
-def write_past(connection: sqlite3.Connection, config: Config, now: float) -> None:
-    """Its events are in no topic."""
-    start, end = int(now) - LENGTH, int(now)
-    pipeline = Pipeline(config.input, config.mining)
-    ledger = Ledger(pipeline, Store(connection), config.metrics, start)
-    ledger.set_baseline(start)
-    ledger.place({NOWHERE: Position(0, "", "")})
-    stream, random, size = DemoStream(), Random(0), int(RATE)
-    for second in range(start, end):
-        if second % 60 == 0 or second == start:
-            records = [[*stream.records(0, second, size)] for _ in range(DISTINCT_SECONDS)]
-            seconds = [decoded(pipeline, Run(NOWHERE, [], [*each], [0] * size, 0, 0), second) for each in records]
-        mined = random.choice(seconds)
-        mined.templates, mined.run.end = pipeline.miner.learn(mined.batch, second), second
-        ledger.add(mined)
-        if second % 60 == 59 or second == end - 1:
-            ledger.store(second)
-            ledger.confirm({NOWHERE: second}, second, {NOWHERE: False})
+def past(now: float) -> Iterator[tuple[int, list[bytes]]]:
+    """Each second up to `now`, with its records."""
+    stream, random = DemoStream(seed=1), Random(0)
+    for second in range(int(now) - LENGTH, int(now)):
+        records = stream.records(0, second, int(RATE))
+        for kind, first, last, chance in INCIDENT:
+            elapsed = second - (int(now) - INCIDENT_AGO)
+            if elapsed == first or (first < elapsed <= last and random.random() < chance):
+                records.append(stream.record(kind, second))
+        yield second, records
+
+
+def produce_past(brokers: str, topic: str, now: float) -> int:
+    """Returns the number of records delivered. Compressed, they fit in what the embedded broker keeps."""
+    writer = Writer(brokers, topic, {"compression.type": "zstd", "linger.ms": 200, "queue.buffering.max.messages": 0})
+    for second, records in past(now):
+        writer.write(records, second)
+    return writer.close()

@@ -23,6 +23,7 @@ FORMATS = {
     "payments": formats.logback_in_filebeat,
     "inventory": formats.logfmt,
     "gateway": formats.nginx_access_in_fluent_bit,
+    "postgres": formats.text_in_fluent_bit,
     "sshd": formats.syslog,
     "shipping": formats.text_in_fluent_bit,
 }
@@ -56,8 +57,13 @@ java.net.SocketTimeoutException: Read timed out
 \tat com.example.payments.PaymentService.capture(PaymentService.java:87)
 \tat java.base/java.lang.Thread.run(Thread.java:840)"""
 
-NEW_ERROR = Kind("checkout", 12, "error", "Could not place order {id}: column discount_code does not exist")
+NEW_ERROR = Kind("checkout", 120, "error", "Could not place order {id}: column discount_code does not exist")
 SURGING_WARNING = Kind("inventory", 6, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
+
+# The incident in the demo's past, which sets their rates itself.
+DATABASE_PANIC = Kind("postgres", 0, "fatal", "could not write to the write-ahead log: No space left on device")
+NO_CONNECTION = Kind("payments", 0, "error", "No database connection available after {slow} ms")
+BAD_GATEWAY = Kind("gateway", 0, "error", '"POST /api/payments HTTP/1.1" 502 157')
 
 USUAL = (
     Kind("gateway", 150, "info", '"GET /api/products/{id} HTTP/1.1" 200 {many}'),
@@ -81,6 +87,7 @@ USUAL = (
     Kind("inventory", 18, "info", "Rebuilt the search index for {category} with {many} products"),
     Kind("inventory", 7, "warn", "Stock of {sku} is low, {few} units left"),
     SURGING_WARNING,
+    Kind("postgres", 10, "info", "checkpoint complete: wrote {many} buffers in {ms} ms"),
     Kind("sshd", 14, "info", "Accepted publickey for {account} from {inside} port {port} ssh2"),
     Kind("sshd", 12, "info", "Received disconnect from {inside} port {port}:11: disconnected by user"),
     Kind("sshd", 6, "warn", "Failed password for root from {outside} port {port} ssh2"),

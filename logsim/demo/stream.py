@@ -3,6 +3,7 @@
 import re
 import threading
 import time
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from random import Random
 
@@ -14,8 +15,8 @@ from logsim.errors import LogsimError
 
 ERROR_BEGINS = 5.0  # seconds into the stream
 SURGE_BEGINS = 11.0
-SURGE_FACTOR = 40
-RATE = 100.0  # records a second before the surge
+SURGE_FACTOR = 100
+RATE = 10.0  # records a second before the surge; the demo must make its past at the same rate, in a moment
 
 _TICK = 0.1
 _CALM_WEIGHT = sum(kind.weight for kind in USUAL)
@@ -33,9 +34,8 @@ class DemoStream:
     def records(self, elapsed_seconds: float, wall_time: float, count: int) -> list[bytes]:
         """`count` records from that far into the stream, one event each, stamped with the Unix time `wall_time`."""
         weights = self._weights(elapsed_seconds)
-        stamp = datetime.fromtimestamp(wall_time, UTC)
         kinds = self._random.choices(list(weights), list(weights.values()), k=count)
-        return [self._record(kind, stamp) for kind in kinds]
+        return [self.record(kind, wall_time) for kind in kinds]
 
     def volume(self, elapsed_seconds: float) -> float:
         """The multiple of the calm rate at which the error and the surge leave the other kinds' rates unchanged."""
@@ -49,9 +49,44 @@ class DemoStream:
             weights[SURGING_WARNING] *= SURGE_FACTOR
         return weights
 
-    def _record(self, kind: Kind, stamp: datetime) -> bytes:
+    def record(self, kind: Kind, wall_time: float) -> bytes:
+        stamp = datetime.fromtimestamp(wall_time, UTC)
         text = _VALUE_NAME.sub(lambda name: str(VALUES[name[1]](self._random)), kind.text)
         return FORMATS[kind.service](Entry(kind.service, kind.level, text, kind.trace, stamp), self._random).encode()
+
+
+class Writer:
+    def __init__(self, brokers: str, topic: str, properties: Mapping[str, str | int] | None = None) -> None:
+        self.failures: list[KafkaError] = []
+        self._brokers, self._topic, self._produced = brokers, topic, 0
+        self._producer = Producer(
+            {
+                "bootstrap.servers": brokers,
+                "message.timeout.ms": 30_000,
+                "sticky.partitioning.linger.ms": 0,  # or each tick's records would all go to one partition
+                "log_level": 0,
+                "delivery.report.only.error": True,
+                "on_delivery": lambda error, _: self.failures.append(error),
+                **(properties or {}),
+            }
+        )
+
+    def write(self, records: Iterable[bytes], wall_time: float) -> None:
+        """Kafka's timestamp dates the lines whose own has no zone."""
+        for record in records:
+            try:
+                self._producer.produce(self._topic, record, timestamp=int(wall_time * 1000))
+            except BufferError:
+                break  # the broker is behind, and made-up records can be spared
+            self._produced += 1
+        self._producer.poll(0)
+
+    def close(self) -> int:
+        """Returns the number of records delivered. Raises LogsimError if one was refused, or timed out."""
+        undelivered = self._producer.flush(0 if self.failures else 5)
+        if self.failures:
+            raise LogsimError(f"cannot write to the topic {self._topic} at {self._brokers}: {self.failures[0].str()}")
+        return self._produced - undelivered
 
 
 def feed(brokers: str, topic: str, stop: threading.Event, rate: float = RATE, stream: DemoStream | None = None) -> int:
@@ -59,35 +94,14 @@ def feed(brokers: str, topic: str, stop: threading.Event, rate: float = RATE, st
 
     Raises LogsimError if a record is refused, or is not delivered within 30 seconds.
     """
-    stream = stream or DemoStream()
-    failures: list[KafkaError] = []
-    producer = Producer(
-        {
-            "bootstrap.servers": brokers,
-            "message.timeout.ms": 30_000,
-            "sticky.partitioning.linger.ms": 0,  # or each tick's records would all go to one partition
-            "log_level": 0,
-            "delivery.report.only.error": True,
-            "on_delivery": lambda error, _: failures.append(error),
-        }
-    )
+    stream, writer = stream or DemoStream(), Writer(brokers, topic)
     started = last_tick = time.monotonic()
     due = 0.0
-    produced = 0
-    while not failures and not stop.wait(_TICK):
-        now = time.monotonic()
+    while not writer.failures and not stop.wait(_TICK):
+        now, wall_time = time.monotonic(), time.time()
         # A pause, such as a laptop's sleep, is not made up for: that would look like a surge of everything.
         due += min(now - last_tick, 1) * rate * stream.volume(now - started)
         last_tick = now
         count, due = divmod(due, 1)
-        for record in stream.records(now - started, time.time(), int(count)):
-            try:
-                producer.produce(topic, record)
-            except BufferError:
-                break  # the broker is behind, and made-up records can be spared
-            produced += 1
-        producer.poll(0)
-    undelivered = producer.flush(0 if failures else 5)
-    if failures:
-        raise LogsimError(f"cannot write to the topic {topic} at {brokers}: {failures[0].str()}")
-    return produced - undelivered
+        writer.write(stream.records(now - started, wall_time, int(count)), wall_time)
+    return writer.close()

@@ -1,11 +1,15 @@
 """`logsim run` when nothing goes wrong."""
 
+import csv
 import re
+import shlex
 import subprocess
 import sys
+import time
 
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import NO_HOLD, DaemonProcess
+from tests.support.waiting import wait_until
 
 
 def test_counts_several_topics_and_commits_what_it_counted(broker, tmp_path):
@@ -60,9 +64,27 @@ def test_start_latest_reads_all_of_a_topic_that_appears_later(full_broker, tmp_p
         daemon.wait_for_events(9)
 
 
-def test_the_demo_shows_its_new_error_and_ends_by_itself():
-    command = [sys.executable, "-m", "logsim", "demo", "--seconds", "15"]
+def test_the_demo_prints_a_command_that_tells_its_story_and_shows_what_is_new():
+    command = [sys.executable, "-m", "logsim", "demo"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as demo:
+        try:
+            printed = shlex.split(next(line for line in demo.stdout if " changes " in line))
+
+            def new_in() -> list[str]:
+                done = subprocess.run([*printed, "-o", "csv"], capture_output=True, text=True, timeout=TIMEOUT)
+                return [row["service"] for row in csv.DictReader(done.stdout.splitlines()) if row["change"] == "new"]
+
+            wait_until(lambda: new_in() == ["postgres", "payments", "gateway", "checkout"], 120, "the story")
+            time.sleep(3)  # the table is drawn twice a second
+        finally:
+            demo.terminate()
+        shown, errors = demo.communicate(timeout=TIMEOUT)
+    assert (demo.returncode, errors) == (0, "")
+    assert re.search("NEW +No database connection available", shown)
+
+
+def test_the_demo_ends_by_itself():
+    command = [sys.executable, "-m", "logsim", "demo", "--seconds", "1"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT)
     assert (done.returncode, done.stderr) == (0, "")
     assert "/metrics" in done.stdout
-    assert re.search("NEW +Could not place order <NUM>", done.stdout)

@@ -5,18 +5,20 @@ import subprocess
 import sys
 from textwrap import dedent
 
-import pytest
 from confluent_kafka import Consumer, TopicPartition
 
-from logsim.config.schema import Config
+from logsim.analysis.detector import find_changes
+from logsim.analysis.importance import by_onset
+from logsim.analysis.window import Window
 from logsim.demo.broker import EmbeddedBroker
-from logsim.demo.past import write_past
+from logsim.demo.past import LENGTH, past, produce_past
 from logsim.demo.shop import NEW_ERROR, USUAL
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, SURGE_FACTOR, DemoStream
-from logsim.state.database import writing
+from logsim.state.database import querying, writing
 from logsim.state.query import Query
-from logsim.state.reader import opened
+from logsim.state.stored_history import StoredHistory
 from tests.support.books import Books
+from tests.support.state import marked
 from tests.support.waiting import wait_until
 
 NOON = 1_772_625_600.25  # 2026-03-04T12:00:00.250Z
@@ -46,22 +48,44 @@ def test_every_usual_kind_comes_with_its_values_filled_in():
     assert not re.search(r"\{\w+\}", calm)
 
 
-@pytest.mark.parametrize("start", [NOON, NOON + 25, NOON + 50])
-def test_after_the_past_only_the_error_is_new_and_only_the_warning_surges(tmp_path, start):
-    def marked(now):
-        with opened(tmp_path, now) as reader:
-            found = reader.find(Query())[1]
-            assert not any(reader.pointers(each.id) for each in found if each.last_seen < start)
-        return [each.template[:15] for each in found if each.new], [each.template[:15] for each in found if each.surge]
+def test_the_past_holds_one_incident_and_then_only_the_error_is_new_and_only_the_warning_surges(tmp_path):
+    def story():
+        with querying(tmp_path) as connection:
+            history = StoredHistory(connection)
+            changes = find_changes(history, Window.within(history.coverage()))
+        return [(change.change, change.service, round((change.onset - NOON) / 60)) for change in by_onset(changes)]
 
+    incident = [("new", "postgres", -30), ("new", "payments", -29), ("new", "gateway", -27)]
     with writing(tmp_path) as connection:
-        write_past(connection, Config(), start)
-        assert marked(start) == ([], [])
-        books, stream = Books(connection, start), DemoStream()
-        for second in range(30):
-            books.count(stream.records(second, start + second, int(RATE * stream.volume(second))), start + second)
-            books.checkpoint(start + second)
-    assert marked(start + 30) == (["Could not place"], ["Connection pool"])
+        books, stream = Books(connection, NOON), DemoStream()
+        times, records = zip(*((second, record) for second, records in past(NOON) for record in records), strict=True)
+        books.count(records, NOON, times=times)
+        books.checkpoint(NOON)
+        assert story() == incident
+        for second in range(25):
+            books.count(stream.records(second, NOON + second, int(RATE * stream.volume(second))), NOON + second)
+            books.checkpoint(NOON + second)
+        assert story()[:3] == incident
+        assert sorted(story()[3:]) == [("new", "checkout", 0), ("up", "inventory", 0)]
+    with marked(tmp_path, NOON + 25) as reader:
+        found = reader.find(Query())[1]
+    assert {service for each in found if each.new for service in each.services} == {
+        "postgres",
+        "payments",
+        "gateway",
+        "checkout",
+    }
+    assert [each.template[:15] for each in found if each.surge] == ["Connection pool"]
+
+
+def test_the_embedded_broker_keeps_all_of_the_past():
+    with EmbeddedBroker() as broker:
+        produced = produce_past(broker.address, "logs", NOON)
+        consumer = Consumer({"bootstrap.servers": broker.address, "group.id": "test", "log_level": 0})
+        spans = [consumer.get_watermark_offsets(TopicPartition("logs", n), 30) for n in range(broker.PARTITIONS)]
+        consumer.close()
+    assert {start for start, _ in spans} == {0}
+    assert sum(end for _, end in spans) == produced > LENGTH * RATE
 
 
 def test_the_error_begins_on_time():
