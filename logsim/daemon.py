@@ -17,6 +17,7 @@ from logsim.pacing import Pacer, Run
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
+from logsim.serve.lookout import Lookout
 from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
@@ -36,6 +37,7 @@ class Daemon:
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
+        self.lookout = Lookout(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
         self._pacer = Pacer(self._pipeline, self._report_failure)
         self._clients = Clients(config.kafka)
         topics = Topics(self._clients)
@@ -50,7 +52,8 @@ class Daemon:
 
     def read(self) -> Reading:
         budget, capacity = self._config.metrics.series_budget, self._config.mining.capacity
-        return Reading(self._ledger.snapshot, self._checkpointer.lag, self._checkpointer.seconds, budget, capacity)
+        lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
+        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, self.lookout.findings)
 
     def is_turning(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER
@@ -120,7 +123,7 @@ def started(config: Config, stop: threading.Event) -> Iterator[Daemon]:
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         examples = ExampleReader(config.kafka, config.input, config.mining)
         add_page(app, config.http, folder, examples.read)
-        with serving(app, config.http) as daemon.url:
+        with serving(app, config.http) as daemon.url, daemon.lookout.running():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)
             yield daemon

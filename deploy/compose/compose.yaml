@@ -69,6 +69,17 @@ services:
       - ../prometheus:/etc/prometheus/rules:ro
       - prometheus:/prometheus
 
+  alertmanager:
+    image: prom/alertmanager:v0.28.1
+    command:
+      - --config.file=/etc/alertmanager/logsim/alertmanager.yaml
+      - --storage.path=/alertmanager
+      - --cluster.listen-address=
+    ports: ["127.0.0.1:9093:9093"]
+    volumes:
+      - ../alertmanager:/etc/alertmanager/logsim:ro
+      - alertmanager:/alertmanager
+
   grafana:
     image: grafana/grafana:12.3.1
     environment:
@@ -82,6 +93,7 @@ services:
       - ../grafana/dashboards:/etc/grafana/dashboards:ro
 
 volumes:
+  alertmanager:
   kafka:
   logsim:
   prometheus:

@@ -5,6 +5,11 @@ global:
 
 rule_files: [rules/alerts.yaml]
 
+alerting:
+  alertmanagers:
+    - static_configs:
+        - targets: ["alertmanager:9093"]
+
 scrape_configs:
   - job_name: logsim
     static_configs:

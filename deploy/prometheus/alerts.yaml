@@ -20,35 +20,36 @@ groups:
       - record: job:logsim_settled
         expr: group by (job) (count_over_time(job:logsim_records:current_rate2m[5m]) >= 9)
 
-      - alert: LogsimNewErrorTemplate
-        # last_over_time carries the alert through a restart, after which it would otherwise be sent again.
+      # The sum over replicas. A rollout changes pod, host and version, so rates are compared without them.
+      # Where input.labels is not set, any further label is the scrape target's own.
+      - record: job_template:logsim_events:rate2m
         expr: |
-          (
-            sum by (job, template_id, service, level) (
-              last_over_time(logsim_template_events_total{level=~"error|fatal"}[10m])
-            )
-            # Recent, by the oldest time that any replica has given, a replica that has died included.
-            and on (job, template_id)
-              time() - min by (job, template_id) (last_over_time(logsim_template_first_seen_timestamp_seconds[1h]))
-              < 30 * 60
-            # Past the warm-up of a replica that counts it.
-            and on (job, template_id)
-              last_over_time(logsim_template_first_seen_timestamp_seconds[10m])
-              > on (job, instance) group_left () last_over_time(logsim_baseline_timestamp_seconds[10m]) + 15 * 60
-            # On an empty topic, the warm-up begins with the first event.
-            and on (job, template_id)
-              last_over_time(logsim_template_first_seen_timestamp_seconds[10m])
-              > on (job) group_left () min by (job) (min_over_time(timestamp(logsim_events_total > 0)[1d:1m])) + 15 * 60
-            # Not from the backlog of a replica that is slower than the others.
-            unless on (job, template_id) (
-              last_over_time(logsim_template_first_seen_timestamp_seconds[10m])
-              unless last_over_time(logsim_template_first_seen_timestamp_seconds[10m])
-                > on (job, instance) group_left () last_over_time(logsim_baseline_timestamp_seconds[10m])
-            )
-            unless on (job, template_id) last_over_time(logsim_template_superseded[1h])
+          sum without (instance, pod, host, version) (
+            rate(logsim_template_events_total[2m]) and on (job) last_over_time(logsim_label_info[2m])
           )
-          * on (job, template_id) group_left (template)
-            topk by (job, template_id) (1, last_over_time(logsim_template_info[10m]))
+          or sum by (job, template_id, service, level) (
+            rate(logsim_template_events_total[2m]) unless on (job) last_over_time(logsim_label_info[2m])
+          )
+
+      # What a replica calls new, unless another knew it. last_over_time carries an alert through a restart.
+      - record: instance_template:logsim_new_problems:rate
+        expr: |
+          last_over_time(logsim_new_problem_rate[5m])
+          unless on (job, template_id, service, level, cluster, environment, namespace)
+            time() - last_over_time(logsim_problem_first_seen_timestamp_seconds[1h]) > 3600
+          unless on (job, template_id) last_over_time(logsim_template_superseded[1h])
+
+      - record: job_template:logsim_new_problems:rate
+        expr: |
+          sum without (instance) (
+            instance_template:logsim_new_problems:rate and on (job) last_over_time(logsim_label_info[5m])
+          )
+          or sum by (job, template_id, service, level, template) (
+            instance_template:logsim_new_problems:rate unless on (job) last_over_time(logsim_label_info[5m])
+          )
+
+      - alert: LogsimNewErrorTemplate
+        expr: job_template:logsim_new_problems:rate{level=~"error|fatal"}
         for: 1m # a message with a name in it makes a few narrow templates before it widens
         labels:
           severity: warning
@@ -56,25 +57,43 @@ groups:
           summary: 'New {{ $labels.level }} in {{ or $labels.service "the logs" }}: {{ $labels.template }}'
           description: "For examples, run: logsim show {{ $labels.template_id }}"
 
+      - alert: LogsimNewFailureTemplate
+        expr: job_template:logsim_new_problems:rate{level="unknown"}
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'New failure in {{ or $labels.service "the logs" }}: {{ $labels.template }}'
+          description: "For examples, run: logsim show {{ $labels.template_id }}"
+
+      - alert: LogsimNewWarningTemplate
+        expr: job_template:logsim_new_problems:rate{level="warn"} > 30 / 60
+        for: 1m
+        labels:
+          severity: warning
+        annotations:
+          summary: 'New warning in {{ or $labels.service "the logs" }}: {{ $labels.template }}'
+          description: >-
+            {{ $value | printf "%.1f" }} events a second. For examples, run: logsim show {{ $labels.template_id }}
+
+      # Events that used to count under `other` or a narrower template may have moved to any series beside them.
+      - record: job_level:logsim_events:movable_rate1h
+        expr: |
+          sum without (template_id) (
+            avg_over_time(job_template:logsim_events:calm_rate2m{template_id="other"}[1h] offset 5m)
+            or (
+              avg_over_time(job_template:logsim_events:calm_rate2m[1h] offset 5m)
+              and on (job, template_id) last_over_time(logsim_template_superseded[1h])
+            )
+            or 0 * job_template:logsim_events:rate2m
+          )
+
       - alert: LogsimTemplateSurge
         expr: |
           (
-            (
-              sum by (job, template_id, service, level) (rate(logsim_template_events_total{template_id!="other"}[2m]))
-              > 20 / 60
-            )
+            (job_template:logsim_events:rate2m{template_id!="other"} > 20 / 60)
             > 10 * avg_over_time(job_template:logsim_events:calm_rate2m[1h] offset 5m)
-              # Events that used to count under `other` or a narrower template may have moved to this series.
-              + on (job, service, level) group_left () (
-                sum by (job, service, level) (
-                  avg_over_time(job_template:logsim_events:calm_rate2m{template_id="other"}[1h] offset 5m)
-                  or (
-                    avg_over_time(job_template:logsim_events:calm_rate2m[1h] offset 5m)
-                    and on (job, template_id) last_over_time(logsim_template_superseded[1h])
-                  )
-                )
-                or 0 * group by (job, service, level) (last_over_time(logsim_template_events_total[2m]))
-              )
+              + ignoring (template_id) group_left () job_level:logsim_events:movable_rate1h
             and count_over_time(job_template:logsim_events:calm_rate2m[1h] offset 5m) >= 20
             and on (job) job:logsim_settled
           )
@@ -92,9 +111,37 @@ groups:
       # What baselines are made of. A surge is left out, or it would become its own baseline within minutes.
       - record: job_template:logsim_events:calm_rate2m
         expr: |
-          sum by (job, template_id, service, level) (rate(logsim_template_events_total[2m]))
+          job_template:logsim_events:rate2m and on (job) job:logsim_settled
+          unless ignoring (alertname, alertstate, severity, template) ALERTS{alertname="LogsimTemplateSurge"}
+
+      - record: job_service:logsim_errors:rate2m
+        expr: |
+          sum without (template_id, level) (
+            job_template:logsim_events:rate2m{level=~"error|fatal"} or 0 * job_template:logsim_events:rate2m
+          )
           and on (job) job:logsim_settled
-          unless on (job, template_id, service, level) ALERTS{alertname="LogsimTemplateSurge"}
+
+      - record: job_service:logsim_errors:ratio_rate2m
+        expr: |
+          job_service:logsim_errors:rate2m / (sum without (template_id, level) (job_template:logsim_events:rate2m) > 0)
+
+      - alert: LogsimErrorShareRising
+        # The odds of an error have tripled: from 2% to 6%, or from 40% to 67%, and then one more point.
+        # The errors themselves must have risen too, since a fall in traffic alone raises their share.
+        expr: |
+          job_service:logsim_errors:ratio_rate2m
+            > 3 / (2 + 1 / quantile_over_time(0.5, job_service:logsim_errors:ratio_rate2m[2h] offset 5m)) + 0.01
+          and job_service:logsim_errors:rate2m
+            > 2 * quantile_over_time(0.5, job_service:logsim_errors:rate2m[2h] offset 5m) + 10 / 60
+          and count_over_time(job_service:logsim_errors:ratio_rate2m[2h] offset 5m) >= 20
+        for: 4m # after a surge, which names the template and holds this alert back
+        labels:
+          severity: warning
+        annotations:
+          summary: 'Errors are rising in {{ or $labels.service "the logs" }}'
+          description: >-
+            {{ $value | humanizePercentage }} of its events are errors, well over the usual share.
+            To see which, run: logsim changes
 
       # There for a template that has come at least 6 times a minute, without a pause, for half an hour.
       - record: job_template:logsim_events:steady_rate2m
@@ -109,7 +156,7 @@ groups:
             and job_template:logsim_events:calm_rate2m == 0
             unless on (job, template_id) last_over_time(logsim_template_superseded[1h])
             # It may have lost its series on the replica that reads it, and kept an idle one on another.
-            unless on (job, service, level) job_template:logsim_events:calm_rate2m{template_id="other"} > 0
+            unless ignoring (template_id) job_template:logsim_events:calm_rate2m{template_id="other"} > 0
           )
           * on (job, template_id) group_left (template)
             topk by (job, template_id) (1, last_over_time(logsim_template_info[10m]))

@@ -1,15 +1,18 @@
 """The metrics. A scrape reads the last checkpoint's snapshot, and takes no lock."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from msgspec.structs import astuple
 from prometheus_client.metrics_core import Metric
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
 
 from logsim.display import shortened
 from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
+from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
+from logsim.serve.lookout import Findings
 from logsim.state.ledger import Snapshot
 
 LONGEST_LABEL = 256
@@ -21,6 +24,9 @@ CATALOGUE = {
     "logsim_template_name_info": "A pinned template's name.",
     "logsim_template_first_seen_timestamp_seconds": "When a template, or one that it superseded, was first seen.",
     "logsim_template_superseded": "1 for a template that a wider one has replaced, while its series stay.",
+    "logsim_problem_first_seen_timestamp_seconds": "When a service first logged a problem at this level.",
+    "logsim_new_problem_rate": "Events a second of a problem that `logsim changes` lists as new.",
+    "logsim_label_info": "A label that `input.labels` adds.",
     "logsim_baseline_timestamp_seconds": "When this state first caught up. Templates seen before then were not new.",
     "logsim_held_events": "Events of new series that are still shown as 0.",
     "logsim_retired_events_total": "Events of series that have left.",
@@ -53,6 +59,8 @@ class Reading:
     checkpoint_seconds: float
     series_budget: int
     index_capacity: int
+    label_names: Sequence[str]
+    findings: Findings
 
 
 def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metric:
@@ -91,12 +99,29 @@ class TemplateCollector(Collector):
         )
         yield _family(
             "logsim_template_events_total",
-            (
-                ({"template_id": template_id, "service": service, "level": level, **dict(labels)}, events)
-                for (template_id, service, level, labels), events in snapshot.series
-            ),
+            ((_labels(*key), events) for key, events in snapshot.series),
         )
+        yield _family("logsim_label_info", (({"name": name}, 1) for name in reading.label_names))
         yield from _template_families(snapshot.first_seen)
+        yield from _problem_families(reading.findings)
+
+
+def _labels(template_id: str, service: str, level: str, labels: LabelPairs) -> dict[str, str]:
+    return {"template_id": template_id, "service": service, "level": level, **dict(labels)}
+
+
+def _problem_families(findings: Findings) -> Iterator[Metric]:
+    yield _family(
+        "logsim_problem_first_seen_timestamp_seconds",
+        ((_labels(*astuple(series)), at) for series, at in findings.first_seen.items()),
+    )
+    yield _family(
+        "logsim_new_problem_rate",
+        (
+            (_labels(*astuple(series)) | {"template": shortened(text, LONGEST_LABEL)}, rate)
+            for series, text, rate in findings.new
+        ),
+    )
 
 
 def _template_families(first_seen: Mapping[Template, float]) -> Iterator[Metric]:

@@ -3,9 +3,10 @@
 import pytest
 import yaml
 
-from tests.support.scenario import NEVER, RULES, Replica, Series, check, firing, has_fired
+from tests.support.scenario import NEVER, RULES, Replica, Series, answers, check, firing, has_fired
 
 NEW, SURGE, SILENT = "LogsimNewErrorTemplate", "LogsimTemplateSurge", "LogsimTemplateSilent"
+FAILURE, WARNING, SHARE = "LogsimNewFailureTemplate", "LogsimNewWarningTemplate", "LogsimErrorShareRising"
 BUSY = Series("served <PATH>", {0: 6000})
 
 
@@ -31,8 +32,10 @@ def test_the_rules_run_as_often_as_these_tests_run_them():
 
 
 def test_a_new_error_pages_once_with_its_text_and_through_a_restart(tmp_path):
-    error = Series("lost <b>order</b> <NUM>", {20: 2, 20.5: 0}, "error", first_seen=20)
+    error = Series("lost <b>order</b> <NUM>", {20: 2, 20.5: 0}, "error", first_seen=20, is_new=True)
     replicas = pair(error, Series("hello", {20: 5}, first_seen=20), baseline=0, away=(30, 32))
+    for replica in replicas:
+        replica.target_labels = {"node": replica.name}
     annotations = {
         "summary": "New error in shop: lost <b>order</b> <NUM>",
         "description": "For examples, run: logsim show lost",
@@ -40,20 +43,67 @@ def test_a_new_error_pages_once_with_its_text_and_through_a_restart(tmp_path):
     check(
         tmp_path,
         replicas,
-        *(firing(minute, NEW, about(error.text, "error"), **annotations) for minute in (21, 31, 32.5, 49)),
-        firing(51, NEW),
-        has_fired(51, NEW),
+        *(firing(minute, NEW, about(error.text, "error"), **annotations) for minute in (21, 31, 32.5, 79)),
+        firing(81, NEW),
+        has_fired(81, NEW),
     )
 
 
 def test_an_error_known_to_one_deployment_is_still_new_to_another(tmp_path):
-    old, new = Series("lost <NUM>", {0: 1}, "error"), Series("lost <NUM>", {20: 1}, "error", first_seen=20)
+    old, new = Series("lost <NUM>", {0: 1}, "error"), Series("lost <NUM>", {20: 1}, "error", first_seen=20, is_new=True)
     check(tmp_path, [Replica([BUSY, old], job="staging"), Replica([BUSY, new])], has_fired(25, NEW))
 
 
 def test_a_new_error_that_widens_at_once_pages_once(tmp_path):
-    narrow = [Series(f"{name} is locked", {20: 0}, "error", 20, superseded=20.5, leaves=35) for name in ("amy", "bob")]
-    check(tmp_path, pair(*narrow, Series("<*> is locked", {20.5: 9}, "error", 20)), has_fired(45, NEW))
+    narrow = [
+        Series(f"{name} is locked", {20: 0}, "error", 20, superseded=20.5, leaves=35, is_new=True)
+        for name in ("amy", "bob")
+    ]
+    check(tmp_path, pair(*narrow, Series("<*> is locked", {20.5: 9}, "error", 20, is_new=True)), has_fired(45, NEW))
+
+
+def test_an_error_known_in_another_service_or_environment_is_new_and_carries_its_labels(tmp_path):
+    labels = {"environment": "production", "team": "web", "version": "1.5.0"}
+    series = [
+        Series("lost <NUM>", {0: 1}, "error", service="mail", labels=labels),
+        Series("lost <NUM>", {0: 1}, "error", labels={"environment": "staging"}),
+        Series("lost <NUM>", {20: 1}, "error", first_seen=20, is_new=True, labels=labels),
+    ]
+    annotations = {"summary": "New error in shop: lost <NUM>", "description": "For examples, run: logsim show lost"}
+    check(tmp_path, pair(*series), firing(22, NEW, about("lost <NUM>", "error") | labels, **annotations))
+
+
+@pytest.mark.parametrize(("level", "rate", "alert"), [("warn", 20, WARNING), ("unknown", 1, FAILURE)])
+def test_a_new_busy_warning_and_a_new_failure_without_a_level_page(tmp_path, level, rate, alert):
+    check(tmp_path, pair(Series("disk full", {5: rate}, level, first_seen=5, is_new=True)), has_fired(7, alert))
+
+
+def test_errors_that_each_rise_too_little_to_surge_raise_the_share_of_their_own_environment(tmp_path):
+    series = [
+        Series(text, rate, level, labels={"environment": environment})
+        for environment, factor in (("staging", 5), ("production", 1))
+        for text, rate, level in (
+            ("served <PATH>", {0: 900}, "info"),
+            *((f"{name} failed", {0: 10, 40: 10 * factor}, "error") for name in ("read", "write")),
+        )
+    ]
+    labels = {"job": "logsim", "service": "shop", "environment": "staging", "severity": "warning"}
+    annotations = {
+        "summary": "Errors are rising in shop",
+        "description": "10% of its events are errors, well over the usual share. To see which, run: logsim changes",
+    }
+    check(tmp_path, [Replica(series)], has_fired(43), firing(47, SHARE, labels, **annotations), has_fired(60, SHARE))
+
+
+@pytest.mark.parametrize(("alert", "rate"), [(SURGE, 600), (SILENT, 0)])
+def test_a_surge_or_a_silence_in_staging_is_not_hidden_by_production_and_does_not_page_it(tmp_path, alert, rate):
+    staging = {"environment": "staging", "team": "web"}
+    series = [
+        Series("polled", {0: 10, 40: rate}, labels=staging | {"pod": "a"}),
+        Series("polled", {0: 6000}, labels={"environment": "production", "team": "web"}),
+    ]
+    fired = 'count by (alertname, environment, team, pod) (ALERTS{alertstate="firing"})'
+    check(tmp_path, pair(*series), answers(fired, 55, ({"alertname": alert, **staging}, 1)))
 
 
 def test_a_surge_pages_within_minutes_and_is_not_soon_taken_for_normal(tmp_path):
@@ -109,7 +159,15 @@ def test_trouble_with_logsim_raises_its_own_alert_and_no_other(tmp_path, alert):
 
 def test_every_alert_is_seen_to_fire():
     rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
-    assert {rule["alert"] for rule in rules if "alert" in rule} == {NEW, SURGE, SILENT, *TROUBLE}
+    assert {rule["alert"] for rule in rules if "alert" in rule} == {
+        NEW,
+        FAILURE,
+        WARNING,
+        SHARE,
+        SURGE,
+        SILENT,
+        *TROUBLE,
+    }
 
 
 def test_an_outage_of_kafka_does_not_page_for_each_template_during_or_after(tmp_path):
@@ -131,14 +189,7 @@ HARMLESS = {
             lag={minute: 100_000 * (25 - minute) for minute in range(26)},
         )
     ],
-    "a first start where one replica has the longer backlog": [
-        Replica([BUSY, Series("rare failure", {35: 1}, "error", first_seen=30)], baseline=1),
-        Replica([BUSY, Series("rare failure", {30: 1}, "error", first_seen=30)], "b", baseline=45),
-    ],
     "a first start with an empty topic": [Replica(shop({40: 1}, first_seen=40), baseline=0)],
-    "a first start that meets the usual errors one by one": pair(
-        Series("rare failure", {12: 1}, "error", first_seen=12), baseline=0
-    ),
     "a restart": [Replica(shop({0: 1, 40: 0, 42: 5, 42.5: 1}), away=(40, 42))],
     "a catch-up too quick to show as lag": [Replica(shop({0: 1, 40: 0, 49: 19, 49.5: 1}), away=(40, 49))],
     "a slow catch-up after a short downtime": [
@@ -161,7 +212,7 @@ HARMLESS = {
         Replica(
             [
                 Series("unseen failure", {42: 1}, "error", first_seen=42),
-                Series("rare failure", {60: 1}, "error", first_seen=60),
+                Series("rare failure", {60: 1}, "error", first_seen=60, is_new=True),
             ],
             "b",
             baseline=40,
@@ -169,7 +220,7 @@ HARMLESS = {
         ),
     ],
     "a replica that dies, and whose partitions move": [
-        Replica([BUSY, Series("refused <ID>", {41: 90, 41.5: 30}, "error", first_seen=41)]),
+        Replica([BUSY, Series("refused <ID>", {41: 90, 41.5: 30}, "error", first_seen=41, is_new=True)]),
         Replica(shop({0: 1, 40: 0}), "b", away=(40, NEVER)),
     ],
     "a widened template": pair(
@@ -198,6 +249,15 @@ HARMLESS = {
         Replica([BUSY, Series("cached <KEY>", {0: 60, 40: 0}, leaves=40), Series("other", {40: 60})], "b", budget=1),
     ],
     "a template that comes and goes": pair(Series("batch row <NUM>", {0: 100, 10: 0, 30: 100, 40: 0})),
+    "a new warning that is rare": pair(Series("slow query", {40: 5}, "warn", first_seen=40, is_new=True)),
+    "a fall in traffic that leaves the errors as they were": [
+        Replica([Series("served <PATH>", {0: 6000, 40: 60}), Series("refused <ID>", {0: 60}, "error")])
+    ],
+    "errors that rise with the traffic": [Replica(shop({0: 1, 40: 5}))],
+    "a rollout": pair(
+        Series("refused <ID>", {0: 60, 40: 0}, "error", labels={"pod": "old", "version": "1"}),
+        Series("refused <ID>", {0: 1, 40: 60}, "error", labels={"pod": "new", "version": "2"}),
+    ),
     "a rise that stays small": pair(Series("slow query", {0: 0.1, 40: 5}, "warn")),
 }
 

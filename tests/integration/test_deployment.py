@@ -41,7 +41,7 @@ def test_the_image_does_not_run_as_root():
 
 def test_compose_accepts_the_stack():
     services = run(*compose_client(), "--file", DEPLOY / "compose/compose.yaml", "config", "--services").stdout
-    assert set(services.split()) == {"kafka", "feed", "logsim", "prometheus", "grafana"}
+    assert set(services.split()) == {"kafka", "feed", "logsim", "prometheus", "alertmanager", "grafana"}
 
 
 def test_compose_publishes_ports_on_loopback_only():
@@ -62,6 +62,12 @@ def test_the_compose_services_find_each_other():
     (job,) = prometheus["scrape_configs"]
     assert job["static_configs"] == [{"targets": [config.http.listen.replace("0.0.0.0", "logsim")]}]
     assert 2 * Duration.parse(prometheus["global"]["scrape_interval"]) <= config.metrics.hold_new
+
+    (alerting,) = prometheus["alerting"]["alertmanagers"]
+    alertmanager = services["alertmanager"]
+    assert alerting["static_configs"] == [{"targets": ["alertmanager:" + alertmanager["ports"][0].split(":")[2]]}]
+    source, mount, _ = alertmanager["volumes"][0].split(":")
+    assert (DEPLOY / "compose" / alertmanager["command"][0].replace(f"--config.file={mount}", source)).is_file()
 
 
 def test_prometheus_accepts_the_scrape_configuration():
@@ -98,6 +104,7 @@ def test_the_service_monitor_reaches_the_pods():
     assert monitor["selector"]["matchLabels"] == service["metadata"]["labels"]
     assert service["spec"]["selector"] == pod["metadata"]["labels"]
     assert endpoint["port"] == port["name"]
+    assert endpoint["honorLabels"]
     assert port["targetPort"] == pod["spec"]["containers"][0]["ports"][0]["name"]
 
 

@@ -30,5 +30,5 @@ def require(found: T | None, reason: str) -> T:
 def require_tool(name: str) -> str:
     """The path of a program that make has unpacked into .tools/, or that is on PATH or in /usr/sbin."""
     __tracebackhide__ = True
-    folders = [str(TOOLS / "prometheus"), *os.get_exec_path(), "/usr/sbin"]
+    folders = [str(TOOLS / "prometheus"), str(TOOLS / "alertmanager"), *os.get_exec_path(), "/usr/sbin"]
     return require(shutil.which(name, path=os.pathsep.join(folders)), f"needs {name}, which .ci/run installs")

@@ -13,6 +13,7 @@ from logsim.mining._shape import Template
 from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import Reading, TemplateCollector
+from logsim.serve.lookout import Findings
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 
@@ -49,10 +50,12 @@ class Books:
         self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now, is_behind)
         self.ledger.free_services()
 
-    def exposition(self) -> str:
+    def exposition(self, findings: Findings | None = None) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity
         registry = CollectorRegistry()
-        registry.register(TemplateCollector(lambda: Reading(self.ledger.snapshot, {}, 0, budget, capacity)))
+        labels = self.pipeline.decoder.labels.keys
+        reading = Reading(self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings())
+        registry.register(TemplateCollector(lambda: reading))
         return generate_latest(registry).decode()
 
     def metrics(self) -> list[Sample]:

@@ -17,16 +17,24 @@ Labels = dict[str, str]
 
 
 class Prometheus:
-    """Scrapes `targets` (host:port) as the job `logsim`, and evaluates the rules, every second.
+    """Scrapes `targets` (host:port) as the job `logsim`, and evaluates the rules, every second by default.
 
     It runs while the `with` block does. Prometheus takes about five seconds to make its first scrape.
     """
 
-    def __init__(self, folder: Path, targets: Iterable[str], rule_files: Iterable[Path | str] = ()) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        targets: Iterable[str],
+        rule_files: Iterable[Path | str] = (),
+        alertmanagers: Iterable[str] = (),
+        interval: str = "1s",
+    ) -> None:
         self.address = f"127.0.0.1:{free_port()}"
         self._folder = folder
         self._config = {
-            "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
+            "global": {"scrape_interval": interval, "evaluation_interval": interval},
+            "alerting": {"alertmanagers": [{"static_configs": [{"targets": list(alertmanagers)}]}]},
             "rule_files": [str(Path(file).resolve()) for file in rule_files],
             "scrape_configs": [{"job_name": "logsim", "static_configs": [{"targets": list(targets)}]}],
         }

@@ -35,6 +35,7 @@ class Series:
     leaves: float = NEVER
     service: str = "shop"
     labels: Mapping[str, str] = field(default_factory=dict)  # from `input.labels`
+    is_new: bool = False  # to this replica's lookout, for the hour after it was first seen
 
 
 @dataclass
@@ -47,13 +48,14 @@ class Replica:
     stalls: float = NEVER
     lag: Steps = field(default_factory=dict)
     budget: int = 5000
+    target_labels: Mapping[str, str] = field(default_factory=dict)
 
     def scrape(self, minute: float) -> dict[str, float]:
         samples, total = {}, 0
 
-        def show(name: str, value: float, **labels: str) -> None:
+        def show(name: str, value: float, /, **labels: str) -> None:
             assert f"logsim_{name}" in CATALOGUE
-            labels |= {"job": self.job, "instance": self.name}
+            labels |= {"job": self.job, "instance": self.name, **self.target_labels}
             samples[f"logsim_{name}{_braced(labels)}"] = value
 
         for series in self.series:
@@ -67,6 +69,12 @@ class Replica:
                 if id_ != "other":
                     show("template_info", 1, template_id=id_, template=series.text)
                     show("template_first_seen_timestamp_seconds", series.first_seen * 60, template_id=id_)
+                if id_ != "other" and series.level != "info":
+                    show("problem_first_seen_timestamp_seconds", series.first_seen * 60, **key)
+                if series.is_new and minute < min(series.first_seen + 60, series.superseded):
+                    show("new_problem_rate", max(series.rate.values()) / 60, **key, template=series.text)
+                for name in series.labels:
+                    show("label_info", 1, name=name)
                 if minute >= series.superseded:
                     show("template_superseded", 1, template_id=id_)
         show("series", sum(name.startswith("logsim_template_info") for name in samples))
