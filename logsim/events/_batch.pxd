@@ -1,5 +1,6 @@
 from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
 
 cpdef enum:
     LONGEST_MESSAGE = 16384  # bytes
@@ -11,6 +12,7 @@ cdef struct Event:
     double time  # NaN for none
     Text source  # for `Labels.source`
     unsigned int source_length, size
+    Digest layout  # if not 0, events with the same one differ only in their messages' digits and hex ids
 
 
 cdef class EventBatch:

@@ -21,7 +21,7 @@ cdef struct Layout:  # all that is known of a text without the values of its dig
 
 cdef struct Line:
     Span text  # without white space at its end
-    Digest key
+    Digest key  # once classified, 0 unless the layout has come before
     bint is_classified
     Layout layout
 

@@ -104,7 +104,10 @@ cdef class Classifier:
         if not self.known:
             return self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
         cdef Digest key = digest_of(copy, copy + length, True)
-        if is_same(key, line.key) or not self.look_up(key, &line.layout):
+        if not is_same(key, line.key) and self.look_up(key, &line.layout):
+            line.key = key
+        else:
+            line.key.low = 0
             self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
             pair = &self.known[key.low % PLACES & ~1]
             pair[1] = pair[0]

@@ -62,6 +62,7 @@ cdef class Columns:
         cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1)] source
         cdef unsigned char* stop = source
         cdef int place
+        cdef Span given = message
         if not can_be_seen(message):
             message = Span(NULL, NULL) if context.detail_count else context.line
             if not (context.detail_count or can_be_seen(message)):
@@ -71,6 +72,8 @@ cdef class Columns:
         if is_cut:  # JSON with no message has its keys as its first detail
             context.detail_count = message.start == message.end
         message = with_details(batch, context, message, &is_cut)
+        if message.start != given.start or message.end != given.end:
+            context.layout.low = 0
         if self.drop is not None and (self.is_dropped(context.line) or self.is_dropped(message)):
             return self.skip("dropped")
         batch.cut += is_cut
@@ -84,7 +87,7 @@ cdef class Columns:
             kept = <Text>memcpy(batch.allocate(stop - source), source, stop - source)
         cdef double time = context.moment.time if context.moment.trust else self.default_time
         batch.append()[0] = Event(
-            message.start, message.end - message.start, label, self.origin, time, kept, stop - source, 0
+            message.start, message.end - message.start, label, self.origin, time, kept, stop - source, 0, context.layout
         )
         return 0
 

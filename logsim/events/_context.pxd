@@ -1,5 +1,6 @@
 from logsim.events._clock cimport Clock, Moment
 from logsim.events._text cimport Span
+from logsim.scan._digests cimport Digest
 
 cdef enum:
     KNOWN_LABELS = 6
@@ -11,6 +12,7 @@ cdef enum:
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
     Span service, outer_service, line
     Moment moment
+    Digest layout  # of the message, or 0
     int level
     int least_level  # a failed request's, which no inner header lowers
     int envelopes, detail_count

@@ -26,6 +26,7 @@ cdef void start_context(Context* context, Span service, bint in_file) noexcept:
 cdef void enter(Context* context) noexcept:
     """What follows is a text of its own, with a first line of its own."""
     context.envelopes, context.line, context.in_file = context.envelopes + 1, Span(NULL, NULL), False
+    context.layout.low = 0
 
 
 cdef void note_service(Context* context, Span service) noexcept:

@@ -18,6 +18,7 @@ from logsim.events._pairs cimport *
 from logsim.events._syntax cimport *
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport Digest
 from logsim.scan._requests cimport first_status
 
 from logsim.events._syntax import objects_in
@@ -171,6 +172,9 @@ cdef class Reader:
             if header.traits & lexer.ENVELOPE and message.start < message.end:
                 context.envelopes += 1
                 return self.read_clean(rest, context)
+        # The line's layout fixes the message's, unless the header ends inside what could be a number or an id.
+        if message.end == line.end and (message.start == line.start or message.start[-1] not in b'-.'):
+            context.layout = Digest(entry.key.low, entry.key.high + (message.start - text.start))
         return self.read_message(text, message, layout, context)
 
     cdef Span apply_own_header(self, own, Header* header, Context* context) except *:
@@ -226,6 +230,7 @@ cdef class Reader:
         """`text` is the event's, from its header to the end of any lines below the message."""
         cdef bint has_header = layout.header.message != 0, has_details = context.detail_count > 0
         cdef bint has_more = layout.signs & LINE_BREAK and first_line(text, LINE_BREAK).end < text.end
+        cdef Span given = message
         cdef Text end = text.end if text.start <= message.start <= text.end else message.end, status
         if layout.message_kind == JSON and has_header and self.read_json(Span(message.start, end), context):
             return 0
@@ -252,6 +257,8 @@ cdef class Reader:
             note_status(context, status[0])
         if context.moment.trust:
             self.clock.nearby = context.moment.time
+        if message.start != given.start or message.end != given.end:
+            context.layout.low = 0
         return self.columns.add(self.batch, message, context)
 
     cdef Span before_fields(self, Span message, Text end, Header* header, Context* context) except *:

@@ -216,7 +216,7 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
         start += 1
     while n > start and m > start and a[n - 1].hash == b[m - 1].hash:
         n, m = n - 1, m - 1
-    if start < n and not across_outcomes and (a[start].traits | b[start].traits) & OUTCOME and n == m:
+    if start < n == m and not across_outcomes and (a[start].traits | b[start].traits) & OUTCOME:
         return None
     cdef bint in_step = n == m
     for i in range(start, n if in_step else 0):

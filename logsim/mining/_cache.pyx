@@ -16,6 +16,9 @@ from logsim.scan._prefilter cimport Prefilter
 
 cdef enum:
     MOST_INVALIDATIONS = 4096
+    LOOKAHEAD = 8  # events whose entries are on their way from memory
+
+cdef Digest UNKNOWN_LAYOUT = Digest(0, 0)
 
 cdef struct Invalidation:
     uint64_t signature, compared_bits
@@ -59,28 +62,37 @@ cdef class Cache:
         cdef Py_ssize_t place
         cdef list templates = [None] * batch.count
         for place in range(batch.count):
+            self.table.prefetch(batch.events[min(place + LOOKAHEAD, batch.count - 1)].layout)
             event = &batch.events[place]
-            templates[place] = seen(self.find(miner, event.message, event.message + event.length, event.label, now), now)
+            template = self.find(miner, event.message, event.message + event.length, event.layout, event.label, now)
+            templates[place] = seen(template, now)
         return templates
 
     def assign_one(self, miner, bytes message not None, double now):
-        return seen(self.find(miner, message, <Text>message + len(message), -1, now), now)
+        return seen(self.find(miner, message, <Text>message + len(message), UNKNOWN_LAYOUT, -1, now), now)
 
-    cdef inline Template find(self, miner, Text message, Text end, long long label, double now):
+    cdef inline Template find(self, miner, Text message, Text end, Digest known, long long label, double now):
         cdef bytes changed
         if not self.own_rules.may_match(message, end):
-            return self.look_up(miner, message, end, label, now)
+            return self.look_up(miner, message, end, known, label, now)
         found = miner.pin_or_message(message[:end - message].decode("utf-8", "replace"), now)
         if isinstance(found, Template):
             return found
         changed = (<str?>found).encode()
-        return self.look_up(miner, changed, <Text>changed + len(changed), label, now)
+        return self.look_up(miner, changed, <Text>changed + len(changed), UNKNOWN_LAYOUT, label, now)
 
-    cdef Template look_up(self, miner, Text message, Text end, long long label, double now):
-        self.masker.layout.read(message, end)
+    cdef Template look_up(self, miner, Text message, Text end, Digest known, long long label, double now):
+        """`known` is the reader's digest of the layout, if it has one. On a hit it spares reading the message."""
+        if known.low:
+            self.masker.layout.message, self.masker.layout.digest = message, known
+        else:
+            self.masker.layout.read(message, end)
         cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
         if self.is_valid(entry):
             return <Template>entry.value
+        if known.low:
+            self.masker.layout.read(message, end)
+            self.masker.layout.digest = known
         cdef Digest masked = self.masker.mask()
         cdef Template template
         cdef uint64_t signature

@@ -16,6 +16,7 @@ cdef class Table:
     cdef void* memory
     cdef Entry* entries
 
+    cdef void prefetch(self, Digest key) noexcept
     cdef Entry* get(self, Digest key) noexcept
     cdef Entry* put(self, Digest key, object value) noexcept
     cdef Entry* get_by_layout(self, Layout layout) noexcept

@@ -6,6 +6,7 @@ from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memset
 
 from logsim.scan._blur cimport LONGEST_LAYOUT, Window, add_window
+from logsim.scan._bytes cimport prefetch
 from logsim.scan._digests cimport is_same
 
 cdef enum:
@@ -31,6 +32,9 @@ cdef class Table:
         if self.memory:
             self.clear()
         PyMem_Free(self.memory)
+
+    cdef void prefetch(self, Digest key) noexcept:
+        prefetch(&self.entries[key.low % PLACES])
 
     cdef Entry* get(self, Digest key) noexcept:
         cdef Entry* entry = self.place_for(key)
