@@ -2,13 +2,16 @@
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
-from libc.math cimport NAN, floor, isnan
+from libc.math cimport INFINITY, NAN, floor, isnan
 from libc.stdint cimport uint64_t
-from libc.string cimport memset
+from libc.string cimport memcmp, memset
 
 from logsim.events._batch cimport Event, EventBatch
 from logsim.mining._shape cimport Template
+from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport digest_of
+
+cdef uint64_t OTHER_SOURCES = 0xC2B2AE3D27D4EB4FULL
 
 cdef struct Place:
     void* template  # its count keeps it alive
@@ -16,6 +19,23 @@ cdef struct Place:
     uint64_t detail  # stands for the minute and the source
     long long events, bytes
     double first, last
+    int sources  # in the place for a span's other sources, how many have a count of their own
+
+
+cdef bytes shared_fields(bytes source, Text theirs, Text their_end):
+    """`source`, with the fields emptied in which another differs. Each field comes after a byte with its length."""
+    cdef Text start = source
+    cdef Text ours = start
+    cdef Text end = start + len(source)
+    while ours < end:
+        if ours[0] and (theirs >= their_end or ours[0] != theirs[0] or memcmp(ours + 1, theirs + 1, ours[0])):
+            return source[:ours - start] + b"\0" + shared_fields(
+                source[ours + 1 + ours[0] - start:], theirs + 1 + theirs[0] if theirs < their_end else theirs, their_end
+            )
+        ours += 1 + ours[0]
+        if theirs < their_end:
+            theirs += 1 + theirs[0]
+    return source
 
 
 @cython.final
@@ -34,16 +54,25 @@ cdef class Tally:
 
     A detailed tally also keeps apart each minute and each source. There an event with no time takes `time`, which is
     that of the event before it.
+
+    The other arguments bound its size. Before `minutes_from` it keeps only hours apart, and before `hours_from` no
+    times. Past `most_sources` for one template, label and span of time, the rest share a count, whose source has only
+    the fields on which they agree.
     """
 
     cdef list counts
     cdef Place* places
-    cdef Py_ssize_t size
+    cdef Py_ssize_t size, used
     cdef bint detailed
+    cdef int most_sources
+    cdef double minutes_from, hours_from
     cdef public double time
 
-    def __cinit__(self, bint detailed=False):
+    def __cinit__(
+        self, bint detailed=False, double minutes_from=-INFINITY, double hours_from=-INFINITY, int most_sources=0
+    ):
         self.counts, self.detailed, self.time = [], detailed, NAN
+        self.minutes_from, self.hours_from, self.most_sources = minutes_from, hours_from, most_sources
         self.resize(64)
 
     def __dealloc__(self):
@@ -58,20 +87,24 @@ cdef class Tally:
         cdef Place* place
         cdef Count count
         cdef Py_ssize_t number
-        cdef uint64_t detail = 0
+        cdef uint64_t span = 0, detail = 0
         cdef double time
         if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
         for number in range(batch.count):
             template, event = templates[number], &batch.events[number]
             time = event.time
+            if 2 * self.used > self.size:
+                self.resize(2 * self.size)
             if self.detailed:
                 time = self.time = self.time if isnan(time) else time
-                detail = 0 if isnan(time) else <uint64_t><long long>floor(time / 60) * 2 + 1
+                detail = span = self.span_of(time)
                 if event.source_length:
                     detail ^= digest_of(event.source, event.source + event.source_length, False).low
             place = self.place_for(<void*>template, event.label, detail)
-            if place.template:
+            if not place.template and self.most_sources and detail != span:
+                place = self.place_for_new_source(<void*>template, event, span, detail)
+            if place.events:
                 place.events += 1
                 place.bytes += event.size
                 if time > place.last:
@@ -86,20 +119,44 @@ cdef class Tally:
             count.source = event.source[:event.source_length] if self.detailed else b""
             count.example = None if records is None else records.__getitem__(event.origin)
             self.counts.append(count)
-            place[0] = Place(<void*>template, event.label, len(self.counts) - 1, detail, 1, event.size, time, time)
-            if 2 * len(self.counts) > self.size:
-                self.resize(2 * self.size)
+            if not place.template:
+                self.claim(place, <void*>template, event.label, detail)
+            place.number, place.events, place.bytes = len(self.counts) - 1, 1, event.size
+            place.first = place.last = time
 
     def take(self):
         """The counts so far, in the order in which they began. The tally starts again."""
         cdef Count count
         counts, self.counts = self.counts, []
         for place in self.places[:self.size]:
-            if place.template:
+            if place.events:
                 count = counts[place.number]
                 count.events, count.bytes, count.first, count.last = place.events, place.bytes, place.first, place.last
         memset(self.places, 0, self.size * sizeof(Place))
+        self.used = 0
         return counts
+
+    cdef inline uint64_t span_of(self, double time) noexcept:
+        if isnan(time) or time < self.hours_from:
+            return 0
+        return <uint64_t><long long>(floor(time / 60) if time >= self.minutes_from else 60 * floor(time / 3600)) * 2 + 1
+
+    cdef Place* place_for_new_source(self, void* template, Event* event, uint64_t span, uint64_t detail) except NULL:
+        cdef Place* others = self.place_for(template, event.label, span ^ OTHER_SOURCES)
+        cdef Count count
+        if not others.template:
+            self.claim(others, template, event.label, span ^ OTHER_SOURCES)
+        if others.sources < self.most_sources:
+            others.sources += 1
+            return self.place_for(template, event.label, detail)
+        if others.events:
+            count = self.counts[others.number]
+            count.source = shared_fields(count.source, event.source, event.source + event.source_length)
+        return others
+
+    cdef inline void claim(self, Place* place, void* template, unsigned int label, uint64_t detail) noexcept:
+        place.template, place.label, place.detail = template, label, detail
+        self.used += 1
 
     cdef inline Place* place_for(self, void* template, unsigned int label, uint64_t detail) noexcept:
         cdef uint64_t key = (<uint64_t>template ^ <uint64_t>label << 20 ^ detail * 0xFF51AFD7ED558CCDULL) * 0x9E3779B97F4A7C15ULL >> 32

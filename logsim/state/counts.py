@@ -17,6 +17,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 from logsim.state.totals import Group, Key
 
+MOST_SOURCES = 8  # kept apart for one series and minute, in one partition and checkpoint
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
@@ -37,9 +38,10 @@ class Counts:
         """It adds its totals to `counters`."""
         self.series = SeriesTable(settings, store.series())
         self.size = 0  # the rows that `take` would return
+        self.backdated: list[Template] = []  # stored, but not yet handed on
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
         self._store, self._counters = store, counters
-        self._tallies: dict[Partition, Tally] = defaultdict(lambda: Tally(detailed=True))
+        self._tallies: dict[Partition, Tally] = defaultdict(lambda: Tally(True, *store.history.starts, MOST_SOURCES))
         self._source = lru_cache(1 << 14)(lambda packed: label_text(self._labels.source(packed).items()))
 
     def add(self, mined: Mined) -> None:
@@ -89,13 +91,24 @@ class Counts:
                 overlong += events * template.text.endswith(MORE)
                 templates.add(template)
         store = self._store
-        store.write_templates([template for template in templates if template.name])
         numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)))
+        self._backdate(templates)
         store.history.add(
             [(n, g[0], g[2]) for n, added in zip(numbers, groups.values(), strict=True) for g in added], now
         )
         self._counters["altered", "tail_masked"] += overlong
         return by_series
+
+    def _backdate(self, templates: set[Template]) -> None:
+        """The miner dates a template by the clock. Its heirs and other replicas must get its first event's own time."""
+        totals = self._store.totals
+        changed = {template for template in templates if template.name}  # the miner does not report its pins
+        for template in (template for template in templates if template.id in totals.moved_back):
+            if (first := max(min(totals.first_seen[template.id].values()), 0)) < template.first_seen:
+                template.first_seen = first
+                changed.add(template)
+                self.backdated.append(template)
+        self._store.write_templates(list(changed))
 
     def _known_before(self, templates: set[Template], groups: dict[Key, list[Group]], time: float) -> dict[str, float]:
         """The templates that are older than their first counts, since another replica or release knew them."""

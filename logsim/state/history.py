@@ -47,6 +47,11 @@ class History:
     def newest_event(self) -> float:
         return float(self._bounds["newest_event"])
 
+    @property
+    def starts(self) -> tuple[int, int]:
+        """From when it keeps minutes, and hours."""
+        return self._bounds["minutes_from"], self._bounds["hours_from"]
+
     def coverage(self) -> Coverage | None:
         return read_coverage(self._connection)
 

@@ -147,7 +147,8 @@ class Ledger:
 
     def take_changes(self) -> list[Template]:
         """The templates whose changes have been stored since the last call."""
-        changed, self._changed = self._changed, []
+        changed = self._changed + self._counts.backdated
+        self._changed, self._counts.backdated = [], []
         return changed
 
     def follow_clock(self, step: float) -> None:
@@ -184,15 +185,15 @@ class Ledger:
     def _snapshot(self, now: float) -> Snapshot:
         miner, own = self._pipeline.miner, self._counts.series.own
         every = [*own.items(), *self._counts.series.other.items()]
-        templates = filter(None, map(miner.get, {key[0] for key in own}))
-        counted = {t: self._store.totals.first_seen.get(t.current.id, {}) for t in templates}
-        by_id = {template.id: times for template, times in counted.items()}
+        templates = {key[0]: template for key in own if (template := miner.get(key[0]))}
+        counted = self._store.totals.first_seen
+        by_id = {key: counted.get(template.current.id, {}) for key, template in templates.items()}
         return Snapshot(
             time=now,
             baseline=self.baseline,
             counters=self.counters.totals.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
-            first_seen={t: min([t.current.first_seen, *times.values()]) for t, times in counted.items()},
+            first_seen={template: template.current.first_seen for template in templates.values()},
             series_first_seen={key: at for key in own if (at := by_id.get(key[0], {}).get(key[1:])) is not None},
             coverage=self._store.history.coverage(),
             held_events=sum(series.events for _, series in every if series.held_until),

@@ -19,7 +19,7 @@ _SORT_KEYS: dict[Sort, str] = {
     "notable": f"CASE WHEN {_IS_NEW} THEN 1 + 2 * max(level IN ('error', 'fatal')) ELSE 0 END + 2 * ({_IS_SURGING})",
     "count": "sum(events)",
     "recent": "sum(events)",  # then sorted again, by the history
-    "first_seen": "min(min(first_seen), (SELECT first_seen FROM templates WHERE id = template_id))",
+    "first_seen": "(SELECT first_seen FROM templates WHERE id = template_id)",
     "last_seen": "max(last_seen)",
     "level": f"max({_SEVERITY})",
     "service": "min(service)",

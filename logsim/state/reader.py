@@ -114,8 +114,8 @@ class Reader:
         condition, values = query.series_condition()
         by_id = defaultdict(list)
         for key, *row in self._rows(
-            """id, text, name, min(templates.first_seen, coalesce(counts.first_seen, templates.first_seen)),
-               coalesce(counts.last_seen, templates.last_seen), service, level, events""",
+            "id, text, name, templates.first_seen, coalesce(counts.last_seen, templates.last_seen), "
+            "service, level, events",
             f"templates LEFT JOIN counts ON template_id = id AND {condition} WHERE {_IS_WANTED}",
             ids=ids,
             **values,
@@ -131,7 +131,7 @@ class Reader:
                 services[service] += events
                 levels[level] += events
         lines = [(key, service, level) for *_, service, level, _ in rows]
-        text, name, first_seen = *rows[0][:2], min(row[2] for row in rows)
+        text, name, first_seen = rows[0][:3]
         return Summary(
             id=key,
             template=text,

@@ -64,6 +64,7 @@ class _Total:
 class Totals:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.first_seen: dict[str, FirstSeen] = {}  # by template
+        self.moved_back: set[str] = set()  # the templates in which the last `add` set a first-seen time
         self._connection = connection
         (self._last_number,) = connection.execute("SELECT value FROM meta WHERE key = 'last_number'").fetchone()
         self._pruned_at, self._pruned_number = -float(PRUNE_EVERY), self._last_number
@@ -93,6 +94,7 @@ class Totals:
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
         self._recall(earlier)
+        self.moved_back = earlier
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
         return numbers

@@ -189,6 +189,22 @@ def test_times_spread_over_years_leave_a_bounded_history(connection):
     assert one(connection, "SELECT min(start) FROM history") >= START - 30 * DAY
 
 
+def test_old_times_and_many_pods_make_few_rows_and_keep_what_the_pods_share(connection):
+    books = Books(connection, START)
+    books.count(["Cache warmed"], START)
+    books.checkpoint(START)
+    old = [*range(START - 400 * DAY, START - 100 * DAY, DAY), *range(START - 3 * DAY, START - 3 * DAY + 2 * HOUR, 30)]
+    books.count(["Cache warmed"] * len(old), START, times=old)
+    books.count([record("Disk checked", pod=f"p{n}", app_version="1.5.0", host=f"h{n % 2}") for n in range(500)], START)
+    assert books.ledger._counts.size == 1 + 2 + 9
+    books.checkpoint(START)
+    assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 3 * HOUR, HOUR)) == [120, 120]
+    warmed, disk = StoredHistory(connection).details([template_id("Cache warmed")]), template_id("Disk checked")
+    assert warmed[0].seen[0].first == old[0]
+    events, values = StoredHistory(connection).details([disk])[0].seen[0].origins.between(0, START + 1)
+    assert (events, values["version", "1.5.0"], values["host", "h0"], values["pod", "p8"]) == (500, 500, 4, 0)
+
+
 def test_a_clock_set_forward_deletes_nothing(connection):
     books = Books(connection, START)
     for now, time in ((START, START), (START + 400 * DAY, START + MINUTE)):
@@ -250,6 +266,15 @@ def test_a_template_that_another_replica_knew_is_as_old_in_its_first_series_here
         books.checkpoint(START)
     first_seen = {key[1]: time for key, time in books.ledger.snapshot.series_first_seen.items()}
     assert first_seen == {"shop": START - DAY, "till": START}
+
+
+def test_a_templates_first_event_dates_it_for_other_replicas_and_after_a_restart(connection):
+    books = Books(connection, START)
+    for time in (START - HOUR, START - DAY):
+        books.count(["Cache warmed"], START, times=[time])
+        books.checkpoint(START)
+        assert books.ledger.take_changes()[-1].first_seen == time
+    assert list(Books(connection, START).ledger.snapshot.first_seen.values()) == [START - DAY]
 
 
 def test_labels_reach_the_metrics_and_outlive_a_restart(connection):
