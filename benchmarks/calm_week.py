@@ -40,7 +40,7 @@ def _job(random: Random, minutes: int, every: int, first: int, length: int, jitt
     return {start + minute: size for start, size in runs for minute in range(length)}
 
 
-def _statements(random: Random, number: int, minutes: int) -> list[tuple[str, Rate]]:
+def _statements(random: Random, number: int, minutes: int, has_rare: bool) -> list[tuple[str, Rate]]:
     load, size = _traffic(random, minutes), 10 ** random.uniform(1, 3)
 
     def following(share: float) -> Rate:
@@ -54,8 +54,11 @@ def _statements(random: Random, number: int, minutes: int) -> list[tuple[str, Ra
 
     statements = [("info", following(rank**-1.5)) for rank in range(1, 11)]
     statements += [("warn", following(0.02)), ("warn", following(0.002)), ("error", following(0.001))]
-    statements += [("info", lambda minute: 2), ("warn", rare(30, clump=8)), ("error", rare(12, clump=3))]
-    statements += [(level, rare(10 ** random.uniform(-1, 0.5))) for level in ["info"] * 12 + ["warn"] * 3 + ["error"]]
+    statements.append(("info", lambda minute: 2))
+    if has_rare:
+        levels = ["info"] * 12 + ["warn"] * 3 + ["error"]
+        statements += [("warn", rare(30, clump=8)), ("error", rare(12, clump=3))]
+        statements += [(level, rare(10 ** random.uniform(-1, 0.5))) for level in levels]
     if number % 2:
         runs = _job(random, minutes, 60, random.randrange(60), 3, 1)
         statements += [
@@ -71,11 +74,12 @@ def _statements(random: Random, number: int, minutes: int) -> list[tuple[str, Ra
     return statements
 
 
-def calm_week(seed: int, days: int = 7, services: int = SERVICES) -> MemoryHistory:
+def calm_week(seed: int, days: int, has_rare: bool) -> MemoryHistory:
+    """With `has_rare`, each service also has lines that come seldom and in clumps, errors among them."""
     random, minutes = Random(seed), days * 24 * HOUR // MINUTE
     tracks: dict[Series, Tracks] = {}
-    for number in range(services):
-        for place, (level, rate) in enumerate(_statements(random, number, minutes)):
+    for number in range(SERVICES):
+        for place, (level, rate) in enumerate(_statements(random, number, minutes, has_rare)):
             series = Series(f"line {number}.{place}", f"service-{number}", level)
             for minute in range(minutes):
                 if (mean := rate(minute)) and (events := poisson(random, mean)):

@@ -13,6 +13,7 @@ from collections import Counter
 from itertools import pairwise
 from pathlib import Path
 from random import Random
+from statistics import mean
 
 import click
 
@@ -21,8 +22,6 @@ from logsim.analysis.change import Change, Line
 from logsim.analysis.detector import find_changes
 from logsim.analysis.window import Window
 from logsim.history.source import DAY, HOUR, Counts, Coverage, Details, Seen, Selection, Series
-
-DAYS = 14
 
 
 def diff(old: Path, new: Path) -> dict:
@@ -55,10 +54,10 @@ def print_halves(folder: Path) -> None:
             print(f"failing changes from the baseline's {old.name} half to its {new.name}: {dict(failing)}")
 
 
-def alarms_by_day(seed: int) -> list[list[Change]]:
+def alarms_by_day(seed: int, length: int, has_rare: bool) -> list[list[Change]]:
     """Asks about each hour when it ends. A change that goes on from the hour before is the same alarm."""
-    history, days, ongoing = calm_week(seed, DAYS), [[] for _ in range(DAYS)], set[Line]()
-    for end in range(START + 2 * HOUR, START + DAYS * DAY + 1, HOUR):
+    history, days, ongoing = calm_week(seed, length, has_rare), [[] for _ in range(length)], set[Line]()
+    for end in range(START + 2 * HOUR, START + length * DAY + 1, HOUR):
         found = find_changes(history, Window(end - HOUR, end, Coverage(START, end, START)))
         days[(end - START - 1) // DAY] += [change for change in found if change.line not in ongoing]
         ongoing = {change.line for change in found}
@@ -66,14 +65,12 @@ def alarms_by_day(seed: int) -> list[list[Change]]:
 
 
 def print_calm_weeks(seeds: range) -> None:
-    print(
-        "\nFalse alarms a day\n\n| seed | day 1 | days 2 to 7 | of which new lines | days 8 to 14 |\n|---|---|---|---|---|"
-    )
-    for seed in seeds:
-        days = alarms_by_day(seed)
-        first, second = ([change for day in week for change in day] for week in (days[1:7], days[7:]))
-        new = sum(change.change == "new" for change in first)
-        print(f"| {seed} | {len(days[0])} | {len(first) / 6:.1f} | {new / 6:.1f} | {len(second) / 7:.1f} |")
+    print("\nFalse alarms a day\n\n| logs | seed | day 1 | days 2 to 7 | days 8 to 14 |\n|---|---|---|---|---|")
+    for name, length, has_rare in (("rhythms and jobs", 7, False), ("with rare lines", 14, True)):
+        for seed in seeds:
+            days = list(map(len, alarms_by_day(seed, length, has_rare)))
+            means = (f"{mean(part):.1f}" if part else "" for part in (days[1:7], days[7:]))
+            print(f"| {name} | {seed} | {days[0]} |", " | ".join(means), "|")
 
 
 class Busy:
@@ -93,7 +90,10 @@ class Busy:
         rows = [
             Counts(
                 s,
-                [poisson(self._random, (all + 9 * late * (int(s.template_id) % 101 == 0)) / 6) for all, late in spans],
+                [
+                    poisson(self._random, (length + 9 * late * (int(s.template_id) % 101 == 0)) / 6)
+                    for length, late in spans
+                ],
             )
             for s in filter(selection.holds, self._series)
         ]
