@@ -34,7 +34,7 @@ groups:
       # What a replica calls new, unless another knew it. last_over_time carries an alert through a restart.
       - record: instance_template:logsim_new_problems:rate
         expr: |
-          last_over_time(logsim_new_problem_rate[5m])
+          last_over_time(logsim_new_problem_rate[10m])
           unless on (job, template_id, service, level, cluster, environment, namespace)
             time() - last_over_time(logsim_problem_first_seen_timestamp_seconds[1h]) > 3600
           unless on (job, template_id) last_over_time(logsim_template_superseded[1h])
@@ -42,10 +42,10 @@ groups:
       - record: job_template:logsim_new_problems:rate
         expr: |
           sum without (instance) (
-            instance_template:logsim_new_problems:rate and on (job) last_over_time(logsim_label_info[5m])
+            instance_template:logsim_new_problems:rate and on (job) last_over_time(logsim_label_info[10m])
           )
           or sum by (job, template_id, service, level, template) (
-            instance_template:logsim_new_problems:rate unless on (job) last_over_time(logsim_label_info[5m])
+            instance_template:logsim_new_problems:rate unless on (job) last_over_time(logsim_label_info[10m])
           )
 
       - alert: LogsimNewErrorTemplate

@@ -33,7 +33,7 @@ def test_the_rules_run_as_often_as_these_tests_run_them():
 
 def test_a_new_error_pages_once_with_its_text_and_through_a_restart(tmp_path):
     error = Series("lost <b>order</b> <NUM>", {20: 2, 20.5: 0}, "error", first_seen=20, is_new=True)
-    replicas = pair(error, Series("hello", {20: 5}, first_seen=20), baseline=0, away=(30, 32))
+    replicas = pair(error, Series("hello", {20: 5}, first_seen=20), baseline=0, away=(30, 38))
     for replica in replicas:
         replica.target_labels = {"node": replica.name}
     annotations = {
@@ -43,7 +43,7 @@ def test_a_new_error_pages_once_with_its_text_and_through_a_restart(tmp_path):
     check(
         tmp_path,
         replicas,
-        *(firing(minute, NEW, about(error.text, "error"), **annotations) for minute in (21, 31, 32.5, 79)),
+        *(firing(minute, NEW, about(error.text, "error"), **annotations) for minute in (21, 37, 38.5, 79)),
         firing(81, NEW),
         has_fired(81, NEW),
     )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 
+from logsim.events.decoder import ALTER_REASONS
 from tests.support import require, require_tool
 from tests.support.brokers import NEEDS_FULL_BROKER, unique_name
 from tests.support.daemon import DaemonProcess
@@ -328,7 +329,7 @@ def skipped(panel, stack):
 
 @checks("health", "Altered events")
 def altered(panel, stack):
-    assert panel.lines(HOUR) == near({"cut": 0, "tail_masked": 0, "undecodable": EVENTS[CROWDED_OUT]})
+    assert panel.lines(HOUR) == near(dict.fromkeys(ALTER_REASONS, 0) | {"undecodable": EVENTS[CROWDED_OUT]})
 
 
 @checks("health", "Evictions")

@@ -3,9 +3,11 @@
 They run SPEED times faster than life. The rules' durations are divided by that, and so are counters, which keeps rates.
 """
 
+import json
 import time
 from collections import Counter
 from random import Random
+from urllib.request import ProxyHandler, Request, build_opener
 
 from logsim.serve.lookout import Lookout
 from logsim.state.database import writing
@@ -70,7 +72,7 @@ def play(folder, rules):
 
 def test_each_trouble_and_the_outage_make_one_notification_for_each_service(tmp_path):
     alerts, notifications = play(tmp_path, RULES.read_text())
-    print(f"{len(alerts)} alerts, {len(notifications)} notifications")
+    print(f"{len(alerts)} alerts, {len(notifications)} notifications:", Counter(alert["service"] for alert in alerts))
     told = {notification["title"].partition(":")[0]: notification for notification in notifications}
     expected = {
         "search (production)": ["New error in search: Shard <NUM> is not assigned"],
@@ -88,6 +90,11 @@ def test_each_trouble_and_the_outage_make_one_notification_for_each_service(tmp_
     assert Counter(each["title"].partition(":")[0] for each in notifications) == dict.fromkeys(expected, 1)
     for place, summaries in expected.items():
         assert [summary for summary in summaries if summary not in told[place]["fallback"]] == []
+    in_outage = ("postgres", "checkout", "payments", "gateway")
+    others = [alert for alert in alerts if alert["service"] not in in_outage]
+    assert len([alert for alert in others if "template" in alert]) == 6
+    # A new error can raise its service's share too.
+    assert {alert["service"] for alert in others if "template" not in alert} <= {"images", "billing", "auth"}
     # The route has held back the outage's surges and silences.
     assert {"LogsimTemplateSurge", "LogsimTemplateSilent"} <= {
         a["alertname"] for a in alerts if a["service"] == "checkout"
@@ -95,3 +102,21 @@ def test_each_trouble_and_the_outage_make_one_notification_for_each_service(tmp_
     assert told["postgres (production)"]["title"] == "postgres (production): 2 alerts from the logs"
     assert "<" not in told["auth (staging)"]["text"]
     assert "&lt;NUM&gt;" in told["auth (staging)"]["text"]
+
+
+def test_health_alerts_have_their_own_notification_and_a_long_list_is_cut(tmp_path):
+    def alert(name, summary, **labels):
+        return {"labels": {"alertname": name, "job": "logsim", **labels}, "annotations": {"summary": summary}}
+
+    silent = [alert("LogsimTemplateSilent", f"Gone silent: {n}", template_id=str(n), level="info") for n in range(12)]
+    body = json.dumps([alert("LogsimDown", "logsim is down"), *silent]).encode()
+    with alertmanager(tmp_path, SPEED) as (address, notifications):
+        request = Request(f"http://{address}/api/v2/alerts", body, {"Content-Type": "application/json"})
+        build_opener(ProxyHandler({})).open(request).close()
+        wait_until(lambda: len(notifications) == 2, 60, "two notifications")
+    told = {notification["title"]: notification["fallback"] for notification in notifications}
+    assert told.keys() == {"logsim is down", "Unknown service: 12 alerts from the logs"}
+    assert "logsim changes" not in told["logsim is down"]
+    listed = told["Unknown service: 12 alerts from the logs"]
+    assert listed.count("Gone silent") == 10
+    assert "These are 10 of 12." in listed
