@@ -42,6 +42,20 @@ class Change:
     surprise: float  # about -ln of the probability that chance would do this
     importance: float = 0
 
+    @classmethod
+    def of(cls, kind: Kind, line: Line, text: str, before: int, after: int, surprise: float) -> "Change":
+        key, service, level = line
+        return cls(
+            change=kind,
+            id=key,
+            template=text,
+            service=service,
+            level=level,
+            before=before,
+            after=after,
+            surprise=surprise,
+        )
+
     @property
     def line(self) -> Line:
         return Line(self.id, self.service, self.level)

@@ -169,16 +169,8 @@ class _Search:
 
     def _change(self, kind: Kind, line: Line, found: float, baseline: slice) -> Change:
         counts = self._comparison.counts[line]
-        return Change(
-            change=kind,
-            id=line.template_id,
-            template=self._texts[line.template_id],
-            service=line.service,
-            level=line.level,
-            before=sum(counts[baseline]),
-            after=sum(counts[self._comparison.window]),
-            surprise=found,
-        )
+        before, after = sum(counts[baseline]), sum(counts[self._comparison.window])
+        return Change.of(kind, line, self._texts[line.template_id], before, after, found)
 
 
 def _rounded(rate: float) -> float:

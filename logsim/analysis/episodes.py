@@ -130,7 +130,7 @@ class Course:
             expected = [per_second * seconds for seconds in timeline.seconds[bins]]
             return any(score >= least for score in self._scores(bins, ratio, expected))
 
-        hours = [ago for ago in (HOUR, 2 * HOUR) if end - ago > timeline.window.coverage.start]
+        hours = [ago for ago in (HOUR, 2 * HOUR) if start - ago >= timeline.window.coverage.start]
         is_hourly = end - start <= HOUR / 2 and hours and all(happened(ago, 5 * MINUTE) for ago in hours)
         return bool(is_hourly) or any(happened(days * DAY, 20 * MINUTE) for days in range(1, 8))
 

@@ -142,16 +142,9 @@ class _Pair:
 
     def _change(self, kind: Kind, line: Line, found: float, onset: float | None) -> Change:
         before, after = sum(self._old.get(line, ())), sum(self._new.get(line, ()))
-        return Change(
-            change=kind,
-            id=line.template_id,
-            template=self._texts[line.template_id],
-            service=line.service,
-            level=line.level,
-            onset=(onset or self._onset(0)) if self._after.seconds else None,
-            before=before,
-            after=after,
-            before_rate=round(MINUTE * before / self._before.seconds, 3) if self._before.seconds else None,
-            after_rate=round(MINUTE * after / self._after.seconds, 3) if self._after.seconds else None,
-            surprise=found,
-        )
+        change = Change.of(kind, line, self._texts[line.template_id], before, after, found)
+        if self._before.seconds:
+            change.before_rate = round(MINUTE * before / self._before.seconds, 3)
+        if self._after.seconds:
+            change.onset, change.after_rate = onset or self._onset(0), round(MINUTE * after / self._after.seconds, 3)
+        return change

@@ -219,6 +219,11 @@ def test_an_hourly_job_is_no_surge(level, end):
     assert changes(shop() | {("db", level, "Row exported"): lambda minute: 300 * (10 <= minute % 60 < 13)}, end) == []
 
 
+def test_an_hourly_job_whose_first_run_is_cut_off_is_no_surge():
+    job = {("db", "info", "Row exported"): lambda minute: 300 * ((minute + 3) % 60 < 4)}
+    assert changes(shop() | job, end=150, since=90) == []
+
+
 @pytest.mark.parametrize(("size", "kind"), [(10, "up"), (0, "gone")])
 def test_an_hourly_job_that_swells_or_stops_is_a_change(size, kind):
     def job(minute):
