@@ -131,7 +131,8 @@ class Course:
             return any(score >= least for score in self._scores(bins, ratio, expected))
 
         hours = [ago for ago in (HOUR, 2 * HOUR) if start - ago >= timeline.window.coverage.start]
-        is_hourly = end - start <= HOUR / 2 and hours and all(happened(ago, 5 * MINUTE) for ago in hours)
+        longest = HOUR / 2 if self._claim.rises else HOUR  # a job's run, or the pause between two
+        is_hourly = end - start <= longest and hours and all(happened(ago, 5 * MINUTE) for ago in hours)
         return bool(is_hourly) or any(happened(days * DAY, 20 * MINUTE) for days in range(1, 8))
 
     def _described(self, run: Run, whole: Run, found: float) -> Episode:
