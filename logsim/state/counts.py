@@ -17,7 +17,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 from logsim.state.totals import Group, Key
 
-MOST_SOURCES = 8  # kept apart for one series and minute, in one partition and checkpoint
+MOST_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,

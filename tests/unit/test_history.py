@@ -196,13 +196,13 @@ def test_old_times_and_many_pods_make_few_rows_and_keep_what_the_pods_share(conn
     old = [*range(START - 400 * DAY, START - 100 * DAY, DAY), *range(START - 3 * DAY, START - 3 * DAY + 2 * HOUR, 30)]
     books.count(["Cache warmed"] * len(old), START, times=old)
     books.count([record("Disk checked", pod=f"p{n}", app_version="1.5.0", host=f"h{n % 2}") for n in range(500)], START)
-    assert books.ledger._counts.size == 1 + 2 + 9
+    assert books.ledger._counts.size == 1 + 2 + 4
     books.checkpoint(START)
     assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 3 * HOUR, HOUR)) == [120, 120]
     warmed, disk = StoredHistory(connection).details([template_id("Cache warmed")]), template_id("Disk checked")
     assert warmed[0].seen[0].first == old[0]
     events, values = StoredHistory(connection).details([disk])[0].seen[0].origins.between(0, START + 1)
-    assert (events, values["version", "1.5.0"], values["host", "h0"], values["pod", "p8"]) == (500, 500, 4, 0)
+    assert (events, values["version", "1.5.0"], values["host", "h0"], values["pod", "p8"]) == (500, 500, 2, 0)
 
 
 def test_a_clock_set_forward_deletes_nothing(connection):
