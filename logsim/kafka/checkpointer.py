@@ -45,7 +45,7 @@ class Checkpointer:
         self.is_full = False
         self.member = GroupMember(clients, topics, self)
         self._clients, self._topics, self._ledger, self._pacer = clients, topics, ledger, pacer
-        self._interval = interval
+        self._interval, self._renewals = interval, topics.renewals
         self._owned: dict[Partition, _Owned] = {}
         self._starts = Starts(clients, topics, ledger.state_id)
         self._confirmations = Confirmations(ledger)
@@ -68,7 +68,8 @@ class Checkpointer:
             self._follow_up()
             if was_waiting or not self._is_waiting():  # no confirmation is about to renew the snapshot
                 self._expose({})
-        if time.monotonic() >= self.member.rejoin_at:
+        if time.monotonic() >= self.member.rejoin_at or self._renewals != self._topics.renewals:
+            self._renewals = self._topics.renewals
             self.leave()
             self.member.close()
             self._commits = Commits(self._clients, self._confirmations.on_committed)

@@ -22,6 +22,8 @@ Client = TypeVar("Client")
 
 _DEFAULTS = {
     "client.id": "logsim",
+    # librdkafka's own return to the bootstrap addresses can leave a client with no broker for good. See `Topics`.
+    "metadata.recovery.strategy": "none",
     "reconnect.backoff.max.ms": 2000,
     "topic.metadata.refresh.interval.ms": 3000,  # how soon a new topic or partition is found
 }

@@ -71,11 +71,19 @@ class Sharing:
         self._asked_partitions: Future[list[int]] | None = None
         self._next_try = 0.0  # this and the next are on the monotonic clock
         self._last_progress = math.inf
-        self._producer = clients.producer()
-        self._consumer = clients.consumer({"auto.offset.reset": "error", "enable.partition.eof": True})
+        self._make_clients()
+
+    def _make_clients(self) -> None:
+        self._renewals = self._topics.renewals
+        self._producer = self._clients.producer()
+        self._consumer = self._clients.consumer({"auto.offset.reset": "error", "enable.partition.eof": True})
 
     def receive(self, now: float) -> None:
         """Waits a little only while it is not yet warm."""
+        if self._renewals != self._topics.renewals:
+            self.close()
+            self._make_clients()
+            self._unread, self._in_topic, self._next_try = None, {}, 0
         try:
             if self._asked_partitions and self._asked_partitions.done():
                 answer, self._asked_partitions = self._asked_partitions, None

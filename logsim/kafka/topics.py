@@ -22,6 +22,7 @@ TIMEOUT = 5  # seconds for one request
 LEAST_ID_TIMEOUT = 0.5
 AVOID_SILENT_FOR = 30  # seconds
 MOST_DRAWS = 8
+RENEW_AFTER = 60  # seconds without an answer
 _NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA"
 _SILENCE = (KafkaError._TIMED_OUT, KafkaError._TIMED_OUT_QUEUE, KafkaError._TRANSPORT)
 
@@ -46,7 +47,9 @@ def _id_in(answer: Future[Any]) -> str | KafkaError:
 class Topics:
     def __init__(self, clients: Clients) -> None:
         self._clients = clients
+        self.renewals = 0  # when it rises, the other clients should be made anew too
         self._admin = clients.admin()
+        self._renewed_at, self._is_renewed = time.monotonic(), False
         self._threads = ThreadPoolExecutor(3, "ask-kafka")
         self._id_timeout = LEAST_ID_TIMEOUT
         self._silent_at: dict[int, float] = {}  # by broker
@@ -99,8 +102,16 @@ class Topics:
         return ids
 
     def _metadata(self, topic: str | None) -> ClusterMetadata:
-        metadata = self._admin.list_topics(topic, timeout=TIMEOUT)
+        """After a long silence the brokers may have moved, and only a new client asks the bootstrap addresses."""
+        try:
+            metadata = self._admin.list_topics(topic, timeout=TIMEOUT)
+        except KafkaException:
+            if time.monotonic() > max(self._clients.answered_at, self._renewed_at) + RENEW_AFTER:
+                self._admin, self._renewed_at, self._is_renewed = self._clients.admin(), time.monotonic(), True
+            raise
         self._clients.answered_at = time.monotonic()
+        if self._is_renewed:
+            self.renewals, self._is_renewed = self.renewals + 1, False
         return metadata
 
     def partitions(self, topic: str) -> list[int]:

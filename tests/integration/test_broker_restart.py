@@ -1,4 +1,5 @@
 from tests.support.daemon import NEW_PROTOCOL, DaemonProcess
+from tests.support.waiting import free_port
 
 
 def test_it_waits_for_a_broker_that_is_not_there_yet_or_restarts(own_kafka, tmp_path):
@@ -24,3 +25,16 @@ def test_it_waits_for_a_broker_that_is_not_there_yet_or_restarts(own_kafka, tmp_
             daemon.wait_for_events(2500)
             daemon.wait_for(lambda group=daemon.group: own_kafka.committed(group, "logs") == 2500, "the commit")
             assert (daemon.status("/readyz"), daemon.value("logsim_events_total")) == (200, 2500)
+
+
+def test_it_finds_a_broker_that_has_moved_to_another_of_its_addresses(own_kafka, tmp_path):
+    own_kafka.produce(own_kafka.start().create_topic(name="logs"), ["before the move"] * 10)
+    port = free_port()
+    daemon = DaemonProcess(f"{own_kafka.address},127.0.0.1:{port}", "logs", tmp_path, args=["--sharing-topic=shared"])
+    with daemon.patched("import logsim.kafka.topics as topics; topics.RENEW_AFTER = 3"):
+        daemon.wait_for_events(10)
+        own_kafka.kill()
+        own_kafka.port, own_kafka.address = port, f"127.0.0.1:{port}"
+        own_kafka.start().produce("logs", ["after the move"] * 5)
+        daemon.wait_for_events(15)
+        daemon.wait_for(lambda: daemon.log.count("templates through shared") > 1, "it to share again")

@@ -26,6 +26,7 @@ class Cluster:
     """Stands in for `Topics`, and for a consumer's question about commits."""
 
     def __init__(self) -> None:
+        self.renewals = 0
         self.commits = {partition: TopicPartition(*partition) for partition in PARTITIONS}
         self.owners: dict[tuple[str, int], Member] = {}
 
