@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import exp, pi, sin, sqrt
 from random import Random
 
-from logsim.history.in_memory import MemoryHistory, Tracks
+from logsim.history.in_memory import MemoryHistory, SeriesEvents
 from logsim.history.source import DAY, HOUR, MINUTE, Series
 
 START = 20_000 * DAY  # a midnight
@@ -77,12 +77,12 @@ def _statements(random: Random, number: int, minutes: int, has_rare: bool) -> li
 def calm_week(seed: int, days: int, has_rare: bool) -> MemoryHistory:
     """With `has_rare`, each service also has lines that come seldom and in clumps, errors among them."""
     random, minutes = Random(seed), days * 24 * HOUR // MINUTE
-    tracks: dict[Series, Tracks] = {}
+    counted: dict[Series, SeriesEvents] = {}
     for number in range(SERVICES):
         for place, (level, rate) in enumerate(_statements(random, number, minutes, has_rare)):
             series = Series(f"line {number}.{place}", f"service-{number}", level)
             for minute in range(minutes):
                 if (mean := rate(minute)) and (events := poisson(random, mean)):
                     start = START + minute * MINUTE
-                    tracks.setdefault(series, Tracks()).add(events, start, start + 59, {})
-    return MemoryHistory(tracks, {series.template_id: (series.template_id, None) for series in tracks})
+                    counted.setdefault(series, SeriesEvents()).add(events, start, start + 59, {})
+    return MemoryHistory(counted, {series.template_id: (series.template_id, None) for series in counted})

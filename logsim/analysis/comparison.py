@@ -10,14 +10,14 @@ from typing import TypeVar
 
 from logsim.analysis.chance import is_beyond
 from logsim.analysis.change import Line
-from logsim.analysis.gravity import FAILING_LEVELS
+from logsim.analysis.severity import FAILING_LEVELS
 from logsim.history.source import Counts
 
 FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
-FEWEST_FOR_A_WITNESS = 10  # events before, for a count to say how traffic has moved
-MOST_WITNESSES = 25
+FEWEST_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
+MOST_REFERENCES = 25
 OUTWEIGHS = 2  # times
-STEADY_WITHIN = 2  # times the median witness's growth
+STEADY_WITHIN = 2  # times the median reference's growth
 
 Key = TypeVar("Key", bound=Hashable)
 
@@ -83,12 +83,14 @@ class Comparison:
         before, steady = sum(counts[baseline]), self._steady[service]
         peers = _less(self._traffic.get(service, []), steady.get(line))
         others = _less(self._system, self._steady_services.get(service))
-        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= FEWEST_FOR_A_WITNESS), self.sizes)
+        nearest = next(
+            (sizes for sizes in (peers, others) if sum(sizes[baseline]) >= FEWEST_FOR_A_REFERENCE), self.sizes
+        )
         measures = [self.sizes, nearest]
         if line.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
             measures.insert(1, others)  # the line is most of its service's traffic, and the rest may be heartbeats
         yield Claim(line, rises, False, baseline, before, measures)
-        if nearest is peers and line in steady and sum(others[baseline]) >= FEWEST_FOR_A_WITNESS:
+        if nearest is peers and line in steady and sum(others[baseline]) >= FEWEST_FOR_A_REFERENCE:
             claim = Claim(line, rises, True, baseline, before, [self.sizes, others])
             traffic = self._traffic[service]
             usual, pairs = sum(traffic[baseline]), zip(traffic[self.window], claim.growths()[self.window], strict=True)
@@ -123,11 +125,11 @@ class Comparison:
     def _steady_among(self, counts: Mapping[Key, list[int]]) -> dict[Key, list[int]]:
         """The busiest counts that grew about as the median one did. A flood or a silence in a few moves nothing."""
         before = {key: events for key, row in counts.items() if (events := sum(row[self.recent]))}
-        busiest = sorted(before, key=lambda key: -before[key])[:MOST_WITNESSES]
+        busiest = sorted(before, key=lambda key: -before[key])[:MOST_REFERENCES]
         growths = {
             key: (sum(counts[key][self.window]) + 0.5) / (before[key] + 0.5)
             for key in busiest
-            if before[key] >= FEWEST_FOR_A_WITNESS
+            if before[key] >= FEWEST_FOR_A_REFERENCE
         }
         if not growths:
             return {}

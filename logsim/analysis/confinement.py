@@ -6,7 +6,7 @@ from math import inf
 
 from logsim.analysis.change import Change, Line, Place
 from logsim.analysis.comparison import Comparison
-from logsim.analysis.gravity import DISASTER, gravity
+from logsim.analysis.severity import DISASTER, severity
 from logsim.events.labels import OTHER_VALUE
 from logsim.history.source import Details, Seen
 
@@ -48,7 +48,7 @@ def places(
         return []
     service = [series for peer in peers for series in seen.get(peer, ())]
     usual_total, usual = _mix(service, -inf, span[1])
-    is_telling = gravity(line.level, text) >= DISASTER  # even of one event
+    is_telling = severity(line.level, text) >= DISASTER  # even of one event
     found = []
     for (key, value), count in values.items():
         share, usual_share = 1 - (total - count) / events, usual[key, value] / max(usual_total, 1)

@@ -7,10 +7,10 @@ from logsim.analysis.chance import departures, least_surprise, surprise
 from logsim.analysis.change import Change, Kind, Line
 from logsim.analysis.comparison import FEWEST_FOR_A_RATE, Claim, Comparison, by_line, summed
 from logsim.analysis.confinement import peers_of, places, seen_by_line
-from logsim.analysis.episodes import Course, Episode, Timeline
-from logsim.analysis.gravity import Caution, caution
+from logsim.analysis.episodes import Episode, EpisodeSearch, Timeline
 from logsim.analysis.importance import ranked
 from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.severity import Thresholds, thresholds_for
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
 from logsim.history.source import HOUR, MINUTE, LabelPairs, Seen, Selection, Source
@@ -88,8 +88,8 @@ class _Search:
         holds = self._selection.holds
         return {line: kept for line, series in lines.items() if (kept := [s for s in series if holds(s.series)])}
 
-    def _caution(self, line: Line) -> Caution:
-        return caution(line.level, self._texts[line.template_id])
+    def _thresholds(self, line: Line) -> Thresholds:
+        return thresholds_for(line.level, self._texts[line.template_id])
 
     def _first_seen(self, line: Line) -> float:
         return min((seen.first for seen in self._seen.get(line, ())), default=inf)
@@ -105,8 +105,8 @@ class _Search:
         length, total = sum(comparison.sizes[comparison.window]), sum(comparison.sizes)
         share = min(max(end - first, HOUR), length) / total
         share *= max(comparison.traffic_share(line.service) * total / length, 1)
-        found = self._novelty.surprise(line, min(share, 1), self._caution(line))
-        if not is_news(found, self._caution(line)):
+        found = self._novelty.surprise(line, min(share, 1), self._thresholds(line))
+        if not is_news(found, self._thresholds(line)):
             return None
         change = self._change("new", line, found, comparison.history)
         lasted = max(last - first, MINUTE)
@@ -133,12 +133,12 @@ class _Search:
                     yield claim
 
     def _episode(self, claim: Claim, counts: list[int]) -> Episode | None:
-        needed = self._caution(claim.line)
+        needed = self._thresholds(claim.line)
         factor, least = (
             SERVICE_FACTOR if claim.whole_service else FACTOR,
             needed.surprise if claim.rises else FALL_SURPRISE,
         )
-        return Course(self._timeline, counts, claim, needed).episode(factor, least * self._least)
+        return EpisodeSearch(self._timeline, counts, claim, needed).episode(factor, least * self._least)
 
     def _shifts(self, claims: Sequence[Claim]) -> Iterator[Change]:
         """Each line's strongest episode."""

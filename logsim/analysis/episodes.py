@@ -8,7 +8,7 @@ from statistics import median
 
 from logsim.analysis.chance import Run, departures, dispersion, in_clumps, runs, surprise
 from logsim.analysis.comparison import Claim
-from logsim.analysis.gravity import Caution
+from logsim.analysis.severity import Thresholds
 from logsim.analysis.window import Window
 from logsim.history.source import DAY, HOUR, MINUTE
 
@@ -49,11 +49,11 @@ class Timeline:
         return slice(self.place(start), min(bisect_left(self.edges, end), len(self.seconds)))
 
 
-class Course:
+class EpisodeSearch:
     """One line's counts in a timeline, beside what a claim about it expects."""
 
-    def __init__(self, timeline: Timeline, counts: list[int], claim: Claim, caution: Caution) -> None:
-        self._caution = caution
+    def __init__(self, timeline: Timeline, counts: list[int], claim: Claim, thresholds: Thresholds) -> None:
+        self._thresholds = thresholds
         self._timeline, self._counts, self._claim = timeline, counts, claim
         self._baseline = timeline.between(timeline.coarse[claim.baseline.start], timeline.window.since)
         self._last_day = timeline.place(timeline.window.precedents_start)
@@ -72,13 +72,13 @@ class Course:
             before = min(self._claim.before, self._usual)
             if (found := surprise(before, run.events, run.expected / self._usual)) < least_surprise:
                 break
-            if self._claim.rises and run.events < self._caution.events:
+            if self._claim.rises and run.events < self._thresholds.events:
                 continue
             whole = self._with_its_start(run)
             # A sparse line needs the whole week to show its clumps. A busy one would only show its daily rhythm there.
             is_sparse = MINUTE * self._claim.before < sum(self._timeline.seconds[self._baseline]) / 2
             calm = slice(0 if is_sparse else self._last_day, whole.first)
-            spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._caution.clump)
+            spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._thresholds.clump)
             found = in_clumps(found, run.events, run.expected, spread) if self._claim.rises else found / spread
             if found >= least_surprise and not (self._is_habit(whole) or self._is_scheduled(whole)):
                 return self._described(run, whole, found)
@@ -115,7 +115,7 @@ class Course:
         ratio = self._ratio(run)
         least = COMPARABLE * max(self._scores(slice(run.first, run.stop), ratio), default=0)
         precedents = sum(score >= least for score in self._scores(slice(self._last_day, run.first), ratio))
-        return precedents >= self._caution.precedents
+        return precedents >= self._thresholds.precedents
 
     def _is_scheduled(self, run: Run) -> bool:
         """Whether it also happened at this time on a day of the last week, or in each of the last two hours."""

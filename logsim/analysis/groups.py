@@ -10,9 +10,9 @@ from logsim.analysis.change import Change, Kind, Line
 from logsim.analysis.comparison import Claim, Comparison, by_line, summed
 from logsim.analysis.confinement import peers_of, places, seen_by_line
 from logsim.analysis.detector import FACTOR, one_for_each_service
-from logsim.analysis.gravity import caution
 from logsim.analysis.importance import ranked
 from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.severity import thresholds_for
 from logsim.analysis.window import NothingToCompare, Window, floor_to, steps
 from logsim.events.levels import LEVELS
 from logsim.history.source import ALL_TIME, MINUTE, Counts, LabelPairs, Selection, Source
@@ -101,7 +101,7 @@ class _Pair:
         comparison = self._comparison
         if not is_known(line, (level for level in LEVELS if line._replace(level=level) in self._old)):
             share = sum(comparison.sizes[comparison.window]) / sum(comparison.sizes)
-            needed = caution(line.level, self._texts[line.template_id])
+            needed = thresholds_for(line.level, self._texts[line.template_id])
             found = self._novelty.surprise(line, comparison.traffic_share(line.service) or share, needed)
             if not (self._however_rare or is_news(found, needed)):
                 return None

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from math import inf, log1p
 
 from logsim.analysis.change import Change
-from logsim.analysis.gravity import DISASTER, FAILURE, WARNING, gravity
+from logsim.analysis.severity import DISASTER, FAILURE, WARNING, severity
 
 KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
 RECOVERY = 0.3  # the weight of a failure that has become rarer
@@ -19,7 +19,7 @@ FROM_FOLLOWERS, FROM_SERVICE = 0.75, 0.5
 def ranked(changes: Iterable[Change]) -> list[Change]:
     """Sets each change's importance, and sorts by it.
 
-    A change has its own weight. A grave one adds part of that of the worst failure that began soon after it, and part
+    A change has its own weight. A severe one adds part of that of the worst failure that began soon after it, and part
     of that of the greatest fall in its own service's usual lines: work that fails there no longer gets done there.
     """
     weighed = [(change, _weight(change) * _certainty(change)) for change in changes]
@@ -57,7 +57,7 @@ def by_onset(changes: Iterable[Change]) -> list[Change]:
 
 
 def _weight(change: Change) -> float:
-    weight = gravity(change.level, change.template)
+    weight = severity(change.level, change.template)
     if change.change in ("down", "gone"):
         weight = RECOVERY if weight >= WARNING else min(weight, 1)
         if change.whole_service:
@@ -67,6 +67,6 @@ def _weight(change: Change) -> float:
 
 def _certainty(change: Change) -> float:
     """A process dies only once, so one such line is as sure as a flood of others. One new error is half as sure."""
-    surprise, new = max(change.surprise, 0.1), gravity(change.level, change.template) * (change.change == "new")
+    surprise, new = max(change.surprise, 0.1), severity(change.level, change.template) * (change.change == "new")
     least = 1 if new >= DISASTER else 0.5 if new >= FAILURE and change.surprise > 0 else 0
     return max(surprise / (surprise + HALF_SURE), least)

@@ -6,7 +6,7 @@ from math import log
 
 from logsim.analysis.change import Line
 from logsim.analysis.comparison import Comparison
-from logsim.analysis.gravity import FAILING_LEVELS, Caution
+from logsim.analysis.severity import FAILING_LEVELS, Thresholds
 
 RARE = 12  # events in all of the history
 
@@ -27,12 +27,12 @@ class Novelty:
             if 0 < sum(counts[comparison.history]) <= RARE
         )
 
-    def surprise(self, line: Line, share: float, caution: Caution) -> float:
+    def surprise(self, line: Line, share: float, thresholds: Thresholds) -> float:
         """Of all the line's events falling in a part of the time, or of the events, that is `share` of the whole."""
         counts, rare = self._comparison.counts[line][self._comparison.window], self._rare[line.service, line.level]
-        occasions = max(sum(map(bool, counts)), sum(counts) / caution.clump) if rare else sum(counts)
+        occasions = max(sum(map(bool, counts)), sum(counts) / thresholds.clump) if rare else sum(counts)
         return -occasions * log(share) - log(1 + rare)
 
 
-def is_news(surprise: float, caution: Caution) -> bool:
-    return -surprise <= log(caution.new_by_chance)
+def is_news(surprise: float, thresholds: Thresholds) -> bool:
+    return -surprise <= log(thresholds.new_by_chance)

@@ -16,7 +16,7 @@ from logsim.config.schema import Config
 from logsim.events._batch import EventBatch
 from logsim.events.levels import LEVELS
 from logsim.events.lines import decode_lines
-from logsim.history.in_memory import MemoryHistory, Tracks
+from logsim.history.in_memory import MemoryHistory, SeriesEvents
 from logsim.history.source import LabelPairs, Selection, Series
 from logsim.mining._shape import Template
 from logsim.pipeline import Pipeline
@@ -154,11 +154,11 @@ class TotalsMining(FileMining[Totals]):
             summary.first, summary.last = min(summary.first, count.first), max(summary.last, count.last)
 
 
-class HistoryMining(FileMining[Tracks]):
+class HistoryMining(FileMining[SeriesEvents]):
     """An event with no time of its own counts at that of the event above it."""
 
     def __init__(self, config: Config, wanted: LabelPairs = ()) -> None:
-        super().__init__(config, Tracks, wanted)
+        super().__init__(config, SeriesEvents, wanted)
         self.pipeline.tally = Tally(detailed=True)
 
     def start_next_part(self) -> None:
@@ -168,12 +168,12 @@ class HistoryMining(FileMining[Tracks]):
         """One for each part. A later part may have widened a template of an earlier one, so ask only at the end."""
         return list(map(self._history, self._kept))
 
-    def _history(self, kept: Mapping[Template, Mapping[int, Tracks]]) -> MemoryHistory:
-        series: defaultdict[Series, Tracks] = defaultdict(Tracks)
+    def _history(self, kept: Mapping[Template, Mapping[int, SeriesEvents]]) -> MemoryHistory:
+        series: defaultdict[Series, SeriesEvents] = defaultdict(SeriesEvents)
         for template, summaries in kept.items():
-            for label, tracks in summaries.items():
-                series[Series(template.current.id, *self._labels.names(label), self._pairs(label))].absorb(tracks)
+            for label, one in summaries.items():
+                series[Series(template.current.id, *self._labels.names(label), self._pairs(label))].absorb(one)
         return MemoryHistory(series, {t.current.id: (t.current.text, t.current.name) for t in kept})
 
-    def _add(self, summary: Tracks, count: Count) -> None:
+    def _add(self, summary: SeriesEvents, count: Count) -> None:
         summary.add(count.events, count.first, count.last, self._source(count.source))

@@ -15,7 +15,7 @@ NO_TIME = 0  # where events without a time are counted
 STRAY_SHARE = 0.001  # of the events; so few, a day or more from all others, have wrong clocks
 
 
-class Tracks:
+class SeriesEvents:
     """One series' events, as they were added: by the minute and by where they came from."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class Tracks:
     def count(self) -> int:
         return sum(self.events)
 
-    def absorb(self, other: "Tracks") -> None:
+    def absorb(self, other: "SeriesEvents") -> None:
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
         self.times += other.times
         self.events += other.events
@@ -63,10 +63,10 @@ class Tracks:
 
 
 class MemoryHistory:
-    """`templates` gives each id's text and name. The tracks must not change afterwards."""
+    """`templates` gives each id's text and name. The series must not change afterwards."""
 
-    def __init__(self, tracks: Mapping[Series, Tracks], templates: Mapping[str, tuple[str, str | None]]) -> None:
-        self._tracks, self._templates = tracks, templates
+    def __init__(self, series: Mapping[Series, SeriesEvents], templates: Mapping[str, tuple[str, str | None]]) -> None:
+        self._series, self._templates = series, templates
 
     def coverage(self) -> Coverage | None:
         return self._coverage
@@ -74,26 +74,24 @@ class MemoryHistory:
     @cached_property
     def _coverage(self) -> Coverage | None:
         days: Counter[float] = Counter()
-        for tracks in self._tracks.values():
-            for time, events in zip(tracks.times, tracks.events, strict=True):
+        for one in self._series.values():
+            for time, events in zip(one.times, one.events, strict=True):
                 days[time // DAY] += events if time != NO_TIME else 0
         if not (kept := _without_strays(+days)):
             return None
         low, high = max(kept[0] * DAY, MINUTE), (kept[-1] + 1) * DAY
-        times = [t for tracks in self._tracks.values() for t in (*tracks.times, tracks.last) if low <= t < high]
+        times = [t for one in self._series.values() for t in (*one.times, one.last) if low <= t < high]
         return Coverage(min(times), max(times), min(times))
 
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
-        rows = (
-            Counts(series, tracks.between(edges)) for series, tracks in self._tracks.items() if selection.holds(series)
-        )
+        rows = (Counts(series, one.between(edges)) for series, one in self._series.items() if selection.holds(series))
         return [row for row in rows if any(row.events)]
 
     def details(self, template_ids: Collection[str]) -> list[Details]:
         seen, wanted = defaultdict(list), set(template_ids)
-        for series, tracks in self._tracks.items():
+        for series, one in self._series.items():
             if series.template_id in wanted:
-                seen[series.template_id].append(Seen(series, tracks.first, tracks.last, tracks.origins))
+                seen[series.template_id].append(Seen(series, one.first, one.last, one.origins))
         return [Details(key, *self._templates[key], series) for key, series in seen.items()]
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from logsim.analysis.change import Change
 from logsim.analysis.detector import find_changes
-from logsim.analysis.gravity import WARNING, gravity
+from logsim.analysis.severity import WARNING, severity
 from logsim.analysis.window import USUAL_WINDOW, NothingToCompare, Window
 from logsim.history.source import MINUTE, LabelPairs, Seen, Series, Source
 from logsim.state.database import querying
@@ -57,7 +57,7 @@ class Lookout:
         texts = {template.id: template.text for template in snapshot.first_seen}
         first_seen: dict[Series, float] = {}
         for key, at in snapshot.series_first_seen.items():
-            if gravity(key[2], texts[key[0]]) >= WARNING:
+            if severity(key[2], texts[key[0]]) >= WARNING:
                 problem = _in_scope(Series(*key))
                 first_seen[problem] = min(at, first_seen.get(problem, at))
         scopes = sorted({problem.labels for problem, at in first_seen.items() if at >= since})
@@ -112,7 +112,9 @@ def _new_in(source: Source, scope: LabelPairs, since: float) -> Iterator[NewProb
     wanted: dict[Series, Change] = {
         Series(*change.line, scope): change
         for change in changes
-        if change.change == "new" and (change.onset or 0) >= since and gravity(change.level, change.template) >= WARNING
+        if change.change == "new"
+        and (change.onset or 0) >= since
+        and severity(change.level, change.template) >= WARNING
     }
     firsts: dict[Series, dict[LabelPairs, Series]] = {key: {} for key in wanted}
     for seen in _seen(source, {key.template_id for key in wanted}):

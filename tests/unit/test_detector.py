@@ -131,7 +131,7 @@ def test_new_means_new_for_the_service_and_for_a_failing_level(line, expected):
         ("unknown", "连接数据库失败", 3, True),
     ],
 )
-def test_a_rare_line_is_new_only_if_it_is_grave(level, text, events, is_news):
+def test_a_rare_line_is_new_only_if_it_is_severe(level, text, events, is_news):
     assert brief(changes(shop() | {("db", level, text): {ONSET: events}})) == [("new", "db", text)] * is_news
 
 

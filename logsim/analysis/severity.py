@@ -25,8 +25,8 @@ _DEATH = re.compile(
 )
 
 
-class Caution(NamedTuple):
-    """How much evidence a change needs. The graver its line, the less."""
+class Thresholds(NamedTuple):
+    """How much evidence a change needs. The more severe its line, the less."""
 
     new_by_chance: float  # how many such new lines chance may be expected to bring
     clump: float  # how many events of a rare line are taken to come together
@@ -35,20 +35,20 @@ class Caution(NamedTuple):
     precedents: int  # like episodes in the last day that make a habit
 
 
-_CAUTIONS = (
-    (DISASTER, Caution(new_by_chance=float("inf"), clump=1, surprise=0.1, events=1, precedents=4)),
-    (FAILURE - 1, Caution(new_by_chance=0.2, clump=2, surprise=1, events=6, precedents=3)),
-    (WARNING, Caution(new_by_chance=0.005, clump=4, surprise=1.25, events=15, precedents=3)),
-    (0, Caution(new_by_chance=0.001, clump=8, surprise=1.25, events=30, precedents=2)),
+_THRESHOLDS = (
+    (DISASTER, Thresholds(new_by_chance=float("inf"), clump=1, surprise=0.1, events=1, precedents=4)),
+    (FAILURE - 1, Thresholds(new_by_chance=0.2, clump=2, surprise=1, events=6, precedents=3)),
+    (WARNING, Thresholds(new_by_chance=0.005, clump=4, surprise=1.25, events=15, precedents=3)),
+    (0, Thresholds(new_by_chance=0.001, clump=8, surprise=1.25, events=30, precedents=2)),
 )
 
 
-def caution(level: str, text: str) -> Caution:
-    return next(found for least, found in _CAUTIONS if gravity(level, text) >= least)
+def thresholds_for(level: str, text: str) -> Thresholds:
+    return next(found for least, found in _THRESHOLDS if severity(level, text) >= least)
 
 
 @lru_cache(maxsize=4096)
-def gravity(level: str, text: str) -> float:
+def severity(level: str, text: str) -> float:
     words = re.sub(SLOT_PATTERN, "", text)
     if level in ("unknown", "error") and _DEATH.search(words):
         return DISASTER
