@@ -4,6 +4,8 @@ from typing import Any, final
 from logsim.events._batch import EventBatch
 from logsim.mining._shape import Template
 
+def bytes_in(values: list[bytes | None]) -> int: ...
+
 @final
 class Count:
     @property

@@ -38,6 +38,15 @@ cdef bytes shared_fields(bytes source, Text theirs, Text their_end):
     return source
 
 
+def bytes_in(list values not None):
+    """Of records, among which a tombstone is None."""
+    cdef Py_ssize_t total = 0
+    for value in values:
+        if value is not None:
+            total += len(<bytes?>value)
+    return total
+
+
 @cython.final
 cdef class Count:
     cdef readonly Template template

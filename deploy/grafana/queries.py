@@ -6,6 +6,7 @@ FILTERED = ("service", "level", *KNOWN_LABELS)
 _FILTER = ", ".join(['job="$job"', *(f'{name}=~"${name}"' for name in FILTERED), 'template_id=~"${template}.*"'])
 # The user's own matchers come last, where PromQL allows nothing after a comma too.
 EVENTS = f"logsim_template_events_total{{{_FILTER}, ${{matchers:raw}}}}"
+BYTES = f"logsim_template_bytes_total{{{_FILTER}, ${{matchers:raw}}}}"
 ERRORS = f'logsim_template_events_total{{{_FILTER}, level=~"error|fatal", ${{matchers:raw}}}}'
 KEY = "template_id, service, level"
 

@@ -6,6 +6,7 @@ from grafana_foundation_sdk.models import dashboard as models
 
 from deploy.grafana.parts import Properties, board, graph, label_filter, line, listing, number, rows, step, values
 from deploy.grafana.queries import (
+    BYTES,
     ERRORS,
     EVENTS,
     FILTERED,
@@ -59,7 +60,7 @@ _LABELS: dict[str, Properties] = {
 }
 
 
-def _figure(heading: str, unit: str = "locale", width: int = 110) -> Properties:
+def _figure(heading: str, unit: str = "locale", width: int = 110) -> dict[str, object]:
     return {"displayName": heading, "unit": unit, "decimals": 0, "custom.width": width, "mappings": [_NO_FIGURE]}
 
 
@@ -165,6 +166,24 @@ def _ranking(title: str, description: str, events: str, hint: str) -> table.Pane
     )
 
 
+def _costliest() -> table.Panel:
+    top = f"topk({ROWS}, {count(KEY, BYTES)} > 0)"
+    figures = (f"round({top})", f"{top} / scalar(sum({count(KEY, BYTES)}))", f"{top} / ({count(KEY)} > 0)")
+    return listing(
+        "Costliest templates",
+        f"The {ROWS} with most bytes in the time range. A record's bytes include its envelope.",
+        [rows(or_hint(with_text(with_service(expr)), "No events")) for expr in figures],
+        {
+            **_LABELS,
+            "Value #A": _figure("Bytes", "decbytes") | {"decimals": 1},
+            "Value #B": _figure("Share", "percentunit") | {"decimals": 1},
+            "Value #C": _figure("Each event", "decbytes"),
+            "template_id": _ID,
+        },
+        sort_by="Bytes",
+    ).height(10)
+
+
 def _busiest() -> timeseries.Panel:
     expr = with_text(f"{rate('template_id')} and topk(10, {count('template_id')})")
     legend = common.VizLegendOptions().show_legend(True).display_mode(styles.LegendDisplayMode.TABLE)
@@ -213,6 +232,7 @@ def build() -> dashboard.Dashboard:
         _ranking("Error templates", f"The {ROWS} busiest at error or fatal.", ERRORS, "No errors"),
         _ranking("Top templates", f"The {ROWS} busiest in the time range.", EVENTS, "No events").height(14),
         _busiest(),
+        _costliest(),
     ]
     result = board(UID, "Log templates", "What is being logged, what is new, and what is surging.").link(
         everything.url(f"/d/{UID}?{_KEPT}&var-template=").keep_time(True)

@@ -27,7 +27,7 @@ class Totals:
     """A template's events."""
 
     events: Counter[tuple[str, str]] = field(default_factory=Counter)  # by service and level
-    bytes: int = 0
+    bytes: Counter[str] = field(default_factory=Counter)  # by level
     first: float = inf
     last: float = -inf
 
@@ -50,7 +50,7 @@ class Totals:
 
     def absorb(self, other: "Totals") -> None:
         self.events.update(other.events)
-        self.bytes += other.bytes
+        self.bytes.update(other.bytes)
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
 
     def _by(self, place: int, level: str | None = None) -> Counter[str]:
@@ -76,7 +76,7 @@ class FileMining(ABC, Generic[Summary]):
 
     def __init__(self, config: Config, summary: Callable[[], Summary], wanted: LabelPairs = ()) -> None:
         self.pipeline = Pipeline(config.input, config.mining)
-        self.evicted_events = 0
+        self.evicted_events = self.evicted_bytes = 0
         self._labels = labels = self.pipeline.decoder.labels
         self.is_wanted = lru_cache(None)(lambda label: Selection(labels=wanted).holds_labels(self._pairs(label)))
         self._source = lru_cache(4096)(labels.source)
@@ -119,6 +119,9 @@ class FileMining(ABC, Generic[Summary]):
     @abstractmethod
     def _add(self, summary: Summary, count: Count) -> None: ...
 
+    def _evict(self, summary: Summary) -> None:
+        self.evicted_events += summary.count
+
     def _settle(self) -> None:
         kept = self._kept[-1]
         for count in self.pipeline.take_counts():
@@ -130,7 +133,7 @@ class FileMining(ABC, Generic[Summary]):
         for template in [template for template in kept if template.removed]:
             for label, summary in kept.pop(template).items():
                 if template.current.removed:
-                    self.evicted_events += summary.count
+                    self._evict(summary)
                 else:
                     kept.setdefault(template.current, defaultdict(self._summary))[label].absorb(summary)
 
@@ -147,9 +150,14 @@ class TotalsMining(FileMining[Totals]):
                 totals[template.current].absorb(summary)
         return dict(totals)
 
+    def _evict(self, summary: Totals) -> None:
+        super()._evict(summary)
+        self.evicted_bytes += summary.bytes.total()
+
     def _add(self, summary: Totals, count: Count) -> None:
-        summary.events[self._labels.names(count.label)] += count.events
-        summary.bytes += count.bytes
+        service, level = self._labels.names(count.label)
+        summary.events[service, level] += count.events
+        summary.bytes[level] += count.bytes
         if not isnan(count.first):
             summary.first, summary.last = min(summary.first, count.first), max(summary.last, count.last)
 

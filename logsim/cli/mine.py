@@ -32,12 +32,16 @@ from logsim.mining._shape import Template
 @click.option(
     "--output", "-o", type=click.Choice(["table", "json", "csv", "events"]), default="table", show_default=True
 )
-def mine(names: tuple[str, ...], labels: LabelPairs, config_path: Path | None, output: str, **flags: object) -> None:
+@click.option("--sort", type=click.Choice(["count", "bytes"]), default="count", show_default=True)
+def mine(
+    names: tuple[str, ...], labels: LabelPairs, config_path: Path | None, output: str, sort: str, **flags: object
+) -> None:
     """Group the lines of files into templates. `-` is standard input.
 
     \b
     Examples:
       logsim mine app.log app.log.1.gz
+      logsim mine app.log --sort bytes
       kubectl logs deploy/web | logsim mine -
       logsim mine app.log --output events | grep '"level":"error"'
     """
@@ -46,7 +50,7 @@ def mine(names: tuple[str, ...], labels: LabelPairs, config_path: Path | None, o
     with LogFiles(names, config.input.encoding, rereadable=output == "events") as files:
         mining.read(files, *names)
         if output != "events":
-            _print_templates(output, mining.totals(), mining, files)
+            _print_templates(output, sort, mining.totals(), mining, files)
         mining.report_input_trouble(files)
         if output == "events":
             _print_events(config, files, mining, labels)
@@ -62,20 +66,24 @@ def _row(template: Template, totals: Totals) -> dict[str, Any]:
         "services": dict(totals.by_service().most_common()),
         "first_seen": totals.first if isfinite(totals.first) else None,
         "last_seen": totals.last if isfinite(totals.last) else None,
-        "bytes": totals.bytes,
+        "bytes": totals.bytes.total(),
         **({"name": template.name} if template.name else {}),
     }
 
 
-def _print_templates(output: str, totals: dict[Template, Totals], mining: TotalsMining, files: LogFiles) -> None:
-    rows = sorted((_row(*pair) for pair in totals.items()), key=lambda row: (-row["count"], row["id"]))
+def _print_templates(
+    output: str, sort: str, totals: dict[Template, Totals], mining: TotalsMining, files: LogFiles
+) -> None:
+    rows = sorted((_row(*pair) for pair in totals.items()), key=lambda row: (-row[sort], row["id"]))
     events = sum(row["count"] for row in rows) + mining.evicted_events
+    size = sum(row["bytes"] for row in rows) + mining.evicted_bytes
     decoder = mining.pipeline.decoder
     if output == "json":
         altered = decoder.altered + Counter(undecodable=files.undecodable)
         print_json(
             {
                 "events": events,
+                "bytes": size,
                 "evicted": mining.evicted_events,
                 "skipped": decoder.skipped,
                 "altered": altered,
@@ -83,11 +91,14 @@ def _print_templates(output: str, totals: dict[Template, Totals], mining: Totals
             }
         )
     elif output == "csv":
-        print_csv(["id", "template", "count", "level", "services", "name", "levels"], map(_csv_row, rows))
+        print_csv(["id", "template", "count", "level", "services", "name", "levels", "bytes"], map(_csv_row, rows))
     else:
-        lines = sorted(_table_rows(totals, events), key=lambda row: (-row["count"], row["id"], row["level"]))
+        lines = sorted(_table_rows(totals), key=lambda row: (-row[sort], row["id"], row["level"]))
+        for line in lines:
+            line["share"] = f"{line[sort] / (size if sort == 'bytes' else events):.1%}"
+        figures = ["count", "bytes"] if sort == "bytes" else ["count"]
         services = ["service"] if any(any(row["services"]) for row in rows) else []
-        print_table(["count", "share", "level", *services, "id", "template"], lines)
+        print_table([*figures, "share", "level", *services, "id", "template"], lines)
         if sys.stdout.isatty():
             click.secho(f"{events:,} events, {len(rows):,} templates", dim=True)
 
@@ -97,14 +108,14 @@ def _csv_row(row: dict[str, Any]) -> dict[str, Any]:
     return {"name": "", **row, "services": " ".join(filter(None, row["services"])), "levels": levels}
 
 
-def _table_rows(totals: dict[Template, Totals], events: int) -> Iterator[dict[str, Any]]:
+def _table_rows(totals: dict[Template, Totals]) -> Iterator[dict[str, Any]]:
     """A row for each level, so that a few failures do not give their level to all the successes."""
     for template, counts in totals.items():
         for level, count in counts.by_level.items():
             (busiest, _), *others = counts.by_service(level).most_common()
             yield {
                 "count": count,
-                "share": f"{count / events:.1%}",
+                "bytes": counts.bytes[level],
                 "level": level,
                 "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
                 "id": template.id,

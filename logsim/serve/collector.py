@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from msgspec.structs import astuple
 from prometheus_client.metrics_core import Metric
@@ -30,6 +31,11 @@ CATALOGUE = {
     "logsim_baseline_timestamp_seconds": "When this state first caught up. Templates seen before then were not new.",
     "logsim_held_events": "Events of new series that are still shown as 0.",
     "logsim_retired_events_total": "Events of series that have left.",
+    "logsim_bytes_total": "Bytes read: the values of Kafka records.",
+    "logsim_template_bytes_total": "The bytes of a series' events.",
+    "logsim_held_bytes": "Bytes of new series that are still shown as 0.",
+    "logsim_retired_bytes_total": "Bytes of series that have left.",
+    "logsim_skipped_bytes_total": "Bytes of records that made no event.",
     "logsim_series": "Series within the budget.",
     "logsim_series_budget": "The most series that templates may have.",
     "logsim_records_total": "Kafka records read.",
@@ -82,6 +88,10 @@ class TemplateCollector(Collector):
             "lost_records_total": counters["lost", ""],
             "retired_events_total": counters["retired", ""],
             "held_events": snapshot.held_events,
+            "bytes_total": counters["bytes", ""],
+            "held_bytes": snapshot.held_bytes,
+            "retired_bytes_total": counters["retired_bytes", ""],
+            "skipped_bytes_total": counters["bytes", ""] - counters["event_bytes", ""],
             "series": snapshot.own_series,
             "series_budget": reading.series_budget,
             "index_templates": snapshot.index_size,
@@ -97,9 +107,10 @@ class TemplateCollector(Collector):
             "logsim_consumer_lag_records",
             (({"topic": topic, "partition": str(partition)}, lag) for (topic, partition), lag in reading.lag.items()),
         )
+        series = [(_labels(*key), events) for key, events in snapshot.series]
+        yield _family("logsim_template_events_total", series)
         yield _family(
-            "logsim_template_events_total",
-            ((_labels(*key), events) for key, events in snapshot.series),
+            "logsim_template_bytes_total", zip(map(itemgetter(0), series), snapshot.series_bytes, strict=True)
         )
         yield _family("logsim_label_info", (({"name": name}, 1) for name in reading.label_names))
         yield from _template_families(snapshot.first_seen)

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
+from logsim._tally import bytes_in
 from logsim.pacing import Mined, Partition
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
@@ -22,6 +23,7 @@ class Counters:
     def add(self, mined: Mined) -> None:
         gathered = self.gathered[mined.run.partition]
         gathered["records", ""] += len(mined.run.values)
+        gathered["bytes", ""] += bytes_in(mined.run.values)
         if mined.counters:
             gathered.update(mined.counters)
 

@@ -11,7 +11,7 @@ from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
 from logsim.state.counters import CounterKey
 from logsim.state.labels import label_pairs, label_text
-from logsim.state.series import OTHER, SeriesKey, SeriesTable
+from logsim.state.series import OTHER, Amount, SeriesKey, SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
@@ -21,12 +21,12 @@ MOST_SOURCES = 3  # kept apart for one series and minute, in one partition and c
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
-# and an example's offset.
-Row = tuple[str, str, str, str, float, float, int, str, int]
+# an example's offset, and their bytes.
+Row = tuple[str, str, str, str, float, float, int, str, int, int]
 
 
 def _id_of(template: Template) -> str:
-    return OTHER if template.removed else template.id
+    return OTHER if (current := template.current).removed else current.id
 
 
 class Counts:
@@ -54,7 +54,7 @@ class Counts:
         names, source = cache(self._names), self._source
         rows = {
             partition: [
-                (_id_of(c.template.current), *names(c.label), c.last, c.first, c.events, source(c.source), c.example)
+                (_id_of(c.template), *names(c.label), c.last, c.first, c.events, source(c.source), c.example, c.bytes)
                 for c in tally.take()
             ]
             for partition, tally in self._tallies.items()
@@ -66,26 +66,30 @@ class Counts:
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
         taken: dict[Key, list[Group]] = defaultdict(list)
         for (topic, number), _, rows in confirmed:
-            for template_id, service, level, labels, last, first, events, source, offset in rows:
-                group = (last, first, events, source, topic and f"{topic} {number} {offset}")
+            for template_id, service, level, labels, last, first, events, source, offset, size in rows:
+                group = (last, first, events, source, topic and f"{topic} {number} {offset}", size)
                 taken[template_id, service, level, labels].append(group)
         by_series = self._add_counts(taken, [each.time for each in confirmed], now) if taken else {}
         changed, retired = self.series.update(by_series, now, self._is_live)
         self._store.write_series(changed)
-        self._counters.update({("events", ""): sum(by_series.values()), ("retired", ""): retired})
+        self._counters["events", ""] += sum(amount.events for amount in by_series.values())
+        self._counters["event_bytes", ""] += sum(amount.bytes for amount in by_series.values())
+        self._counters.update({("retired", ""): retired.events, ("retired_bytes", ""): retired.bytes})
 
     def _names(self, label: int) -> tuple[str, str, str]:
         return *self._labels.names(label), label_text(self._labels.values(label).items())
 
-    def _add_counts(self, taken: dict[Key, list[Group]], times: list[float], now: float) -> dict[SeriesKey, int]:
-        by_series: dict[SeriesKey, int] = defaultdict(int)
+    def _add_counts(self, taken: dict[Key, list[Group]], times: list[float], now: float) -> dict[SeriesKey, Amount]:
+        by_series: dict[SeriesKey, Amount] = defaultdict(Amount)
         groups: dict[Key, list[Group]] = defaultdict(list)
         templates, overlong = set(), 0
         for (template_id, service, level, labels), added in taken.items():
             # While the rows were pending, their template may have been superseded or evicted.
             template = (known := self._miner.get(template_id)) and known.current
             events = sum([group[2] for group in added])
-            by_series[template.id if template else OTHER, service, level, label_pairs(labels)] += events
+            amount = by_series[template.id if template else OTHER, service, level, label_pairs(labels)]
+            amount.events += events
+            amount.bytes += sum([group[5] for group in added])
             if template:
                 groups[template.id, service, level, labels] += added
                 overlong += events * template.text.endswith(MORE)

@@ -23,11 +23,12 @@ CREATE TABLE counts (
     example1 TEXT,                 -- "topic partition offset", the newest first
     example2 TEXT,
     example3 TEXT,
+    bytes INTEGER NOT NULL,        -- of its events; format 1 kept none
     PRIMARY KEY (template_id, service, level, labels)
 ) STRICT, WITHOUT ROWID;
 INSERT INTO counts
 SELECT template_id, service, level, '{}', row_number() OVER (), events,
-       coalesce(min(first_seen, c.last_seen), c.last_seen), c.last_seen, c.last_seen, example1, example2, example3
+       coalesce(min(first_seen, c.last_seen), c.last_seen), c.last_seen, c.last_seen, example1, example2, example3, 0
 FROM former_counts c LEFT JOIN templates ON id = template_id;
 DROP TABLE former_counts;
 INSERT INTO meta SELECT 'last_number', count(*) FROM counts;
@@ -60,10 +61,11 @@ CREATE TABLE series (
     level TEXT NOT NULL,
     labels TEXT NOT NULL,
     events INTEGER NOT NULL,
+    bytes INTEGER NOT NULL,
     held_until REAL NOT NULL,      -- shown as 0 until then; 0 once released
     last_active REAL NOT NULL,
     score REAL NOT NULL,           -- recent events, as of last_active
     PRIMARY KEY (template_id, service, level, labels)
 ) STRICT, WITHOUT ROWID;
-INSERT INTO series SELECT template_id, service, level, '{}', events, held_until, last_active, score FROM former_series;
+INSERT INTO series SELECT template_id, service, level, '{}', events, 0, held_until, last_active, score FROM former_series;
 DROP TABLE former_series;

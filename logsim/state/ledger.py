@@ -29,10 +29,12 @@ class Snapshot:
     baseline: float | None
     counters: Mapping[CounterKey, int]
     series: list[tuple[SeriesKey, int]]
+    series_bytes: list[int]  # in the same order
     first_seen: Mapping[Template, float]  # of the templates that have a series
     series_first_seen: Mapping[SeriesKey, float]  # of those series, while their template is known
     coverage: Coverage | None
     held_events: int
+    held_bytes: int
     own_series: int
     index_size: int
 
@@ -193,10 +195,12 @@ class Ledger:
             baseline=self.baseline,
             counters=self.counters.totals.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
+            series_bytes=[0 if series.held_until else series.bytes for _, series in every],
             first_seen={template: template.current.first_seen for template in templates.values()},
             series_first_seen={key: at for key in own if (at := by_id.get(key[0], {}).get(key[1:])) is not None},
             coverage=self._store.history.coverage(),
             held_events=sum(series.events for _, series in every if series.held_until),
+            held_bytes=sum(series.bytes for _, series in every if series.held_until),
             own_series=len(own),
             index_size=len(miner.index.live),
         )

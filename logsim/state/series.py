@@ -4,7 +4,7 @@ A series counts only what was given to it on arrival. It starts at 0, and when i
 not moved: either of the other ways would draw a spike.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
@@ -25,8 +25,19 @@ def _decay(seconds: float) -> float:
 
 
 @dataclass(slots=True)
+class Amount:
+    events: int = 0
+    bytes: int = 0
+
+    def add(self, other: "Amount | Series") -> None:
+        self.events += other.events
+        self.bytes += other.bytes
+
+
+@dataclass(slots=True)
 class Series:
     events: int
+    bytes: int
     held_until: float
     last_active: float
     score: float
@@ -34,9 +45,10 @@ class Series:
     def score_at(self, now: float) -> float:
         return self.score * _decay(now - self.last_active)
 
-    def add(self, events: int, now: float) -> None:
-        self.score = self.score_at(now) + events
-        self.events += events
+    def add(self, amount: Amount, now: float) -> None:
+        self.score = self.score_at(now) + amount.events
+        self.events += amount.events
+        self.bytes += amount.bytes
         self.last_active = now
 
 
@@ -50,24 +62,24 @@ class SeriesTable:
         self._waiting: dict[SeriesKey, float] = {}  # scores of what counts under `other`, as of _scored_at
         self._scored_at = 0.0
         self._changes: dict[SeriesKey, Series | None] = {}
-        self._retired = 0
+        self._retired = Amount()
 
     def update(
-        self, counts: Mapping[SeriesKey, int], now: float, is_live: Callable[[str], bool]
-    ) -> tuple[dict[SeriesKey, Series | None], int]:
-        """Returns the series that changed, None for one that left, and the events retired with those."""
+        self, counts: Mapping[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]
+    ) -> tuple[dict[SeriesKey, Series | None], Amount]:
+        """Returns the series that changed, None for one that left, and what was retired with those."""
         homeless = {}
-        for key, events in counts.items():
+        for key, amount in counts.items():
             if series := self.own.get(key):
-                series.add(events, now)
+                series.add(amount, now)
                 self._changes[key] = series
             else:
-                homeless[key] = events
+                homeless[key] = amount
         self._age(self.own, now, is_live)
         if homeless or len(self.own) > self._settings.series_budget:
             self._house(homeless, now, is_live)
         self._age(self.other, now, lambda _: True)
-        changes, retired, self._changes, self._retired = self._changes, self._retired, {}, 0
+        changes, retired, self._changes, self._retired = self._changes, self._retired, {}, Amount()
         return changes, retired
 
     def shift(self, step: float) -> None:
@@ -94,7 +106,7 @@ class SeriesTable:
             elif idle > keep_idle or (idle > keep_superseded and not is_live(key[0])):
                 self._retire(key)
 
-    def _house(self, homeless: dict[SeriesKey, int], now: float, is_live: Callable[[str], bool]) -> None:
+    def _house(self, homeless: dict[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]) -> None:
         budget = self._settings.series_budget
         self._score_waiting(homeless, now)
         scores = self._waiting
@@ -104,7 +116,7 @@ class SeriesTable:
         largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if rivals and self.own else ("", 0)
         excess = size - budget // 2  # of a service that holds over half of the budget, which others may take
         its_own = _Rivals(self.own, now, is_live, largest) if excess > 0 else None
-        left_out: Counter[tuple[str, str, LabelPairs]] = Counter()
+        left_out: dict[tuple[str, str, LabelPairs], Amount] = defaultdict(Amount)
         for key in sorted(
             homeless, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
         ):
@@ -120,28 +132,28 @@ class SeriesTable:
                 for counted in filter(None, (rivals, its_own)):
                     counted.error_count += key[2] in ERROR_LEVELS
             else:
-                left_out[key[1:]] += homeless[key]
-        for (service, level, labels), events in left_out.items():
+                left_out[key[1:]].add(homeless[key])
+        for (service, level, labels), amount in left_out.items():
             if len(self.other) >= max(budget, MOST_OTHERS) and (OTHER, service, level, labels) not in self.other:
                 labels = tuple((name, OTHER) for name, _ in labels)
-            self._count(self.other, (OTHER, service, level, labels), events, now)
+            self._count(self.other, (OTHER, service, level, labels), amount, now)
         if len(scores) > 4 * budget:
             self._waiting = dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[: 2 * budget])
 
-    def _score_waiting(self, homeless: dict[SeriesKey, int], now: float) -> None:
+    def _score_waiting(self, homeless: dict[SeriesKey, Amount], now: float) -> None:
         decay, self._scored_at = _decay(now - self._scored_at), now
         self._waiting = {key: score * decay for key, score in self._waiting.items()}
-        for key, events in homeless.items():
-            self._waiting[key] = self._waiting.get(key, 0) + events
+        for key, amount in homeless.items():
+            self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
-    def _count(self, table: dict[SeriesKey, Series], key: SeriesKey, events: int, now: float) -> Series:
+    def _count(self, table: dict[SeriesKey, Series], key: SeriesKey, amount: Amount, now: float) -> Series:
         hold = self._settings.hold_new
-        series = self._changes[key] = table.setdefault(key, Series(0, now + hold if hold else 0, now, 0))
-        series.add(events, now)
+        series = self._changes[key] = table.setdefault(key, Series(0, 0, now + hold if hold else 0, now, 0))
+        series.add(amount, now)
         return series
 
     def _retire(self, key: SeriesKey) -> None:
-        self._retired += (self.other if key[0] == OTHER else self.own).pop(key).events
+        self._retired.add((self.other if key[0] == OTHER else self.own).pop(key))
         self._changes[key] = None
 
 

@@ -87,8 +87,8 @@ class Store:
         text = cache(label_text)
         rows = [((*key[:3], text(key[3])), series) for key, series in changed.items()]
         self._connection.executemany(
-            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*key, s.events, s.held_until, s.last_active, s.score) for key, s in rows if s],
+            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(*key, s.events, s.bytes, s.held_until, s.last_active, s.score) for key, s in rows if s],
         )
         self._connection.executemany(
             "DELETE FROM series WHERE (template_id, service, level, labels) = (?, ?, ?, ?)",

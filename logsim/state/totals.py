@@ -1,4 +1,4 @@
-"""The `counts` table: each series' events over its lifetime, with its times, its examples and its origins."""
+"""The `counts` table: each series' events and bytes over its lifetime, with its times, its examples and its origins."""
 
 import sqlite3
 from collections import defaultdict
@@ -21,16 +21,18 @@ PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
 
 Key = tuple[str, str, str, str]  # template id, service, level, labels as text
-# Events of one minute and one source: the last one's time, the first one's, how many, the source, and an example.
-Group = tuple[float, float, int, str, str]
+# Events of one minute and one source: the last one's time, the first one's, how many, the source, an example, and
+# their bytes.
+Group = tuple[float, float, int, str, str, int]
 FirstSeen = Mapping[tuple[str, str, LabelPairs], float]  # by service, level and labels
 
 _KEY = "template_id, service, level, labels"
 _IS_NAMED = f"service NOT IN ('', '{OTHER_SERVICE}')"
 # New examples come first, unless a slow partition has brought them and the stored ones are later.
 _ADD = """
-    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12) ON CONFLICT DO UPDATE
+    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE
     SET events = events + ?6, first_seen = min(first_seen, ?7), last_seen = max(last_seen, ?8), last_counted = ?9,
+        bytes = bytes + ?13,
         example1 = iif(?8 < last_seen, example1, ?10),
         example2 = iif(?8 < last_seen, coalesce(example2, ?10), coalesce(?11, example1)),
         example3 = iif(?8 < last_seen, example3, coalesce(?12, iif(?11 IS NULL, example2, example1)))
@@ -48,12 +50,14 @@ class _Total:
     last_seen: float
     last_counted: float
     examples: list[str | None]
+    bytes: int
     origins: Origins | None
 
     def absorb(self, other: "_Total") -> None:
         newer, older = (self, other) if self.last_seen >= other.last_seen else (other, self)
         self.examples = [*filter(None, newer.examples), *older.examples][:EXAMPLES]
         self.events += other.events
+        self.bytes += other.bytes
         self.first_seen = min(self.first_seen, other.first_seen)
         self.last_seen, self.last_counted = newer.last_seen, max(self.last_counted, other.last_counted)
         if other.origins:
@@ -76,12 +80,13 @@ class Totals:
         rows, numbers, earlier, last_number = [], [], set(), self._last_number
         for key, added in groups.items():
             if len(added) == 1:  # by far the commonest, where very many series are active
-                ((last, first, events, _, example),) = added
+                ((last, first, events, _, example, size),) = added
                 examples: list[str | None] = [example, None, None]
             else:
                 added.sort(reverse=True)
-                lasts, firsts, counts, _, pointers = zip(*added, strict=True)
-                last, first, events, examples = lasts[0], min(firsts), sum(counts), [*pointers[:3], None][:3]
+                lasts, firsts, counts, _, pointers, sizes = zip(*added, strict=True)
+                last, first, events, size = lasts[0], min(firsts), sum(counts), sum(sizes)
+                examples = [*pointers[:3], None][:3]
             if (number := self._numbers.get(key)) is None:
                 number = self._last_number = self._last_number + 1
                 first = min(first, known_since.get(key[0], first))
@@ -89,7 +94,7 @@ class Totals:
             elif first < self.first_seen[key[0]][key[1], key[2], label_pairs(key[3])]:
                 earlier.add(key[0])
             numbers.append(number)
-            rows.append((*key, number, events, first, last, time, *examples))
+            rows.append((*key, number, events, first, last, time, *examples, size))
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
@@ -130,7 +135,7 @@ class Totals:
         for number in sorted(placed.union(stored)):
             origins = changed[number] = _decode_origins(stored[number]) if number in stored else Origins()
             by_step: dict[tuple[float, str], int] = defaultdict(int)
-            for _, first, events, source, _ in reversed(groups[number]):
+            for _, first, events, source, _, _ in reversed(groups[number]):
                 by_step[first // STEP * STEP, source] += events
             for (time, source), events in by_step.items():
                 origins.add(time, dict(label_pairs(source)), events)
@@ -175,22 +180,22 @@ class Totals:
             return {}
         rows = self._connection.execute(
             f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted,
-                       example1, example2, example3, summary
+                       example1, example2, example3, bytes, summary
                 FROM json_each(?) wanted CROSS JOIN counts
                 ON ({_KEY}) = ({", ".join(f"json_extract(value, '$[{place}]')" for place in range(4))})
                 LEFT JOIN origins USING (number)""",
             [_json(wanted)],
         )
         return {
-            wanted[place]: _Total(number, events, first, last, counted, examples, summary and _decode_origins(summary))
-            for place, number, events, first, last, counted, *examples, summary in rows
+            wanted[place]: _Total(number, events, first, last, at, examples, size, summary and _decode_origins(summary))
+            for place, number, events, first, last, at, *examples, size, summary in rows
         }
 
     def _write(self, totals: Mapping[Key, _Total]) -> None:
         self._connection.executemany(
-            "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (*key, t.number, t.events, t.first_seen, t.last_seen, t.last_counted, *t.examples)
+                (*key, t.number, t.events, t.first_seen, t.last_seen, t.last_counted, *t.examples, t.bytes)
                 for key, t in totals.items()
             ],
         )

@@ -254,6 +254,15 @@ def ranking(panel, stack):
         assert trends[frozenset(labels.items())] == pytest.approx(events, abs=1)
 
 
+@checks("templates", "Costliest templates")
+def costliest(panel, stack):
+    each = {text: len(records(text, 1)[0]) for text in LOGS}
+    sizes = {text: each[text] * EVENTS[text] for text in LOGS}
+    assert panel.by("template") == near(sizes)
+    assert panel.by("template", "B", sum(sizes.values())) == near(sizes)
+    assert panel.by("template", "C") == pytest.approx(each)
+
+
 @checks("templates", "Busiest templates")
 def busiest(panel, stack):
     assert panel.lines(HOUR) == near(EVENTS)

@@ -43,7 +43,7 @@ def templates_of(books: Books) -> dict[str, tuple[str, float]]:
 
 @pytest.mark.parametrize("seed", range(16))
 def test_every_event_is_exposed_held_or_retired(connection, seed):
-    chance, now, events = random.Random(seed), 1e9, 0
+    chance, now, events, size, blank = random.Random(seed), 1e9, 0, 0, 0
     settings = {
         "mining__capacity": chance.choice([4, 10, 30, 1000]),
         "mining__idle_time": "2h",
@@ -54,20 +54,23 @@ def test_every_event_is_exposed_held_or_retired(connection, seed):
     lifetime = Counter()  # events by the template that they got on arrival
     for _ in range(60):
         now += chance.choice([1, 1, 1, 20, 1000])
-        got = books.count(some_lines(chance), now)
+        lines, spaces = some_lines(chance), " " * chance.randrange(3)
+        got = books.count([*lines, spaces], now)
         if chance.random() < 0.1:
             books.pipeline.miner.expire(now)
         if chance.random() < 0.1:  # a crash before the checkpoint
             books = Books(connection, now, **settings)
             lifetime = Counter({t: t.hits for t in books.pipeline.miner.index})
         else:
-            events += len(got)
+            events, size, blank = events + len(got), size + sum(map(len, lines)), blank + len(spaces)
             lifetime.update(got)
             books.checkpoint(now)
 
         samples = books.metrics()
         parts = ("logsim_template_events_total", "logsim_held_events", "logsim_retired_events_total")
         assert total(samples, "logsim_events_total") == sum(total(samples, part) for part in parts) == events
+        assert sum(total(samples, part.replace("events", "bytes")) for part in parts) == size
+        assert [total(samples, f"logsim_{name}_total") for name in ("bytes", "skipped_bytes")] == [size + blank, blank]
         assert total(samples, "logsim_series") <= settings["metrics__series_budget"]
 
         before, shown = shown, dict(books.ledger.snapshot.series)
@@ -132,7 +135,13 @@ def test_pending_counts_are_not_shown_and_outlive_a_restart_until_confirmed_or_d
     assert not books.ledger.snapshot.counters
     books.ledger.drop(("dropped", 0), after=0)
     books.checkpoint(3)
-    assert books.ledger.snapshot.counters == {("records", ""): 2, ("events", ""): 1, ("skipped", "empty"): 1}
+    assert books.ledger.snapshot.counters == {
+        ("records", ""): 2,
+        ("events", ""): 1,
+        ("bytes", ""): 12,
+        ("event_bytes", ""): 12,
+        ("skipped", "empty"): 1,
+    }
     assert connection.execute("SELECT service, events, last_seen FROM counts").fetchall() == [("kept", 1, 1)]
     assert {topic: position.offset for (topic, _), position in books.ledger.positions.items()} == {
         "kept": 2,
@@ -147,6 +156,14 @@ def test_pending_counts_follow_a_template_that_widens_meanwhile(connection):
     wide = books.pipeline.miner.adopt(FORMS[0].format("<*>").removeprefix("INFO "), 2, 2)
     books.checkpoint(2)
     assert connection.execute("SELECT template_id, events FROM counts").fetchall() == [(wide.id, 5)]
+
+
+def test_a_template_keeps_the_bytes_of_those_that_it_supersedes(connection):
+    books, lines = Books(connection, 0), [FORMS[0].format(word) for word in WORDS]
+    for now, line in enumerate(lines):
+        books.count([line] * 2, now)
+        books.checkpoint(now)
+    assert connection.execute("SELECT bytes FROM counts").fetchall() == [(2 * sum(map(len, lines)),)]
 
 
 def test_a_masked_tail_is_counted(connection):

@@ -119,6 +119,16 @@ def test_an_empty_file(saved, output, lines):
     assert report(saved(""))["events"] == 0
 
 
+def test_bytes_add_up_to_the_file_and_can_set_the_order(saved):
+    path, size = saved(TEXT), len(TEXT.encode())
+    found = json.loads(mine(path, "--output", "json", "--sort", "bytes").stdout)
+    assert [row["bytes"] for row in found["templates"]] == [95, 79, 55]
+    assert found["bytes"] == size == 95 + 79 + 55
+    assert mine(path, "--sort", "bytes").stdout.splitlines()[1].split()[:3] == ["1", "95", f"{95 / size:.1%}"]
+    evicting = json.loads(mine(path, "--output", "json", env={"LOGSIM_MINING_CAPACITY": "1"}).stdout)
+    assert (evicting["bytes"], len(evicting["templates"])) == (size, 1)
+
+
 def test_the_table_json_and_csv_agree(saved):
     rows = report(saved(TEXT))["templates"]
     assert rows[0] | {"id": ""} == {

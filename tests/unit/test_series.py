@@ -1,7 +1,7 @@
 """The series budget, holding and retirement."""
 
 from logsim.section import Duration
-from logsim.state.series import OTHER, SeriesTable
+from logsim.state.series import OTHER, Amount, SeriesTable
 from logsim.state.settings import MetricsSettings
 
 
@@ -14,8 +14,8 @@ class Table:
         self.retired = 0
 
     def count(self, now: float, **events: int) -> None:
-        counts = {(name, "shop", "error" if name[0] == "e" else "info", ()): amount for name, amount in events.items()}
-        self.retired += self.series.update(counts, now, lambda name: name not in self.superseded)[1]
+        counts = {(name, "shop", "error" if name[0] == "e" else "info", ()): Amount(n) for name, n in events.items()}
+        self.retired += self.series.update(counts, now, lambda name: name not in self.superseded)[1].events
 
     @property
     def shown(self) -> dict[str, int]:
@@ -104,7 +104,7 @@ def test_a_lowered_budget_keeps_errors_and_the_busiest():
 def test_one_services_flood_leaves_the_others_their_series():
     table = SeriesTable(MetricsSettings(series_budget=10), {})
     for second in range(0, 600, 60):
-        flood = {(f"junk{second}-{number}", "gate", "error", ()): 1000 for number in range(30)}
-        quiet = {(f"quiet{number}", "shop", "info", ()): 1 for number in range(4 if second else 0)}
+        flood = {(f"junk{second}-{number}", "gate", "error", ()): Amount(1000) for number in range(30)}
+        quiet = {(f"quiet{number}", "shop", "info", ()): Amount(1) for number in range(4 if second else 0)}
         table.update(flood | quiet, second, lambda _: True)
         assert (len(table.own), quiet.keys() - table.own.keys()) == (10, set())
