@@ -30,6 +30,19 @@ CHINESE_NEGATIONS = word_set("""
     无法 无效 无权 无响 未 没
 """)  # the beginnings of words
 CHINESE_OUTCOMES = word_set("成功 完成 正常 取消 断开 中断 终止 警告 告警 离线 重试 驳回 同意 否决 撤回 退回 退出 注销")
+# Patterns for the words that say that a process, a disk or data has been lost.
+DISASTERS = (
+    *("panic(?:ked)?", "fatal", "segfault", "segmentation fault", "sig(?:segv|abrt|kill)", "core dumped"),
+    *(
+        "crash(?:ed)?",
+        r"oom-?kill\w*",
+        r"out ?of ?memory\w*",
+        "no space left",
+        "disk (?:is )?full",
+        "corrupt(?:ed|ion)?",
+    ),
+)
+CHINESE_DISASTERS = ("崩溃", "宕机", "内存溢出", "磁盘已满", "磁盘空间不足")
 
 # The last words of keys whose values say how things went.
 STATE_KEYS = word_set("status state result outcome reason verdict health errno 状态 结果 原因")

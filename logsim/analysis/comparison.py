@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from math import ceil, log
 from operator import add, sub
 from statistics import median_low
@@ -17,6 +18,7 @@ FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is ju
 FEWEST_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
 MOST_REFERENCES = 25
 OUTWEIGHS = 2  # times
+COLLAPSE = 10  # times less traffic than usual
 STEADY_WITHIN = 2  # times the median reference's growth
 
 Key = TypeVar("Key", bound=Hashable)
@@ -96,6 +98,20 @@ class Comparison:
             usual, pairs = sum(traffic[baseline]), zip(traffic[self.window], claim.growths()[self.window], strict=True)
             if any(is_beyond(events, usual * growth, rises, factor) for events, growth in pairs):
                 yield claim
+
+    def collapse(self, line: Line) -> Claim | None:
+        """That the line has all but stopped with its service, by the clock alone: other services may have stopped too.
+
+        It takes two bins in a row, since the bins at the ends of a gap in all logs are nearly empty as well.
+        """
+        if line not in self._steady[line.service]:
+            return None
+        traffic = self._traffic[line.service]
+        rate = sum(traffic[self.recent]) / sum(self.sizes[self.recent])
+        bins = zip(traffic[self.window], self.sizes[self.window], strict=True)
+        if not any(map(all, pairwise(is_beyond(events, rate * size, False, COLLAPSE) for events, size in bins))):
+            return None
+        return Claim(line, False, True, self.recent, sum(self.counts[line][self.recent]), [self.sizes])
 
     def directions(self, line: Line, factor: float, least_surprise: float) -> Iterator[bool]:
         """A quick test that most lines fail: True if some bins of the window are well above its usual rate, and False

@@ -1,6 +1,6 @@
 """What is new, up, down and gone in a window, against the history before it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from logsim.analysis.chance import departures, least_surprise, surprise
@@ -21,6 +21,7 @@ FALL_SURPRISE = 1.25  # times the usual threshold
 DILUTED_FACTOR = 1.2  # a short episode shows as less in a coarse bin
 STRETCHES = 60  # about how many independent stretches of a window are tried for each line
 TEMPLATES_AT_ONCE = 300
+THIN_LINES, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
 OVER_AFTER = 5  # of a new line's usual gaps, with no event
 
 
@@ -42,6 +43,12 @@ def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
     ]
 
 
+def _is_too_thin(counts: Mapping[Line, list[int]], split: int) -> bool:
+    """Whether only a few stray events come before the window, as from a late shipper. All lines would look new."""
+    before = [events for row in counts.values() if (events := sum(row[:split]))]
+    return len(before) < THIN_LINES * len(counts) and sum(before) < THIN_EVENTS * sum(map(sum, counts.values()))
+
+
 class _Search:
     """Asks for every line in a few coarse bins, and then for the minutes of those lines that stand out."""
 
@@ -57,6 +64,8 @@ class _Search:
             raise NothingToCompare("there are no events in that time" + " with those labels" * bool(labels))
         if not any(seconds[:split]):
             raise NothingToCompare("there are no events in the eight days before that time")
+        if _is_too_thin(counts, split):
+            raise NothingToCompare("too few events come before that time to compare it with")
         self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
         self._timeline = Timeline(window, seconds)
         self._novelty = Novelty(self._comparison)
@@ -69,7 +78,7 @@ class _Search:
         details = self._source.details({line.template_id for line in (*unseen, *(claim.line for claim in claims))})
         self._texts = {found.id: found.text for found in details}
         self._seen = self._selected(seen_by_line(details))
-        self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # the events that show where each change is
+        self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
         new = {line for line in unseen if line in self._seen and self._is_new(line)}
         changes = [change for line in new if (change := self._new(line))]
         changes += self._shifts([claim for claim in claims if claim.line not in new and claim.line in self._seen])
@@ -128,7 +137,8 @@ class _Search:
             return any(surprise(claim.before, run.events, run.expected / usual) >= least for run in found)
 
         for rises in comparison.directions(line, DILUTED_FACTOR, least):
-            for claim in comparison.claims(line, rises, FACTOR):
+            collapse = None if rises else comparison.collapse(line)
+            for claim in filter(None, (*comparison.claims(line, rises, FACTOR), collapse)):
                 if shows(claim, claim.growths()[comparison.window]):
                     yield claim
 

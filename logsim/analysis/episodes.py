@@ -119,6 +119,8 @@ class EpisodeSearch:
 
     def _is_scheduled(self, run: Run) -> bool:
         """Whether it also happened at this time on a day of the last week, or in each of the last two hours."""
+        if not self._thresholds.may_be_scheduled:
+            return False
         timeline = self._timeline
         start, end = timeline.edges[run.first], timeline.edges[run.stop]
         ratio = MILD if self._claim.rises else 1 / MILD

@@ -2,9 +2,11 @@
 
 import re
 from functools import lru_cache
+from math import inf
 from typing import NamedTuple
 
 from logsim.mining.words import SLOT_PATTERN, first_failure
+from logsim.vocabulary import CHINESE_DISASTERS, DISASTERS, SUCCESS_KEYS
 
 CHATTER, WARNING, FAILURE, DISASTER = 1.0, 3.0, 6.0, 10.0
 FAILING_LEVELS = ("warn", "error", "fatal")
@@ -18,10 +20,17 @@ _WEIGHTS = {
     "error": (FAILURE, FAILURE),
     "fatal": (DISASTER, DISASTER),
 }
-_DEATH = re.compile(
-    r"\b(?:panic(?:ked)?|fatal|segfault|segmentation fault|sig(?:segv|abrt|kill)|core dumped|crash(?:ed)?|oom-?kill\w*"
-    r"|out ?of ?memory\w*|no space left|disk (?:is )?full|corrupt(?:ed|ion)?)\b|崩溃|宕机|内存溢出",
-    re.IGNORECASE,
+_DISASTER = re.compile(rf"\b(?:{'|'.join(DISASTERS)})\b|{'|'.join(CHINESE_DISASTERS)}", re.IGNORECASE | re.ASCII)
+_FAILING_PHRASE = re.compile(
+    rf"\b(?:no (?:such|route)|(?:{'|'.join(sorted(SUCCESS_KEYS))})\W{{1,3}}false)\b", re.IGNORECASE
+)
+# Where a word of failure states none.
+_HARMLESS = re.compile(
+    r"(?<![\w/])/[\w./%~-]*"  # GET /crash-reports
+    r"|\b(?:no|without|zero) (?!space\b)\w+|(?:无|没有|未发现)(?:异常|错误|故障)"  # no errors
+    r"|(?:^|, )0 \w+| 0 \w+s\b"  # 12 passed, 0 failed; but not: step 0 failed
+    r"|\b\w+\"?[=:] ?(?:false|null|nil|none|0)(?=$|[,;)}]| [\w.]+=)",  # OOMKilled=false
+    re.IGNORECASE | re.ASCII,
 )
 
 
@@ -33,10 +42,11 @@ class Thresholds(NamedTuple):
     surprise: float  # the multiple of the usual threshold that a rise must pass
     events: int  # the fewest that make a rise
     precedents: int  # like episodes in the last day that make a habit
+    may_be_scheduled: bool = True  # a crash at the same time as last night's is no nightly job
 
 
 _THRESHOLDS = (
-    (DISASTER, Thresholds(new_by_chance=float("inf"), clump=1, surprise=0.1, events=1, precedents=4)),
+    (DISASTER, Thresholds(new_by_chance=inf, clump=1, surprise=0.1, events=1, precedents=4, may_be_scheduled=False)),
     (FAILURE - 1, Thresholds(new_by_chance=0.2, clump=2, surprise=1, events=6, precedents=3)),
     (WARNING, Thresholds(new_by_chance=0.005, clump=4, surprise=1.25, events=15, precedents=3)),
     (0, Thresholds(new_by_chance=0.001, clump=8, surprise=1.25, events=30, precedents=2)),
@@ -49,7 +59,8 @@ def thresholds_for(level: str, text: str) -> Thresholds:
 
 @lru_cache(maxsize=4096)
 def severity(level: str, text: str) -> float:
-    words = re.sub(SLOT_PATTERN, "", text)
-    if level in ("unknown", "error") and _DEATH.search(words):
+    """A weight, from CHATTER / 2 to DISASTER. `text` is a template's."""
+    words = _HARMLESS.sub("", re.sub(SLOT_PATTERN, "_", text))
+    if level in ("unknown", "error") and _DISASTER.search(words):
         return DISASTER
-    return _WEIGHTS[level][first_failure(words, 0) is not None]
+    return _WEIGHTS[level][bool(first_failure(words, 0) or _FAILING_PHRASE.search(text))]

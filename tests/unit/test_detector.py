@@ -144,6 +144,25 @@ def test_a_crash_is_news_the_second_time_too():
     assert brief(changes(shop() | {("db", "fatal", "Giving up"): {30: 1, ONSET: 1}})) == [("up", "db", "Giving up")]
 
 
+def test_a_crash_at_the_same_time_as_last_nights_is_no_nightly_job():
+    lines = shop() | {("db", "fatal", "Giving up"): {190: 1, 1440 + 190: 1}}
+    assert brief(changes(lines, end=1440 + 220)) == [("up", "db", "Giving up")]
+
+
+def test_a_stray_event_is_no_history_against_which_all_is_new():
+    counts = counted(shop(), end=50) | {
+        Series("Request served", "db", "info", (("pod", "late"),)): {START - 3 * HOUR: 1}
+    }
+    with pytest.raises(NothingToCompare, match="too few events"):
+        found_in(history_of(counts))
+
+
+def test_a_flood_of_new_errors_after_a_quiet_history_is_new():
+    errors = {("db", "error", f"Fault {number}"): during(ONSET, END, 1000) for number in range(5)}
+    found = changes({("db", "info", "Heartbeat"): lambda minute: 0.1} | errors)
+    assert sorted(brief(found)) == [("new", "db", text) for _, _, text in errors]
+
+
 def test_a_line_that_is_older_than_the_history_is_not_new():
     lines = shop() | {("db", "error", "Ledger is locked"): {ONSET: 1}}
     counts = counted(lines)
@@ -185,6 +204,23 @@ def test_a_service_that_falls_silent_comes_before_the_errors_that_it_causes():
     assert ("up", "web", "Request failed") in brief(found)
 
 
+@pytest.mark.parametrize(
+    ("services", "load", "kind"),
+    [(["db", "web"], 0, "gone"), (["db", "mail", "web"], 0, "gone"), (["db", "mail", "web"], 0.05, "down")],
+)
+def test_services_that_collapse_together_do_not_excuse_each_other(services, load, kind):
+    heartbeat = {("cron", "info", "Tick"): lambda minute: 2}
+    found = changes(shop(**dict.fromkeys(services, during(ONSET, END, load, 1))) | heartbeat)
+    assert sorted({(c.change, c.service, c.whole_service) for c in found}) == [(kind, name, True) for name in services]
+    assert all(minute_of(change.onset) == pytest.approx(ONSET, abs=1) for change in found)
+
+
+def test_the_work_of_a_lone_service_is_gone_while_its_errors_go_on():
+    lines = {line: rate for line, rate in shop(db=during(ONSET, END, 0, 1)).items() if line[0] == "db"}
+    found = changes(lines | {("db", "error", "Request failed"): during(ONSET, END, 100, 1)})
+    assert brief(found)[:2] == [("up", "db", "Request failed"), ("gone", "db", "Request served")]
+
+
 def test_the_earlier_of_two_failures_comes_first_though_it_is_the_smaller():
     lines = shop() | {
         ("db", "error", "Replica is behind"): during(ONSET, END, 3),
@@ -194,7 +230,7 @@ def test_the_earlier_of_two_failures_comes_first_though_it_is_the_smaller():
     assert [change.service for change in changes(lines)] == ["db", "web", "mail"]
 
 
-@pytest.mark.parametrize("gap", [(100, 200), (ONSET - 3, ONSET + 14), (END - 130, END - 50)])
+@pytest.mark.parametrize("gap", [(100, 200), (ONSET - 3, ONSET + 14), (END - 130, END - 50), (ONSET, ONSET + 9)])
 def test_a_gap_in_all_logs_is_no_change(gap):
     assert changes(shop(**dict.fromkeys(("web", "db", "mail"), during(*gap, 0, 1)))) == []
 
