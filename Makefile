@@ -2,13 +2,17 @@ PYTHON ?= python3
 BIN := .venv/bin
 KERNEL := $(shell find logsim -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test lint install dev clean
+.PHONY: demo test unit lint install dev clean
 
 demo: install
 	$(BIN)/logsim demo $(ARGS)
 
+# Integration tests mostly wait, so there are more workers than a small machine has cores.
 test: dev
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses=5 --dist=worksteal $(ARGS)
+
+unit: dev
+	$(BIN)/pytest --numprocesses=auto tests/unit $(ARGS)
 
 lint: dev
 	$(BIN)/ruff check .

@@ -42,7 +42,7 @@ def crash_at(step: str) -> None:
     around(Commits, "send", lambda commits, _: bool(commits._waiting), "assigned")
     around(Ledger, "store", stores_counts, "counted", "storing")
     around(Commits, "send", sends_counts, "stored", after="commit sent")
-    around(Ledger, "confirm", lambda ledger, offsets, _: bool(offsets), "committed", "confirming", "confirmed")
+    around(Ledger, "confirm", lambda ledger, offsets, *_: bool(offsets), "committed", "confirming", "confirmed")
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ def test_a_member_that_returns_to_no_partition_shows_what_kafka_had_taken(full_b
         import os
         from logsim.state.ledger import Ledger
         confirm = Ledger.confirm
-        Ledger.confirm = lambda ledger, offsets, now: os._exit(9) if offsets else confirm(ledger, offsets, now)
+        Ledger.confirm = lambda ledger, offsets, *rest: os._exit(9) if offsets else confirm(ledger, offsets, *rest)
     """
     topic, group = full_broker.create_topic(partitions=1), unique_name()
     full_broker.produce(topic, ["committed but never shown"] * 30)

@@ -157,7 +157,8 @@ class Broker:
         """The sum of the group's offsets in the topic."""
         with closing(Consumer({"bootstrap.servers": self.address, "group.id": group, "log_level": 0})) as consumer:
             numbers = consumer.list_topics(topic, timeout=TIMEOUT).topics[topic].partitions
-            places = consumer.committed([TopicPartition(topic, number) for number in numbers], TIMEOUT)
+            asked = [TopicPartition(topic, number) for number in numbers]
+            places = wait_until(lambda: consumer.committed(asked, TIMEOUT), TIMEOUT, "a coordinator", KafkaException)
         return sum(max(place.offset, 0) for place in places)
 
 

@@ -172,7 +172,7 @@ class DaemonProcess:
     def pending_events(self) -> int:
         """Those that it has stored, and Kafka has not confirmed."""
         pending = (msgpack.decode(rows) for (rows,) in self.stored("SELECT rows FROM pending"))
-        return sum(row[3] for rows in pending for row in rows.get("counts", ()))
+        return sum(row[6] for rows in pending for row in rows.get("counts", ()))
 
     def peak_bytes(self) -> int:
         status = Path(f"/proc/{self.process.pid}/status")
