@@ -5,6 +5,7 @@ import time
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import chain, cycle, islice
 from pathlib import Path
 from statistics import median, quantiles
@@ -14,22 +15,22 @@ from confluent_kafka import Producer
 from benchmarks import workloads
 from benchmarks.loghub import System
 from benchmarks.measure import between, medians, peak_megabytes, report
-from benchmarks.peers import bare_consume_rate
+from benchmarks.peers import bare_consume_rate, bare_copy_rate
 from benchmarks.workloads import redrawn
 from tests.support.brokers import ApacheKafka, Broker, unique_name
 from tests.support.daemon import DaemonProcess
 from tests.support.storm import storm_topic
 
 SCRAPE_INTERVAL = 15
-PLAIN_RECORDS, JSON_RECORDS, STORM_RECORDS = 8_000_000, 2_000_000, 80_000
+PLAIN_RECORDS, JSON_RECORDS, OUTPUT_RECORDS, STORM_RECORDS = 8_000_000, 2_000_000, 4_000_000, 80_000
 
 
 def start_kafka(folder: Path) -> ApacheKafka:
     return ApacheKafka(folder / unique_name(), java_options=["-Xmx1g"])
 
 
-def _daemon(broker: Broker, topic: str, folder: Path, group: str | None = None) -> DaemonProcess:
-    return DaemonProcess(broker.address, topic, folder / unique_name(), group)
+def _daemon(broker: Broker, topic: str, folder: Path, group: str | None = None, **config: dict) -> DaemonProcess:
+    return DaemonProcess(broker.address, topic, folder / unique_name(), group, config=config)
 
 
 def _topic_of(broker: Broker, records: Iterator[bytes]) -> str:
@@ -57,11 +58,13 @@ def _progress(daemons: Sequence[DaemonProcess], events: int) -> list[tuple[float
     return steps[1:]
 
 
-def _rate(broker: Broker, topic: str, folder: Path, events: int, processes: int = 1) -> tuple[float, float]:
+def _rate(
+    broker: Broker, topic: str, folder: Path, events: int, processes: int = 1, **config: dict
+) -> tuple[float, float]:
     """Records a second between the first checkpoint and the last before the end, and a process's peak memory."""
     group = unique_name()
     with ExitStack() as stack:
-        daemons = [_daemon(broker, topic, folder, group).start(wait=False) for _ in range(processes)]
+        daemons = [_daemon(broker, topic, folder, group, **config).start(wait=False) for _ in range(processes)]
         for daemon in daemons:
             stack.callback(daemon.kill)
             daemon.wait_ready()
@@ -132,6 +135,29 @@ def json_records(systems: list[System], folder: Path, runs: int) -> None:
         topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(lines, JSON_RECORDS)))
         ratio, rate, bare, _ = medians(runs, lambda: _against_bare_loop(kafka, topic, folder, JSON_RECORDS))
         report("daemon, 1 KB JSON", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "35%")
+
+
+def output_topic(systems: list[System], folder: Path, runs: int) -> None:
+    lines = [line for system in systems for line in system.lines]
+    with start_kafka(folder) as kafka:
+        topic = _topic_of(kafka, redrawn(lines, OUTPUT_RECORDS))
+
+        def measure(**settings: object) -> list[float]:
+            output = kafka.create_topic()
+            bare, (rate, memory) = between(
+                lambda: bare_copy_rate(kafka.address, topic, output, OUTPUT_RECORDS),
+                lambda: _rate(kafka, topic, folder, OUTPUT_RECORDS, output={"topic": output, **settings}),
+            )
+            kafka.delete_topic(output)
+            return [rate / bare, rate, bare, memory]
+
+        for name, settings, goal in (
+            ("daemon with an output topic", {}, "50%"),
+            ("the same, as events", {"format": "event"}, ""),
+        ):
+            ratio, rate, bare, memory = medians(runs, partial(measure, **settings))
+            result = f"{ratio:.0%} of a loop that copies ({rate:,.0f} and {bare:,.0f} records/s); {memory:.0f} MB"
+            report(name, result, goal)
 
 
 def exception_storm(systems: list[System], folder: Path, runs: int) -> None:

@@ -5,7 +5,7 @@ import re
 import time
 from collections.abc import Hashable, Iterable
 
-from confluent_kafka import Consumer
+from confluent_kafka import Consumer, Producer
 from drain3 import TemplateMiner
 from drain3.masking import MaskingInstruction
 from drain3.template_miner_config import TemplateMinerConfig
@@ -57,8 +57,8 @@ def drain3_rate(streams: Iterable[list[str]]) -> float:
     return lines / seconds
 
 
-def bare_consume_rate(brokers: str, topic: str, records: int) -> float:
-    """Records a second of a loop that only takes each value's length, from its first batch on."""
+def _started_consumer(brokers: str, topic: str) -> tuple[Consumer, int]:
+    """Also returns the size of its first batch, which is not timed."""
     consumer = Consumer(
         {
             "bootstrap.servers": brokers,
@@ -72,12 +72,40 @@ def bare_consume_rate(brokers: str, topic: str, records: int) -> float:
     consumer.subscribe([topic])
     while not (first := len(consumer.consume(BARE_BATCH, 0.1))):
         pass
+    return consumer, first
+
+
+def bare_consume_rate(brokers: str, topic: str, records: int) -> float:
+    """Records a second of a loop that only takes each value's length."""
+    consumer, first = _started_consumer(brokers, topic)
     started, seen, size = time.perf_counter(), first, 0
     while seen < records:
         messages = consumer.consume(min(BARE_BATCH, records - seen), 0.1)
         for message in messages:
             size += len(message.value())
         seen += len(messages)
+    rate = (seen - first) / (time.perf_counter() - started)
+    consumer.close()
+    return rate
+
+
+def bare_copy_rate(brokers: str, topic: str, output: str, records: int) -> float:
+    """Records a second of a loop that only sends each record on, with its key and headers, and as safely as logsim."""
+    settings = {"enable.idempotence": True, "compression.type": "lz4", "linger.ms": 10}
+    producer = Producer({"bootstrap.servers": brokers, **settings})
+    producer.produce(output, b"")
+    producer.flush()
+    consumer, first = _started_consumer(brokers, topic)
+    started, seen, produce = time.perf_counter(), first, producer.produce
+    while seen < records:
+        messages = consumer.consume(min(BARE_BATCH, records - seen), 0.1)
+        for message in messages:
+            produce(output, message.value(), message.key(), message.partition(), headers=message.headers())
+        seen += len(messages)
+        producer.poll(0)
+        while len(producer) > 50_000:
+            producer.poll(0.01)
+    producer.flush()
     rate = (seen - first) / (time.perf_counter() - started)
     consumer.close()
     return rate

@@ -21,6 +21,7 @@ PARTS = {
         files.full_index,
         daemon.plain_records,
         daemon.json_records,
+        daemon.output_topic,
         daemon.exception_storm,
         daemon.full_state,
         history.full_history,

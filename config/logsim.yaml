@@ -36,6 +36,11 @@ mining:
   secrets: []            # your own secrets; a pattern's first group, if it has one, is what gets masked
   pinned: {}             # your own named templates, which always win: {declined: 'card <*> declined: code 51'}
 
+output:
+  topic:                 # an existing topic, to which each record goes on with its template's id
+  format: record         # unchanged, secrets too; or event, for the JSON of `mine --output events`
+  keep_per_minute:       # of each template and service; the rest are sampled, but never warnings, errors or new templates
+
 state:
   directory:             # by default ~/.local/state/logsim/GROUP on Linux
   checkpoint_interval: 1s

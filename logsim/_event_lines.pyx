@@ -29,20 +29,24 @@ cdef class EventLines:
     def __dealloc__(self):
         PyMem_Free(self.output)
 
-    def of(self, EventBatch batch not None, list templates not None):
+    def of(self, EventBatch batch not None, list templates not None, list lines=None):
+        """An event's `line` is its origin, or what `lines` has in that place."""
         cdef Py_ssize_t place
+        cdef long long line
         if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
         self.length = 0
         for place in range(batch.count):
-            self.add_event(&batch.events[place], <Template?>templates[place])
+            event = &batch.events[place]
+            line = event.origin if lines is None else <long long>lines.__getitem__(event.origin)
+            self.add_event(event, <Template?>templates[place], line)
         return self.output[:self.length] if self.length else b""
 
-    cdef int add_event(self, Event* event, Template template) except -1:
+    cdef int add_event(self, Event* event, Template template, long long line) except -1:
         cdef Text message = event.message, end = message + event.length
         cdef Plan plan = self.slots.plain_plan(template, message, end)
         self.add_text(b'{"line":')
-        self.add_number(event.origin, 1)
+        self.add_number(line, 1)
         self.add_bytes(self.shared_fields(template, event.label))
         self.add_time(event.time)
         if plan is None:

@@ -13,6 +13,7 @@ from logsim.kafka.clients import Clients
 from logsim.kafka.examples import ExampleReader
 from logsim.kafka.sharing import Sharing
 from logsim.kafka.topics import Topics
+from logsim.output.forwarder import Forwarder
 from logsim.pacing import Pacer, Run
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import Reading, TemplateCollector
@@ -39,10 +40,13 @@ class Daemon:
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
         self.lookout = Lookout(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
         self._pacer = Pacer(self._pipeline, self._report_failure)
-        self._clients = Clients(config.kafka)
+        self._clients = Clients(config.kafka, config.output.topic)
         topics = Topics(self._clients)
+        self._output: Forwarder | None = None
+        if config.output.topic:
+            self._output = Forwarder(config.output, self._clients, topics, self._pipeline, self._pacer, self._ledger)
         interval = config.state.checkpoint_interval
-        self._checkpointer = Checkpointer(self._clients, topics, self._ledger, self._pacer, interval)
+        self._checkpointer = Checkpointer(self._clients, topics, self._ledger, self._output or self._pacer, interval)
         self._sharing: Sharing | None = None
         if config.kafka.sharing_topic:
             counters = self._ledger.counters.local
@@ -53,7 +57,8 @@ class Daemon:
     def read(self) -> Reading:
         budget, capacity = self._config.metrics.series_budget, self._config.mining.capacity
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
-        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, self.lookout.findings)
+        delay = self._output.delay if self._output else None
+        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, self.lookout.findings, delay)
 
     def is_turning(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER
@@ -74,6 +79,8 @@ class Daemon:
             self._checkpointer.member.close()
             if self._sharing:
                 self._sharing.close()
+            if self._output:
+                self._output.close()
 
     def _mine(self) -> None:
         self._mine_batch()
@@ -81,8 +88,11 @@ class Daemon:
             self._mine_batch()
 
     def _mine_batch(self) -> None:
-        pacer, checkpointer, busy = self._pacer, self._checkpointer, self._pacer.is_busy
+        pacer, checkpointer, output = self._pacer, self._checkpointer, self._output
+        busy = pacer.is_busy or (output is not None and output.is_busy)
         pacer.extend(checkpointer.member.consume(busy, paused=checkpointer.is_full or (busy and pacer.is_behind)))
+        if output:
+            return output.turn(time.time())
         for mined in pacer.turn(time.time()):
             self._ledger.add(mined)
 

@@ -1,5 +1,11 @@
 """Log text on its way to a person: it stays text."""
 
+import json
+import re
+
+import msgspec
+
+_BEYOND_ASCII = re.compile("[^\0-~]")
 _SPACES = "\n\t\u00a0\u3000"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -9,6 +15,18 @@ def printable(text: str) -> str:
     if text.isprintable():
         return text
     return "".join(c if c.isprintable() or c in _SPACES else c.encode("unicode_escape").decode() for c in text)
+
+
+def safe_json(value: object, indent: int = 0) -> bytes:
+    """JSON escapes only the controls below space, so the other invisible characters are escaped here."""
+    encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent) if indent else msgspec.json.encode(value)
+    if (text := encoded.decode()).replace("\n", "").isprintable():
+        return encoded
+    return _BEYOND_ASCII.sub(_escaped_if_invisible, text).encode()
+
+
+def _escaped_if_invisible(found: re.Match[str]) -> str:
+    return found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1]
 
 
 def csv_cell(value: object) -> object:

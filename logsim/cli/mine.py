@@ -16,10 +16,11 @@ from logsim.cli.file_mining import Totals, TotalsMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option
-from logsim.cli.output import print_csv, print_json, print_table, safe_json
+from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
-from logsim.events.labels import Labels
+from logsim.display import safe_json
+from logsim.event_fields import shared_fields
 from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
 
@@ -129,7 +130,7 @@ def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, lab
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:
         file = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
-        fields_of = partial(_shared_fields, file, replay.pipeline.decoder.labels)
+        fields_of = partial(shared_fields, file, replay.pipeline.decoder.labels)
         lines = EventLines(final.rules, fields_of, safe_json)
         for batch, arrivals in replay.batches(files, name):
             settled = {
@@ -145,16 +146,3 @@ def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, lab
             if labels:
                 text = b"".join(compress(text.splitlines(keepends=True), map(replay.is_wanted, batch.labels())))
             sys.stdout.buffer.write(text)
-
-
-def _shared_fields(file: dict[str, str], labels: Labels, template: Template, label: int) -> dict[str, object]:
-    service, level = labels.names(label)
-    return {
-        **file,
-        "template_id": template.id,
-        "template": template.text,
-        "level": level,
-        "service": service,
-        "labels": labels.values(label),
-        **({"name": template.name} if template.name else {}),
-    }

@@ -1,15 +1,12 @@
 """Tables, JSON and CSV on standard output."""
 
 import csv
-import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-import msgspec
-
-from logsim.display import csv_cell, printable
+from logsim.display import csv_cell, printable, safe_json
 from logsim.mining.words import SLOT_PATTERN
 
 if TYPE_CHECKING:
@@ -31,21 +28,8 @@ STYLES = {
 }
 _STYLED = ("level", "note", "change")
 _NUMERIC = re.compile(r"[-+×<\d,.% ]*")
-_BEYOND_ASCII = re.compile("[^\0-~]")
 
 Row = Mapping[str, object]
-
-
-def safe_json(value: object, indent: int = 0) -> bytes:
-    """JSON escapes only the controls below space, so the other invisible characters are escaped here."""
-    encoded = msgspec.json.format(msgspec.json.encode(value), indent=indent) if indent else msgspec.json.encode(value)
-    if (text := encoded.decode()).replace("\n", "").isprintable():
-        return encoded
-    return _BEYOND_ASCII.sub(_escaped_if_invisible, text).encode()
-
-
-def _escaped_if_invisible(found: re.Match[str]) -> str:
-    return found[0] if found[0].isprintable() else json.dumps(found[0])[1:-1]
 
 
 def print_json(value: object) -> None:

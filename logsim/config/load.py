@@ -56,10 +56,12 @@ def _unknown(path: str) -> LogsimError:
         return LogsimError(
             "{}: write `{}:` on a line of its own, and indent `{}:` under it".format(path, *path.split("."))
         )
-    name = path.rpartition(".")[2]
+    section, _, name = path.rpartition(".")
     paths = [*_KEY_TYPES, *Config.__struct_fields__]
     same_name = [known for known in paths if known.rpartition(".")[2] == name]
-    nearest = difflib.get_close_matches(path, same_name or paths, n=1, cutoff=0)[0]
+    siblings = [known.partition(".")[2] for known in _KEY_TYPES if known.startswith(f"{section}.")]
+    misspelt = [f"{section}.{key}" for key in difflib.get_close_matches(name, siblings, cutoff=0.85)]
+    nearest = difflib.get_close_matches(path, misspelt or same_name or paths, n=1, cutoff=0)[0]
     return LogsimError(f"{path}: unknown key; the nearest valid key is {nearest}")
 
 
@@ -108,7 +110,7 @@ def _complaint(value: Any, wanted: Any) -> str | None:
     given = repr(value) if isinstance(value, str) else "this"
     if get_origin(wanted) is Literal:
         return f"{given} is not one of {', '.join(get_args(wanted))}"
-    if wanted == Positive:
+    if wanted in (Positive, Positive | None):
         return f"{given} is not a whole number above zero"
     if wanted in (bool, bool | None):
         return f"{given} is not true or false"
@@ -135,4 +137,7 @@ def load_config(path: Path | None, flags: Mapping[str, object], environ: Mapping
             built[field.name] = field.type(**sections[field.name])
         except ValueError as error:
             raise LogsimError(f"{field.name}.{error}") from None
-    return Config(**built)
+    try:
+        return Config(**built)
+    except ValueError as error:
+        raise LogsimError(str(error)) from None

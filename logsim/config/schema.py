@@ -5,6 +5,7 @@ from typing import Literal
 from logsim.events.settings import InputSettings
 from logsim.kafka.settings import KafkaSettings
 from logsim.mining.settings import MiningSettings
+from logsim.output.settings import OutputSettings
 from logsim.section import Section
 from logsim.serve.settings import HttpSettings
 from logsim.state.settings import MetricsSettings, StateSettings
@@ -19,7 +20,14 @@ class Config(Section, frozen=True):
     kafka: KafkaSettings = KafkaSettings()
     input: InputSettings = InputSettings()
     mining: MiningSettings = MiningSettings()
+    output: OutputSettings = OutputSettings()
     state: StateSettings = StateSettings()
     metrics: MetricsSettings = MetricsSettings()
     http: HttpSettings = HttpSettings()
     log: LogSettings = LogSettings()
+
+    def __post_init__(self) -> None:
+        if self.output.topic in self.kafka.topics:
+            raise ValueError("output.topic: must not be one of kafka.topics, or logsim would read its own output")
+        if self.output.topic and self.output.topic == self.kafka.sharing_topic:
+            raise ValueError("output.topic: must not be the sharing topic")

@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from confluent_kafka import KafkaError, TopicPartition
 
@@ -21,7 +21,7 @@ from logsim.kafka.offsets import Commit, ids_differ, same_log
 from logsim.kafka.starts import Found, Starts
 from logsim.kafka.topics import Topics
 from logsim.kafka.watch import CommitWatch, TopicWatch
-from logsim.pacing import Pacer, Partition
+from logsim.pacing import Partition
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position
 
@@ -33,13 +33,23 @@ LONGEST_GAP = 15  # seconds, also while the last checkpoint is still pending
 MOST_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
 
 
+class Uncounted(Protocol):
+    """What holds the records that have been consumed, and that the ledger has not been given yet."""
+
+    @property
+    def holds_events(self) -> bool: ...
+
+    def forget(self, partitions: Collection[Partition]) -> None:
+        """It may first give the ledger what it can."""
+
+
 class _Owned(NamedTuple):
     backlog_end: int
     handovers: dict[str, int]
 
 
 class Checkpointer:
-    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, pacer: Pacer, interval: float) -> None:
+    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, pacer: Uncounted, interval: float) -> None:
         self.lag: dict[Partition, int] = {}
         self.seconds = 0.0  # spent in all
         self.is_full = False

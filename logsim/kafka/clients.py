@@ -43,8 +43,9 @@ _CREATES_NOTHING = {"allow.auto.create.topics": False}  # asking about a topic w
 
 
 class Clients:
-    def __init__(self, settings: KafkaSettings) -> None:
+    def __init__(self, settings: KafkaSettings, output_topic: str | None = None) -> None:
         self.settings = settings
+        self.own_topics = {settings.sharing_topic, output_topic}  # which it writes, and so never reads as logs
         self.fatal: LogsimError | None = None  # for the loop to raise, since errors arrive in callbacks
         self.answered_at = -math.inf  # when the cluster was last heard from
         self._logged: dict[str, float] = {}
@@ -52,8 +53,8 @@ class Clients:
     def admin(self) -> AdminClient:
         return self._make(AdminClient, {}, _CREATES_NOTHING)
 
-    def producer(self) -> Producer:
-        return self._make(Producer, {"linger.ms": 50}, _CREATES_NOTHING)
+    def producer(self, defaults: dict[str, Any], rules: dict[str, Any]) -> Producer:
+        return self._make(Producer, defaults, _CREATES_NOTHING | rules)
 
     def consumer(self, rules: dict[str, Any]) -> Consumer:
         """`rules` beat the user's properties."""
@@ -79,7 +80,8 @@ class Clients:
 
     def log(self, level: int, form: str, *values: object) -> None:
         """Takes librdkafka's own log."""
-        _LIBRDKAFKA_LOG.log(level, form, *values)
+        # A fatal error is also reported to `error_cb`, and logged from there.
+        _LIBRDKAFKA_LOG.log(logging.DEBUG if values[0] == "FATAL" else level, form, *values)
         if values[0] != "FAIL" or time.monotonic() < self.answered_at + REPEAT_AFTER:  # a dying broker hangs up too
             return
         if cause := diagnosis.cause_of_hang_up(words := str(values[-1]), self.settings):

@@ -8,6 +8,10 @@ from logsim.section import Section
 from logsim.typed_times import parse_time
 
 
+def is_topic_name(text: str) -> bool:
+    return re.fullmatch(r"[\w.-]{1,249}", text, re.ASCII) is not None
+
+
 class KafkaSettings(Section, frozen=True):
     brokers: str = "localhost:9092"
     topics: tuple[str, ...] = ()
@@ -22,7 +26,7 @@ class KafkaSettings(Section, frozen=True):
         for topic in self.topics:
             if topic.startswith("^"):
                 compile_pattern(topic, "topics")
-            elif not re.fullmatch(r"[\w.-]{1,249}", topic, re.ASCII):
+            elif not is_topic_name(topic):
                 raise ValueError(f"topics: {topic!r} is not a topic's name; a regex must start with ^")
         try:
             self.start_time(time.time())

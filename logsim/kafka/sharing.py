@@ -75,7 +75,7 @@ class Sharing:
 
     def _make_clients(self) -> None:
         self._renewals = self._topics.renewals
-        self._producer = self._clients.producer()
+        self._producer = self._clients.producer({"linger.ms": 50}, {})
         self._consumer = self._clients.consumer({"auto.offset.reset": "error", "enable.partition.eof": True})
 
     def receive(self, now: float) -> None:

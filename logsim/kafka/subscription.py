@@ -38,7 +38,7 @@ class Subscription:
         return self._current
 
     def _matching(self, names: set[str]) -> set[str]:
-        with_logs = [name for name in names if name != self._clients.settings.sharing_topic and name[:2] != "__"]
+        with_logs = [name for name in names if name not in self._clients.own_topics and name[:2] != "__"]
         matching = {name for name in with_logs if any(pattern.match(name) for pattern in self._patterns.values())}
         if not (matching or self._named):
             self._clients.warn("no partition to read so far", f"does any topic match {' or '.join(self._patterns)}?")

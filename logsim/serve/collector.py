@@ -43,15 +43,19 @@ CATALOGUE = {
     "logsim_altered_total": "Events that were counted after being cut or repaired.",
     "logsim_lost_records_total": "Records that Kafka deleted before they were read.",
     "logsim_consumer_lag_records": "Records not yet counted, in each partition that this instance owns.",
+    "logsim_output_records_total": "Records for the output topic, by what became of them.",
+    "logsim_output_bytes_total": "The bytes of those records' values.",
+    "logsim_output_delay_seconds": "How long the oldest record has waited for the output topic.",
     "logsim_index_templates": "Live templates.",
     "logsim_index_capacity": "The most live templates that the index holds.",
     "logsim_evictions_total": "Templates that left the index.",
     "logsim_checkpoint_timestamp_seconds": "When the last checkpoint was made.",
     "logsim_checkpoint_seconds_total": "Time spent on checkpoints since the process started.",
 }
+OUTPUT_OUTCOMES = ("written", "sampled_out", "too_large", "failed")
 _REASONS = {
     "skipped": (*SKIP_REASONS, "bad_shared_template"),
-    "altered": ALTER_REASONS,
+    "altered": (*ALTER_REASONS, "header_lost"),
     "evictions": ("capacity", "idle"),
 }
 
@@ -67,6 +71,7 @@ class Reading:
     index_capacity: int
     label_names: Sequence[str]
     findings: Findings
+    output_delay: float | None = None  # None with no output topic
 
 
 def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metric:
@@ -113,12 +118,20 @@ class TemplateCollector(Collector):
             "logsim_template_bytes_total", zip(map(itemgetter(0), series), snapshot.series_bytes, strict=True)
         )
         yield _family("logsim_label_info", (({"name": name}, 1) for name in reading.label_names))
+        yield from _output_families(counters, reading.output_delay)
         yield from _template_families(snapshot.first_seen)
         yield from _problem_families(reading.findings)
 
 
 def _labels(template_id: str, service: str, level: str, labels: LabelPairs) -> dict[str, str]:
     return {"template_id": template_id, "service": service, "level": level, **dict(labels)}
+
+
+def _output_families(counters: Mapping[tuple[str, str], int], delay: float | None) -> Iterator[Metric]:
+    outcomes = () if delay is None else OUTPUT_OUTCOMES
+    for name in ("output_records", "output_bytes"):
+        yield _family(f"logsim_{name}_total", (({"outcome": outcome}, counters[name, outcome]) for outcome in outcomes))
+    yield _family("logsim_output_delay_seconds", [] if delay is None else [({}, delay)])
 
 
 def _problem_families(findings: Findings) -> Iterator[Metric]:

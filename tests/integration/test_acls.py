@@ -13,6 +13,7 @@ def test_each_missing_acl_is_named_and_those_in_the_manual_are_enough(own_kafka,
         "super.users": "User:ANONYMOUS",
     }
     own_kafka.produce(own_kafka.start().create_topic(name="logs"), ["cache warmed"] * 25)
+    own_kafka.create_topic(name="out")
     admin = own_kafka.admin()
 
     def allow(kind: ResourceType, name: str, *operations: AclOperation) -> None:
@@ -23,14 +24,18 @@ def test_each_missing_acl_is_named_and_those_in_the_manual_are_enough(own_kafka,
         for answer in admin.create_acls(acls).values():
             answer.result(TIMEOUT)
 
-    config = {"kafka": {"properties": LOGIN, "sharing_topic": "shared"}}
+    config = {"kafka": {"properties": LOGIN, "sharing_topic": "shared"}, "output": {"topic": "out"}}
     with DaemonProcess(own_kafka.sasl_address, "logs", tmp_path, "readers", config=config) as daemon:
         daemon.wait_for_log("cannot use the sharing topic shared")
         daemon.wait_for_log("does not allow access to the group readers")
         allow(ResourceType.GROUP, "readers", AclOperation.READ)
         daemon.wait_for_log("does not allow access to the topic logs")
         allow(ResourceType.TOPIC, "logs", AclOperation.READ)
+        daemon.wait_for_log("does not allow access to the topic out")
+        daemon.wait_for_log("cannot write to the output topic out: the broker does not allow writing")
+        allow(ResourceType.TOPIC, "out", AclOperation.WRITE)
         daemon.wait_for_events(25)
         allow(ResourceType.TOPIC, "shared", AclOperation.READ, AclOperation.WRITE, AclOperation.CREATE)
         daemon.wait_for_log("sharing 1 templates through shared")
         daemon.wait_for(lambda: own_kafka.committed("readers", "logs") == 25, "the commit")
+    assert len(list(own_kafka.records("out"))) == 25

@@ -1,5 +1,6 @@
 """Three replicas through random faults. `make soak` runs it."""
 
+import json
 import os
 import random
 import threading
@@ -10,12 +11,28 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.support.brokers import Load, unique_name
+from tests.support.brokers import Broker, Load, unique_name
 from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess, assert_none_stepped_back, lasting_counters
 from tests.support.waiting import wait_until
 
 FAULTS = int(os.environ.get("SOAK_FAULTS", 200))
 SESSION = 3  # seconds
+
+
+def check_output(broker: Broker, topic: str, output: str, as_events: bool) -> None:
+    """Every record is there, and a repeat has the same source."""
+    lines = {f"{topic}:{r.partition()}:{r.offset()}" + ":0" * as_events: r.value() for r in broker.records(topic)}
+    sources = Counter()
+    for record in broker.records(output):
+        headers = dict(record.headers())
+        sources[source := headers["logsim.source"].decode()] += 1
+        assert (headers["logsim.level"] == b"error") == lines[source].startswith(b"ERROR")
+        if as_events:
+            assert json.loads(record.value())["message"].encode() == lines[source].removeprefix(b"ERROR ")
+        else:
+            assert record.value() == lines[source]
+    print(f"{len(sources)} in the output, and {sources.total() - len(sources)} repeats")
+    assert len(sources) == len(lines)
 
 
 @pytest.mark.soak
@@ -24,8 +41,10 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
     own_kafka.settings = {"group.consumer.session.timeout.ms": SESSION * 1000}
     topic, group, chance = own_kafka.start().create_topic(partitions=6), unique_name(), random.Random(FAULTS)
     args = NEW_PROTOCOL if protocol == "consumer" else ("-X", f"session.timeout.ms={SESSION * 1000}")
+    output, as_events = own_kafka.create_topic(partitions=3), protocol == "consumer"
+    config = NO_HOLD | {"output": {"topic": output, "format": "event" if as_events else "record"}}
     replicas = [
-        DaemonProcess(own_kafka.address, topic, tmp_path / name, group, [*args, "--sharing-topic=shared"], NO_HOLD)
+        DaemonProcess(own_kafka.address, topic, tmp_path / name, group, [*args, "--sharing-topic=shared"], config)
         for name in "abc"
     ]
     shown: dict[DaemonProcess, dict] = {replica: {} for replica in replicas}
@@ -91,3 +110,4 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
             == load.produced // 4
         )
         assert sum(replica.stored("SELECT total(events) FROM counts")[0][0] for replica in replicas) == load.produced
+    check_output(own_kafka, topic, output, as_events)

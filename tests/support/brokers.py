@@ -17,7 +17,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
-from confluent_kafka import Consumer, KafkaError, KafkaException, Producer, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 
 from logsim.demo.broker import EmbeddedBroker
@@ -120,11 +120,14 @@ class Broker:
     def produce(
         self,
         topic: str,
-        values: Iterable[bytes | str | None],
+        values: Iterable[bytes | str | dict | None],
         partition: int | None = None,
         properties: Mapping[str, object] | None = None,
     ) -> None:
-        """Returns once the broker has every record. Without `partition`, the partitions take one each in turn."""
+        """Returns once the broker has every record. Without `partition`, the partitions take one each in turn.
+
+        A dict holds a record's `value`, and any of `key`, `headers` and `timestamp`.
+        """
         failures = []
         producer = Producer(
             {
@@ -144,14 +147,30 @@ class Broker:
         turns, partitions = self._turns[topic], len(metadata.partitions)
         for value in values:
             target = next(turns) % partitions if partition is None else partition
+            record = value if isinstance(value, dict) else {"value": value}
             try:
-                producer.produce(topic, value, partition=target)
+                producer.produce(topic, partition=target, **record)
             except BufferError:
                 producer.flush()
-                producer.produce(topic, value, partition=target)
+                producer.produce(topic, partition=target, **record)
         producer.flush()
         if failures:
             raise KafkaException(failures[0])
+
+    def records(self, topic: str) -> Iterator[Message]:
+        """All that the topic holds, in order within each partition."""
+        settings = {"group.id": "none", "enable.auto.commit": False, "enable.partition.eof": True, "log_level": 0}
+        settings |= {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10}
+        with closing(Consumer({"bootstrap.servers": self.address, **settings})) as consumer:
+            unread = set(consumer.list_topics(topic, timeout=TIMEOUT).topics[topic].partitions)
+            consumer.assign([TopicPartition(topic, number, OFFSET_BEGINNING) for number in unread])
+            while unread:
+                message = consumer.poll(TIMEOUT)
+                assert message is not None, f"{topic} does not answer"
+                if not message.error():
+                    yield message
+                elif message.error().code() == KafkaError._PARTITION_EOF:
+                    unread.discard(message.partition())
 
     def committed(self, group: str, topic: str) -> int:
         """The sum of the group's offsets in the topic."""

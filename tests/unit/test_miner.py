@@ -10,7 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
-from logsim.cli.output import safe_json
+from logsim.display import safe_json
 from logsim.mining.miner import MessageMiner, StoredTemplate
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN

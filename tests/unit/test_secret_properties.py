@@ -9,7 +9,7 @@ import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
-from logsim.cli.output import safe_json
+from logsim.display import safe_json
 from logsim.excerpts import Excerpts
 from logsim.masking.edits import apply_edits
 from logsim.masking.secrets import Redactor, redactor

@@ -1,0 +1,1 @@
+"""The output topic: records or events go on with their templates, thinned if the user asks."""

@@ -1,0 +1,109 @@
+"""Records on their way to the output topic, from the moment that they are chosen until Kafka has answered."""
+
+cimport cython
+from cpython.bytes cimport PyBytes_FromStringAndSize
+from libc.string cimport memcpy
+
+from confluent_kafka import KafkaException
+
+cdef tuple OUTCOMES = ("written", "sampled_out", "too_large")
+cdef tuple WEIGHT_OF_ONE = ("logsim.weight", b"1")
+
+
+cdef inline char* put_before(char* end, unsigned long long number) noexcept:
+    """Writes a colon and the number, and returns where they start."""
+    while True:
+        end -= 1
+        end[0], number = 48 + number % 10, number // 10
+        if not number:
+            end[-1] = b":"
+            return end - 1
+
+
+@cython.final
+cdef class Receipt:
+    """Says what became of some records. They are all accounted for once `unsettled` is 0."""
+
+    def counters(self):
+        found = {}
+        for outcome in range(3):
+            if self.records[outcome]:
+                found["output_records", OUTCOMES[outcome]] = self.records[outcome]
+                found["output_bytes", OUTCOMES[outcome]] = self.bytes[outcome]
+        return found
+
+
+@cython.final
+cdef class Origin:
+    """A partition that is read. Its records go to the partition `spread`, modulo the output topic's number of them."""
+
+    def __cinit__(self, tuple partition not None, unsigned int spread):
+        self.partition, self.prefix, self.spread = partition, "{}:{}".format(*partition).encode(), spread
+
+
+@cython.final
+@cython.no_gc
+cdef class Outgoing:
+    """One record. It is its own delivery callback, which costs far less than a closure for each."""
+
+    @property
+    def source(self):
+        return self.packed_source().decode()
+
+    def __call__(self, error, message):
+        self.queue.in_flight -= 1
+        if error is None:
+            self.settle(WRITTEN)
+        else:
+            self.queue.failures.append((self, error))
+
+    def give_up(self):
+        """The topic will never take a record of this size."""
+        self.settle(TOO_LARGE)
+
+    cdef void settle(self, Outcome outcome) noexcept:
+        self.receipt.count(outcome, self)
+        self.receipt.unsettled -= 1
+        self.queue.size -= self.size
+
+    cdef bytes packed_source(self):
+        cdef char[48] digits
+        cdef char* end = &digits[0] + 48
+        cdef char* start = put_before(put_before(end, self.event) if self.event >= 0 else end, self.offset)
+        cdef Py_ssize_t length = len(self.origin.prefix)
+        cdef bytes source = PyBytes_FromStringAndSize(NULL, length + (end - start))
+        memcpy(<char*>source, <char*>self.origin.prefix, length)
+        memcpy(<char*>source + length, start, end - start)
+        return source
+
+
+@cython.final
+cdef class SendQueue:
+    """A record is unsent, in flight or among the failures until it is settled. `size` is the bytes of all three."""
+
+    def __cinit__(self):
+        self.unsent, self.failures = [], []
+
+    cpdef add(self, Outgoing record, Receipt receipt):
+        self.sequence += 1
+        record.queue, record.receipt, record.sequence = self, receipt, self.sequence
+        receipt.unsettled += 1
+        self.size += record.size
+        self.unsent.append(record)
+
+    def send(self, produce, str topic not None, unsigned int partitions):
+        """Hands the unsent records to `Producer.produce`."""
+        cdef Outgoing record
+        cdef list headers
+        records, self.unsent = self.unsent, []
+        for record in records:
+            headers = [] if record.own_headers is None else record.own_headers[:]
+            headers.extend(record.template_headers)
+            headers.append(("logsim.source", record.packed_source()))
+            headers.append(WEIGHT_OF_ONE if record.weight == 1 else ("logsim.weight", b"%d" % record.weight))
+            partition = record.origin.spread % partitions
+            try:  # keywords would cost a third more
+                produce(topic, record.value, record.key, partition, record, None, record.timestamp, headers)
+                self.in_flight += 1
+            except KafkaException as refusal:
+                self.failures.append((record, refusal.args[0]))

@@ -1,0 +1,93 @@
+"""What goes into the output topic for a mined run: its records, or the JSON of its events."""
+
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import lru_cache, partial
+
+from logsim._event_lines import EventLines
+from logsim.analysis.severity import WARNING, severity
+from logsim.display import safe_json
+from logsim.event_fields import shared_fields
+from logsim.events.levels import LEVELS
+from logsim.mining._shape import Template
+from logsim.output._composer import Composer
+from logsim.output._outgoing import Origin, Receipt, SendQueue
+from logsim.output.sampler import Sampler
+from logsim.output.settings import OutputSettings
+from logsim.pacing import Mined
+from logsim.pipeline import Pipeline
+
+EVENTS_PER_STEP = 128  # one record can hold a million
+KEYS_KEPT = 256
+
+
+class Formatter:
+    def __init__(
+        self,
+        settings: OutputSettings,
+        pipeline: Pipeline,
+        queue: SendQueue,
+        sampler: Sampler,
+        spreads_topics: bool,
+        warn: Callable[[str, str], None],
+    ) -> None:
+        """With `spreads_topics`, the partitions 0 of different topics go to different partitions."""
+        self._settings, self._pipeline, self._spreads_topics, self._warn = settings, pipeline, spreads_topics, warn
+        self._queue, self._sampler = queue, sampler
+        self._made_for: object = None
+
+    def steps(self, mined: Mined, receipt: Receipt, clock: Callable[[], float]) -> Iterator[bool]:
+        """Adds the run's outgoing records to the queue, and yields True between steps of bounded size."""
+        topic, number = mined.run.partition
+        origin = Origin(mined.run.partition, number + (zlib.crc32(topic.encode()) >> 1) * self._spreads_topics)
+        if self._settings.format == "record":
+            self._follow_pipeline()
+            self._composer.add_records(mined, origin, receipt, clock())
+            if unreadable := self._composer.unreadable_headers:
+                self._composer.unreadable_headers = 0
+                mined.counters["altered", "header_lost"] = unreadable
+                self._warn("a record goes on without one of its headers", f"its name is not UTF-8, in {topic}")
+            return
+        for first in range(0, len(mined.batch), EVENTS_PER_STEP):
+            if first:
+                yield True
+            self._follow_pipeline()
+            lines = self._json(mined, first, min(first + EVENTS_PER_STEP, len(mined.batch)))
+            self._composer.add_events(mined, first, lines, self._masked_key, origin, receipt, clock())
+
+    def _follow_pipeline(self) -> None:
+        """What is kept for templates and labels is void after a reload, or once labels have been numbered anew."""
+        self._rules, self._labels = self._pipeline.miner.rules, self._pipeline.decoder.labels
+        if self._made_for != (current := (self._rules, self._labels, self._labels.generation)):
+            self._made_for = current
+            self._composer = Composer(self._queue, self._describe, self._sampler)
+            self._lines = EventLines(self._rules, partial(shared_fields, {}, self._labels), safe_json)
+            self._masked_key = lru_cache(KEYS_KEPT)(self._without_secrets)
+
+    def _json(self, mined: Mined, start: int, stop: int) -> list[bytes | None]:
+        """None for an event that trips a bug: to stop would only mean reading it again after the restart."""
+        try:
+            templates = [template.current for template in mined.templates[start:stop]]
+            return [*self._lines.of(mined.batch.part(start, stop), templates, mined.run.offsets).splitlines()]
+        except Exception as error:
+            if stop - start > 1:
+                return self._json(mined, start, middle := (start + stop) // 2) + self._json(mined, middle, stop)
+            mined.counters = Counter(mined.counters) + Counter({("output_records", "failed"): 1})
+            offset = mined.run.offsets[mined.batch.part(start, stop).origins()[0]]
+            cause = f"left an event out of the output because of a bug in logsim ({type(error).__name__})"
+            self._warn(cause, "topic, partition and offset {} {} {}".format(*mined.run.partition, offset))
+            return [None]
+
+    def _describe(self, template: Template, label: int) -> tuple[tuple[tuple[str, bytes], ...], float, bool]:
+        service, level = self._labels.names(label)
+        headers = {"logsim.template_id": template.id, "logsim.level": level, "logsim.service": service}
+        how_grave = severity(level, template.text)  # with no level, words of failure make a line as grave as a warning
+        is_thinned = self._settings.keep_per_minute is not None and how_grave < WARNING
+        # Of a record's events, the highest level wins, so that whoever routes by it misses no error.
+        rank = LEVELS.index(level) + how_grave / 100
+        return tuple((name, value.encode()) for name, value in headers.items()), rank, is_thinned
+
+    def _without_secrets(self, key: bytes) -> bytes:
+        text = key.decode(errors="replace")
+        return key if (masked := self._rules.redactor.redact(text)) == text else masked.encode()
