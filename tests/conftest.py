@@ -1,10 +1,19 @@
-"""Ends each run by saying which brokers it used."""
+"""Keeps tests from affecting each other, and ends each run by saying which brokers it used."""
 
+import gc
 from collections.abc import Callable
 
 import pytest
 
 _brokers: set[str] = set()
+
+
+@pytest.fixture(autouse=True)
+def usual_garbage_collection():
+    """The commands collect seldom. Left like that, the pipelines of thousands of tests pile up to gigabytes."""
+    thresholds = gc.get_threshold()
+    yield
+    gc.set_threshold(*thresholds)
 
 
 @pytest.fixture(scope="session")
