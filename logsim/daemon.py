@@ -11,11 +11,17 @@ from logsim.config.schema import Config
 from logsim.kafka.checkpointer import Checkpointer
 from logsim.kafka.clients import Clients
 from logsim.kafka.examples import ExampleReader
+from logsim.kafka.health import health_of
 from logsim.kafka.sharing import Sharing
 from logsim.kafka.topics import Topics
+from logsim.masking.secrets import Redactor
 from logsim.output.forwarder import Forwarder
 from logsim.pacing import Pacer, Run
 from logsim.pipeline import Pipeline
+from logsim.query.deployment import Replicas
+from logsim.query.peers import Peers
+from logsim.query.replica import Health
+from logsim.query.search import Settings
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
 from logsim.serve.lookout import Lookout
@@ -59,6 +65,12 @@ class Daemon:
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
         delay = self._output.delay if self._output else None
         return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, self.lookout.findings, delay)
+
+    def settings(self) -> Settings:
+        return self._config.input, self._config.mining
+
+    def health(self) -> Health:
+        return health_of(self._checkpointer, self._clients)
 
     def is_turning(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER
@@ -132,8 +144,10 @@ def started(config: Config, stop: threading.Event) -> Iterator[Daemon]:
         daemon = Daemon(config, Store(connection, config.state), stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         examples = ExampleReader(config.kafka, config.input, config.mining)
-        add_page(app, config.http, folder, examples.read)
-        with serving(app, config.http) as daemon.url, daemon.lookout.running():
+        peers = Peers(config.http.peers, config.http.token)
+        replicas = Replicas(folder, daemon.settings, peers, daemon.health)
+        add_page(app, config.http, replicas, examples.read, Redactor().redact(config.kafka.brokers))
+        with serving(app, config.http) as daemon.url, daemon.lookout.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)
             yield daemon

@@ -17,7 +17,7 @@ LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
 
 _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or OTLP's JSON
-_decode_json = msgspec.json.Decoder(float_hook=msgspec.Raw).decode  # keeps a number's own digits
+_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')  # the rest of JSON is shown as it was written
 
 Known = list[tuple[re.Pattern[str], str]]  # what is masked in the message, and its slot
 
@@ -53,16 +53,15 @@ class Excerpts:
         """
         head, brace, rest = text.partition("{")
         with suppress(ValueError, RecursionError):
-            text = head + msgspec.json.encode(self._masked_tree(_decode_json(brace + rest), known)).decode()
+            msgspec.json.decode(brace + rest, type=msgspec.Raw)
+            text = head + _STRING_OR_SPACE.sub(lambda found: self._masked_string(found[1], known), brace + rest)
         repeats = [(*found.span(), slot) for pattern, slot in known for found in pattern.finditer(text)]
         return apply_edits(text, without_overlaps([*self._redactor.secrets(text), *repeats]))
 
-    def _masked_tree(self, tree: object, known: Known) -> object:
-        if isinstance(tree, dict):
-            return {key: self._masked_tree(value, known) for key, value in tree.items()}
-        if isinstance(tree, list):
-            return [self._masked_tree(value, known) for value in tree]
-        return self._masked(without_colours(tree), known) if isinstance(tree, str) else tree
+    def _masked_string(self, written: str | None, known: Known) -> str:
+        if not written:
+            return ""
+        return msgspec.json.encode(self._masked(without_colours(msgspec.json.decode(written)), known)).decode()
 
 
 def _however_written(secret: str) -> re.Pattern[str] | None:

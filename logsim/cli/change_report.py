@@ -4,16 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from logsim.analysis.change import KINDS, Change
-from logsim.analysis.confinement import describe
-
-
-def fields(change: Change) -> dict[str, object]:
-    """For JSON."""
-    return {name: value for name, value in vars(change).items() if name != "surprise"}
-
-
-def where(change: Change) -> str:
-    return "the whole service" if change.whole_service else describe(change.confined)
+from logsim.analysis.wording import where
 
 
 def with_where(change: Change) -> str:

@@ -2,8 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 
@@ -14,7 +13,9 @@ from logsim.analysis.detector import find_changes
 from logsim.analysis.groups import compare_by_label
 from logsim.analysis.importance import by_onset
 from logsim.analysis.window import NothingToCompare, Window, floor_to
-from logsim.cli.change_report import fields, service_column, tally_of_kinds, where, with_where
+from logsim.analysis.wording import fields, where
+from logsim.cli.change_report import service_column, tally_of_kinds, with_where
+from logsim.cli.deployment import deployment_of, is_on_command_line, report, require_labels, url_option
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
@@ -25,8 +26,9 @@ from logsim.config.schema import Config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
 from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
-from logsim.state.database import querying
-from logsim.state.stored_history import StoredHistory
+from logsim.query.notices import Notice, notices_about
+from logsim.query.replica import Replica
+from logsim.query.verdicts import sharpen
 from logsim.typed_times import parse_time
 
 CSV_COLUMNS = "change id template service level onset end before after before_rate after_rate where importance".split()
@@ -52,6 +54,7 @@ CSV_COLUMNS = "change id template service level onset end before after before_ra
     help="Of times that name none.  [default: UTC for files, else this machine's]",
 )
 @click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@url_option
 @config_option
 @state_options
 @encoding_option
@@ -63,6 +66,7 @@ def changes(
     labels: LabelPairs,
     sort: str,
     output: str,
+    url: str | None,
     config_path: Path | None,
     **flags: object,
 ) -> None:
@@ -74,6 +78,7 @@ def changes(
     Examples:
       logsim changes
       logsim changes --since 03:00 --until 04:00 --sort onset
+      logsim changes --url http://logsim.example.com:9464 --since 30m
       logsim changes app.log.1.gz app.log --since 30m
       logsim changes --by version=1.5.0 --label namespace=shop
     """
@@ -81,10 +86,14 @@ def changes(
     zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
     for text in filter(None, (since, until)):  # before the files are read
         _parsed(text, time.time(), zone)
-    with _files(names, with_labels(config, by + labels), labels) if names else _state(config, by + labels) as source:
+    if names and url and is_on_command_line("url"):
+        raise LogsimError("give --url or files, not both")
+    clock = Clock(zone)
+
+    def compare(source: Source) -> tuple[Window, Window, list[Change]]:
+        """The window that was asked for, the one that was compared, and its changes."""
         if not (coverage := source.coverage()):
             raise LogsimError(_why_empty(source, labels))
-        clock = Clock(zone)
         now = coverage.end if names else time.time()
         start = _parsed(since, now, zone) if since else coverage.start if by and names else None
         end = _parsed(until, now, zone, after=coverage.start if start is None else start) if until else None
@@ -94,13 +103,33 @@ def changes(
             found = compare_by_label(source, window, by, labels) if by else find_changes(source, window, labels)
         except NothingToCompare as error:
             raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
-    if window.since != asked.since:
-        click.echo(f"logsim: no events come before the window, so it starts at {clock.full(window.since)}", err=True)
-    _print(output, by_onset(found) if sort == "onset" else found, window, by, clock)
+        return asked, window, found
+
+    def ask(replica: Replica) -> tuple[Window, Window, list[Change]]:
+        notices[:] = notices_about(replica.members(), time.time())
+        require_labels(replica, by + labels)
+        if not replica.coverage() and any(member.is_waiting for member in replica.members()):
+            raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
+        asked, window, found = compare(replica)
+        if not by:
+            sharpen(replica, found, window, labels)
+        return asked, window, found
+
+    notices: list[Notice] = []
+    try:
+        if names:
+            asked, window, found = compare(_mined(names, with_labels(config, by + labels), labels))
+        else:
+            asked, window, found = deployment_of(config, url, flags).ask(ask)
+        if window.since != asked.since:
+            start = clock.full(window.since)
+            click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
+        _print(output, by_onset(found) if sort == "onset" else found, window, by, clock, notices)
+    finally:
+        report(notices)
 
 
-@contextmanager
-def _files(names: Sequence[str], config: Config, labels: LabelPairs) -> Iterator[Source]:
+def _mined(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
     mining = HistoryMining(config, labels)
     with LogFiles(names, config.input.encoding) as files:
         mining.read(files, *names)
@@ -108,17 +137,7 @@ def _files(names: Sequence[str], config: Config, labels: LabelPairs) -> Iterator
     (history,) = mining.histories()
     if (coverage := history.coverage()) and (strays := _events(history) - _events(history, coverage)):
         click.echo(f"logsim: events with no time, or one far from all others, left out: {strays:,}", err=True)
-    yield history
-
-
-@contextmanager
-def _state(config: Config, labels: LabelPairs) -> Iterator[Source]:
-    with querying(config.state.folder(config.kafka.group)) as connection:
-        history = StoredHistory(connection)
-        history.require_labels(labels)
-        if not history.coverage() and history.is_waiting():
-            raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
-        yield history
+    return history
 
 
 def _events(source: Source, coverage: Coverage | None = None) -> int:
@@ -162,12 +181,14 @@ class Clock:
         return f"{self.at(start):%Y-%m-%d %H:%M} to {self.full(end)[11 * is_one_day :]}"
 
 
-def _print(output: str, found: list[Change], window: Window, by: LabelPairs, clock: Clock) -> None:
+def _print(
+    output: str, found: list[Change], window: Window, by: LabelPairs, clock: Clock, notices: list[Notice]
+) -> None:
     baseline = max(window.baseline_start, window.coverage.start)
     if output == "json":
         compared = {"by": [f"{key}={value}" for key, value in by]} if by else {"baseline_since": baseline}
         span = {"since": window.since, "until": window.until, "timezone": clock.zone_name(window.since)}
-        print_json(span | compared | {"changes": list(map(fields, found))})
+        print_json(span | compared | {"notices": notices, "changes": list(map(fields, found))})
     elif output == "csv":
         print_csv(CSV_COLUMNS, (_csv_row(change, clock) for change in found))
     else:

@@ -34,5 +34,6 @@ def check_config(config_path: Path | None, **flags: object) -> None:
         name: HIDDEN if _CREDENTIAL.search(name) else redact(value) for name, value in config.kafka.properties.items()
     }
     shown["mining"]["secrets"] = [HIDDEN] * len(config.mining.secrets)  # a pattern may be the secret itself
+    shown["http"]["token"] = config.http.token and HIDDEN
     shown["state"]["directory"] = str(config.state.folder(config.kafka.group))
     click.echo(yaml.safe_dump(shown, sort_keys=False, allow_unicode=True), nl=False)

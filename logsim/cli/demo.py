@@ -9,8 +9,6 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError
-from urllib.request import ProxyHandler, build_opener
 
 import click
 import msgspec
@@ -26,8 +24,9 @@ from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
 from logsim.demo.stream import feed
+from logsim.query.answers import Summary
+from logsim.query.remote import NoAnswer, Server
 from logsim.signals import stop_on_signals
-from logsim.state.reader import Summary
 
 TOPIC = "logs"
 COLUMNS = ("count", "level", "service", "note", "template")
@@ -39,9 +38,8 @@ class _Listing(msgspec.Struct):
 
 def _top_rows(url: str, limit: int) -> list[dict[str, object]]:
     """Asks the daemon's own API, so that the terminal and the page agree."""
-    with build_opener(ProxyHandler({})).open(f"{url}/api/templates?sort=notable&limit={limit}") as answer:
-        listing = msgspec.json.decode(answer.read(), type=_Listing)
-    return [vars(row) | {"service": next(iter(row.services)), "note": note(row)} for row in listing.templates]
+    listing = msgspec.convert(Server(url, None).get(f"templates?sort=notable&limit={limit}", timeout=2), _Listing)
+    return [vars(row) | vars(row.lead) | {"note": note(row)} for row in listing.templates]
 
 
 def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | None) -> None:
@@ -56,7 +54,7 @@ def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | 
     deadline = time.monotonic() + (seconds or float("inf"))
     with Live(console=console, auto_refresh=False) as live:
         while time.monotonic() < deadline and not stop.wait(min(0.5, deadline - time.monotonic())):
-            with suppress(HTTPError):  # it is busy with the page
+            with suppress(NoAnswer):  # it is busy with the page
                 table = rich_table(COLUMNS, _top_rows(daemon.url, min(max(console.height - 12, 5), 100)), wrap=False)
                 snapshot = daemon.read().snapshot
                 totals = f"{snapshot.counters['events', '']:,} events, {snapshot.index_size:,} templates"

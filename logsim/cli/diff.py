@@ -8,7 +8,8 @@ import click
 
 from logsim.analysis.change import KINDS, Change
 from logsim.analysis.groups import Group, compare
-from logsim.cli.change_report import fields, service_column, tally_of_kinds, with_where
+from logsim.analysis.wording import fields
+from logsim.cli.change_report import service_column, tally_of_kinds, with_where
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import STANDARD_INPUT, LogFiles
 from logsim.cli.labels import label_option, with_labels

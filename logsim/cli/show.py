@@ -3,20 +3,32 @@
 import textwrap
 import time
 from collections.abc import Mapping, Sequence
+from http import HTTPStatus
 from pathlib import Path
+from urllib.parse import urlencode
 
 import click
+import msgspec
 
-from logsim.analysis.marks import find_marks, say_where
+from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
 from logsim.cli.options import broker_options, config_option, encoding_option, state_options
 from logsim.cli.output import one_line, print_json
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
+from logsim.config.schema import Config
+from logsim.display import printable
 from logsim.history.source import LabelPairs
 from logsim.kafka.examples import Example, ExampleReader
-from logsim.state.reader import Detail, opened
+from logsim.kafka.settings import KafkaSettings
+from logsim.query.answers import Detail, UnknownTemplate, View
+from logsim.query.deployment import URL_TIMEOUT, AtUrl
+from logsim.query.marks import Surge
+from logsim.query.notices import Notice
+from logsim.query.reader import Reader, pointers_of
+from logsim.query.remote import NoAnswer, Server
+from logsim.query.replica import Filter, Replica
 
 BARS = " ▁▂▃▄▅▆▇█"
 
@@ -26,12 +38,19 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.option("--examples/--no-examples", default=True, help="Whether to read examples from Kafka.  [default: yes]")
 @label_option
 @click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@url_option
 @config_option
 @state_options
 @broker_options
 @encoding_option
 def show(
-    wanted: str, examples: bool, labels: LabelPairs, output: str, config_path: Path | None, **flags: object
+    wanted: str,
+    examples: bool,
+    labels: LabelPairs,
+    output: str,
+    url: str | None,
+    config_path: Path | None,
+    **flags: object,
 ) -> None:
     """Show one of the daemon's templates, with real examples from Kafka.
 
@@ -42,24 +61,54 @@ def show(
     Examples:
       logsim show 06876f
       logsim show 06876ffd2f363a2a --config /etc/logsim/logsim.yaml
+      logsim show 06876f --url http://logsim.example.com:9464
       logsim show 06876f --brokers kafka:9093 -X security.protocol=SSL --output json
     """
     config = load_config(config_path, flags)
     start_logging(config)
-    with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
-        reader.history.require_labels(labels)
-        reader.marks = find_marks(reader.history, now, labels)
-        template = reader.detail(reader.resolve(wanted)[0], labels)
-        say_where(reader.history, [template], now, labels)
-        minutes = reader.last_hour.activity([template.id], labels)[template.id]
-        pointers = reader.pointers(template.id, labels) if examples else []
+    deployment, now = deployment_of(config, url, flags), time.time()
+
+    def ask(replica: Replica) -> tuple[Detail, list[int], list[str], list[Notice]]:
+        require_labels(replica, labels)
+        reader = Reader(replica, View(filter=Filter(labels=labels)), now)
+        detail = reader.detail(wanted)
+        pointers = pointers_of(reader.resolve(detail.id)[0]) if examples else []
+        return detail, reader.activity([detail.id])[detail.id], pointers, reader.notices
+
+    try:
+        template, minutes, pointers, notices = deployment.ask(ask)
+    except UnknownTemplate as error:
+        report(error.notices)
+        raise
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now)
-    found = ExampleReader(config.kafka, config.input, config.mining).read(template.template, pointers)
+    if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
+        found = _examples_from(deployment.server, template.id, labels)
+    else:
+        found = ExampleReader(config.kafka, config.input, config.mining).read(template.template, pointers)
     if output == "json":
-        print_json(vars(template) | {"activity": minutes, "examples": found})
+        print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found})
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
+    report(notices)
+
+
+def _names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
+    return bool(flags["kafka__brokers"] or config.kafka.properties) or config.kafka.brokers != KafkaSettings().brokers
+
+
+def _examples_from(server: Server, template_id: str, labels: LabelPairs) -> list[Example]:
+    query = urlencode([("label", f"{key}={value}") for key, value in labels])
+    try:
+        return msgspec.convert(
+            server.get(f"templates/{template_id}/examples?{query}", URL_TIMEOUT)["examples"], list[Example]
+        )
+    except NoAnswer as error:
+        problem = "http.examples is off there" if error.status == HTTPStatus.FORBIDDEN else printable(error.problem)
+        click.echo(
+            f"logsim: no examples from {server.address}: {problem}; add --brokers to read them yourself", err=True
+        )
+        return []
 
 
 def _tallies(counts: Mapping[str, int]) -> str:
@@ -71,17 +120,22 @@ def _sparkline(minutes: Sequence[int]) -> str:
     return "".join(BARS[-(-events * (len(BARS) - 1) // peak)] for events in minutes)
 
 
+def _surge(surge: Surge) -> str:
+    since = timestamp(surge.since) if surge.exact else f"about {timestamp(surge.since)[:16]}Z"
+    line = f"{surge.level} in {surge.service}" if surge.service else surge.level
+    return f"{surge.per_minute:,.0f} a minute since {since}, against {surge.usual_per_minute:,.1f} ({line})"
+
+
 def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: float) -> None:
-    surge = template.surge
     facts = {
         "id": template.id if template.id.startswith(wanted) else f"{template.id}, which superseded {wanted}",
         "template": template.template,
         "name": template.name,
         "note": note(template),
-        "surge": surge
-        and f"{surge.per_minute:,.0f} a minute since {timestamp(surge.since)}, against {surge.usual_per_minute:,.1f}",
+        "surge": template.surge and _surge(template.surge),
         "where": template.where,
         "count": f"{template.count:,}",
+        "bytes": f"{template.bytes:,}",
         "last hour": f"{sum(minutes):,}" + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
         "levels": _tallies(template.levels),
         "services": _tallies(template.services),

@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from logsim.state.reader import Summary
+from logsim.query.answers import Summary
 
 
 def timestamp(time: float) -> str:

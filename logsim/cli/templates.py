@@ -8,21 +8,24 @@ from typing import get_args
 
 import click
 
-from logsim.analysis.marks import find_marks, say_where
+from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, state_options
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
+from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.history.source import LabelPairs
+from logsim.query.answers import Listing, Sort, Summary, View
+from logsim.query.notices import Notice
+from logsim.query.reader import Reader
+from logsim.query.replica import Filter, Replica
+from logsim.query.search import LONGEST_SEARCH
 from logsim.section import Duration
-from logsim.state.marks import NEW_FOR
-from logsim.state.query import Query, Sort
-from logsim.state.reader import Summary, opened
 
 ROWS_ON_A_TERMINAL = 100
-CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where".split()
+CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where bytes".split()
 
 
 def _text(argument: str) -> str:
@@ -46,6 +49,7 @@ def _text(argument: str) -> str:
     help=f"The most to list.  [default: all, but {ROWS_ON_A_TERMINAL} in a table on a terminal]",
 )
 @click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@url_option
 @config_option
 @state_options
 def templates(
@@ -59,49 +63,49 @@ def templates(
     reverse: bool,
     limit: int | None,
     output: str,
+    url: str | None,
     config_path: Path | None,
     **flags: object,
 ) -> None:
     """List the daemon's templates, whether it is running or stopped.
 
-    With TEXT, only those that hold each of its words, in either case.
+    With TEXT, only those that have each of its words, or that a pasted log line belongs to.
 
     \b
     Examples:
       logsim templates --level error --level fatal --new-since 1h
       logsim templates timeout --service checkout --label namespace=shop
+      logsim templates --url http://logsim.example.com:9464 --surging
       logsim templates --state /var/lib/logsim --output csv > templates.csv
     """
     config = load_config(config_path, flags)
     for_a_person = output == "table" and sys.stdout.isatty()
-    query = Query(
-        search=" ".join(words),
-        service=service,
-        level=level,
-        labels=labels,
-        new_since=new_since,
-        surging=surging,
-        sort=sort,
-        reverse=reverse,
-        limit=limit or (ROWS_ON_A_TERMINAL if for_a_person else None),
-    )
-    with opened(config.state.folder(config.kafka.group), now := time.time()) as reader:
-        reader.history.require_labels(labels)
-        reader.marks = find_marks(reader.history, now, labels, NEW_FOR if new_since is None else new_since)
-        (total, found), baseline = reader.find(query), reader.marks.baseline
-        say_where(reader.history, found, now, labels)
+    view = View(filter=Filter(services=service, levels=level, labels=labels), search=" ".join(words), new_for=new_since)
+    if len(view.search) > LONGEST_SEARCH:
+        raise LogsimError(f"the search is longer than {LONGEST_SEARCH:,} characters")
+    listing, now = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse), time.time()
+
+    def ask(replica: Replica) -> tuple[int, list[Summary], float | None, list[Notice]]:
+        require_labels(replica, labels)
+        reader = Reader(replica, view, now)
+        ids, _ = reader.find(listing)
+        shown = reader.summaries(ids[: limit or (ROWS_ON_A_TERMINAL if for_a_person else None)])
+        return len(ids), shown, reader.baseline, reader.notices
+
+    total, found, baseline, notices = deployment_of(config, url, flags).ask(ask)
     if output == "json":
-        print_json({"total": total, "baseline": baseline, "templates": found})
+        print_json({"total": total, "baseline": baseline, "notices": notices, "templates": found})
     elif output == "csv":
         print_csv(CSV_COLUMNS, map(_csv_row, found))
     else:
-        _print_table(found, now)
+        _print_table(found, now, sort == "bytes")
     if for_a_person:
         rest = "; --limit shows more" if len(found) < total else ""
         click.secho(f"{len(found):,} of {total:,} templates{rest}", dim=True)
     if new_since is not None and output == "table" and (baseline is None or baseline > now - new_since):
         when = "has yet to learn" if baseline is None else f"took until {timestamp(baseline)} to learn"
         click.echo(f"logsim: this state {when} what is usual; nothing seen before then is new", err=True)
+    report(notices)
 
 
 def _csv_row(template: Summary) -> dict[str, object]:
@@ -114,8 +118,8 @@ def _csv_row(template: Summary) -> dict[str, object]:
     }
 
 
-def _print_table(found: list[Summary], now: float) -> None:
-    columns = ["count", "level", "service", "first seen", "note", "id", "template"]
+def _print_table(found: list[Summary], now: float, with_bytes: bool) -> None:
+    columns = ["count", *["bytes"] * with_bytes, "level", "service", "first seen", "note", "id", "template"]
     rows = [_table_row(template, now) for template in found]
     if sys.stdout.isatty() and shutil.get_terminal_size().columns < 120:  # leave the room to the template
         columns.remove("first seen")
@@ -125,10 +129,11 @@ def _print_table(found: list[Summary], now: float) -> None:
 
 
 def _table_row(template: Summary, now: float) -> dict[str, object]:
-    busiest, *others = template.services
+    others = template.services.keys() - {template.lead.service}
     text = f"{template.name}: {template.template}" if template.name else template.template
     return vars(template) | {
-        "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
+        "level": template.lead.level,
+        "service": (template.lead.service or "-") + (f" +{len(others)}" if others else ""),
         "first seen": ago(template.first_seen, now),
         "note": note(template),
         "template": f"{text}  ({template.where})" if template.where else text,

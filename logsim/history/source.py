@@ -84,6 +84,15 @@ class Source(Protocol):
         """Every series of these templates. Unknown ids are left out."""
 
 
+def combined(known: Sequence[Coverage]) -> Coverage | None:
+    """Of several sources that have all been read to their ends."""
+    if not known:
+        return None
+    start = min(coverage.start for coverage in known)
+    coarse = [coverage.minutes_from for coverage in known if coverage.minutes_from > coverage.start]
+    return Coverage(start, max(coverage.end for coverage in known), max(coarse, default=start))
+
+
 class Sum:
     """Several sources that counted different events, as one."""
 
@@ -91,11 +100,7 @@ class Sum:
         self._sources = list(sources)
 
     def coverage(self) -> Coverage | None:
-        if not (known := [coverage for source in self._sources if (coverage := source.coverage())]):
-            return None
-        start = min(coverage.start for coverage in known)
-        coarse = [coverage.minutes_from for coverage in known if coverage.minutes_from > coverage.start]
-        return Coverage(start, max(coverage.end for coverage in known), max(coarse, default=start))
+        return combined([coverage for source in self._sources if (coverage := source.coverage())])
 
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
         totals: dict[Series, Counts] = {}

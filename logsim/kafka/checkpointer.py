@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, Protocol
 
 from confluent_kafka import KafkaError, TopicPartition
+from msgspec.structs import replace
 
 from logsim.kafka.clients import Clients
 from logsim.kafka.commits import Commits
@@ -53,6 +54,8 @@ class Checkpointer:
         self.lag: dict[Partition, int] = {}
         self.seconds = 0.0  # spent in all
         self.is_full = False
+        self.started_at = self.reading_at = time.monotonic()  # the second is when it last took part in reading
+        self.behind_since = math.inf
         self.member = GroupMember(clients, topics, self)
         self._clients, self._topics, self._ledger, self._pacer = clients, topics, ledger, pacer
         self._interval, self._renewals = interval, topics.renewals
@@ -68,6 +71,9 @@ class Checkpointer:
     def turn(self) -> None:
         """Takes whichever steps are due. It waits for Kafka only when the member must join its group again."""
         self._follow_up()
+        self._topics.keep_in_touch()
+        if self.member.joined and not self.is_full and (self._owned or self._ledger.membership.partitions):
+            self.reading_at = time.monotonic()
         gap = max(self._interval, min(WORK_PER_CHECKPOINT * (self.seconds - self._seconds_then), LONGEST_GAP))
         since = time.monotonic() - self._last_checkpoint
         # One that followed before the last was confirmed would only pile up behind it.
@@ -111,6 +117,8 @@ class Checkpointer:
                 offset = self._ledger.positions[partition].offset if partition in self._ledger.pending else start.offset
                 starts[partition], positions[partition] = start, Position(offset, facts.cluster_id, facts.topic_id)
         self._ledger.place(positions)
+        former = {facts.commit.state_id for facts in found.values() if facts.commit} - {"", self._ledger.state_id}
+        self._ledger.set_membership(self._ledger.membership.taking_over(former, time.time()))
         for partition, start in starts.items():
             if start.first_kept > start.offset:
                 self._ledger.add_lost(partition, start.first_kept)
@@ -204,6 +212,10 @@ class Checkpointer:
                 lag[partition] = max(max(self.member.known_end(partition), backlog_end) - offset, 0)
                 # A busy partition always has a little lag, which the next checkpoint will take in.
                 is_behind[partition] = offset < backlog_end or lag[partition] > offset - before
+            self.behind_since = min(self.behind_since, time.monotonic()) if any(is_behind.values()) else math.inf
+            if self.member.joined:
+                partitions = sum(self._topics.sizes.get(topic, 0) for topic in self.member.subscribed)
+                ledger.set_membership(replace(ledger.membership, owned=len(self._owned), partitions=partitions))
             ledger.confirm(confirmed, time.time(), is_behind)
             if not self._pacer.holds_events:
                 ledger.free_services()

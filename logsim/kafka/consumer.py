@@ -53,7 +53,7 @@ class GroupMember:
         self.rejoin_at = math.inf
         self._clients, self._topics, self._listener = clients, topics, listener
         self._subscription = Subscription(clients, topics)
-        self._subscribed: set[str] = set()
+        self.subscribed: set[str] = set()
         self._next_offsets: dict[Partition, int] = {}
         self._paused: set[Partition] = set()
         self._batch_records = 1
@@ -67,7 +67,7 @@ class GroupMember:
 
     def consume(self, busy: bool, paused: bool) -> list[Run]:
         """Also keeps the member in its group, so call it even when `busy` with earlier records."""
-        if (topics := self._subscription.current()) != self._subscribed:
+        if (topics := self._subscription.current()) != self.subscribed:
             self._subscribe(topics)
         if paused or self._paused:
             self._pause(set(self._next_offsets) if paused else set())
@@ -122,7 +122,7 @@ class GroupMember:
                 on_revoke=self._guarded(self._on_revoke),
                 on_lost=self._guarded(self._on_lost),
             )
-            self._subscribed = topics
+            self.subscribed = topics
 
     def _pause(self, partitions: set[Partition]) -> None:
         """Resumes all others. librdkafka drops what it has fetched ahead, and fetches it again later."""

@@ -22,6 +22,7 @@ TIMEOUT = 5  # seconds for one request
 LEAST_ID_TIMEOUT = 0.5
 AVOID_SILENT_FOR = 30  # seconds
 MOST_DRAWS = 8
+PING_AFTER = 2  # seconds without an answer
 RENEW_AFTER = 60  # seconds without an answer
 _NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA"
 _SILENCE = (KafkaError._TIMED_OUT, KafkaError._TIMED_OUT_QUEUE, KafkaError._TRANSPORT)
@@ -48,9 +49,11 @@ class Topics:
     def __init__(self, clients: Clients) -> None:
         self._clients = clients
         self.renewals = 0  # when it rises, the other clients should be made anew too
+        self.sizes: dict[str, int] = {}  # the partitions of each topic, when the cluster last told of it
         self._admin = clients.admin()
         self._renewed_at, self._is_renewed = time.monotonic(), False
-        self._threads = ThreadPoolExecutor(3, "ask-kafka")
+        self._threads = ThreadPoolExecutor(4, "ask-kafka")
+        self._ping: Future[bool] | None = None
         self._id_timeout = LEAST_ID_TIMEOUT
         self._silent_at: dict[int, float] = {}  # by broker
 
@@ -63,6 +66,11 @@ class Topics:
         except KafkaException:
             return False
         return True
+
+    def keep_in_touch(self) -> None:
+        """Does not block. It sees to it that a long silence can only mean that the cluster does not answer."""
+        if time.monotonic() > self._clients.answered_at + PING_AFTER and (not self._ping or self._ping.done()):
+            self._ping = self.in_background(self.cluster_answers)
 
     def cluster_id(self, any_topic: str) -> str:
         return self._metadata(any_topic).cluster_id or ""
@@ -98,6 +106,8 @@ class Topics:
             self._silent_at[controller] = time.monotonic()
             return {}
         self._silent_at.pop(controller, None)
+        described = {topic: answer.result() for topic, answer in asked.items() if not answer.exception()}
+        self.sizes = self.sizes | {topic: len(answer.partitions) for topic, answer in described.items()}
         self._id_timeout = min(max(4 * (time.monotonic() - started), LEAST_ID_TIMEOUT), TIMEOUT)
         return ids
 
@@ -110,6 +120,8 @@ class Topics:
                 self._admin, self._renewed_at, self._is_renewed = self._clients.admin(), time.monotonic(), True
             raise
         self._clients.answered_at = time.monotonic()
+        sizes = {name: len(known.partitions) for name, known in metadata.topics.items()}
+        self.sizes = self.sizes | sizes if topic else sizes
         if self._is_renewed:
             self.renewals, self._is_renewed = self.renewals + 1, False
         return metadata

@@ -10,8 +10,8 @@ from logsim.mining._shape import Template
 from logsim.output._composer import Quota
 from logsim.output._outgoing import Outgoing
 from logsim.pipeline import Pipeline
+from logsim.query.marks import NEW_FOR
 from logsim.state.ledger import Ledger
-from logsim.state.marks import NEW_FOR
 
 LEAST_HISTORY = 15 * MINUTE
 MOST_QUOTAS = 50_000

@@ -1,24 +1,29 @@
 """The HTTP server: metrics and health checks. It runs in threads of its own."""
 
+import hmac
 import logging
 import re
 import socket
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from operator import attrgetter
 
 from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.registry import Collector
 from waitress.server import TcpWSGIServer
-from werkzeug.exceptions import Forbidden
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
 
 from logsim.errors import LogsimError
+from logsim.query.remote import LARGEST_QUESTION
+from logsim.serve.limits import THREADS
 from logsim.serve.settings import HttpSettings, is_loopback
 
-THREADS = 12  # more than the API lets itself use
 MOST_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
+OPEN_TO_ALL = ("metrics", "healthz", "readyz")
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -64,6 +69,17 @@ def _refuse_foreign_host() -> None:
         raise Forbidden("this server listens on loopback, and answers only to localhost or a loopback address")
 
 
+def _require_token(token: str) -> None:
+    """As a bearer token, or as the password that a browser asks for."""
+    given = request.authorization
+    offered = (given.password if given.type == "basic" else given.token) if given else None
+    if request.endpoint not in OPEN_TO_ALL and not hmac.compare_digest((offered or "").encode(), token.encode()):
+        raise Unauthorized(
+            "give http.token as a bearer token, or as the password for any user name",
+            www_authenticate=WWWAuthenticate("basic", {"realm": "logsim: the password is http.token"}),
+        )
+
+
 def _with_security_headers(response: Response) -> Response:
     response.headers.update(SECURITY_HEADERS)
     return response
@@ -73,6 +89,8 @@ def guard(app: Flask, settings: HttpSettings) -> None:
     app.after_request(_with_security_headers)
     if settings.on_loopback:
         app.before_request(_refuse_foreign_host)
+    if settings.token and settings.serves_page:
+        app.before_request(partial(_require_token, settings.token))
 
 
 @contextmanager
@@ -94,7 +112,7 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
         sockinfo=(listener.family, listener.type, listener.proto, listener.getsockname()),
         threads=THREADS,
         ident="logsim",
-        max_request_body_size=1024,
+        max_request_body_size=LARGEST_QUESTION if settings.serves_page else 1024,
         connection_limit=MOST_CONNECTIONS + 50,
         asyncore_use_poll=True,  # select() fails on a file number past 1,023
     )

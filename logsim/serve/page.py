@@ -5,7 +5,9 @@ from pathlib import Path
 from flask import Flask, Response, send_from_directory
 from werkzeug.exceptions import HTTPException, NotFound
 
+from logsim.query.deployment import Replicas
 from logsim.serve.api import ReadExamples, create_api, json_response
+from logsim.serve.questions import create_questions
 from logsim.serve.settings import HttpSettings
 
 STATIC = Path(__file__).with_name("static")
@@ -17,7 +19,7 @@ def _static(name: str = "index.html") -> Response:
     return send_from_directory(STATIC, name, mimetype=_TYPES.get(Path(name).suffix))
 
 
-def _switched_off() -> Response:
+def _switched_off(_: str = "") -> Response:
     raise NotFound("the page is off; set http.page to true to serve it on this address")
 
 
@@ -27,11 +29,17 @@ def _as_json(error: HTTPException) -> Response:
     return response
 
 
-def add_page(app: Flask, settings: HttpSettings, folder: Path, read_examples: ReadExamples) -> None:
+def add_page(
+    app: Flask, settings: HttpSettings, replicas: Replicas, read_examples: ReadExamples, brokers: str = ""
+) -> None:
+    """The page names `brokers` in the commands that it suggests."""
     app.register_error_handler(HTTPException, _as_json)
     if not settings.serves_page:
         app.add_url_rule("/", "page", _switched_off)
+        app.add_url_rule("/api/<path:_>", "api", _switched_off, methods=["GET", "POST"])
         return
     app.add_url_rule("/", "page", _static)
-    app.add_url_rule("/static/<name>", "files", _static)
-    app.register_blueprint(create_api(folder, read_examples if settings.examples else None))
+    app.add_url_rule("/static/<path:name>", "files", _static)
+    facts = {"brokers": brokers, "token": bool(settings.token)}
+    app.register_blueprint(create_api(replicas, read_examples if settings.examples else None, facts))
+    app.register_blueprint(create_questions(replicas))

@@ -1,6 +1,12 @@
 """The `http` section of the configuration."""
 
+import re
+
+from msgspec.structs import force_setattr
+
 from logsim.section import Section
+
+_PEER = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\]):\d+")
 
 
 def is_loopback(host: str) -> bool:
@@ -12,14 +18,28 @@ def is_loopback(host: str) -> bool:
         return host.lower().removesuffix(".") == "localhost"
 
 
+def _has_port(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    return bool(host) and port.isascii() and port.isdigit() and int(port) < 65536
+
+
 class HttpSettings(Section, frozen=True):
     listen: str = "127.0.0.1:9464"
     page: bool | None = None  # unset: served on loopback only
     examples: bool = False
+    peers: tuple[str, ...] = ()
+    token: str | None = None
 
     def __post_init__(self) -> None:
-        host, _, port = self.listen.rpartition(":")
-        if not (host and port.isascii() and port.isdigit() and int(port) < 65536):
+        if self.token is not None:
+            force_setattr(self, "token", self.token.strip())  # a secret made from a file ends with a line break
+            if not re.fullmatch("[!-~]+", self.token):
+                raise ValueError("token: must be ASCII with no spaces, such as `openssl rand -hex 32` prints")
+        force_setattr(self, "peers", tuple(peer for entry in self.peers for peer in entry.replace(",", " ").split()))
+        for place, peer in enumerate(self.peers, 1):
+            if not (_PEER.fullmatch(peer) and _has_port(peer)):  # it is not quoted, since a URL may hold a password
+                raise ValueError(f"peers: number {place} is not HOST:PORT, such as logsim:9464 or [fd00::5]:9464")
+        if not _has_port(self.listen):
             raise ValueError(f"listen: {self.listen!r} is not HOST:PORT, such as 127.0.0.1:9464 or 0.0.0.0:9464")
 
     @property

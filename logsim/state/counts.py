@@ -97,9 +97,9 @@ class Counts:
         store = self._store
         numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)))
         self._backdate(templates)
-        store.history.add(
-            [(n, g[0], g[2]) for n, added in zip(numbers, groups.values(), strict=True) for g in added], now
-        )
+        numbered = [(number, group) for number, added in zip(numbers, groups.values(), strict=True) for group in added]
+        store.history.add([(number, group[0], group[2]) for number, group in numbered], now)
+        store.history.add_seconds([(number, group[1], group[0], group[2]) for number, group in numbered])
         self._counters["altered", "tail_masked"] += overlong
         return by_series
 

@@ -35,7 +35,7 @@ INSERT INTO meta SELECT 'last_number', count(*) FROM counts;
 
 -- The same by the minute and by the hour. migrations.py fills it from `activity`, and drops that.
 CREATE TABLE history (
-    step INTEGER NOT NULL,         -- 60 or 3600
+    step INTEGER NOT NULL,         -- 60 or 3600; and 1, for the last minutes
     start INTEGER NOT NULL,        -- seconds since 1970
     cells BLOB NOT NULL,           -- each number's events; see _cells.pyx
     PRIMARY KEY (step, start)

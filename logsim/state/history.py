@@ -1,4 +1,4 @@
-"""Writes the `history` table: each series' events by the minute and by the hour."""
+"""Writes the `history` table: each series' events by the minute and by the hour, and the latest by the second."""
 
 import math
 import sqlite3
@@ -10,6 +10,9 @@ from logsim.history.source import HOUR, MINUTE, Coverage
 from logsim.state._cells import added, renumbered
 from logsim.state.settings import StateSettings
 
+SECOND = 1
+SECONDS_KEPT = 15 * MINUTE
+LONGEST_MOMENT = 15  # seconds; events that are further apart in one checkpoint are a backlog's
 SWEEP_AFTER = 1000  # former numbers
 SWEEP_BYTES = 1 << 20  # in one checkpoint, and as many again for each SWEEP_FASTER former numbers
 SWEEP_FASTER = 10_000
@@ -75,6 +78,20 @@ class History:
                 hour.update({number: hour.get(number, 0) + events for number, events in cells.items()})
         self._add_cells(MINUTE, minutes, self._bounds["minutes_from"])
         self._add_cells(HOUR, hours, self._bounds["hours_from"])
+
+    def add_seconds(self, counts: Iterable[tuple[int, float, float, int]]) -> None:
+        """After `add`. Each is a series' number, the first and the last time of some events, and how many they are.
+
+        While logsim keeps up, a checkpoint holds about a second's events, so they are dated by their first.
+        """
+        kept_from = int(self.newest_event) - SECONDS_KEPT
+        seconds: dict[int, dict[int, int]] = defaultdict(dict)
+        for number, first, last, events in counts:
+            if first >= kept_from and last - first <= LONGEST_MOMENT:
+                cells = seconds[int(first)]
+                cells[number] = cells.get(number, 0) + events
+        self._add_cells(SECOND, seconds, kept_from)
+        self._connection.execute("DELETE FROM history WHERE step = ? AND start < ?", [SECOND, kept_from])
 
     def cover(self, until: float) -> None:
         self._set("covered_until", until)

@@ -12,6 +12,7 @@ from logsim.pacing import Mined, Partition
 from logsim.pipeline import SPARE_COUNTS, Pipeline
 from logsim.state.counters import CounterKey, Counters
 from logsim.state.counts import Counts
+from logsim.state.membership import Membership
 from logsim.state.progress import Progress
 from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
@@ -53,6 +54,7 @@ class Ledger:
         meta = store.meta()
         self.state_id: str = meta["state_id"]
         self.baseline: float | None = meta.get("baseline")
+        self.membership = Membership.stored_in(meta)
         self.positions = store.positions()  # confirmed
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
         self.counters = Counters(store)
@@ -146,6 +148,11 @@ class Ledger:
 
     def set_baseline(self, now: float) -> None:
         self.baseline = self._new_meta["baseline"] = now
+
+    def set_membership(self, membership: Membership) -> None:
+        if membership != self.membership:
+            self.membership = membership
+            self._new_meta |= membership.as_meta()
 
     def take_changes(self) -> list[Template]:
         """The templates whose changes have been stored since the last call."""

@@ -2,20 +2,21 @@
 
 import sqlite3
 from bisect import bisect_right
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import msgspec
 
 from logsim.errors import LogsimError
 from logsim.history.origins import Origins
-from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, LabelPairs, Seen, Selection, Series
+from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
 from logsim.state._cells import Sums
-from logsim.state.history import read_bounds, read_coverage
+from logsim.state.history import SECOND, read_bounds, read_coverage
 from logsim.state.labels import label_pairs
 from logsim.state.rows import fetch_rows
 
 SLOTS_AT_ONCE = 200
+MOST_SUMS = 50_000_000  # in one answer
 
 _IS_WANTED = "template_id IN (SELECT value FROM json_each(:ids))"
 
@@ -39,13 +40,29 @@ class StoredHistory:
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
         """Minutes after the coverage are left out, since they hold the events of the faster partitions alone."""
         series, rows = self._selected(selection)
-        if not series or len(edges) < 2:
+        covered = int(read_bounds(self._connection)["covered_until"] // MINUTE + 1) * MINUTE
+        return _with_events(series, self.between(edges, rows, covered))
+
+    def by_second(self, start: int, stop: int, selection: Selection) -> list[Counts]:
+        series, rows = self._selected(selection)
+        edges = range(start, stop + 1)
+        return _with_events(series, self._summed(edges, rows, {SECOND: list(edges)}))
+
+    def between(self, edges: Sequence[int], rows: Mapping[int, int], end: int | None = None) -> list[list[int]]:
+        """The events from each edge up to the next, before `end`. `rows` gives the row for each series' number."""
+        return self._summed(edges, rows, self._slots(edges, edges[-1] if end is None else end)) if edges else []
+
+    def _summed(self, edges: Sequence[int], rows: Mapping[int, int], slots: dict[int, list[int]]) -> list[list[int]]:
+        if not rows:
             return []
-        sums = Sums(rows, len(edges) - 1)
-        for step, starts in self._slots(edges).items():
+        if (height := max(rows.values()) + 1) * len(edges) > MOST_SUMS:
+            raise LogsimError("that is too many series to count so finely; narrow the filter or the time")
+        former = fetch_rows(self._connection, "number, successor", "former_numbers WHERE successor IS NOT NULL")
+        sums = Sums({**rows, **{number: rows[later] for number, later in former if later in rows}}, len(edges) - 1)
+        for step, starts in slots.items():
             for start, cells in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
                 sums.add(cells, bisect_right(edges, start) - 1)
-        return [Counts(one, events) for row, one in enumerate(series) if any(events := sums.row(row))]
+        return list(map(sums.row, range(height)))
 
     def details(self, template_ids: Collection[str]) -> list[Details]:
         found: dict[str, Details] = {}
@@ -65,15 +82,8 @@ class StoredHistory:
         bounds = read_bounds(self._connection)
         return bool(bounds["newest_event"] > bounds["covered_until"])
 
-    def require_labels(self, labels: LabelPairs) -> None:
-        """Raises LogsimError for a key that no series has. To answer that nothing matches would mislead."""
-        for key, _ in labels:
-            source = "counts, json_each(labels) WHERE key = ? LIMIT 1"
-            if not self._connection.execute(f"SELECT 1 FROM {source}", [key]).fetchone():
-                raise LogsimError(f"no event in this state has the label {key!r}; name it in the daemon's input.labels")
-
     def _selected(self, selection: Selection) -> tuple[list[Series], dict[int, int]]:
-        """The series, and for each of their numbers, former ones too, its series' place."""
+        """The series, and for each of their numbers, its series' place."""
         series: list[Series] = []
         places = {}
         for number, key, service, level, labels in fetch_rows(
@@ -85,13 +95,11 @@ class StoredHistory:
             if not selection.labels or selection.holds_labels(label_pairs(labels)):
                 places[number] = len(series)
                 series.append(Series(key, service, level, label_pairs(labels)))
-        former = fetch_rows(self._connection, "number, successor", "former_numbers WHERE successor IS NOT NULL")
-        return series, places | {number: places[successor] for number, successor in former if successor in places}
+        return series, places
 
-    def _slots(self, edges: Sequence[int]) -> dict[int, list[int]]:
+    def _slots(self, edges: Sequence[int], end: int) -> dict[int, list[int]]:
         """The starts of the hours to read whole, and of the minutes to read where an hour must be divided."""
         bounds = read_bounds(self._connection)
-        end = int(bounds["covered_until"] // MINUTE + 1) * MINUTE
         divided = {edge // HOUR * HOUR for edge in (*edges, end) if edge % HOUR}
         slots: dict[int, list[int]] = {HOUR: [], MINUTE: []}
         source = f"history WHERE step = {HOUR} AND start > :first - {HOUR} AND start < :end"
@@ -114,3 +122,7 @@ class StoredHistory:
             for start, length in msgspec.json.decode(index):
                 if length:
                     yield start, joined[at : (at := at + length)]
+
+
+def _with_events(series: list[Series], rows: list[list[int]]) -> list[Counts]:
+    return [Counts(one, events) for one, events in zip(series, rows, strict=False) if any(events)]

@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from logsim.kafka.examples import GONE, Example
 from logsim.mining._shape import template_id
+from logsim.query.deployment import Replicas
 from logsim.serve.http import serving
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
@@ -33,7 +34,7 @@ def examples(text, pointers):
 def url(tmp_path):
     write_shop(tmp_path, time.time())
     app, settings = Flask("logsim", static_folder=None), HttpSettings(listen="127.0.0.1:0", examples=True)
-    add_page(app, settings, tmp_path, examples)
+    add_page(app, settings, Replicas(tmp_path), examples)
     with serving(app, settings) as url:
         yield url
 

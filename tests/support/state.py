@@ -1,13 +1,17 @@
 """A state folder made from lines of text, through the daemon's own pipeline and ledger, with no broker."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from logsim.analysis.marks import find_marks
-from logsim.state.database import writing
-from logsim.state.marks import NEW_FOR
-from logsim.state.reader import Reader, opened
+from logsim.events.settings import InputSettings
+from logsim.mining.settings import MiningSettings
+from logsim.query.answers import Listing, Summary, View
+from logsim.query.group import Group
+from logsim.query.reader import Reader
+from logsim.query.replica import Filter
+from logsim.query.stored import StoredReplica
+from logsim.state.database import querying, writing
 from tests.support.books import Books
 
 # Enough values for a slot to widen.
@@ -32,11 +36,20 @@ def state_in(folder: Path, **settings: object) -> Iterator[StateWriter]:
 
 
 @contextmanager
-def marked(folder: Path, now: float, new_for: float = NEW_FOR) -> Iterator[Reader]:
-    """A reader that knows what is new and surging."""
-    with opened(folder, now) as reader:
-        reader.marks = find_marks(reader.history, now, new_for=new_for)
+def opened(folder: Path, now: float) -> Iterator[Callable[..., Reader]]:
+    """Gives readers of the state. Each takes the fields of a view, and those of its filter."""
+    with querying(folder) as connection:
+        own = StoredReplica(connection, (InputSettings(), MiningSettings()))
+
+        def reader(services=(), levels=(), labels=(), **view) -> Reader:
+            wanted = Filter(services=services, levels=levels, labels=labels)
+            return Reader(Group([own], own.members()), View(filter=wanted, **view), now)
+
         yield reader
+
+
+def listed(reader: Reader, **listing: object) -> list[Summary]:
+    return reader.summaries(reader.find(Listing(**listing))[0])
 
 
 MARKUP = "Cannot render <img src=x onerror=alert(document.title)> or <script src=x> &amp; more"

@@ -3,13 +3,16 @@
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 from prometheus_client import Info
 
 from logsim.mining._shape import template_id
-from logsim.serve.api import MOST_EXAMPLE_READS
-from logsim.serve.http import THREADS, create_app, guard, serving
+from logsim.query.deployment import Replicas
+from logsim.query.verdicts import judge
+from logsim.serve.http import create_app, guard, serving
+from logsim.serve.limits import MOST_EXAMPLE_READS, THREADS
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
 from tests.support.http import status_of
@@ -33,7 +36,7 @@ def bare_app():
 def client(folder):
     def start(**given):
         app, settings = bare_app(), HttpSettings(**given)
-        add_page(app, settings, folder, lambda text, pointers: [text, *pointers])
+        add_page(app, settings, Replicas(folder), lambda text, pointers: [text, *pointers])
         guard(app, settings)
         return app.test_client()
 
@@ -50,12 +53,66 @@ def test_a_page_of_templates(client):
     assert (len(surging["activity"]), sum(surging["activity"])) == (60, surging["count"])
 
 
+def test_pages_of_the_ids_hold_each_template_once(client):
+    get = client().get
+    ids = get("/api/ids?sort=last_seen").json["ids"]
+    pages = [get("/api/templates", query_string={"id": [*ids[n : n + 3], "0" * 16]}).json for n in range(0, 12, 3)]
+    assert [row["id"] for page in pages for row in page["templates"]] == ids
+    assert [row["id"] for row in get("/api/templates?sort=last_seen&offset=2").json["templates"]] == ids[2:]
+
+
+def test_a_level_in_capitals_and_a_peak_of_one(client):
+    (row,) = client().get("/api/templates?level=ERROR&service=till").json["templates"]
+    assert (row["count"], row["peak"]) == (1, 1)
+
+
+@pytest.mark.parametrize("path", ["overview", "activity", "changes", "templates", f"templates/{template_id(POOL)}"])
+@pytest.mark.parametrize("span", ["since=1s", "since=all", "since=9999w", "until=1970-01-01", "until=9999-01-01"])
+def test_odd_ranges_are_answered(client, path, span):
+    assert client().get(f"/api/{path}?{span}").status_code == 200
+
+
+def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatch):
+    release, get = threading.Event(), client().get
+    monkeypatch.setattr("logsim.serve.judge.judge", lambda *arguments: release.wait(60) and judge(*arguments))
+    answer = get("/api/templates?hurry=true").json
+    assert (answer["judging"], answer["tallies"]["new"], answer["total"] > 0) == (True, 0, True)
+    release.set()
+    assert get("/api/templates").json["tallies"]["new"] == 1
+
+
+@pytest.mark.parametrize("path", ["/", "/static/main.js", "/api/templates", EXAMPLES, "/api/replica/members"])
+def test_the_token_guards_all_but_metrics_and_health(client, path):
+    server = client(token="made-up\n", examples=True)
+    ask = partial(server.open, path, method="POST" if "replica" in path else "GET", data=b"\x90")
+    for header in ("", "Bearer", "Bearer made", "Bearer é", "Basic !", "Digest a=b"):
+        assert ask(headers={"Authorization": header}).status_code == 401
+    assert ask(auth=("made-up", "")).headers["WWW-Authenticate"].startswith("Basic")
+    assert ask(auth=("anyone", "made-up")).status_code == 200
+    assert ask(headers={"Authorization": "Bearer made-up"}).status_code == 200
+    assert {server.get(path).status_code for path in ("/metrics", "/healthz", "/readyz")} == {200}
+
+
 def test_one_template_by_the_start_of_its_id(client):
     assert client().get(f"/api/templates/{template_id(LEDGER)[:6]}").json["template"] == LEDGER
 
 
 @pytest.mark.parametrize(
-    "query", ["limit=501", "limit=x", "offset=-1", "sort=id", "level=loud", "new_since=soon", "colour=red"]
+    "query",
+    [
+        "limit=501",
+        "limit=x",
+        "offset=-1",
+        "sort=id",
+        "level=loud",
+        "new_since=soon",
+        "colour=red",
+        "since=soon",
+        "until=all",
+        "since=1h&until=2h",
+        "label=x",
+        "search=" + "a" * 4001,
+    ],
 )
 def test_a_bad_parameter_is_named(client, query):
     answer = client().get(f"/api/templates?{query}")
@@ -71,7 +128,7 @@ def test_odd_searches_are_answered(client, search):
 @pytest.mark.parametrize("path", ["/api/templates/0000000000", "/api/templates/x", "/static/..%2fapi.py", "/other"])
 def test_what_is_not_there(client, path):
     answer = client().get(path)
-    assert (answer.status_code, list(answer.json)) == (404, ["error"])
+    assert (answer.status_code, bool(answer.json["error"])) == (404, True)
 
 
 def test_nothing_can_be_changed(client):
@@ -101,6 +158,7 @@ def test_where_the_page_is_served(client, listen, page, served):
     server = client(listen=listen, page=page, examples=True)
     for path in ("/", "/static/main.js", "/api/overview", "/api/templates", EXAMPLES):
         assert server.get(path).status_code == (200 if served else 404)
+    assert server.post("/api/replica/members", data=b"\x90").status_code == (200 if served else 404)
     assert {server.get(path).status_code for path in ("/metrics", "/healthz", "/readyz")} == {200}
 
 
@@ -125,7 +183,7 @@ def test_every_answer_has_the_security_headers(client, path):
 def test_stuck_example_reads_leave_threads_for_the_rest(folder):
     release = threading.Event()
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
-    add_page(app, settings, folder, lambda *_: [release.wait(60)])
+    add_page(app, settings, Replicas(folder), lambda *_: [release.wait(60)])
     with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
         reads = [threads.submit(status_of, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:

@@ -15,10 +15,9 @@ from logsim.demo.past import LENGTH, past, produce_past
 from logsim.demo.shop import NEW_ERROR, USUAL
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, SURGE_FACTOR, DemoStream
 from logsim.state.database import querying, writing
-from logsim.state.query import Query
 from logsim.state.stored_history import StoredHistory
 from tests.support.books import Books
-from tests.support.state import marked
+from tests.support.state import listed, opened
 from tests.support.waiting import wait_until
 
 NOON = 1_772_625_600.25  # 2026-03-04T12:00:00.250Z
@@ -67,8 +66,8 @@ def test_the_past_holds_one_incident_and_then_only_the_error_is_new_and_only_the
             books.checkpoint(NOON + second)
         assert story()[:3] == incident
         assert sorted(story()[3:]) == [("new", "checkout", 0), ("up", "inventory", 0)]
-    with marked(tmp_path, NOON + 25) as reader:
-        found = reader.find(Query())[1]
+    with opened(tmp_path, NOON + 25) as reader:
+        found = listed(reader())
     assert {service for each in found if each.new for service in each.services} == {
         "postgres",
         "payments",

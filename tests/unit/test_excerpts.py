@@ -88,3 +88,10 @@ def test_the_length_is_bounded(frames):
     message, text = excerpt("Order 42 failed\n" + "\tat shop.Cart.add(Cart.java:7)\n" * frames)
     assert message == "Order 42 failed"
     assert text.startswith(message) and len(text) <= LONGEST_EXAMPLE
+
+
+def test_a_record_keeps_its_own_digits_and_repeated_keys():
+    fields = '"total":10.50,"total":-0,"at":1804561800.123456789,"ns":18045618001234567890123,"ratio":1E5'
+    excerpts = Excerpts("Order <NUM> placed", InputSettings(), MiningSettings())
+    _, text = excerpts.of(f'{{"msg": "Order 7 placed", {fields}}}'.encode())
+    assert text == f'{{"msg":"Order 7 placed",{fields}}}'

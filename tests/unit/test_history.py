@@ -14,6 +14,7 @@ from logsim.analysis.window import Window
 from logsim.cli.main import main
 from logsim.history.source import DAY, HOUR, MINUTE, Selection
 from logsim.mining._shape import template_id
+from logsim.query.deployment import Replicas
 from logsim.serve.http import create_app
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
@@ -334,7 +335,7 @@ def test_the_commands_filter_by_label_and_say_where(canary):
 
 def test_the_api_filters_by_label(canary):
     app = create_app(Info("test", "A collector.", registry=None), lambda: True, lambda: True)
-    add_page(app, HttpSettings(examples=True), canary, lambda _, pointers: pointers)
+    add_page(app, HttpSettings(examples=True), Replicas(canary), lambda _, pointers: pointers)
     get, ledger = app.test_client().get, template_id("Ledger is locked")
     overviews = [get(f"/api/overview?label=namespace={name}").json for name in ("live", "test")]
     assert [(each["events"], each["new"]) for each in overviews] == [(181 * 14, 0), (181 * 3 + 50, 1)]

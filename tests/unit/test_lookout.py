@@ -5,12 +5,10 @@ import json
 import pytest
 from msgspec.structs import astuple
 
-from logsim.analysis.change import Line
-from logsim.analysis.marks import find_marks
 from logsim.serve.lookout import MOST_NEW_IN_A_SERVICE, Lookout
-from logsim.state.database import querying, writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.database import writing
 from tests.support.books import Books
+from tests.support.state import opened
 
 ZERO = 1_772_625_600
 
@@ -33,9 +31,11 @@ class Daemon:
         self._events.clear()
         self.books.checkpoint(now)
         self._lookout.look(now)
-        with querying(self._folder) as connection:
-            on_the_page = find_marks(StoredHistory(connection), now, (("environment", "production"),)).new
-        assert {Line(*astuple(found.series)[:3]) for found in self._lookout.findings.new} <= on_the_page
+        with opened(self._folder, now) as reader:
+            for found in self._lookout.findings.new:
+                key, service, level, _ = astuple(found.series)
+                on_the_page = reader([service], [level], (("environment", "production"),)).marks
+                assert on_the_page[key].new_since
         return sorted((found.text, found.series.service, found.series.level) for found in self._lookout.findings.new)
 
     def labels(self):

@@ -13,11 +13,10 @@ from msgspec.structs import astuple
 from logsim.history.source import HOUR, Selection
 from logsim.state.database import FILE_NAME, reading, writing
 from logsim.state.migrations import FORMAT_VERSION
-from logsim.state.query import Query
-from logsim.state.reader import opened
 from tests.support import ROOT
 from tests.support.books import Books
 from tests.support.daemon import total
+from tests.support.state import listed, opened
 
 WRITTEN_AT = 1798695357
 NARROW, WIDE, PINNED = "7107f8fd3e9149e0", "452f7756a931adbd", "1ee09ebdf440b627"
@@ -100,9 +99,9 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
     hour = min(minute for _, minute, _ in old["activity"]) * 60 // HOUR * HOUR
     edges, minutes = range(hour, hour + 2 * HOUR + 1, 60), Counter()
     with opened(tmp_path, WRITTEN_AT) as reader:
-        for row in reader.history.counts(edges, Selection()):
+        for row in reader().replica.counts(edges, Selection()):
             minutes.update({(row.series.template_id, at // 60): n for at, n in zip(edges, row.events) if n})  # noqa: B905
-        by_hour = reader.history.counts([hour, hour + 2 * HOUR], Selection())
+        by_hour = reader().replica.counts([hour, hour + 2 * HOUR], Selection())
     assert minutes == {(template_id, minute): events for template_id, minute, events in old["activity"]}
     assert {(*astuple(row.series)[:3], *row.events) for row in by_hour} == {row[:4] for row in old["counts"]}
 
@@ -111,8 +110,8 @@ def test_the_commands_read_format_1_and_leave_it_so(tmp_path):
     from_statements(tmp_path)
     before = contents(tmp_path)
     with opened(tmp_path, WRITTEN_AT) as reader:
-        assert sum(found.count for found in reader.find(Query())[1]) == 37
-        assert sum(reader.last_hour.activity([WIDE])[WIDE]) == 9
+        assert sum(found.count for found in listed(reader())) == 37
+        assert sum(reader().activity([WIDE])[WIDE]) == 9
     assert contents(tmp_path) == before
 
 

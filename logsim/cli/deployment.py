@@ -1,0 +1,76 @@
+"""Whom `templates`, `show` and `changes` ask: the daemon at --url, the configured peers, or a state alone."""
+
+import re
+import sys
+from collections.abc import Mapping, Sequence
+from urllib.parse import urlsplit
+
+import click
+
+from logsim.cli.options import Decorator
+from logsim.cli.stored import timestamp
+from logsim.config.schema import Config
+from logsim.display import printable
+from logsim.errors import LogsimError
+from logsim.history.source import LabelPairs
+from logsim.query.deployment import AtUrl, Replicas
+from logsim.query.notices import Notice
+from logsim.query.peers import Peers
+from logsim.query.remote import Server
+from logsim.query.replica import Replica
+from logsim.state.database import FILE_NAME
+
+
+def _parse_url(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
+    """No message repeats it, since a password may be in it."""
+    if given is None:
+        return None
+    try:
+        parts = urlsplit(given if "://" in given else f"http://{given}")
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if "@" in given:
+        raise click.BadParameter("it must hold no password; put the token in LOGSIM_HTTP_TOKEN or http.token")
+    if not is_sound or re.search(r"[\0- ]", parts.netloc):
+        raise click.BadParameter("write it as the page's address, such as http://logsim.example.com:9464")
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
+
+
+url_option: Decorator = click.option(
+    "--url",
+    metavar="URL",
+    envvar="LOGSIM_URL",
+    callback=_parse_url,
+    help="Ask the daemon there, for its whole group. LOGSIM_HTTP_TOKEN gives its token.",
+)
+
+
+def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) -> AtUrl | Replicas:
+    is_one_state = bool(flags.get("state__directory"))
+    if url and is_one_state and is_on_command_line("url"):
+        raise LogsimError("give --url or --state, not both")
+    if url and not is_one_state:
+        return AtUrl(Server(url, config.http.token))
+    folder = config.state.folder(config.kafka.group)
+    peers = Peers(config.http.peers, config.http.token) if config.http.peers and not is_one_state else None
+    has_own = not peers or (folder / FILE_NAME).exists()
+    return Replicas(folder if has_own else None, lambda: (config.input, config.mining), peers)
+
+
+def is_on_command_line(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+
+
+def require_labels(replica: Replica, labels: LabelPairs) -> None:
+    """To answer that nothing matches would mislead, where no series has the key."""
+    if unknown := labels and sorted(dict(labels).keys() - replica.choices().labels.keys()):
+        raise LogsimError(f"no event in this state has the label {unknown[0]!r}; name it in the daemon's input.labels")
+
+
+def report(notices: Sequence[Notice]) -> None:
+    """After the output, where a reader looks last."""
+    sys.stdout.flush()
+    for notice in notices:
+        since = f" (since {timestamp(notice.since)})" if notice.since else ""
+        click.secho(f"logsim: {printable(notice.text)}{since}", err=True, fg="yellow")

@@ -1,0 +1,28 @@
+"""Whether Kafka is being read. Without this, an outage would look like a quiet spell."""
+
+import time
+
+from logsim.kafka.checkpointer import Checkpointer
+from logsim.kafka.clients import Clients
+from logsim.query.replica import Health
+
+SILENT_AFTER = 8  # seconds; several pings
+BEHIND_AFTER = 3  # seconds; a record on an idle partition is a backlog until its checkpoint
+
+
+def health_of(checkpointer: Checkpointer, clients: Clients) -> Health:
+    """Any thread may call it."""
+    now = time.monotonic()
+    is_behind = checkpointer.behind_since < now - BEHIND_AFTER
+    last_read = min(max(clients.answered_at, checkpointer.started_at), checkpointer.reading_at)
+    if now - last_read < SILENT_AFTER:
+        return Health(is_behind=is_behind)
+    if clients.complained_at > last_read:
+        trouble = clients.complaint
+    elif clients.answered_at < now - SILENT_AFTER:
+        trouble = "the cluster does not answer"
+    elif checkpointer.is_full:
+        trouble = "commits are not being confirmed"
+    else:
+        trouble = "it has no partitions" if checkpointer.member.joined else "it is waiting to join its consumer group"
+    return Health(trouble, round(time.time() - (now - last_read)), is_behind)

@@ -1,0 +1,86 @@
+"""What is asked about templates, and what is answered. The fields are those of the API."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import msgspec
+
+from logsim.errors import LogsimError
+from logsim.query.marks import Lead, Surge
+from logsim.query.notices import Notice
+from logsim.query.ranges import Range
+from logsim.query.replica import Filter
+
+Sort = Literal["notable", "count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template"]
+
+
+class View(msgspec.Struct, frozen=True, kw_only=True):
+    """The events that every answer is about."""
+
+    filter: Filter = Filter()
+    range: Range = Range()
+    search: str = ""
+    new_for: float | None = None  # seconds; by default the range, or an hour if that is longer
+
+
+class Listing(msgspec.Struct, frozen=True, kw_only=True):
+    new: bool = False
+    surging: bool = False
+    sort: Sort = "count"
+    reverse: bool = False
+
+
+@dataclass
+class Tallies:
+    templates: int
+    events: int
+    new: int
+    surging: int
+
+
+@dataclass
+class Summary:
+    id: str
+    template: str
+    name: str | None
+    count: int
+    bytes: int
+    level: str
+    lead: Lead
+    levels: dict[str, int]
+    services: dict[str, int]
+    first_seen: float
+    last_seen: float
+    new: bool
+    new_since: float | None
+    surge: Surge | None
+    where: str | None
+
+
+@dataclass
+class Named:
+    id: str
+    template: str
+
+
+@dataclass
+class Relative(Named):
+    distance: int
+
+
+@dataclass
+class Detail(Summary):
+    asked: Named | None  # the superseded template that led here
+    fingerprint: str
+    superseded: list[Relative]
+    superseded_count: int
+    neighbours: list[Relative]
+
+
+class UnknownTemplate(LogsimError):
+    """An id that names no template, or several."""
+
+    def __init__(self, message: str, notices: Sequence[Notice] = (), candidates: Sequence[Named] = ()) -> None:
+        super().__init__(message)
+        self.notices, self.candidates = notices, candidates

@@ -1,0 +1,90 @@
+"""Where the answers come from: a state, its peers, or the daemon at a URL."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Protocol, TypeVar
+
+from logsim.errors import LogsimError
+from logsim.events.settings import InputSettings
+from logsim.mining.settings import MiningSettings
+from logsim.query.group import Group
+from logsim.query.peers import Peers
+from logsim.query.remote import NoAnswer, Regrouped, Server, remote_replica
+from logsim.query.replica import Health, Member, Replica
+from logsim.query.search import Settings
+from logsim.query.stored import StoredReplica
+from logsim.state.database import querying
+
+PEER_TIMEOUT = 5.0  # seconds for one question, of a peer that has just answered a greeting
+URL_TIMEOUT = 20.0  # the daemon there may itself be waiting for a peer
+MOST_REGROUPINGS = 3
+
+Answer = TypeVar("Answer")
+
+
+class Deployment(Protocol):
+    def ask(self, work: Callable[[Replica], Answer]) -> Answer:
+        """All of the work's questions go to the same replicas. If one drops out, the work starts again without it."""
+
+
+class Replicas:
+    """A state, peers, or both. Any thread may use it."""
+
+    def __init__(
+        self,
+        folder: Path | None,
+        settings: Callable[[], Settings] = lambda: (InputSettings(), MiningSettings()),
+        peers: Peers | None = None,
+        health: Callable[[], Health] = Health,
+    ) -> None:
+        self._folder, self._settings, self._peers, self._health = folder, settings, peers, health
+
+    def alone(self) -> "Replicas":
+        return Replicas(self._folder, self._settings, None, self._health)
+
+    def ask(self, work: Callable[[Replica], Answer]) -> Answer:
+        lost: dict[str, str] = {}
+        while True:
+            try:
+                with self._opened(lost) as group:
+                    return work(group)
+            except NoAnswer as error:
+                lost[error.address] = error.problem
+            except Regrouped as error:
+                lost[error.address] = "it has just been replaced"
+
+    @contextmanager
+    def _opened(self, lost: dict[str, str]) -> Iterator[Group]:
+        replicas: list[Replica] = []
+        members: list[Member] = []
+        with ExitStack() as stack:
+            if self._folder:
+                own = StoredReplica(stack.enter_context(querying(self._folder)), self._settings(), self._health())
+                replicas, members = [own], own.members()
+            if self._peers:
+                for member in self._peers.roll_call(members[0].state_id if members else None, lost):
+                    members.append(member)
+                    if member.address and not member.problem:
+                        server = self._peers.server(member.address)
+                        replicas.append(remote_replica(server, "replica", [member], PEER_TIMEOUT))
+            if not replicas:
+                problems = "; ".join(f"{member.address}: {member.problem}" for member in members)
+                raise LogsimError(f"none of http.peers answers ({problems})")
+            yield Group(replicas, members)
+
+
+class AtUrl:
+    """The daemon there answers for its whole group, whose other addresses may be out of the caller's reach."""
+
+    def __init__(self, server: Server) -> None:
+        self.server = server
+
+    def ask(self, work: Callable[[Replica], Answer], regroupings: int = MOST_REGROUPINGS) -> Answer:
+        members, _ = self.server.ask("group", "members", (), URL_TIMEOUT)
+        try:
+            return work(Group([remote_replica(self.server, "group", members, URL_TIMEOUT)], members))
+        except Regrouped:
+            if not regroupings:
+                raise
+            return self.ask(work, regroupings - 1)

@@ -1,0 +1,68 @@
+"""What a reader must know before trusting the counts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from logsim.query.replica import Member
+from logsim.state.membership import REMEMBERED_FOR
+
+
+@dataclass(frozen=True)
+class Notice:
+    kind: Literal["missing", "not_reading", "behind", "partial"]
+    text: str
+    since: float | None = None
+
+
+def label_of(member: Member) -> str:
+    return member.name if member.address in (None, member.name) else f"{member.name} ({member.address})"
+
+
+def notices_about(members: Sequence[Member], now: float) -> list[Notice]:
+    answering = [member for member in members if not member.problem]
+    missing = [
+        Notice(
+            "missing", f"Replica {label_of(m)} does not answer, so its counts are left out: {m.problem}", m.last_answer
+        )
+        for m in members
+        if m.problem
+    ]
+    return [*_about_reading(answering, len(members) > 1), *(missing or _about_others(answering, now))]
+
+
+def _about_reading(members: Sequence[Member], are_several: bool) -> Iterator[Notice]:
+    stopped = [member for member in members if member.health.trouble]
+    if len(stopped) == len(members):
+        since = max(member.health.since or 0 for member in stopped)
+        yield Notice("not_reading", f"Nothing is being read from Kafka: {stopped[0].health.trouble}", since or None)
+        return
+    for member in members:
+        who = f"Replica {label_of(member)}" if are_several else "logsim"
+        if member.health.trouble:
+            yield Notice("not_reading", f"{who} reads nothing from Kafka: {member.health.trouble}", member.health.since)
+        elif member.health.is_behind:
+            end = member.coverage.end if member.coverage else None
+            yield Notice("behind", f"{who} is reading a backlog, so the latest counts are incomplete", end)
+
+
+def _about_others(members: Sequence[Member], now: float) -> Iterator[Notice]:
+    """Kafka tells of replicas that nobody has named: they hold partitions, or their commits were taken over."""
+    owned = sum(member.membership.owned for member in members)
+    partitions = max(member.membership.partitions for member in members)
+    known = {member.state_id for member in members}
+    handovers = [
+        at
+        for member in members
+        for state_id, at in member.membership.former_owners.items()
+        if state_id not in known and now - at < REMEMBERED_FOR
+    ]
+    if owned < partitions and len(members) == 1:
+        text = f"This replica is one of several, and reads {owned:,} of {partitions:,} partitions"
+        yield Notice("partial", f"{text}; for the whole group's counts, name the others in http.peers")
+    elif owned < partitions:
+        text = f"The replicas that answer read {owned:,} of {partitions:,} partitions"
+        yield Notice("partial", f"{text}; the group is rebalancing, or http.peers lacks a replica")
+    elif handovers:
+        text = "Another replica counted some of the earlier events, which are left out; its partitions are read here"
+        yield Notice("partial", text, max(handovers))

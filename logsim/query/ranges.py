@@ -1,0 +1,64 @@
+"""The time that a view covers, and the bins of its charts."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from logsim.analysis.window import ceil_to, floor_to
+from logsim.history.source import DAY, HOUR, MINUTE, Coverage
+from logsim.query.replica import Span
+
+MOST_BINS = 120
+STEPS = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 3, 6, 12)), DAY)
+
+
+class Range(msgspec.Struct, frozen=True, kw_only=True):
+    """With nothing set, counts are for the lifetime, and charts show the last hour."""
+
+    since: float | None = None
+    last: float | None = None  # seconds before the end, in place of `since`
+    is_whole: bool = False  # lifetime counts again, but charts of the whole history
+    until: float | None = None  # None follows the clock
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Its last bin holds `end`, and may be unfinished. Counts are complete from `known_from` to `known_until`."""
+
+    start: int
+    end: float
+    step: int
+    known_from: float
+    known_until: float
+
+
+@dataclass(frozen=True)
+class Bins:
+    edges: list[int]
+    timeline: Timeline
+    span: Span | None  # of the counts; None for the lifetime
+
+
+def bins_of(asked: Range, coverage: Coverage | None, now: float, known_until: float) -> Bins:
+    is_live = asked.until is None or asked.until > now
+    stop = floor_to(now, MINUTE) + MINUTE if asked.until is None or is_live else ceil_to(asked.until, MINUTE)
+    known_from = coverage.start if coverage else now
+    if asked.is_whole:
+        since = min(known_from, stop - HOUR)
+    else:
+        since = stop - (asked.last or HOUR) if asked.since is None else asked.since
+    since = min(max(since, 0), stop - MINUTE)
+    hours_until = coverage.minutes_from if coverage and coverage.minutes_from > coverage.start else 0
+    unit = HOUR if since < hours_until else MINUTE
+    if stop < hours_until:
+        stop = ceil_to(stop, HOUR)
+    start = floor_to(since, unit)
+    least = max((stop - start) / MOST_BINS, unit)
+    step = next((step for step in STEPS if step >= least), ceil_to(least, DAY))
+    has_limits = asked.since is not None or asked.last is not None or asked.until is not None
+    span = (start if asked.since is not None or asked.last else 0, stop) if has_limits else None
+    return Bins(
+        [*range(start, stop, step), stop],
+        Timeline(start, now if is_live else stop, step, known_from, known_until),
+        span,
+    )

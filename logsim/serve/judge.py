@@ -1,0 +1,71 @@
+"""Keeps the detector's verdicts. It reads days of history, which in a large state takes longer than a page can wait."""
+
+import threading
+import time
+from concurrent.futures import Future, wait
+from dataclasses import dataclass
+
+from werkzeug.exceptions import ServiceUnavailable
+
+from logsim.query.deployment import Deployment
+from logsim.query.threads import in_background
+from logsim.query.verdicts import Case, Verdict, judge
+
+KEPT_PER_COST = 100
+KEPT_AT_MOST = 30  # seconds, after which it is renewed
+STANDS_IN_FOR = 120  # seconds for which it is still given, while the next takes long
+SHORT_WAIT = 0.15  # seconds
+MOST_AT_ONCE, MOST_WAITING, MOST_KEPT = 2, 8, 32
+
+
+@dataclass
+class _Kept:
+    renewal: Future[None] | None = None
+    verdict: Verdict | None = None
+    made_at: float = 0
+    cost: float = 0
+
+
+class Judge:
+    def __init__(self, deployment: Deployment) -> None:
+        self._deployment = deployment
+        self._lock = threading.Lock()
+        self._places, self._queue = threading.Semaphore(MOST_AT_ONCE), threading.Semaphore(MOST_WAITING)
+        self._kept: dict[tuple[str, Case], _Kept] = {}  # the one that was last asked for comes last
+
+    def verdict_on(self, members: str, hurry: bool, case: Case) -> Verdict | None:
+        """`members` stands for the replicas that answer. With `hurry`, a first verdict that takes long gives None."""
+        with self._lock:
+            kept = self._kept[members, case] = self._kept.pop((members, case), _Kept())
+            if len(self._kept) > MOST_KEPT:
+                del self._kept[next(iter(self._kept))]
+            age = time.monotonic() - kept.made_at
+            if kept.verdict and age < min(KEPT_PER_COST * kept.cost, KEPT_AT_MOST):
+                return kept.verdict
+            if age > STANDS_IN_FOR:
+                kept.verdict = None
+            renewal = kept.renewal = kept.renewal or self._start(kept, case)
+        if kept.verdict is None and not hurry:
+            wait([renewal])
+        elif kept.cost < SHORT_WAIT:
+            wait([renewal], SHORT_WAIT)
+        if renewal.done() and (error := renewal.exception()):
+            kept.renewal = None  # kept until now, so that somebody hears of it
+            raise error
+        return kept.verdict
+
+    def _start(self, kept: _Kept, case: Case) -> Future[None]:
+        if not self._queue.acquire(blocking=False):
+            raise ServiceUnavailable("busy looking for changes in other ranges; try again", retry_after=1)
+        return in_background(self._renew, kept, case)
+
+    def _renew(self, kept: _Kept, case: Case) -> None:
+        try:
+            with self._places:
+                started = time.monotonic()
+                verdict = self._deployment.ask(lambda replica: judge(replica, case, time.time()))
+        finally:
+            self._queue.release()
+        with self._lock:
+            kept.verdict, kept.made_at, kept.renewal = verdict, time.monotonic(), None
+            kept.cost = kept.made_at - started

@@ -1,0 +1,31 @@
+"""How many requests of each kind are served at once. Some threads stay free for /metrics and the health checks."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from werkzeug.exceptions import ServiceUnavailable
+
+from logsim.errors import LogsimError
+from logsim.query.answers import UnknownTemplate
+
+MOST_QUERIES = 6
+MOST_EXAMPLE_READS = 2
+MOST_FOR_COMMANDS = 4
+MOST_FOR_PEERS = 12  # these wait for no other replica, so two replicas cannot block each other
+THREADS = MOST_QUERIES + MOST_EXAMPLE_READS + MOST_FOR_COMMANDS + MOST_FOR_PEERS + 4
+
+
+@contextmanager
+def one_of(places: threading.Semaphore) -> Iterator[None]:
+    """Refuses rather than waits, since a waiting request would hold a thread too."""
+    if not places.acquire(blocking=False):
+        raise ServiceUnavailable("busy with other requests; try again", retry_after=1)
+    try:
+        yield
+    except UnknownTemplate:
+        raise
+    except LogsimError as error:
+        raise ServiceUnavailable(str(error)) from None
+    finally:
+        places.release()

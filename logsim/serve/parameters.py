@@ -1,0 +1,95 @@
+"""A request's parameters, checked."""
+
+from datetime import UTC
+from typing import Annotated, Literal, TypeVar
+
+import msgspec
+from flask import request
+from werkzeug.exceptions import BadRequest
+
+from logsim.events.levels import LEVELS
+from logsim.history.source import DAY
+from logsim.query.answers import Listing, Sort, View
+from logsim.query.ranges import Range
+from logsim.query.replica import Filter
+from logsim.query.search import LONGEST_SEARCH
+from logsim.section import Duration
+from logsim.typed_times import parse_time
+
+MOST_ROWS = 500
+MOST_VALUES = 50  # of one filter
+FURTHEST_AHEAD = DAY  # any later time means the same
+
+_Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MOST_VALUES)]
+_Limit = Annotated[int, msgspec.Meta(ge=0, le=MOST_ROWS)]
+
+
+class ViewParameters(msgspec.Struct, kw_only=True):
+    """Unknown parameters are passed over, but for a list, where a misspelt filter would mislead most."""
+
+    since: str = ""
+    until: str = ""
+    service: _Values = ()
+    level: tuple[Literal[LEVELS], ...] = ()  # type: ignore[valid-type]
+    label: _Values = ()
+    search: Annotated[str, msgspec.Meta(max_length=LONGEST_SEARCH)] = ""
+    new_since: Duration | None = None
+    hurry: bool = False
+
+    def view(self, now: float) -> View:
+        labels = {text.partition("=")[::2] for text in self.label}
+        if not all(key and value for key, value in labels):
+            raise BadRequest("write each `label` as key=value, such as version=1.5.0")
+        wanted = Filter(services=self.service, levels=self.level, labels=tuple(sorted(labels)))
+        return View(filter=wanted, range=self._range(now), search=self.search, new_for=self.new_since)
+
+    def _range(self, now: float) -> Range:
+        # Whole minutes, so that `until=5m` is the same question for as long as its answer is the same.
+        until = -(-_time("until", self.until, now) // 60) * 60 if self.until else None
+        if self.since in ("", "all"):
+            return Range(is_whole=bool(self.since), until=until)
+        if (since := _time("since", self.since, now)) >= (now if until is None else min(until, now)):
+            raise BadRequest("`since` must be before `until`, and in the past")
+        if until is None and since != _time("since", self.since, now + 1):
+            return Range(last=round(now - since))
+        return Range(since=since // 60 * 60, until=until)
+
+
+class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
+    new: bool = False
+    surging: bool = False
+    sort: Sort = "count"
+    reverse: bool = False
+    limit: _Limit = 50
+    offset: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
+    id: Annotated[tuple[str, ...], msgspec.Meta(max_length=MOST_ROWS)] = ()
+
+    @property
+    def listing(self) -> Listing:
+        is_new = self.new or self.new_since is not None
+        return Listing(new=is_new, surging=self.surging, sort=self.sort, reverse=self.reverse)
+
+
+class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
+    sort: Literal["importance", "onset"] = "importance"
+    limit: _Limit = 200
+
+
+Parameters = TypeVar("Parameters", bound=ViewParameters)
+_REPEATABLE = ("service", "level", "label", "id")
+
+
+def parsed(kind: type[Parameters]) -> Parameters:
+    given = {name: values if name in _REPEATABLE else values[-1] for name, values in request.args.lists()}
+    given["level"] = [level.lower() for level in request.args.getlist("level")]
+    try:
+        return msgspec.convert(given, kind, strict=False, dec_hook=lambda _, text: Duration.parse(text))
+    except msgspec.ValidationError as error:
+        raise BadRequest(str(error).replace("`$.", "`")) from None
+
+
+def _time(name: str, text: str, now: float) -> float:
+    try:
+        return min(max(parse_time(text, now, UTC), 0), now + FURTHEST_AHEAD)
+    except ValueError as error:
+        raise BadRequest(f"`{name}`: {error}") from None

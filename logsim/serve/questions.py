@@ -1,0 +1,39 @@
+"""Answers `query/remote.py`: peers ask about this replica, and commands with --url about the whole group."""
+
+import threading
+
+import msgspec
+from flask import Blueprint, Response, request
+from werkzeug.exceptions import BadRequest, NotFound
+
+from logsim.query.deployment import Replicas
+from logsim.query.remote import MEDIA_TYPE, MEMBERS_HEADER, QUESTIONS, digest_of, encode, signature
+from logsim.query.replica import Replica
+from logsim.serve.limits import MOST_FOR_COMMANDS, MOST_FOR_PEERS, one_of
+
+
+def create_questions(replicas: Replicas) -> Blueprint:
+    questions = Blueprint("questions", __name__, url_prefix="/api")
+    scopes = {
+        "replica": (replicas.alone(), threading.Semaphore(MOST_FOR_PEERS)),
+        "group": (replicas, threading.Semaphore(MOST_FOR_COMMANDS)),
+    }
+
+    @questions.post("/<any(replica, group):scope>/<question>")
+    def ask(scope: str, question: str) -> Response:
+        if question not in QUESTIONS:
+            raise NotFound("this release of logsim does not know that question")
+        try:
+            arguments = signature(question).arguments.decode(request.get_data())
+        except msgspec.DecodeError as error:
+            raise BadRequest(f"the question is not that of this release of logsim ({error})") from None
+
+        def answer(replica: Replica) -> Response:
+            body = encode(getattr(replica, question)(*arguments))
+            return Response(body, headers={MEMBERS_HEADER: digest_of(replica.members())}, mimetype=MEDIA_TYPE)
+
+        asked, places = scopes[scope]
+        with one_of(places):
+            return asked.ask(answer)
+
+    return questions
