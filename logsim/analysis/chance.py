@@ -7,7 +7,7 @@ from statistics import NormalDist
 from typing import NamedTuple
 
 FALSE_ALARMS = 0.001  # the chance that two samples of the same log show any rise or fall at all
-_TRIED_RATIOS = (2, 8, 64)
+_TRIED_RATIOS = (1.4, 2, 8, 64)
 
 
 class Run(NamedTuple):

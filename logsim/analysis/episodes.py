@@ -15,9 +15,9 @@ from logsim.history.source import DAY, HOUR, MINUTE
 MOST_TRIED = 4  # stretches of one line
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
-MOST_DELAY = 25  # seconds
+MOST_DELAY = 25  # seconds that an onset may be moved later
 MILD = 2.0  # a ratio that still shows a short burst in an hour's count
-BLOCKS = 6
+BLOCKS = 6  # parts of the baseline, whose median rate leaves out a burst
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class EpisodeSearch:
         self._timeline, self._counts, self._claim = timeline, counts, claim
         self._baseline = timeline.between(timeline.coarse[claim.baseline.start], timeline.window.since)
         self._last_day = timeline.place(timeline.window.precedents_start)
-        self._usual = claim.before + 0.5 if claim.rises else self._dependable_count()
+        self._usual = claim.before + 0.5 if claim.rises else self._count_without_bursts()
         growths = [self._usual * growth for growth in claim.growths()]
         self._expected = [growths[owner] * part for owner, part in zip(timeline.owners, timeline.parts, strict=True)]
         if claim.rises and timeline.seconds[-1]:
@@ -66,9 +66,7 @@ class EpisodeSearch:
 
     def episode(self, factor: float, least_surprise: float) -> Episode | None:
         """The strongest departure in the window that is neither chance nor habit."""
-        split = self._baseline.stop
-        for run in departures(self._counts[split:], self._expected[split:], self._claim.rises, factor)[:MOST_TRIED]:
-            run = run._replace(first=run.first + split, stop=run.stop + split)
+        for run in self._departures(factor)[:MOST_TRIED]:
             before = min(self._claim.before, self._usual)
             if (found := surprise(before, run.events, run.expected / self._usual)) < least_surprise:
                 break
@@ -81,11 +79,21 @@ class EpisodeSearch:
             spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._thresholds.clump)
             found = in_clumps(found, run.events, run.expected, spread) if self._claim.rises else found / spread
             if found >= least_surprise and not (self._is_habit(whole) or self._is_scheduled(whole)):
-                return self._described(run, whole, found)
+                return self._described(self._in_full(run), found)
         return None
 
-    def _dependable_count(self) -> float:
-        """The baseline's count, but for bursts. The end of an earlier incident is no fall."""
+    def _departures(self, factor: float) -> list[Run]:
+        """In the window, the strongest first."""
+        split = self._baseline.stop
+        found = departures(self._counts[split:], self._expected[split:], self._claim.rises, factor)
+        return [run._replace(first=run.first + split, stop=run.stop + split) for run in found]
+
+    def _in_full(self, run: Run) -> Run:
+        """A long change near the least factor passes it only in places. This is the stretch that fits best."""
+        return next((full for full in self._departures(1) if full.first <= run.first and full.stop >= run.stop), run)
+
+    def _count_without_bursts(self) -> float:
+        """Of the baseline. Otherwise the end of an earlier incident would be taken for a fall."""
         counts, seconds = self._counts[self._baseline], self._timeline.seconds[self._baseline]
         total, elapsed = sum(seconds), 0.0
         blocks = [[0.0, 0.0] for _ in range(BLOCKS)]
@@ -137,8 +145,8 @@ class EpisodeSearch:
         is_hourly = end - start <= longest and hours and all(happened(ago, 5 * MINUTE) for ago in hours)
         return bool(is_hourly) or any(happened(days * DAY, 20 * MINUTE) for days in range(1, 8))
 
-    def _described(self, run: Run, whole: Run, found: float) -> Episode:
-        timeline = self._timeline
+    def _described(self, run: Run, found: float) -> Episode:
+        timeline, whole = self._timeline, self._with_its_start(run)
         edges, seconds = timeline.edges, timeline.seconds
         calm = slice(self._baseline.start, min(whole.first, self._baseline.stop))
         is_over = sum(self._expected[run.stop :]) * max(self._ratio(run), 1) >= 5 and sum(seconds[run.stop :]) >= MINUTE

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from math import inf
 
 from logsim.analysis.chance import departures, dispersion, is_beyond, least_surprise, surprise
@@ -53,8 +54,13 @@ def compare_by_label(source: Source, window: Window, by: LabelPairs, labels: Lab
         raise NothingToCompare(f"no event in that time has {wording}; {hint}")
     if not (services := {row.series.service for row in sides[0]} & {row.series.service for row in sides[1]}):
         raise NothingToCompare(f"no service has events both with and without {wording} in that time")
-    seconds = sum(window.seconds_in(edges))
-    rest, canary = (Group(source, edges, [r for r in side if r.series.service in services], seconds) for side in sides)
+
+    def group(side: list[Counts]) -> Group:
+        """Its rates are over the bins in which it has events, since a canary may start late in the window."""
+        kept = [row for row in side if row.series.service in services]
+        return Group(source, edges, kept, sum(compress(window.seconds_in(edges), summed(row.events for row in kept))))
+
+    rest, canary = map(group, sides)
     changes = compare(rest, canary)
     for change in changes:
         change.confined = [place for place in change.confined if (place.key, place.value) not in by]

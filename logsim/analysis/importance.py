@@ -1,8 +1,7 @@
 """The order of changes: the likely culprit first."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
 from math import inf, log1p
 
 from logsim.analysis.change import Change
@@ -12,44 +11,39 @@ KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
 RECOVERY = 0.3  # the weight of a failure that has become rarer
 HALF_SURE = 6  # the surprise at which a change gets half of its weight
 CAUSES_WITHIN = 600  # seconds
+MOST_FOLLOWERS = 100
 SAME_ONSET = 30  # seconds; only a new line's onset is exact
 FROM_FOLLOWERS, FROM_SERVICE = 0.75, 0.5
 
 
-def ranked(changes: Iterable[Change]) -> list[Change]:
+def ranked(changes: Sequence[Change]) -> list[Change]:
     """Sets each change's importance, and sorts by it.
 
-    A change has its own weight. A severe one adds part of that of the worst failure that began soon after it, and part
-    of that of the greatest fall in its own service's usual lines: work that fails there no longer gets done there.
+    A warning or worse gains from the failures that began soon after it, which it may have caused. It also gains if a
+    usual line of its service fell, since that shows that the service's work is not getting done.
     """
-    weighed = [(change, _weight(change) * _certainty(change)) for change in changes]
-    failures = sorted(
-        (change.onset, own, change.change == "new")
-        for change, own in weighed
-        if change.onset is not None and change.change in ("new", "up") and _weight(change) >= WARNING
-    )
-    onsets = [onset for onset, _, _ in failures]
     falls: defaultdict[str, float] = defaultdict(float)
-    for change, own in weighed:
+    for change in changes:
         if change.change in ("down", "gone") and not change.whole_service:
-            falls[change.service] = max(falls[change.service], own)
-    for change, own in weighed:
-        if _weight(change) >= WARNING:
-            support = FROM_SERVICE * _weight(change) * falls[change.service]
-            if change.onset is not None:
-                later = failures[bisect_right(onsets, change.onset) : bisect_left(onsets, change.onset + CAUSES_WITHIN)]
-                support += FROM_FOLLOWERS * max(
-                    (
-                        theirs
-                        for onset, theirs, is_exact in later[:100]
-                        if (is_exact and change.change == "new") or onset >= change.onset + SAME_ONSET
-                    ),
-                    default=0,
-                )
-            own += support * _certainty(change)
-        change.importance = round(own + 0.01 * log1p(max(change.surprise, 0)), 3)
+            falls[change.service] = max(falls[change.service], _weight(change) * _certainty(change))
+    later_failures: deque[Change] = deque(maxlen=MOST_FOLLOWERS)
+    for change in reversed(by_onset(changes)):
+        weight = _weight(change)
+        if weight >= WARNING:
+            followers = (later.importance for later in later_failures if _may_have_caused(change, later))
+            weight += FROM_SERVICE * weight * falls[change.service] + FROM_FOLLOWERS * max(followers, default=0)
+            if change.change in ("new", "up"):
+                later_failures.appendleft(change)
+        change.importance = round(weight * _certainty(change) + 0.01 * log1p(max(change.surprise, 0)), 3)
         change.surprise = round(change.surprise, 1)
-    return sorted((change for change, _ in weighed), key=lambda change: (-change.importance, change.line))
+    return sorted(changes, key=lambda change: (-change.importance, change.line))
+
+
+def _may_have_caused(cause: Change, effect: Change) -> bool:
+    if cause.onset is None or effect.onset is None:
+        return False
+    are_exact = cause.change == effect.change == "new"
+    return (0 if are_exact else SAME_ONSET) < effect.onset - cause.onset < CAUSES_WITHIN
 
 
 def by_onset(changes: Iterable[Change]) -> list[Change]:

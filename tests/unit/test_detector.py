@@ -10,7 +10,7 @@ import pytest
 from benchmarks.calm_week import poisson
 from logsim.analysis.change import KINDS
 from logsim.analysis.detector import find_changes
-from logsim.analysis.groups import Group, compare
+from logsim.analysis.groups import Group, compare, compare_by_label
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
 from logsim.history.source import DAY, HOUR, MINUTE, Coverage, Series, Sum
@@ -91,6 +91,14 @@ def test_a_change_has_its_onset_its_end_and_its_rates(level, text, usual, rate, 
     assert minute_of(found.onset) == pytest.approx(ONSET, abs=1 if max(usual, rate) >= 20 else 2)
     assert (found.end and minute_of(found.end)) == (None if length == 40 else pytest.approx(ONSET + length, abs=1))
     assert (found.before_rate, found.after_rate) == pytest.approx((usual, rate), rel=0.25)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_long_change_near_the_least_factor_is_not_told_as_a_short_deep_one(seed):
+    counts = counted(shop() | {("db", "info", "Cache hit"): during(ONSET, ONSET + 25, 53, 100)}, seed=seed)
+    counts[Series("Cache hit", "db", "info")] |= {START + (ONSET + 10 + minute) * MINUTE: 10 for minute in range(2)}
+    (found,) = found_in(history_of(counts))
+    assert (minute_of(found.onset), minute_of(found.end)) == pytest.approx((ONSET, ONSET + 25), abs=1.5)
 
 
 def test_a_short_surge_shows_in_a_long_window():
@@ -209,7 +217,7 @@ def test_a_service_that_falls_silent_comes_before_the_errors_that_it_causes():
     [(["db", "web"], 0, "gone"), (["db", "mail", "web"], 0, "gone"), (["db", "mail", "web"], 0.05, "down")],
 )
 def test_services_that_collapse_together_do_not_excuse_each_other(services, load, kind):
-    heartbeat = {("cron", "info", "Tick"): lambda minute: 2}
+    heartbeat = {("cron", "info", "Tick"): lambda minute: 2} if len(services) == 3 else {}
     found = changes(shop(**dict.fromkeys(services, during(ONSET, END, load, 1))) | heartbeat)
     assert sorted({(c.change, c.service, c.whole_service) for c in found}) == [(kind, name, True) for name in services]
     assert all(minute_of(change.onset) == pytest.approx(ONSET, abs=1) for change in found)
@@ -228,6 +236,23 @@ def test_the_earlier_of_two_failures_comes_first_though_it_is_the_smaller():
         ("mail", "info", "Retry scheduled"): during(ONSET - 5, END, 5000),
     }
     assert [change.service for change in changes(lines)] == ["db", "web", "mail"]
+
+
+def test_a_warning_that_starts_a_chain_of_errors_comes_first():
+    lines = shop() | {
+        ("db", "warn", "Lock wait timeout"): during(ONSET, END, 20),
+        ("web", "error", "Query failed"): during(ONSET + 1, END, 20),
+        ("mail", "error", "Upstream failed"): during(ONSET + 3, END, 20),
+    }
+    assert [change.service for change in changes(lines)] == ["db", "web", "mail"]
+
+
+def test_a_canarys_rate_is_over_the_time_in_which_it_ran():
+    canary = (("version", "2"),)
+    late = counted({("db", "warn", "Lock wait timeout"): during(END - 60, END, 20)})
+    source = history_of(counted(shop()) | {msgspec.structs.replace(key, labels=canary): late[key] for key in late})
+    found = compare_by_label(source, Window.within(source.coverage(), START), canary)
+    assert (found[0].change, found[0].after_rate) == ("new", pytest.approx(20, rel=0.1))
 
 
 @pytest.mark.parametrize("gap", [(100, 200), (ONSET - 3, ONSET + 14), (END - 130, END - 50), (ONSET, ONSET + 9)])
