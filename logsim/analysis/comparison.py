@@ -17,7 +17,7 @@ from logsim.history.source import Counts
 FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
 FEWEST_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
 MOST_REFERENCES = 25
-OUTWEIGHS = 2  # times
+OUTWEIGHS = 2  # times the rest of its service's traffic, for a line to be judged by other services too
 COLLAPSE = 10  # times less traffic than usual
 STEADY_WITHIN = 2  # times the median reference's growth
 
@@ -152,7 +152,7 @@ class Comparison:
         ordered, usual = sorted(growths.values()), sum(self.sizes[self.window]) / sum(self.sizes[self.recent])
         middle = (ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2])
         median = min(middle, key=lambda growth: abs(log(growth / usual)))
-        # A count that has stopped shows only that its growth is small, not how small.
+        # The growth of a count that has stopped depends on its size, so if the median one has, all such are alike.
         has_stopped = {key for key in growths if not any(counts[key][self.window])}
         is_silence = any(growths[key] == median for key in has_stopped)
         steady = {
@@ -164,7 +164,7 @@ class Comparison:
 
 
 def _without_bursts(counts: dict[Key, list[int]], before: Mapping[Key, int], window: slice) -> dict[Key, list[int]]:
-    """An hourly job is steady from hour to hour, but its minutes are not traffic. Takes the busiest count first."""
+    """Caps each bin near the median growth, so that a job's run is not taken for traffic. The busiest come first."""
     growths = ([(events + 1) / before[key] for events in counts[key][window]] for key in list(counts)[:7])
     most = [STEADY_WITHIN * median_low(column) for column in zip(*growths, strict=True)]
     return {

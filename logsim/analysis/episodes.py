@@ -16,6 +16,7 @@ MOST_TRIED = 4  # stretches of one line
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
 MOST_DELAY = 25  # seconds that an onset may be moved later
+BORNE_OUT = 0.8  # the part of a fall that its coarse bins must show too
 MILD = 2.0  # a ratio that still shows a short burst in an hour's count
 BLOCKS = 6  # parts of the baseline, whose median rate leaves out a burst
 
@@ -70,7 +71,7 @@ class EpisodeSearch:
             before = min(self._claim.before, self._usual)
             if (found := surprise(before, run.events, run.expected / self._usual)) < least_surprise:
                 break
-            if self._claim.rises and run.events < self._thresholds.events:
+            if run.events < self._thresholds.events if self._claim.rises else self._is_gap_in_all_logs(run):
                 continue
             whole = self._with_its_start(run)
             # A sparse line needs the whole week to show its clumps. A busy one would only show its daily rhythm there.
@@ -91,6 +92,12 @@ class EpisodeSearch:
     def _in_full(self, run: Run) -> Run:
         """A long change near the least factor passes it only in places. This is the stretch that fits best."""
         return next((full for full in self._departures(1) if full.first <= run.first and full.stop >= run.stop), run)
+
+    def _is_gap_in_all_logs(self, run: Run) -> bool:
+        """Traffic is known by the coarse bin, so a short gap looks like a fall. But its whole bins lack no events."""
+        owners = self._timeline.owners
+        bins = slice(bisect_left(owners, owners[run.first]), bisect_right(owners, owners[run.stop - 1]))
+        return sum(self._expected[bins]) - sum(self._counts[bins]) < BORNE_OUT * (run.expected - run.events)
 
     def _count_without_bursts(self) -> float:
         """Of the baseline. Otherwise the end of an earlier incident would be taken for a fall."""

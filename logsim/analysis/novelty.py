@@ -17,7 +17,7 @@ def is_known(line: Line, earlier_levels: Iterable[str]) -> bool:
 
 
 class Novelty:
-    """A service with many rare lines shows unseen ones all the time, as Good and Turing observed of species."""
+    """A service with many rare lines shows unseen ones all the time, so there a new one is less of a surprise."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
@@ -28,7 +28,7 @@ class Novelty:
         )
 
     def surprise(self, line: Line, share: float, thresholds: Thresholds) -> float:
-        """Of all the line's events falling in a part of the time, or of the events, that is `share` of the whole."""
+        """That all of the line's events lie in the window, which is `share` of the whole time or traffic."""
         counts, rare = self._comparison.counts[line][self._comparison.window], self._rare[line.service, line.level]
         occasions = max(sum(map(bool, counts)), sum(counts) / thresholds.clump) if rare else sum(counts)
         return -occasions * log(share) - log(1 + rare)

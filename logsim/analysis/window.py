@@ -56,7 +56,7 @@ class Window:
         )
 
     def with_history(self) -> "Window":
-        """A window that takes in the first events gives up its start, as the baseline for the rest."""
+        """If no event comes before the window, it starts later, so that its first part can be the baseline."""
         if self.since > self.coverage.start:
             return self
         since = ceil_to(self.coverage.start + min(HOUR, (self.until - self.since) / 4), self._unit(self.since))
@@ -87,7 +87,7 @@ class Window:
         ]
 
     def fine_edges(self) -> list[int]:
-        """By the hour for the week before, then by the minute if the window is not too long. They hold the coarse."""
+        """By the hour for the week before, then by the minute if the window is not too long. With the coarse edges."""
         coarse = self.coarse_edges()
         step = ceil_to((self.until - self.since) / MOST_FINE_BINS, MINUTE)
         minutes_from = self.precedents_start

@@ -12,7 +12,7 @@ from logsim.history.origins import Origins
 from logsim.history.source import DAY, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
 
 NO_TIME = 0  # where events without a time are counted
-STRAY_SHARE = 0.001  # of the events; so few, a day or more from all others, have wrong clocks
+STRAY_SHARE = 0.001  # of the events; a group this small, a day or more from the rest, has a wrong clock
 
 
 class SeriesEvents:

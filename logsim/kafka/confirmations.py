@@ -66,9 +66,9 @@ class Confirmations:
             self._undisputed_until[partition] = math.inf
 
     def on_commit_found(self, partition: Partition, commit: Commit | None, as_owner: bool) -> None:
-        """Settles what an earlier spell as the owner left pending, as far as the group's commit tells.
+        """Confirms or drops what is pending from an earlier assignment, as far as the group's commit tells.
 
-        Kafka fences a member before it gives its partitions away, so to their owner the commit is the last word.
+        Kafka fences a member before it gives its partitions away, so for their owner no later commit can arrive.
         """
         position, state_id = self._ledger.positions.get(partition), self._ledger.state_id
         if not (position and commit and partition in self._ledger.pending):
@@ -77,7 +77,7 @@ class Confirmations:
             return
         if (reached := commit.reached_by(state_id)) is not None:
             self.on_committed(partition, reached)
-        # To others, a commit that has not passed the pending records may be from before this state's spell.
+        # If this member is not the owner, a commit short of the pending records may be older than they are.
         if commit.state_id != state_id and (as_owner or commit.offset > position.offset):
             self._ledger.drop(partition, self._final.get(partition, -1))
 

@@ -45,7 +45,7 @@ class Listener(Protocol):
 
 
 class GroupMember:
-    """One spell in the group. When `rejoin_at` has come, close it and make another."""
+    """One membership of the group. When `rejoin_at` has come, close it and make another."""
 
     def __init__(self, clients: Clients, topics: Topics, listener: Listener, retry_gap: int = 1) -> None:
         self.joined = False

@@ -123,7 +123,7 @@ class Sharing:
                 del self._in_topic[template.id]
                 self._send(template.id, None)
             elif template.removed:
-                # One that was only adopted, and left for want of room, is for its users to withdraw.
+                # Don't withdraw one that was only adopted and then evicted: other replicas may still use it.
                 if known and not self._miner.get(template.id):
                     del self._in_topic[template.id]
                     if template.hits or template.last_seen < now - self._idle_time:

@@ -72,7 +72,7 @@ class CommitWatch:
 
     def forget(self) -> None:
         """Drops an answer that may be older than a change of owner."""
-        self.has_asked = False  # and been answered, since then
+        self.has_asked = False  # whether an answer has come since this call
         self._asked: Future[dict[Partition, Commit | None]] | None = None
         self._gap = float(ASK_EVERY)
         self._ask_at = time.monotonic() + self._gap

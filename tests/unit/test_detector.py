@@ -255,7 +255,9 @@ def test_a_canarys_rate_is_over_the_time_in_which_it_ran():
     assert (found[0].change, found[0].after_rate) == ("new", pytest.approx(20, rel=0.1))
 
 
-@pytest.mark.parametrize("gap", [(100, 200), (ONSET - 3, ONSET + 14), (END - 130, END - 50), (ONSET, ONSET + 9)])
+@pytest.mark.parametrize(
+    "gap", [(100, 200), (ONSET - 3, ONSET + 14), (END - 130, END - 50), (308, 322), (317, 326), (323, 329)]
+)
 def test_a_gap_in_all_logs_is_no_change(gap):
     assert changes(shop(**dict.fromkeys(("web", "db", "mail"), during(*gap, 0, 1)))) == []
 
