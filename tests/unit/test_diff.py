@@ -86,6 +86,12 @@ def test_a_known_template_that_turns_to_errors(diff):
     assert (result.exit_code, changes(result)) == (1, [("new", "error", "Order <NUM> placed")])
 
 
+def test_a_404_that_turns_into_a_429_shows(diff):
+    before, after = (USUAL + [f"INFO GET /trays took_ms=4 status={status}"] * 50 for status in (404, 429))
+    found = changes(diff(before, after, "-o", "json"))
+    assert [(kind, template[-3:]) for kind, _, template in found] == [("new", "429"), ("gone", "404")]
+
+
 def test_a_flood_does_not_put_everything_else_down(diff):
     result = diff(USUAL, USUAL + ["ERROR Ledger is locked"] * 9000, "-o", "json")
     assert changes(result) == [("new", "error", "Ledger is locked")]
