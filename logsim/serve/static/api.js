@@ -1,35 +1,32 @@
-// Requests to the daemon. Paths are relative, so the page works under a proxy's prefix.
+// Requests to the daemon.
 
-const TIMEOUT = 20_000;
+// The page's own address: with a proxy's prefix, and without a password that was typed into it.
+export const BASE = new URL(".", location.origin + location.pathname).href;
+const TIMEOUT = 15_000;
+const WAITS_WHEN_BUSY = [300, 1000];
 
-export async function get(path, parameters = {}) {
-  let response;
-  try {
-    response = await fetch(`api/${path}?${new URLSearchParams(parameters)}`, { signal: AbortSignal.timeout(TIMEOUT) });
-  } catch {
-    throw new Error("logsim does not answer");
+// `status` is 0 if logsim itself gave no answer.
+export class ApiError extends Error {
+  constructor(message, status = 0, body = {}) {
+    super(message);
+    Object.assign(this, { status, body });
   }
-  const body = await response.json().catch(() => null);
-  if (!response.ok || !body) throw new Error(body?.error ?? `the server answered ${response.status}`);
-  return body;
 }
 
-// Runs one `task` at a time. Calls that come meanwhile lead to one more run, so fast typing cannot flood the daemon.
-export function coalesced(task) {
-  let running = null;
-  let wanted = false;
-  async function drain() {
-    try {
-      while (wanted) {
-        wanted = false;
-        await task();
-      }
-    } finally {
-      running = null;
-    }
-  }
-  return () => {
-    wanted = true;
-    return (running ??= drain());
-  };
+// A parameter may be a list. One that is undefined is left out.
+export function queryOf(parameters) {
+  return new URLSearchParams(Object.entries(parameters).flatMap(([name, value]) => [value ?? []].flat().map((one) => [name, one])));
 }
+
+export async function get(path, parameters = {}, [wait, ...laterWaits] = WAITS_WHEN_BUSY) {
+  const options = { signal: AbortSignal.timeout(TIMEOUT) };
+  const response = await fetch(`${BASE}api/${path}?${queryOf(parameters)}`, options).catch(() => null);
+  const body = await response?.json().catch(() => null);
+  if (!body) throw new ApiError(response?.ok === false ? `a proxy answers ${response.status}` : "logsim does not answer");
+  if (response.ok) return body;
+  if (response.status !== 503 || !wait) throw new ApiError(body.error, response.status, body);
+  await new Promise((resolve) => setTimeout(resolve, wait));
+  return get(path, parameters, laterWaits);
+}
+
+export const pathOf = (id) => `templates/${encodeURIComponent(id)}`;

@@ -1,119 +1,126 @@
 // The panel for one template.
 
-import { coalesced, get } from "./api.js";
-import { chart } from "./chart.js";
-import { ago, byId, clock, element, fill, levelOf, marksOf, moment, number, serviceName, withSlots } from "./parts.js";
-import { addressOf, view } from "./view.js";
+import { get, pathOf } from "./api.js";
+import { Chart } from "./chart.js";
+import { followWithExamples } from "./examples.js";
+import { showFacts } from "./facts.js";
+import { Feed } from "./feed.js";
+import { MINUTE, number, perStep, sentence } from "./format.js";
+import { command } from "./overview.js";
+import { byId, element, fill, levelOf, link, logText, marksOf, muted, serviceName, startOf, templateLink, toneOf } from "./parts.js";
+import { WHOLE_HISTORY, coversAll, timeRange } from "./range.js";
+import { markOpenRow, rowLinks } from "./rows.js";
+import { NO_FILTERS, eventFilters, go, view } from "./view.js";
 
-const panel = byId("detail");
+const [panel, heading, unfold] = ["detail", "detail-text", "unfold"].map(byId);
+const chart = new Chart(byId("detail-chart"));
 let shownId = "";
 
-const note = (text, tag = "p") => element(tag, "muted", text);
-const pathOf = (id) => `templates/${encodeURIComponent(id)}`;
+const relative = (note, template) => element("li", "", muted(note, "span"), templateLink(template));
 
-function tallies(counts, name) {
-  const entries = Object.entries(counts);
-  return entries.map(([key, count]) => name(key) + (entries.length > 1 ? ` ${number(count)}` : "")).join(", ") || "none";
-}
-
-function showFacts(template) {
-  const when = (time) => `${moment(time)} (${ago(time, template.now)})`;
-  const facts = Object.entries({
-    Count: number(template.count),
-    "First seen": when(template.first_seen),
-    "Last seen": when(template.last_seen),
-    Services: tallies(template.services, serviceName),
-    Levels: tallies(template.levels, String),
-    Where: template.where ?? "–",
-    Id: template.id,
-    Fingerprint: template.fingerprint,
-  });
-  const list = byId("facts");
-  fill(list, "terms", () => facts.flatMap(([term]) => [element("dt", "", term), element("dd")]));
-  facts.forEach(([, value], place) => fill(list.children[2 * place + 1], value));
-}
-
-function neighbour({ id, template, distance }) {
-  const link = element("a", "log", ...withSlots(template));
-  link.href = addressOf({ id });
-  return element("li", "", note(`${distance} bits`, "span"), link);
-}
-
-function show(template) {
-  const { surge, neighbours, superseded } = template;
-  const name = template.name ? [element("b", "", template.name)] : [];
-  byId("detail-marks").replaceChildren(levelOf(template.level), ...marksOf(template), ...name);
-  fill(byId("detail-text"), template.template, () => withSlots(template.template));
-  byId("surge").hidden = !surge;
-  if (surge) {
-    const [now, usual] = [number(surge.per_minute), number(surge.usual_per_minute)];
-    fill(byId("surge"), `${now} a minute since ${clock(surge.since)}, against ${usual} before.`);
-  }
-  byId("chart").replaceChildren(...chart(template, template.timeline));
-  showFacts(template);
-  fill(byId("neighbours"), [neighbours, addressOf({})], () =>
-    neighbours.length ? neighbours.map(neighbour) : [note("No other template is near.", "li")],
-  );
-  const more = template.superseded_count - superseded.length;
+function showRelatives({ neighbours, superseded, superseded_count }) {
+  const more = superseded_count - superseded.length;
+  fill(byId("neighbours"), neighbours, () => neighbours.map((near) => relative(`${near.distance} bits`, near)));
   fill(byId("superseded"), [superseded, more], () => [
-    ...superseded.map((narrow) => element("li", "", element("span", "log", ...withSlots(narrow.template)))),
-    ...(more || !superseded.length ? [note(more ? `and ${number(more)} more` : "None.", "li")] : []),
+    ...superseded.map((narrow) => relative(narrow.id.slice(0, 6), narrow)),
+    more > 0 && muted(`and ${number(more)} more`, "li"),
   ]);
-  byId("detail-body").hidden = false;
+  for (const list of [byId("neighbours"), byId("superseded")]) list.parentNode.hidden = !list.children.length;
 }
 
-function example({ topic, partition, offset, time, message, text, problem }) {
-  const place = note(`${topic} · partition ${partition} · offset ${offset}${time ? ` · ${moment(time)}` : ""}`);
-  if (problem) return element("div", "example", place, element("p", "", problem));
-  const whole = element("details", "", note("Whole record", "summary"), element("pre", "log", text));
-  return element("div", "example", place, element("pre", "log", message), ...(text === message ? [] : [whole]));
+function showWhereItWent({ id, asked }) {
+  byId("moved").hidden = !asked;
+  fill(byId("moved"), [id, asked], () =>
+    asked
+      ? [
+          element("p", "", "The template ", element("code", "", asked.id), " was superseded."),
+          asked.template && logText(asked.template, "p"),
+          element("p", "", "Its events are now counted under ", link({ id }, element("code", "", id)), ", shown below."),
+        ]
+      : [],
+  );
 }
 
-export const loadExamples = coalesced(async () => {
-  const id = shownId;
-  if (!id) return;
-  let nodes;
-  try {
-    const { examples } = await get(`${pathOf(id)}/examples`);
-    nodes = examples.length ? examples.map(example) : [note("This instance has counted none of its events.")];
-  } catch (error) {
-    nodes = [note(error.message)];
-  }
-  if (id === shownId) byId("examples").replaceChildren(...nodes);
+function story(template) {
+  const { surge, count } = template;
+  if (surge) return `${number(surge.per_minute)} a minute since ${startOf(template)}, against ${number(surge.usual_per_minute)} before.`;
+  if (template.new) return `New since ${startOf(template)}.`;
+  return count ? "" : "It has no events in this time range and these filters.";
+}
+
+function showTemplate(template) {
+  const { lead, surge, timeline, activity, name, count } = template;
+  const tone = toneOf(template);
+  fill(byId("detail-marks"), [lead, tone, template.new, template.muted, name, !count], () => [
+    ...marksOf(template),
+    count > 0 && levelOf(lead.level),
+    count > 0 && element("bdi", "", serviceName(lead.service)),
+    name && element("b", "", name),
+  ]);
+  fill(heading, template.template, () => [logText(template.template)]);
+  showWhereItWent(template);
+  byId("story").className = tone;
+  const widens = !count && (!coversAll() || Object.values(eventFilters()).flat().some((value) => value !== undefined));
+  fill(byId("story"), [story(template), widens], () => [story(template), widens && link({ ...WHOLE_HISTORY, ...NO_FILTERS }, "Show all its events")]);
+  chart.show({ timeline, surge, layers: [{ name: "events", tone, counts: activity }] });
+  const outrunsBars = surge && (surge.per_minute * timeline.step) / MINUTE > template.peak;
+  const bar = perStep(timeline.step);
+  fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : `peak ${number(template.peak)} ${bar}`);
+  showFacts(template);
+  showRelatives(template);
+}
+
+function showUnknown({ error, candidates = [] }) {
+  fill(byId("detail-marks"), "");
+  fill(heading, sentence(error));
+  byId("moved").hidden = true;
+  fill(byId("unknown"), candidates, () =>
+    candidates.length
+      ? [element("ul", "", ...candidates.map((candidate) => relative(candidate.id.slice(0, 6), candidate)))]
+      : [
+          element("p", "", "Check the id, or ", link({ ...WHOLE_HISTORY, id: "" }, "search the whole history"), " for some words of its text. From a terminal:"),
+          ...command("templates"),
+        ],
+  );
+}
+
+function show(answer, { id }) {
+  const isOpening = id !== shownId;
+  const isWalkingRows = !panel.hidden && document.activeElement.matches("tbody a");
+  [shownId, panel.hidden] = [id, false];
+  byId("detail-body").hidden = Boolean(answer.error);
+  byId("unknown").hidden = !answer.error;
+  (answer.error ? showUnknown : showTemplate)(answer);
+  followWithExamples(answer.error ? null : answer);
+  markOpenRow(answer.id);
+  if (!isOpening) return;
+  fold(true);
+  panel.scrollTop = 0;
+  if (!isWalkingRows) panel.focus({ preventScroll: true });
+}
+
+function fold(isFolded) {
+  heading.classList.toggle("folded", isFolded);
+  unfold.textContent = isFolded ? "Show the whole template" : "Show less";
+  unfold.hidden = isFolded && heading.scrollHeight <= heading.clientHeight + 1;
+}
+
+function close() {
+  const hadFocus = panel.contains(document.activeElement);
+  const row = rowLinks().find((link) => link.closest(".open"));
+  [shownId, panel.hidden] = ["", true];
+  followWithExamples(null);
+  markOpenRow("");
+  if (hadFocus) row?.focus();
+}
+
+export const detail = new Feed({
+  question: () => (view().id ? { id: view().id, ...timeRange(), ...eventFilters(), hurry: true } : null),
+  ask: ({ id, ...query }) => get(pathOf(id), query).catch((error) => (error.status === 404 ? error.body : Promise.reject(error))),
+  show,
 });
 
-export const loadDetail = coalesced(async () => {
-  const { id } = view();
-  const [leaving, opening] = [shownId, id !== shownId];
-  if (!id) {
-    shownId = "";
-    const hadFocus = panel.contains(document.activeElement);
-    panel.hidden = true;
-    if (hadFocus) document.querySelector(`tr[data-id="${CSS.escape(leaving)}"] a`)?.focus();
-    return;
-  }
-  try {
-    show(await get(pathOf(id)));
-  } catch (error) {
-    if (!opening) throw error;
-    shownId = "";
-    byId("detail-marks").replaceChildren();
-    fill(byId("detail-text"), error.message);
-    byId("detail-body").hidden = true;
-    panel.hidden = false;
-    return;
-  }
-  if (opening) {
-    shownId = id;
-    const walkingRows = !panel.hidden && document.activeElement.matches("tbody a");
-    panel.hidden = false;
-    panel.scrollTop = 0;
-    if (!walkingRows) panel.focus();
-    if (byId("reread").hidden) {
-      byId("examples").replaceChildren(note(`Off on this server (http.examples). Run: logsim show ${id}`));
-    } else {
-      byId("examples").replaceChildren(note("Reading from Kafka…"));
-      loadExamples();
-    }
-  }
-});
+new ResizeObserver(() => fold(heading.classList.contains("folded"))).observe(heading);
+unfold.addEventListener("click", () => fold(!heading.classList.contains("folded")));
+byId("close").addEventListener("click", () => go({ id: "" }));
+addEventListener("viewchange", () => shownId && !view().id && close());

@@ -1,116 +1,94 @@
-// The table of templates, with the totals and filters above it.
+// The table of templates.
 
-import { coalesced, get } from "./api.js";
-import { sparkline } from "./chart.js";
-import { ago, byId, element, fill, levelOf, marksOf, moment, number, plural, serviceName, withSlots } from "./parts.js";
-import { addressOf, go, view } from "./view.js";
+import { Feed } from "./feed.js";
+import { bytes, number, plural } from "./format.js";
+import { overview } from "./overview.js";
+import { PAGE_SIZE, getPage, pageNumber, rememberShown } from "./paging.js";
+import { byId, element, fill, fillAge, levelOf, marksOf, muted, rateOf, serviceName, startOf, templateLink, toneOf } from "./parts.js";
+import { coversAll, timeRange } from "./range.js";
+import { fillText, showEmpty, showRows } from "./rows.js";
+import { fillSparkline } from "./sparkline.js";
+import { eventFilters, go, isFiltered, view } from "./view.js";
 
-const PAGE_SIZE = 50;
-const LEVELS = ["fatal", "error", "warn", "info", "debug", "unknown"];
-const COLUMNS = ["marks", "level", "service", "text", "trend", "count", "first", "last"];
-const body = document.querySelector("#templates tbody");
+const panel = byId("templates");
 
-export const pageNumber = () => Math.max(parseInt(view().page) || 1, 1);
-
-function parameters() {
-  const { search, service, level, only, sort, reverse } = view();
-  return {
-    search,
-    sort,
-    limit: PAGE_SIZE,
-    offset: (pageNumber() - 1) * PAGE_SIZE,
-    ...(service && { service: service === serviceName("") ? "" : service }),
-    ...(level && { level }),
-    ...(reverse && { reverse: true }),
-    ...(only === "new" && { new_since: "1h" }),
-    ...(only === "surging" && { surging: true }),
-  };
+function question() {
+  const { tab, search, only, sort, reverse } = view();
+  const marked = ["new", "surging"].includes(only) && { [only]: true };
+  if (tab !== "templates") return null;
+  return { ...timeRange(), ...eventFilters(), ...marked, search, sort, reverse: Boolean(reverse), page: pageNumber(), hurry: true };
 }
 
-function newRow(template) {
-  const row = element("tr", "", ...COLUMNS.map((name) => element("td", name)));
-  const name = template.name ? [element("b", "", `${template.name}: `)] : [];
-  row.dataset.id = template.id;
-  row.querySelector(".text").append(element("a", "log", ...name, ...withSlots(template.template)));
-  return row;
-}
-
-function updateRow(row, template, timeline, now) {
-  const [marks, level, service, , trend, count, first, last] = row.cells;
+function updateRow(cells, template, { timeline, now }) {
+  const { lead, surge, name } = template;
   const services = Object.keys(template.services).map(serviceName);
-  fill(marks, [template.new, !template.surge], () => marksOf(template));
-  fill(level, template.level, () => [levelOf(template.level)]);
-  fill(service, services[0] + (services.length > 1 ? ` +${services.length - 1}` : ""));
-  trend.replaceChildren(sparkline(template, timeline));
-  fill(count, number(template.count));
-  fill(first, ago(template.first_seen, now));
-  fill(last, ago(template.last_seen, now));
-  service.title = services.join(", ");
-  first.title = moment(template.first_seen);
-  last.title = moment(template.last_seen);
+  const [start, others] = [startOf(template), services.length - 1];
+  fill(cells.marks, [template.new, !surge, template.muted, start], () => [...marksOf(template), start && muted(`since ${start}`, "span")]);
+  fill(cells.level, lead.level, () => [levelOf(lead.level)]);
+  fill(cells.service, [lead.service, others], () => [
+    element("div", "", element("bdi", "", serviceName(lead.service)), others > 0 && muted(` +${others}`, "span")),
+  ]);
+  cells.service.title = services.join(", ");
+  const remark = [surge && rateOf(surge), (surge || template.new) && template.where].filter(Boolean).join(" · ");
+  fillText(cells.text, [template.template, name], () => [name && element("b", "", name), templateLink(template)], remark);
+  fillSparkline(cells.trend, template.activity, timeline, toneOf(template));
+  fill(cells.count, number(template.count));
+  fill(cells.bytes, bytes(template.bytes));
+  fillAge(cells.first, template.first_seen, now);
+  fillAge(cells.last, template.last_seen, now);
 }
 
-function showRows({ now, total, timeline, templates }) {
-  const focused = document.activeElement;
-  const known = new Map([...body.rows].map((row) => [row.dataset.id, row]));
-  templates.forEach((template, place) => {
-    const row = known.get(template.id) ?? newRow(template);
-    updateRow(row, template, timeline, now);
-    if (body.rows[place] !== row) body.insertBefore(row, body.rows[place] ?? null);
-  });
-  while (body.rows.length > templates.length) body.lastChild.remove();
-  if (body.contains(focused)) focused.focus({ preventScroll: true }); // moving a row drops its focus
+function showTallies({ tallies, judging, now }) {
+  const { baseline } = overview.latest;
+  const isLearning = tallies.events > 0 && !judging && (baseline ?? Infinity) > now;
+  const totals = [plural(tallies.templates, "template"), plural(tallies.events, "event")];
+  fill(byId("totals"), [...totals, judging && "looking for changes…", isLearning && "learning what is usual"].filter(Boolean).join(" · "));
+  for (const mark of ["new", "surging"]) {
+    fill(byId(`${mark}-count`), judging ? "…" : number(tallies[mark]));
+    byId(`${mark}-count`).classList.toggle(mark, tallies[mark] > 0);
+  }
+}
 
-  const before = (pageNumber() - 1) * PAGE_SIZE;
-  const { search, service, level, only } = view();
-  fill(byId("range"), total ? `${number(before + 1)}–${number(before + templates.length)} of ${number(total)}` : "");
-  fill(byId("empty"), search || service || level || only ? "No template matches." : "No events have been counted yet.");
-  byId("empty").hidden = total > 0;
-  byId("previous").disabled = before === 0;
+function whyEmpty() {
+  if (!overview.latest.events) return "No events have been counted yet.";
+  return `${isFiltered() ? "No template matches" : "There are no events"}${coversAll() ? "" : " in this time range"}.`;
+}
+
+function show(answer, { page }) {
+  const { total, templates, order } = answer;
+  const before = (page - 1) * PAGE_SIZE;
+  rememberShown(order);
+  if (before && before >= total) return go({ page: Math.ceil(total / PAGE_SIZE) || 1 }, { replace: true });
+  showRows(panel.querySelector("table"), templates, ({ id }) => id, (cells, template) => updateRow(cells, template, answer));
+  showTallies(answer);
+  showEmpty(byId("no-templates"), total ? "" : whyEmpty(), { canWiden: overview.latest.events > 0 });
+  fill(byId("shown"), total ? `${number(before + 1)}–${number(Math.min(before + PAGE_SIZE, total))} of ${number(total)}` : "");
+  byId("held").hidden = page === 1;
+  byId("previous").disabled = page === 1;
   byId("next").disabled = before + PAGE_SIZE >= total;
-  showView();
 }
 
-function offer(select, everything, names, chosen) {
-  const options = [...new Set([...names, chosen])].filter(Boolean);
-  fill(select, options, () => [new Option(everything, ""), ...options.map((name) => new Option(name))]);
-  if (select.value !== chosen) select.value = chosen;
-}
+export const list = new Feed({ question, ask: getPage, show });
 
-// Makes the controls agree with the address.
-export function showView() {
-  const { search, level, only, sort, reverse, id } = view();
-  if (document.activeElement !== byId("search")) byId("search").value = search;
-  offer(byId("level"), "All levels", LEVELS, level);
-  for (const button of document.querySelectorAll("[data-only]")) button.ariaPressed = button.dataset.only === only;
-  for (const button of document.querySelectorAll("[data-sort]")) {
-    const ascending = ["service", "template"].includes(sort) !== Boolean(reverse);
+function showControls() {
+  const { only, sort, reverse } = view();
+  const ascending = ["service", "template"].includes(sort) !== Boolean(reverse);
+  for (const button of panel.querySelectorAll("[data-only]")) button.ariaPressed = button.dataset.only === only;
+  for (const button of panel.querySelectorAll("[data-sort]")) {
     button.parentNode.ariaSort = button.dataset.sort !== sort ? null : ascending ? "ascending" : "descending";
   }
-  for (const row of body.rows) {
-    row.querySelector("a").href = addressOf({ id: row.dataset.id });
-    row.classList.toggle("open", row.dataset.id === id);
-  }
 }
 
-export function showOverview(overview) {
-  const totals = [plural(overview.templates, "template"), plural(overview.events, "event")];
-  if (overview.last_event && overview.now - overview.last_event > 60) {
-    totals.push(`last event ${ago(overview.last_event, overview.now)}`);
-  }
-  if (overview.events && (overview.baseline ?? Infinity) > overview.now) totals.push("learning what is usual");
-  fill(byId("totals"), totals.join(" · "));
-  for (const mark of ["new", "surging"]) {
-    fill(byId(`${mark}-count`), number(overview[mark]));
-    byId(`${mark}-count`).classList.toggle(mark, overview[mark] > 0);
-  }
-  offer(byId("service"), "All services", Object.keys(overview.services).map(serviceName).sort(), view().service);
+function turnPage(by) {
+  go({ page: pageNumber() + by });
+  scrollTo(0, 0);
 }
 
-export const loadList = coalesced(async () => {
-  const asked = parameters();
-  const answer = await get("templates", asked);
-  if (JSON.stringify(asked) !== JSON.stringify(parameters())) return;
-  if (asked.offset && !answer.templates.length) go({ page: Math.ceil(answer.total / PAGE_SIZE) || 1 }, { replace: true });
-  else showRows(answer);
+panel.addEventListener("click", ({ target }) => {
+  const { sort, only } = target.closest("[data-sort], [data-only]")?.dataset ?? {};
+  if (sort) go({ sort, reverse: sort === view().sort && !view().reverse ? "1" : "" });
+  else if (only !== undefined) go({ only });
 });
+byId("previous").addEventListener("click", () => turnPage(-1));
+byId("next").addEventListener("click", () => turnPage(1));
+addEventListener("viewchange", showControls);

@@ -1,95 +1,69 @@
-// Connects the controls and the keys to the view, and keeps the page fresh.
+// Starts the page, and keeps it fresh.
 
-import { get } from "./api.js";
-import { loadDetail, loadExamples } from "./detail.js";
-import { loadList, pageNumber, showOverview, showView } from "./list.js";
+import { activity, redrawActivity } from "./activity.js";
+import { ApiError } from "./api.js";
+import { changes } from "./changes.js";
+import { detail } from "./detail.js";
+import "./filters.js";
+import { clock } from "./format.js";
+import "./keys.js";
+import { list } from "./list.js";
+import { showNotices } from "./notices.js";
+import { overview } from "./overview.js";
 import { byId } from "./parts.js";
-import { go, view } from "./view.js";
+import "./search.js";
+import { NO_FILTERS, go, leadTo, view } from "./view.js";
 
 const REFRESH = 2000;
-const REST_PER_WORK = 10; // a large state is asked less often, so that an open tab costs the daemon little
-const MOVES = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
-let paused = false;
-let typing;
+const LONGEST_REFRESH = 30_000;
+const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
+const TABS = ["templates", "changes"];
+const feeds = [overview, list, changes, activity, detail];
+let timer;
 
-async function load({ overview }) {
+const isPaused = () => document.body.classList.contains("paused");
+
+// Returns whether every part has its answer.
+async function update() {
+  let failure;
   try {
-    if (overview) {
-      const answer = await get("overview");
-      showOverview(answer);
-      byId("reread").hidden = !answer.examples;
-    }
-    await Promise.all([loadList(), loadDetail()]);
-    byId("notice").hidden = true;
+    if (!overview.latest) await overview.update(); // the time range depends on it
+    const results = await Promise.allSettled(feeds.map((feed) => feed.update()));
+    failure = results.find(({ reason }) => reason)?.reason;
   } catch (error) {
-    byId("notice").textContent = `Not up to date: ${error.message}.`;
-    byId("notice").hidden = false;
+    failure = error;
   }
+  if (failure && !(failure instanceof ApiError)) reportError(failure);
+  redrawActivity();
+  showNotices(feeds.map((feed) => feed.latest).filter(Boolean), failure);
+  return !failure;
 }
 
-async function keepFresh() {
+async function refresh() {
   const started = performance.now();
-  if (!paused && !document.hidden) await load({ overview: true });
-  setTimeout(keepFresh, Math.min(Math.max(REFRESH, REST_PER_WORK * (performance.now() - started)), 30_000));
+  if (!isPaused() && !document.hidden) for (const feed of feeds) feed.expire();
+  const work = (await update()) ? performance.now() - started : 0;
+  clearTimeout(timer);
+  timer = setTimeout(refresh, Math.min(Math.max(REFRESH, REST_PER_WORK * work), LONGEST_REFRESH));
 }
 
-const filter = (changes, options) => go({ ...changes, page: 1 }, options);
-
-function search(event) {
-  clearTimeout(typing);
-  if (event.isComposing) return; // an input method has not yet chosen its characters
-  typing = setTimeout(() => filter({ search: byId("search").value }, { replace: true }), 150);
+function togglePause() {
+  document.body.classList.toggle("paused");
+  byId("live").textContent = isPaused() ? "Resume" : "Pause";
+  byId("paused-at").textContent = isPaused() ? `Paused at ${clock(Date.now() / 1000)}` : "";
+  if (!isPaused()) refresh();
 }
 
-function turnPage(by) {
-  go({ page: pageNumber() + by });
-  scrollTo(0, 0);
-}
-
-function move(by) {
-  const links = [...document.querySelectorAll("#templates tbody a")];
-  const from = links.indexOf(document.activeElement.closest("tbody a") ?? document.querySelector("tr.open a"));
-  const link = links[Math.max(from + by, 0)];
-  link?.focus();
-  if (link && view().id) go({ id: link.closest("tr").dataset.id }, { replace: true });
-}
-
-function onKey(event) {
-  const { key, target } = event;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const inField = target.matches("input, select");
-  const moves = key.length === 1 ? !inField : target.matches("tbody a") || (key === "ArrowDown" && target.id === "search");
-  if (key === "Escape" && view().id && !inField) go({ id: "" });
-  else if (key === "/" && !inField) byId("search").select();
-  else if (key in MOVES && moves) move(MOVES[key]);
-  else return;
-  event.preventDefault();
-}
-
-function onClick({ target }) {
-  const { sort, only, id } = target.closest("[data-sort], [data-only], [data-id]")?.dataset ?? {};
-  if (sort) filter({ sort, reverse: sort === view().sort && !view().reverse ? "1" : "" });
-  else if (only !== undefined) filter({ only });
-  else if (id && !target.closest("a") && getSelection().isCollapsed) go({ id });
-}
-
-byId("search").addEventListener("input", search);
-byId("search").addEventListener("compositionend", search);
-for (const name of ["service", "level"]) byId(name).addEventListener("change", () => filter({ [name]: byId(name).value }));
-byId("previous").addEventListener("click", () => turnPage(-1));
-byId("next").addEventListener("click", () => turnPage(1));
-byId("close").addEventListener("click", () => go({ id: "" }));
-byId("reread").addEventListener("click", loadExamples);
-byId("live").addEventListener("click", () => {
-  paused = !paused;
-  byId("live").textContent = paused ? "Resume" : "Pause";
-  byId("live").classList.toggle("paused", paused);
+for (const tab of TABS) leadTo(byId(`${tab}-tab`), { tab });
+byId("clear").addEventListener("click", () => go(NO_FILTERS));
+byId("live").addEventListener("click", togglePause);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+addEventListener("viewchange", () => {
+  for (const tab of TABS) {
+    byId(tab).hidden = tab !== view().tab;
+    byId(`${tab}-tab`).ariaCurrent = tab === view().tab ? "page" : null;
+  }
+  update();
 });
-addEventListener("click", onClick);
-addEventListener("keydown", onKey);
-addEventListener("hashchange", () => {
-  showView();
-  load({ overview: byId("service").value !== view().service });
-});
-showView();
-keepFresh();
+dispatchEvent(new Event("viewchange"));
+timer = setTimeout(refresh, REFRESH);

@@ -1,14 +1,67 @@
 // What the reader is looking at. It lives in the address, so that a link shows the same to a colleague.
 
-const DEFAULTS = { search: "", service: "", level: "", only: "", sort: "notable", reverse: "", page: "1", id: "" };
+import { queryOf } from "./api.js";
 
-export const view = () => ({ ...DEFAULTS, ...Object.fromEntries(new URLSearchParams(location.hash.slice(1))) });
+export const DEFAULTS = {
+  tab: "templates",
+  since: "",
+  until: "",
+  search: "",
+  service: "",
+  level: "",
+  label: [],
+  only: "",
+  sort: "notable",
+  reverse: "",
+  order: "onset",
+  page: "1",
+  id: "",
+};
+export const NO_FILTERS = { search: "", service: "", level: "", label: [], only: "" };
+export const NO_SERVICE = "(none)";
 
-export function addressOf(changes) {
-  const kept = Object.entries({ ...view(), ...changes }).filter(([key, value]) => String(value) !== DEFAULTS[key]);
-  return `#${new URLSearchParams(kept)}`;
+export function view() {
+  const given = new URLSearchParams(location.hash.slice(1));
+  const [label, level] = [given.getAll("label"), given.getAll("level").join().toLowerCase()];
+  return { ...DEFAULTS, ...Object.fromEntries(given), label, level, tab: given.get("tab") === "changes" ? "changes" : "templates" };
+}
+
+export const isFiltered = () => Object.keys(NO_FILTERS).some((key) => view()[key].length);
+
+// The filters on events, as the API takes them.
+export function eventFilters() {
+  const { service, level, label } = view();
+  return { service: service === NO_SERVICE ? "" : service || undefined, level: level.split(",").filter(Boolean), label };
+}
+
+// Any change but that of the open template leads back to the first page.
+function addressOf(changes) {
+  const page = Object.keys(changes).some((key) => key !== "id") ? 1 : view().page;
+  const wanted = Object.entries({ ...view(), page, ...changes });
+  return `#${queryOf(Object.fromEntries(wanted.filter(([key, value]) => key in DEFAULTS && String(value) !== String(DEFAULTS[key]))))}`;
 }
 
 export function go(changes, { replace = false } = {}) {
-  location[replace ? "replace" : "assign"](addressOf(changes));
+  const address = addressOf(changes);
+  if (address === addressOf({})) return;
+  history[replace ? "replaceState" : "pushState"](null, "", address);
+  dispatchEvent(new Event("viewchange"));
 }
+
+// Makes `link` lead to the present view with these changes, whatever the view becomes.
+export function leadTo(link, changes) {
+  link.dataset.go = JSON.stringify(changes);
+  link.href = addressOf(changes);
+  return link;
+}
+
+addEventListener("hashchange", () => dispatchEvent(new Event("viewchange")));
+addEventListener("viewchange", () => {
+  for (const link of document.querySelectorAll("a[data-go]")) link.href = addressOf(JSON.parse(link.dataset.go));
+});
+addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-go]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault(); // following a bare "#" would scroll to the top
+  go(JSON.parse(link.dataset.go));
+});

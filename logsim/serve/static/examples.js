@@ -1,0 +1,61 @@
+// The open template's examples, read from Kafka.
+
+import { get, pathOf } from "./api.js";
+import { Feed } from "./feed.js";
+import { moment, sentence } from "./format.js";
+import { command, overview } from "./overview.js";
+import { byId, element, fill, logText, muted } from "./parts.js";
+import { eventFilters } from "./view.js";
+
+const REST = 5000; // milliseconds between reads that nobody asked for
+const box = byId("examples");
+let template = null;
+let read = { at: 0, lastSeen: null, isLacking: false };
+
+function example({ topic, partition, offset, time, message, text, problem }) {
+  const place = muted(`${topic} · partition ${partition} · offset ${offset}${time ? ` · ${moment(time)}` : ""}`);
+  if (problem) return element("div", "example", place, element("p", "", sentence(problem)));
+  const whole = element("details", "", muted("Whole record", "summary"), element("pre", "log", text));
+  return element("div", "example", place, logText(message, "pre"), text !== message && whole);
+}
+
+function contents({ examples, error }, id) {
+  if (error) return [muted(`${sentence(error)} Press “Read again” to retry.`)];
+  if (!examples.length) return [muted("None of its events matches the filters yet. The first one will be shown here.")];
+  if (examples.some(({ problem }) => !problem)) return examples.map(example);
+  return [...examples.map(example), muted("Its next event will be shown here. For what is known of it meanwhile, run:"), ...command("show", id, "--no-examples")];
+}
+
+const feed = new Feed({
+  question: () => (template && overview.latest.examples ? { id: template.id, ...eventFilters() } : null),
+  ask({ id, ...filters }) {
+    read = { at: performance.now(), lastSeen: template.last_seen, isLacking: false };
+    return get(`${pathOf(id)}/examples`, filters).catch((error) => ({ error: error.message }));
+  },
+  show(answer, { id }) {
+    read.isLacking = (answer.examples ?? []).every(({ problem }) => problem);
+    fill(box, [id, answer], () => contents(answer, id));
+  },
+});
+
+// Call it with each answer about the open template, and with null when none is open.
+export function followWithExamples(latest) {
+  const isOther = latest?.id !== template?.id;
+  template = latest;
+  const { examples: areOn, brokers } = overview.latest;
+  byId("reread").hidden = !areOn;
+  if (template && !areOn) {
+    const advice = "They are off on this server (http.examples). With your own access to Kafka, run:";
+    fill(box, ["off", template.id], () => [muted(advice), ...command("show", template.id, "--brokers", brokers)]);
+  } else if (isOther) {
+    fill(box, "reading", () => [muted("Reading from Kafka…")]);
+  }
+  const mayHaveCome = read.isLacking && template?.last_seen !== read.lastSeen && performance.now() - read.at > REST;
+  if (isOther || mayHaveCome) feed.expire();
+  feed.update();
+}
+
+byId("reread").addEventListener("click", () => {
+  feed.expire();
+  feed.update();
+});

@@ -1,0 +1,50 @@
+// The open template's counts, times and names.
+
+import { ago, bytes, moment, number } from "./format.js";
+import { button, byId, element, fill, link, muted, serviceName } from "./parts.js";
+
+const MOST_UNFOLDED = 5; // services; more would push the examples out of sight
+const list = byId("facts");
+let unfoldedId = "";
+
+// Each name filters by itself.
+function tallies(counts, filter, most = Infinity) {
+  const shown = counts.slice(0, most);
+  return shown.map(([name, count]) =>
+    element("span", "tallied", link({ [filter]: name }, element("bdi", "", name)), counts.length > 1 && muted(` ${number(count)}`, "span")),
+  );
+}
+
+// The service that the template is marked for comes first, however few its events.
+function services(template) {
+  const isLead = ([service]) => service === template.lead.service;
+  const counts = Object.entries(template.services).sort((a, b) => isLead(b) - isLead(a) || b[1] - a[1]);
+  const isFolded = unfoldedId !== template.id;
+  const toggle = button(isFolded ? `${counts.length - MOST_UNFOLDED} more` : "Show less", () => {
+    unfoldedId = isFolded ? template.id : "";
+    showFacts(template);
+    list.querySelector("button").focus();
+  });
+  const named = counts.map(([service, count]) => [serviceName(service), count]);
+  return [...tallies(named, "service", isFolded ? MOST_UNFOLDED : Infinity), counts.length > MOST_UNFOLDED && toggle];
+}
+
+export function showFacts(template) {
+  const { count, levels, where, now } = template;
+  const when = (time) => [moment(time), element("span", "if-live muted", ` (${ago(time, now)})`)];
+  const facts = Object.entries({
+    Count: [number(count)],
+    Bytes: count > 0 && [bytes(template.bytes), muted(` (${bytes(template.bytes / count)} an event)`, "span")],
+    "First seen": when(template.first_seen),
+    "Last seen": when(template.last_seen),
+    Services: count > 0 && services(template),
+    Levels: count > 0 && tallies(Object.entries(levels), "level"),
+    Where: where && [where],
+    Id: [element("code", "", template.id)],
+    Fingerprint: [element("code", "", template.fingerprint)],
+  }).filter(([, nodes]) => nodes);
+  fill(list, [template.id, facts.map(([term]) => term)], () => facts.flatMap(([term]) => [element("dt", "", term), element("dd")]));
+  facts.forEach(([, nodes], place) => {
+    fill(list.children[2 * place + 1], nodes.map((node) => node.textContent ?? node), () => nodes);
+  });
+}

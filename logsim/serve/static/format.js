@@ -1,0 +1,41 @@
+// Numbers and times as text. Times are seconds since 1970, and are shown in the browser's zone.
+
+export const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
+const UNITS = [[DAY, "d"], [HOUR, "h"], [MINUTE, "min"], [1, "s"]];
+const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const number = (value) => value.toLocaleString("en-US", value < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
+export const compact = (value) => value.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const sentence = (text) => text.replace(/^(?!logsim)./, (first) => first.toUpperCase()) + (text.endsWith(".") ? "" : ".");
+
+export const moment = (time) => new Date(time * 1000).toLocaleString("sv-SE"); // 2025-01-31 23:59:59
+export const dateOf = (time) => moment(time).slice(0, 10);
+export const zone = () => new Intl.DateTimeFormat("en-US", { timeZoneName: "short" }).formatToParts().at(-1).value;
+
+// The date is left out if it is that of `near`, and the seconds unless the time is known to the second.
+export function clock(time, { exact = true, near = Date.now() / 1000 } = {}) {
+  return moment(time).slice(dateOf(time) === dateOf(near) ? 11 : 0, exact ? 19 : 16);
+}
+
+export const period = (start, end) => `${clock(start, { exact: false })} – ${clock(end, { exact: false, near: start })}`;
+
+export function duration(seconds) {
+  const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size) ?? UNITS.at(-1);
+  return `${Math.floor(seconds / size)} ${unit}`;
+}
+
+export const ago = (time, now) => (now - time < 3 ? "now" : `${duration(now - time)} ago`);
+
+// What a chart's bar stands for.
+export function perStep(step) {
+  const [size, unit] = UNITS.find(([size]) => step % size === 0) ?? UNITS.at(-1);
+  return { [MINUTE]: "a minute", [HOUR]: "an hour", [DAY]: "a day" }[step] ?? `in ${step / size} ${unit}`;
+}
+
+export function bytes(count) {
+  const rounded = Number(count.toPrecision(3));
+  const power = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), BYTE_UNITS.length - 1);
+  return `${Number((rounded / 1000 ** power).toPrecision(3))} ${BYTE_UNITS[power]}`;
+}

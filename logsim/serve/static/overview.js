@@ -1,0 +1,19 @@
+// What holds whatever the view: how far the history goes, what there is to filter by, and how the daemon is set up.
+
+import { BASE, get } from "./api.js";
+import { Feed } from "./feed.js";
+import { copyable, muted } from "./parts.js";
+
+export const overview = new Feed({
+  question: () => ({ hurry: true }),
+  ask: (question) => get("overview", question),
+  show: () => dispatchEvent(new Event("overview")),
+});
+
+const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+// A command that asks this daemon, to be run as it is printed.
+export function command(...words) {
+  const line = ["logsim", ...words, "--url", BASE].map(quoted).join(" ");
+  return [copyable(line), overview.latest.token && muted("It needs the token in LOGSIM_HTTP_TOKEN.")];
+}
