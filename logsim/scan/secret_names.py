@@ -35,17 +35,19 @@ def _joined(firsts: str, lasts: str) -> str:
 CHINESE_SECRETS = "密码 密碼 口令 密钥 密鑰 秘钥 金鑰 私钥 私鑰 令牌 權杖 凭证 憑證 凭据 验证码 驗證碼 授权码 助记词"
 
 ENDINGS = {
-    Kind.FILLER: "value values val hash string str data hex base b provided supplied given entered like ilike",
+    Kind.FILLER: "value values val hash header string str data hex base b provided supplied given entered like ilike",
     Kind.SECRET: f"""
         *password *passwords *passwd *passwrd *passphrase *passcode *secret *secrets *credential *credentials *creds
         *token *tokens *apikey *accesskey *privatekey *secretkey *secretid *accesskeyid *clientassertion *requirepass
+        {_joined("gh git github gitlab azure ado", "pat")} bindpw rootpw
         masterauth mnemonic seedphrase recoveryphrase samlresponse {CHINESE_SECRETS}
         *passwort kennwort contraseña contrasena senha motdepasse wachtwoord hasło lösenord şifre
         пароль パスワード 비밀번호
     """,
     Kind.SECRET_IF_LAST: f"""
         *key *keys *pass *pw *pwd *psw *pswd *psk *jwt *cookie *cookies *authorization *signature *sessionid *sessid
-        auth pin otp totp cvv cvc csrf xsrf bearer hmac pepper keymaterial securityanswer codeverifier snmpcommunity
+        ^ak ^sk auth pin otp totp cvv cvc csrf xsrf bearer hmac pepper keymaterial securityanswer codeverifier
+        snmpcommunity
         {_joined("pin otp totp auth authorization verification security recovery backup reset mfa sms", "code codes")}
     """,
     Kind.TEXT: f"""
@@ -54,11 +56,11 @@ ENDINGS = {
         remarks diagnosis symptoms userinput usersaid usersays userasked userwrote searched searchedfor
         searchingfor resultsfor resultsfoundfor {_joined("search query", "term terms phrase word words input")}
         {_joined("chat user customer sms gift direct private", "message msg")}
-        {_joined("delivery special", "instructions")}
+        {_joined("delivery special", "instructions")} {_joined("llm assistant bot", "response reply answer output")}
         {_joined("order customer delivery user gift patient", "note notes")}
         {_joined("chat comment review post sms email mail note ticket", "body content subject")}
         {_joined("收到 接收 接收到 收到的 发送 发送的 用户 聊天 群 回复", "消息")} 收到訊息 收到短信 发送短信
-        内容 內容 正文 文本 评论 評論 评价 留言 备注 備註 反馈 私信 弹幕 提问 提示词
+        内容 內容 正文 文本 评论 評論 评价 留言 备注 備註 反馈 投诉 私信 弹幕 提问 提示词
         用户问题 用户输入 用户说 个性签名 简介
         搜索 搜尋 搜索词 查询词 关键词 关键字 關鍵字 關鍵詞 诊断结果 病情 症状 主诉
     """,
@@ -82,7 +84,7 @@ ENDINGS = {
     """,
     Kind.PHONE: f"""
         *phone mobile msisdn tel fax card pan {_joined("*phone mobile tel card cc", "number num no")}
-        电话 電話 手机 手機 手机号 手機號 号码 號碼 卡号 卡號 联系方式
+        电话 電話 手机 手機 手机号 手機號 号码 號碼 卡号 卡號 银行卡 联系方式
     """,
     Kind.TEXT_IF_PROSE: """
         subject title note notes review answer body content messagereceived receivedmessage incomingmessage
@@ -134,6 +136,7 @@ PASSWORD_FLAGS = {
     "redis-cli valkey-cli keydb-cli redis-benchmark": "-a",
     "ldapsearch ldapadd ldapmodify ldapdelete ldapwhoami ldappasswd": "-w",
     "curl": "-u -u+ --user -U --proxy-user",
+    "etcdctl": "--user",
     "openssl": "-k -K -passin -passout",
     "ssh-keygen": "-N -P",
     "snmpget snmpwalk snmpset snmpbulkwalk": "-c -A -X",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from logsim.masking.edits import Edit
+from logsim.masking.secrets.causes import names_object
 from logsim.masking.secrets.credentials import named_secret
 from logsim.masking.secrets.personal import announced_text
 from logsim.masking.secrets.rules import TEXT
@@ -21,6 +22,8 @@ def judged(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
         if count >= MOST_JUDGED:
             yield start, len(text), TEXT
             return
+        if names_object(text, key_stop):
+            continue
         judge = named_secret if kind <= Kind.SECRET_IF_LAST else announced_text
         for edit in judge(text, kind, form, key_stop, start):
             # A bare secret may end before the value of a key inside it does: `token=password="a b"`.

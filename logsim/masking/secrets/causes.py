@@ -59,12 +59,26 @@ _ANY_FAILURE = Pattern(
     r"\b(?:errors?|exception|fail(?:ed|ure)|timeout|timed out|invalid|unexpected|refused|denied|unavailable"
     rf"|not found)\b|{_CHINESE_FAILURE}"
 )
+# In these a key's word only ends the name of an object: `table "cart_token": ...`, `syncing 'shop/review': ...`.
+_OBJECT_IN_QUOTES = Pattern(
+    r"(?:\b(?:table|index|relation|collection|schema|database|topic|queue|bucket|pod|container|deployment|service|job"
+    r"|namespace|host|image|module|plugin|route|\w+s\.[a-z.]++)s? \\*+[\"'`][\w./-]++|\w \\*+[\"'`][\w.-]++/[\w./-]++)$"
+)
+_SENTENCE_GOES_ON = Pattern(r"\\*+[\"'`]: \w++:? [^\s=]++(?!=)")
 _OPENS_CAUSE = Pattern(r"\s?[:：(（]|[，,]?\s?(?:原因|错误)")
 
 
 def follows_failure(text: str, key_stop: int) -> bool:
     """Whether the key is what an action failed on."""
     return bool(_FAILED_ON.compiled.search(text, max(key_stop - 80, 0), key_stop))
+
+
+def names_object(text: str, key_stop: int) -> bool:
+    """Whether what looks like a key is a name in quotes, and the rest of the sentence says what happened to it."""
+    return bool(
+        _SENTENCE_GOES_ON.compiled.match(text, key_stop)
+        and _OBJECT_IN_QUOTES.compiled.search(text, max(key_stop - 160, 0), key_stop)
+    )
 
 
 def mentions_failure(text: str) -> bool:

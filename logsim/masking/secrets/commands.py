@@ -23,6 +23,7 @@ from logsim.vocabulary import word_set
 _GAP = rf"(?:{QUOTE}?, ?|{QUOTE}? )"  # between arguments, also in a list of them
 _ARGUMENTS = r"(?:(?! \| |&&|; ).){0,500}?"
 _LITERAL = Pattern(rf"--from-literal[= ][^\s=]++=(?P<value>{QUOTED}|\S++)")
+_ACL_PASSWORD = re.compile(r"""(?<=[\s"']>)[^\s"']++""")
 _PROTOCOL_WORDS = PLAIN_WORDS | word_set("""
     command called request response user login logout service server mechanism method attempt check tls ssl succeeded
     successful successfully done sent received start started complete completed <password> cram-md5 gssapi xoauth2
@@ -83,11 +84,11 @@ RULES = [
         marks=" -p ",
     ),
     Rule(
-        "htpasswd|rabbitmqctl|net user|vault login|vault operator|mysqladmin|securestring",
+        "htpasswd|rabbitmqctl|net user|vault login|vault operator|mysqladmin|securestring|alias set",
         r"\b(?:htpasswd(?: -\w++)* -[a-mo-z]*b[a-mo-z]*(?: -\w++)* \S++ \S++|htpasswd -(?=\w*b)\w*n\w* \S++"
         r"|rabbitmqctl (?:add_user|change_password|authenticate_user) \S++|net user \S++(?= (?!/|<PATH>))"
         rf"|vault (?:login|operator unseal)(?= \S++$)|mysqladmin{_ARGUMENTS} password|convertto-securestring"
-        rf"(?: -string)?) (?!-){VALUE}",
+        rf"(?: -string)?|mc alias set \S++ \S++ \S++) (?!-){VALUE}",
         judge=unless_state,
     ),
     Rule("sqlplus|expdp|impdp", rf"\b(?:sqlplus|expdp|impdp)(?: -\w++)* (?:\w++|{SLOT})/(?P<value>[^\s@]++)"),
@@ -98,17 +99,25 @@ RULES = [
         r"(?:(?:sudo )?\S*?chpasswd|sudo (?-i:-S)|[^|]{0,200}?--(?:password-)?stdin)",
         marks="echo |printf ",
     ),
+    Rule("stdin", rf"--(?:password-)?stdin [^|<]{{0,200}}?<<< ?{VALUE}", marks="<<<"),
     Rule("--from-literal", rf"secret {_ARGUMENTS}(?P<value>--from-literal.*)", judge=_literals),
     Rule(  # `aws configure set aws_secret_access_key ...`, `ENV DB_PASSWORD ...`
-        "config set |configure set |setx |setenv |env |requirepass |masterauth ",
-        r"(?:\b(?:config(?:ure)? set|setx|setenv|(?-i:ENV)) |(?=requirepass|masterauth))"
+        "config set |configure set |setx |setenv |env |requirepass |masterauth |bindpw |rootpw ",
+        r"(?:\b(?:config(?:ure)? set|setx|setenv|(?-i:ENV)) |(?=requirepass|masterauth|bindpw|rootpw))"
         rf"(?P<key>[^\s=]{{2,200}}+) {VALUE}",
-        marks="pass|secret|token|key|auth",
+        marks="pass|secret|token|key|auth|pw",
         judge=_setting,
     ),
     Rule(
         "identified ",
         rf"identified (?:with \S{{1,40}} )?(?:(?:by|as) (?:password |values )?(?={QUOTE})|(?-i:BY )){VALUE}",
+    ),
+    Rule("set password for ", rf"set password for \S{{1,200}}? ?= ?(?:password\()?(?={QUOTE}){VALUE}"),
+    Rule(  # Redis adds a password with `>`
+        "setuser",
+        r"setuser\b.{0,1000}",
+        marks=">",
+        judge=lambda found: [(*added.span(), SECRET) for added in _ACL_PASSWORD.finditer(found.string, *found.span())],
     ),
     Rule('"auth" |"auth\\', rf'"auth\\*+" (?P<value>(?:{QUOTED})(?: \\*+"[^"]*+")?)'),
     Rule(

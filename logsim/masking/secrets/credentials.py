@@ -7,13 +7,13 @@ from logsim.masking.edits import Edit
 from logsim.masking.secrets._keys import ASSIGNED, FLAG, LISTED
 from logsim.masking.secrets.causes import follows_failure
 from logsim.masking.secrets.rules import SECRET, Pattern
-from logsim.masking.secrets.values import NUMBER, QUOTE, SLOT, VALUE, is_plain, is_state
+from logsim.masking.secrets.values import NUMBER, QUOTE, SCHEME, SLOT, VALUE, is_plain, is_state
 from logsim.scan.secret_names import Kind
 
 _VALUE = Pattern(VALUE)
 _COOKIES = Pattern(r"""[^"'\s\\=]{1,200}+=[^"'\n\x03]*+""")
 _MORE_WORDS = Pattern(r"(?: [a-z]{2,20}+){1,23}+(?=[,;)\]\"\\]|\n|$| \w+=)")
-_CLAUSE = Pattern(r"\W{0,2}: (?-i:[a-z]{2,15}+)[:,]? [^\s=]++(?!=)")
+_CLAUSE = Pattern(rf"\W{{0,2}}: (?!{SCHEME}(?-i:[a-z]*+[A-Z\d<]))(?-i:[a-z]{{2,15}}+)[:,]? [^\s=]++(?!=)")
 
 _END = r"""(?=\\*+["'\x03]|[,;:)\]}]?(?:\s|$)|[,;&]\w)"""
 _OPEN = rf"\W{{1,12}}?(?:{QUOTE}|\x02)?"
@@ -64,7 +64,7 @@ _HARMLESS = [
     )
 ]
 _NAMES_A_TOPIC = Pattern(
-    r"(?:(?<![\w.-])(?:auth|authorization|keys?|signature)|/[\w.-]++)$"
+    r"(?:(?<![\w.-])(?:auth|authorization|keys?|signature)(?: header)?|/[\w.-]++)$"
 )  # `auth: server unreachable`
 _STATEMENT = Pattern(r"\b(?:select|insert into|returning|columns?|fields?)\b")
 
@@ -97,7 +97,7 @@ def _with_more_words(text: str, key: str, value: re.Match[str]) -> int:
 
 
 def named_secret(text: str, kind: int, form: int, key_stop: int, start: int) -> Iterable[Edit]:
-    key = text[max(key_stop - 20, 0) : key_stop].lower()
+    key = text[max(key_stop - 20, 0) : key_stop].lower().removesuffix(" header")
     if form == FLAG and text[start] in "-|":
         return ()
     if form not in (ASSIGNED, FLAG) and kind != Kind.SECRET and not key.endswith(("authorization", "cookie")):

@@ -1,6 +1,6 @@
 """Secrets that are known by their own form: keys, password hashes, and the credentials in an address."""
 
-from logsim.masking.secrets.rules import EMAIL, Rule
+from logsim.masking.secrets.rules import EMAIL, Rule, each_pair
 from logsim.masking.secrets.values import NUMBER, SLOT
 
 # The prefixes of tokens that could pass for an id or a word, each with the fewest characters that follow it.
@@ -12,6 +12,7 @@ _PREFIXES = {
 }
 _PREFIXED = "|".join(rf"(?:{names})[\w-]{{{fewest},}}+" for names, fewest in _PREFIXES.items()).replace(".", r"\.")
 _HEX_STARTS = "key- key_ tok_ token_ secret_ live_ test_ api_ _sk_ pat_ dapi md5 *".split()
+_URL_SECRETS = "sig|sign|code|sid|ticket"  # elsewhere these keys are harmless
 _HASH = rf"(?:[\w./+=,$-]|{SLOT})++"
 
 IN_WORDS = [
@@ -32,7 +33,7 @@ IN_WORDS = [
         rf"){_HASH}(?::{_HASH})?)",
     ),
     Rule(  # LDAP's, and Spring Security's
-        "sha}|sha256}|sha512}|md5}|crypt}|<id>}|{noop}|{pbkdf2|{argon2",
+        "{sha|{ssha|{md|{smd|crypt}|<id>}|{noop}|{pbkdf2|{argon2",
         rf"(?P<value>\{{(?:s?sha\d*+|s?md\d|[bs]?crypt|noop|pbkdf\w++|argon\d|<ID>)\}}(?=\S{{4}}){_HASH})",
     ),
     Rule(
@@ -56,7 +57,13 @@ IN_VALUES = [
         "hooks.slack.com|/api/webhooks/|/bot",
         r"(?:hooks\.slack\.com/\w++/|/api/webhooks/\d++/|/bot\d++:)(?P<value>[\w/-]++)",
     ),
-    Rule("?sig=|&sig=|?code=|&code=|?sid=|&sid=|ticket=", r"[?&](?:sig|code|sid|ticket)=(?P<value>[^\s&\"]++)"),
+    Rule(  # whoever has such a link can use it
+        "reset|invit|activat|verif|confirm|magic|hook|unsubscribe",
+        r"/(?:[a-z]++[-_])?(?:reset|invite|invitations?|activate|activation|verify|confirm|magic|(?:web)?hook|unsubscribe)"
+        r"(?:[-_]?(?:password|email|link|token))?/(?P<value>(?=[a-z_-]*+\d)(?=[\d_-]*+[a-z])[\w-]{10,}+)",
+        marks="/",
+    ),
+    Rule(each_pair("?|&", _URL_SECRETS.replace("|", "=|") + "="), rf"[?&](?:{_URL_SECRETS})=(?P<value>[^\s&\"]++)"),
     Rule(  # a long hex token that says what it is: `acme_live_...`, `key-...`; MySQL's and PostgreSQL's hashes
         "|".join(start + digit for start in _HEX_STARTS for digit in "0abcdef"),
         r"(?<![\w*-])(?P<value>(?:(?:[a-z]{2,12}_)?(?:key|tok|token|secret|live|test|api|(?<=_)sk|pat)_|key-|dapi|md5|\*)"

@@ -7,9 +7,9 @@ from logsim.masking.secrets._keys import ASSIGNED
 from logsim.masking.secrets.announced import judged
 from logsim.masking.secrets.causes import mentions_failure
 from logsim.masking.secrets.extents import CAPITALISED
-from logsim.masking.secrets.personal import CHINESE_NAME
+from logsim.masking.secrets.personal import CHINESE_NAME, has_words
 from logsim.masking.secrets.rules import Rule, as_text, each_pair
-from logsim.masking.secrets.values import CHINESE, NUMBER
+from logsim.masking.secrets.values import CHINESE, NUMBER, QUOTED
 from logsim.scan.secret_names import Kind
 
 _SOMEONE = r"(?:(?:user|customer|room|channel) )?(?!<IP>|<HOST>|\d++\.|server|peer|node|broker|kernel)[^\s:]{1,60}+"
@@ -61,6 +61,15 @@ RULES = [
         "收件人|收货人|联系人|姓名",
         rf"(?:收件人|收货人|联系人|姓名)[是为 ](?P<value>{CHINESE_NAME.source})(?![{CHINESE}])",
         judge=as_text,
+    ),
+    _Phrase(
+        "内容是|内容为", "(?:输入|消息|短信|评论|留言|反馈)的?内容(?P<mark>[是为])(?=[^:：=])", kind=Kind.TEXT_IF_PROSE
+    ),
+    Rule(  # several words where a parser wanted a number or the like
+        'input string|string to |with base |string "|string \\|parsing "|parsing \\',
+        r"(?:for input string:|convert string to \w++:|with base \S++|(?:from|unmarshal) string"
+        rf"|strconv\.\w++: parsing) (?P<value>{QUOTED})",
+        judge=lambda found: as_text(found) if " " in found["value"] and has_words(found["value"]) else (),
     ),
     _Phrase("地址是|地址为|地址 ", "地址(?P<mark>[是为 ])(?=[^:：=])", kind=Kind.ADDRESS_IF_POSTAL),
     Rule(

@@ -15,6 +15,7 @@ _STRONG = rf"{_PASSWORD}|secret|token|(?:api|access|private|secret|license)[_ -]
 _CHINESE = "|".join(CHINESE_SECRETS.split())
 _NOT_A_VERB = r"(?![a-z]{2,20}(?:ed|ing)\b|(?:re)?set\b|now\b|an?\b|being\b|still\b|already\b|correct\W*$|sent\b|in\b)"
 _SET_TO = "是|已?被?(?:重置|修改|设置|更新|改|设)?[为為成](?!功)"
+_COMPARED = r"[^\s,)]++"
 _SLOTS = {Kind.SECRET: SECRET, Kind.SECRET_IF_LAST: SECRET, Kind.PHONE: SECRET}
 _SLOTS |= dict.fromkeys((Kind.TEXT, Kind.NAME, Kind.PERSONAL), TEXT)
 _REFUSED = Pattern("(?:failed|invalid|wrong|bad|incorrect) $")
@@ -61,10 +62,12 @@ def _is_noun(word: str) -> bool:
 IN_WORDS = [
     Rule(
         each_pair("password|passwd|phrase|code|key|token|secret", " is | was | set to | reset to | changed to ")
-        + "|password is:|password was:|password has been|password updated to|with password |using password ",
+        + "|password is:|password was:|password has been|password updated to|with password |using password "
+        + "|and password |with pass |with pwd ",
         rf"(?:(?:{_PASSWORD}|api key|(?:your|new|client|shared) token"
         r"|(?:the|your|new|client|shared) secret) "
-        rf"(?:(?:is |was |has been )?(?:set|reset|changed|updated) to|is now|is|was):?|(?:with|using) password) "
+        rf"(?:(?:is |was |has been )?(?:set|reset|changed|updated) to|is now|is|was):?"
+        r"|(?:with|using|user(?:name)?:? (?!name |id )\S{1,80}+ and) password|with (?:pass|pwd)(?= \S++$)) "
         rf"{_NOT_A_VERB}{VALUE}",
         judge=unless_plain,
     ),
@@ -96,6 +99,13 @@ IN_WORDS = [
         marks=" got| received| given| but was| too ",
         judge=unless_state,
     ),
+    Rule(  # `token mismatch: expected ..., got ...`
+        "mismatch|not match|n't match",
+        rf"(?:{_STRONG}|signature|\botp) (?:mismatch|(?:does|did)(?: not|n't) match)\W{{1,3}}"
+        rf"expected[:= ] ?(?P<value>{_COMPARED}),? (?:but )?(?:got|received|actual|was)[:= ] ?(?P<other>{_COMPARED})",
+        marks="expected",
+        judge=lambda found: [(*found.span(group), SECRET) for group in ("value", "other")],
+    ),
     Rule(
         "valid pass|valid api|valid token|valid secret|weak pass|common pass",
         rf"(?={QUOTE})(?<!\w){VALUE} is (?:not an? valid|an invalid|a weak|a common) (?:{_STRONG})",
@@ -105,6 +115,7 @@ IN_WORDS = [
         rf"(?:{_PASSWORD}|token)`? ?[(\[](?!again|optional)(?P<value>(?P<bare>[^\s()\[\]]{{4,200}}+))[)\]](?!:)",
         judge=unless_state,
     ),
+    Rule(_CHINESE, rf"(?:{_CHINESE}) ?\[(?P<value>(?P<bare>[!-Z^-~]{{4,200}}+))\]", marks="[", judge=unless_state),
     Rule(
         "bearer ",
         rf"bearer (?:token (?={SLOT}|[\w.~+/-]{{16}}))?(?!auth|tokens){VALUE}",

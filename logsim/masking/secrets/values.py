@@ -40,8 +40,9 @@ def any_of(words: frozenset[str]) -> str:
     return f"(?:{'|'.join(sorted(word for word in words if word.isascii()))})"
 
 
-_SCHEME = r"(?:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|aws\d-hmac-sha\d++) "
-VALUE = rf"(?P<value>{QUOTED}|{BRACKETED}(?:(?=\w){BARE})?|(?:{_SCHEME})?(?P<bare>{BARE}))"
+SCHEME = r"(?:bearer|basic|digest|token|negotiate|ntlm|apikey|bot|aws\d-hmac-sha\d++) "
+_TUPLE = r"""\((?:b?(?:'[^']*+'|"[^"]*+"),? ?)++\)"""  # `auth=('amy', '...')`
+VALUE = rf"(?P<value>{_TUPLE}|{QUOTED}|{BRACKETED}(?:(?=\w){BARE})?|(?:{SCHEME})?(?P<bare>{BARE}))"
 
 _FIRST_WORD = re.compile(r"([a-z']++)(?:[.,;:!)\]}]*+$|[,}])", re.I)
 _QUOTED_STATES = FAILURES | word_set("true false null")
