@@ -48,6 +48,8 @@ CHINESE_DISASTERS = ("崩溃", "宕机", "内存溢出", "磁盘已满", "磁盘
 STATE_KEYS = word_set("status state result outcome reason verdict health errno 状态 结果 原因")
 ERROR_KEYS = word_set("error errors err errmsg exception cause fault failure")
 SUCCESS_KEYS = word_set("success successful succeeded ok healthy passed valid")
+# A count of these says how things went: 0 is success.
+COUNTED_FAILURES = word_set("fail fails failed failure failures error errors errored exceptions 失败 错误 异常")
 
 FUNCTION_WORDS = word_set("""
     a an the to of in on at by for from with into as and or but is are was were be been has have had will can via
@@ -57,4 +59,4 @@ NAMES_WITH_DIGITS = word_set("""
     s3 ec2 k8s ssh2 ipv4 ipv6 http2 socks4 socks5 utf8 utf16 md5 sha1 sha256 sha512 base64 x509 oauth2 log4j slf4j
     ext3 ext4 x86_64 amd64 arm64 i18n
 """)
-HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT")
+HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT", "PROPFIND", "MKCOL")

@@ -1,4 +1,4 @@
-from logsim.masking._outcomes cimport Pair
+from logsim.masking._replies cimport Pair
 from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest

@@ -5,6 +5,7 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memchr, memcpy
 
 from logsim.masking._outcomes cimport *
+from logsim.masking._replies cimport Outcome, outcome_in
 from logsim.masking._values cimport *
 from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
@@ -255,19 +256,22 @@ cdef class Masker:
             return False
         if start != self.request.route and not starts_with(self.request.route_end, self.end, b" HTTP/"):
             return False
-        return not is_named_status(self.text, self.status) if self.status else self.end - self.request.route_end <= 1
+        if self.status:
+            return not is_named_status(self.text, self.status, &self.request)
+        return self.end - self.request.route_end <= 1
 
     cdef Text route(self) noexcept:
         """Keeps the route, and nothing else that the client chose."""
-        cdef Text p = self.request.route, stop = self.request.route_end, end = self.end, segment
+        cdef Text p = self.request.route, stop = self.request.route_end, end = self.end, segment, name_end
         if self.request.target < p:
             self.replace(self.request.target, p, URL)
         while p < stop and p[0] == b'/':
             segment = p = p + 1
             while p < stop and p[0] not in b'/?#;':
                 p += 1
-            if not is_route_name(self.layout, segment, p):
-                self.replace(segment, p, ID)
+            name_end = action_start(segment, p)
+            if not is_route_name(self.layout, segment, name_end):
+                self.replace(segment, name_end, ID)
         if p < stop:
             self.replace(p, stop, NOTHING)
         if not starts_with(stop, end, b" HTTP/"):

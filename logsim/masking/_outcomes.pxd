@@ -1,11 +1,9 @@
 from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text
+from logsim.scan._keys cimport Key
 
-cdef struct Pair:
-    Text start, value, value_end, stop  # `stop` is past the closing quote
-
-cdef struct Outcome:  # a pair that is not there starts at NULL
-    Pair verdict, cause
+cdef enum:
+    FAILURE = 1, BAD_STATE
 
 
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept
@@ -15,4 +13,7 @@ cdef bint is_sql_state(Text text, Text start, Text end) noexcept
 cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept
 cdef bint holds_failure(Text start, Text stop) noexcept
 cdef Text failure_ending(Text start, Text stop) noexcept
-cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept
+cdef bint is_result_code(Text text, Key key) noexcept
+cdef Key last_failure(Text start, Text stop, int worst) noexcept
+cdef bint states_failure(Text start, Text stop, int worst) noexcept
+cdef bint starts_with_negation(Text start, Text stop) noexcept

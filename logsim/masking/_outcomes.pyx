@@ -1,7 +1,9 @@
-"""Recognises the values that say how things went: statuses, error codes, and the failure that a payload states.
+"""Recognises the values that say how things went: statuses, error codes, counts and words of failure.
 
 They stay in the template.
 """
+
+from libc.string cimport memchr
 
 from logsim.scan._bytes cimport *
 from logsim.scan._keys cimport Key, earlier_word, key_before, part_start
@@ -10,11 +12,8 @@ from logsim.scan._word_table cimport WordTable
 
 from logsim import vocabulary as words
 
-cdef enum:
-    MOST_CAUSE_WORDS = 12
-
 cdef enum:  # what a key says of the number after it
-    CODE = 1, SMALL_CODE, SIGNAL, ERROR, GENERAL, RESULT, REPLY_VERB, HEX_CODE
+    CODE = 1, SMALL_CODE, SIGNAL, ERROR, GENERAL, RESULT, REPLY_VERB, HEX_CODE, REPLY
 
 cdef WordTable NUMBER_KEYS = WordTable({
     CODE: "exitcode exitstatus returncode retcode errcode errorcode errno rc hresult ntstatus sqlstate sqlcode "
@@ -30,7 +29,10 @@ cdef WordTable NUMBER_KEYS = WordTable({
 cdef WordTable QUALIFIERS = WordTable({
     CODE: "exit return ret error err errno grpc sql failure fault",
     RESULT: "with",
+    REPLY: "result resp response reply res rsp biz",
 })
+cdef WordTable COUNTED_FAILURES = WordTable({1: " ".join(words.COUNTED_FAILURES)})
+cdef WordTable CHINESE_COUNTERS = WordTable({1: "数 量 条 个 次 笔 项 行 件 总"})
 cdef WordTable PRIVATE_CODES = WordTable({
     1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
        "postal area country sent send your with",
@@ -43,41 +45,42 @@ cdef WordTable CODE_PREFIXES = WordTable({  # each is followed by three digits o
     1: "ora pls tns rman dpi dpy aadsts sql sqlstate my err error wflyctl wflysrv hhh amq iap dss pgrst",
 })
 
-cdef enum:
-    FAILURE = 1, BAD_STATE
-
 cdef WordTable BAD_WORDS = WordTable({FAILURE: " ".join(words.FAILURES), BAD_STATE: " ".join(words.BAD_STATES)})
 cdef WordTable CHINESE_BAD_WORDS = WordTable({1: " ".join(words.CHINESE_FAILURES | words.CHINESE_NEGATIONS)})
 
-cdef enum:  # what a key says of its value in a payload
-    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE
 
-cdef WordTable PAYLOAD_KEYS = WordTable({
-    STATE: " ".join(words.STATE_KEYS | {"code", "phase", "errcode", "retcode", "rc", "状态码", "错误码", "返回码"}),
-    SUCCESS: " ".join(words.SUCCESS_KEYS),
-    CAUSE: " ".join(words.ERROR_KEYS),
-    FAILED: "failed failures timedout",
-    MESSAGE: "msg message detail description desc",
-})
-cdef WordTable NOTHING_SAID = WordTable({1: "null nil <nil> none false - ok success undefined n/a"})
-
-
-cdef bint states_failure(Text start, Text stop, int worst) noexcept:
-    """Whether a word of the text, or a part of a name in it, is a failure; or, if `worst` allows, a bad state."""
+cdef Key last_failure(Text start, Text stop, int worst) noexcept:
+    """The last word of the text, or part of a name in it, that is a failure; or, if `worst` allows, a bad state."""
     cdef Text part
     while stop > start:
         part = part_start(start, stop)
         if part < stop and 0 < BAD_WORDS.get(part, stop) <= worst:
-            return True
+            return Key(part, stop, False)
         if stop[-1] >= 128 and stop - start >= 6 and CHINESE_BAD_WORDS.get(stop - 6, stop):
-            return True
+            return Key(stop - 6, stop, False)
         stop = min(part, stop - 1)
-    return False
+    return Key(NULL, NULL, False)
+
+
+cdef bint states_failure(Text start, Text stop, int worst) noexcept:
+    return last_failure(start, stop, worst).start != NULL
+
+
+cdef bint starts_with_negation(Text start, Text stop) noexcept:
+    """`未支付`"""
+    return stop - start >= 6 and CHINESE_BAD_WORDS.get(start, start + 3)
 
 
 cdef bint holds_failure(Text start, Text stop) noexcept:
-    """`payment-failed-7`"""
-    return stop - start > 6 and states_failure(start, stop, FAILURE)
+    """`payment-failed-7`. A random id spells `Err` or `not` by chance, so a short word needs marks around it."""
+    cdef Text part, p = stop
+    while stop - start > 6 and p > start:
+        part = part_start(start, p)
+        if part < p and BAD_WORDS.get(part, p) == FAILURE:
+            if p - part > 4 or not (part > start and is_alnum(part[-1]) or is_alnum(peek(p, stop))):
+                return True
+        p = min(part, p - 1)
+    return False
 
 
 cdef int kind_of(Text text, Key key) noexcept:
@@ -137,6 +140,51 @@ cdef bint is_reply_code(Text text, Key key) noexcept:
     return (key.start == text or key.start[-1] not in b'_-.') and not PRIVATE_CODES.get(earlier.start, earlier.stop)
 
 
+cdef bint is_result_code(Text text, Key key) noexcept:
+    """`resultCode=1001`, `resp_code: 9999`"""
+    cdef Key earlier = earlier_word(text, key)
+    return key.start[0] | 32 == b'c' and QUALIFIERS.get(earlier.start, earlier.stop) == REPLY
+
+
+cdef bint counts_failures(Text text, Key key, Text stop, Text end) noexcept:
+    """Whether the number that ends at `stop` does: `0 errors`, `failed=0`, `error_count: 0`, `0条失败`, `失败数：0`."""
+    cdef Text p = stop + (peek(stop, end) == b' ')
+    if starts_with(stop, end, b" fail") or starts_with(stop, end, b" error"):
+        if peek(skip_letters(p, end), end) not in b'=_':  # or that is the next pair's key
+            return True
+    if peek(p, end) >= 128 and end - p >= 6:
+        p += 3 * (end - p >= 9 and CHINESE_COUNTERS.get(p, p + 3))
+        if COUNTED_FAILURES.get(p, p + 6):
+            return True
+    if key.stop > text and key.stop[-1] >= 128:
+        p = key.stop
+        while p - text >= 9 and key.stop - p < 6 and CHINESE_COUNTERS.get(p - 3, p):
+            p -= 3
+        return p - text >= 6 and COUNTED_FAILURES.get(p - 6, p)
+    if not key.assigns:
+        return False
+    cdef Key earlier = earlier_word(text, key)
+    cdef bint is_one_key = earlier.stop == key.start or key.start[-1] != b' ' or is_lower(key.start[0])
+    return COUNTED_FAILURES.get(key.start, key.stop) or is_one_key and COUNTED_FAILURES.get(earlier.start, earlier.stop)
+
+
+cdef bint follows_request(Text text, Text start, Text stop, Text end) noexcept:
+    """A status after a request that has no route: `"-" 408 0`, `HTTP/1.1" 500`, `https://a.example -> 502`."""
+    cdef Text p = start
+    if start - text >= 9 and starts_with(start - 9, end, b"HTTP/"):
+        return True
+    cdef bint follows_version = start - text >= 10 and starts_with(start - 10, end, b"HTTP/")
+    if ends_with(text, start, b'" ') and (text[0] == b'"' or follows_version):
+        return peek(stop, end) == b' ' and (is_digit(peek(stop + 1, end)) or peek(stop + 1, end) == b'-')
+    while p > text and start - p < 5 and p[-1] in b' -=>:[(':
+        p -= 1
+    if not memchr(p, b' ', start - p) or counts_something(stop, end):
+        return False
+    while p > text and p[-1] > 32 and start - p < 500:
+        p -= 1
+    return starts_with(p, end, b"http://") or starts_with(p, end, b"https://")
+
+
 cdef bint is_sql_state(Text text, Text start, Text end) noexcept:
     """One such as `42S02`, which would pass for 42 seconds."""
     if end - start < 5 or skip_digits(start + 3, end) != start + 5 or is_alnum(peek(start + 5, end)):
@@ -150,10 +198,11 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     cdef Py_ssize_t length = stop - start
     if length > 11 or skip_digits(start + 1, stop) != stop:
         return False
-    if length == 1 and (starts_with(stop, end, b" fail") or starts_with(stop, end, b" error")):
-        return layout.reveal(start, stop)[0] == b'0'
     cdef Key key = key_before(text, start)
     cdef int kind = kind_of(text, key)
+    if length == 1 and kind != CODE and (kind in (0, HEX_CODE) or counts_something(stop, end)):
+        if counts_failures(text, key, stop, end):
+            return layout.reveal(start, stop)[0] == b'0'
     if kind == CODE:
         return True
     if kind == SMALL_CODE:
@@ -166,15 +215,20 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     if kind == ERROR and not counts_something(stop, end):  # a long number may be an id, but not in `Error 1062`
         if length - (start[0] == b'-') <= 2 or length <= 5 and is_upper(key.start[0]) and key.stop + 1 == start:
             return True
+    if length != 3 and kind == RESULT and is_result_code(text, key):
+        return length <= 6
+    if length < 3 and kind == RESULT and key.start[0] == b'c' and follows_end(text, key.start):  # `finished, code 1`
+        return True
     if length != 3 and kind == RESULT and is_reply_code(text, key):
         return length in (1, 2, 5) and is_digit(start[0])  # those sent to people have four or six digits
     if length != 3 or start[0] == b'-':
         return False
-    if peek(stop, end) == b' ' and is_upper(peek(stop + 1, end)) and REASONS.get(stop + 1, skip_letters(stop + 1, end)):
+    cdef bint has_phrase = peek(stop, end) in b' ,' and is_upper(peek(stop + 1, end))
+    if has_phrase and REASONS.get(stop + 1, skip_letters(stop + 1, end)):
         return is_bad_status(layout, start)
     if kind == REPLY_VERB:
         return not counts_something(stop, end) and is_bad_status(layout, start)
-    cdef bint is_http = starts_with(stop, end, b" http") or start - text >= 9 and starts_with(start - 9, end, b"HTTP/")
+    cdef bint is_http = starts_with(stop, end, b" http") or follows_request(text, start, stop, end)
     return (is_http or kind == ERROR or names_status(text, key)) and is_bad_status(layout, start)
 
 
@@ -188,7 +242,8 @@ cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept:
         if is_lower(p[0]) or p[0] == b'.':
             return False
         p += 1
-    cdef bint has_prefix = start < digits and CODE_PREFIXES.get(start, digits) or start[0] == b'E' and stop - start == 6
+    cdef bint has_prefix = start < digits and CODE_PREFIXES.get(start, digits)
+    has_prefix |= start[0] == b'E' and digits == start + 1 and stop - start == 6
     digits += peek(digits, stop) in b'-_'
     if has_prefix and skip_digits(digits, stop) - digits >= (3 if digits > start + 1 else 5):
         return stop - skip_digits(digits, stop) <= 1 and stop - digits <= 7
@@ -214,112 +269,3 @@ cdef Text failure_ending(Text start, Text stop) noexcept:
     while p > start and is_letter(p[-1]):
         p -= 1
     return p - (p[-1] in b'._-') if p - start > 1 else NULL
-
-
-cdef Pair pair_at(Text text, Key key, Text mark, Text end) noexcept:
-    """The pair whose `=` or `:` is at `mark`. A value in brackets is left empty."""
-    cdef Text start = key.start, value = skip_spaces(mark + 1 + (peek(mark + 1, end) == b'>'), end), p = value, word
-    cdef int spaces = 0
-    while start > text and key.stop - start < 40 and (is_alnum(start[-1]) or start[-1] in b'_.-'):
-        start -= 1
-    while start > text and key.start - start < 48 and start[-1] in b'"\'\\' and key.stop[0] in b'"\'\\':
-        start -= 1
-    while peek(p, end) == b'\\':
-        p += 1
-    cdef Text opening = value
-    cdef Py_ssize_t escapes = p - value
-    cdef unsigned char quote = p[0] if peek(p, end) in b'"\'' else 0
-    p = value = p + 1 if quote else value
-    while p < end and p - value < 400 and spaces < MOST_CAUSE_WORDS:
-        if quote and p[0] == quote and (p[-1] == b'\\') == (escapes > 0):
-            word = max(value, p - escapes)
-            return Pair(start, value, word, p + 1)
-        if p[0] in b'[{\3' or not quote and p[0] in b',;()]}':
-            break
-        if p[0] == b' ' and not quote and peek(word := skip_letters(p + 1, end), end) in b'=:' and word > p + 1:
-            if word[0] == b'=' or peek(word + 1, end) != b' ':  # Go parts its fields with spaces
-                break
-        spaces += p[0] == b' '
-        p += 1
-    while p > value and (p[-1] == b' ' or p < end and (p[0] & 0xC0 == 0x80 or is_alnum(p[0]) and is_alnum(p[-1]))):
-        p -= 1
-    cdef Text stop = p if p > value else opening
-    return Pair(start, value, p, stop)
-
-
-cdef bint is_above_zero(Layout layout, Pair pair) noexcept:
-    if pair.value_end - pair.value != 1:
-        return pair.value < pair.value_end
-    return layout.reveal(pair.value, pair.value_end)[0] != b'0'
-
-
-cdef inline bint is_word(Pair pair, const char* word) noexcept:
-    return pair.value < pair.value_end and pair.value[0] | 32 == word[0] and (
-        pair.value_end - pair.value == strlen(word) and starts_with(pair.value + 1, pair.value_end, word + 1)
-    )
-
-
-cdef bint is_bad_verdict(Layout layout, int kind, Pair pair) noexcept:
-    cdef Text value = pair.value, stop = pair.value_end
-    cdef bint is_number = value < stop and skip_digits(value + (value[0] == b'-'), stop) == stop
-    if kind == FAILED:
-        return is_word(pair, b"true") or is_number and is_above_zero(layout, pair)
-    if is_word(pair, b"false"):
-        return True
-    if kind == SUCCESS or value == stop or stop - value > 48:
-        return False
-    if is_number and is_negative_result(layout.text, value):
-        return True
-    if is_number:
-        return is_outcome_number(layout, value, stop) and is_above_zero(layout, pair) and not (
-            stop - value == 3 and layout.reveal(value, value + 1)[0] == b'2'
-        )
-    return states_failure(value, stop, BAD_STATE) or is_digit(stop[-1]) and is_error_code(layout, value, stop)
-
-
-cdef bint tells_cause(Layout layout, Pair pair, Text end) noexcept:
-    cdef Text inside
-    if pair.value == pair.value_end:
-        inside = skip_spaces(pair.value + 1, end)
-        return peek(pair.value, end) in b'[{' and peek(inside, end) not in b']}\0'
-    if skip_digits(pair.value, pair.value_end) == pair.value_end:
-        return is_above_zero(layout, pair)
-    return not NOTHING_SAID.get(pair.value, pair.value_end)
-
-
-cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
-    """The first pair of a payload, at any depth, that says that it failed, and the first that says why."""
-    cdef Outcome found
-    cdef Pair pair, message
-    cdef Key key, earlier
-    cdef Text mark = start
-    cdef int kind
-    cdef bint is_reply = False
-    found.verdict.start = found.cause.start = message.start = NULL
-    while mark < stop and not (found.verdict.start and found.cause.start):
-        if mark[0] not in b'=:' or (key := key_before(layout.text, mark)).start == key.stop:
-            mark += 1
-            continue
-        kind = PAYLOAD_KEYS.get(key.start, key.stop)
-        if key.stop[-1] >= 128 and not kind:
-            key.start += 3
-            kind = PAYLOAD_KEYS.get(key.start, key.stop)
-        if kind == MESSAGE and (earlier := earlier_word(layout.text, key)).start < earlier.stop:
-            kind = CAUSE if PAYLOAD_KEYS.get(earlier.start, earlier.stop) == CAUSE else kind
-        if not kind or key.start < start:
-            mark += 1
-            continue
-        pair = pair_at(start, key, mark, stop)
-        is_reply |= kind in (STATE, SUCCESS)
-        if kind == CAUSE:
-            if not found.cause.start and tells_cause(layout, pair, stop):
-                found.cause = pair
-        elif kind == MESSAGE:
-            if not message.start and states_failure(pair.value, pair.value_end, FAILURE):
-                message = pair
-        elif not found.verdict.start and is_bad_verdict(layout, kind, pair):
-            found.verdict = pair
-        mark = max(mark + 1, pair.value_end)
-    if is_reply and not found.cause.start:  # elsewhere a message may be a person's
-        found.cause = message
-    return found

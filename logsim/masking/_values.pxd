@@ -1,4 +1,4 @@
-from logsim.masking._outcomes cimport Pair
+from logsim.masking._replies cimport Pair
 from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text, peek
 
@@ -25,6 +25,7 @@ cdef bint is_known_name(Layout layout, Text start, Text stop) noexcept
 cdef bint is_numbered_name(Text start, Text stop) noexcept
 cdef bint names_secret(Text text, Text start, Text stop, Text end) noexcept
 cdef bint is_route_name(Layout layout, Text p, Text stop) noexcept
+cdef Text action_start(Text segment, Text stop) noexcept
 cdef Text quantity_end(Text p, Text end, int* slot) noexcept
 cdef Text ipv4_end(Text p, Text end) noexcept
 cdef Text colon_address_end(Text p, Text end, int* slot) noexcept

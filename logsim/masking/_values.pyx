@@ -181,12 +181,32 @@ cdef bint names_secret(Text text, Text start, Text stop, Text end) noexcept:
     return (is_name or ends_with(text, start, b"--")) and ends_in_secret_name(start, stop)
 
 
+cdef bint is_version(Text p, Text stop) noexcept:
+    """An API's: `v2`, `v1.2`, `v1beta1`."""
+    cdef Text q = skip_digits(p + 1, stop)
+    if p[0] != b'v' or not 0 < q - p - 1 <= 8:
+        return False
+    if peek(q, stop) == b'.' or starts_with(q, stop, b"beta") or starts_with(q, stop, b"alpha"):
+        q = skip_digits(q + 1 if q[0] == b'.' else skip_letters(q, stop), stop)
+    return q == stop
+
+
 cdef bint is_route_name(Layout layout, Text p, Text stop) noexcept:
     cdef Word word
-    if p == stop or p[0] == b'v' and skip_digits(p + 1, stop) == stop or is_known_name(layout, p, stop):
+    if p == stop or stop - p == 1 and p[0] == b'-' or is_version(p, stop) or is_known_name(layout, p, stop):
         return True
     read_word(p, stop, &word)
     return word.stop == stop and stop - p <= 40 and word.dashes < 3 and word_slot(p, &word, stop) == NOTHING
+
+
+cdef Text action_start(Text segment, Text stop) noexcept:
+    """The colon of a custom method, as in `jobs/7:cancel`; or `stop`."""
+    cdef Text p = stop
+    while p > segment and is_letter(p[-1]):
+        p -= 1
+    if not (p - segment > 1 and p[-1] == b':' and 3 <= stop - p <= 30 and is_lower(p[0])):
+        return stop
+    return p - 1 if 4 * vowels(p, stop) >= stop - p else stop
 
 
 cdef bint may_cut_word(Text unit, Text stop, Text end, int slot_so_far) noexcept:

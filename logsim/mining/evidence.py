@@ -26,7 +26,12 @@ NEVER = 1000  # more than are ever weighed
 _PREPOSITIONS = word_set("for from to by of on as in at with")
 _COLONS = (":", "：")
 _CAUSE_LEADS = word_set(": ： , ， - -- because to with")
-_VERB_LEADS = word_set("已 在 始 将 ::")
+_VERB_LEADS = word_set("已 始 将 ::")
+_ROOTS = word_set("api rest app admin internal service")  # whole APIs lie under these
+_ACTIONS = word_set("""
+    get list find query search page info detail count check create add save update edit set delete remove cancel submit
+    confirm send sync import export upload download login logout register reset verify batch
+""")
 
 
 @dataclass(frozen=True)
@@ -72,6 +77,9 @@ class Value:
 
     def is_request(self) -> bool:
         return self.texts[1:2] == ("/",) and self.texts[0] in HTTP_METHODS
+
+    def is_action(self) -> bool:
+        return not _ACTIONS.isdisjoint(name_parts(self._word())[:1])
 
     def is_in_capitals(self) -> bool:
         """Written like a member of an enumeration, which tends to name a state."""
@@ -121,9 +129,8 @@ class Place:
             return NEVER
         if any(value.is_request() for value in values):
             return NEVER
-        if self._in_request:  # routes stay apart, but for the members of a collection: /users/amy
-            is_member = self._lead == "/" and self._before[-2].endswith("s")
-            return DOUBTFUL if is_member and all(len(value.texts) == 1 for value in values) else NEVER
+        if self._in_request:
+            return self._needed_in_route(values)
         if self._is_own_section and any(value.is_section() for value in values):
             return WORDING
         if any(value.texts == ("<*>",) for value in values) and self.may_borrow:
@@ -144,6 +151,19 @@ class Place:
         if self._lead == "=" or (self._quoted and self._steady_words > 1):
             return ANNOUNCED
         return self._needed_by_values(values)
+
+    def _needed_in_route(self, values: Collection[Value]) -> int:
+        """Routes stay apart, but for the members of a collection: `/users/amy`, `/user/amy`, or slugs beside ids."""
+        if self._lead != "/" or any(len(value.texts) != 1 for value in values):
+            return NEVER
+        if 4 * sum(value.is_action() for value in values) >= len(values):  # /orders/create, /orders/listOpen
+            return NEVER
+        parent, traits = self._before[-2], self._traits_before[-2]
+        if parent.endswith("s"):
+            return DOUBTFUL
+        is_named = self._before[-3:-2] == ["/"] and traits & words.WORD and not traits & words.NUMBERED
+        has_ids = any(value.is_typed() for value in values)
+        return WORDING if is_named and parent not in _ROOTS and (has_ids or traits & words.NAME_KEY) else NEVER
 
     def _needed_without_words(self, values: Collection[Value]) -> int:
         if not any(value.is_typed() for value in values):
@@ -193,7 +213,8 @@ class Place:
     @property
     def _holds_wording(self) -> bool:
         """The place of a key, a function or a Chinese verb."""
-        return self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or self._lead in _VERB_LEADS
+        follows_adverb = self._lead in _VERB_LEADS or self._before[-2:] == ["正", "在"]
+        return self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or follows_adverb
 
     @property
     def _is_field(self) -> bool:
@@ -222,7 +243,8 @@ class Place:
     @cached_property
     def _is_cause(self) -> bool:
         """A state, or the whole of a clause that follows a failure. A name inside such a clause is no cause."""
-        if self._key_traits & words.STATE_KEY and not self._is_argument:
+        is_reply_code = self._key == "code" and self._key_traits & words.OUTCOME  # kept from a payload
+        if (self._key_traits & words.STATE_KEY or is_reply_code) and not self._is_argument:
             return True
         if self._lead == "=" or self._key_traits & words.NAME_KEY or self._is_argument:
             return False

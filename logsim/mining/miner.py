@@ -257,7 +257,7 @@ class MessageMiner:
                 and not all(word.istitle() for word in own_words)
                 and not covers(wide.shape, proposal.pattern)
             ):
-                return self._admit(proposal.pattern, now)
+                return self._admit(self._widened(proposal.pattern, self._candidates(proposal.pattern)), now)
         return self._admit(shape, now)
 
     def _admit(self, shape: Shape, now: float) -> Template:

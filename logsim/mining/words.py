@@ -70,6 +70,7 @@ _SYSTEM_CODE = re.compile(
     r"|E(NO[A-Z]+|CONN[A-Z]+|ADDR[A-Z]+|HOST[A-Z]+|NET[A-Z]+|TIMEDOUT|PIPE|ACCES|PERM|[MN]FILE|EXIST|INVAL|IO|AGAIN|BUSY)"
 )
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_UNREADABLE = re.compile(r"[A-Za-z]|[^aeiouyAEIOUY]*[^aeiouyA-Z]")  # one letter, or no vowel and no acronym
 _MARKS = {
     **dict.fromkeys(";|；。！？", SEPARATOR),
     **dict.fromkeys(",，、", SEPARATOR | COMMA),
@@ -123,6 +124,15 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
     return None
 
 
+def _names_failure(token: str, parts: list[str]) -> bool:
+    """A random id spells `Err` or `not` by chance, so a short word does not count among parts that cannot be read."""
+    longest = max((len(part) for part in parts if part in FAILURES), default=0)
+    if longest > 4 or not longest:
+        return bool(longest)
+    unreadable = sum(1 for part in _NAME_PART.findall(token) if _UNREADABLE.fullmatch(part))
+    return unreadable + (3 * len(parts) > len(token) + 1) < 2 or len(parts) < 4 or token.islower()
+
+
 def traits_of(token: str) -> int:
     if token.islower() and token.isalpha():  # the usual token that has not been seen before
         traits = WORD | _WORD_TRAITS.get(token, 0)
@@ -143,7 +153,7 @@ def traits_of(token: str) -> int:
         return traits | OUTCOME | CODE
     parts = name_parts(token)
     if (
-        not FAILURES.isdisjoint(parts)
+        _names_failure(token, parts)
         or "timed" in parts
         or lower.endswith(("n't", "n’t"))
         or _SYSTEM_CODE.fullmatch(token)

@@ -14,6 +14,6 @@ cdef bint find_request(Text text, Text end, Request* request) noexcept
 cdef bint holds_request(Text text, Text end) noexcept
 cdef bint names_status(Text text, Key key) noexcept
 cdef Text status_after_version(Text route_end, Text end) noexcept
-cdef bint is_named_status(Text text, Text p) noexcept
+cdef bint is_named_status(Text text, Text p, Request* request) noexcept
 cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept
 cdef Text first_status(Text text, Text end) noexcept

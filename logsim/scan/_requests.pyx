@@ -111,9 +111,18 @@ cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
     return NULL
 
 
-cdef bint is_named_status(Text text, Text p) noexcept:
-    """`status=`, `resp=`, `status code`; but not `upstream_status=` or `zip_code=`."""
+cdef inline bint is_in_target(Text p, Request* request) noexcept:
+    """A comma or a bar ends the target where no space does: `GET /cart,status=500`."""
+    if not request.target < p < request.route_end:
+        return False
+    return not (memchr(request.target, b',', p - request.target) or memchr(request.target, b'|', p - request.target))
+
+
+cdef bint is_named_status(Text text, Text p, Request* request) noexcept:
+    """`status=`, `resp=`, `status code`; but not `upstream_status=`, `zip_code=` or the route `/status`."""
     cdef Key key = key_before(text, p), earlier = earlier_word(text, key)
+    if is_in_target(key.start, request):
+        return False
     cdef int kind = WORDS.get(key.start, key.stop), before = WORDS.get(earlier.start, earlier.stop)
     if kind == CODE_KEY:
         return before == STATUS_KEY or key.start == text or key.start[-1] in b' ",[({'
@@ -147,7 +156,7 @@ cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexce
         return p
     p = text
     while p := next_three_digits(text, p, end):
-        if is_named_status(text, p) and 100 <= code_at(p, layout) < 600:
+        if is_named_status(text, p, request) and 100 <= code_at(p, layout) < 600:
             return p
         p += 3
     if request.is_keyed:

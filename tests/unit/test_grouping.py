@@ -6,7 +6,7 @@ import random
 import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
-from tests.support.templates import NAMES, each, interleaved, templates_of
+from tests.support.templates import NAMES, each, interleaved, made_up_word, templates_of
 
 CHINESE_NAMES = "孙悦 林峰 何丽 郭涛 马超 罗娟 高翔 梁雪 谢军 诸葛亮 韩梅 唐磊".split()
 NUMBERS = [3, 48, 512, 7001]
@@ -220,3 +220,31 @@ def test_a_hex_id_that_happens_to_have_no_letter_keeps_its_slot(order):
     for queue_id in ("3AC055F57E", "3120553571")[::order]:
         miner.learn(f"removed mail {queue_id}")
     assert [(template.text, template.hits) for template in miner.templates] == [("removed mail <HEX>", 2)]
+
+
+def _made_up_names(count):
+    draw = random.Random(5)
+    return [made_up_word(draw) for _ in range(count)]
+
+
+def test_the_members_of_a_collection_with_a_singular_name_share_a_route():
+    names = _made_up_names(80)
+    assert templates_of(each("GET /api/user/@/orders 200", names)) == ["GET /api/user/<*>/orders <NUM>"]
+    assert templates_of(each("GET /blog/@ 200", [47, *names])) == ["GET /blog/<*> <NUM>"]
+
+
+@pytest.mark.parametrize("route", ["/api/@", "/shop/@", "/@", "/user/get@", "/orders/list@"])
+def test_many_routes_of_an_api_stay_apart(route):
+    names = [name.title() for name in _made_up_names(40)]
+    assert len(templates_of(each(f"GET {route} 200", names))) == len(set(names))
+
+
+def test_a_place_after_the_chinese_word_for_at_is_a_value():
+    assert templates_of(each("面包在@出炉上架", "北京 上海 广州 杭州 成都".split())) == ["面包在<*>出炉上架"]
+    assert len(templates_of(each("烤箱正在@面包", "预热 清洗 切割 包装 称重".split()))) == 5
+
+
+def test_two_values_side_by_side_make_few_templates():
+    draw, names = random.Random(1), _made_up_names(30)
+    lines = [f"now running the command diff --stat {draw.choice(names)} {draw.choice(names)}" for _ in range(600)]
+    assert len(templates_of(lines)) <= 2

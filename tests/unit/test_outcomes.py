@@ -152,3 +152,91 @@ def test_a_message_with_words_keeps_one(line, word):
 @pytest.mark.parametrize("text", ["@: 4", "@=4", '"@"', '"@" logger="oven" tray=4'])
 def test_widening_leaves_a_message_its_last_word(text):
     assert len(templates_of(each(text, NAMES))) == len(NAMES)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "bake over: 9 ok, @ failed",
+        "bake over: ok=9 skipped=3 failed=@",
+        "bake over, Failures: @, Skipped: 3",
+        "bake over error_count=@",
+        "bake over failedTrays=@",
+        "烘焙结束，成功9条，失败@条",
+        "烘焙结束，失败数量：@",
+        "烘焙结束，@条失败",
+    ],
+)
+def test_no_failures_and_some_failures_are_two_templates(text):
+    templates = templates_of(each(text, [0, 2, 7, 31, 0]))
+    assert len(templates) == 2
+    assert sum("0" in template for template in templates) == 1
+
+
+def test_a_count_before_the_key_failed_is_an_ordinary_number():
+    assert len(templates_of(each("bake over: skipped=@ failed=0", [0, 3]))) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"-" @ 0 "-" "-"',
+        '"PROPFIND /trays HTTP/1.1" @ 0 "-" "-"',
+        '"CONNECT shop.example.com:443 HTTP/1.1" @ 0 "-" "-"',
+        "hook sent to https://shop.example.com/in -> @",
+        "fetched https://shop.example.com/in [@] in 3 ms",
+    ],
+)
+def test_the_status_of_an_unusual_request_stays(text):
+    assert len(templates_of(each(text, [200, 204, 400, 502]))) == 3
+
+
+def test_a_size_after_a_url_is_no_status():
+    assert len(templates_of(each("fetched https://shop.example.com/in @ rows", [200, 404, 502]))) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "template"),
+    [
+        ("GET /oven/status 200", "GET /oven/status <NUM>"),
+        ("GET /oven/code 502", "GET /oven/code 502"),
+        ("GET /trays?status=404 200", "GET /trays <NUM>"),
+        ("GET /apis/bake/v1beta1/trays 200", "GET /apis/bake/v1beta1/trays <NUM>"),
+        ("GET /-/healthy 200", "GET /-/healthy <NUM>"),
+        ("POST /v1.2/trays/47:cancel 200", "POST /v1.2/trays/<ID>:cancel <NUM>"),
+    ],
+)
+def test_a_route_keeps_its_own_words(line, template):
+    assert templates_of([line]) == [template]
+
+
+@pytest.mark.parametrize(
+    ("success", "failures"),
+    [
+        (
+            '{"Code":"OK","Message":"OK"}',
+            ['{"Code":"sms.QUOTA","Message":"稍后再试"}', '{"Code":"Cold","Message":"x"}'],
+        ),
+        ('{"code":"0000","msg":"好"}', ['{"code":1001,"msg":"稍后再试"}', '{"respCode":"9999","respMsg":"稍后再试"}']),
+        ('{"status":"green"}', ['{"status":"red"}', '{"status":"RATE_LIMITED"}', '{"status":"未发货"}']),
+        ('{"ok":1,"ret":0}', ['{"ok":0,"ret":0}', '{"ok":1,"ret":-2}', '{"allowed":false}', '{"type":"error"}']),
+        ('{"message":"stored"}', ['{"message":"Internal Server Error"}', '{"flag":false,"msg":"操作失败"}']),
+        ("rc=0 failed over", ["rc=1 failed over", "rc=2 failed over"]),
+        ("resultCode=0", ["resultCode=1001", "resultCode=2004"]),
+        ("finished, code 0", ["finished, code 1", "finished, code 2"]),
+    ],
+)
+def test_replies_that_tell_of_failure_in_their_own_way(success, failures):
+    assert len(templates_of(each("the oven sent @", [success, *failures]))) == 1 + len(failures)
+
+
+def test_a_payload_that_is_no_reply_shows_only_its_word_of_failure():
+    assert templates_of(['got {"message":"why has my loaf failed again"}']) == ["got <DATA>failed<DATA>"]
+    assert templates_of(['got {"code":"RYE","price":4}', 'got {"zipCode":"AB","message":"hi"}']) == ["got <DATA>"]
+
+
+def test_a_random_id_that_spells_a_short_failure_is_only_an_id():
+    ids = ["pBsb7xuFfoJYNmErrTkKP", "GvOom4ShcAvd", "erbnu4err7", "qOGZGeNotAtkiXq", "EWM702"]
+    assert templates_of(each("socket @ joined the room", [*NAMES, *ids])) == ["socket <*> joined the room"]
+    failures = ["job-7-oom", "ErrImagePull", "sqlErrMsg", "NodeIsNotReady"]
+    assert len(templates_of(each("socket @ joined the room", [*NAMES, *failures]))) == 1 + len(failures)
