@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import daemon, files, history
+from benchmarks import daemon, files, history, listing
 from benchmarks.loghub import read_systems
 
 PARTS = {
@@ -25,6 +25,7 @@ PARTS = {
         daemon.exception_storm,
         daemon.full_state,
         history.full_history,
+        listing.template_list,
     )
 }
 

@@ -1,4 +1,4 @@
-# A whole stack to try logsim on. It has no authentication, so its ports are published on loopback only.
+# A whole stack to try logsim on. By default it has no authentication, so its ports are published on loopback only.
 services:
   kafka:
     image: apache/kafka:4.4.0
@@ -44,10 +44,11 @@ services:
     depends_on:
       kafka: {condition: service_healthy}
 
-  logsim:
+  logsim: &replica
     build: *image
     environment:
       LOGSIM_CONFIG: /etc/logsim/logsim.yaml
+      PAGE_TOKEN: ${LOGSIM_HTTP_TOKEN:-}
     ports: ["127.0.0.1:9464:9464"]
     volumes:
       - ./logsim.yaml:/etc/logsim/logsim.yaml:ro
@@ -60,6 +61,13 @@ services:
     restart: on-failure
     depends_on:
       kafka: {condition: service_healthy}
+
+  logsim-2:
+    <<: *replica
+    ports: ["127.0.0.1:9465:9464"]
+    volumes:
+      - ./logsim.yaml:/etc/logsim/logsim.yaml:ro
+      - logsim-2:/var/lib/logsim
 
   prometheus:
     image: prom/prometheus:v3.5.0
@@ -96,4 +104,5 @@ volumes:
   alertmanager:
   kafka:
   logsim:
+  logsim-2:
   prometheus:

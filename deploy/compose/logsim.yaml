@@ -2,8 +2,11 @@
 kafka:
   brokers: kafka:19092
   topics: [logs]
+  sharing_topic: logsim-templates # so that the replicas give a message the same template id
 
-# Both are off on a container's address unless asked for. Here the port is published on loopback only.
+# The page and its examples are off on a container's address unless asked for. Here the ports are published on loopback only.
 http:
   page: true
   examples: true
+  peers: ["logsim:9464", "logsim-2:9464"]
+  token: ${PAGE_TOKEN:-}

@@ -13,4 +13,4 @@ alerting:
 scrape_configs:
   - job_name: logsim
     static_configs:
-      - targets: ["logsim:9464"]
+      - targets: ["logsim:9464", "logsim-2:9464"]

@@ -5,5 +5,10 @@ kafka:
   group: logsim
   sharing_topic: logsim-templates # so that the replicas give a message the same template id
 
+http:
+  page: true
+  peers: ["logsim:9464"] # the headless Service, whose name stands for every pod
+  token: ${PAGE_TOKEN}
+
 log:
   format: json

@@ -5,7 +5,8 @@ metadata:
   labels:
     app.kubernetes.io/name: logsim
 spec:
-  clusterIP: None # each replica has its own counts, so there is nothing to balance
+  clusterIP: None # so that the name gives each pod's address, to its peers and to Prometheus
+  publishNotReadyAddresses: true # a pod that is out of its consumer group still has its counts
   selector:
     app.kubernetes.io/name: logsim
   ports:

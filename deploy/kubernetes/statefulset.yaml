@@ -30,6 +30,9 @@ spec:
           image: registry.example.com/logsim:0.2.0 # build deploy/Dockerfile and push it to your own registry
           env:
             - {name: LOGSIM_CONFIG, value: /etc/logsim/logsim.yaml}
+            - name: PAGE_TOKEN
+              valueFrom:
+                secretKeyRef: {name: logsim-token, key: token}
           envFrom:
             - secretRef: {name: logsim, optional: true} # credentials, as variables for logsim.yaml to expand
           ports:

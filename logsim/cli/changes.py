@@ -15,7 +15,7 @@ from logsim.analysis.importance import by_onset
 from logsim.analysis.window import NothingToCompare, Window, floor_to
 from logsim.analysis.wording import fields, where
 from logsim.cli.change_report import service_column, tally_of_kinds, with_where
-from logsim.cli.deployment import deployment_of, is_on_command_line, report, require_labels, url_option
+from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
@@ -86,7 +86,7 @@ def changes(
     zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
     for text in filter(None, (since, until)):  # before the files are read
         _parsed(text, time.time(), zone)
-    if names and url and is_on_command_line("url"):
+    if names and url:
         raise LogsimError("give --url or files, not both")
     clock = Clock(zone)
 

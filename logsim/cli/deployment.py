@@ -40,7 +40,6 @@ def _parse_url(ctx: click.Context, param: click.Parameter, given: str | None) ->
 url_option: Decorator = click.option(
     "--url",
     metavar="URL",
-    envvar="LOGSIM_URL",
     callback=_parse_url,
     help="Ask the daemon there, for its whole group. LOGSIM_HTTP_TOKEN gives its token.",
 )
@@ -48,18 +47,14 @@ url_option: Decorator = click.option(
 
 def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) -> AtUrl | Replicas:
     is_one_state = bool(flags.get("state__directory"))
-    if url and is_one_state and is_on_command_line("url"):
+    if url and is_one_state:
         raise LogsimError("give --url or --state, not both")
-    if url and not is_one_state:
+    if url:
         return AtUrl(Server(url, config.http.token))
     folder = config.state.folder(config.kafka.group)
     peers = Peers(config.http.peers, config.http.token) if config.http.peers and not is_one_state else None
     has_own = not peers or (folder / FILE_NAME).exists()
     return Replicas(folder if has_own else None, lambda: (config.input, config.mining), peers)
-
-
-def is_on_command_line(name: str) -> bool:
-    return click.get_current_context().get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
 
 
 def require_labels(replica: Replica, labels: LabelPairs) -> None:

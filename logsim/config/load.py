@@ -76,6 +76,8 @@ def _from_file(path: Path, environ: Mapping[str, str]) -> dict[str, Any]:
             if (dotted := f"{section}.{key}") not in _KEY_TYPES:
                 raise _unknown(dotted)
             values[dotted] = _expanded(value, environ, dotted)
+            if dotted == "http.token" and value and not values[dotted] and ":-" not in value:
+                raise LogsimError("http.token: its variable is empty, which would leave the page open to all")
     return values
 
 

@@ -1,5 +1,12 @@
+import json
+from functools import partial
+
 from tests.support.daemon import NEW_PROTOCOL, DaemonProcess
 from tests.support.waiting import free_port
+
+
+def notices(daemon):
+    return [notice["text"] for notice in json.loads(daemon.get("/api/overview"))["notices"]]
 
 
 def test_it_waits_for_a_broker_that_is_not_there_yet_or_restarts(own_kafka, tmp_path):
@@ -12,6 +19,10 @@ def test_it_waits_for_a_broker_that_is_not_there_yet_or_restarts(own_kafka, tmp_
             daemon.wait_for_checkpoints(2)
             daemon.assert_not_repeated("cannot reach")
             assert (daemon.status("/healthz"), daemon.status("/readyz")) == (200, 503)
+            (notice,) = daemon.wait_for(partial(notices, daemon), "a notice")
+            assert notice.startswith(
+                f"Nothing is being read from Kafka: cannot reach the broker at {own_kafka.address}"
+            )
 
         own_kafka.start().create_topic(name="logs")
         own_kafka.produce("logs", ["before the restart"] * 1000)
@@ -25,6 +36,10 @@ def test_it_waits_for_a_broker_that_is_not_there_yet_or_restarts(own_kafka, tmp_
             daemon.wait_for_events(2500)
             daemon.wait_for(lambda group=daemon.group: own_kafka.committed(group, "logs") == 2500, "the commit")
             assert (daemon.status("/readyz"), daemon.value("logsim_events_total")) == (200, 2500)
+            daemon.wait_for(lambda daemon=daemon: not notices(daemon), "the notice to go")
+
+        own_kafka.kill()
+        assert "Nothing is being read" in classic.wait_for(partial(notices, classic), "a notice")[0]
 
 
 def test_it_finds_a_broker_that_has_moved_to_another_of_its_addresses(own_kafka, tmp_path):

@@ -41,7 +41,7 @@ def test_the_image_does_not_run_as_root():
 
 def test_compose_accepts_the_stack():
     services = run(*compose_client(), "--file", DEPLOY / "compose/compose.yaml", "config", "--services").stdout
-    assert set(services.split()) == {"kafka", "feed", "logsim", "prometheus", "alertmanager", "grafana"}
+    assert set(services.split()) == {"kafka", "feed", "logsim", "logsim-2", "prometheus", "alertmanager", "grafana"}
 
 
 def test_compose_publishes_ports_on_loopback_only():
@@ -54,13 +54,16 @@ def test_the_compose_services_find_each_other():
     config = load_config(DEPLOY / "compose/logsim.yaml", flags={}, environ=IMAGE_VARIABLES)
     assert services["feed"]["command"][:2] == [config.kafka.brokers, *config.kafka.topics]
     assert f"://{config.kafka.brokers}," in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
-    assert f"logsim:{config.state.directory}" in services["logsim"]["volumes"]
+    replicas = [name for name, service in services.items() if "LOGSIM_CONFIG" in service.get("environment", ())]
+    assert all(f"{name}:{config.state.directory}" in services[name]["volumes"] for name in replicas)
+    assert list(config.http.peers) == [config.http.listen.replace("0.0.0.0", name) for name in replicas]
+    assert config.kafka.sharing_topic
     assert config.http.page
     assert config.http.examples
 
     prometheus = read("compose/prometheus.yaml")
     (job,) = prometheus["scrape_configs"]
-    assert job["static_configs"] == [{"targets": [config.http.listen.replace("0.0.0.0", "logsim")]}]
+    assert job["static_configs"] == [{"targets": list(config.http.peers)}]
     assert 2 * Duration.parse(prometheus["global"]["scrape_interval"]) <= config.metrics.hold_new
 
     (alerting,) = prometheus["alerting"]["alertmanagers"]
@@ -86,13 +89,17 @@ def test_the_pod_fits_its_configuration():
     (container,) = stateful_set["template"]["spec"]["containers"]
     (claim,) = stateful_set["volumeClaimTemplates"]
     mounts = {mount["name"]: mount["mountPath"] for mount in container["volumeMounts"]}
-    config = load_config(DEPLOY / "kubernetes/logsim.yaml", flags={}, environ=IMAGE_VARIABLES)
-    assert container["env"] == [{"name": "LOGSIM_CONFIG", "value": f"{mounts['config']}/logsim.yaml"}]
+    variables = {each["name"]: each.get("value", "from-the-secret") for each in container["env"]}
+    config = load_config(DEPLOY / "kubernetes/logsim.yaml", flags={}, environ=IMAGE_VARIABLES | variables)
+    assert variables["LOGSIM_CONFIG"] == f"{mounts['config']}/logsim.yaml"
     assert config.state.directory == mounts[claim["metadata"]["name"]]
     assert config.http.listen == f"0.0.0.0:{container['ports'][0]['containerPort']}"
     assert config.kafka.sharing_topic
-    assert not config.http.page
-    assert not config.http.examples
+    assert (config.http.page, config.http.token, config.http.examples) == (True, "from-the-secret", False)
+
+    service = read("kubernetes/service.yaml")
+    assert config.http.peers == (config.http.listen.replace("0.0.0.0", service["metadata"]["name"]),)
+    assert (service["spec"]["clusterIP"], service["spec"]["publishNotReadyAddresses"]) == ("None", True)
 
 
 def test_the_service_monitor_reaches_the_pods():

@@ -297,10 +297,13 @@ def test_a_bad_url(arguments, said):
         (f"token: '{TOKEN}", 2),
         (f"peers: ['http://me:{TOKEN}@logsim:9464']", 2),
         ("peers: [logsim]", 2),
+        ("token: ${EMPTY}", 2),
+        ("token: ${EMPTY:-}", 0),
         ("peers: 'logsim:9464, [fd00::5]:9464'", 0),
     ],
 )
-def test_check_config_never_shows_the_token(tmp_path, http, status):
+def test_check_config_never_shows_the_token(tmp_path, monkeypatch, http, status):
+    monkeypatch.setenv("EMPTY", "")
     (tmp_path / "logsim.yaml").write_text(f"http:\n  {http}\n")
     result = logsim("check-config", "--config", tmp_path / "logsim.yaml", token=None)
     assert (result.exit_code, TOKEN in result.output) == (status, False)

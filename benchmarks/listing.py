@@ -1,0 +1,94 @@
+"""How soon the API answers with 50,000 templates, from one replica and from three that each have them all."""
+
+import json
+import random
+import shutil
+import sqlite3
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import median
+from urllib.parse import quote
+
+from benchmarks import workloads
+from benchmarks.daemon import start_kafka
+from benchmarks.loghub import System
+from benchmarks.measure import report
+from logsim.history.source import HOUR, MINUTE
+from logsim.state._cells import added
+from logsim.state.database import FILE_NAME, writing
+from tests.support.books import Books
+from tests.support.daemon import DaemonProcess
+
+TEMPLATES, SERVICES, PODS = 50_000, 100, 3
+HOURS = 24
+PAGE = "/api/templates?sort=notable&since=1h&hurry=true"
+
+
+def fill(state: Path, now: float) -> str:
+    """A day in which rates run from one event in 100 minutes to 100 a minute. Returns one of the lines."""
+    draw, lines = random.Random(0), [line.decode() for line in workloads.never_seen(TEMPLATES, 1)]
+    records = [
+        json.dumps({"msg": line, "service": f"service-{n % SERVICES}", "pod": f"pod-{n % PODS}", "level": "info"})
+        for n, line in enumerate(lines)
+    ]
+    with writing(state) as connection:
+        books = Books(connection, now)
+        for moment in (now - HOURS * HOUR, now):
+            books.count(records, now, times=[moment] * len(records))
+            books.checkpoint(now)
+        rates = {number: 10 ** draw.uniform(-2, 2) for (number,) in connection.execute("SELECT number FROM counts")}
+        assert len(rates) == TEMPLATES
+        hour = int(now // HOUR) * HOUR
+        minutes = [{number: int(rate + draw.random()) for number, rate in rates.items()} for _ in range(60)]
+        slots = {(MINUTE, n * MINUTE): cells for n, cells in enumerate(minutes)}
+        slots[HOUR, 0] = {number: sum(minute[number] for minute in minutes) for number in rates}
+        with connection:
+            for (step, offset), cells in slots.items():
+                packed = added(b"", cells)
+                starts = range(hour - HOURS * HOUR + offset, int(now) + 1, HOUR)
+                connection.executemany("REPLACE INTO history VALUES (?, ?, ?)", ((step, at, packed) for at in starts))
+    return lines[TEMPLATES // 2]
+
+
+def _seconds(daemon: DaemonProcess, path: str, replicas: int) -> float:
+    started = time.perf_counter()
+    answer = json.loads(daemon.get(path))
+    assert [each["answers"] for each in answer["replicas"]] == [True] * replicas and answer["templates"]
+    return time.perf_counter() - started
+
+
+def _measure(daemon: DaemonProcess, replicas: int, line: str, runs: int) -> None:
+    name = f"the list of {TEMPLATES:,} templates, {'one replica' if replicas == 1 else f'{replicas} replicas'}"
+    first, rest = _seconds(daemon, PAGE, replicas), _seconds(daemon, "/api/templates", replicas)
+    report(f"{name}: the page's first request", f"{first:.2f} s, and {first + rest:.1f} s until it has marks", "0.5 s")
+    sorts = ("count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template")
+    for kind, paths in {
+        "as the page asks": [PAGE],
+        "the slowest sort": [f"{PAGE}&sort={sort}" for sort in sorts],
+        "the slowest search": [f"{PAGE}&search={quote(text)}" for text in (line.split()[0], "service-7 info", line)],
+        "over a day": [f"{PAGE}&since=1d"],
+    }.items():
+        daemon.get(paths[0].replace("hurry=true", "hurry=false"))
+        slowest = max(median(_seconds(daemon, path, replicas) for _ in range(runs)) for path in paths)
+        report(f"{name}: {kind}", f"{slowest:.2f} s", "0.5 s")
+
+
+def template_list(systems: list[System], folder: Path, runs: int) -> None:
+    states = [folder / name for name in "abc"]
+    line = fill(states[0], time.time())
+    for state in states[1:]:
+        shutil.copytree(states[0], state)
+        with closing(sqlite3.connect(state / FILE_NAME)) as connection, connection:
+            connection.execute("UPDATE meta SET value = ? WHERE key = 'state_id'", [state.name])
+    with start_kafka(folder) as kafka:
+        topic = kafka.create_topic()
+        for replicas in (1, 3):
+            daemons = [DaemonProcess(kafka.address, topic, state, f"of-{replicas}") for state in states[:replicas]]
+            with ExitStack() as running:
+                for daemon in daemons:
+                    daemon.config = {"http": {"peers": [each.address for each in daemons]}}
+                    running.enter_context(daemon)
+                for daemon in daemons:
+                    daemon.wait_ready()
+                _measure(daemons[0], replicas, line, runs)
