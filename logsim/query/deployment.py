@@ -62,12 +62,15 @@ class Replicas:
             if self._folder:
                 own = StoredReplica(stack.enter_context(querying(self._folder)), self._settings(), self._health())
                 replicas, members = [own], own.members()
-            if self._peers:
-                for member in self._peers.roll_call(members[0].state_id if members else None, lost):
-                    members.append(member)
-                    if member.address and not member.problem:
-                        server = self._peers.server(member.address)
-                        replicas.append(remote_replica(server, "replica", [member], PEER_TIMEOUT))
+            own_id = members[0].state_id if members else None
+            for member in self._peers.roll_call(own_id, lost) if self._peers else ():
+                if member.state_id == own_id:
+                    members[0].health = member.health  # which a command cannot read from the state
+                    continue
+                members.append(member)
+                if self._peers and member.address and not member.problem:
+                    server = self._peers.server(member.address)
+                    replicas.append(remote_replica(server, "replica", [member], PEER_TIMEOUT))
             if not replicas:
                 problems = "; ".join(f"{member.address}: {member.problem}" for member in members)
                 raise LogsimError(f"none of http.peers answers ({problems})")

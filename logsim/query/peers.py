@@ -73,7 +73,7 @@ class Peers:
         return Server(f"http://{address}", self._token, address)
 
     def roll_call(self, own_id: str | None, lost: Mapping[str, str]) -> list[Member]:
-        """Each other replica once, with a problem if it does not answer. `lost` gives known problems by address."""
+        """Each replica once, with a problem if it does not answer. `lost` gives known problems by address."""
         addresses, unresolved = self._lookups.results(self._names)
         every = sorted({address for found in addresses.values() for address in found})
         greeted, problems = self._greetings.results([address for address in every if address not in lost])
@@ -89,7 +89,7 @@ class Peers:
         problems = unresolved | {address: problem for address, problem in problems.items() if address in expected}
         answering = {member.state_id: member for member in greeted.values()}
         missing = self._missing(answering, problems, own_id)
-        return [*(member for member in answering.values() if member.state_id != own_id), *missing]
+        return [*answering.values(), *missing]
 
     @contextmanager
     def watched(self) -> Iterator[None]:

@@ -99,7 +99,8 @@ class Reader:
     def marks(self) -> dict[str, Mark]:
         """What `logsim changes` lists as new or as still up."""
         verdict, since = self._new
-        changes = [change for change in verdict.changes if change.change == "new" and (change.onset or 0) >= since]
+        judged = (*verdict.changes, *self._latest.changes)  # the verdict on a long range is renewed less often
+        changes = list({c.line: c for c in judged if c.change == "new" and (c.onset or 0) >= since}.values())
         if self._until is not None or (self._coverage and self._coverage.end > self._last_read - STALE_AFTER):
             changes += [change for change in self._latest.changes if change.change == "up" and change.end is None]
         return marks_of((change for change in changes if self.view.filter.holds(change.line)), self._latest.exact)

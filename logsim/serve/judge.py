@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from werkzeug.exceptions import ServiceUnavailable
 
 from logsim.query.deployment import Deployment
+from logsim.query.remote import digest_of
 from logsim.query.threads import in_background
 from logsim.query.verdicts import Case, Verdict, judge
 
 KEPT_PER_COST = 100
-KEPT_AT_MOST = 30  # seconds, after which it is renewed
-STANDS_IN_FOR = 120  # seconds for which it is still given, while the next takes long
+USUALLY_KEPT_AT_MOST = 30  # seconds
+LEAST_KEPT_PER_COST = 10  # the detector shares a core with the consumer
+STANDS_IN_FOR = 120  # seconds for which an expired verdict is still given, while the next takes long
 SHORT_WAIT = 0.15  # seconds
 MOST_AT_ONCE, MOST_WAITING, MOST_KEPT = 2, 8, 32
 
@@ -22,7 +24,7 @@ MOST_AT_ONCE, MOST_WAITING, MOST_KEPT = 2, 8, 32
 class _Kept:
     renewal: Future[None] | None = None
     verdict: Verdict | None = None
-    made_at: float = 0
+    expires_at: float = 0
     cost: float = 0
 
 
@@ -39,12 +41,12 @@ class Judge:
             kept = self._kept[members, case] = self._kept.pop((members, case), _Kept())
             if len(self._kept) > MOST_KEPT:
                 del self._kept[next(iter(self._kept))]
-            age = time.monotonic() - kept.made_at
-            if kept.verdict and age < min(KEPT_PER_COST * kept.cost, KEPT_AT_MOST):
+            overdue = time.monotonic() - kept.expires_at
+            if kept.verdict and overdue < 0:
                 return kept.verdict
-            if age > STANDS_IN_FOR:
+            if overdue > STANDS_IN_FOR:
                 kept.verdict = None
-            renewal = kept.renewal = kept.renewal or self._start(kept, case)
+            renewal = kept.renewal = kept.renewal or self._start(kept, members, case)
         if kept.verdict is None and not hurry:
             wait([renewal])
         elif kept.cost < SHORT_WAIT:
@@ -54,18 +56,22 @@ class Judge:
             raise error
         return kept.verdict
 
-    def _start(self, kept: _Kept, case: Case) -> Future[None]:
+    def _start(self, kept: _Kept, members: str, case: Case) -> Future[None]:
         if not self._queue.acquire(blocking=False):
             raise ServiceUnavailable("busy looking for changes in other ranges; try again", retry_after=1)
-        return in_background(self._renew, kept, case)
+        return in_background(self._renew, kept, members, case)
 
-    def _renew(self, kept: _Kept, case: Case) -> None:
+    def _renew(self, kept: _Kept, members: str, case: Case) -> None:
         try:
             with self._places:
                 started = time.monotonic()
-                verdict = self._deployment.ask(lambda replica: judge(replica, case, time.time()))
+                verdict, judged = self._deployment.ask(
+                    lambda replica: (judge(replica, case, time.time()), digest_of(replica.members()))
+                )
         finally:
             self._queue.release()
+        cost = time.monotonic() - started
+        lifetime = max(min(KEPT_PER_COST * cost, USUALLY_KEPT_AT_MOST), LEAST_KEPT_PER_COST * cost)
         with self._lock:
-            kept.verdict, kept.made_at, kept.renewal = verdict, time.monotonic(), None
-            kept.cost = kept.made_at - started
+            kept.verdict, kept.cost, kept.renewal = verdict, cost, None
+            kept.expires_at = time.monotonic() + (lifetime if judged == members else 0)

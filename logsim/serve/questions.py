@@ -4,7 +4,7 @@ import threading
 
 import msgspec
 from flask import Blueprint, Response, request
-from werkzeug.exceptions import BadRequest, NotFound
+from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE, MEMBERS_HEADER, QUESTIONS, digest_of, encode, signature
@@ -23,6 +23,8 @@ def create_questions(replicas: Replicas) -> Blueprint:
     def ask(scope: str, question: str) -> Response:
         if question not in QUESTIONS:
             raise NotFound("this release of logsim does not know that question")
+        if request.mimetype != MEDIA_TYPE:  # which a browser does not send for another site
+            raise UnsupportedMediaType(f"a question must be {MEDIA_TYPE}")
         try:
             arguments = signature(question).arguments.decode(request.get_data())
         except msgspec.DecodeError as error:

@@ -11,7 +11,7 @@ from logsim.errors import LogsimError
 from logsim.history.origins import Origins
 from logsim.history.source import HOUR, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
 from logsim.state._cells import Sums
-from logsim.state.history import SECOND, read_bounds, read_coverage
+from logsim.state.history import SECOND, SECONDS_KEPT, read_bounds, read_coverage
 from logsim.state.labels import label_pairs
 from logsim.state.rows import fetch_rows
 
@@ -45,7 +45,7 @@ class StoredHistory:
 
     def by_second(self, start: int, stop: int, selection: Selection) -> list[Counts]:
         series, rows = self._selected(selection)
-        edges = range(start, stop + 1)
+        edges = range(start, min(stop, start + 2 * SECONDS_KEPT) + 1)
         return _with_events(series, self._summed(edges, rows, {SECOND: list(edges)}))
 
     def between(self, edges: Sequence[int], rows: Mapping[int, int], end: int | None = None) -> list[list[int]]:

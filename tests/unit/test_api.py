@@ -10,6 +10,7 @@ from prometheus_client import Info
 
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
+from logsim.query.remote import MEDIA_TYPE
 from logsim.query.verdicts import judge
 from logsim.serve.http import create_app, guard, serving
 from logsim.serve.limits import MOST_EXAMPLE_READS, THREADS
@@ -84,7 +85,7 @@ def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatc
 @pytest.mark.parametrize("path", ["/", "/static/main.js", "/api/templates", EXAMPLES, "/api/replica/members"])
 def test_the_token_guards_all_but_metrics_and_health(client, path):
     server = client(token="made-up\n", examples=True)
-    ask = partial(server.open, path, method="POST" if "replica" in path else "GET", data=b"\x90")
+    ask = partial(server.open, path, method="POST" if "replica" in path else "GET", data=b"\x90", mimetype=MEDIA_TYPE)
     for header in ("", "Bearer", "Bearer made", "Bearer é", "Basic !", "Digest a=b"):
         assert ask(headers={"Authorization": header}).status_code == 401
     assert ask(auth=("made-up", "")).headers["WWW-Authenticate"].startswith("Basic")
@@ -131,6 +132,19 @@ def test_what_is_not_there(client, path):
     assert (answer.status_code, bool(answer.json["error"])) == (404, True)
 
 
+@pytest.mark.parametrize(
+    ("question", "body", "kind", "status"),
+    [
+        ("members", b"\x90", "text/plain", 415),
+        ("__class__", b"\x90", MEDIA_TYPE, 404),
+        ("search", b"\x90", MEDIA_TYPE, 400),
+        ("search", b"\xc1", MEDIA_TYPE, 400),
+    ],
+)
+def test_a_bad_question_from_a_peer(client, question, body, kind, status):
+    assert client().post(f"/api/replica/{question}", data=body, mimetype=kind).status_code == status
+
+
 def test_nothing_can_be_changed(client):
     assert client().delete(f"/api/templates/{template_id(LEDGER)}").status_code == 405
 
@@ -158,7 +172,9 @@ def test_where_the_page_is_served(client, listen, page, served):
     server = client(listen=listen, page=page, examples=True)
     for path in ("/", "/static/main.js", "/api/overview", "/api/templates", EXAMPLES):
         assert server.get(path).status_code == (200 if served else 404)
-    assert server.post("/api/replica/members", data=b"\x90").status_code == (200 if served else 404)
+    assert server.post("/api/replica/members", data=b"\x90", mimetype=MEDIA_TYPE).status_code == (
+        200 if served else 404
+    )
     assert {server.get(path).status_code for path in ("/metrics", "/healthz", "/readyz")} == {200}
 
 

@@ -167,11 +167,12 @@ def test_show_says_how_to_get_examples_that_the_daemon_does_not_give(servers):
 
 
 def test_the_commands_ask_the_configured_peers(group, tmp_path):
-    http = {"peers": [server.address for server in group]}
+    http, group[0].health = {"peers": [server.address for server in group]}, Health("it has no partitions")
     for own in (group[0].folder, tmp_path):
         (config := tmp_path / "logsim.yaml").write_text(json.dumps({"http": http, "state": {"directory": str(own)}}))
         listing = json.loads(logsim("templates", "--config", config, "-o", "json").stdout)
         assert sum(row["count"] for row in listing["templates"]) == events_in(*(server.folder for server in group))
+        assert [notice["kind"] for notice in listing["notices"]] == ["not_reading"]
 
 
 def test_a_stopped_replica_is_named_and_the_rest_is_shown(group):
