@@ -4,7 +4,7 @@ import { get } from "./api.js";
 import { changes, toneOfChange } from "./changes.js";
 import { Chart, swatch } from "./chart.js";
 import { Feed } from "./feed.js";
-import { ago, number, perStep, period, sum } from "./format.js";
+import { ago, number, perStep, period, sum, zone } from "./format.js";
 import { overview } from "./overview.js";
 import { byId, element, fill } from "./parts.js";
 import { opensOnThePast, showRange, timeRange } from "./range.js";
@@ -18,7 +18,7 @@ function show({ now, timeline, levels }) {
   chart.show({ timeline, layers, onsets });
   showRange(timeline);
   const past = opensOnThePast() ? `. The last one was ${ago(overview.latest.history.end, now)}` : "";
-  fill(byId("activity-title"), `Events ${perStep(timeline.step)}, ${period(timeline.start, timeline.end)}${past}`);
+  fill(byId("activity-title"), `Events ${perStep(timeline.step)}, ${period(timeline.start, timeline.end)} ${zone()}${past}`);
   const totals = layers.map(({ name, counts }) => [name, number(sum(counts))]);
   fill(byId("legend"), totals, () => totals.map(([level, total]) => element("span", level, swatch(level), `${level} ${total}`)));
 }

@@ -22,8 +22,8 @@ export async function get(path, parameters = {}, [wait, ...laterWaits] = WAITS_W
   const options = { signal: AbortSignal.timeout(TIMEOUT) };
   const response = await fetch(`${BASE}api/${path}?${queryOf(parameters)}`, options).catch(() => null);
   const body = await response?.json().catch(() => null);
-  if (!body) throw new ApiError(response?.ok === false ? `a proxy answers ${response.status}` : "logsim does not answer");
-  if (response.ok) return body;
+  if (body && response.ok) return body;
+  if (!body?.error) throw new ApiError(response?.ok === false ? `the server answers ${response.status}` : "logsim does not answer");
   if (response.status !== 503 || !wait) throw new ApiError(body.error, response.status, body);
   await new Promise((resolve) => setTimeout(resolve, wait));
   return get(path, parameters, laterWaits);

@@ -20,7 +20,7 @@ function question() {
 }
 
 function amountOf({ change, after, before_rate, after_rate }) {
-  return change === "new" ? plural(after, "event") : `${number(before_rate)} → ${number(after_rate)} a minute`;
+  return change === "new" ? [plural(after, "event")] : [`${number(before_rate)} → ${number(after_rate)} `, muted("a minute", "span")];
 }
 
 function updateRow(cells, change, { timeline, changes }) {
@@ -34,9 +34,9 @@ function updateRow(cells, change, { timeline, changes }) {
   const remark = [change.where, end - onset >= MINUTE && `until ${clock(end, { exact: false, near: onset })}`].filter(Boolean).join(" · ");
   fillText(cells.text, change.template, () => [templateLink(change)], remark);
   fillSparkline(cells.trend, change.activity, timeline, toneOfChange(change));
-  fill(cells.amount, amountOf(change));
+  fill(cells.amount, [change.after, change.before_rate, change.after_rate], () => amountOf(change));
   const isFirst = rank === 1 && changes.length > 1;
-  fill(cells.rank, [rank, isFirst], () => [isFirst ? mark("first-rank", "look here first") : muted(`#${rank}`, "span")]);
+  fill(cells.rank, [rank, isFirst], () => [isFirst ? mark("first-rank", "look first") : muted(`#${rank}`, "span")]);
 }
 
 function whyEmpty({ judging, problem }) {

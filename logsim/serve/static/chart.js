@@ -106,7 +106,11 @@ export class Chart {
       Object.assign(ctx, { fillStyle: colour(tone), globalAlpha: alpha }).fillRect(left, top, right - left, bottom - top);
     };
     ctx.save();
-    for (const [from, to] of this.#unknownTimes()) paint("muted", 0.13, x(from), x(to));
+    for (const [left, right] of this.#unknownTimes().map((times) => times.map(x))) {
+      paint("muted", 0.13, left, right);
+      Object.assign(ctx, { globalAlpha: 1, textAlign: "center", textBaseline: "middle" });
+      if (right - left > 70 * unit) ctx.fillText("not known", (left + right) / 2, bottom - bbox.height / 2);
+    }
     if (timeline.end < edge && endsLower) paint("paper", 0.45, x(edge - timeline.step), x(edge));
     if (surge) {
       // Its true rate, which the bar of an unfinished minute falls short of.

@@ -78,7 +78,7 @@ function showUnknown({ error, candidates = [] }) {
     candidates.length
       ? [element("ul", "", ...candidates.map((candidate) => relative(candidate.id.slice(0, 6), candidate)))]
       : [
-          element("p", "", "Check the id, or ", link({ ...WHOLE_HISTORY, id: "" }, "search the whole history"), " for some words of its text. From a terminal:"),
+          element("p", "", link({ ...WHOLE_HISTORY, id: "" }, "Search the whole history"), " here, or list the templates in a terminal:"),
           ...command("templates"),
         ],
   );

@@ -2,6 +2,7 @@
 
 import { ago, bytes, moment, number } from "./format.js";
 import { button, byId, element, fill, link, muted, serviceName } from "./parts.js";
+import { coversAll } from "./range.js";
 
 const MOST_UNFOLDED = 5; // services; more would push the examples out of sight
 const list = byId("facts");
@@ -34,7 +35,7 @@ export function showFacts(template) {
   const when = (time) => [moment(time), element("span", "if-live muted", ` (${ago(time, now)})`)];
   const facts = Object.entries({
     Count: [number(count)],
-    Bytes: count > 0 && [bytes(template.bytes), muted(` (${bytes(template.bytes / count)} an event)`, "span")],
+    Bytes: count > 0 && [`${coversAll() ? "" : "about "}${bytes(template.bytes)}`, muted(` (${bytes(template.bytes / count)} an event)`, "span")],
     "First seen": when(template.first_seen),
     "Last seen": when(template.last_seen),
     Services: count > 0 && services(template),

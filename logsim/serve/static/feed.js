@@ -3,12 +3,18 @@
 export class Feed {
   latest = null; // the answer on show
   #parts;
+  #shown = null;
   #answered = null;
   #running = null;
 
   // `question()` says what the part should show now, or is null while it is hidden. `ask(question)` gets the answer.
   constructor({ question, ask, show }) {
     this.#parts = { question, ask, show };
+  }
+
+  // Whether what is on show answers an earlier question.
+  get isOutdated() {
+    return this.#shown !== this.#key();
   }
 
   expire() {
@@ -36,7 +42,7 @@ export class Feed {
     try {
       const answer = asked && (await ask(asked));
       if (key !== this.#key()) return;
-      [this.latest, this.#answered] = [answer, key];
+      [this.latest, this.#shown, this.#answered] = [answer, key, key];
       if (answer) show(answer, asked);
     } catch (error) {
       this.expire();

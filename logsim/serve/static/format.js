@@ -31,7 +31,7 @@ export const ago = (time, now) => (now - time < 3 ? "now" : `${duration(now - ti
 // What a chart's bar stands for.
 export function perStep(step) {
   const [size, unit] = UNITS.find(([size]) => step % size === 0) ?? UNITS.at(-1);
-  return { [MINUTE]: "a minute", [HOUR]: "an hour", [DAY]: "a day" }[step] ?? `in ${step / size} ${unit}`;
+  return { [MINUTE]: "a minute", [HOUR]: "an hour", [DAY]: "a day" }[step] ?? `per ${step / size} ${unit}`;
 }
 
 export function bytes(count) {

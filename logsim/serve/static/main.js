@@ -18,17 +18,24 @@ const REFRESH = 2000;
 const LONGEST_REFRESH = 30_000;
 const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
 const TABS = ["templates", "changes"];
-const feeds = [overview, list, changes, activity, detail];
+const PANELS = { templates: list, changes, activity, detail }; // by the id of their element
+const feeds = [overview, ...Object.values(PANELS)];
 let timer;
 
 const isPaused = () => document.body.classList.contains("paused");
 
+// Rows of the former filter must not pass for those of the new one while a slow answer is on its way.
+function markOutdated() {
+  for (const [id, feed] of Object.entries(PANELS)) byId(id).ariaBusy = feed.isOutdated;
+}
+
 // Returns whether every part has its answer.
 async function update() {
   let failure;
+  markOutdated();
   try {
     if (!overview.latest) await overview.update(); // the time range depends on it
-    const results = await Promise.allSettled(feeds.map((feed) => feed.update()));
+    const results = await Promise.allSettled(feeds.map((feed) => feed.update().finally(markOutdated)));
     failure = results.find(({ reason }) => reason)?.reason;
   } catch (error) {
     failure = error;

@@ -51,7 +51,7 @@ def test_links_to_superseded_near_and_unknown_templates(page, shop):
 
     page.goto(f"{shop.url}/#id=0000000000")
     expect(page.locator("#detail-text")).to_contain_text("No template has the id")
-    page.get_by_role("link", name="search the whole history").click()
+    page.get_by_role("link", name="Search the whole history").click()
     expect(page.locator("#detail")).to_be_hidden()
     expect(page.get_by_label("Time range")).to_have_value("all")
 

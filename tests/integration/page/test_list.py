@@ -75,6 +75,14 @@ def test_sorting_by_service_follows_the_names_shown(site, visit):
     expect(page.locator("td.service")).to_have_text(["Zoo +1", long_name, "Mail", "api"])
 
 
+def test_sorting_by_bytes_finds_what_costs_most(site, visit):
+    site.count(["Cart saved"] * 100 + [f"Dumped the session {'and more ' * 109}"] * 20)
+    page = visit(f"{site.url}/#since=all")
+    expect(page.locator("td.bytes")).to_have_text(["1 kB", "20 kB"])
+    page.get_by_role("button", name="Bytes").click()
+    expect(page.locator("td.bytes")).to_have_text(["20 kB", "1 kB"])
+
+
 def test_everything_follows_the_filters(page, shop):
     page.get_by_role("combobox", name="Service").select_option("till")
     expect(texts(page)).to_have_count(2)
@@ -99,6 +107,16 @@ def test_everything_follows_the_filters(page, shop):
     page.get_by_role("link", name="Start afresh").click()
     expect(rows(page)).to_have_count(9)
     expect(page.get_by_role("status")).to_be_empty()
+
+
+def test_rows_of_the_former_filter_are_dimmed_until_the_answer_comes(page):
+    held = []
+    page.route("**/api/templates?*till*", lambda route: held.append(route))
+    page.get_by_role("combobox", name="Service").select_option("till")
+    expect(page.locator("#templates table")).to_have_css("opacity", "0.45")
+    held.pop().continue_()
+    expect(texts(page)).to_have_count(2)
+    expect(page.locator("#templates table")).to_have_css("opacity", "1")
 
 
 def test_labels_filter_and_stay_in_the_address(site, visit):

@@ -77,7 +77,7 @@ def test_changes_are_in_order_of_onset_and_a_drag_picks_the_window(site, now, vi
     expect(texts(page)).to_have_text([PANIC, REFUSED, REFUSED, SLOW])
     expect(rows(page).locator(".service")).to_have_text(["db", "till", "api", "shop"])
     expect(rows(page).locator(".kind")).to_have_text(["new", "new", "new", "up"])
-    expect(rows(page).first).to_contain_text("look here first")
+    expect(rows(page).first).to_contain_text("look first")
     assert seconds_from(rows(page).first.inner_text(), now - 40 * MINUTE) < 1
 
     page.mouse.move(*point_at(page, 20))
