@@ -24,6 +24,7 @@ log = logging.getLogger("logsim")
 
 SCOPES = ("cluster", "environment", "namespace")  # an error that staging knows is still new to production
 TRANSIENT = ("host", "pod", "version")  # a rollout changes these, and that makes no error new
+QUIET_LEVELS = ("debug", "info")  # never a problem
 WARM_UP = 15 * MINUTE  # of history, before which a service's usual errors are still turning up one by one
 MOST_NEW, MOST_NEW_IN_A_SERVICE = 500, 20
 INTERVAL = 10  # seconds between two looks, at least
@@ -52,19 +53,17 @@ class Lookout:
         self._folder, self._snapshot = folder, snapshot
 
     def look(self, now: float) -> None:
-        """Reads the state only while a problem is recent, and the detector runs only for the scopes of those."""
+        """The detector runs only for the scopes in which a problem is recent."""
         snapshot, since = self._snapshot(), now - USUAL_WINDOW
         texts = {template.id: template.text for template in snapshot.first_seen}
-        first_seen: dict[Series, float] = {}
-        for key, at in snapshot.series_first_seen.items():
-            if severity(key[2], texts[key[0]]) >= WARNING:
-                problem = _in_scope(Series(*key))
-                first_seen[problem] = min(at, first_seen.get(problem, at))
-        scopes = sorted({problem.labels for problem, at in first_seen.items() if at >= since})
+        first_seen = _problems((Series(*key), texts[key[0]], at) for key, at in snapshot.series_first_seen.items())
         new: list[NewProblem] = []
-        if scopes and snapshot.baseline is not None:  # the first backlog may yet show that a problem is old
+        if snapshot.baseline is not None:  # the first backlog may yet show that a problem is old
             with querying(self._folder) as connection:
                 history = StoredHistory(connection)
+                # Not from the snapshot, which lacks the series that the budget has no room for.
+                recent = _problems(history.with_recent_series(since, QUIET_LEVELS))
+                scopes = sorted({problem.labels for problem, at in recent.items() if at >= since})
                 new = _bounded(found for scope in scopes for found in _new_in(history, scope, since))
         self.findings = Findings(new, first_seen)
 
@@ -88,6 +87,16 @@ class Lookout:
             except Exception as error:  # counting goes on, and the next look may succeed
                 log.error("cannot look for new problems, so their alerts may be late (%s)", type(error).__name__)
             spent = time.thread_time() - began
+
+
+def _problems(series: Iterable[tuple[Series, str, float]]) -> dict[Series, float]:
+    """Takes series with their texts and first times. Gives the first time of each problem in each scope."""
+    first_seen: dict[Series, float] = {}
+    for one, text, at in series:
+        if severity(one.level, text) >= WARNING:
+            problem = _in_scope(one)
+            first_seen[problem] = min(at, first_seen.get(problem, at))
+    return first_seen
 
 
 def _in_scope(series: Series) -> Series:

@@ -77,6 +77,22 @@ class StoredHistory:
             found.setdefault(key, Details(key, text, name, [])).seen.append(seen)
         return list(found.values())
 
+    def with_recent_series(self, since: float, but_levels: Collection[str]) -> list[tuple[Series, str, float]]:
+        """Each series of the templates that have gained one since then, with its text and its first time."""
+        at_level = "level NOT IN (SELECT value FROM json_each(:levels))"
+        rows = fetch_rows(
+            self._connection,
+            "id, service, level, labels, text, counts.first_seen",
+            f"""counts JOIN templates ON id = template_id WHERE {at_level}
+                AND template_id IN (SELECT template_id FROM counts WHERE first_seen >= :since AND {at_level})""",
+            since=since,
+            levels=list(but_levels),
+        )
+        return [
+            (Series(key, service, level, label_pairs(labels)), text, at)
+            for key, service, level, labels, text, at in rows
+        ]
+
     def is_waiting(self) -> bool:
         """Whether there are events past the coverage."""
         bounds = read_bounds(self._connection)

@@ -14,8 +14,8 @@ ZERO = 1_772_625_600
 
 
 class Daemon:
-    def __init__(self, connection, folder):
-        self.books = Books(connection, ZERO, input__labels=["environment", "pod", "team"])
+    def __init__(self, connection, folder, **settings):
+        self.books = Books(connection, ZERO, input__labels=["environment", "pod", "team"], **settings)
         self.books.ledger.set_baseline(ZERO)
         self._lookout = Lookout(folder, lambda: self.books.ledger.snapshot)
         self._folder, self._events = folder, []
@@ -113,3 +113,14 @@ def test_a_flood_of_new_errors_is_cut_and_hides_no_other_service(daemon):
         daemon.log(burst(1), "lost", "fatal", team=f"t{team}")
     daemon.log(burst(1), "slow reply", "warn", "mail")
     assert [service for _, service, _ in daemon.new_at(3)] == ["shop"] * MOST_NEW_IN_A_SERVICE + ["mail"]
+
+
+def test_a_problem_is_new_though_the_budget_has_no_series_for_it(tmp_path):
+    with writing(tmp_path) as connection:
+        daemon = Daemon(connection, tmp_path, metrics__series_budget=3)
+        for minutes in (range(-180, 0), range(3)):
+            assert daemon.new_at(minutes.start) == []
+            for text in ("served", "cache hit now", "session was opened"):
+                daemon.log([minute + n / 10 for minute in minutes for n in range(10)], text)
+        daemon.log([1, 2], "no space left on device", "")
+        assert daemon.new_at(3) == [("no space left on device", "shop", "unknown")]
