@@ -22,6 +22,7 @@ DILUTED_FACTOR = 1.2  # a short episode shows as less in a coarse bin
 STRETCHES = 60  # about how many independent stretches of a window are tried for each line
 TEMPLATES_AT_ONCE = 300
 THIN_LINES, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
+THIN_RATE = 0.2  # unless its rate is at least this share of the whole time's
 OVER_AFTER = 5  # of a new line's usual gaps, with no event
 
 
@@ -43,10 +44,12 @@ def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
     ]
 
 
-def _is_too_thin(counts: Mapping[Line, list[int]], split: int) -> bool:
+def _is_too_thin(counts: Mapping[Line, list[int]], split: int, seconds: Sequence[float]) -> bool:
     """Whether only a few stray events come before the window, as from a late shipper. All lines would look new."""
     before = [events for row in counts.values() if (events := sum(row[:split]))]
-    return len(before) < THIN_LINES * len(counts) and sum(before) < THIN_EVENTS * sum(map(sum, counts.values()))
+    # A week's window may have only an hour before it, which is short but not thin.
+    least = min(THIN_EVENTS, THIN_RATE * sum(seconds[:split]) / sum(seconds))
+    return len(before) < THIN_LINES * len(counts) and sum(before) < least * sum(map(sum, counts.values()))
 
 
 class _Search:
@@ -64,7 +67,7 @@ class _Search:
             raise NothingToCompare("there are no events in that time" + " with those labels" * bool(labels))
         if not any(seconds[:split]):
             raise NothingToCompare("there are no events in the eight days before that time")
-        if _is_too_thin(counts, split):
+        if _is_too_thin(counts, split, window.seconds_in(edges)):
             raise NothingToCompare("too few events come before that time to compare it with")
         self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
         self._timeline = Timeline(window, seconds)

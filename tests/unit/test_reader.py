@@ -320,3 +320,15 @@ def test_a_past_range_has_its_own_changes_and_marks(week):
     assert sum(change["activity"]) == 9
     assert (texts(then, new=True), texts(week(), new=True)) == ([LEDGER], [])
     assert changes(week(range=Range(since=0, until=6000)), True, 10)["problem"] == "there are no events in that time"
+
+
+def test_the_whole_history_keeps_the_last_hours_incident(tmp_path):
+    with state_in(tmp_path) as state:
+        for ago in range(7 * 48, 0, -1):
+            rare = [f"INFO {name} {name}ed {name}ing" for name in NAMES] * (ago == 200)
+            state.count(["INFO Order 7 placed"] * 20 + rare, NOW - 1800 * ago)
+        state.count(["INFO Order 7 placed"] * 20 + [f"ERROR {LEDGER}"] * 9, NOW)
+    with opened(tmp_path, NOW) as reader:
+        whole = reader(range=Range(is_whole=True))
+        assert LEDGER in texts(whole, new=True)
+        assert changes(whole, False, 1)["changes"][0]["template"] == LEDGER
