@@ -1,6 +1,7 @@
 # Every setting, at its default. `logsim check-config --config FILE` shows what a file comes to.
 # Flags beat LOGSIM_* variables, which beat this file. In a value, ${NAME} and ${NAME:-default} expand.
 # Durations are written as 90s, 15m, 12h or 30d. Patterns are RE2.
+# `run` reloads input.drop and mining's masks, secrets and pinned when the file changes. The rest needs a restart.
 
 kafka:
   brokers: localhost:9092
@@ -34,7 +35,14 @@ mining:
   idle_time: 30d         # a template not seen for this long leaves
   masks: {}              # your own slots: {ORDER: 'ord-[a-z]+'} gives <ORDER>
   secrets: []            # your own secrets; a pattern's first group, if it has one, is what gets masked
-  pinned: {}             # your own named templates, which always win: {declined: 'card <*> declined: code 51'}
+  pinned: {}             # your own named templates, which always win, for example:
+  #   declined: 'card <*> declined: code 51'
+  #   checkout:
+  #     match: ['order <NUM> took <TIME:took>', '订单<NUM>耗时<TIME:took>']   # a named slot becomes a metric
+  #     fields: {region: <*>}                                               # and so does a field
+  #     owner: payments
+  #     runbook: https://wiki.example/checkout
+  #     mute: false
 
 output:
   topic:                 # an existing topic, to which each record goes on with its template's id
@@ -52,6 +60,7 @@ metrics:
   hold_new: 30s          # a new series shows 0 for this long; keep it at two scrape intervals or more
   keep_superseded: 15m   # how long a widened template's old series stays
   keep_idle: 1d          # how long a silent series stays
+  max_pinned_values: 100 # for each named <*> or field of a pin; further values count as `other`
 
 http:
   listen: 127.0.0.1:9464

@@ -4,7 +4,17 @@ from logsim.events.settings import InputSettings
 from logsim.library import Match, Miner
 from logsim.mining._fingerprints import FingerprintIndex, hamming
 from logsim.mining._shape import Template
-from logsim.mining.settings import MiningSettings
+from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.mining.similarity import simhash
 
-__all__ = ["FingerprintIndex", "InputSettings", "Match", "Miner", "MiningSettings", "Template", "hamming", "simhash"]
+__all__ = [
+    "FingerprintIndex",
+    "InputSettings",
+    "Match",
+    "Miner",
+    "MiningSettings",
+    "PinSettings",
+    "Template",
+    "hamming",
+    "simhash",
+]

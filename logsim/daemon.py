@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from logsim.clock import ClockSteps
+from logsim.config.reloading import Reloader
 from logsim.config.schema import Config
 from logsim.kafka.checkpointer import Checkpointer
 from logsim.kafka.clients import Clients
@@ -24,7 +25,7 @@ from logsim.query.replica import Health
 from logsim.query.search import Settings
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
-from logsim.serve.lookout import Lookout
+from logsim.serve.lookout import Findings, Lookout
 from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
@@ -38,9 +39,11 @@ TASK_INTERVAL = 0.01  # seconds; a batch can take as little time as looking for 
 
 
 class Daemon:
-    def __init__(self, config: Config, store: Store, stop: threading.Event) -> None:
+    def __init__(self, reloader: Reloader, store: Store, stop: threading.Event) -> None:
         self.url = ""
-        self._config, self._stop = config, stop
+        self._config = config = reloader.config
+        self._reloader, self._stop = reloader, stop
+        self.examples = ExampleReader(config.kafka, config.input, config.mining)
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
@@ -64,7 +67,8 @@ class Daemon:
         budget, capacity = self._config.metrics.series_budget, self._config.mining.capacity
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
         delay = self._output.delay if self._output else None
-        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, self.lookout.findings, delay)
+        findings, reload = self.lookout.findings, self._reloader.status
+        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, findings, reload, delay)
 
     def settings(self) -> Settings:
         return self._config.input, self._config.mining
@@ -116,6 +120,8 @@ class Daemon:
         if step := self._clock.take():
             log.warning("the clock has been set %s by %.0f s", "forward" if step > 0 else "back", abs(step))
             self._ledger.follow_clock(step)
+        if config := self._reloader.poll(time.monotonic()):
+            self._use_rules(config)
         if self._sharing:
             self._sharing.receive(time.time())
         self._last_turn = time.monotonic()
@@ -123,6 +129,17 @@ class Daemon:
             self._sweep()
         self._checkpointer.turn()
         self._publish()
+
+    def _use_rules(self, config: Config) -> None:
+        has_new_secrets = not set(config.mining.secrets) <= set(self._config.mining.secrets)
+        self._config = config
+        self.examples.use(config.input, config.mining)
+        self._pipeline.use(config.input, config.mining, time.time())
+        self._ledger.follow_rules(time.time())
+        if has_new_secrets:
+            self.lookout.findings = Findings()  # they hold templates' texts
+            if self._sharing:
+                self._sharing.read_again()
 
     def _publish(self) -> None:
         if (changed := self._ledger.take_changes()) and self._sharing:
@@ -137,16 +154,16 @@ class Daemon:
 
 
 @contextmanager
-def started(config: Config, stop: threading.Event) -> Iterator[Daemon]:
+def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
     """A daemon with its state restored and its server up, ready to `run`."""
+    config = reloader.config
     folder = config.state.folder(config.kafka.group)
     with writing(folder) as connection:
-        daemon = Daemon(config, Store(connection, config.state), stop)
+        daemon = Daemon(reloader, Store(connection, config.state), stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
-        examples = ExampleReader(config.kafka, config.input, config.mining)
         peers = Peers(config.http.peers, config.http.token)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health)
-        add_page(app, config.http, replicas, examples.read, Redactor().redact(config.kafka.brokers))
+        add_page(app, config.http, replicas, daemon.examples.read, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.lookout.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)

@@ -1,6 +1,5 @@
 """The stages that the daemon and `mine` share: decode, mine, count."""
 
-from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -12,6 +11,7 @@ from logsim.events.decoder import Decoder
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import Template
 from logsim.mining.miner import MessageMiner
+from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import MORE
 
@@ -25,14 +25,22 @@ class Pipeline:
         labels = self.decoder.labels
         self.miner.service_of = lambda label: labels.names(label)[0]
         self.tally = Tally()
-        self._rules = (input_settings, mining_settings.masks, mining_settings.secrets, mining_settings.pinned)
+        self._settings = input_settings, mining_settings
 
-    @cached_property
+    def use(self, input_settings: InputSettings, mining_settings: MiningSettings, now: float) -> None:
+        """Takes new drop patterns, masks, secrets and pins. The other settings must be the same."""
+        self.miner.use(Rules(mining_settings), now)
+        self.decoder.use(input_settings, self.miner.rules.redactor.redact)
+        self._settings = input_settings, mining_settings
+
+    @property
     def rules_digest(self) -> str:
         """Changes with whatever could give a known message another template: the release, or the user's rules."""
         from importlib.metadata import version  # slow to import, and only the daemon asks
 
-        return xxh3_64_hexdigest(msgspec.json.encode([version("logsim"), *self._rules]))
+        input_settings, mining = self._settings
+        rules = [version("logsim"), input_settings, mining.masks, mining.secrets, mining.pinned]
+        return xxh3_64_hexdigest(msgspec.json.encode(rules))
 
     def count(self, batch: EventBatch, now: float, records: list[Any] | None = None) -> list[Template]:
         """Learns from a batch and counts it. Returns the template that each event got on arrival."""

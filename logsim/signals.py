@@ -1,7 +1,8 @@
-"""How a long-running command is stopped."""
+"""How a long-running command is stopped, and told to reload."""
 
 import signal
 import threading
+from collections.abc import Callable
 
 
 def stop_on_signals() -> threading.Event:
@@ -11,3 +12,7 @@ def stop_on_signals() -> threading.Event:
         # From another thread, since the interrupted one may hold the event's lock.
         signal.signal(number, lambda *_: threading.Thread(target=stop.set).start())
     return stop
+
+
+def call_on_hangup(action: Callable[[], None]) -> None:
+    signal.signal(signal.SIGHUP, lambda *_: action())

@@ -50,13 +50,16 @@ def first_seen(matchers: str = 'job="$job"') -> str:
     )
 
 
+_UNLESS_MUTED = 'unless on (template_id) logsim_template_muted{job="$job"}'
+
 NEW = (
     f"({count(KEY)})\nand on (template_id) {first_seen()} > (time() - $__range_s)\n"
-    '> scalar(min(last_over_time(logsim_baseline_timestamp_seconds{job="$job"}[$__range])))'
+    '> scalar(min(last_over_time(logsim_baseline_timestamp_seconds{job="$job"}[$__range])))\n'
+    f"{_UNLESS_MUTED}"
 )
 
 RECENT = f"sum by ({KEY}) (increase({EVENTS}[$window]))"
 _EARLIER = f"({RECENT})[$baseline:$window] offset $window"
 # The median, which neither a catch-up nor the start of the surge itself can move.
 USUAL = f"quantile_over_time(0.5, {_EARLIER})"
-SURGE = f"({RECENT} >= 20) / clamp_min({USUAL}, 1) >= 5\nand count_over_time({_EARLIER}) >= 3"
+SURGE = f"({RECENT} >= 20) / clamp_min({USUAL}, 1) >= 5\nand count_over_time({_EARLIER}) >= 3\n{_UNLESS_MUTED}"

@@ -4,6 +4,7 @@ from grafana_foundation_sdk.builders import common, dashboard, table, timeseries
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as models
 
+from deploy.grafana import values as pinned_values
 from deploy.grafana.parts import Properties, board, graph, label_filter, line, listing, number, rows, step, values
 from deploy.grafana.queries import (
     BYTES,
@@ -37,7 +38,7 @@ LEVEL_COLOURS = {
 
 # Only an id is ever added to this address, never log text.
 _KEPT = "&".join(
-    f"${{{name}:queryparam}}" for name in ("datasource", "job", *FILTERED, "matchers", "window", "baseline")
+    f"${{{name}:queryparam}}" for name in ("datasource", "job", *FILTERED, "matchers", "window", "baseline", "pin")
 )
 _NARROW_TO = f"/d/{UID}?${{__url_time_range}}&{_KEPT}&var-template="
 
@@ -245,7 +246,11 @@ def build() -> dashboard.Dashboard:
         .with_variable(dashboard.TextBoxVariable("template").label("Template id").default_value(""))
         .with_variable(_window("window", "Surge window", ["1m", "5m", "15m"], "5m"))
         .with_variable(_window("baseline", "Surge baseline", ["1h", "6h", "1d"], "1h"))
+        .with_variable(label_filter("name", "Pin", 'logsim_template_name_info{job="$job"}').name("pin"))
     )
     for panel in panels:
+        result.with_panel(panel)
+    result.with_row(dashboard.Row("Values from pins"))
+    for panel in pinned_values.panels():
         result.with_panel(panel)
     return result

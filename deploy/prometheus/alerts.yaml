@@ -22,14 +22,18 @@ groups:
 
       # The sum over replicas. A rollout changes pod, host and version, so rates are compared without them.
       # Where input.labels is not set, any further label is the scrape target's own.
+      # A muted template is left out here, and so of every alert on rates and shares.
       - record: job_template:logsim_events:rate2m
         expr: |
-          sum without (instance, pod, host, version) (
-            rate(logsim_template_events_total[2m]) and on (job) last_over_time(logsim_label_info[2m])
+          (
+            sum without (instance, pod, host, version) (
+              rate(logsim_template_events_total[2m]) and on (job) last_over_time(logsim_label_info[2m])
+            )
+            or sum by (job, template_id, service, level) (
+              rate(logsim_template_events_total[2m]) unless on (job) last_over_time(logsim_label_info[2m])
+            )
           )
-          or sum by (job, template_id, service, level) (
-            rate(logsim_template_events_total[2m]) unless on (job) last_over_time(logsim_label_info[2m])
-          )
+          unless on (job, template_id) last_over_time(logsim_template_muted[10m])
 
       # What a replica calls new, unless another knew it. last_over_time carries an alert through a restart.
       - record: instance_template:logsim_new_problems:rate
@@ -38,13 +42,14 @@ groups:
           unless on (job, template_id, service, level, cluster, environment, namespace)
             time() - last_over_time(logsim_problem_first_seen_timestamp_seconds[1h]) > 3600
           unless on (job, template_id) last_over_time(logsim_template_superseded[1h])
+          unless on (job, template_id) last_over_time(logsim_template_muted[10m])
 
       - record: job_template:logsim_new_problems:rate
         expr: |
           sum without (instance) (
             instance_template:logsim_new_problems:rate and on (job) last_over_time(logsim_label_info[10m])
           )
-          or sum by (job, template_id, service, level, template) (
+          or sum by (job, template_id, service, level, template, owner, runbook) (
             instance_template:logsim_new_problems:rate unless on (job) last_over_time(logsim_label_info[10m])
           )
 
@@ -97,7 +102,7 @@ groups:
             and count_over_time(job_template:logsim_events:calm_rate2m[1h] offset 5m) >= 20
             and on (job) job:logsim_settled
           )
-          * on (job, template_id) group_left (template)
+          * on (job, template_id) group_left (template, owner, runbook)
             topk by (job, template_id) (1, last_over_time(logsim_template_info[10m]))
         for: 3m # longer than the rate window, which a heap too quick to show as lag cannot fill
         labels:
@@ -112,7 +117,8 @@ groups:
       - record: job_template:logsim_events:calm_rate2m
         expr: |
           job_template:logsim_events:rate2m and on (job) job:logsim_settled
-          unless ignoring (alertname, alertstate, severity, template) ALERTS{alertname="LogsimTemplateSurge"}
+          unless ignoring (alertname, alertstate, severity, template, owner, runbook)
+            ALERTS{alertname="LogsimTemplateSurge"}
 
       - record: job_service:logsim_errors:rate2m
         expr: |
@@ -158,7 +164,7 @@ groups:
             # It may have lost its series on the replica that reads it, and kept an idle one on another.
             unless ignoring (template_id) job_template:logsim_events:calm_rate2m{template_id="other"} > 0
           )
-          * on (job, template_id) group_left (template)
+          * on (job, template_id) group_left (template, owner, runbook)
             topk by (job, template_id) (1, last_over_time(logsim_template_info[10m]))
         for: 10m
         labels:
@@ -216,6 +222,15 @@ groups:
         annotations:
           summary: logsim is reading nothing
           description: No record has come for 20 minutes.
+
+      - alert: LogsimConfigFaulty
+        expr: logsim_config_last_reload_successful == 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "logsim cannot load its configuration on {{ $labels.instance }}"
+          description: It keeps the rules that it had, and would not start again. Its log names the fault.
 
       - alert: LogsimSeriesBudgetExhausted
         expr: |

@@ -80,7 +80,7 @@ class _Search:
         claims = [claim for line in comparison.counts for claim in self._plausible_claims(line)]
         details = self._source.details({line.template_id for line in (*unseen, *(claim.line for claim in claims))})
         self._texts = {found.id: found.text for found in details}
-        self._seen = self._selected(seen_by_line(details))
+        self._seen = self._selected(seen_by_line(found for found in details if not found.muted))
         self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
         new = {line for line in unseen if line in self._seen and self._is_new(line)}
         changes = [change for line in new if (change := self._new(line))]

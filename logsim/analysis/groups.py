@@ -87,7 +87,7 @@ class _Pair:
         self._least = least_surprise(len(counts))
         details = after.source.details({line.template_id for line in self._new})
         lost = before.source.details({line.template_id for line in self._old} - {found.id for found in details})
-        self._texts = {found.id: found.text for found in (*details, *lost)}
+        self._texts = {found.id: found.text for found in (*details, *lost) if not found.muted}
         series = {row.series for row in after.rows}
         self._seen = {line: [s for s in seen if s.series in series] for line, seen in seen_by_line(details).items()}
 

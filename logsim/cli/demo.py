@@ -20,6 +20,7 @@ from logsim.cli.log import start_logging
 from logsim.cli.output import rich_table
 from logsim.cli.stored import note
 from logsim.config.load import load_config
+from logsim.config.reloading import Reloader
 from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
@@ -90,7 +91,7 @@ def demo(seconds: float | None, listen: str) -> None:
         start_logging(config)
         click.echo(f"Writing {LENGTH // 60} minutes of made-up logs to an embedded broker…")
         produce_past(broker.address, TOPIC, time.time())
-        with started(config, stop) as daemon, ThreadPoolExecutor() as threads:
+        with started(Reloader(None, lambda: config), stop) as daemon, ThreadPoolExecutor() as threads:
             jobs: list[Future[Any]] = [threads.submit(daemon.run), threads.submit(feed, broker.address, TOPIC, stop)]
             for job in jobs:
                 job.add_done_callback(lambda _: stop.set())

@@ -181,7 +181,8 @@ class HistoryMining(FileMining[SeriesEvents]):
         for template, summaries in kept.items():
             for label, one in summaries.items():
                 series[Series(template.current.id, *self._labels.names(label), self._pairs(label))].absorb(one)
-        return MemoryHistory(series, {t.current.id: (t.current.text, t.current.name) for t in kept})
+        muted = {pin.id for pin in self.pipeline.miner.rules.pins.by_id.values() if pin.mute}
+        return MemoryHistory(series, {t.current.id: (t.current.text, t.current.name) for t in kept}, muted)
 
     def _add(self, summary: SeriesEvents, count: Count) -> None:
         summary.add(count.events, count.first, count.last, self._source(count.source))

@@ -8,15 +8,18 @@ import click
 from logsim.cli.log import start_logging
 from logsim.cli.options import daemon_options
 from logsim.config.load import load_config
+from logsim.config.reloading import Reloader
 from logsim.daemon import started
 from logsim.errors import LogsimError
-from logsim.signals import stop_on_signals
+from logsim.signals import call_on_hangup, stop_on_signals
 
 
 @click.command()
 @daemon_options
 def run(config_path: Path | None, **flags: object) -> None:
     """Read logs from Kafka and serve their templates' counts to Prometheus.
+
+    The rules in the configuration are reloaded when the file changes, and on SIGHUP.
 
     \b
     Examples:
@@ -25,10 +28,12 @@ def run(config_path: Path | None, **flags: object) -> None:
       logsim run --config /etc/logsim/logsim.yaml
     """
     stop = stop_on_signals()
-    config = load_config(config_path, flags)
+    reloader = Reloader(config_path, lambda: load_config(config_path, flags))
+    call_on_hangup(reloader.request)
+    config = reloader.config
     if not config.kafka.topics:
         raise LogsimError("there is no topic to read; give --topic, LOGSIM_TOPIC or kafka.topics")
     start_logging(config)
-    with started(config, stop) as daemon:
+    with started(reloader, stop) as daemon:
         daemon.run()
     logging.getLogger("logsim").info("stopped after %d events in all", daemon.read().snapshot.counters["events", ""])

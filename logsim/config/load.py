@@ -12,7 +12,10 @@ import msgspec
 from logsim.config.schema import Config
 from logsim.config.yaml_file import read_sections
 from logsim.errors import LogsimError
+from logsim.mining.settings import PinSettings
 from logsim.section import Duration, Positive
+
+DEEPEST = 4  # lists and mappings in a value, as in a pin's list of fields
 
 _VARIABLE = re.compile(r"\$\$(?=\{)|\$\{(\w+)(?::-([^}]*))?\}")
 _SHORT_VARIABLES = {
@@ -29,6 +32,7 @@ _KEY_TYPES = {
     for section in msgspec.structs.fields(Config)
     for key in msgspec.structs.fields(section.type)
 }
+_PIN_KEY_TYPES = {key.name: key.type for key in msgspec.structs.fields(PinSettings)}
 _BOOLEAN_WORDS = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -41,14 +45,16 @@ def _expanded(value: Any, environ: Mapping[str, str], path: str) -> Any:
             )
         return (environ.get(name) or default or "") if name else "$"
 
-    def text(item: Any) -> Any:
+    def expanded(item: Any, depth: int) -> Any:
+        if depth > DEEPEST:
+            raise LogsimError(f"{path}: is nested too deeply")
+        if isinstance(item, dict):
+            return {key: expanded(inner, depth + 1) for key, inner in item.items()}
+        if isinstance(item, list):
+            return [expanded(inner, depth + 1) for inner in item]
         return _VARIABLE.sub(replacement, item) if isinstance(item, str) else item
 
-    if isinstance(value, dict):
-        return {key: text(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [text(item) for item in value]
-    return (text(value) or None) if value else value  # what expands to nothing is as good as left out
+    return (expanded(value, 0) or None) if value else value  # what expands to nothing is as good as left out
 
 
 def _unknown(path: str) -> LogsimError:
@@ -92,8 +98,25 @@ def _topics(entries: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, names)))
 
 
-def _converted(dotted: str, value: Any) -> Any:
-    wanted = _KEY_TYPES[dotted]
+def _pin(dotted: str, value: Any) -> str | PinSettings:
+    """A pattern, a list of them, or a mapping."""
+    if isinstance(value, str):
+        return value
+    keys = {}
+    for key, given in (value if isinstance(value, dict) else {"match": value}).items():
+        if key not in _PIN_KEY_TYPES:
+            raise LogsimError(f"{dotted}.{key}: unknown key; a pin takes {', '.join(_PIN_KEY_TYPES)}")
+        if given is not None:
+            given = [given] if key == "fields" and isinstance(given, str) else given
+            keys[key] = _converted(f"{dotted}.{key}", given, _PIN_KEY_TYPES[key])
+    return PinSettings(**keys)
+
+
+def _converted(dotted: str, value: Any, wanted: Any) -> Any:
+    if dotted == "mining.pinned" and isinstance(value, dict):
+        value = {
+            name: pin if isinstance(pin, PinSettings) else _pin(f"{dotted}.{name}", pin) for name, pin in value.items()
+        }
     if isinstance(value, str) and get_origin(wanted) is tuple:
         value = [value]
     elif isinstance(value, list) and dotted == "kafka.brokers":
@@ -116,6 +139,8 @@ def _complaint(value: Any, wanted: Any) -> str | None:
         return f"{given} is not a whole number above zero"
     if wanted in (bool, bool | None):
         return f"{given} is not true or false"
+    if wanted == _PIN_KEY_TYPES["fields"]:
+        return "must be a list of fields, or hold `field: <SLOT>` pairs"
     if get_origin(wanted) is dict:
         return "must hold `name: value` pairs; quote a value that starts with a bracket, and leave none empty"
     if get_origin(wanted) is tuple:
@@ -131,7 +156,7 @@ def load_config(path: Path | None, flags: Mapping[str, object], environ: Mapping
         for dotted, given in layer.items():
             if given not in (None, ()):
                 section, key = dotted.split(".")
-                value = _converted(dotted, given)
+                value = _converted(dotted, given, _KEY_TYPES[dotted])
                 sections[section][key] = sections[section].get(key, {}) | value if isinstance(value, dict) else value
     built = {}
     for field in msgspec.structs.fields(Config):

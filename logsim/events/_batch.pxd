@@ -10,8 +10,9 @@ cdef struct Event:
     unsigned int length, label
     long long origin
     double time  # NaN for none
-    Text source  # for `Labels.source`
-    unsigned int source_length, size
+    Text source  # for `Labels.source`; after it come the spans of the texts that hold its fields
+    unsigned short source_length, field_text_count
+    unsigned int size
     Digest layout  # if not 0, events with the same one differ only in their messages' digits and hex ids
 
 

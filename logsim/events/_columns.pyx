@@ -5,7 +5,7 @@ from libc.math cimport NAN
 from libc.string cimport memset
 
 from logsim.events._batch cimport LONGEST_MESSAGE, Event
-from logsim.events._context cimport KNOWN_LABELS
+from logsim.events._context cimport KNOWN_LABELS, MOST_FIELD_TEXTS
 from logsim.events._details cimport with_details
 from logsim.events._text cimport str_of
 from logsim.scan._bytes cimport *
@@ -59,7 +59,7 @@ cdef class Columns:
         self.most_allocated = batch.allocated + MOST_GROWTH * size + 8 * LONGEST_MESSAGE
 
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
-        cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1)] source
+        cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1) + MOST_FIELD_TEXTS * 16] source  # and spans, of two pointers each
         cdef unsigned char* stop = source
         cdef int place
         cdef Span given = message
@@ -83,11 +83,15 @@ cdef class Columns:
         for place in range(KNOWN_LABELS if context.has_labels and batch.allocated <= self.most_allocated else 0):
             stop = put_label(stop, context, place)
         cdef Text kept = b""
-        if stop > source:
-            kept = <Text>memcpy(batch.allocate(stop - source), source, stop - source)
+        cdef Py_ssize_t length = stop - source, spans = context.field_text_count * sizeof(Span)
+        if length + spans:
+            memcpy(stop, context.field_texts, spans)
+            kept = <Text>memcpy(batch.allocate(length + spans), source, length + spans)
+            self.most_allocated += spans
         cdef double time = context.moment.time if context.moment.trust else self.default_time
         batch.append()[0] = Event(
-            message.start, message.end - message.start, label, self.origin, time, kept, stop - source, 0, context.layout
+            message.start, message.end - message.start, label, self.origin, time,
+            kept, length, context.field_text_count, 0, context.layout,
         )
         return 0
 

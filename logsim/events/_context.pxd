@@ -7,6 +7,7 @@ cdef enum:
     LABELS = 14
     HOST = 5
     MOST_DETAILS = 10
+    MOST_FIELD_TEXTS = 4
     LONGEST_AHEAD = 600  # seconds by which a sender's clock may be ahead of ours
 
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
@@ -15,14 +16,21 @@ cdef struct Context:  # what the envelopes taken off so far say about the event 
     Digest layout  # of the message, or 0
     int level
     int least_level  # a failed request's, which no inner header lowers
-    int envelopes, detail_count
+    int envelopes, detail_count, field_text_count
     unsigned int has_labels  # a bit for each
     bint level_is_transport, names_service, keeps_service, in_file, is_ahead
     Span[<int>LABELS] labels
     Span[<int>MOST_DETAILS] details  # what other fields add to the message
+    Span[<int>MOST_FIELD_TEXTS] field_texts  # the JSON and logfmt that it came in, the outermost first
+
+
+cdef inline void note_field_text(Context* context, Span text) noexcept:
+    context.field_text_count += context.field_text_count < MOST_FIELD_TEXTS
+    context.field_texts[context.field_text_count - 1] = text
 
 
 cdef void start_context(Context* context, Span service, bint in_file) noexcept
+cdef void share_among_events(Context* context) noexcept
 cdef void enter(Context* context) noexcept
 cdef void note_service(Context* context, Span service) noexcept
 cdef void note_label(Context* context, int place, Span value) noexcept

@@ -9,6 +9,9 @@ from logsim.scan._bytes cimport Text
 from logsim.events.levels import SYSLOG_LEVELS
 from logsim.events.settings import KNOWN_LABELS as KNOWN_LABEL_NAMES, MOST_LABELS
 
+cdef enum:
+    LONGEST_SHARED_TEXT = 8192  # bytes
+
 cdef bytes SEVERITIES = bytes(SYSLOG_LEVELS)
 
 assert (len(KNOWN_LABEL_NAMES), KNOWN_LABEL_NAMES.index("host"), MOST_LABELS) == (KNOWN_LABELS, HOST, LABELS - KNOWN_LABELS)
@@ -21,6 +24,15 @@ cdef inline bint is_dash(Span value) noexcept:
 cdef void start_context(Context* context, Span service, bint in_file) noexcept:
     memset(context, 0, <size_t>&context.labels - <size_t>context)
     context.service, context.in_file = service, in_file
+
+
+cdef void share_among_events(Context* context) noexcept:
+    """Lets go of the long texts, which would be searched for fields once for each of the events inside them."""
+    cdef int place, count = context.field_text_count
+    context.field_text_count = 0
+    for place in range(count):
+        if context.field_texts[place].end - context.field_texts[place].start <= LONGEST_SHARED_TEXT:
+            note_field_text(context, context.field_texts[place])
 
 
 cdef void enter(Context* context) noexcept:

@@ -127,6 +127,8 @@ cdef class Reader:
 
     cdef int read_each(self, list texts, Context* context) except -1:
         cdef Context own
+        if len(texts) > 1:
+            share_among_events(context)
         for text in texts:
             own = context[0]
             self.read_clean(self.batch.keep(text), &own)
@@ -272,6 +274,7 @@ cdef class Reader:
             if stop and value.start < value.end and peek(stop, message.end) <= 32:
                 p = skip_spaces(stop, message.end)
                 if self.pairs.read_logfmt(p, message.end, &found) and found.longest_prose <= 1:
+                    note_field_text(context, Span(p, message.end))
                     forget(&found, ROUTE)  # such a message says what happened, and its routes would only split it
                     add_details(self.batch, context, &found)
                     return first_line(clean_text(self.batch, value), LINE_BREAK)
@@ -291,6 +294,7 @@ cdef class Reader:
     cdef bint read_last_fields(self, Text p, Text end, bint is_usual, Context* context) except -1:
         """One or two objects, or Monolog's `[]` for none, with which the line ends."""
         cdef Found[2] sets
+        cdef Text[2] starts
         cdef int count = 0, place
         while p and p < end and p[0] not in b'\r\n':
             if starts_with(p, end, b"[]"):
@@ -298,6 +302,7 @@ cdef class Reader:
             elif p[0] != b'{' or count == 2:
                 return False
             else:
+                starts[count] = p
                 p, count = self.pairs.read_json(p, end, &sets[count]), count + 1
             while p and peek(p, end) == b' ':
                 p += 1
@@ -305,6 +310,7 @@ cdef class Reader:
             return False
         for place in range(count):
             add_details(self.batch, context, &sets[place])
+            note_field_text(context, Span(starts[place], end))
         return True
 
     cdef bint read_json(self, Span text, Context* context) except -1:
@@ -325,6 +331,7 @@ cdef class Reader:
         if not self.reads_json:
             return False
         self.note_fields(&found, context)
+        note_field_text(context, text)
         cdef Value* message = &found.values[MESSAGE]
         cdef Span inner = found.inner
         cdef bint has_gist = has(&found, MESSAGE) or has_request(&found)
@@ -355,6 +362,8 @@ cdef class Reader:
                 outer, entry = context[0], self.batch.keep(source)
                 self.pairs.read_json(entry.start, entry.end, &found)
                 self.note_fields(&found, &outer)
+                note_field_text(&outer, entry)
+                share_among_events(&outer)
                 outer.envelopes += 1
                 for given in entries:
                     own = outer
@@ -385,6 +394,7 @@ cdef class Reader:
             return False
         if found.pairs + (has_header and has(&found, MESSAGE)) < 2:
             return False
+        note_field_text(context, message)
         if found.longest_prose <= 1 and (has(&found, MESSAGE) or has_request(&found)):
             self.note_fields(&found, context)
             return self.read_fields(&found, context) == 0

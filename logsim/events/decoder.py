@@ -42,9 +42,14 @@ class Decoder:
         self._reads_otlp = settings.format in ("auto", "otlp")
         self._has_explained = False
         self._header = compile_pattern(settings.header_pattern) if settings.header_pattern else None
-        headers = Headers(layout_table(with_containers=settings.format != "plain"), cached)
-        self.reader = Reader(self, settings, headers, self._own_header if self._header else None)
-        self.starts = EventStarts(headers, self.reader.has_message, self._header, settings.event_start)
+        self._headers = Headers(layout_table(with_containers=settings.format != "plain"), cached)
+        self.use(settings, redact)
+
+    def use(self, settings: InputSettings, redact: Callable[[str], str]) -> None:
+        """Takes new secrets, and settings that differ only in `drop`. Labels keep their numbers."""
+        self.labels.use(redact)
+        self.reader = Reader(self, settings, self._headers, self._own_header if self._header else None)
+        self.starts = EventStarts(self._headers, self.reader.has_message, self._header, settings.event_start)
         self.entries = self.starts.entries
 
     def decode_records(

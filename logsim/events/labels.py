@@ -38,6 +38,10 @@ class Labels:
         has_no_room = len(self._sets) >= SETS_PER_SERVICE * self.max_services
         return has_no_room or any(len(taken) >= cap for taken, cap in zip(self._taken, self._caps, strict=True))
 
+    def use(self, redact: Callable[[str], str]) -> None:
+        self._redact = redact
+        self._known.clear()
+
     def keep_only(self, services: Iterable[str], values: Iterable[Sequence[str]] = ()) -> None:
         """Frees the places of all other services, and of all values but those in `values`, each in the order of `keys`.
 

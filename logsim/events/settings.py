@@ -14,7 +14,7 @@ MOST_LABELS = 8
 
 _KEY_NAME = re.compile(r'[^"\\\0-\x1f]{1,200}')  # keys are compared as they are written, so none may need an escape
 _LABEL_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,63}")
-_RESERVED_LABELS = ("template_id", "template", "service", "level", "name", "slot", "value", "le", "job", "instance")
+_RESERVED_LABELS = "template_id template service level name owner runbook slot value le job instance".split()
 
 
 class InputSettings(Section, frozen=True):

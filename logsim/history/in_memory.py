@@ -65,8 +65,13 @@ class SeriesEvents:
 class MemoryHistory:
     """`templates` gives each id's text and name. The series must not change afterwards."""
 
-    def __init__(self, series: Mapping[Series, SeriesEvents], templates: Mapping[str, tuple[str, str | None]]) -> None:
-        self._series, self._templates = series, templates
+    def __init__(
+        self,
+        series: Mapping[Series, SeriesEvents],
+        templates: Mapping[str, tuple[str, str | None]],
+        muted: Collection[str] = (),
+    ) -> None:
+        self._series, self._templates, self._muted = series, templates, muted
 
     def coverage(self) -> Coverage | None:
         return self._coverage
@@ -92,7 +97,7 @@ class MemoryHistory:
         for series, one in self._series.items():
             if series.template_id in wanted:
                 seen[series.template_id].append(Seen(series, one.first, one.last, one.origins))
-        return [Details(key, *self._templates[key], series) for key, series in seen.items()]
+        return [Details(key, *self._templates[key], series, key in self._muted) for key, series in seen.items()]
 
 
 def _without_strays(days: Counter[float]) -> list[float]:

@@ -66,6 +66,7 @@ class Details(msgspec.Struct):
     text: str
     name: str | None
     seen: list[Seen]
+    muted: bool = False  # no change is reported for it
 
 
 class Source(Protocol):
@@ -115,5 +116,7 @@ class Sum:
         merged: dict[str, Details] = {}
         for source in self._sources:
             for found in source.details(template_ids):
-                merged.setdefault(found.id, Details(found.id, found.text, found.name, [])).seen += found.seen
+                known = merged.setdefault(found.id, Details(found.id, found.text, found.name, []))
+                known.seen += found.seen
+                known.muted |= found.muted
         return list(merged.values())

@@ -52,6 +52,9 @@ class Example:
 class ExampleReader:
     def __init__(self, kafka: KafkaSettings, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._clients = Clients(kafka)
+        self.use(input_settings, mining)
+
+    def use(self, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._input, self._mining = input_settings, mining
 
     def read(self, template_text: str, pointers: Sequence[str], timeout: float = TIMEOUT) -> list[Example]:

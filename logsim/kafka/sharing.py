@@ -149,6 +149,11 @@ class Sharing:
             if is_withdrawn:
                 self._send(shared_id, None)
 
+    def read_again(self) -> None:
+        """After a change to the secrets, since a record whose template this replica lacks may show one."""
+        self._consumer.unassign()
+        self._unread, self._in_topic, self._next_try = None, {}, 0
+
     def close(self) -> None:
         self._producer.flush(2)
         with suppress(KafkaException):
@@ -204,6 +209,8 @@ class Sharing:
             self._in_topic.pop(key.decode(errors="replace"), None)
         elif not (shared := parse_shared(key, value)):
             self._counters["skipped", "bad_shared_template"] += 1
+        elif self._miner.rules.leaks.shown_in(shared.text):
+            self._in_topic[key.decode()] = (-math.inf, -math.inf)  # the next sweep withdraws it
         else:
             seen = self._in_topic[key.decode()] = (min(shared.first_seen, now), min(shared.last_seen, now))
             if shared.last_seen >= now - self._idle_time:

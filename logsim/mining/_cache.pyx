@@ -4,10 +4,12 @@ A message is looked up by its layout, which spares masking it; failing that, by 
 """
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport uint64_t
 
 from logsim.events._batch cimport Event, EventBatch
 from logsim.masking._masks cimport Masker
+from logsim.mining._patterns cimport Patterns
 from logsim.mining._shape cimport Template
 from logsim.mining._table cimport Entry, Table
 from logsim.scan._bytes cimport Text
@@ -33,19 +35,22 @@ cdef inline Template seen(Template template, double now):
 
 @cython.final
 cdef class Cache:
-    """`miner.pin_or_message(message, now)` is asked about each message that the user's rules may match, and
-    `miner.template_for(masked text, label, now)` on a miss. The second also returns the text's signature, or None
-    for an answer that must not be kept."""
+    """`miner.template_for(masked text, label, now)` is asked on a miss. It also returns the text's signature, or
+    None for an answer that must not be kept. `with_own_masks` gets each message that `own_rules` passes."""
 
     cdef Masker masker
     cdef Table table
     cdef Prefilter own_rules
+    cdef object with_own_masks
+    cdef Patterns pins
+    cdef public list pinned  # the template for each of their patterns
     cdef Invalidation[MOST_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
     cdef Py_ssize_t invalidation_count
     cdef bint is_on
 
-    def __cinit__(self, Prefilter own_rules not None, bint is_on):
+    def __cinit__(self, Prefilter own_rules not None, with_own_masks, Patterns pins not None, bint is_on):
         self.masker, self.table, self.own_rules, self.is_on = Masker(), Table(), own_rules, is_on
+        self.with_own_masks, self.pins = with_own_masks, pins
 
     def invalidate(self, uint64_t signature, bint takes_words):
         """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
@@ -74,27 +79,46 @@ cdef class Cache:
     cdef inline Template find(self, miner, Text message, Text end, Digest known, long long label, double now):
         cdef bytes changed
         if not self.own_rules.may_match(message, end):
-            return self.look_up(miner, message, end, known, label, now)
-        found = miner.pin_or_message(message[:end - message].decode("utf-8", "replace"), now)
-        if isinstance(found, Template):
-            return found
-        changed = (<str?>found).encode()
-        return self.look_up(miner, changed, <Text>changed + len(changed), UNKNOWN_LAYOUT, label, now)
+            return self.look_up(miner, message, end, known, label, now, True)
+        if self.pins.count:
+            self.masker.layout.read(message, end)
+            if (pinned := self.pin_for(miner, message, end, now)) is not None:
+                return pinned
+        changed = (<str?>self.with_own_masks(message[:end - message].decode("utf-8", "replace"))).encode()
+        return self.look_up(miner, changed, <Text>changed + len(changed), UNKNOWN_LAYOUT, label, now, False)
 
-    cdef Template look_up(self, miner, Text message, Text end, Digest known, long long label, double now):
-        """`known` is the reader's digest of the layout, if it has one. On a hit it spares reading the message."""
+    cdef inline Template pin_for(self, miner, Text message, Text end, double now):
+        """After the message's layout has been read."""
+        cdef int number = self.pins.first_match(self.masker.layout)
+        if number < 0:
+            return None
+        cdef Template pinned = self.pinned[number]
+        if pinned.first_seen == INFINITY:
+            miner.date_pin(pinned, message[:end - message].decode("utf-8", "replace"), now)
+        return pinned
+
+    cdef Template look_up(self, miner, Text message, Text end, Digest known, long long label, double now, bint is_raw):
+        """`known` is the reader's digest of the layout, if it has one. On a hit it spares reading the message.
+
+        Pins are matched only against a message that `is_raw`, so the layouts of the others are kept apart.
+        """
+        cdef Template template
         if known.low:
             self.masker.layout.message, self.masker.layout.digest = message, known
         else:
             self.masker.layout.read(message, end)
+            self.masker.layout.digest.high += not is_raw
         cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
         if self.is_valid(entry):
             return <Template>entry.value
         if known.low:
             self.masker.layout.read(message, end)
             self.masker.layout.digest = known
+        if self.pins.count and is_raw and (template := self.pin_for(miner, message, end, now)) is not None:
+            if self.is_on:
+                self.stamp(self.table.put_by_layout(self.masker.layout, template), 0)
+            return template
         cdef Digest masked = self.masker.mask()
-        cdef Template template
         cdef uint64_t signature
         if self.is_valid(entry := self.table.get(masked)):
             template, signature = <Template>entry.value, entry.signature

@@ -1,11 +1,10 @@
 from logsim.masking._masks cimport Masker
+from logsim.mining._patterns cimport Patterns, Span
 from logsim.mining._shape cimport Template
 from logsim.mining._table cimport Table
 from logsim.scan._bytes cimport Text
+from logsim.scan._digests cimport Digest
 from logsim.scan._prefilter cimport Prefilter
-
-cdef struct Span:
-    int start, stop  # in bytes
 
 cdef enum Secrecy:  # of the messages that have a layout
     UNKNOWN, CLEAN, DEPENDS, SECRET
@@ -14,15 +13,32 @@ cdef enum Secrecy:  # of the messages that have a layout
 cdef class Plan:
     cdef bytes spans
     cdef Secrecy secrecy
+    cdef int pattern  # the number of the pin's pattern that the spans are of, or -1
+    cdef bytes slot_secrecy  # for whoever measures a pin's values to fill in
+
+
+cdef inline bint is_plain(Text p, Text end) noexcept:
+    """Whether a text reads only one way: it has no escapes and no unusual spaces."""
+    while p < end:
+        if end - p >= 3 and (0xE4 <= p[0] <= 0xE9 or p[0] == 0xEF and p[1] == 0xBC and p[2] > 0x80):  # Chinese
+            p += 3
+        elif 32 <= p[0] < 127 and p[0] not in b'\\%&' and not (p[0] == 32 and p + 1 < end and p[1] == 32):
+            p += 1
+        else:
+            return False
+    return True
 
 
 cdef class SlotFinder:
     cdef Masker masker
     cdef Table table  # a layout gives a plan, and a masked text the spans in it
     cdef Prefilter own_rules
+    cdef Patterns pins
     cdef bint has_own_secrets
     cdef object slot_spans, find_secrets
 
     cdef Plan plain_plan(self, Template template, Text start, Text end)
     cdef Plan plan_for(self, Template template, Text message, Text end)
+    cdef Plan known_plan(self, Template template, Text message, Text end, Digest layout)
+    cdef Plan new_plan(self, Template template)
     cdef bytes find_in_masked(self, Template template)

@@ -1,5 +1,6 @@
 from collections.abc import Callable
 
+from logsim.mining._patterns import Patterns
 from logsim.mining._shape import Shape, Template
 from logsim.scan._prefilter import Prefilter
 
@@ -10,5 +11,6 @@ class SlotFinder:
         find_secrets: Callable[[str], object],
         own_rules: Prefilter,
         has_own_secrets: bool,
+        pins: Patterns,
     ) -> None: ...
     def spans(self, template: Template, message: str) -> list[tuple[int, int]]: ...

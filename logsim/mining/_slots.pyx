@@ -5,7 +5,6 @@ from cpython.bytes cimport PyBytes_FromStringAndSize
 
 from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
 from logsim.mining._table cimport Entry
-from logsim.scan._digests cimport Digest
 
 from array import array
 
@@ -15,26 +14,19 @@ cdef class Plan:
     """What holds for all the messages that have one layout and one template."""
 
 
-cdef inline bint is_plain(Text p, Text end) noexcept:
-    """Whether a text reads only one way: it has no escapes and no unusual spaces."""
-    while p < end and 32 <= p[0] < 127 and p[0] not in b'\\%&' and not (p[0] == 32 and p + 1 < end and p[1] == 32):
-        p += 1
-    return p == end
-
-
 cdef inline str text_of(Text start, Text stop):
     return start[:stop - start].decode("utf-8", "replace")
 
 
 @cython.final
 cdef class SlotFinder:
-    def __cinit__(self, slot_spans, find_secrets, Prefilter own_rules not None, bint has_own_secrets):
+    def __cinit__(self, slot_spans, find_secrets, Prefilter own_rules not None, bint has_own_secrets, Patterns pins not None):
         """`slot_spans(pattern, masked text)` aligns the two, and is asked once for each pair."""
         self.masker, self.table, self.slot_spans, self.find_secrets = Masker(), Table(), slot_spans, find_secrets
-        self.own_rules, self.has_own_secrets = own_rules, has_own_secrets
+        self.own_rules, self.has_own_secrets, self.pins = own_rules, has_own_secrets, pins
 
     def spans(self, Template template not None, str message not None):
-        """In characters. The user's own masks must have been applied."""
+        """In characters. Unless the template is a pin, the user's own masks must have been applied."""
         cdef bytes data = message.encode(), found = self.plan_for(template, data, <Text>data + len(data)).spans
         cdef Text text = data
         cdef Span* first = <Span*><char*>found
@@ -62,6 +54,28 @@ cdef class SlotFinder:
         cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
         if entry and entry.value:
             return <Plan>entry.value
+        return self.new_plan(template)
+
+    cdef Plan known_plan(self, Template template, Text message, Text end, Digest layout):
+        """The same, given the reader's digest of the layout or 0. On a hit it spares reading the message."""
+        if not layout.low:
+            return self.plan_for(template, message, end)
+        layout.high ^= template.number
+        self.masker.layout.message, self.masker.layout.digest = message, layout
+        cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
+        if entry and entry.value:
+            return <Plan>entry.value
+        self.masker.layout.read(message, end)
+        self.masker.layout.digest = layout
+        return self.new_plan(template)
+
+    cdef Plan new_plan(self, Template template):
+        cdef Plan plan = Plan.__new__(Plan)
+        plan.pattern = -1 if template.name is None else self.pins.locate(self.masker.layout, template.id)
+        if plan.pattern >= 0:
+            plan.spans = (<char*>self.pins.spans)[:self.pins.patterns[plan.pattern].slots * sizeof(Span)]
+            self.table.put_by_layout(self.masker.layout, plan)
+            return plan
         cdef bytes in_masked = self.find_in_masked(template)
         cdef bytes found = PyBytes_FromStringAndSize(NULL, len(in_masked))
         cdef Span* given = <Span*><char*>in_masked
@@ -70,7 +84,6 @@ cdef class SlotFinder:
         for slot in range(len(found) // sizeof(Span)):
             traced[slot].stop = self.masker.origin(given[slot].stop, False)
             traced[slot].start = min(self.masker.origin(given[slot].start, True), traced[slot].stop)
-        cdef Plan plan = Plan.__new__(Plan)
         plan.spans = found
         self.table.put_by_layout(self.masker.layout, plan)
         return plan

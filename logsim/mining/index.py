@@ -140,6 +140,16 @@ class TemplateIndex:
             leaving.removed = True
             self._on_change(leaving)
 
+    def forget(self, superseded: Template) -> None:
+        """Its id still resolves, but its text is gone."""
+        superseded.forget_text(superseded.current, superseded.id)
+        self._on_change(superseded)
+
+    def hand_over(self, template: Template) -> None:
+        """A live template becomes a pin, which lives outside the index. What it superseded stays so."""
+        self._detach(template)
+        del self.by_id[template.id]
+
     def expire(self, idle_since: float) -> None:
         for template in [template for template in self.live if template.last_seen < idle_since]:
             self.evictions["idle"] += 1

@@ -10,10 +10,13 @@ from logsim.mining import words
 from logsim.mining._align import covers
 from logsim.mining._shape import Shape, Template, template_id
 from logsim.mining.folding.caps import Cap, Caps, cap_for
-from logsim.mining.folding.families import Families, fold
+from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import PAIRS, Fold
-from logsim.mining.folding.free_text import FreeText, beginning_in
-from logsim.mining.index import TemplateIndex, is_wide
+from logsim.mining.folding.free_text import beginning_in
+from logsim.mining.index import is_wide
+from logsim.mining.lookup import Lookup
+from logsim.mining.pin_syntax import Pin
+from logsim.mining.rule_changes import settle_pins
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import cleaned, shape_of
@@ -34,35 +37,35 @@ class StoredTemplate(NamedTuple):
     hits: int
     successor: str | None = None
     service: str | None = None  # the one that logs it most
+    name: str | None = None  # if it was a pin
 
 
 class MessageMiner:
     """Not safe to share between threads. Times are in seconds, and come from the caller."""
 
     def __init__(self, settings: MiningSettings, *, cached: bool = True, radius: int = RADIUS) -> None:
-        self.index = TemplateIndex(settings.capacity, self._note_change)
+        self._lookup = lookup = Lookup(settings.capacity, self._note_change)
+        self.index = lookup.index
         self.pinned: dict[str, Template] = {}
         self.service_of: Callable[[int], str] = lambda label: ""  # names the service in an event's label
         self._idle_time = settings.idle_time
         self._radius = radius
-        self._families, self._free_text, self._caps = Families(), FreeText(), Caps()
+        self._families, self._free_text, self._caps = lookup.families, lookup.free_text, Caps()
         self._changes: dict[Template, None] = {}
         self._upgraded = -math.inf
         self.use(Rules(settings, cached=cached), -math.inf)
 
     def use(self, rules: Rules, now: float) -> None:
-        """Swaps the rules. What has been learned stays, and so do the counts of a pin whose text is the same."""
+        """Swaps the rules. What has been learned stays, and a pin that has gone stays as a learned template."""
         self.rules, self._rules_changed = rules, now
-        former, self.pinned = self.pinned, {}
-        for pin, (name, text) in rules.pins.by_id.items():
-            template = self.pinned[pin] = former.pop(pin) if pin in former else Template(Shape(text), 0)
-            template.name = name
-            if not template.hits:
-                template.first_seen = math.inf  # until its first event
-                self._inherit_first_seen(template)
-        for template in former.values():
-            template.removed = True
-            self._changes[template] = None
+        former = self.pinned
+        self.pinned = {key: former.get(key) or self._new_pin(pin) for key, pin in rules.pins.by_id.items()}
+        rules.cache.pinned = [self.pinned[pin.id] for pin, _ in rules.pins.order]
+        unpinned = [known for key, known in former.items() if key not in self.pinned and known.first_seen < math.inf]
+        for template in unpinned:
+            template.name = None
+            self._lookup.add(template, fold(template.text))
+        self._settle_pins(unpinned)
 
     def learn(self, batch: EventBatch, now: float) -> list[Template]:
         """A template for each event. Its `current` is where the event counts."""
@@ -73,14 +76,13 @@ class MessageMiner:
 
     def match(self, message: str) -> Template | None:
         """The template that covers a message. Changes nothing."""
-        if pin := self.rules.pins.find(message):
-            return self.pinned[pin]
+        if pin := self.rules.pins.matching(message):
+            return self.pinned[pin.id]
         shape = self._shape(self.rules.masked(message))
-        if template := self.index.best_covering(shape) or self._family_template(shape, fold(shape.text)):
-            return template
-        if text := self._free_text.fold(shape):
-            return self.index.best_covering(text)
-        return self.index.best_covering(Shape(cap.family)) if (cap := cap_for(shape)) else None
+        return self.pin_covering(shape) or self._learned_covering(shape)
+
+    def pin_covering(self, shape: Shape) -> Template | None:
+        return self.pinned[pin.id] if self.pinned and (pin := self.rules.pins.covering(shape)) else None
 
     def get(self, wanted_id: str) -> Template | None:
         return self.pinned.get(wanted_id) or self.index.by_id.get(wanted_id)
@@ -102,6 +104,7 @@ class MessageMiner:
         before `upgraded` by version 0.1.
         """
         self._rules_changed, self._upgraded = rules_changed, upgraded
+        unpinned = []
         for row in stored:
             template = self.pinned.get(row.id) or Template(Shape(row.text), row.first_seen)
             template.first_seen, template.last_seen, template.hits = row.first_seen, row.last_seen, row.hits
@@ -109,18 +112,19 @@ class MessageMiner:
                 continue
             if template.id != row.id:
                 template.forget_text(template, row.id)
-            if successor := self.index.by_id.get(row.successor or ""):
+            if successor := self.get(row.successor or ""):
                 self.index.supersede(template, successor.current)
-            elif row.successor and row.successor not in self.pinned:  # the capacity has been lowered
+            elif row.successor:  # the capacity has been lowered
                 template.removed = True
                 self._note_change(template)
             else:
-                self._add(template, fold(template.text))
+                self._lookup.add(template, fold(template.text))
                 if row.service is not None:
                     self._assign(template, row.service)
-        for pinned in self.pinned.values():
-            self._inherit_first_seen(pinned)
-        self._changes = {template: None for template in self._changes if template.removed}
+                if row.name:
+                    unpinned.append(template)
+        self._changes = {template: None for template in self._changes if template.removed} | dict.fromkeys(unpinned)
+        self._settle_pins(unpinned)
 
     def adopt(self, text: str, first_seen: float, last_seen: float) -> Template:
         """Takes in a template that another miner learned. The order does not change which end up live."""
@@ -132,17 +136,16 @@ class MessageMiner:
             known.last_seen = max(known.last_seen, last_seen)
         return template
 
-    def pin_or_message(self, message: str, now: float) -> Template | str:
-        """For the cache: the pin that a message matches, or else the message with the user's masks."""
-        if not (pin := self.rules.pins.find(message)):
-            return self.rules.with_own_masks(message)
-        pinned = self.pinned[pin]
-        pinned.first_seen = min(pinned.first_seen, now)
-        return pinned
+    def date_pin(self, pinned: Template, message: str, now: float) -> None:
+        """For the cache, at a pin's first event. It is as old as the template that would have taken that."""
+        self._date_pin(pinned, self._shape(self.rules.masked(message)), now)
 
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
         """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
         shape = self._shape(cleaned(masked, []))
+        if pinned := self.pin_covering(shape):
+            self._date_pin(pinned, shape, now)
+            return pinned, shape.signature
         template, is_lasting = self._known(shape, now), True
         # A template may take it that has words which the shape no longer shows.
         signature = EVERY_WORD if shape.is_cut or shape.text.endswith(TEXT) else shape.signature
@@ -154,6 +157,36 @@ class MessageMiner:
         if template.current.service is None and template.current in self.index.live:
             self._assign(template.current, service)
         return template, signature if is_lasting else None
+
+    def _new_pin(self, pin: Pin) -> Template:
+        """A live template with the pin's text becomes the pin."""
+        known = self.index.by_id.get(pin.id)
+        if known and not known.successor:
+            self.index.hand_over(known)
+            self._let_go(known)
+            return known
+        if known:
+            self.index.remove(known)
+        pinned = Template(Shape(pin.text), 0)
+        pinned.first_seen = known.first_seen if known else math.inf  # until its first event
+        return pinned
+
+    def _settle_pins(self, unpinned: list[Template]) -> None:
+        for pinned in self.pinned.values():
+            pinned.name = self.rules.pins.by_id[pinned.id].name
+            if not pinned.hits:
+                self._inherit_first_seen(pinned)
+        settle_pins(self, unpinned)
+        self._changes |= dict.fromkeys(pinned for pinned in self.pinned.values() if pinned.hits)
+
+    def _date_pin(self, pinned: Template, shape: Shape, now: float) -> None:
+        if pinned.first_seen == math.inf:
+            pinned.first_seen = min(now, learned.first_seen if (learned := self._learned_covering(shape)) else now)
+
+    def _learned_covering(self, shape: Shape) -> Template | None:
+        if template := self._lookup.covering(shape):
+            return template
+        return self.index.best_covering(Shape(cap.family)) if (cap := cap_for(shape)) else None
 
     def _shape(self, text: str) -> Shape:
         """Splitting Chinese into words is slow, so free text in it is folded first."""
@@ -173,7 +206,7 @@ class MessageMiner:
         if text := self._free_text.fold(shape):
             return self._settled(text, now), True
         folded = fold(shape.text)
-        if template := self._family_template(shape, folded):
+        if template := self._lookup.family_template(shape, folded):
             return template, True
         if (cap := cap_for(shape)) and not cap.is_by_service and not self._makes_room(shape, service, cap, now):
             return self._settled(Shape(cap.family), now), True
@@ -197,13 +230,6 @@ class MessageMiner:
     def _settled(self, shape: Shape, now: float) -> Template:
         return self.index.best_covering(shape) or self._admit(shape, now)
 
-    def _family_template(self, shape: Shape, folded: Fold | None) -> Template | None:
-        if not folded or folded.text == shape.text:
-            return None
-        if folded.text == PAIRS:
-            return self._families.naming(folded)
-        return self.index.best_covering(Shape(folded.text), phrases=False)
-
     def _makes_room(self, shape: Shape, service: str, cap: Cap, now: float) -> bool:
         gets_template, displaced = self._caps.apply(shape, service, cap)
         if (
@@ -220,15 +246,17 @@ class MessageMiner:
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
         shape = template.shape
-        has_made_room = False
-        if template.removed or template.successor:
-            self._families.remove(template)
-            self._free_text.remove(template)
-            has_made_room = self._caps.remove(template) and bool(shape.all_traits & words.CODE)
-        if has_made_room or template.text.startswith(PAIRS):
+        has_made_room = bool(template.removed or template.successor) and self._let_go(template)
+        if (has_made_room and shape.all_traits & words.CODE) or template.text.startswith(PAIRS):
             self.rules.cache.invalidate(0, True)
         elif template.removed or is_wide(shape) or shape.all_traits & words.FOLDED:
             self.rules.cache.invalidate(shape.signature, bool(shape.all_traits & (words.WILDCARD | words.FOLDED)))
+
+    def _let_go(self, template: Template) -> bool:
+        """It is no longer live. Returns whether that has made room under a cap."""
+        self._families.remove(template)
+        self._free_text.remove(template)
+        return self._caps.remove(template)
 
     def _candidates(self, shape: Shape) -> list[Template]:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
@@ -265,9 +293,12 @@ class MessageMiner:
         template = Template(shape, now)
         if known := self.get(template.id):
             return known
+        if pinned := self.pin_covering(template.shape):
+            self.index.supersede(template, pinned)
+            return template
         shape, folded = template.shape, fold(template.text)
         covered = self.index.covered_by(shape)
-        wider = self.index.best_covering(shape) or self._family_template(shape, folded)
+        wider = self.index.best_covering(shape) or self._lookup.family_template(shape, folded)
         if not wider and (text := self._free_text.fold(shape)):
             wider = self._settled(text, now).current
         if wider and (wider not in covered or wider.id < template.id):
@@ -282,15 +313,10 @@ class MessageMiner:
         for narrow in dict.fromkeys(covered):
             if not narrow.removed:
                 self.index.supersede(narrow, template)
-        self._add(template, folded)
+        self._lookup.add(template, folded)
         if related and beginning_in(template):
             self._fold_free_text(related, now)
         return template
-
-    def _add(self, template: Template, folded: Fold | None) -> None:
-        self.index.add(template)
-        self._families.add(template, folded)
-        self._free_text.add(template)
 
     def _fold_free_text(self, templates: list[Template], now: float) -> None:
         for narrow in templates:

@@ -1,43 +1,46 @@
 """The user's own templates, which win over learned ones."""
 
-import re
-
-from logsim.mining._shape import Shape, template_id
-from logsim.mining.words import SLOT_PATTERN
-from logsim.patterns import compile_any, compile_pattern
-
-_SLOT = re.compile(f"({SLOT_PATTERN})")
-_SLOT_PATTERNS = {
-    **dict.fromkeys(("<*>", "<DATA>", "<CUT>", "<TEXT>", "<PAIRS>", "<MORE>"), ".*?"),
-    **dict.fromkeys(("<TIME>", "<SIZE>"), ".+?"),
-    "<NUM>": r"[-+]?\d(?:[\d.,]*\d)?",
-}
+from logsim.mining import words
+from logsim.mining._patterns import Patterns
+from logsim.mining._shape import Shape, Template
+from logsim.mining.lookup import Lookup
+from logsim.mining.pin_syntax import Pattern, Pin
 
 
-def _pattern_of(text: str) -> str:
-    pieces = _SLOT.split(" ".join(text.split()))
-    slots = [f"({_SLOT_PATTERNS.get(slot, r'[^[:space:]]+?')})" for slot in pieces[1::2]]
-    constants = [r"\s+".join(map(re.escape, piece.split(" "))) for piece in pieces[::2]]
-    body = "".join(constant + slot for constant, slot in zip(constants, [*slots, ""], strict=True))
-    return rf"(?s)^\s*{body}\s*$"
+def _breadth(pattern: Pattern) -> tuple[int, int]:
+    return -Shape(pattern.text).constants, len(pattern.slots)
 
 
 class Pins:
-    """Matched against the message itself, so that a pin can name a number that the masks would take."""
+    """A pattern takes a message in two ways.
 
-    def __init__(self, texts_by_name: dict[str, str]) -> None:
-        self.by_id = {template_id(text): (name, text) for name, text in texts_by_name.items()}
-        order = sorted(self.by_id, key=lambda pin: (-Shape(self.by_id[pin][1]).constants, pin))
-        self._compiled = {pin: compile_pattern(_pattern_of(self.by_id[pin][1])) for pin in order}
-        self.patterns = [compiled.pattern for compiled in self._compiled.values()]
-        self._any = compile_any(self.patterns)
+    It is matched against the message itself, so that it can name a number that the masks would take. Failing that, it
+    takes what a learned template with its text would, so that any template can be pasted in.
+    """
 
-    def find(self, message: str) -> str | None:
-        """The id of the pin that matches; of several, the one with most constants."""
-        if not self.patterns or not self._any.match(message):
+    def __init__(self, pins: list[Pin]) -> None:
+        self.by_id = {pin.id: pin for pin in pins}
+        # A pin and the number of one of its patterns. The narrowest pattern comes first, and wins.
+        self.order = sorted(
+            ((pin, number) for pin in pins for number in range(len(pin.patterns))),
+            key=lambda pair: (*_breadth(pair[0].patterns[pair[1]]), pair[0].id),
+        )
+        self.patterns = Patterns([(pin.id, *pin.patterns[number][1:]) for pin, number in self.order])
+        self._pin_of = {Template(Shape(pin.patterns[number].text), 0): pin for pin, number in self.order}
+        self._lookup = Lookup(len(self.order), lambda template: None)
+        for template in self._pin_of:
+            self._lookup.add(template, None)
+        self._has_folds = any(template.shape.all_traits & words.FOLDED for template in self._pin_of)
+
+    def matching(self, message: str) -> Pin | None:
+        number = self.patterns.matching_message(message) if self.order else None
+        return None if number is None else self.order[number][0]
+
+    def covering(self, shape: Shape) -> Pin | None:
+        """The pin that takes a masked message, or all the messages of a template."""
+        if not self.order:
             return None
-        return next(pin for pin, pattern in self._compiled.items() if len(self.patterns) == 1 or pattern.match(message))
-
-    def slot_spans(self, pin: str, message: str) -> list[tuple[int, int]]:
-        found = self._compiled[pin].match(message)
-        return [found.span(group + 1) for group in range(len(found.groups()))] if found else []
+        if (number := self.patterns.matching_template(shape.text)) is not None:
+            return self.order[number][0]
+        template = self._lookup.covering(shape) if self._has_folds else self._lookup.index.best_covering(shape)
+        return template and self._pin_of[template]

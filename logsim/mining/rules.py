@@ -8,6 +8,7 @@ from logsim.masking.secrets import Redactor
 from logsim.mining._cache import Cache
 from logsim.mining._shape import Shape, Template
 from logsim.mining._slots import SlotFinder
+from logsim.mining.leaks import Leaks
 from logsim.mining.pins import Pins
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import Span, Step, cleaned, edited, shape_of, slot_spans, traced_back
@@ -23,23 +24,21 @@ class Rules:
 
     def __init__(self, settings: MiningSettings, *, cached: bool = True) -> None:
         self.redactor = Redactor(settings.secrets)
-        self.pins = Pins(settings.pinned)
+        self.pins = Pins(settings.pins())
+        self.leaks = Leaks(settings.secrets)
         masks = [(compile_pattern(pattern), f"<{name}>") for name, pattern in settings.masks.items()]
         self._own_steps: tuple[Step, ...] = (
             *([self.redactor.own_secrets] if settings.secrets else []),
             *(partial(edits_by_pattern, *mask) for mask in masks),
         )
         self._has_secrets = bool(settings.secrets)
-        self._prefilter = Prefilter([*settings.secrets, *settings.masks.values(), *self.pins.patterns])
+        self._prefilter = Prefilter([*settings.secrets, *settings.masks.values()])
         self._masker = Masker()
-        self.cache = Cache(self._prefilter, cached)
+        self.cache = Cache(self._prefilter, partial(_with_own_masks, self._own_steps), self.pins.patterns, cached)
 
     @cached_property
     def slots(self) -> SlotFinder:
-        return SlotFinder(slot_spans, self.redactor.secrets, self._prefilter, self._has_secrets)
-
-    def with_own_masks(self, message: str) -> str:
-        return edited(message, self._own_steps, [])
+        return SlotFinder(slot_spans, self.redactor.secrets, self._prefilter, self._has_secrets, self.pins.patterns)
 
     def masked(self, message: str) -> str:
         return cleaned(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
@@ -50,7 +49,7 @@ class Rules:
     def spans(self, template: Template, message: str) -> list[Span]:
         """Where a message has the values for its template's slots."""
         if template.name:
-            return self.pins.slot_spans(template.id, message)
+            return self.slots.spans(template, message)
         history: list[list[Edit]] = []
         return traced_back(self.slots.spans(template, edited(message, self._own_steps, history)), history)
 
@@ -59,6 +58,10 @@ class Rules:
         secrets = self.redactor.secrets(message)
         values = [_without_marks(_piece(message, span, secrets)).strip(" \t") for span in self.spans(template, message)]
         return _without_marks(apply_edits(message, secrets)), values
+
+
+def _with_own_masks(steps: tuple[Step, ...], message: str) -> str:
+    return edited(message, steps, [])
 
 
 def _without_marks(text: str) -> str:

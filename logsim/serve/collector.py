@@ -1,30 +1,42 @@
 """The metrics. A scrape reads the last checkpoint's snapshot, and takes no lock."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from operator import itemgetter
 
 from msgspec.structs import astuple
-from prometheus_client.metrics_core import Metric
+from prometheus_client.metrics_core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
+from prometheus_client.utils import floatToGoString
 
+from logsim._value_tally import BOUNDS
 from logsim.display import shortened
 from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
 from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
+from logsim.mining.pin_syntax import BY_VALUE, Pin
 from logsim.serve.lookout import Findings
 from logsim.state.ledger import Snapshot
+from logsim.state.values import SKIPPED, Shown
 
 LONGEST_LABEL = 256
 
 CATALOGUE = {
     "logsim_events_total": "Events counted.",
     "logsim_template_events_total": "Events by the template that they got on arrival, or `other` past the budget.",
-    "logsim_template_info": "A template's text.",
+    "logsim_template_info": "A template's text, and a pin's owner and runbook.",
     "logsim_template_name_info": "A pinned template's name.",
     "logsim_template_first_seen_timestamp_seconds": "When a template, or one that it superseded, was first seen.",
     "logsim_template_superseded": "1 for a template that a wider one has replaced, while its series stay.",
+    "logsim_template_muted": "1 for a pinned template that is muted.",
+    "logsim_pinned_seconds": "The durations in a pin's named slot or field.",
+    "logsim_pinned_bytes": "The sizes in a pin's named slot or field.",
+    "logsim_pinned_number": "The numbers in a pin's named slot or field.",
+    "logsim_pinned_values_total": "A pin's events by the value of a named slot or field, or `other` past the cap.",
+    "logsim_pinned_skipped_total": "A pin's events that gave no value for a named slot or field.",
     "logsim_problem_first_seen_timestamp_seconds": "When a service first logged a problem at this level.",
     "logsim_new_problem_rate": "Events a second of a problem that `logsim changes` lists as new.",
     "logsim_label_info": "A label that `input.labels` adds.",
@@ -51,6 +63,9 @@ CATALOGUE = {
     "logsim_evictions_total": "Templates that left the index.",
     "logsim_checkpoint_timestamp_seconds": "When the last checkpoint was made.",
     "logsim_checkpoint_seconds_total": "Time spent on checkpoints since the process started.",
+    "logsim_config_last_reload_successful": "0 while the configuration file is faulty, and the old rules hold.",
+    "logsim_config_last_reload_success_timestamp_seconds": "When the configuration was last read without a fault.",
+    "logsim_config_restart_needed": "1 for a setting whose change in the file takes effect only after a restart.",
 }
 OUTPUT_OUTCOMES = ("written", "sampled_out", "too_large", "failed")
 _REASONS = {
@@ -58,6 +73,13 @@ _REASONS = {
     "altered": (*ALTER_REASONS, "header_lost"),
     "evictions": ("capacity", "idle"),
 }
+
+
+@dataclass(frozen=True)
+class ReloadStatus:
+    is_loaded: bool  # the configuration file, as it was last read
+    loaded_at: float
+    awaiting_restart: tuple[str, ...] = ()  # keys
 
 
 @dataclass(frozen=True)
@@ -71,6 +93,7 @@ class Reading:
     index_capacity: int
     label_names: Sequence[str]
     findings: Findings
+    reload: ReloadStatus
     output_delay: float | None = None  # None with no output topic
 
 
@@ -104,6 +127,8 @@ class TemplateCollector(Collector):
             "baseline_timestamp_seconds": snapshot.baseline,
             "checkpoint_timestamp_seconds": snapshot.time,
             "checkpoint_seconds_total": reading.checkpoint_seconds,
+            "config_last_reload_successful": int(reading.reload.is_loaded),
+            "config_last_reload_success_timestamp_seconds": reading.reload.loaded_at,
         }.items():
             yield _family(f"logsim_{name}", [] if value is None else [({}, value)])
         for name, reasons in _REASONS.items():
@@ -119,8 +144,10 @@ class TemplateCollector(Collector):
         )
         yield _family("logsim_label_info", (({"name": name}, 1) for name in reading.label_names))
         yield from _output_families(counters, reading.output_delay)
-        yield from _template_families(snapshot.first_seen)
-        yield from _problem_families(reading.findings)
+        yield _family("logsim_config_restart_needed", (({"key": key}, 1) for key in reading.reload.awaiting_restart))
+        yield from _template_families(snapshot.first_seen, snapshot.pins)
+        yield from _problem_families(reading.findings, snapshot.pins)
+        yield from _value_families(snapshot.values)
 
 
 def _labels(template_id: str, service: str, level: str, labels: LabelPairs) -> dict[str, str]:
@@ -134,7 +161,13 @@ def _output_families(counters: Mapping[tuple[str, str], int], delay: float | Non
     yield _family("logsim_output_delay_seconds", [] if delay is None else [({}, delay)])
 
 
-def _problem_families(findings: Findings) -> Iterator[Metric]:
+def _about(text: str, pin: Pin | None) -> dict[str, str]:
+    """The labels that an alert about a template carries."""
+    notes = {"owner": pin.owner, "runbook": pin.runbook} if pin else {}
+    return {"template": shortened(text, LONGEST_LABEL)} | {name: note for name, note in notes.items() if note}
+
+
+def _problem_families(findings: Findings, pins: Mapping[str, Pin]) -> Iterator[Metric]:
     yield _family(
         "logsim_problem_first_seen_timestamp_seconds",
         ((_labels(*astuple(series)), at) for series, at in findings.first_seen.items()),
@@ -142,22 +175,50 @@ def _problem_families(findings: Findings) -> Iterator[Metric]:
     yield _family(
         "logsim_new_problem_rate",
         (
-            (_labels(*astuple(series)) | {"template": shortened(text, LONGEST_LABEL)}, rate)
+            (_labels(*astuple(series)) | _about(text, pin), rate)
             for series, text, rate in findings.new
+            if not ((pin := pins.get(series.template_id)) and pin.mute)
         ),
     )
 
 
-def _template_families(first_seen: Mapping[Template, float]) -> Iterator[Metric]:
+def _template_families(first_seen: Mapping[Template, float], pins: Mapping[str, Pin]) -> Iterator[Metric]:
     yield _family(
         "logsim_template_info",
-        (({"template_id": t.id, "template": shortened(t.text, LONGEST_LABEL)}, 1) for t in first_seen),
+        (({"template_id": t.id} | _about(t.text, pins.get(t.id)), 1) for t in first_seen),
     )
     yield _family(
         "logsim_template_name_info",
-        (({"template_id": t.id, "name": shortened(t.name, LONGEST_LABEL)}, 1) for t in first_seen if t.name),
+        (
+            ({"template_id": t.id, "name": shortened(pins[t.id].name, LONGEST_LABEL)}, 1)
+            for t in first_seen
+            if t.id in pins
+        ),
     )
     yield _family(
         "logsim_template_first_seen_timestamp_seconds", (({"template_id": t.id}, at) for t, at in first_seen.items())
     )
     yield _family("logsim_template_superseded", (({"template_id": t.id}, 1) for t in first_seen if t.successor))
+    yield _family("logsim_template_muted", (({"template_id": pin.id}, 1) for pin in pins.values() if pin.mute))
+
+
+def _value_families(values: Iterable[Shown]) -> Iterator[Metric]:
+    samples = defaultdict(list)
+    for (name, slot, kind, value), counts, total in values:
+        samples[kind].append(({"name": shortened(name, LONGEST_LABEL), "slot": slot}, value, counts, total))
+    for kind, label in ((BY_VALUE, "value"), (SKIPPED, "reason")):
+        counted = ((labels | {label: value}, count) for labels, value, (count,), _ in samples[kind])
+        yield _family(f"logsim_pinned_{kind}_total", counted)
+    for kind, bounds in BOUNDS.items():
+        name, ends = f"logsim_pinned_{kind}", [*map(floatToGoString, bounds), "+Inf"]
+        family = HistogramMetricFamily(name, CATALOGUE[name])
+        for labels, _, counts, total in samples[kind]:
+            family.samples += [
+                *(
+                    Sample(f"{name}_bucket", labels | {"le": end}, n)
+                    for end, n in zip(ends, accumulate(counts), strict=True)
+                ),
+                Sample(f"{name}_count", labels, sum(counts)),
+                Sample(f"{name}_sum", labels, total),
+            ]
+        yield family

@@ -10,7 +10,7 @@ from logsim.mining.shaping import MORE
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
 from logsim.state.counters import CounterKey
-from logsim.state.labels import label_pairs, label_text
+from logsim.state.labels import label_pairs, label_text, with_values_masked
 from logsim.state.series import OTHER, Amount, SeriesKey, SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
@@ -43,6 +43,16 @@ class Counts:
         self._store, self._counters = store, counters
         self._tallies: dict[Partition, Tally] = defaultdict(lambda: Tally(True, *store.history.starts, MOST_SOURCES))
         self._source = lru_cache(1 << 14)(lambda packed: label_text(self._labels.source(packed).items()))
+        self._masked = masked = lru_cache(1 << 14)(lambda name: self._miner.rules.leaks.masked(name))
+        self._masked_labels = lru_cache(1 << 14)(lambda text: with_values_masked(text, masked))
+
+    def forget_secrets(self) -> None:
+        """Those of new patterns, in the names of services and the values of labels. Inside a transaction."""
+        for cached in (self._source, self._masked, self._masked_labels):
+            cached.cache_clear()
+        if self._miner.rules.leaks.patterns:
+            self._store.totals.mask_names(self._masked)
+            self.series.retire_showing(lambda name: self._masked(name) != name)
 
     def add(self, mined: Mined) -> None:
         tally = self._tallies[mined.run.partition]
@@ -65,8 +75,12 @@ class Counts:
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
         taken: dict[Key, list[Group]] = defaultdict(list)
+        has_secrets = bool(self._miner.rules.leaks.patterns)
         for (topic, number), _, rows in confirmed:
             for template_id, service, level, labels, last, first, events, source, offset, size in rows:
+                if has_secrets:  # the row may be older than they are
+                    service = self._masked(service)
+                    labels, source = self._masked_labels(labels), self._masked_labels(source)
                 group = (last, first, events, source, topic and f"{topic} {number} {offset}", size)
                 taken[template_id, service, level, labels].append(group)
         by_series = self._add_counts(taken, [each.time for each in confirmed], now) if taken else {}

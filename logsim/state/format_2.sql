@@ -69,3 +69,24 @@ CREATE TABLE series (
 ) STRICT, WITHOUT ROWID;
 INSERT INTO series SELECT template_id, service, level, '{}', events, 0, held_until, last_active, score FROM former_series;
 DROP TABLE former_series;
+
+-- What the configuration says of its pins. One has a row in `templates` only once it has a past.
+CREATE TABLE pins (
+    template_id TEXT PRIMARY KEY,
+    owner TEXT,
+    runbook TEXT,
+    muted INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
+
+-- What Prometheus is shown of the values in pins' named slots and fields.
+CREATE TABLE pinned_values (
+    name TEXT NOT NULL,            -- the pin's
+    slot TEXT NOT NULL,
+    kind TEXT NOT NULL,            -- seconds, bytes, number, values or skipped
+    value TEXT NOT NULL,           -- of `values`; the reason of `skipped`
+    counts TEXT NOT NULL,          -- a JSON array: a histogram's count in each bucket, or the one count
+    sum REAL NOT NULL,
+    held_until REAL NOT NULL,
+    last_active REAL NOT NULL,
+    PRIMARY KEY (name, slot, kind, value)
+) STRICT, WITHOUT ROWID;

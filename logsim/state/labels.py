@@ -1,6 +1,6 @@
 """Labels as the state stores them: one JSON text."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 
 import msgspec
@@ -12,6 +12,10 @@ NO_LABELS = "{}"
 
 def label_text(pairs: Iterable[tuple[str, str]]) -> str:
     return msgspec.json.encode(dict(sorted(pairs))).decode()
+
+
+def with_values_masked(text: str, masked: Callable[[str], str]) -> str:
+    return label_text((name, masked(value)) for name, value in label_pairs(text))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,13 +1,18 @@
 """Keeps what the sinks have gathered pending, by partition, until it is known to count. Only that is ever shown."""
 
+import logging
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
+from xxhash import xxh3_64_hexdigest
+
 from logsim.history.source import Coverage
 from logsim.mining._shape import Template
+from logsim.mining.pin_syntax import Pin
+from logsim.mining.rule_changes import forget_secrets
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import SPARE_COUNTS, Pipeline
 from logsim.state.counters import CounterKey, Counters
@@ -18,8 +23,12 @@ from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed, Sink
 from logsim.state.store import Position, Store
+from logsim.state.values import Shown, Values
+
+log = logging.getLogger("logsim")
 
 MOST_ROWS = 200_000  # gathered between two checkpoints
+SCRUB_FOR = 60  # seconds after secrets are forgotten, by when the rows that were pending have gone too
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,8 @@ class Snapshot:
     held_bytes: int
     own_series: int
     index_size: int
+    pins: Mapping[str, Pin]  # by id
+    values: list[Shown]
 
 
 class Ledger:
@@ -60,8 +71,9 @@ class Ledger:
         self.counters = Counters(store)
         self._counts = Counts(pipeline, store, settings, self.counters.local)
         self._progress = Progress(store.history)
+        self._values = Values(pipeline, store, settings)
         # The counters come last, since the others add to them.
-        self._sinks: list[Sink] = [self._counts, self._progress, *sinks, self.counters]
+        self._sinks: list[Sink] = [self._counts, self._progress, self._values, *sinks, self.counters]
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
@@ -72,8 +84,16 @@ class Ledger:
         meta |= self._new_meta
         pipeline.miner.restore(store.templates(), meta["rules_changed"], meta["upgraded"])
         self._counts.series.bring_back_to(now)
+        self._secrets = meta.get("secrets")  # a digest of the patterns that the state has been cleared of
+        self._forgot_at: float | None = None
+        self._store_rules(now)
         self._keep_services_in_use()
-        self.confirm({}, now)
+
+    def follow_rules(self, now: float) -> None:
+        """Call it as soon as the pipeline has new rules."""
+        self._new_meta |= {"rules": self._pipeline.rules_digest, "rules_changed": now}
+        self._values.follow_rules()
+        self._store_rules(now)
 
     def stored(self, partition: Partition) -> int:
         return self.pending[partition][-1] if partition in self.pending else self.positions[partition].offset
@@ -137,6 +157,8 @@ class Ledger:
             if offsets:
                 self._store.totals.prune(now, self._pipeline.decoder.labels.max_services)
                 self._store.history.sweep()
+        if self._forgot_at is not None and self._store.empty_log() and abs(now - self._forgot_at) >= SCRUB_FOR:
+            self._forgot_at = None
         self.snapshot = self._snapshot(now)
 
     def drop(self, partition: Partition, after: int) -> None:
@@ -162,11 +184,26 @@ class Ledger:
 
     def follow_clock(self, step: float) -> None:
         self._counts.series.shift(step)
+        self._values.shift(step)
 
     def free_services(self) -> None:
         """Gives the places of silent services and values to others. Only while no event waits that has a label."""
         if self._pipeline.decoder.labels.is_full and not self._reached:
             self._keep_services_in_use()
+
+    def _store_rules(self, now: float) -> None:
+        miner = self._pipeline.miner
+        secrets = xxh3_64_hexdigest(repr((self.state_id, miner.rules.leaks.patterns)).encode())
+        if (are_new := secrets != self._secrets) and miner.rules.leaks.patterns:
+            self._forgot_at = now
+            if forgotten := forget_secrets(miner):
+                log.info("removed the texts of %d templates that showed what mining.secrets now matches", forgotten)
+        with self._writing():
+            self._store.write_pins(miner.rules.pins.by_id.values())
+            if are_new:
+                self._counts.forget_secrets()
+        self._secrets = self._new_meta["secrets"] = secrets  # only with the series, which the next step writes
+        self.confirm({}, now)
 
     def _keep_services_in_use(self) -> None:
         labels, keys = self._pipeline.decoder.labels, [*self._counts.series.own, *self._counts.series.other]
@@ -210,4 +247,6 @@ class Ledger:
             held_bytes=sum(series.bytes for _, series in every if series.held_until),
             own_series=len(own),
             index_size=len(miner.index.live),
+            pins=miner.rules.pins.by_id,
+            values=self._values.shown(),
         )

@@ -68,19 +68,25 @@ class SeriesTable:
         self, counts: Mapping[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]
     ) -> tuple[dict[SeriesKey, Series | None], Amount]:
         """Returns the series that changed, None for one that left, and what was retired with those."""
-        homeless = {}
+        newcomers = {}
         for key, amount in counts.items():
             if series := self.own.get(key):
                 series.add(amount, now)
                 self._changes[key] = series
             else:
-                homeless[key] = amount
+                newcomers[key] = amount
         self._age(self.own, now, is_live)
-        if homeless or len(self.own) > self._settings.series_budget:
-            self._house(homeless, now, is_live)
+        if newcomers or len(self.own) > self._settings.series_budget:
+            self._admit(newcomers, now, is_live)
         self._age(self.other, now, lambda _: True)
         changes, retired, self._changes, self._retired = self._changes, self._retired, {}, Amount()
         return changes, retired
+
+    def retire_showing(self, is_secret: Callable[[str], bool]) -> None:
+        """The next `update` reports them."""
+        for key in (*self.own, *self.other):
+            if is_secret(key[1]) or any(is_secret(value) for _, value in key[3]):
+                self._retire(key)
 
     def shift(self, step: float) -> None:
         """The clock has been set forward or back. Holds and idle times keep their lengths."""
@@ -106,11 +112,11 @@ class SeriesTable:
             elif idle > keep_idle or (idle > keep_superseded and not is_live(key[0])):
                 self._retire(key)
 
-    def _house(self, homeless: dict[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]) -> None:
+    def _admit(self, newcomers: dict[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]) -> None:
         budget = self._settings.series_budget
-        self._score_waiting(homeless, now)
+        self._score_waiting(newcomers, now)
         scores = self._waiting
-        rivals = _Rivals(self.own, now, is_live) if len(self.own) + len(homeless) > budget else None
+        rivals = _Rivals(self.own, now, is_live) if len(self.own) + len(newcomers) > budget else None
         while rivals and len(self.own) > budget and (loser := rivals.weakest()):  # the budget was lowered
             self._retire(loser)
         largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if rivals and self.own else ("", 0)
@@ -118,7 +124,7 @@ class SeriesTable:
         its_own = _Rivals(self.own, now, is_live, largest) if excess > 0 else None
         left_out: dict[tuple[str, str, LabelPairs], Amount] = defaultdict(Amount)
         for key in sorted(
-            homeless, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
+            newcomers, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
         ):
             if key[0] != OTHER and rivals and len(self.own) >= budget:
                 if its_own and key[1] != largest and excess > 0:
@@ -128,11 +134,11 @@ class SeriesTable:
                 if loser:
                     self._retire(loser)
             if key[0] != OTHER and len(self.own) < budget:
-                self._count(self.own, key, homeless[key], now).score = scores.pop(key)
+                self._count(self.own, key, newcomers[key], now).score = scores.pop(key)
                 for counted in filter(None, (rivals, its_own)):
                     counted.error_count += key[2] in ERROR_LEVELS
             else:
-                left_out[key[1:]].add(homeless[key])
+                left_out[key[1:]].add(newcomers[key])
         for (service, level, labels), amount in left_out.items():
             if len(self.other) >= max(budget, MOST_OTHERS) and (OTHER, service, level, labels) not in self.other:
                 labels = tuple((name, OTHER) for name, _ in labels)
@@ -140,10 +146,10 @@ class SeriesTable:
         if len(scores) > 4 * budget:
             self._waiting = dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[: 2 * budget])
 
-    def _score_waiting(self, homeless: dict[SeriesKey, Amount], now: float) -> None:
+    def _score_waiting(self, newcomers: dict[SeriesKey, Amount], now: float) -> None:
         decay, self._scored_at = _decay(now - self._scored_at), now
         self._waiting = {key: score * decay for key, score in self._waiting.items()}
-        for key, amount in homeless.items():
+        for key, amount in newcomers.items():
             self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
     def _count(self, table: dict[SeriesKey, Series], key: SeriesKey, amount: Amount, now: float) -> Series:
@@ -158,7 +164,10 @@ class SeriesTable:
 
 
 class _Rivals:
-    """The series that a newcomer could displace, the weakest last. One still held at 0 has not had its say."""
+    """The series that a newcomer could displace, the weakest last.
+
+    One that is still held is ranked above the others, so that Prometheus gets to scrape its first count.
+    """
 
     def __init__(
         self, own: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool], service: str | None = None

@@ -25,3 +25,4 @@ class MetricsSettings(Section, frozen=True):
     hold_new: Duration = Duration(30)  # two scrapes at Prometheus's usual interval
     keep_superseded: Duration = Duration(15 * 60)
     keep_idle: Duration = Duration(86400)
+    max_pinned_values: Positive = 100

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import msgspec
 
 from logsim.mining._shape import Template
 from logsim.mining.miner import StoredTemplate
+from logsim.mining.pin_syntax import Pin
 from logsim.pacing import Partition
 from logsim.state.history import History
 from logsim.state.labels import label_pairs, label_text
@@ -41,7 +42,7 @@ class Store:
         rows = self._connection.execute("""
             SELECT id, text, templates.first_seen, max(templates.last_seen, coalesce(max(last_counted), 0)) AS seen,
                    coalesce(sum(events), 0), successor,
-                   (SELECT service FROM counts WHERE template_id = id ORDER BY events DESC LIMIT 1)
+                   (SELECT service FROM counts WHERE template_id = id ORDER BY events DESC LIMIT 1), name
             FROM templates LEFT JOIN counts ON template_id = id GROUP BY id ORDER BY successor IS NOT NULL, seen, id
         """)
         return map(StoredTemplate._make, rows)
@@ -49,6 +50,9 @@ class Store:
     def series(self) -> dict[SeriesKey, Series]:
         rows = self._connection.execute("SELECT * FROM series")
         return {(key, service, level, label_pairs(text)): Series(*rest) for key, service, level, text, *rest in rows}
+
+    def pinned_values(self) -> list[Any]:
+        return self._connection.execute("SELECT * FROM pinned_values").fetchall()
 
     def counters(self) -> Counter[tuple[str, str]]:
         return Counter({row[:2]: row[2] for row in self._connection.execute("SELECT * FROM counters")})
@@ -94,6 +98,25 @@ class Store:
             "DELETE FROM series WHERE (template_id, service, level, labels) = (?, ?, ?, ?)",
             [key for key, series in rows if series is None],
         )
+
+    def write_pinned_values(self, rows: Iterable[tuple[object, ...]], removed: Iterable[tuple[str, ...]]) -> None:
+        run = self._connection.executemany
+        run("INSERT OR REPLACE INTO pinned_values VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        run("DELETE FROM pinned_values WHERE (name, slot, kind, value) = (?, ?, ?, ?)", removed)
+
+    def write_pins(self, pins: Iterable[Pin]) -> None:
+        self._connection.execute("DELETE FROM pins")
+        rows = [(pin.id, pin.owner or None, pin.runbook or None, pin.mute) for pin in pins]
+        self._connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?)", rows)
+
+    def empty_log(self) -> bool:
+        """Outside a transaction. The write-ahead log holds what has been deleted. False if a reader is in the way."""
+        run = self._connection.execute
+        (timeout,) = run("PRAGMA busy_timeout").fetchone()
+        run("PRAGMA busy_timeout = 0")
+        is_busy, *_ = run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+        run(f"PRAGMA busy_timeout = {timeout}")
+        return not is_busy
 
     def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
         self._connection.executemany(

@@ -66,6 +66,7 @@ class StoredHistory:
 
     def details(self, template_ids: Collection[str]) -> list[Details]:
         found: dict[str, Details] = {}
+        muted = {key for (key,) in fetch_rows(self._connection, "template_id", "pins WHERE muted")}
         for key, text, name, service, level, labels, first, last, summary in fetch_rows(
             self._connection,
             "id, text, name, service, level, labels, counts.first_seen, counts.last_seen, hex(summary)",
@@ -74,7 +75,7 @@ class StoredHistory:
         ):
             origins = msgspec.msgpack.decode(bytes.fromhex(summary), type=Origins) if summary else Origins()
             seen = Seen(Series(key, service, level, label_pairs(labels)), first, last, origins)
-            found.setdefault(key, Details(key, text, name, [])).seen.append(seen)
+            found.setdefault(key, Details(key, text, name, [], key in muted)).seen.append(seen)
         return list(found.values())
 
     def with_recent_series(self, since: float, but_levels: Collection[str]) -> list[tuple[Series, str, float]]:

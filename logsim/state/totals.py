@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 from sys import intern
@@ -12,7 +12,7 @@ import msgspec
 from logsim.events.labels import OTHER_SERVICE
 from logsim.history.origins import STEP, Origins
 from logsim.history.source import LabelPairs
-from logsim.state.labels import NO_LABELS, label_pairs
+from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
 
 EXAMPLES = 3
 MOST_LABELLED = 50_000  # series; the longest silent of any more lose their labels
@@ -111,6 +111,19 @@ class Totals:
         totals = self._read(self._keys_of(template_ids))
         self._remove(totals, {total.number: None for total in totals.values()})
         self._recall({key[0] for key in totals})
+
+    def mask_names(self, masked: Callable[[str], str]) -> None:
+        """Services and labels can show a secret too."""
+        moves = {key: (key[0], masked(key[1]), key[2], with_values_masked(key[3], masked)) for key in self._numbers}
+        self._merge({key: moved for key, moved in moves.items() if moved != key})
+        changed = {}
+        for number, summary in self._connection.execute("SELECT * FROM origins"):
+            origins = _decode_origins(summary)
+            for counts in (counts for period in origins.periods for counts in period.values.values()):
+                for value in [value for value in counts if masked(value) != value]:
+                    del counts[value]
+                    changed[number] = origins
+        self._write_origins(changed)
 
     def prune(self, now: float, most_services: int) -> None:
         """Names that keep changing, such as pods', would add rows for ever, so the longest silent rows are merged."""

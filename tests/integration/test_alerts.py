@@ -160,6 +160,7 @@ def test_trouble_with_logsim_raises_its_own_alert_and_no_other(tmp_path, alert):
 def test_every_alert_is_seen_to_fire():
     rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
     assert {rule["alert"] for rule in rules if "alert" in rule} == {
+        "LogsimConfigFaulty",
         NEW,
         FAILURE,
         WARNING,
@@ -265,3 +266,41 @@ HARMLESS = {
 @pytest.mark.parametrize("case", HARMLESS)
 def test_nobody_is_paged_for(tmp_path, case):
     check(tmp_path, HARMLESS[case], has_fired(100))
+
+
+def troubles(**each) -> list[Series]:
+    return [
+        Series("lost <NUM>", {40: 2}, "error", first_seen=40, is_new=True, **each),
+        Series("refused <ID>", {0: 10, 40: 900}, "error", **each),
+        Series("heartbeat sent", {0: 60, 45: 0}, **each),
+    ]
+
+
+def test_alerts_carry_a_pins_owner_and_runbook(tmp_path):
+    notes = {"owner": "payments", "runbook": "https://wiki.example/lost"}
+    carried = 'group by (alertname, owner, runbook) (ALERTS{alertstate="firing", template_id!=""})'
+    annotations = {
+        "summary": "New error in shop: lost <NUM>",
+        "description": "For examples, run: logsim show lost",
+    }
+    check(
+        tmp_path,
+        pair(*troubles(notes=notes)),
+        firing(60, NEW, about("lost <NUM>", "error") | notes, **annotations),
+        answers(carried, 60, *(({"alertname": alert} | notes, 1) for alert in (NEW, SURGE, SILENT))),
+    )
+
+
+def test_a_muted_template_raises_nothing_and_muting_ends_its_alerts(tmp_path):
+    check(tmp_path, pair(*troubles(muted=0)), has_fired(60))
+    now_firing = 'group by (alertname) (ALERTS{alertstate="firing"})'
+    check(
+        tmp_path,
+        pair(*troubles(muted=59)),
+        answers(now_firing, 58.5, *(({"alertname": alert}, 1) for alert in (NEW, SURGE, SILENT, SHARE))),
+        answers(now_firing, 60),
+    )
+
+
+def test_a_faulty_configuration_pages(tmp_path):
+    check(tmp_path, [Replica([BUSY], has_bad_file=5)], has_fired(9), has_fired(11, "LogsimConfigFaulty"))

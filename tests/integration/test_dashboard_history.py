@@ -14,6 +14,7 @@ def row(text: str) -> dict[str, str]:
 
 def test_a_surge_is_measured_against_its_own_past_in_its_own_deployment(tmp_path):
     series = [Series("pool exhausted", {0: 10, 60: 400}), Series("served <PATH>", {0: 6000}), Series("late", {72: 900})]
+    series.append(Series("muted", {0: 10, 60: 400}, muted=0))
     replicas = [Replica(series), Replica(series, "b"), Replica(series, job="staging")]
     check(
         tmp_path,
@@ -32,6 +33,7 @@ def test_a_widened_template_is_not_new_and_the_old_one_keeps_its_text(tmp_path):
         Series("<*> is locked", {40: 10}),
         Series("yesterday's news", {5: 0}, first_seen=5),
         Series("fresh", {50: 10}, first_seen=50),
+        Series("muted", {50: 10}, first_seen=50, muted=0),
     ]
     old = {"template_id": "amy", "template": "amy is locked"}
     check(
@@ -65,6 +67,7 @@ def test_an_empty_table_has_one_row_that_says_why(tmp_path):
         "Surging templates": "Nothing is surging",
         "Error templates": "No errors",
         "Top templates": "No events",
+        "Costliest templates": "No events",
     }
     assert hints.keys() == {title for (_, title), panel in PANELS.items() if panel["type"] == "table"}
     check(

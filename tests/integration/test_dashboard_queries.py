@@ -34,6 +34,8 @@ BURST, BLANKS = 4000, 40  # more of POOL, at the end; and records that make no e
 EVENTS = {text: events + 4 * (text in OLD) + BURST * (text == POOL) for text, (*_, events) in LOGS.items()}
 TOTAL = sum(EVENTS.values())
 BUDGET, HOUR = 5, 3600
+VALUES = {"took": "20ms", "body": "3 KB", "items": 7, "region": "eu"}
+PINS = {"served": {"match": SERVED, "fields": [*VALUES, "absent"]}}
 
 
 def near(expected):
@@ -44,7 +46,7 @@ def near(expected):
 def records(text: str, count: int) -> list[bytes]:
     service, level, _ = LOGS[text]
     # A service whose name has nothing to show gets no label. With no name at all, it would take the topic's.
-    record = json.dumps({"message": text, "level": level, "service": service or "\a"}).encode()
+    record = json.dumps({"message": text, "level": level, "service": service or "\a", **VALUES}).encode()
     if text == CROWDED_OUT:  # these also serve as the events that need repair
         record = record.replace(b"budget", b"\xff")
     return [record] * count
@@ -81,6 +83,7 @@ def stack(broker, tmp_path_factory):
     config = {
         "kafka": {"sharing_topic": broker.create_topic(1, {"cleanup.policy": "compact"})},
         "metrics": {"series_budget": BUDGET, "hold_new": "8s"},
+        "mining": {"pinned": PINS},
     }
     replicas = [
         DaemonProcess(broker.address, topic, tmp_path_factory.mktemp("state"), group, config=config) for _ in "ab"
@@ -263,6 +266,28 @@ def costliest(panel, stack):
     assert panel.by("template", "C") == pytest.approx(each)
 
 
+@checks("templates", "Durations", "Sizes", "Numbers")
+def quantiles(panel, stack):
+    """All the values lie in one bucket."""
+    slot, low, high = {"Durations": ("took", 0.01, 0.025), "Sizes": ("body", 1024, 4096), "Numbers": ("items", 5, 10)}[
+        panel.title
+    ]
+    for ref, share in zip("ABC", (0.5, 0.95, 0.99), strict=True):
+        assert panel.rows(ref) == [({"name": "served", "slot": slot}, pytest.approx(low + share * (high - low)))]
+    assert not panel.rows(pin="another")
+
+
+@checks("templates", "Commonest values")
+def commonest_values(panel, stack):
+    assert panel.by("value", times=HOUR) == near({"eu": EVENTS[SERVED]})
+
+
+@checks("templates", "Values not read")
+def values_not_read(panel, stack):
+    labels = {"name": "served", "slot": "absent", "reason": "missing"}
+    assert panel.rows() == [(labels, near(EVENTS[SERVED] / HOUR))]
+
+
 @checks("templates", "Busiest templates")
 def busiest(panel, stack):
     assert panel.lines(HOUR) == near(EVENTS)
@@ -321,7 +346,7 @@ def time_in_checkpoints(panel, stack):
 
 @checks("health", "Index size")
 def index_size(panel, stack):
-    assert panel.lines() == {replica.address: len(LOGS) for replica in stack.replicas}
+    assert panel.lines() == {replica.address: len(LOGS) - len(PINS) for replica in stack.replicas}
     assert panel.figure("B") == 50_000
 
 
@@ -338,7 +363,9 @@ def skipped(panel, stack):
 
 @checks("health", "Altered events")
 def altered(panel, stack):
-    assert panel.lines(HOUR) == near(dict.fromkeys(ALTER_REASONS, 0) | {"undecodable": EVENTS[CROWDED_OUT]})
+    assert panel.lines(HOUR) == near(
+        dict.fromkeys((*ALTER_REASONS, "header_lost"), 0) | {"undecodable": EVENTS[CROWDED_OUT]}
+    )
 
 
 @checks("health", "Evictions")
@@ -349,6 +376,7 @@ def evictions(panel, stack):
 def check_variables(stack):
     expected = {
         "job": {"logsim"},
+        "pin": set(PINS),
         "service": {service for service, *_ in LOGS.values() if service},
         "level": {level for _, level, _ in LOGS.values()},
         "instance": {replica.address for replica in stack.replicas},

@@ -109,6 +109,8 @@ def test_health_alerts_have_their_own_notification_and_a_long_list_is_cut(tmp_pa
         return {"labels": {"alertname": name, "job": "logsim", **labels}, "annotations": {"summary": summary}}
 
     silent = [alert("LogsimTemplateSilent", f"Gone silent: {n}", template_id=str(n), level="info") for n in range(12)]
+    for each in silent:
+        each["labels"] |= {"owner": "payments", "runbook": "https://wiki.example/a"}
     body = json.dumps([alert("LogsimDown", "logsim is down"), *silent]).encode()
     with alertmanager(tmp_path, SPEED) as (address, notifications):
         request = Request(f"http://{address}/api/v2/alerts", body, {"Content-Type": "application/json"})
@@ -119,4 +121,6 @@ def test_health_alerts_have_their_own_notification_and_a_long_list_is_cut(tmp_pa
     assert "logsim changes" not in told["logsim is down"]
     listed = told["Unknown service: 12 alerts from the logs"]
     assert listed.count("Gone silent") == 10
+    assert listed.count("| Owner: payments | Runbook: https://wiki.example/a\n") == 10
+    assert "Owner" not in told["logsim is down"]
     assert "These are 10 of 12." in listed

@@ -1,22 +1,36 @@
 """Three replicas through random faults. `make soak` runs it."""
 
 import json
+import math
 import os
 import random
 import threading
 import time
+from bisect import bisect_right
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 
+from logsim._value_tally import BOUNDS
 from tests.support.brokers import Broker, Load, unique_name
-from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess, assert_none_stepped_back, lasting_counters
+from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess, assert_none_stepped_back, lasting_counters, total
 from tests.support.waiting import wait_until
 
 FAULTS = int(os.environ.get("SOAK_FAULTS", 200))
 SESSION = 3  # seconds
+
+
+def check_values(replicas: list[DaemonProcess], produced: int) -> None:
+    """The replicas' histograms add up to that of the orders' numbers."""
+    numbers, samples = [n for n in range(1, produced + 1) if n % 4], [s for each in replicas for s in each.metrics()]
+    buckets = Counter()
+    for sample in (sample for sample in samples if sample.name == "logsim_pinned_number_bucket"):
+        buckets[float(sample.labels["le"])] += sample.value
+    assert buckets == {end: bisect_right(numbers, end) for end in (*BOUNDS["number"], math.inf)}
+    assert total(samples, "logsim_pinned_number_sum") == sum(numbers)
+    assert total(samples, "logsim_pinned_values_total", value="shipped") == len(numbers)
 
 
 def check_output(broker: Broker, topic: str, output: str, as_events: bool) -> None:
@@ -43,6 +57,7 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
     args = NEW_PROTOCOL if protocol == "consumer" else ("-X", f"session.timeout.ms={SESSION * 1000}")
     output, as_events = own_kafka.create_topic(partitions=3), protocol == "consumer"
     config = NO_HOLD | {"output": {"topic": output, "format": "event" if as_events else "record"}}
+    config |= {"mining": {"pinned": {"order": "order <NUM:number> <*:step>"}}}
     replicas = [
         DaemonProcess(own_kafka.address, topic, tmp_path / name, group, [*args, "--sharing-topic=shared"], config)
         for name in "abc"
@@ -105,6 +120,7 @@ def test_three_replicas_through_random_faults(own_kafka, tmp_path, protocol):
         print(f"\n{protocol}: {load.produced} produced, {sum(counted)} counted as {counted}")
         print(f"through {dict(Counter(faults))}; {sum(returns)} of {len(returns)} restarts found counts pending")
         assert sum(counted) == load.produced
+        check_values(replicas, load.produced)
         assert (
             sum(replica.value("logsim_template_events_total", level="error") for replica in replicas)
             == load.produced // 4

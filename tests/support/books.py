@@ -12,7 +12,7 @@ from logsim.config.load import load_config
 from logsim.mining._shape import Template
 from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
-from logsim.serve.collector import Reading, TemplateCollector
+from logsim.serve.collector import Reading, ReloadStatus, TemplateCollector
 from logsim.serve.lookout import Findings
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
@@ -50,11 +50,18 @@ class Books:
         self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now, is_behind)
         self.ledger.free_services()
 
+    def reload(self, now: float, **settings: object) -> None:
+        self.config = load_config(None, settings, environ={})
+        self.pipeline.use(self.config.input, self.config.mining, now)
+        self.ledger.follow_rules(now)
+
     def exposition(self, findings: Findings | None = None) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity
         registry = CollectorRegistry()
         labels = self.pipeline.decoder.labels.keys
-        reading = Reading(self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings())
+        reading = Reading(
+            self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings(), ReloadStatus(True, 0)
+        )
         registry.register(TemplateCollector(lambda: reading))
         return generate_latest(registry).decode()
 

@@ -33,7 +33,7 @@ EAGER = ("-X", "partition.assignment.strategy=range")
 NO_HOLD = {"metrics": {"hold_new": 0}}
 
 
-def total(samples: Iterable[Sample], name: str, **labels: str) -> float:
+def total(samples: Iterable[Sample], name: str, /, **labels: str) -> float:
     """The sum of the samples with this name and at least these labels."""
     return sum(sample.value for sample in samples if sample.name == name and labels.items() <= sample.labels.items())
 
@@ -43,7 +43,8 @@ def lasting_counters(samples: Iterable[Sample]) -> dict[tuple, float]:
     return {
         (sample.name, *sorted(sample.labels.items())): sample.value
         for sample in samples
-        if sample.name.startswith("logsim_") and sample.name.endswith("_total") and "seconds" not in sample.name
+        if sample.name.startswith("logsim_pinned_")
+        or (sample.name.startswith("logsim_") and sample.name.endswith("_total") and "seconds" not in sample.name)
     }
 
 

@@ -36,6 +36,8 @@ class Series:
     service: str = "shop"
     labels: Mapping[str, str] = field(default_factory=dict)  # from `input.labels`
     is_new: bool = False  # to this replica's lookout, for the hour after it was first seen
+    notes: Mapping[str, str] = field(default_factory=dict)  # a pin's owner and runbook
+    muted: float = NEVER
 
 
 @dataclass
@@ -46,6 +48,7 @@ class Replica:
     baseline: float = LONG_AGO
     away: tuple[float, float] = (NEVER, NEVER)
     stalls: float = NEVER
+    has_bad_file: float = NEVER
     lag: Steps = field(default_factory=dict)
     budget: int = 5000
     target_labels: Mapping[str, str] = field(default_factory=dict)
@@ -67,17 +70,22 @@ class Replica:
             if born <= minute < series.leaves:
                 show("template_events_total", events, **key)
                 if id_ != "other":
-                    show("template_info", 1, template_id=id_, template=series.text)
+                    show("template_info", 1, template_id=id_, template=series.text, **series.notes)
                     show("template_first_seen_timestamp_seconds", series.first_seen * 60, template_id=id_)
                 if id_ != "other" and series.level != "info":
                     show("problem_first_seen_timestamp_seconds", series.first_seen * 60, **key)
-                if series.is_new and minute < min(series.first_seen + 60, series.superseded):
-                    show("new_problem_rate", max(series.rate.values()) / 60, **key, template=series.text)
+                if series.is_new and minute < min(series.first_seen + 60, series.superseded, series.muted):
+                    show(
+                        "new_problem_rate", max(series.rate.values()) / 60, **key, template=series.text, **series.notes
+                    )
                 for name in series.labels:
                     show("label_info", 1, name=name)
+                if minute >= series.muted:
+                    show("template_muted", 1, template_id=id_)
                 if minute >= series.superseded:
                     show("template_superseded", 1, template_id=id_)
         show("series", sum(name.startswith("logsim_template_info") for name in samples))
+        show("config_last_reload_successful", minute < self.has_bad_file)
         show("series_budget", self.budget)
         show("events_total", total)
         show("records_total", total)

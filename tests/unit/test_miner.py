@@ -11,6 +11,7 @@ from xxhash import xxh3_64_hexdigest
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
 from logsim.display import safe_json
+from logsim.masking.secrets import Redactor
 from logsim.mining.miner import MessageMiner, StoredTemplate
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN
@@ -254,11 +255,11 @@ def test_new_rules_take_effect_at_once_and_keep_what_was_learned():
 
 
 def test_a_line_that_no_rule_can_match_calls_no_pattern(monkeypatch):
+    asked, ask = [], Redactor.own_secrets
+    monkeypatch.setattr(Redactor, "own_secrets", lambda self, message: asked.append(message) or ask(self, message))
     miner = MessageMiner(
         MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"lit": "oven <*> lit"}, secrets=("VIP-.",))
     )
-    asked, ask = [], miner.pin_or_message
-    monkeypatch.setattr(miner, "pin_or_message", lambda message, now: asked.append(message) or ask(message, now))
     for message in ("tray 4 loaded", "sku-kettle sold out", "rack 7 swept"):
         learn(miner, message)
     assert asked == ["sku-kettle sold out"]

@@ -1,0 +1,173 @@
+"""The sink for the values in pins' named slots and fields: histograms, and counters by value."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from operator import add
+from typing import NamedTuple
+
+import msgspec
+
+from logsim._value_tally import Probes, ValueTally
+from logsim.mining.pin_syntax import BY_VALUE, Pin
+from logsim.mining.rules import Rules
+from logsim.pacing import Mined, Partition
+from logsim.pipeline import Pipeline
+from logsim.state.series import OTHER
+from logsim.state.settings import MetricsSettings
+from logsim.state.sink import Confirmed
+from logsim.state.store import Store
+
+SKIPPED = "skipped"
+
+
+class ValueKey(NamedTuple):
+    name: str  # the pin's
+    slot: str  # the slot's or the field's name
+    kind: str  # a kind of quantity, BY_VALUE or SKIPPED
+    value: str  # for BY_VALUE; for SKIPPED, the reason
+
+
+Row = tuple[str, str, str, str, list[int], float]  # a key, the counts by bucket or the one count, and the sum
+Shown = tuple[ValueKey, list[int], float]
+
+
+@dataclass(slots=True)
+class _Series:
+    counts: list[int]
+    sum: float
+    held_until: float  # as a template's series is
+    last_active: float
+
+
+class Values:
+    name = "values"
+
+    def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings) -> None:
+        self._miner, self._store, self._settings = pipeline.miner, store, settings
+        self._series = {
+            ValueKey(*row[:4]): _Series(msgspec.json.decode(row[4]), *row[5:]) for row in store.pinned_values()
+        }
+        self._known: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # the values that have a series
+        for key in self._series:
+            if _takes_a_place(key):
+                self._known[key[:2]].add(key.value)
+        self._tallies: dict[Partition, ValueTally] = {}
+        self._rows: defaultdict[Partition, list[Row]] = defaultdict(list)
+        self._changed: set[ValueKey] = set()
+        self.follow_rules()
+
+    def follow_rules(self) -> None:
+        """Lets go of the series that the rules no longer have, and of the values that are now secrets."""
+        self._empty_tallies()
+        self._rules: Rules = self._miner.rules
+        self._pins = {pin.name: pin for pin in self._rules.pins.by_id.values() if pin.measures}
+        self._names = {(pin.name, measure.name) for pin in self._pins.values() for measure in pin.measures}
+        self._probes = Probes(self._rules)
+        for key in list(self._series):
+            if key[:2] not in self._names or (_takes_a_place(key) and self._is_own_secret(key)):
+                self._remove(key)
+
+    def add(self, mined: Mined) -> None:
+        if not self._names:
+            return
+        if not (tally := self._tallies.get(mined.run.partition)):
+            tally = ValueTally(self._probes, self._settings.max_pinned_values, lambda *names: self._known[names])
+            self._tallies[mined.run.partition] = tally
+        tally.add(mined.templates, mined.batch)
+
+    def take(self) -> dict[Partition, list[Row]]:
+        self._empty_tallies()
+        rows, self._rows = self._rows, defaultdict(list)
+        return rows
+
+    def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
+        hold = self._settings.hold_new
+        for _, _, rows in confirmed:
+            for *names, counts, total in rows:
+                if (key := ValueKey(*names))[:2] in self._names:
+                    key = key if key in self._series else self._admitted(key)
+                    series = self._series.setdefault(key, _Series([0] * len(counts), 0, hold and now + hold, now))
+                    series.counts = list(map(add, series.counts, counts))
+                    series.sum, series.last_active = series.sum + total, now
+                    self._changed.add(key)
+        for key, series in list(self._series.items()):
+            if series.held_until > now + hold:  # the clock was set back while the daemon was stopped
+                series.held_until = now + hold
+            if 0 < series.held_until <= now:
+                series.held_until, series.last_active = 0, now
+                self._changed.add(key)
+            elif _takes_a_place(key) and not series.held_until and now - series.last_active > self._settings.keep_idle:
+                self._remove(key)
+        changed, self._changed = {key: self._series.get(key) for key in self._changed}, set()
+        self._store.write_pinned_values(
+            [
+                (*key, msgspec.json.encode(series.counts).decode(), series.sum, series.held_until, series.last_active)
+                for key, series in changed.items()
+                if series
+            ],
+            [key for key, series in changed.items() if not series],
+        )
+
+    def shift(self, step: float) -> None:
+        for series in self._series.values():
+            series.last_active += step
+            series.held_until += step if series.held_until else 0
+        self._changed.update(self._series)
+
+    def shown(self) -> list[Shown]:
+        return [
+            (key, [0] * len(series.counts), 0) if series.held_until else (key, series.counts, series.sum)
+            for key, series in self._series.items()
+        ]
+
+    def _empty_tallies(self) -> None:
+        for partition, tally in self._tallies.items():
+            self._rows[partition] += tally.take()
+        self._tallies.clear()
+
+    def _admitted(self, key: ValueKey) -> ValueKey:
+        """Where a value that has no series counts. The rules may have changed since it was gathered."""
+        if not _takes_a_place(key):
+            return key
+        if len(known := self._known[key[:2]]) >= self._settings.max_pinned_values:
+            return key._replace(value=OTHER)
+        if self._rules.redactor.secrets(key.value) or self._is_own_secret(key):
+            return key._replace(kind=SKIPPED, value="secret")
+        known.add(key.value)
+        return key
+
+    def _is_own_secret(self, key: ValueKey) -> bool:
+        return any(
+            start < len(before) + len(key.value) and stop > len(before)
+            for before, after in _surroundings(self._pins[key.name], key.slot)
+            for start, stop, _ in self._rules.leaks.shown_in(before + key.value + after)
+        )
+
+    def _remove(self, key: ValueKey) -> None:
+        del self._series[key]
+        if _takes_a_place(key):
+            self._known[key[:2]].remove(key.value)
+        self._changed.add(key)
+
+
+def _takes_a_place(key: ValueKey) -> bool:
+    return key.kind == BY_VALUE and key.value != OTHER
+
+
+def _surroundings(pin: Pin, name: str) -> Iterator[tuple[str, str]]:
+    """What may have stood before and after a value in its line."""
+    for measure in (measure for measure in pin.measures if measure.name == name):
+        if measure.field:
+            key = measure.field.rpartition(".")[2]
+            yield from (
+                (f"{key}=", ""),
+                (f'{key}="', '"'),
+                (f'"{key}":"', '"'),
+                (f'"{key}": "', '"'),
+                (f'"{key}":', ""),
+            )
+        else:
+            _, constants, slots, _ = pin.patterns[measure.pattern]
+            pieces = [piece for pair in zip(constants, [*slots, ""], strict=True) for piece in pair]
+            yield "".join(pieces[: 2 * measure.slot + 1]), "".join(pieces[2 * measure.slot + 2 :])
