@@ -14,6 +14,7 @@ FAILURES = word_set("""
     deadlock unhealthy unsuccessful unexpected unsupported insufficient incomplete mismatch violation oom segfault
     backoff throttled stalled stuck hung died dead degraded not
 """)
+FAILING_PHRASES = ("timed out", "is down", "are down", "went down", "is offline", "went offline")
 BAD_STATES = word_set("""
     down offline bad wrong critical dropped cancelled canceled disconnected blocked evicted interrupted timed nok
     unauthenticated unimplemented unschedulable conflict
@@ -48,6 +49,11 @@ CHINESE_DISASTERS = ("崩溃", "宕机", "内存溢出", "磁盘已满", "磁盘
 STATE_KEYS = word_set("status state result outcome reason verdict health errno 状态 结果 原因")
 ERROR_KEYS = word_set("error errors err errmsg exception cause fault failure")
 SUCCESS_KEYS = word_set("success successful succeeded ok healthy passed valid")
+# After one of these, true or false says whether an attempt worked.
+ATTEMPTS = word_set("""
+    acquired verified validated matched authenticated authorized acknowledged sent delivered saved committed applied
+    reachable alive available 验签 校验 验证 认证 鉴权 通过 加锁
+""")
 # A count of these says how things went: 0 is success.
 COUNTED_FAILURES = word_set("fail fails failed failure failures error errors errored exceptions 失败 错误 异常")
 

@@ -32,6 +32,7 @@ cdef WordTable QUALIFIERS = WordTable({
     REPLY: "result resp response reply res rsp biz",
 })
 cdef WordTable COUNTED_FAILURES = WordTable({1: " ".join(words.COUNTED_FAILURES)})
+cdef WordTable SUCCESS_KEYS = WordTable({1: " ".join(words.SUCCESS_KEYS)})
 cdef WordTable CHINESE_COUNTERS = WordTable({1: "数 量 条 个 次 笔 项 行 件 总"})
 cdef WordTable PRIVATE_CODES = WordTable({
     1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
@@ -193,7 +194,7 @@ cdef bint is_sql_state(Text text, Text start, Text end) noexcept:
 
 
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
-    """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors"."""
+    """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors" and of `success=0`."""
     cdef Text text = layout.text, end = layout.end
     cdef Py_ssize_t length = stop - start
     if length > 11 or skip_digits(start + 1, stop) != stop:
@@ -201,7 +202,7 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     cdef Key key = key_before(text, start)
     cdef int kind = kind_of(text, key)
     if length == 1 and kind != CODE and (kind in (0, HEX_CODE) or counts_something(stop, end)):
-        if counts_failures(text, key, stop, end):
+        if counts_failures(text, key, stop, end) or key.assigns and SUCCESS_KEYS.get(key.start, key.stop):
             return layout.reveal(start, stop)[0] == b'0'
     if kind == CODE:
         return True

@@ -11,17 +11,19 @@ cdef enum:
     MOST_CAUSE_WORDS = 12
 
 cdef enum:  # what a key says of its value in a payload
-    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, FLAG
+    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, COUNT, FLAG
 
 cdef WordTable PAYLOAD_KEYS = WordTable({
-    STATE: " ".join(words.STATE_KEYS | {"phase", "errcode", "retcode", "rc", "ret", "状态码", "错误码", "返回码"}),
+    STATE: " ".join(words.STATE_KEYS) + " phase errcode errorcode retcode returncode exitcode exitstatus statuscode "
+           "rc ret 状态码 错误码 返回码",
     REPLY_CODE: "code",
-    SUCCESS: " ".join(words.SUCCESS_KEYS | {"allowed", "acknowledged"}),
+    SUCCESS: " ".join(words.SUCCESS_KEYS | {"allowed", "acknowledged", "ready"}),
     CAUSE: " ".join(words.ERROR_KEYS),
     FAILED: "failed failures timedout",
     MESSAGE: "msg message",
     DETAIL: "detail description desc",
     KIND: "type level severity",
+    COUNT: "count total",
     FLAG: "flag",  # shows that the payload is a reply, but may be about anything
 })
 cdef WordTable GOOD_CODES = WordTable({1: "ok success succeeded successful succ true null nil none"})
@@ -153,6 +155,9 @@ cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
             kind = PAYLOAD_KEYS.get(key.start, key.stop)
         if kind in (MESSAGE, DETAIL) and (earlier := earlier_word(layout.text, key)).start < earlier.stop:
             kind = CAUSE if PAYLOAD_KEYS.get(earlier.start, earlier.stop) == CAUSE else kind
+        if kind == COUNT:  # `failedCount`, `error_total`
+            earlier = earlier_word(layout.text, key)
+            kind = FAILED if PAYLOAD_KEYS.get(earlier.start, earlier.stop) in (FAILED, CAUSE) else 0
         if not kind or key.start < start:
             mark += 1
             continue

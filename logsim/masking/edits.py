@@ -30,13 +30,3 @@ def apply_edits(text: str, edits: Iterable[Edit]) -> str:
         pieces += text[done:start], replacement
         done = stop
     return "".join(pieces) + text[done:]
-
-
-def trace_edits(origins: list[int], edits: Iterable[Edit]) -> list[int]:
-    """`origins` gives, for each place in a text and for its end, a place in the message. Returns the edited text's."""
-    traced: list[int] = []
-    done = 0
-    for start, stop, replacement in edits:
-        traced += origins[done:start] + [origins[start]] * len(replacement)
-        done = stop
-    return traced + origins[done:]

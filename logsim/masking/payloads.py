@@ -28,7 +28,9 @@ _STATE, _BAD, _SUCCESS, _ERROR = (
 )
 _FAILED_ELEMENT = re.compile(
     rf"<[\w:.-]{{0,40}}?(?:(?:{_STATE})>\s*+(?:[45]\d\d|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+)"
-    rf"|(?:{_SUCCESS})>false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))",
+    rf"|(?:{_SUCCESS})>false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))"
+    rf"""|(?<=\s)[\w:.-]{{0,40}}?(?:(?:{_STATE})=["'](?:[45]\d\d|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+)"""
+    rf"""|(?:{_SUCCESS})=["']false)["']""",
     re.I,
 )
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
@@ -59,7 +61,7 @@ def markup(text: str) -> list[Edit]:
 
 
 def _document(text: str, start: int, stop: int) -> list[Edit]:
-    """One slot. An element that states a failure stays, and so does the first tag if the message has no other word."""
+    """One slot. An element or attribute that states a failure stays, as does the first tag if no other word does."""
     kept = _FAILED_ELEMENT.search(text, start, stop)
     if not kept and not re.search(r"(?<![<\w])[^\W\d]", text[:start] + text[stop:]):
         kept = re.compile(r"<[a-z][\w:.-]*+>?", re.I).search(text, start, stop)

@@ -14,7 +14,7 @@ from logsim.mining._shape import Shape
 from logsim.mining.folding.folds import pairs_span
 from logsim.mining.words import name_parts
 from logsim.scan._requests import route_span
-from logsim.vocabulary import HTTP_METHODS, word_set
+from logsim.vocabulary import ATTEMPTS, HTTP_METHODS, word_set
 
 # Distinct values needed, by what the place looks like. docs/benchmarks.md shows what changing a tier does.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
@@ -27,6 +27,7 @@ _PREPOSITIONS = word_set("for from to by of on as in at with")
 _COLONS = (":", "：")
 _CAUSE_LEADS = word_set(": ： , ， - -- because to with")
 _VERB_LEADS = word_set("已 始 将 ::")
+_ANSWERS = word_set("true false yes no 是 否")
 _ROOTS = word_set("api rest app admin internal service")  # whole APIs lie under these
 _ACTIONS = word_set("""
     get list find query search page info detail count check create add save update edit set delete remove cancel submit
@@ -131,6 +132,8 @@ class Place:
             return NEVER
         if self._in_request:
             return self._needed_in_route(values)
+        if self._follows_attempt and all("".join(value.texts).lower() in _ANSWERS for value in values):
+            return NEVER
         if self._is_own_section and any(value.is_section() for value in values):
             return WORDING
         if any(value.texts == ("<*>",) for value in values) and self.may_borrow:
@@ -200,6 +203,12 @@ class Place:
         """In the quoted text that a structured logger puts before its pairs: `"Pod added" pod="web"`."""
         title = self._pattern.text[: self._pairs[0]].rstrip() if self._pairs else ""
         return title[:1] == title[-1:] == '"' and self._span[1] < len(title)
+
+    @property
+    def _follows_attempt(self) -> bool:
+        """`lock acquired: false`, `是否成功：否`"""
+        chinese_key = "".join(self._before[-3:-1])
+        return self._key in ATTEMPTS or chinese_key in ATTEMPTS or bool(self._key_traits & words.OUTCOME)
 
     @property
     def _is_own_section(self) -> bool:

@@ -8,6 +8,7 @@ from logsim.vocabulary import (
     CHINESE_NEGATIONS,
     CHINESE_OUTCOMES,
     ERROR_KEYS,
+    FAILING_PHRASES,
     FAILURES,
     FUNCTION_WORDS,
     NAMES_WITH_DIGITS,
@@ -62,7 +63,8 @@ _CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不�
 _CHINESE_OUTCOME = re.compile("|".join(CHINESE_OUTCOMES))
 _CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
 _WORD_OR_CODE = re.compile(
-    rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|[A-Za-z][\w'-]*+)|{'|'.join(CHINESE_FAILURES)}",
+    rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|(?P<phrase>{'|'.join(FAILING_PHRASES)})\b"
+    rf"|[A-Za-z][\w'-]*+)|{'|'.join(CHINESE_FAILURES)}",
     re.A,
 )
 _SYSTEM_CODE = re.compile(
@@ -113,7 +115,7 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
         if word.islower() and word.isalpha():
             if word in FAILURES and (word != "not" or found.start() == start):
                 return found.span()
-        elif not word.isascii() or found["code"] or _SYSTEM_CODE.fullmatch(word):
+        elif not word.isascii() or found["code"] or found["phrase"] or _SYSTEM_CODE.fullmatch(word):
             return found.span()
         else:
             for part in _NAME_PART.finditer(word):

@@ -208,3 +208,17 @@ def test_a_new_line_is_aligned_with_a_bounded_number_of_templates(monkeypatch):
     monkeypatch.setattr(widening, "differences", lambda *shapes: aligned.append(1) or differences(*shapes))
     miner.learn_message("the long nightly export of the ledger failed: KeyError", 0)
     assert 100 < len(aligned) <= 200
+
+
+def test_a_failing_phrase_in_free_text_stays():
+    lines = each("relayed to the room @", [*sentences(60), "the upload timed out", "the till is down again"])
+    assert templates_of(lines) == [
+        f"relayed to the room <TEXT>{end}" for end in ("", " is down <TEXT>", " timed out <TEXT>")
+    ]
+
+
+def test_made_up_names_of_failures_in_free_text_are_capped():
+    named = [f"{text} {text.split()[0].title()}Error again" for text in sentences(300, seed=1)]
+    templates = templates_of(each("relayed to the room @", [*sentences(60), *named]))
+    assert len(templates) == 32
+    assert "relayed to the room <TEXT> error <TEXT>" in templates

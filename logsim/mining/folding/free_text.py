@@ -13,10 +13,12 @@ from logsim.mining import words
 from logsim.mining._align import beginning_length
 from logsim.mining._fingerprints import FingerprintIndex
 from logsim.mining._shape import Shape, Template
+from logsim.vocabulary import FAILURES
 
 CROWD = 20
 LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
 MOST_KEPT = 150  # of the newest templates that share a first or second word
+MOST_NAMES = 30  # of failures, such as TimeoutError, in the text after one beginning
 LOOK_EVERY = 5  # templates
 LONGEST_BEGINNING = 40  # tokens
 LONGEST_NAME = 4  # tokens, of a value inside a beginning
@@ -111,12 +113,15 @@ class FreeText:
         self._shapes: dict[Template, Shape] = {}
         self._by_start: dict[str, set[Template]] = {}  # the beginnings, by their first two characters
         self._arrivals: dict[tuple[int, str], int] = {}
+        self._names: dict[str, set[str]] = {}  # the failures with templates of their own, by beginning
 
     def add(self, template: Template) -> None:
         if beginning := beginning_in(template):
             self._beginnings.add(template, 0, beginning.signature)
             self._shapes[template] = beginning
             self._by_start.setdefault(beginning.text[:2], set()).add(template)
+        elif named := _named_failure(template):
+            self._names.setdefault(named[0], set()).add(named[1])
         elif TEXT not in template.text and 2 * template.shape.words >= template.shape.pieces:
             for key in _keys(template.shape):
                 crowd = self._crowds.setdefault(key, [])
@@ -129,6 +134,10 @@ class FreeText:
             self._by_start[beginning.text[:2]].remove(template)
             if not self._by_start[beginning.text[:2]]:
                 del self._by_start[beginning.text[:2]]
+        if (named := _named_failure(template)) and (names := self._names.get(named[0])):
+            names.discard(named[1])
+            if not names:
+                del self._names[named[0]]
         for key in _keys(template.shape):
             if template in (crowd := self._crowds.get(key, [])):
                 crowd.remove(template)
@@ -168,8 +177,25 @@ class FreeText:
     def _folded(self, template: Template, text: str, start: int) -> Shape | None:
         if text.startswith(TEXT, start) or _is_technical(self._shapes[template], text[start:]):
             return None
-        failure = words.first_failure(text, start)
-        return Shape(f"{template.text} {text[slice(*failure)]} {TEXT}") if failure else template.shape
+        if not (span := words.first_failure(text, start)):
+            return template.shape
+        failure, names = text[slice(*span)], self._names.get(template.text, ())
+        if len(names) >= MOST_NAMES and failure not in names:  # people can make up names without end
+            failure = _failing_part(failure)
+        return Shape(f"{template.text} {failure} {TEXT}")
+
+
+def _failing_part(name: str) -> str:
+    """`error` for `TimeoutError`."""
+    return next((part for part in reversed(words.name_parts(name)) if part in FAILURES), name)
+
+
+def _named_failure(template: Template) -> tuple[str, str] | None:
+    """The beginning and the name in `relayed to the room <TEXT> TimeoutError <TEXT>`."""
+    if not template.text.endswith(f" {TEXT}"):
+        return None
+    beginning, _, name = template.text.removesuffix(f" {TEXT}").rpartition(" ")
+    return (beginning, name) if beginning.endswith(TEXT) and _failing_part(name) != name else None
 
 
 def beginning_in(template: Template) -> Shape | None:
