@@ -131,6 +131,8 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
         "id": template.id if template.id.startswith(wanted) else f"{template.id}, which superseded {wanted}",
         "template": template.template,
         "name": template.name,
+        "owner": template.owner,
+        "runbook": template.runbook,
         "note": note(template),
         "surge": template.surge and _surge(template.surge),
         "where": template.where,
@@ -146,11 +148,15 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
     for name, value in facts.items():
         if value:
             click.echo(f"{click.style(name.ljust(12), bold=True)} {one_line(value)}")
+    _print_section("Other patterns", list(map(one_line, template.patterns[1:])))
     more = template.superseded_count - len(template.superseded)
     superseded = [f"{narrow.id}  {one_line(narrow.template)}" for narrow in template.superseded]
     _print_section("Superseded", superseded + ([f"and {more:,} more"] if more else []))
     nearest = [f"{near.id}  {near.distance:2} bits  {one_line(near.template)}" for near in template.neighbours]
     _print_section("Nearest by fingerprint", nearest)
+    if template.pin_yaml:  # not indented, so that it can be pasted
+        click.secho("\nTo name it, add this to the configuration", bold=True)
+        click.echo(printable(template.pin_yaml), nl=False)
 
 
 def _example_lines(example: Example) -> list[str]:

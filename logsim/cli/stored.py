@@ -16,4 +16,5 @@ def ago(time: float, now: float) -> str:
 
 
 def note(template: Summary) -> str:
-    return " ".join(word for word, holds in (("NEW", template.new), ("SURGE", template.surge)) if holds)
+    marks = {"NEW": template.new, "SURGE": template.surge, "muted": template.muted}
+    return " ".join(word for word, holds in marks.items() if holds)

@@ -1,6 +1,5 @@
 """Reads the YAML file as text values, and words its faults without quoting it."""
 
-import math
 import re
 from pathlib import Path
 from typing import Any
@@ -9,7 +8,6 @@ import webencodings
 import yaml
 
 from logsim.errors import LogsimError
-from logsim.mining.words import SLOT_PATTERN
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -62,10 +60,3 @@ def _problem(error: yaml.MarkedYAMLError) -> str:
     if "'\\t'" in problem:
         return "YAML does not allow a tab here; use spaces"
     return f"{error.context}, {problem}" if error.context else problem
-
-
-def pin_yaml(template: str) -> str:
-    """The part of the file that pins a template, under a name made of its first words."""
-    words = re.findall(r"[^\W\d_]+", re.sub(SLOT_PATTERN, " ", template).lower())
-    pin = {"_".join(words[:4])[:40] or "my_pin": {"match": [template.replace("${", "$${")]}}
-    return yaml.safe_dump({"mining": {"pinned": pin}}, allow_unicode=True, width=math.inf)

@@ -44,6 +44,9 @@ class Summary:
     id: str
     template: str
     name: str | None
+    owner: str | None
+    runbook: str | None
+    muted: bool
     count: int
     bytes: int
     level: str
@@ -76,6 +79,8 @@ class Detail(Summary):
     superseded: list[Relative]
     superseded_count: int
     neighbours: list[Relative]
+    patterns: list[str]  # a pin's
+    pin_yaml: str | None  # None for a pin
 
 
 class UnknownTemplate(LogsimError):

@@ -51,9 +51,12 @@ class Group:
                 if (key := self._moves.get(found.id, found.id)) != found.id:
                     renamed.add(key)
                     found.seen = [replace(seen, series=self._renamed(seen.series)) for seen in found.seen]
-                merged.setdefault(key, Details(key, found.text, found.name, [])).seen += found.seen
+                known = merged.setdefault(key, Details(key, found.text, found.name, []))
+                known.seen += found.seen
+                known.muted |= found.muted
         for entry in self.entries(renamed, Filter(), None):
             merged[entry.id].text, merged[entry.id].name = entry.text, entry.name
+            merged[entry.id].muted |= entry.muted
         return list(merged.values())
 
     def choices(self) -> Choices:

@@ -13,6 +13,7 @@ from logsim.mining._fingerprints import hamming
 from logsim.query.answers import Detail, Listing, Named, Relative, Sort, Summary, Tallies, UnknownTemplate, View
 from logsim.query.marks import NEW_FOR, Lead, Mark, confinements, marks_of
 from logsim.query.notices import Notice, notices_about
+from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
 from logsim.query.replica import Entry, Filter, Key, Ranking, Replica
 from logsim.query.search import ID_PREFIX
@@ -186,6 +187,9 @@ class Reader:
             id=entry.id,
             template=entry.text,
             name=entry.name,
+            owner=entry.owner,
+            runbook=entry.runbook,
+            muted=entry.muted,
             count=levels.total(),
             bytes=sum(part.bytes for part in entry.parts),
             level=level,
@@ -245,6 +249,8 @@ class Reader:
             superseded=superseded[:MOST_SUPERSEDED],
             superseded_count=len(superseded),
             neighbours=sorted(relatives(self.replica.near(own)), key=attrgetter("distance", "id"))[:MOST_NEIGHBOURS],
+            patterns=entry.patterns,
+            pin_yaml=None if entry.name else pin_yaml(entry.text),
         )
 
 

@@ -95,6 +95,10 @@ class Entry(msgspec.Struct, array_like=True):
     first_seen: float
     last_seen: float
     successor: str | None
+    owner: str | None  # this and the next three are a pin's
+    runbook: str | None
+    muted: bool
+    patterns: list[str]
     parts: list[Part] = []
 
 

@@ -21,7 +21,10 @@ MOST_NEIGHBOURS = 8
 NEIGHBOUR_RADIUS = 20  # bits; unrelated texts lie about 32 apart
 MOST_WITH_A_PREFIX = 20
 
-_ENTRY = "id, text, name, fingerprint, first_seen, last_seen, successor"
+_ENTRY = (
+    "id, text, name, fingerprint, first_seen, last_seen, successor, "
+    "owner, runbook, json(iif(muted, 'true', 'false')), json(coalesce(patterns, '[]'))"
+)
 _EXAMPLES = ("example1", "example2", "example3")
 _WANTED = "(SELECT value FROM json_each(:ids))"
 _KEYS: dict[Key, str] = {
@@ -140,7 +143,8 @@ class StoredReplica(StoredHistory):
         return dict(zip(*pairs, strict=True))
 
     def _entries(self, condition: str, **values: object) -> list[Entry]:
-        rows = fetch_rows(self._connection, _ENTRY, f"(SELECT * FROM templates WHERE {condition})", **values)
+        source = f"(SELECT * FROM templates WHERE {condition}) LEFT JOIN pins ON template_id = id"
+        rows = fetch_rows(self._connection, _ENTRY, source, **values)
         return msgspec.convert(rows, list[Entry])
 
     def _series(

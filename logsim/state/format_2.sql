@@ -75,7 +75,8 @@ CREATE TABLE pins (
     template_id TEXT PRIMARY KEY,
     owner TEXT,
     runbook TEXT,
-    muted INTEGER NOT NULL
+    muted INTEGER NOT NULL,
+    patterns TEXT NOT NULL         -- a JSON array of their texts, without the slots' names
 ) STRICT, WITHOUT ROWID;
 
 -- What Prometheus is shown of the values in pins' named slots and fields.

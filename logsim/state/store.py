@@ -106,8 +106,17 @@ class Store:
 
     def write_pins(self, pins: Iterable[Pin]) -> None:
         self._connection.execute("DELETE FROM pins")
-        rows = [(pin.id, pin.owner or None, pin.runbook or None, pin.mute) for pin in pins]
-        self._connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?)", rows)
+        rows = [
+            (
+                pin.id,
+                pin.owner or None,
+                pin.runbook or None,
+                pin.mute,
+                msgspec.json.encode([each.text for each in pin.patterns]).decode(),
+            )
+            for pin in pins
+        ]
+        self._connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", rows)
 
     def empty_log(self) -> bool:
         """Outside a transaction. The write-ahead log holds what has been deleted. False if a reader is in the way."""

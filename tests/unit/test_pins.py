@@ -8,7 +8,6 @@ import yaml
 
 from logsim import Miner
 from logsim.config.load import load_config
-from logsim.config.yaml_file import pin_yaml
 from logsim.events.settings import InputSettings
 from logsim.mining._patterns import Patterns
 from logsim.mining.miner import MessageMiner
@@ -16,6 +15,7 @@ from logsim.mining.pin_syntax import Pin
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.pipeline import Pipeline
+from logsim.query.pin_yaml import pin_yaml
 from tests.support.templates import NAMES, each, sentences
 
 

@@ -10,13 +10,14 @@ import sys
 import time
 
 import pytest
+import yaml
 from click.testing import CliRunner
 
 from logsim.cli.main import COMMANDS, main
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.mining._shape import template_id
 from tests.support import require
-from tests.support.state import LEDGER, POOL, write_shop
+from tests.support.state import LEDGER, POOL, state_in, write_shop
 
 LOGSIM = [sys.executable, "-m", "logsim"]
 
@@ -75,6 +76,22 @@ def test_show_follows_a_superseded_id(state):
     shown = logsim("show", narrow[:8], *state, "--no-examples").stdout
     assert f"{template_id('Sent the weekly mail to <*>')}, which superseded {narrow[:8]}" in shown
     assert f"{narrow}  Sent the weekly mail to amy" in shown
+
+
+def test_show_prints_the_yaml_that_pins_a_template_and_then_what_the_pin_says(tmp_path):
+    write_shop(tmp_path, time.time())
+    show = ["show", template_id(LEDGER), "--state", str(tmp_path), "--no-examples"]
+    shown = logsim(*show).stdout
+    pins = yaml.safe_load(shown[shown.index("\nmining:") :])["mining"]["pinned"]
+    assert (pins, "NEW" in shown) == ({"ledger_is_locked": {"match": [LEDGER]}}, True)
+
+    pin = {"match": [LEDGER, "Pool exhausted <*:why>"], "owner": "pay", "runbook": "https://wiki.example", "mute": True}
+    with state_in(tmp_path, mining__pinned={"stuck": pin}):
+        lines = {" ".join(line.split()) for line in logsim(*show).stdout.splitlines()}
+    assert lines >= {"name stuck", "owner pay", "runbook https://wiki.example", "note muted", "Pool exhausted <*>"}
+    assert "mining:" not in lines
+    for mark in ("--surging", "--new-since=1h"):
+        assert json.loads(logsim("templates", *show[2:4], mark, "-o", "json").stdout)["templates"] == []
 
 
 def test_show_needs_no_broker(state):
