@@ -50,7 +50,9 @@ class Replicas:
                 with self._opened(lost) as group:
                     return work(group)
             except NoAnswer as error:
+                assert self._peers
                 lost[error.address] = error.problem
+                self._peers.leave_out(error.address, error.problem)
             except Regrouped as error:
                 lost[error.address] = "it has just been replaced"
 

@@ -15,6 +15,7 @@ from logsim.state.membership import REMEMBERED_FOR
 
 GREETING_TIMEOUT = 2.0  # seconds, and as much for the name's look-up
 ROLL_CALL_INTERVAL = 10
+LEFT_OUT_FOR = 10  # seconds after a failed question; long enough for a command to ask all of its own
 SILENT_WAIT = 0.1  # for one that did not answer last time; a late answer has it waited for again
 
 Result = TypeVar("Result")
@@ -66,14 +67,23 @@ class Peers:
         self._names, self._token = names, token
         self._lock = threading.Lock()
         self._known: dict[str, _Known] = {}  # by state id
+        self._failed: dict[str, tuple[float, str]] = {}  # by address: until when it is left out, and why
         self._lookups = _Attempts(_addresses_of)
         self._greetings = _Attempts(self._greet)
 
     def server(self, address: str) -> Server:
         return Server(f"http://{address}", self._token, address)
 
+    def leave_out(self, address: str, problem: str) -> None:
+        """For one that answers greetings, but not questions."""
+        now = time.monotonic()
+        with self._lock:
+            lasting = {key: failure for key, failure in self._failed.items() if failure[0] > now}
+            self._failed = lasting | {address: (now + LEFT_OUT_FOR, problem)}
+
     def roll_call(self, own_id: str | None, lost: Mapping[str, str]) -> list[Member]:
         """Each replica once, with a problem if it does not answer. `lost` gives known problems by address."""
+        lost = {key: why for key, (until, why) in self._failed.items() if until > time.monotonic()} | dict(lost)
         addresses, unresolved = self._lookups.results(self._names)
         every = sorted({address for found in addresses.values() for address in found})
         greeted, problems = self._greetings.results([address for address in every if address not in lost])

@@ -24,7 +24,7 @@ _IS_WANTED = "template_id IN (SELECT value FROM json_each(:ids))"
 class StoredHistory:
     def __init__(self, connection: sqlite3.Connection) -> None:
         """The connection must be in a transaction, so that all answers are as of one checkpoint."""
-        self._connection = connection
+        self._connection, self._bounds = connection, read_bounds(connection)
 
     def coverage(self) -> Coverage | None:
         return self._coverage
@@ -40,7 +40,7 @@ class StoredHistory:
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
         """Minutes after the coverage are left out, since they hold the events of the faster partitions alone."""
         series, rows = self._selected(selection)
-        covered = int(read_bounds(self._connection)["covered_until"] // MINUTE + 1) * MINUTE
+        covered = int(self._bounds["covered_until"] // MINUTE + 1) * MINUTE
         return _with_events(series, self.between(edges, rows, covered))
 
     def by_second(self, start: int, stop: int, selection: Selection) -> list[Counts]:
@@ -96,8 +96,7 @@ class StoredHistory:
 
     def is_waiting(self) -> bool:
         """Whether there are events past the coverage."""
-        bounds = read_bounds(self._connection)
-        return bool(bounds["newest_event"] > bounds["covered_until"])
+        return bool(self._bounds["newest_event"] > self._bounds["covered_until"])
 
     def _selected(self, selection: Selection) -> tuple[list[Series], dict[int, int]]:
         """The series, and for each of their numbers, its series' place."""
@@ -116,12 +115,11 @@ class StoredHistory:
 
     def _slots(self, edges: Sequence[int], end: int) -> dict[int, list[int]]:
         """The starts of the hours to read whole, and of the minutes to read where an hour must be divided."""
-        bounds = read_bounds(self._connection)
         divided = {edge // HOUR * HOUR for edge in (*edges, end) if edge % HOUR}
         slots: dict[int, list[int]] = {HOUR: [], MINUTE: []}
         source = f"history WHERE step = {HOUR} AND start > :first - {HOUR} AND start < :end"
         for (hour,) in fetch_rows(self._connection, "start", source, first=edges[0], end=min(edges[-1], end)):
-            if hour in divided and hour >= bounds["minutes_from"]:
+            if hour in divided and hour >= self._bounds["minutes_from"]:
                 slots[MINUTE] += range(hour, min(hour + HOUR, end), MINUTE)
             else:
                 slots[HOUR].append(hour)

@@ -208,6 +208,8 @@ def test_a_replica_that_fails_halfway_is_left_out_of_the_whole_answer(group, mon
         return entries(self, *arguments)
 
     monkeypatch.setattr(StoredReplica, "entries", failing)
+    result = logsim("templates", "--url", group[1].address)
+    assert (result.exit_code, group[2].address in result.stderr, LEDGER in result.stdout) == (0, True, False)
     listing = group[0].get("templates")
     assert group[2].address in listing["notices"][0]["text"]
     assert listing["tallies"]["events"] == events_in(group[0].folder, group[1].folder)
