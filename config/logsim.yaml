@@ -65,7 +65,7 @@ metrics:
 http:
   listen: 127.0.0.1:9464
   page:                  # the page and its API: on for loopback, off for any other address, unless set
-  examples: false        # whether the page may read example lines from Kafka
+  examples: false        # whether the page may read example lines and slots' values from Kafka
   peers: []              # the replicas as HOST:PORT, whose counts the page adds up; a name stands for all its addresses
   token:                 # guards the page and the API, as in ${LOGSIM_TOKEN}; the same on every replica
 

@@ -163,7 +163,7 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         peers = Peers(config.http.peers, config.http.token)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health)
-        add_page(app, config.http, replicas, daemon.examples.read, Redactor().redact(config.kafka.brokers))
+        add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.lookout.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)

@@ -5,23 +5,29 @@ import time
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 import click
 import msgspec
 
+from logsim.analysis.slot_values import Values
+from logsim.analysis.store_queries import LANGUAGES, store_queries
 from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
 from logsim.cli.options import broker_options, config_option, encoding_option, state_options
 from logsim.cli.output import one_line, print_json
 from logsim.cli.stored import ago, note, timestamp
+from logsim.cli.values import value_lines
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.display import printable
+from logsim.errors import LogsimError
 from logsim.history.source import LabelPairs
 from logsim.kafka.examples import Example, ExampleReader
 from logsim.kafka.settings import KafkaSettings
+from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.query.answers import Detail, UnknownTemplate, View
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
 from logsim.query.marks import Surge
@@ -36,6 +42,8 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.command()
 @click.argument("wanted", metavar="ID")
 @click.option("--examples/--no-examples", default=True, help="Whether to read examples from Kafka.  [default: yes]")
+@click.option("--values", is_flag=True, help="Also read what its slots hold, from Kafka.")
+@click.option("--query", type=click.Choice(list(LANGUAGES)), help="Print only a query that finds its lines.")
 @label_option
 @click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
 @url_option
@@ -46,6 +54,8 @@ BARS = " ▁▂▃▄▅▆▇█"
 def show(
     wanted: str,
     examples: bool,
+    values: bool,
+    query: str | None,
     labels: LabelPairs,
     output: str,
     url: str | None,
@@ -60,6 +70,8 @@ def show(
     \b
     Examples:
       logsim show 06876f
+      logsim show 06876f --values
+      logsim show 06876f --query logql
       logsim show 06876ffd2f363a2a --config /etc/logsim/logsim.yaml
       logsim show 06876f --url http://logsim.example.com:9464
       logsim show 06876f --brokers kafka:9093 -X security.protocol=SSL --output json
@@ -72,7 +84,7 @@ def show(
         require_labels(replica, labels)
         reader = Reader(replica, View(filter=Filter(labels=labels)), now)
         detail = reader.detail(wanted)
-        pointers = pointers_of(reader.resolve(detail.id)[0]) if examples else []
+        pointers = pointers_of(reader.resolve(detail.id)[0]) if examples or values else []
         return detail, reader.activity([detail.id])[detail.id], pointers, reader.notices
 
     try:
@@ -80,35 +92,73 @@ def show(
     except UnknownTemplate as error:
         report(error.notices)
         raise
+    fields: dict[str, object] = {"query": _query(template, query)} if query else {}
+    if query and output == "table" and not values:
+        click.echo(fields["query"])
+        return report(notices)
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now)
+        _print_section("Query", str(fields.get("query", "")).splitlines())
+    reader: ExampleReader | _ThroughDaemon = ExampleReader(
+        config.kafka, config.input, _with_pin(config.mining, template)
+    )
     if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
-        found = _examples_from(deployment.server, template.id, labels)
-    else:
-        found = ExampleReader(config.kafka, config.input, config.mining).read(template.template, pointers)
+        reader = _ThroughDaemon(deployment.server, template.id, labels)
+    found = reader.read(template.template, pointers) if examples else []
+    held = reader.values(template.template, pointers, Filter(labels=labels).holds_event) if values else None
     if output == "json":
-        print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found})
+        fields |= {"values": held} if held else {}
+        print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found} | fields)
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
+        _print_section("Values", list(value_lines(held)) if held else [])
     report(notices)
+
+
+def _query(template: Detail, language: str) -> str:
+    if query := store_queries(template.patterns or [template.template])[language]:
+        return query
+    raise LogsimError(f"the template has no words of its own for {language} to find; try --query regex")
+
+
+def _with_pin(mining: MiningSettings, template: Detail) -> MiningSettings:
+    """So that a pin's records are recognised without the daemon's configuration."""
+    if not template.name or any(pin.id == template.id for pin in mining.pins()):
+        return mining
+    pin = PinSettings(match=tuple(template.patterns or [template.template]))
+    return msgspec.structs.replace(mining, pinned=mining.pinned | {template.name: pin})
 
 
 def _names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
     return bool(flags["kafka__brokers"] or config.kafka.properties) or config.kafka.brokers != KafkaSettings().brokers
 
 
-def _examples_from(server: Server, template_id: str, labels: LabelPairs) -> list[Example]:
-    query = urlencode([("label", f"{key}={value}") for key, value in labels])
-    try:
-        return msgspec.convert(
-            server.get(f"templates/{template_id}/examples?{query}", URL_TIMEOUT)["examples"], list[Example]
-        )
-    except NoAnswer as error:
+class _ThroughDaemon:
+    """Has the daemon at --url read Kafka, in the place of an ExampleReader."""
+
+    def __init__(self, server: Server, template_id: str, labels: LabelPairs) -> None:
+        self._server, self._template_id = server, template_id
+        self._query = urlencode([("label", f"{key}={value}") for key, value in labels])
+
+    def read(self, *_: object) -> list[Example]:
+        try:
+            return msgspec.convert(self._get("examples")["examples"], list[Example])
+        except NoAnswer as error:
+            click.echo(f"logsim: no examples {self._why(error)}", err=True)
+            return []
+
+    def values(self, *_: object) -> Values:
+        try:
+            return msgspec.convert(self._get("values"), Values)
+        except NoAnswer as error:
+            return Values(problem=f"none {self._why(error)}")
+
+    def _get(self, what: str) -> Any:
+        return self._server.get(f"templates/{self._template_id}/{what}?{self._query}", URL_TIMEOUT)
+
+    def _why(self, error: NoAnswer) -> str:
         problem = "http.examples is off there" if error.status == HTTPStatus.FORBIDDEN else printable(error.problem)
-        click.echo(
-            f"logsim: no examples from {server.address}: {problem}; add --brokers to read them yourself", err=True
-        )
-        return []
+        return f"from {self._server.address}: {problem}; add --brokers to read them yourself"
 
 
 def _tallies(counts: Mapping[str, int]) -> str:

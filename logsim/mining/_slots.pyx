@@ -35,6 +35,11 @@ cdef class SlotFinder:
             return [(span.start, span.stop) for span in first[:count]]
         return [(len(text_of(text, text + span.start)), len(text_of(text, text + span.stop))) for span in first[:count]]
 
+    def pattern_number(self, Template template not None, str message not None):
+        """The place in `Pins.order` of the pattern whose slots `spans` gives, or -1 for the template's own text."""
+        cdef bytes data = message.encode()
+        return self.plan_for(template, data, <Text>data + len(data)).pattern
+
     cdef Plan plain_plan(self, Template template, Text start, Text end):
         """None if the message may hold a secret or meet one of the user's rules."""
         if self.own_rules.may_match(start, end) or self.has_own_secrets and not is_plain(start, end):

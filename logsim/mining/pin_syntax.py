@@ -14,7 +14,7 @@ LONGEST_NOTE = 256  # an owner or a runbook, which become labels
 
 BY_VALUE, BY_LOOK = "values", "look"  # kinds of measure, beside those of quantities; the second goes by each value
 _KINDS = {"<TIME>": "seconds", "<SIZE>": "bytes", "<NUM>": "number"}
-_PRIVATE_SLOTS = ("<SECRET>", "<EMAIL>", "<TEXT>")
+PRIVATE_SLOTS = ("<SECRET>", "<EMAIL>", "<TEXT>")
 
 _SLOT = re.compile(r"<(\*|[A-Z][A-Z0-9_]*)(?::([\w.-]{1,64}))?>")
 _PATH = re.compile(r'[^"\\\0-\x1f]{1,200}')
@@ -91,7 +91,7 @@ def _parsed(text: str) -> Pattern:
 
 
 def _measure(pattern: Pattern, slot: int, name: str) -> Measure:
-    if pattern.slots[slot] in _PRIVATE_SLOTS:
+    if pattern.slots[slot] in PRIVATE_SLOTS:
         raise ValueError(f"{pattern.slots[slot]} cannot have a name, since what it holds is never a value")
     kind = _KINDS.get(pattern.slots[slot], BY_VALUE)
     after = _FIRST_WORD.match(pattern.constants[slot + 1])

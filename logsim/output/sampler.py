@@ -69,6 +69,8 @@ class Sampler:
         return self._ledger.snapshot.counters["events", ""] > 0
 
     def _is_new(self, template: Template, time: float) -> bool:
+        if (pin := self._pipeline.miner.rules.pins.by_id.get(template.id)) and pin.mute:
+            return False
         related = [template, *self._pipeline.miner.index.predecessors(template, MOST_PREDECESSORS)]
         first = min(time, template.first_seen, *(self._first_times.get(each.id, math.inf) for each in related))
         if first < template.first_seen:

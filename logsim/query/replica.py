@@ -47,6 +47,9 @@ class Filter(msgspec.Struct, frozen=True, kw_only=True):
     def holds(self, line: Line) -> bool:
         return line.service in (self.services or [line.service]) and line.level in (self.levels or [line.level])
 
+    def holds_event(self, service: str, level: str, labels: LabelPairs) -> bool:
+        return self.holds(Line("", service, level)) and Selection(labels=self.labels).holds_labels(labels)
+
 
 class Health(msgspec.Struct, frozen=True):
     """How a running daemon is getting on with Kafka."""

@@ -4,12 +4,14 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import msgspec
 from flask import Blueprint, Response
 from werkzeug.exceptions import Forbidden
 
+from logsim.analysis.slot_values import Values, Wanted
+from logsim.analysis.store_queries import store_queries
 from logsim.query import reports
 from logsim.query.answers import Summary, UnknownTemplate
 from logsim.query.deployment import Deployment
@@ -20,9 +22,16 @@ from logsim.serve.judge import Judge
 from logsim.serve.limits import MOST_EXAMPLE_READS, MOST_QUERIES, one_of
 from logsim.serve.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
 
-ReadExamples = Callable[[str, Sequence[str]], Sequence[object]]  # takes a template's text and its pointers
 Fields = dict[str, Any]
 Answer = TypeVar("Answer")
+
+
+class Records(Protocol):
+    """Reads a template's records from Kafka."""
+
+    def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
+
+    def values(self, template_text: str, pointers: Sequence[str], wanted: Wanted) -> Values: ...
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -49,7 +58,7 @@ def _listed(asked: ListParameters, reader: Reader) -> Fields:
     return {"total": len(ids), "tallies": tallies, "templates": _with_activity(reader, page)}
 
 
-def create_api(deployment: Deployment, read_examples: ReadExamples | None, facts: Fields) -> Blueprint:
+def create_api(deployment: Deployment, records: Records | None, facts: Fields) -> Blueprint:
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MOST_QUERIES), threading.Semaphore(MOST_EXAMPLE_READS)
@@ -77,7 +86,7 @@ def create_api(deployment: Deployment, read_examples: ReadExamples | None, facts
 
     @api.get("/overview")
     def overview() -> Response:
-        settings = facts | {"examples": read_examples is not None}
+        settings = facts | {"examples": records is not None}
         return answer(parsed(ViewParameters), lambda reader: reports.overview(reader) | settings)
 
     @api.get("/activity")
@@ -105,10 +114,25 @@ def create_api(deployment: Deployment, read_examples: ReadExamples | None, facts
 
     @api.get("/templates/<prefix>/examples")
     def examples(prefix: str) -> Response:
-        if read_examples is None:
+        if records is None:
             raise Forbidden("examples are off; set http.examples to true, or use `logsim show`")
         entry = resolved(prefix)
         with one_of(example_reads):
-            return json_response({"id": entry.id, "examples": read_examples(entry.text, pointers_of(entry))})
+            return json_response({"id": entry.id, "examples": records.read(entry.text, pointers_of(entry))})
+
+    @api.get("/templates/<prefix>/values")
+    def values(prefix: str) -> Response:
+        if records is None:
+            raise Forbidden(
+                "values are off, with the examples; set http.examples to true, or use `logsim show --values`"
+            )
+        entry, wanted = resolved(prefix), parsed(ViewParameters).view(time.time()).filter.holds_event
+        with one_of(example_reads):
+            return json_response({"id": entry.id} | vars(records.values(entry.text, pointers_of(entry), wanted)))
+
+    @api.get("/templates/<prefix>/queries")
+    def store_query(prefix: str) -> Response:
+        entry = resolved(prefix)
+        return json_response({"id": entry.id, "queries": store_queries(entry.patterns or [entry.text])})
 
     return api

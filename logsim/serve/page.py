@@ -6,7 +6,7 @@ from flask import Flask, Response, send_from_directory
 from werkzeug.exceptions import HTTPException, NotFound
 
 from logsim.query.deployment import Replicas
-from logsim.serve.api import ReadExamples, create_api, json_response
+from logsim.serve.api import Records, create_api, json_response
 from logsim.serve.questions import create_questions
 from logsim.serve.settings import HttpSettings
 
@@ -29,9 +29,7 @@ def _as_json(error: HTTPException) -> Response:
     return response
 
 
-def add_page(
-    app: Flask, settings: HttpSettings, replicas: Replicas, read_examples: ReadExamples, brokers: str = ""
-) -> None:
+def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, records: Records, brokers: str = "") -> None:
     """The page names `brokers` in the commands that it suggests."""
     app.register_error_handler(HTTPException, _as_json)
     if not settings.serves_page:
@@ -41,5 +39,5 @@ def add_page(
     app.add_url_rule("/", "page", _static)
     app.add_url_rule("/static/<path:name>", "files", _static)
     facts = {"brokers": brokers, "token": bool(settings.token)}
-    app.register_blueprint(create_api(replicas, read_examples if settings.examples else None, facts))
+    app.register_blueprint(create_api(replicas, records if settings.examples else None, facts))
     app.register_blueprint(create_questions(replicas))

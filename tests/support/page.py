@@ -14,6 +14,7 @@ from typing import Self
 from flask import Flask
 from playwright.sync_api import Locator, Page
 
+from logsim.analysis.slot_values import Values
 from logsim.kafka.examples import GONE, Example
 from logsim.query.deployment import Replicas
 from logsim.serve.http import serving
@@ -26,7 +27,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 
 
 class Site:
-    """The daemon's server without its consumer. `examples` stands in for Kafka."""
+    """The daemon's server without its consumer. `examples` and `slot_values` stand in for Kafka."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -34,12 +35,19 @@ class Site:
             Example("shop", 0, 7, message=MARKUP, text=f"INFO {MARKUP}"),
             Example("shop", 0, 1, problem=GONE),
         ]
+        self.slot_values = Values()
         self.url = ""
+
+    def read(self, text: str, pointers: list[str]) -> list[Example]:
+        return self.examples if pointers else []
+
+    def values(self, *_: object) -> Values:
+        return self.slot_values
 
     @contextmanager
     def served(self) -> Iterator[Self]:
         app, settings = Flask("logsim", static_folder=None), HttpSettings(listen="127.0.0.1:0", examples=True)
-        add_page(app, settings, Replicas(self.folder), lambda text, pointers: self.examples if pointers else [])
+        add_page(app, settings, Replicas(self.folder), self)
         with serving(app, settings) as self.url:
             yield self
 

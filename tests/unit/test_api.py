@@ -4,10 +4,12 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from types import SimpleNamespace
 
 import pytest
 from prometheus_client import Info
 
+from logsim.analysis.store_queries import store_queries
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
@@ -37,7 +39,7 @@ def bare_app():
 def client(folder):
     def start(**given):
         app, settings = bare_app(), HttpSettings(**given)
-        add_page(app, settings, Replicas(folder), lambda text, pointers: [text, *pointers])
+        add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda text, pointers: [text, *pointers]))
         guard(app, settings)
         return app.test_client()
 
@@ -149,8 +151,13 @@ def test_nothing_can_be_changed(client):
     assert client().delete(f"/api/templates/{template_id(LEDGER)}").status_code == 405
 
 
+def test_queries_need_no_access_to_kafka(client):
+    answer = client().get(f"/api/templates/{template_id(POOL)[:6]}/queries").json
+    assert answer == {"id": template_id(POOL), "queries": store_queries([POOL])}
+
+
 def test_examples_are_off_unless_asked_for(client):
-    assert client().get(EXAMPLES).status_code == 403
+    assert client().get(EXAMPLES).status_code == client().get(EXAMPLES.replace("examples", "values")).status_code == 403
     text, pointer = client(examples=True).get(EXAMPLES).json["examples"]
     assert (text, pointer.split()[:2]) == (LEDGER, ["shop", "0"])
 
@@ -199,7 +206,7 @@ def test_every_answer_has_the_security_headers(client, path):
 def test_stuck_example_reads_leave_threads_for_the_rest(folder):
     release = threading.Event()
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
-    add_page(app, settings, Replicas(folder), lambda *_: [release.wait(60)])
+    add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda *_: [release.wait(60)]))
     with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
         reads = [threads.submit(status_of, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from itertools import cycle
 from pathlib import Path
+from types import SimpleNamespace
 from typing import get_args
 
 import pytest
@@ -74,7 +75,7 @@ class Served:
         app = create_app(Info("test", "A collector.", registry=None), lambda: True, lambda: True)
         settings = HttpSettings(listen=self.address, token=token, **{"examples": True} | given)
         replicas = Replicas(self.folder, peers=Peers(peers, token), health=lambda: self.health)
-        add_page(app, settings, replicas, lambda _, pointers: list(map(example_at, pointers)))
+        add_page(app, settings, replicas, SimpleNamespace(read=lambda _, pointers: list(map(example_at, pointers))))
         self.running.enter_context(serving(app, settings))
 
     def stop(self):

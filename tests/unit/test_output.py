@@ -244,6 +244,13 @@ def test_a_template_passes_for_its_first_hour_once_logsim_has_caught_up(stage):
         assert len(output.feed(["INFO roll baked"] * 21, NOW + later + 60)) == 3
 
 
+def test_a_muted_template_is_never_new(stage):
+    pins = {"rolls": {"match": ["roll baked"], "mute": True}, "trays": "tray washed"}
+    output = stage(output__keep_per_minute=1, mining__pinned=pins)
+    output.feed(["INFO oven lit"], NOW - 7200)
+    assert [len(output.feed([f"INFO {line}"] * 21)) for line in ("roll baked", "tray washed")] == [3, 21]
+
+
 def test_in_a_backlog_new_goes_by_the_events_times_and_a_widened_template_is_not(stage):
     output, start = stage(output__keep_per_minute=1), NOW - 86_400
     assert len(output.feed(["INFO login for user amy"] * 21, start)) == 3
