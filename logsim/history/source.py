@@ -4,8 +4,7 @@ Times are seconds since 1970, by the events' own clocks. Ids are those of live t
 the templates that they superseded.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from operator import add
+from collections.abc import Collection, Sequence
 from typing import Protocol
 
 import msgspec
@@ -83,40 +82,3 @@ class Source(Protocol):
 
     def details(self, template_ids: Collection[str]) -> list[Details]:
         """Every series of these templates. Unknown ids are left out."""
-
-
-def combined(known: Sequence[Coverage]) -> Coverage | None:
-    """Of several sources that have all been read to their ends."""
-    if not known:
-        return None
-    start = min(coverage.start for coverage in known)
-    coarse = [coverage.minutes_from for coverage in known if coverage.minutes_from > coverage.start]
-    return Coverage(start, max(coverage.end for coverage in known), max(coarse, default=start))
-
-
-class Sum:
-    """Several sources that counted different events, as one."""
-
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._sources = list(sources)
-
-    def coverage(self) -> Coverage | None:
-        return combined([coverage for source in self._sources if (coverage := source.coverage())])
-
-    def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
-        totals: dict[Series, Counts] = {}
-        for source in self._sources:
-            for row in source.counts(edges, selection):
-                known = totals.get(row.series)
-                totals[row.series] = Counts(row.series, list(map(add, known.events, row.events))) if known else row
-        return list(totals.values())
-
-    def details(self, template_ids: Collection[str]) -> list[Details]:
-        """A series that several sources know is listed once for each."""
-        merged: dict[str, Details] = {}
-        for source in self._sources:
-            for found in source.details(template_ids):
-                known = merged.setdefault(found.id, Details(found.id, found.text, found.name, []))
-                known.seen += found.seen
-                known.muted |= found.muted
-        return list(merged.values())

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
-from logsim.history.source import Counts, Coverage, Details, Selection, Series, combined
+from logsim.history.source import Counts, Coverage, Details, Selection, Series
 from logsim.query.replica import COMBINE, Choices, Column, Entry, Filter, Key, Member, Ranking, Replica, Span
 from logsim.query.threads import in_background, lazy
 
@@ -28,11 +28,13 @@ class Group:
 
     def coverage(self) -> Coverage | None:
         """It ends where the slowest backlog does. A replica that has caught up may only have had nothing to read."""
-        known = [(member.coverage, member.health.is_behind) for member in self._members if member.coverage]
-        if not (whole := combined([coverage for coverage, _ in known])):
+        if not (known := [(member.coverage, member.health.is_behind) for member in self._members if member.coverage]):
             return None
-        end = min((coverage.end for coverage, is_behind in known if is_behind), default=whole.end)
-        return Coverage(whole.start, end, whole.minutes_from)
+        start = min(each.start for each, _ in known)
+        backlogs = [each.end for each, is_behind in known if is_behind]
+        hours_until = [each.minutes_from for each, _ in known if each.minutes_from > each.start]
+        end = min(backlogs) if backlogs else max(each.end for each, _ in known)
+        return Coverage(start, end, max(hours_until, default=start))
 
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
         selection = self._with_former_ids(selection)

@@ -13,7 +13,7 @@ from logsim.analysis.detector import find_changes
 from logsim.analysis.groups import Group, compare, compare_by_label
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
-from logsim.history.source import DAY, HOUR, MINUTE, Coverage, Series, Sum
+from logsim.history.source import DAY, HOUR, MINUTE, Coverage, Series
 from tests.support.histories import history_of
 
 START = 20_000 * DAY
@@ -400,16 +400,6 @@ def test_ragged_counts_give_sound_answers():
     for change in answers:
         assert START <= change.onset <= (change.end or inf)
         assert all(map(isfinite, (change.importance, change.before_rate, change.after_rate)))
-
-
-def test_replicas_are_judged_on_their_sum():
-    lines = shop() | {("db", "error", "Ledger is locked"): during(ONSET, END, 4)}
-    counts = counted(lines | {("db", "warn", "Slow client"): during(ONSET, END, 30, 4)})
-    halves = [
-        {series: {start: (n + part) // 2 for start, n in minutes.items()} for series, minutes in counts.items()}
-        for part in (0, 1)
-    ]
-    assert found_in(Sum(map(history_of, halves))) == found_in(history_of(counts)) != []
 
 
 @pytest.mark.parametrize(("since", "until"), [(END + 5, None), (-90, -30), (200, 100), (110, 130)])
