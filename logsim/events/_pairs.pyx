@@ -25,13 +25,19 @@ cdef enum:
     CHAINED = 100  # taken off the ranks in an exception's own cause, so that the deepest wins
     FAR_APART = 30 * 86400
     STATE_KEY = 1, CAUSE_KEY, SUCCESS_KEY
+    COUNTED = 1, AMOUNT, LIMIT
 
 cdef WordTable FIELD_LEVELS = WordTable(FIELD_LEVEL_WORDS)
 # By its last word, a key that is not listed can still say how things went.
 cdef WordTable LAST_WORDS = WordTable({
-    STATE_KEY: " ".join(vocabulary.STATE_KEYS | {"phase", "code"}),
+    STATE_KEY: " ".join(vocabulary.STATE_KEYS | {"phase", "code", "type"}),
     CAUSE_KEY: " ".join(vocabulary.ERROR_KEYS),
     SUCCESS_KEY: " ".join(vocabulary.SUCCESS_KEYS | {"ready"}),
+})
+cdef WordTable COUNT_WORDS = WordTable({
+    COUNTED: " ".join(vocabulary.COUNTED_FAILURES),
+    AMOUNT: "count cnt total num 数量 次数",
+    LIMIT: "max maximum min allowed tolerated ignore",
 })
 cdef WordTable BAD_WORDS = WordTable({1: " ".join(vocabulary.FAILURES | vocabulary.BAD_STATES)})
 cdef object find_chinese_failure = re.compile("|".join(vocabulary.CHINESE_FAILURES | vocabulary.CHINESE_NEGATIONS)).search
@@ -125,6 +131,20 @@ cdef bint names_failure(Value value, bint is_state) except -1:
     return False
 
 
+cdef bint counts_failures(Span name, Text word) noexcept:
+    """`failed`, `jobs_failed`, `failed_jobs`, `errorCount`; but not `max_errors` or `error_rate`. `word` is the last."""
+    cdef Text first_end = name.start + 1
+    cdef Span rest = Span(name.start, word - (word > name.start and word[-1] in b'_-.'))
+    cdef int last = COUNT_WORDS.get(word, name.end)
+    if last == AMOUNT:
+        last = COUNT_WORDS.get(last_word(rest), rest.end)
+    if last != COUNTED:
+        return starts_with(name.start, name.end, b"failed")
+    while first_end < name.end and is_lower(first_end[0]):
+        first_end += 1
+    return COUNT_WORDS.get(name.start, first_end) != LIMIT
+
+
 cdef void add_failure(Found* found, Span key, Span value) noexcept:
     """Keeps the first few by key, so that the order of a record's keys does not matter."""
     cdef int place = found.failure_count
@@ -143,7 +163,7 @@ cdef inline bint comes_before(Span one, Span other) noexcept:
 
 
 cdef inline void check_outcome(Span name, Value value, Found* found, bint is_foreign) except *:
-    """Any field can state a failure: `"phase":"Failed"`, `healthy=false`, `"failed":true`, `rollbackErr="…"`.
+    """Any field can state a failure: `"phase":"Failed"`, `healthy=false`, `"failed":7`, `rollbackErr="…"`.
 
     In an object that `is_foreign`, of which nothing is known, only a key that names an outcome can.
     """
@@ -156,12 +176,13 @@ cdef inline void check_outcome(Span name, Value value, Found* found, bint is_for
         has_failed = lexer.class_of(word, name.end) == lexer.FAILURE
     elif equals(value, b"false"):
         has_failed = kind == SUCCESS_KEY
+    elif skip_digits(value.start, value.end) == value.end:
+        has_failed = value.start[0] != b'0' and value.end - value.start < 10 and counts_failures(name, word)
     elif value.form == LITERAL or is_foreign and not kind:
         return
     elif kind == CAUSE_KEY:
-        if skip_digits(value.start, value.end) < value.end and not says_nothing(Span(value.start, value.end)):
-            if is_better(found, CAUSE, LAST_RESORT, value):
-                put(found, CAUSE, value, LAST_RESORT)
+        if not says_nothing(Span(value.start, value.end)) and is_better(found, CAUSE, LAST_RESORT, value):
+            put(found, CAUSE, value, LAST_RESORT)
     elif value.end - value.start <= (40 if kind == STATE_KEY else 14):
         has_failed = names_failure(value, kind == STATE_KEY)
     if has_failed:
@@ -296,6 +317,8 @@ cdef class Pairs:
                         add_failure(found, Span(p, p), Span(p, stop))
                 p = skip_spaces(stop, end)
             found.pairs, found.longest_prose = found.pairs + 1, max(found.longest_prose, words)
+            if not key and starts_with(value.start, value.end, b'{"'):
+                read_foreign(value.start, value.end, found)
             self.take(key, name, value, found, 0)
         self.settle(found)
         return True
@@ -358,7 +381,11 @@ cdef class Pairs:
 
     cdef int take(self, Key* key, Span name, Value value, Found* found, int penalty) except -1:
         cdef int place, role
-        if not key or not key.role_count or key.roles[0] in (OUTCOME, CAUSE) and value.form != STRING:
+        if not key or not key.role_count or key.roles[0] == OUTCOME and value.form != STRING:
+            check_outcome(name, value, found, False)
+        elif key.roles[0] == CAUSE and value.form != STRING and not is_digit(peek(value.start, value.end)):
+            check_outcome(name, value, found, False)
+        elif key.roles[0] == LEVEL and key.ranks[0] >= VAGUE and not level_in(value):  # such as `type`
             check_outcome(name, value, found, False)
         elif key.roles[0] == TRACE and value.start < value.end and not is_trace(value):
             check_outcome(name, value, found, True)

@@ -145,6 +145,13 @@ def test_json_that_is_cut_short_keeps_its_level():
         ({"aErr": "two", "bErr": "one"}, "error: one"),
         ({"data": {"err": "two"}, "context": {"err": "one"}}, "error: one"),
         ({"status": 429}, "status=429"),
+        ({"done": 10, "failed": 7}, "failed=7"),
+        (
+            {"errorCount": 2, "failed_jobs": 1, "stats": {"num_errors": 3}},
+            "errorCount=2 | failed_jobs=1 | num_errors=3",
+        ),
+        ({"type": "payment.failed"}, "type=payment.failed"),
+        ({"change": {"Type": "OvenDied"}}, "Type=OvenDied"),
         ({"level": "info", "reason": "idle"}, "reason: idle"),
     ],
 )
@@ -159,11 +166,19 @@ def test_what_fields_add_to_the_message(fields, details):
         {"error": None, "errors": [], "err": {}, "lastError": ""},
         {"success": True, "failed": False, "status": "ok", "phase": "Running"},
         {"exit_code": 0, "errno": "0", "state_code": "00000", "grpc.code": "OK"},
-        {"code": 404, "logger": "ErrorHandler", "errors": 0, "error_count": 2},
+        {"code": 404, "logger": "ErrorHandler", "errors": 0, "error_count": 0, "failed": 0},
+        {"max_errors": 5, "maxFailures": 3, "error_rate": 1, "timeout": 30, "failed_at": 1804591245},
+        {"type": "order.placed", "contentType": "text/html"},
     ],
 )
 def test_fields_that_state_no_failure_add_nothing(fields):
     assert event_of(json.dumps({"msg": "ground", **fields})) == Event("ground")
+
+
+def test_an_object_in_logfmt_can_state_a_failure():
+    assert (
+        event_of('msg=ground change={"Id":7,"Type":"OvenDied"} failed=2').message == "ground | Type=OvenDied | failed=2"
+    )
 
 
 @pytest.mark.parametrize(
