@@ -57,7 +57,8 @@ cdef bint may_hold_frames(Text p, Text end) noexcept:
             while name > start and p - name < 300 and name[-1] > 32:
                 name -= 1
             if name - start > 3 and ends_with(start, name, b"at "):
-                return True
+                if not is_letter(name[-4]) or name - start > 4 and name[-5] == b'\\':  # not `seat `, but `\tat `
+                    return True
         p += 1
     return False
 

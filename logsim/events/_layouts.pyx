@@ -6,6 +6,7 @@ from libc.string cimport memchr, memset
 
 from logsim.events cimport _lexer as lexer
 from logsim.events._lexer cimport Field, Header, part_of, set_part
+from logsim.events._syntax cimport closing_quote
 from logsim.events._text cimport Span, holds
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method
@@ -100,9 +101,8 @@ cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
 
 cdef Text quoted_end(Text p, Text end, unsigned char closer) noexcept:
     """From after the opening mark. A backslash escapes the closing one."""
-    while p < end and p[0] != closer:
-        p += 1 + (p[0] == b'\\')
-    return min(p + 1, end)
+    p = closing_quote(p, end, closer)
+    return p + 1 if p else end
 
 
 cdef Text csv_end(Text p, Text end, Span* value) noexcept:

@@ -108,7 +108,9 @@ cdef class LineReader:
         if not (text.end - text.start >= SHORTEST_FRAGMENT or may_be_continued(text.start, text.end)):
             if not may_continue(text_below.start, text_below.end):
                 return True
-        return text.end - text.start < SHORTEST_FRAGMENT and self.starts_event(text_below)
+        if text.end - text.start >= SHORTEST_FRAGMENT and peek(text_below.start, text_below.end) == b'{':
+            return False  # the next fragment can start with anything, but hardly with a timestamp
+        return self.starts_event(text_below)
 
     cdef bint starts_event(self, Span text) except -1:
         cdef Header header

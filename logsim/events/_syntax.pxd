@@ -1,5 +1,7 @@
+from libc.string cimport memchr
+
 from logsim.events._text cimport Span
-from logsim.scan._bytes cimport Text
+from logsim.scan._bytes cimport *
 
 cpdef enum Form:  # of a value
     BARE, STRING, LITERAL, OBJECT, ARRAY  # a literal is JSON's number, true, false or null
@@ -14,3 +16,22 @@ cdef Text next_item(Text p, Text end) noexcept
 cdef Text logfmt_key_end(Text p, Text end) noexcept
 cdef Text read_logfmt_value(Text p, Text end, Value* value) noexcept
 cdef bytes text_of(Value value)
+
+
+cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept:
+    """From after the opening one."""
+    cdef Text start = p, slash
+    cdef uint64_t found
+    while True:
+        if end - p >= 16 and (found := lanes(load(p, end), quote, quote)):  # most strings are short
+            p += trailing_zeros(found) >> 3
+        elif end - p >= 16 and (found := lanes(load(p + 8, end), quote, quote)):
+            p += 8 + (trailing_zeros(found) >> 3)
+        elif not (p := <Text>memchr(p, quote, end - p)):
+            return NULL
+        slash = p
+        while slash > start and slash[-1] == b'\\':
+            slash -= 1
+        if not (p - slash) & 1:
+            return p
+        p += 1

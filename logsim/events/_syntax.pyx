@@ -12,25 +12,6 @@ cdef enum:
     LONGEST_BRACKET = 1024  # in a bare value of logfmt
 
 
-cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept:
-    """From after the opening one."""
-    cdef Text start = p, slash
-    cdef uint64_t found
-    while True:
-        if end - p >= 16 and (found := lanes(load(p, end), quote, quote)):  # most strings are short
-            p += trailing_zeros(found) >> 3
-        elif end - p >= 16 and (found := lanes(load(p + 8, end), quote, quote)):
-            p += 8 + (trailing_zeros(found) >> 3)
-        elif not (p := <Text>memchr(p, quote, end - p)):
-            return NULL
-        slash = p
-        while slash > start and slash[-1] == b'\\':
-            slash -= 1
-        if not (p - slash) & 1:
-            return p
-        p += 1
-
-
 cdef Text nested_end(Text p, Text end) noexcept:
     cdef int depth = 0
     while p < end:

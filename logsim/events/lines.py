@@ -82,15 +82,26 @@ def _after_blank_lines(text: bytes, start: int) -> int:
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[bytes]:
     """The text again in pieces that end at a line's end, without colours, and with overlong lines cut."""
-    partial = ""
-    for chunk in chunks:
-        if stop := chunk.rfind("\n") + 1:
-            yield without_colours(partial + chunk[:stop]).encode()
+    partial = b""
+    for chunk in map(_encoded, chunks):
+        if stop := chunk.rfind(b"\n") + 1:
+            yield _without_colours(partial + memoryview(chunk)[:stop])
             partial = chunk[stop:]
         elif len(partial) < LONGEST_RECORD:
             partial += chunk
     if partial:
-        yield without_colours(f"{partial}\n").encode()
+        yield _without_colours(partial + b"\n")
+
+
+def _encoded(text: str) -> bytes:
+    """In slices, since one character outside ASCII makes the encoder several times slower for all the others."""
+    if text.isascii():
+        return text.encode()
+    return b"".join([text[at : at + 2048].encode() for at in range(0, len(text), 2048)])
+
+
+def _without_colours(lines: bytes) -> bytes:
+    return without_colours(lines.decode()).encode() if b"\x1b" in lines else lines
 
 
 def decode_lines(decoder: Decoder, chunks: Iterable[str], now: float = math.nan) -> Iterator[EventBatch]:

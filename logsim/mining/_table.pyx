@@ -53,9 +53,10 @@ cdef class Table:
         return self.get(layout.digest_with(&entry.windows)) if entry and not entry.value else entry
 
     cdef Entry* put_by_layout(self, Layout layout, object value) noexcept:
-        """After the message has been masked. NULL for one that is too long to keep.
+        """After the message has been masked. NULL if it is not kept.
 
         If anything was revealed, the layout's own entry only lists the windows, which lead to a second entry.
+        Many layouts never come again, so that entry is made only when one does.
         """
         cdef Entry* entry
         cdef Window window
@@ -64,13 +65,14 @@ cdef class Table:
         if not layout.revealed.each[0].stop:
             return self.put(layout.digest, value)
         entry = self.place_for(layout.digest)
-        if entry.value or not is_same(entry.key, layout.digest):
+        cdef bint is_new = entry.value or not is_same(entry.key, layout.digest)
+        if is_new:
             empty(entry)
             entry.key = layout.digest
         for window in layout.revealed.each:
             if window.stop:
                 add_window(&entry.windows, window)
-        return self.put(layout.digest_with(&entry.windows), value)
+        return NULL if is_new else self.put(layout.digest_with(&entry.windows), value)
 
     cdef inline Entry* place_for(self, Digest key) noexcept:
         """The entry that has the key; failing that an empty one, or one to give up."""
