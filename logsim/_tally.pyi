@@ -29,7 +29,13 @@ class Count:
 class Tally:
     time: float
     def __new__(
-        cls, detailed: bool = False, minutes_from: float = ..., hours_from: float = ..., most_sources: int = 0
+        cls,
+        detailed: bool = False,
+        minutes_from: float = ...,
+        hours_from: float = ...,
+        most_sources: int = 0,
+        minutes_kept: float = ...,
+        hours_kept: float = ...,
     ) -> Tally: ...
     def __len__(self) -> int: ...
     def add(self, templates: list[Template], batch: EventBatch, records: list[Any] | None = None) -> None: ...

@@ -65,8 +65,9 @@ cdef class Tally:
     that of the event before it.
 
     The other arguments bound its size. Before `minutes_from` it keeps only hours apart, and before `hours_from` no
-    times. Past `most_sources` for one template, label and span of time, the rest share a count, whose source has only
-    the fields on which they agree.
+    times. Those two move on, so as to lie at most `minutes_kept` and `hours_kept` seconds before the latest event.
+    Past `most_sources` for one template, label and span of time, the rest share a count, whose source has only the
+    fields on which they agree.
     """
 
     cdef list counts
@@ -74,14 +75,16 @@ cdef class Tally:
     cdef Py_ssize_t size, used
     cdef bint detailed
     cdef int most_sources
-    cdef double minutes_from, hours_from
+    cdef double minutes_from, hours_from, minutes_kept, hours_kept
     cdef public double time
 
     def __cinit__(
-        self, bint detailed=False, double minutes_from=-INFINITY, double hours_from=-INFINITY, int most_sources=0
+        self, bint detailed=False, double minutes_from=-INFINITY, double hours_from=-INFINITY, int most_sources=0,
+        double minutes_kept=INFINITY, double hours_kept=INFINITY,
     ):
         self.counts, self.detailed, self.time = [], detailed, NAN
         self.minutes_from, self.hours_from, self.most_sources = minutes_from, hours_from, most_sources
+        self.minutes_kept, self.hours_kept = minutes_kept, hours_kept
         self.resize(64)
 
     def __dealloc__(self):
@@ -148,6 +151,8 @@ cdef class Tally:
     cdef inline uint64_t span_of(self, double time) noexcept:
         if isnan(time) or time < self.hours_from:
             return 0
+        self.minutes_from = max(self.minutes_from, time - self.minutes_kept)
+        self.hours_from = max(self.hours_from, time - self.hours_kept)
         return <uint64_t><long long>(floor(time / 60) if time >= self.minutes_from else 60 * floor(time / 3600)) * 2 + 1
 
     cdef Place* place_for_new_source(self, void* template, Event* event, uint64_t span, uint64_t detail) except NULL:

@@ -41,7 +41,9 @@ class Counts:
         self.backdated: list[Template] = []  # stored, but not yet handed on
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
         self._store, self._counters = store, counters
-        self._tallies: dict[Partition, Tally] = defaultdict(lambda: Tally(True, *store.history.starts, MOST_SOURCES))
+        self._tallies: dict[Partition, Tally] = defaultdict(
+            lambda: Tally(True, *store.history.starts, MOST_SOURCES, *store.history.reaches)
+        )
         self._source = lru_cache(1 << 14)(lambda packed: label_text(self._labels.source(packed).items()))
         self._masked = masked = lru_cache(1 << 14)(lambda name: self._miner.rules.leaks.masked(name))
         self._masked_labels = lru_cache(1 << 14)(lambda text: with_values_masked(text, masked))

@@ -55,6 +55,12 @@ class History:
         """From when it keeps minutes, and hours."""
         return self._bounds["minutes_from"], self._bounds["hours_from"]
 
+    @property
+    def reaches(self) -> tuple[float, float]:
+        """How far before any event it can keep minutes, and hours. Both starts are rounded down to the hour."""
+        by_minute, by_hour = self._settings.history_by_minute, self._settings.history_by_hour
+        return by_minute + 2 * HOUR, max(by_minute, by_hour) + 2 * HOUR
+
     def coverage(self) -> Coverage | None:
         return read_coverage(self._connection)
 

@@ -191,6 +191,15 @@ def test_times_spread_over_years_leave_a_bounded_history(connection):
     assert one(connection, "SELECT min(start) FROM history") >= START - 30 * DAY
 
 
+def test_old_times_make_few_rows_in_a_new_state_too(connection):
+    books = Books(connection, START)
+    times = [START, *range(START - 400 * DAY, START - 100 * DAY, DAY), *range(START - 3 * DAY, START - 3 * DAY + HOUR)]
+    books.count(["Cache warmed"] * len(times), START, times=times)
+    assert books.ledger._counts.size == 3
+    books.checkpoint(START)
+    assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 2 * HOUR, HOUR)) == [HOUR]
+
+
 def test_old_times_and_many_pods_make_few_rows_and_keep_what_the_pods_share(connection):
     books = Books(connection, START)
     books.count(["Cache warmed"], START)
