@@ -11,6 +11,7 @@ from pathlib import Path
 from statistics import median, quantiles
 
 from confluent_kafka import Producer
+from xopen import xopen
 
 from benchmarks import workloads
 from benchmarks.loghub import System
@@ -22,7 +23,9 @@ from tests.support.daemon import DaemonProcess
 from tests.support.storm import storm_topic
 
 SCRAPE_INTERVAL = 15
-PLAIN_RECORDS, JSON_RECORDS, OUTPUT_RECORDS, STORM_RECORDS = 8_000_000, 2_000_000, 4_000_000, 80_000
+PLAIN_RECORDS, JSON_RECORDS, REAL_RECORDS = 12_000_000, 4_000_000, 5_000_000
+OUTPUT_RECORDS, STORM_RECORDS = 4_000_000, 80_000
+BACKLOG = 6 * 3600  # seconds
 
 
 def start_kafka(folder: Path) -> ApacheKafka:
@@ -33,12 +36,12 @@ def _daemon(broker: Broker, topic: str, folder: Path, group: str | None = None, 
     return DaemonProcess(broker.address, topic, folder / unique_name(), group, config=config)
 
 
-def _topic_of(broker: Broker, records: Iterator[bytes]) -> str:
+def _topic_of(broker: Broker, records: Iterator[bytes], run: int = 250_000) -> str:
     topic = broker.create_topic()
     for partition in cycle(range(4)):
-        if not (run := list(islice(records, 250_000))):
+        if not (values := list(islice(records, run))):
             break
-        broker.produce(topic, run, partition)
+        broker.produce(topic, values, partition)
     return topic
 
 
@@ -68,13 +71,15 @@ def _rate(
         for daemon in daemons:
             stack.callback(daemon.kill)
             daemon.wait_ready()
-        (start, first), *_, (end, last), _ = _progress(daemons, events)
+        if len(steps := _progress(daemons, events)) < 3:
+            raise SystemExit("the topic was read within two checkpoints; this machine needs a longer one")
+        (start, first), *_, (end, last), _ = steps
         return (last - first) / (end - start), peak_megabytes(daemons[0].process.pid)
 
 
-def _against_bare_loop(broker: Broker, topic: str, folder: Path, events: int) -> list[float]:
+def _against_bare_loop(broker: Broker, topic: str, folder: Path, events: int, **config: dict) -> list[float]:
     bare, (rate, memory) = between(
-        lambda: bare_consume_rate(broker.address, topic, events), lambda: _rate(broker, topic, folder, events)
+        lambda: bare_consume_rate(broker.address, topic, events), lambda: _rate(broker, topic, folder, events, **config)
     )
     return [rate / bare, rate, bare, memory]
 
@@ -123,7 +128,7 @@ def plain_records(systems: list[System], folder: Path, runs: int) -> None:
             return [*alone, _rate(kafka, topic, folder, PLAIN_RECORDS, processes=2)[0] / alone[1]]
 
         ratio, rate, bare, memory, of_two = medians(runs, measure)
-        report("daemon, plain lines", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "60%")
+        report("daemon, plain lines", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "55%")
         report("daemon's memory on them", f"{memory:.0f} MB", "200 MB")
         report("two daemons in a group", f"{of_two:.2f} × one, with the broker on the same cores")
         _delay(kafka, folder, lines, rate / 2)
@@ -135,6 +140,31 @@ def json_records(systems: list[System], folder: Path, runs: int) -> None:
         topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(lines, JSON_RECORDS)))
         ratio, rate, bare, _ = medians(runs, lambda: _against_bare_loop(kafka, topic, folder, JSON_RECORDS))
         report("daemon, 1 KB JSON", f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)", "35%")
+
+
+def real_records(systems: list[System], folder: Path, runs: int, real: Path | None = None) -> None:
+    """`real` is a file of a shipper's JSON with a `time`, a pod and a host."""
+    if not real:
+        return
+    with xopen(real, "rb") as file:
+        records = file.read().splitlines()
+    labelled = {"input": {"labels": ["pod", "host"]}}
+    with start_kafka(folder) as kafka:
+        live, backlog = (
+            _topic_of(kafka, workloads.dated(records, REAL_RECORDS, time.time() - seconds, seconds), run=50_000)
+            for seconds in (10, BACKLOG)
+        )
+
+        def measure() -> list[float]:
+            ratio, rate, bare, memory = _against_bare_loop(kafka, live, folder, REAL_RECORDS, **labelled)
+            catching_up, its_memory = _rate(kafka, backlog, folder, REAL_RECORDS, **labelled)
+            return [ratio, rate, bare, catching_up / rate, max(memory, its_memory)]
+
+        ratio, rate, bare, of_live, memory = medians(runs, measure)
+        result = f"{ratio:.0%} of a bare loop ({rate:,.0f} and {bare:,.0f} records/s)"
+        report("daemon, real records with two labels", result, "35%")
+        report("the same, catching up on six hours", f"{of_live:.0%} of that rate", "80%")
+        report("daemon's memory on them", f"{memory:.0f} MB", "200 MB")
 
 
 def output_topic(systems: list[System], folder: Path, runs: int) -> None:

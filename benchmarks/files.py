@@ -20,13 +20,15 @@ from logsim.pipeline import Pipeline
 LINES = 3_000_000
 
 
-def _against_drain3(path: Path, lines: int, streams: list[list[str]], runs: int) -> str:
+def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]], runs: int) -> str:
+    path, start, count = _with_its_start(path, lines)
+
     def measure() -> list[float]:
-        peer, cost = between(lambda: drain3_rate(streams), lambda: mine(path))
-        return [lines / cost.seconds / peer, lines / cost.seconds, peer]
+        peer, seconds = between(lambda: drain3_rate(streams), lambda: _mining_seconds(path, start))
+        return [count / seconds / peer, count / seconds, peer]
 
     ratio, rate, peer = medians(runs, measure)
-    return f"{ratio:.2f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)"
+    return f"{ratio:.1f} × Drain3 ({rate:,.0f} and {peer:,.0f} lines/s)"
 
 
 def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
@@ -37,8 +39,7 @@ def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
         ("the same with a base-32 request id in each line", LINES, workloads.with_a_request_id, ""),
         ("the same lines in 1 KB JSON", LINES // 3, workloads.in_kubernetes_json, ""),
     ):
-        path = write_lines(folder / "loghub.log", dress(redrawn(lines, count)))
-        report(name, _against_drain3(path, count, best_case, runs), goal)
+        report(name, _against_drain3(folder / "loghub.log", dress(redrawn(lines, count)), best_case, runs), goal)
 
 
 def _mining_seconds(path: Path, empty: Path, *options: str | Path) -> float:
@@ -65,14 +66,7 @@ def formats(systems: list[System], folder: Path, runs: int, real: Path | None = 
         with xopen(real, "rb") as file:
             streams[f"the real records of {real.name}"] = islice(cycle(file.read().splitlines()), LINES // 4)
     for name, lines in streams.items():
-        path, start, count = _with_its_start(folder / "format.log", lines)
-
-        def measure(path: Path = path, start: Path = start, count: int = count) -> list[float]:
-            peer, seconds = between(lambda: drain3_rate(yardstick), lambda: _mining_seconds(path, start))
-            return [count / seconds / peer, count / seconds, peer]
-
-        ratio, rate, peer = medians(runs, measure)
-        report(f"`mine`, {name}", f"{ratio:.1f} × Drain3 on logfmt ({rate:,.0f} and {peer:,.0f} lines/s)", "2.5 ×")
+        report(f"`mine`, {name}", _against_drain3(folder / "format.log", lines, yardstick, runs), "4 ×")
 
 
 def options(systems: list[System], folder: Path, runs: int) -> None:
@@ -111,9 +105,9 @@ def scaling(systems: list[System], folder: Path, runs: int) -> None:
 
 
 def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
-    path = write_lines(folder / "new-words.log", workloads.with_a_new_word(LINES // 3))
-    lines = path.read_text().splitlines()
-    report("a never-seen word in each line", _against_drain3(path, len(lines), [lines], runs), "1 ×")
+    lines = list(workloads.with_a_new_word(LINES // 6))
+    result = _against_drain3(folder / "new-words.log", iter(lines), [[line.decode() for line in lines]], runs)
+    report("a never-seen word in each line", result, "1 ×")
 
 
 def _seconds_to_read(text: str) -> float:

@@ -19,6 +19,7 @@ PARTS = {
         files.scaling,
         files.cache_misses,
         files.full_index,
+        daemon.real_records,
         daemon.plain_records,
         daemon.json_records,
         daemon.output_topic,
@@ -34,9 +35,12 @@ PARTS = {
 @click.argument("loghub", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Figures are medians of this many.")
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
-@click.option("--records", type=click.Path(exists=True, path_type=Path), help="A file of real records, for `formats`.")
+@click.option("--records", type=click.Path(exists=True, path_type=Path), help="A file of real records, as JSON lines.")
 def main(loghub: Path, runs: int, only: tuple[str, ...], records: Path | None) -> None:
-    systems, parts = read_systems(loghub), PARTS | {"formats": partial(files.formats, real=records)}
+    systems, parts = (
+        read_systems(loghub),
+        PARTS | {name: partial(PARTS[name], real=records) for name in ("formats", "real_records")},
+    )
     print("| workload | measured | goal |\n|---|---|---|")
     for name in only or PARTS:
         with tempfile.TemporaryDirectory(prefix="logsim-benchmark-") as folder:

@@ -6,7 +6,8 @@ import random
 import re
 from base64 import b32encode
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from datetime import UTC, datetime
+from itertools import cycle, islice
 from pathlib import Path
 from uuid import UUID
 
@@ -84,6 +85,15 @@ def with_a_request_id(lines: Iterator[bytes]) -> Iterator[bytes]:
     """In base 32, so that no line has the layout of an earlier one."""
     draw = random.Random(2)
     return (b"%s req=%s" % (line, b32encode(draw.randbytes(15))) for line in lines)
+
+
+def dated(records: Sequence[bytes], count: int, start: float, seconds: float) -> Iterator[bytes]:
+    """The records again and again, with their `time` fields spread evenly over `seconds` from `start`."""
+    halves = [re.split(rb'(?<="time":")[^"]*', record, maxsplit=1) for record in records]
+    for place, (before, after) in enumerate(islice(cycle(halves), count)):
+        if not place % 100:
+            stamp = datetime.fromtimestamp(start + seconds * place / count, UTC).isoformat().encode()
+        yield before + stamp + after
 
 
 def made_up_words(seed: int) -> Iterator[str]:
