@@ -67,6 +67,7 @@ class Checkpointer:
         self._longest_turn = clients.settings.session_timeout / 2
         self._last_turn = self._last_checkpoint = time.monotonic()
         self._seconds_then = 0.0  # before the last checkpoint
+        self._cost_before = 0.0  # of the checkpoint before that
 
     def turn(self) -> None:
         """Takes whichever steps are due. It waits for Kafka only when the member must join its group again."""
@@ -74,11 +75,13 @@ class Checkpointer:
         self._topics.keep_in_touch()
         if self.member.joined and not self.is_full and (self._owned or self._ledger.membership.partitions):
             self.reading_at = time.monotonic()
-        gap = max(self._interval, min(WORK_PER_CHECKPOINT * (self.seconds - self._seconds_then), LONGEST_GAP))
+        cost = self.seconds - self._seconds_then
+        # One costly checkpoint, as after a backlog, is no reason to put off the next.
+        gap = max(self._interval, min(WORK_PER_CHECKPOINT * min(cost, self._cost_before), LONGEST_GAP))
         since = time.monotonic() - self._last_checkpoint
         # One that followed before the last was confirmed would only pile up behind it.
         if (since >= gap and (since >= LONGEST_GAP or not self._is_waiting())) or self._ledger.is_crowded():
-            self._last_checkpoint, self._seconds_then = time.monotonic(), self.seconds
+            self._last_checkpoint, self._seconds_then, self._cost_before = time.monotonic(), self.seconds, cost
             was_waiting = self._is_waiting()
             self._store()
             self._follow_up()
