@@ -1,7 +1,11 @@
 """The page in a browser, on a state folder that a test writes."""
 
 import itertools
+import os
 import re
+import shlex
+import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -12,7 +16,7 @@ from pathlib import Path
 from typing import Self
 
 from flask import Flask
-from playwright.sync_api import Locator, Page
+from playwright.sync_api import Locator, Page, expect
 
 from logsim.analysis.slot_values import Values
 from logsim.kafka.examples import GONE, Example
@@ -105,6 +109,12 @@ def fact(page: Page, term: str) -> Locator:
 def refresh(page: Page) -> None:
     """As when the reader comes back to the tab. It saves waiting for the next poll."""
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def run_as_printed(command: Locator, **environment: str) -> str:
+    expect(command).to_contain_text("logsim")
+    program = [sys.executable, "-m", *shlex.split(command.inner_text())]
+    return subprocess.run(program, env=os.environ | environment, capture_output=True, text=True, check=True).stdout
 
 
 def number_in(text: str) -> int:

@@ -7,9 +7,11 @@ import { showFacts } from "./facts.js";
 import { Feed } from "./feed.js";
 import { MINUTE, number, perStep, sentence } from "./format.js";
 import { command } from "./overview.js";
-import { byId, element, fill, levelOf, link, logText, marksOf, muted, serviceName, startOf, templateLink, toneOf } from "./parts.js";
+import { byId, copyable, element, fill, levelOf, link, logText, marksOf, muted, serviceName, startOf, templateLink, toneOf } from "./parts.js";
+import { followWithQueries } from "./queries.js";
 import { WHOLE_HISTORY, coversAll, timeRange } from "./range.js";
 import { markOpenRow, rowLinks } from "./rows.js";
+import { followWithValues } from "./values.js";
 import { NO_FILTERS, eventFilters, go, view } from "./view.js";
 
 const [panel, heading, unfold] = ["detail", "detail-text", "unfold"].map(byId);
@@ -45,7 +47,8 @@ function story(template) {
   const { surge, count } = template;
   if (surge) return `${number(surge.per_minute)} a minute since ${startOf(template)}, against ${number(surge.usual_per_minute)} before.`;
   if (template.new) return `New since ${startOf(template)}.`;
-  return count ? "" : "It has no events in this time range and these filters.";
+  if (!count) return "It has no events in this time range and these filters.";
+  return template.muted ? "It is muted: it is counted, but is never new, surging or alerting." : "";
 }
 
 function showTemplate(template) {
@@ -68,6 +71,10 @@ function showTemplate(template) {
   fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : `peak ${number(template.peak)} ${bar}`);
   showFacts(template);
   showRelatives(template);
+  followWithValues(template);
+  followWithQueries(template);
+  byId("pin").hidden = !template.pin_yaml;
+  fill(byId("pin-yaml"), template.pin_yaml, () => [copyable(template.pin_yaml)]);
 }
 
 function showUnknown({ error, candidates = [] }) {

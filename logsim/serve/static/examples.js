@@ -3,7 +3,7 @@
 import { get, pathOf } from "./api.js";
 import { Feed } from "./feed.js";
 import { moment, sentence } from "./format.js";
-import { command, overview } from "./overview.js";
+import { command, overview, withOwnAccess } from "./overview.js";
 import { byId, element, fill, logText, muted } from "./parts.js";
 import { eventFilters } from "./view.js";
 
@@ -23,7 +23,8 @@ function contents({ examples, error }, id) {
   if (error) return [muted(`${sentence(error)} Press “Read again” to retry.`)];
   if (!examples.length) return [muted("None of its events matches the filters yet. The first one will be shown here.")];
   if (examples.some(({ problem }) => !problem)) return examples.map(example);
-  return [...examples.map(example), muted("Its next event will be shown here. For what is known of it meanwhile, run:"), ...command("show", id, "--no-examples")];
+  const advice = muted("Its next event will be shown here. For a query that finds older ones in your log store, see below, or run:");
+  return [...examples.map(example), advice, ...command("show", id, "--query", "regex")];
 }
 
 const feed = new Feed({
@@ -42,11 +43,10 @@ const feed = new Feed({
 export function followWithExamples(latest) {
   const isOther = latest?.id !== template?.id;
   template = latest;
-  const { examples: areOn, brokers } = overview.latest;
+  const areOn = overview.latest.examples;
   byId("reread").hidden = !areOn;
   if (template && !areOn) {
-    const advice = "They are off on this server (http.examples). With your own access to Kafka, run:";
-    fill(box, ["off", template.id], () => [muted(advice), ...command("show", template.id, "--brokers", brokers)]);
+    fill(box, ["off", template.id], () => withOwnAccess("show", template.id));
   } else if (isOther) {
     fill(box, "reading", () => [muted("Reading from Kafka…")]);
   }

@@ -1,7 +1,7 @@
 // The open template's counts, times and names.
 
 import { ago, bytes, moment, number } from "./format.js";
-import { button, byId, element, fill, link, muted, serviceName } from "./parts.js";
+import { button, byId, element, fill, link, logText, muted, serviceName } from "./parts.js";
 import { coversAll } from "./range.js";
 
 const MOST_UNFOLDED = 5; // services; more would push the examples out of sight
@@ -30,10 +30,19 @@ function services(template) {
   return [...tallies(named, "service", isFolded ? MOST_UNFOLDED : Infinity), counts.length > MOST_UNFOLDED && toggle];
 }
 
+// It is free text, so only a web address becomes a link.
+function runbookOf(text) {
+  if (!/^https?:\/\/\S+$/i.test(text)) return text;
+  return Object.assign(element("a", "link", text), { href: text, target: "_blank", rel: "noopener" });
+}
+
 export function showFacts(template) {
-  const { count, levels, where, now } = template;
+  const { count, levels, where, owner, runbook, patterns, now } = template;
   const when = (time) => [moment(time), element("span", "if-live muted", ` (${ago(time, now)})`)];
   const facts = Object.entries({
+    Owner: owner && [owner],
+    Runbook: runbook && [runbookOf(runbook)],
+    "Also matches": patterns?.length > 1 && patterns.slice(1).map((pattern) => logText(pattern)),
     Count: [number(count)],
     Bytes: count > 0 && [`${coversAll() ? "" : "about "}${bytes(template.bytes)}`, muted(` (${bytes(template.bytes / count)} an event)`, "span")],
     "First seen": when(template.first_seen),

@@ -14,9 +14,10 @@ export const moment = (time) => new Date(time * 1000).toLocaleString("sv-SE"); /
 export const dateOf = (time) => moment(time).slice(0, 10);
 export const zone = () => new Intl.DateTimeFormat("en-US", { timeZoneName: "short" }).formatToParts().at(-1).value;
 
-// The date is left out if it is that of `near`, and the seconds unless the time is known to the second.
+// The date is left out if it is that of `near`, or only a few hours from it. So are the seconds, unless they are exact.
 export function clock(time, { exact = true, near = Date.now() / 1000 } = {}) {
-  return moment(time).slice(dateOf(time) === dateOf(near) ? 11 : 0, exact ? 19 : 16);
+  const isNear = dateOf(time) === dateOf(near) || Math.abs(time - near) < 6 * HOUR;
+  return moment(time).slice(isNear ? 11 : 0, exact ? 19 : 16);
 }
 
 export const period = (start, end) => `${clock(start, { exact: false })} – ${clock(end, { exact: false, near: start })}`;
@@ -32,6 +33,12 @@ export const ago = (time, now) => (now - time < 3 ? "now" : `${duration(now - ti
 export function perStep(step) {
   const [size, unit] = UNITS.find(([size]) => step % size === 0) ?? UNITS.at(-1);
   return { [MINUTE]: "a minute", [HOUR]: "an hour", [DAY]: "a day" }[step] ?? `per ${step / size} ${unit}`;
+}
+
+export function seconds(amount) {
+  const units = [[HOUR, "h"], [MINUTE, "min"], [1, "s"], [1e-3, "ms"], [1e-6, "µs"]];
+  const [size, unit] = units.find(([size]) => Math.abs(amount) >= size) ?? units.at(-1);
+  return amount ? `${Number((amount / size).toPrecision(3))} ${unit}` : "0 s";
 }
 
 export function bytes(count) {

@@ -20,7 +20,7 @@ function question() {
 }
 
 function updateRow(cells, template, { timeline, now }) {
-  const { lead, surge, name } = template;
+  const { lead, surge, name, owner } = template;
   const services = Object.keys(template.services).map(serviceName);
   const [start, others] = [startOf(template), services.length - 1];
   fill(cells.marks, [template.new, !surge, template.muted, start], () => [...marksOf(template), start && muted(`since ${start}`, "span")]);
@@ -29,7 +29,7 @@ function updateRow(cells, template, { timeline, now }) {
     element("div", "", element("bdi", "", serviceName(lead.service)), others > 0 && muted(` +${others}`, "span")),
   ]);
   cells.service.title = services.join(", ");
-  const remark = [surge && rateOf(surge), (surge || template.new) && template.where].filter(Boolean).join(" · ");
+  const remark = [surge && rateOf(surge), (surge || template.new) && template.where, owner && `owner: ${owner}`].filter(Boolean).join(" · ");
   fillText(cells.text, [template.template, name], () => [name && element("b", "", name), templateLink(template)], remark);
   fillSparkline(cells.trend, template.activity, timeline, toneOf(template));
   fill(cells.count, number(template.count));

@@ -17,3 +17,9 @@ export function command(...words) {
   const line = ["logsim", ...words, "--url", BASE].map(quoted).join(" ");
   return [copyable(line), overview.latest.token && muted("It needs the token in LOGSIM_HTTP_TOKEN.")];
 }
+
+// For what the page does not show while `http.examples` is off.
+export const withOwnAccess = (...words) => [
+  muted("They are off on this server (http.examples). With your own access to Kafka, run:"),
+  ...command(...words, "--brokers", overview.latest.brokers),
+];

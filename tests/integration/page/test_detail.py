@@ -1,13 +1,15 @@
 """The panel for one template."""
 
+import re
 import time
 
 from playwright.sync_api import expect
 
+from logsim.analysis.slot_values import Slot, Value, Values
 from logsim.kafka.examples import GONE, Example
 from logsim.mining._shape import template_id
-from tests.support.page import PHONE, distinct_lines, fact, is_on_top, refresh, row, texts
-from tests.support.state import LEDGER, MARKUP, state_in
+from tests.support.page import PHONE, distinct_lines, fact, is_on_top, refresh, row, run_as_printed, texts
+from tests.support.state import LEDGER, MARKUP, POOL, state_in
 
 LEFT_OF_EACH = """(node, words) => words.map(word => {
     const texts = document.createTreeWalker(node, NodeFilter.SHOW_TEXT), range = new Range();
@@ -63,6 +65,7 @@ def test_examples_come_when_there_are_some(shop, visit):
     shop.count([f"ERROR {LEDGER}"], "till")
     refresh(page)
     expect(page.locator("#examples")).to_contain_text(f"{GONE}.Its next event will be shown here")
+    assert "locked" in run_as_printed(page.locator("#examples code"))
     shop.examples = [Example("till", 0, 2, message=LEDGER, text=LEDGER)]
     shop.count([f"ERROR {LEDGER}"], "till")
     page.get_by_role("button", name="Read again").click()
@@ -96,3 +99,58 @@ def test_a_long_template_with_many_services_is_folded(site, visit):
     expect(fact(page, "Services").locator("a")).to_have_count(60)
     page.get_by_role("button", name="Show the whole template").click()
     assert page.locator("#detail-text").bounding_box()["height"] > 800
+
+
+def test_values_are_read_on_request_and_stay_text(page, shop):
+    quantiles = {"min": 0.0004, "p50": 0.25, "max": 90}
+    took = Slot("<TIME>", "took", 200, [Value(f"{n} ms", 1) for n in range(10)], "seconds", quantiles)
+    shop.slot_values = Values(900, 200, [took, Slot("<*>", None, 2, [Value("amy", 150), Value(MARKUP, 50)])])
+    row(page, POOL).click()
+    expect(page.locator("#examples pre").first).to_be_visible()
+    expect(page.locator("#values")).to_be_empty()
+    page.get_by_role("button", name="Read values").click()
+    expect(page.locator("#values")).to_contain_text("From 200 events of this template, among 900 records read.")
+    expect(page.locator("#values .slot")).to_have_text(["<TIME:took>", "<*>"])
+    expect(page.locator("#values .quantiles b")).to_have_text(["400 µs", "250 ms", "1.5 min"])
+    expect(page.locator("#values li")).to_have_text(["amy150 · 75%", f"{MARKUP}50 · 25%"])
+    row(page, "weekly").click()
+    expect(page.locator("#values")).to_be_empty()
+
+
+def test_queries_follow_the_open_template(page, shop):
+    row(page, POOL).click()
+    page.get_by_text("Find its lines in a log store").click()
+    query = page.locator("#query code")
+    expect(query).to_contain_text("exhausted")
+    assert re.search(query.inner_text(), "WARN Pool exhausted after 12 tries")
+    page.get_by_label("Query language").select_option(label="ClickHouse SQL")
+    row(page, LEDGER).click()
+    expect(query).to_contain_text(re.compile("SELECT.*Ledger", re.DOTALL))
+    shop.count(["INFO 10.0.0.7"])
+    page.goto(f"{shop.url}/#id={template_id('<IP>')}")
+    page.get_by_label("Query language").select_option(label="Elasticsearch")
+    expect(page.locator("#query")).to_contain_text("the template has none")
+
+
+def test_a_pin_shows_its_owner_runbook_and_muting(site, visit):
+    runbook = "https://wiki.example/ledger"
+    pins = {
+        "ledger": {"match": [LEDGER, "Ledger is busy"], "owner": "team-books", "runbook": runbook},
+        "pool": {"match": POOL, "runbook": "javascript:alert(1)", "mute": True},
+    }
+    site.count([LEDGER, "Pool exhausted after 3 tries", "Cart saved"], mining__pinned=pins)
+    page = visit(site.url)
+    row(page, LEDGER).get_by_text("owner: team-books").click()
+    expect(fact(page, "Owner")).to_have_text("team-books")
+    expect(fact(page, "Runbook").get_by_role("link")).to_have_attribute("href", runbook)
+    expect(fact(page, "Also matches")).to_have_text("Ledger is busy")
+    expect(page.locator("#pin")).to_be_hidden()
+
+    row(page, POOL).get_by_text("muted").click()
+    expect(page.locator("#story")).to_contain_text("It is muted")
+    expect(fact(page, "Runbook")).to_have_text("javascript:alert(1)")
+    expect(fact(page, "Runbook").locator("a")).to_have_count(0)
+
+    row(page, "Cart saved").click()
+    page.get_by_text("Pin it").click()
+    expect(page.locator("#pin code")).to_contain_text(re.compile("pinned:.*Cart saved", re.DOTALL))

@@ -186,4 +186,5 @@ def test_an_incident_can_be_read_on_a_phone(shop, visit):
         for part in (".mark.new", ".level-name", ".service div", ".log"):
             assert is_on_top(incident.locator(part)), part
         assert not is_cut(incident.locator(".log"))
+        assert not any(map(is_cut, page.locator("th:visible").all()))
         assert page.evaluate("document.documentElement.scrollWidth") == 390

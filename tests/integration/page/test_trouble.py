@@ -1,9 +1,5 @@
 """The page on real daemons, while Kafka, a replica and then the daemon itself go away."""
 
-import os
-import shlex
-import subprocess
-import sys
 import time
 from contextlib import ExitStack
 
@@ -13,19 +9,12 @@ from logsim.demo.broker import EmbeddedBroker
 from logsim.mining._shape import template_id
 from tests.support.brokers import Broker
 from tests.support.daemon import DaemonProcess
-from tests.support.page import PHONE, distinct_lines, is_on_top, refresh, row, rows, seconds_from
+from tests.support.page import PHONE, distinct_lines, is_on_top, refresh, row, rows, run_as_printed, seconds_from
 
 TOKEN = "a-token-for-the-page-test"
 SIGNED_IN = {"http_credentials": {"username": "", "password": TOKEN}}
-PAID = "Invoice paid"
-RECORD = f'{{"msg":"{PAID}","total":10.50,"at_ns":1798761600123456789,"took":0.12345678901234567890}}'
-
-
-def run_as_printed(command):
-    expect(command).to_contain_text("logsim")
-    program = [sys.executable, "-m", *shlex.split(command.inner_text())]
-    env = os.environ | {"LOGSIM_HTTP_TOKEN": TOKEN}
-    return subprocess.run(program, env=env, capture_output=True, text=True, check=True).stdout
+PAID = "Invoice paid after <TIME>"
+RECORD = '{"msg":"Invoice paid after 250 ms","total":10.50,"at_ns":1798761600123456789,"took":0.12345678901234567890}'
 
 
 def test_two_replicas_until_nothing_is_left(tmp_path, visit):
@@ -51,15 +40,18 @@ def test_two_replicas_until_nothing_is_left(tmp_path, visit):
         expect(phone.get_by_role("status")).to_contain_text("This replica is one of several")
         phone.get_by_text("Whole record").first.click()
         expect(phone.locator("#examples details pre").first).to_have_text(RECORD)
+        phone.get_by_role("button", name="Read values").click()
+        expect(phone.locator("#values li")).to_contain_text(["250 ms"])
 
         page = visit(f"{whole.url}/#id=0000000000", **SIGNED_IN)
         notices = page.get_by_role("status")
         expect(page.locator("#totals")).to_contain_text("49 templates · 232 events")
         expect(notices).to_be_empty()
-        assert PAID in run_as_printed(page.locator("#unknown code"))
+        assert PAID in run_as_printed(page.locator("#unknown code"), LOGSIM_HTTP_TOKEN=TOKEN)
         row(page, PAID).click()
         expect(page.locator("#examples")).to_contain_text("LOGSIM_HTTP_TOKEN")
-        assert RECORD in run_as_printed(page.locator("#examples code"))
+        assert RECORD in run_as_printed(page.locator("#examples code"), LOGSIM_HTTP_TOKEN=TOKEN)
+        assert "250 ms" in run_as_printed(page.locator("#values code"), LOGSIM_HTTP_TOKEN=TOKEN)
 
         lone.kill()
         refresh(page)
