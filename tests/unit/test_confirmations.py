@@ -40,6 +40,9 @@ class Cluster:
     def ask_commits(self, partitions):
         return self.in_background(commits_in, self, partitions)
 
+    def keep_in_touch(self):
+        pass
+
     def ids(self, topics):
         return dict.fromkeys(topics, "id")
 
