@@ -100,7 +100,9 @@ class Member:
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_record_is_counted_exactly_once(tmp_path, monkeypatch, seed):
-    member = lambda *_: SimpleNamespace(rejoin_at=float("inf"), known_end=lambda _: 0)  # noqa: E731
+    def member(*_):
+        return SimpleNamespace(joined=True, subscribed=(), rejoin_at=float("inf"), known_end=lambda _: 0)
+
     monkeypatch.setattr(checkpointer, "GroupMember", member)
     for module, name in ((checkpointer, "LONGEST_GAP"), (commits, "RETRY_AFTER"), (watch, "ASK_EVERY")):
         monkeypatch.setattr(module, name, 0)

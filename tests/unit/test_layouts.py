@@ -19,7 +19,7 @@ def test_a_sample_is_one_event_in_a_file_and_in_a_record(sample):
     assert reader.records(sample.line)[0][:2] == expected[:2]
 
 
-@pytest.mark.parametrize(("number", "name"), enumerate(layouts(), 1))
+@pytest.mark.parametrize(("number", "name"), list(enumerate(layouts(), 1)))
 def test_an_entry_has_a_sample_that_it_matches(number, name):
     layout, headers, matched = layouts()[name], Headers(layout_table()), set()
     for line in (line for sample in layout.samples for line in sample.line.splitlines()):
