@@ -1,6 +1,6 @@
 from logsim.events._batch cimport EventBatch
 from logsim.events._context cimport Context
-from logsim.events._pairs cimport Found
+from logsim.events._found cimport Found
 from logsim.events._syntax cimport Value
 from logsim.events._text cimport Span
 

@@ -4,9 +4,9 @@ from libc.string cimport memchr
 
 from logsim.events._batch cimport LONGEST_MESSAGE
 from logsim.events._context cimport MOST_DETAILS, note_status
+from logsim.events._found cimport *
 from logsim.events._lexer cimport WARN
-from logsim.events._pairs cimport *
-from logsim.events._syntax cimport LITERAL, STRING
+from logsim.events._syntax cimport LITERAL, STRING, Value
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method

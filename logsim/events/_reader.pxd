@@ -4,7 +4,8 @@ from logsim.events._clock cimport Clock
 from logsim.events._context cimport Context
 from logsim.events._headers cimport Headers
 from logsim.events._lexer cimport Header
-from logsim.events._pairs cimport Found, Pairs
+from logsim.events._found cimport Found
+from logsim.events._pairs cimport Pairs
 from logsim.events._columns cimport Columns
 from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text

@@ -12,9 +12,10 @@ from logsim.events._classifier cimport *
 from logsim.events._clock cimport Moment
 from logsim.events._context cimport *
 from logsim.events._details cimport *
+from logsim.events._found cimport *
 from logsim.events._headers cimport LONGEST_HEADER
 from logsim.events._lexer cimport has_part, part_of
-from logsim.events._pairs cimport *
+from logsim.events._pairs cimport level_of
 from logsim.events._syntax cimport *
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import count
 
-from logsim.events import _pairs
-from logsim.events._pairs import LABEL, LEVEL_NUMBER, VAGUE, KeyTable
+from logsim.events import _found
+from logsim.events._found import LABEL, LEVEL_NUMBER, VAGUE
+from logsim.events._key_table import KeyTable
 from logsim.events.levels import CHOSEN_FIELD_LEVELS, SCALES, Scale
 from logsim.events.settings import KNOWN_LABELS, InputSettings
 
@@ -155,7 +156,7 @@ def key_table(settings: InputSettings) -> KeyTable:
 def _key_table(chosen: tuple[str | None, ...], labels: tuple[tuple[str, str], ...]) -> KeyTable:
     keys = _Keys()
     for role, paths in FIELDS.items():
-        keys.give(getattr(_pairs, role.upper()), paths.split())
+        keys.give(getattr(_found, role.upper()), paths.split())
     for place, name in enumerate(KNOWN_LABELS):
         keys.give(LABEL + place, LABEL_FIELDS[name].split())
     for name in CONTAINERS.split():
@@ -164,7 +165,7 @@ def _key_table(chosen: tuple[str | None, ...], labels: tuple[tuple[str, str], ..
         for name in _CHAINED.split():
             keys.at(exception, name).scope, keys.at(exception, name).is_cause = keys.at(exception).scope, True
     for role, path in zip(("MESSAGE", "LEVEL", "OWN_SERVICE", "TIME"), chosen, strict=True):
-        keys.give(getattr(_pairs, role), [path] if path else [], -VAGUE)
+        keys.give(getattr(_found, role), [path] if path else [], -VAGUE)
     for (name, path), place in zip(labels, label_places([name for name, _ in labels]), strict=True):
         # A bare `version` is as often a protocol's, so it counts only where the user has asked for versions.
         keys.give(LABEL + place, [path or name], -VAGUE if path else VAGUE)

@@ -3,10 +3,6 @@ from typing import final
 from logsim.events.fields import Key
 from logsim.events.levels import Scale
 
-VAGUE: int
-LEVEL_NUMBER: int
-LABEL: int
-
 @final
 class KeyTable:
     def __new__(cls, keys: list[Key], scales: list[tuple[list[int], Scale]], info_markers: int) -> KeyTable: ...

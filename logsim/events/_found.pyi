@@ -1,0 +1,3 @@
+VAGUE: int
+LEVEL_NUMBER: int
+LABEL: int
