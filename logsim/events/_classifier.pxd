@@ -44,4 +44,4 @@ cdef class Classifier:
     cdef int finish(self, Line* line) except -1
     cdef int classify(self, Line* line, Span text) except -1
     cdef inline bint look_up(self, Digest key, Layout* layout) noexcept
-    cdef int work_out(self, Span text, Layout* layout) except -1
+    cdef int analyse(self, Span text, Layout* layout) except -1

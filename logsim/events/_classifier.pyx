@@ -1,7 +1,7 @@
 """Says what a text is, for the reader to dispatch on.
 
-Lines that differ only in their digits and hex ids share a layout, so it is worked out once and then looked up. It is
-worked out on a copy without them, and so cannot depend on them.
+Lines that differ only in their digits and hex ids share a layout, so it is found once and then looked up. It is
+found on a copy without them, and so cannot depend on them.
 """
 
 cimport cython
@@ -14,7 +14,7 @@ from logsim.events._syntax cimport logfmt_key_end
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
-from logsim.scan._hex_ids cimport even_ids
+from logsim.scan._hex_ids cimport normalise_ids
 from logsim.scan._requests cimport holds_request
 
 cdef enum:
@@ -97,18 +97,18 @@ cdef class Classifier:
         if line.key.low and self.look_up(line.key, &line.layout):
             return 0
         if length > LONGEST_KNOWN:
-            return self.work_out(line.text, &line.layout)
+            return self.analyse(line.text, &line.layout)
         for place in range(length):
             copy[place] = b'0' if is_digit(line.text.start[place]) else line.text.start[place]
-        even_ids(copy, copy + length)
+        normalise_ids(copy, copy + length)
         if not self.known:
-            return self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
+            return self.analyse(Span(<Text>copy, <Text>copy + length), &line.layout)
         cdef Digest key = digest_of(copy, copy + length, True)
         if not is_same(key, line.key) and self.look_up(key, &line.layout):
             line.key = key
         else:
             line.key.low = 0
-            self.work_out(Span(<Text>copy, <Text>copy + length), &line.layout)
+            self.analyse(Span(<Text>copy, <Text>copy + length), &line.layout)
             pair = &self.known[key.low % PLACES & ~1]
             pair[1] = pair[0]
             pair[0] = Known(key, line.layout)
@@ -127,7 +127,7 @@ cdef class Classifier:
         layout[0], layout.kind = known.layout, kind
         return True
 
-    cdef int work_out(self, Span text, Layout* layout) except -1:
+    cdef int analyse(self, Span text, Layout* layout) except -1:
         cdef Header* header = &layout.header
         cdef Header inner
         layout.signs = signs_of(text.start, text.end)

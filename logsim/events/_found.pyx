@@ -28,7 +28,7 @@ cdef WordTable COUNT_WORDS = WordTable({
     LIMIT: "max maximum min allowed tolerated ignore",
 })
 cdef WordTable BAD_WORDS = WordTable({1: " ".join(vocabulary.FAILURES | vocabulary.BAD_STATES)})
-cdef object find_chinese_failure = re.compile("|".join(vocabulary.CHINESE_FAILURES | vocabulary.CHINESE_NEGATIONS)).search
+cdef object CHINESE_FAILURE = re.compile("|".join(vocabulary.CHINESE_FAILURES | vocabulary.CHINESE_NEGATIONS))
 cdef WordTable NO_CAUSE = WordTable({1: "- null nil <nil> none false ok success"})
 
 
@@ -65,7 +65,7 @@ cdef bint names_failure(Value value, bint is_state) except -1:
     """The value is a word of failure; or, as a state such as `CrashLoopBackOff` or `not_found`, holds one."""
     cdef Text stop = value.end, word
     if is_state and (value.start[0] >= 128 or starts_with(value.start, stop, b"\\u")):
-        return find_chinese_failure(text_of(value).decode(errors="replace")) is not None
+        return CHINESE_FAILURE.search(text_of(value).decode(errors="replace")) is not None
     if not is_state:
         return skip_letters(value.start, stop) == stop and lexer.class_of(value.start, stop) == lexer.FAILURE
     while stop > value.start:
@@ -77,7 +77,10 @@ cdef bint names_failure(Value value, bint is_state) except -1:
 
 
 cdef bint counts_failures(Span name, Text word) noexcept:
-    """`failed`, `jobs_failed`, `failed_jobs`, `errorCount`; but not `max_errors` or `error_rate`. `word` is the last."""
+    """`failed`, `jobs_failed`, `failed_jobs`, `errorCount`; but not `max_errors` or `error_rate`.
+
+    `word` is the name's last.
+    """
     cdef Text first_end = name.start + 1
     cdef Span rest = Span(name.start, word - (word > name.start and word[-1] in b'_-.'))
     cdef int last = COUNT_WORDS.get(word, name.end)

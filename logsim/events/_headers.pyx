@@ -1,6 +1,6 @@
 """A line's header: by the table of layouts, or else by the rule for unknown ones.
 
-Both read the start of the line with its digits made 0 and its hex ids evened out. Lines that then read the same have
+Both read the start of the line with its digits made 0 and its hex ids normalised. Lines that then read the same have
 the same header, so it is found once and then looked up. Values are read from each line itself.
 """
 
@@ -13,7 +13,7 @@ from logsim.events._text cimport trimmed
 from logsim.events._unknown_layout cimport after_trace_ids, read_unknown_header
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
-from logsim.scan._hex_ids cimport with_even_ids
+from logsim.scan._hex_ids cimport with_normal_ids
 from logsim.scan._secret_names cimport ends_in_secret_name
 
 from collections import namedtuple
@@ -95,14 +95,14 @@ cdef class Headers:
         return 0
 
     cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
-        cdef bytes evened = None
+        cdef bytes normalised = None
         cdef Digest key
         cdef Known* pair = NULL
-        for attempt in range(2):  # evening ids out costs more than a look-up, and most lines have none
+        for attempt in range(2):  # normalising ids costs more than a look-up, and most lines have none
             if attempt:
-                if (evened := with_even_ids(line, end)) is None:
+                if (normalised := with_normal_ids(line, end)) is None:
                     break
-                line, end = evened, <Text>evened + len(evened)
+                line, end = normalised, <Text>normalised + len(normalised)
             if self.known:
                 key = digest_of(line, end, True)
                 key.high ^= is_whole

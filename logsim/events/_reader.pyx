@@ -335,17 +335,17 @@ cdef class Reader:
         note_field_text(context, text)
         cdef Value* message = &found.values[MESSAGE]
         cdef Span inner = found.inner
-        cdef bint has_gist = has(&found, MESSAGE) or has_request(&found)
+        cdef bint has_content = has(&found, MESSAGE) or has_request(&found)
         if has(&found, MESSAGE) and found.ranks[MESSAGE] < VAGUE:  # unless it only names the record that it wraps
             if not (inner.start and bytes_of(found.inner_key) == text_of(message[0])):
                 inner.start = NULL
-        elif not inner.start and has(&found, PARSED) and not (has_gist or found.has_blank_message):
+        elif not inner.start and has(&found, PARSED) and not (has_content or found.has_blank_message):
             inner = Span(found.values[PARSED].start, found.values[PARSED].end)
         if inner.start:
             add_details(self.batch, context, &found)
             context.envelopes += 1
             return self.read_text(inner, context) == 0
-        if has_gist:
+        if has_content:
             return self.read_fields(&found, context) == 0
         return self.read_unlisted(text, &found, context) == 0
 

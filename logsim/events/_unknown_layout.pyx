@@ -16,7 +16,7 @@ cdef enum:
 
 cdef struct Passed:  # the fields since the last time or level
     int fields, words
-    bint is_gist   # one of them belongs to the message, whatever follows
+    bint is_message   # one of them belongs to the message, whatever follows
     bint has_outcome
     bint is_loose  # one of them is not a number, in brackets or in a column
     Span time      # that only a level after it would show to be the line's
@@ -36,7 +36,7 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
             return False
         if field.stop - field.start > 14 and field.gap == SPACE:
             return False
-    if passed.is_gist or passed.fields > MOST_BEFORE_TIME or passed.fields and field.next == search.end:
+    if passed.is_message or passed.fields > MOST_BEFORE_TIME or passed.fields and field.next == search.end:
         return False
     if has_part(&search.header, TIME_PART):  # a relay adds its own time, and perhaps a host, before the line's
         return passed.fields <= 1 and not passed.words
@@ -96,7 +96,7 @@ cdef bint starts_with_trouble(Search* search, Field* field) noexcept:
 
 cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
     """One word before a level is a logger or a host, unless it reads like "got ERROR from the till"."""
-    if passed.is_gist or field.says or field.words > 1 and not field.time.start or passed.words > 1:
+    if passed.is_message or field.says or field.words > 1 and not field.time.start or passed.words > 1:
         return False
     if field.kind != BRACKET and not is_upper(field.stop[-1]) and passed.is_loose and not passed.time.start:
         return False  # "db:5432 error: refused"
@@ -111,21 +111,21 @@ cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     cdef bint is_word = (field.kind == WORD or is_capitals and field.gap == SPACE) and not in_column
     if is_word and (field.start[0] >= 128 or class_of(field.start, field.stop) == FUNCTION_WORD):
         return False
-    if field.time.start and passed.words <= 1 and not passed.is_gist:
+    if field.time.start and passed.words <= 1 and not passed.is_message:
         passed.time = field.time
     passed.fields += 1
     passed.words += is_word
     passed.is_loose |= not (in_column or field.kind in (BRACKET, NUMBER))
     passed.has_outcome |= field.says == OUTCOME
-    passed.is_gist |= field.says != ORDINARY and not field.level or field.stop[-1] == b'='
-    passed.is_gist |= is_word and (field.gap == COLON or is_participle(field.start, field.stop))
+    passed.is_message |= field.says != ORDINARY and not field.level or field.stop[-1] == b'='
+    passed.is_message |= is_word and (field.gap == COLON or is_participle(field.start, field.stop))
     return passed.words <= MOST_WORDS
 
 
 cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
     """Finds the time and the level. Returns where the header surely reaches, and the separator there."""
     cdef Header* header = &search.header
-    cdef Text p = search.line, reach = p
+    cdef Text p = search.line, header_end = p
     cdef Passed passed = Passed(0, 0, False, False, False, Span(NULL, NULL))
     cdef Field field
     cdef unsigned char mark_before = 0
@@ -148,13 +148,13 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
                 header.level, is_anchor = field.level, True
             header.traits |= LEVEL_STAYS if header.level and not may_cut else 0
         if may_cut:
-            reach, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, False, Span(NULL, NULL))
+            header_end, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, False, Span(NULL, NULL))
         elif is_anchor or not pass_over(&field, &passed, in_column):
             break
         if header.level and has_part(header, TIME_PART):
             break
         p, mark_before = field.next, field.mark
-    return reach
+    return header_end
 
 
 cdef Text after_trace_pair(Text p, Text end) noexcept:
@@ -276,51 +276,53 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
 
     A field that could be either is header only if a logger comes after it.
     """
-    cdef Text end = search.end, reach = p, stop
+    cdef Text end = search.end, header_end = p, stop
     cdef Field field
-    cdef WordClass doubt = ORDINARY  # what the fields since `reach` say
+    cdef WordClass undecided = ORDINARY  # what the fields since `header_end` say
     cdef int tags = 0
-    cdef bint in_column, is_named = False
+    cdef bint in_column, is_header, is_named = False
     for _ in range(MOST_FIELDS):
-        if p == reach and (stop := after_trace_ids(search, p)) > p:
-            p = reach = stop
+        if p == header_end and (stop := after_trace_ids(search, p)) > p:
+            p = header_end = stop
         next_field(search, p, mark_before, &field)
         if field.kind == NOTHING or field.next == end or field.level or field.says == FAILURE:
             break
         in_column = field.mark != 0 and field.mark == mark_before and field.gap == COLUMN and field.next[0] != b'{'
         if field.kind == BRACKET:
-            if not (doubt or tags) and is_header_bracket(search, &field, is_named) and (p == reach or field.gap == DASH):
-                reach = field.next
+            is_header = not (undecided or tags) and is_header_bracket(search, &field, is_named)
+            if is_header and (p == header_end or field.gap == DASH):
+                header_end = field.next
             elif (tags := tags + 1) > 2:
                 break
         elif not is_named and is_logger(&field, end) or in_column and is_source_line(field.start, field.stop):
-            if doubt and not is_class_name(field.start, field.stop):
+            if undecided and not is_class_name(field.start, field.stop):
                 break
-            reach, doubt, tags, is_named = field.next, ORDINARY, 0, True
+            header_end, undecided, tags, is_named = field.next, ORDINARY, 0, True
             if field.gap in (COLON, DASH):
-                return after_trace_ids(search, reach)
+                return after_trace_ids(search, header_end)
         elif field.kind == NAME and not is_named and is_class_name(field.start, field.stop):
-            return p if tags and field.start[-1] == b' ' and not doubt else reach  # it may be the message's subject
-        elif field.kind == NAME and p == reach and (stop := after_remark(search, &field)) and stop < end:
+            # The class may be the message's subject.
+            return p if tags and field.start[-1] == b' ' and not undecided else header_end
+        elif field.kind == NAME and p == header_end and (stop := after_remark(search, &field)) and stop < end:
             return stop
         elif field.kind == NUMBER:
-            if p == reach and is_process_id(&field, in_column):
-                reach = field.next
+            if p == header_end and is_process_id(&field, in_column):
+                header_end = field.next
             elif not (in_column or field.gap == SPACE or field.gap == PADDING):
                 break
         elif not in_column or field.says:
             break
-        elif p == reach and holds(p, field.stop, b'0') and is_lower(p[0]) and not holds(p, field.stop, b'='):
-            reach = field.next
-        doubt = max(doubt, field.says) if field.next > reach else ORDINARY
+        elif p == header_end and holds(p, field.stop, b'0') and is_lower(p[0]) and not holds(p, field.stop, b'='):
+            header_end = field.next
+        undecided = max(undecided, field.says) if field.next > header_end else ORDINARY
         p, mark_before = field.next, field.mark
-    return reach
+    return header_end
 
 
 cdef void read_unknown_header(Search* search) noexcept:
     cdef unsigned char mark = 0
-    cdef Text reach = after_anchors(search, &mark)
-    if reach > search.line:
-        reach = after_context(search, reach, mark)
+    cdef Text header_end = after_anchors(search, &mark)
+    if header_end > search.line:
+        header_end = after_context(search, header_end, mark)
         search.header.traits |= 0 if search.header.level else ENVELOPE
-    search.header.message = reach - search.line
+    search.header.message = header_end - search.line

@@ -1,4 +1,4 @@
-"""A message's layout: its text with each digit made 0 and its hex ids evened.
+"""A message's layout: its text with each digit made 0 and its hex ids normalised.
 
 The masker reads only the layout, and must call `reveal` to see what was blurred. So two messages are masked alike if
 they have the same layout and the same bytes in the windows that were revealed.
@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 from logsim.scan._bytes cimport is_digit
 from logsim.scan._digests cimport digest_of, joined
-from logsim.scan._hex_ids cimport even_ids
+from logsim.scan._hex_ids cimport normalise_ids
 
 cdef extern from *:
     """
@@ -77,7 +77,7 @@ cdef class Layout:
                 copy_blurred(text + place, message + place)
         text[length] = 0
         self.message, self.end = message, text + length
-        even_ids(text, self.end)
+        normalise_ids(text, self.end)
         self.digest = digest_of(text, self.end, True)
         memset(&self.revealed, 0, sizeof(Windows))
         return 0

@@ -1,9 +1,9 @@
-"""The header finder and the masker read a text with its ids evened out, so that it does not matter where an id's
+"""The header finder and the masker read a text with its ids normalised, so that it does not matter where an id's
 letters fall, and lines that differ only in their ids share a layout."""
 
 from logsim.scan._bytes cimport *
 
-cdef const char* EVEN_UUID = b"0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a"
+cdef const char* NORMAL_UUID = b"0a0a0a0a-0a0a-0a0a-0a0a-0a0a0a0a0a0a"
 
 
 cdef extern from *:
@@ -83,24 +83,24 @@ cdef Text next_id(Text text, Text p, Text end, Text* id_end) noexcept:
     return NULL
 
 
-cdef void even_ids(unsigned char* text, Text end) noexcept:
+cdef void normalise_ids(unsigned char* text, Text end) noexcept:
     """Makes each id read 0a0a..."""
     cdef Text stop = text
     cdef unsigned char* start
     cdef Py_ssize_t place
     while start := <unsigned char*>next_id(text, stop, end, &stop):
         if stop - start == 36 and start[8] == b'-':
-            memcpy(start, EVEN_UUID, 36)
+            memcpy(start, NORMAL_UUID, 36)
         else:
             for place in range(stop - start):
                 start[place] = b'a' if place & 1 else b'0'
 
 
-cdef bytes with_even_ids(Text text, Text end):
+cdef bytes with_normal_ids(Text text, Text end):
     """A copy in which each id reads 0a0a..., or None if there is none."""
     cdef Text stop
     if not next_id(text, text, end, &stop):
         return None
     cdef bytes copy = text[:end - text]
-    even_ids(copy, <Text>copy + len(copy))
+    normalise_ids(copy, <Text>copy + len(copy))
     return copy
