@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import daemon, files, history, listing
+from benchmarks import daemon, files, history, listing, pins
 from benchmarks.loghub import read_systems
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
         files.loghub_lines,
         files.formats,
         files.options,
+        pins.named_slots,
         files.repetition,
         files.scaling,
         files.cache_misses,
