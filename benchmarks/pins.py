@@ -38,7 +38,7 @@ def _mine(lines: list[bytes], pins: Pins) -> tuple[float, int]:
             if start == CHECKPOINT_EVERY:
                 began = time.process_time()
             values, end = lines[start : start + BATCH], min(start + BATCH, len(lines))
-            pacer.extend([Run(PARTITION, [], values, range(start, end), 150 * BATCH, end)])
+            pacer.extend([Run(PARTITION, [], values, list(range(start, end)), 150 * BATCH, end)])
             while pacer.is_busy:
                 for mined in pacer.turn(time.time()):
                     ledger.add(mined)

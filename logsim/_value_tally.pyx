@@ -7,17 +7,14 @@ from logsim.events._batch cimport Event, EventBatch
 from logsim.events._field_values cimport Field, find_field
 from logsim.events._syntax cimport BARE, LITERAL, Value, text_of
 from logsim.events._text cimport span_of
-from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
 from logsim.mining._patterns cimport Span
+from logsim.mining._secret_values cimport SecretTest
 from logsim.mining._shape cimport Template
-from logsim.mining._slots cimport CLEAN, DEPENDS, SECRET, Plan, SlotFinder, is_plain
-from logsim.scan._blur cimport Layout
+from logsim.mining._slots cimport Plan, SlotFinder
 from logsim.scan._bytes cimport *
-from logsim.scan._prefilter cimport Prefilter
 from logsim.scan._quantities cimport BYTES, NUMBER, SECONDS, Quantity, Unit, read_clock_span, read_quantity, unit_named
 
 from logsim.display import printable, shortened
-from logsim.masking.secrets import Redactor
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE
 from logsim.scan._quantities import KINDS
 
@@ -37,11 +34,10 @@ cdef enum:
 
 cdef enum:
     VALUES = 3, LOOK  # after the kinds of quantity
-    BUCKETS = 24
+    BUCKETS = 32
     LONGEST_VALUE = 64  # characters
     LONGEST_RAW_VALUE = 1024  # bytes
 
-cdef object built_in_secrets = Redactor().secrets
 cdef double[3][BUCKETS] bounds
 for kind, name in enumerate(KINDS):
     for place, bound in enumerate([*BOUNDS[name], *[float("inf")] * (BUCKETS - len(BOUNDS[name]))]):
@@ -67,104 +63,39 @@ cdef Probe probe_for(measure, int number):
     return probe
 
 
-cdef inline bint is_number_mark(unsigned char c) noexcept:
-    return is_digit(c) or c in b'().-+'
-
-
-cdef bint depends_on_digits(Layout layout, Span span) noexcept:
-    """Whether other digits could make a value part of a secret, as they could in the groups of a card's number."""
-    cdef Text text = layout.text, end = layout.end, start = text + span.start, stop = text + span.stop, p
-    if memchr(text, b'%', end - text) or memchr(text, b'\\', end - text):
-        return may_hold_secret_number(text, end)
-    while start > text:
-        p = start
-        while p > text and p[-1] <= 32:
-            p -= 1
-        if p < start and not (p > text and is_number_mark(p[-1]) and is_number_mark(start[0])):
-            break
-        start = p - 1
-    while stop < end:
-        p = skip_spaces(stop, end)
-        if p > stop and not (stop > text and is_number_mark(stop[-1]) and is_number_mark(peek(p, end))):
-            break
-        stop = p + 1
-    return may_hold_secret_number(start, stop)
-
-
 @cython.final
 cdef class Probes:
-    """All that one set of rules measures, and the test of whether a value is a secret."""
+    """All that one set of rules measures."""
 
     cdef list names  # (the pin's, the value's)
-    cdef dict in_fields  # by the id of each pin that has any values
-    cdef dict slot_names  # by the id of each pin that has named slots: their numbers
+    cdef dict by_pin  # by the id of each pin that has values: the numbers of its slots' names, and its fields' probes
     cdef list in_slots  # by the number of a pattern
     cdef SlotFinder slots
-    cdef Layout layout
-    cdef Prefilter own_secrets  # None if there are none
-    cdef object find_secrets
+    cdef SecretTest secrets
 
     def __cinit__(self, rules):
-        self.in_fields, self.slot_names, self.in_slots, self.layout = {}, {}, [], Layout()
-        self.find_secrets = rules.redactor.secrets
-        self.own_secrets = rules.leaks.prefilter if rules.leaks.patterns else None
+        self.by_pin, self.in_slots = {}, []
         pins = [pin for pin in rules.pins.by_id.values() if pin.measures]
         self.names = list(dict.fromkeys([(pin.name, measure.name) for pin in pins for measure in pin.measures]))
         numbers = {names: number for number, names in enumerate(self.names)}
         for pin in pins:
-            self.in_fields[pin.id] = [probe_for(m, numbers[pin.name, m.name]) for m in pin.measures if m.field]
-            if named := list({numbers[pin.name, m.name] for m in pin.measures if not m.field}):
-                self.slot_names[pin.id], self.slots = named, rules.slots
+            named = list({numbers[pin.name, m.name] for m in pin.measures if not m.field})
+            self.by_pin[pin.id] = named, [probe_for(m, numbers[pin.name, m.name]) for m in pin.measures if m.field]
+        if pins:
+            self.slots, self.secrets = rules.slots, SecretTest(rules)
         for pin, pattern in rules.pins.order:
             in_slots = [m for m in pin.measures if not m.field]
             chosen = {m.name: m._replace(slot=-1) for m in in_slots} | {m.name: m for m in in_slots if m.pattern == pattern}
             self.in_slots.append([probe_for(m, numbers[pin.name, m.name]) for m in chosen.values()])
 
-    cdef inline bint may_hold_own_secret(self, Text start, Text end) noexcept:
-        return self.own_secrets is not None and (self.own_secrets.may_match(start, end) or not is_plain(start, end))
-
-    cdef bytes slot_secrecy(self, Plan plan, Text start, Text end):
-        """For each slot of a plan, whether it is secret in all the messages that have this one's layout."""
-        cdef Span* spans = <Span*><char*>plan.spans
-        cdef Probe probe
-        cdef bytearray secrecy = bytearray(len(plan.spans) // sizeof(Span))
-        secrets = secrets_in(built_in_secrets, start, end) if may_hold_secret(start, end) else None
-        self.layout.read(start, end)
-        for probe in <list>self.in_slots[plan.pattern]:
-            if probe.slot < 0:
-                continue
-            if depends_on_digits(self.layout, spans[probe.slot]):
-                secrecy[probe.slot] = <int>DEPENDS
-            else:
-                secrecy[probe.slot] = <int>(SECRET if overlaps(secrets, spans[probe.slot]) else CLEAN)
-        return bytes(secrecy)
-
-    cdef bint is_secret_field(self, Field* field) except -1:
-        """Its key and its value decide; but the user's patterns get the whole text, for which they were written."""
-        cdef Text start = field.key, end = min(field.value.end + 1, field.text.end)
-        if self.may_hold_own_secret(field.text.start, field.text.end):
-            start, end = max(field.text.start, start - 4096), min(field.text.end, end + 4096)
-        elif not may_hold_secret(start, end):
-            return False
-        return overlaps(secrets_in(self.find_secrets, start, end), Span(field.value.start - start, field.value.end - start))
-
-
-cdef list secrets_in(find_secrets, Text start, Text end):
-    """Their spans in bytes."""
-    cdef str text = start[:end - start].decode("utf-8", "replace")
-    found = [(first, last) for first, last, _ in find_secrets(text)]
-    return found if text.isascii() else [(len(text[:first].encode()), len(text[:last].encode())) for first, last in found]
-
-
-cdef bint overlaps(list secrets, Span span) except -1:
-    for first, last in secrets or ():
-        if first < span.stop and last > span.start:
-            return True
-    return False
-
 
 def _shown(bytes value):
     return shortened(printable(" ".join(value.decode("utf-8", "replace").split())), LONGEST_VALUE)
+
+
+@cython.final
+cdef class Counted:
+    cdef readonly long long events
 
 
 @cython.final
@@ -202,10 +133,11 @@ cdef class ValueTally:
             raise ValueError("there must be a template for each event")
         for place in range(batch.count):
             template = (<Template?>templates[place]).resolved()
-            if template.name is None or (in_fields := self.probes.in_fields.get(template.id)) is None:
+            if template.name is None or (wanted := self.probes.by_pin.get(template.id)) is None:
                 continue
-            if (slot_names := self.probes.slot_names.get(template.id)) is not None:
-                self.add_slots(template, &batch.events[place], slot_names)
+            slot_names, in_fields = <tuple>wanted
+            if <list>slot_names:
+                self.add_slots(template, &batch.events[place], <list>slot_names)
             for probe in <list>in_fields:
                 self.add_field(probe, &batch.events[place])
 
@@ -220,7 +152,7 @@ cdef class ValueTally:
             for kind in range(3):
                 if any(counts := [count for count in tallied.buckets[kind][:len(BOUNDS[KINDS[kind]]) + 1]]):
                     rows.append((*names, KINDS[kind], "", counts, tallied.sums[kind]))
-            rows += [(*names, BY_VALUE, _shown(value), [count], 0.0) for value, count in tallied.values.items()]
+            rows += [(*names, BY_VALUE, _shown(value), [n.events], 0.0) for value, n in tallied.values.items()]
             if tallied.others:
                 rows.append((*names, BY_VALUE, "other", [tallied.others], 0.0))
             rows += [(*names, "skipped", why, [count], 0.0) for why, count in zip(SKIP_REASONS, tallied.skipped) if count]
@@ -244,24 +176,17 @@ cdef class ValueTally:
         cdef Plan plan = probes.slots.known_plan(template, start, end, event.layout)
         cdef Probe probe
         cdef Span span
-        cdef int secrecy
         if plan.pattern < 0:
             for number in slot_names:
                 self.skip(number, UNREADABLE)
             return 0
-        if plan.slot_secrecy is None:
-            plan.slot_secrecy = probes.slot_secrecy(plan, start, end)
-        cdef list secrets = None
-        if probes.may_hold_own_secret(start, end):
-            secrets = secrets_in(probes.find_secrets, start, end)
+        probes.secrets.start_message(start, end)
         for probe in <list>probes.in_slots[plan.pattern]:
             if probe.slot < 0:
                 self.skip(probe.number, MISSING)
                 continue
-            span, secrecy = (<Span*><char*>plan.spans)[probe.slot], (<Text>plan.slot_secrecy)[probe.slot]
-            if secrecy == DEPENDS and secrets is None:
-                secrets = secrets_in(probes.find_secrets, start, end) if may_hold_secret(start, end) else []
-            if secrecy == SECRET if secrets is None else overlaps(secrets, span):
+            span = (<Span*><char*>plan.spans)[probe.slot]
+            if probes.secrets.is_secret_slot(plan, probe.slot):
                 self.skip(probe.number, HIDDEN)
             else:
                 self.add_value(probe, start + span.start, start + span.stop)
@@ -275,7 +200,7 @@ cdef class ValueTally:
             self.skip(probe.number, MISSING)
         elif value.form > LITERAL or value.end - value.start > LONGEST_RAW_VALUE:
             self.skip(probe.number, UNREADABLE)
-        elif self.probes.is_secret_field(&field):
+        elif self.probes.secrets.is_secret_field(&field):
             self.skip(probe.number, HIDDEN)
         elif memchr(value.start, b'\\', value.end - value.start):
             text = text_of(field.value)
@@ -287,24 +212,24 @@ cdef class ValueTally:
     cdef int add_value(self, Probe probe, Text start, Text end) except -1:
         cdef Tallied tallied = self.tallied_for(probe.number)
         cdef Quantity found
-        cdef int bucket = 0
+        cdef Counted counted
         start = skip_spaces(start, end)  # and the reader's STX and ETX
         while end > start and end[-1] <= 32:
             end -= 1
         if start == end:
             tallied.skipped[MISSING] += 1
         elif probe.kind != VALUES and is_read(probe, start, end, &found):
-            while found.value > bounds[<int>found.kind][bucket]:
-                bucket += 1
-            tallied.buckets[<int>found.kind][bucket] += 1
+            tallied.buckets[<int>found.kind][bucket_of(bounds[<int>found.kind], found.value)] += 1
             tallied.sums[<int>found.kind] += found.value
         elif end - start <= LONGEST_RAW_VALUE and (probe.kind == VALUES or probe.kind == LOOK and not probe.unit.times):
             value = start[:end - start]
-            count = tallied.values.get(value, 0)
-            if count or len(tallied.values) < self.most_values or self.is_known(probe, tallied, value):
-                tallied.values[value] = count + 1
-            else:
-                tallied.others += 1
+            if (counted := <Counted>tallied.values.get(value)) is None:
+                if len(tallied.values) < self.most_values or self.is_known(probe, tallied, value):
+                    counted = tallied.values[value] = Counted()
+                else:
+                    tallied.others += 1
+                    return 0
+            counted.events += 1
         else:
             tallied.skipped[UNREADABLE] += 1
         return 0
@@ -313,6 +238,14 @@ cdef class ValueTally:
         """Many texts can be shown as one value, so there is a bound on these too."""
         known = self.known_values(*self.probes.names[probe.number])
         return len(tallied.values) < self.most_values + 100 * len(known) and _shown(value) in known
+
+
+cdef inline int bucket_of(double* ends, double value) noexcept:
+    """A binary search with no branch, since values fall unforeseeably."""
+    cdef int place = 0, step
+    for step in (16, 8, 4, 2, 1):
+        place += step * (value > ends[place + step - 1])
+    return place
 
 
 cdef inline bint is_null(Value* value) noexcept:

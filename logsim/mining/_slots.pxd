@@ -14,7 +14,7 @@ cdef class Plan:
     cdef bytes spans
     cdef Secrecy secrecy
     cdef int pattern  # the number of the pin's pattern that the spans are of, or -1
-    cdef bytes slot_secrecy  # for whoever measures a pin's values to fill in
+    cdef bytearray slot_secrecy  # of each slot, once it has been asked about
 
 
 cdef inline bint is_plain(Text p, Text end) noexcept:

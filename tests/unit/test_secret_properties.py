@@ -9,6 +9,7 @@ import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
+from logsim._value_tally import Probes, ValueTally
 from logsim.display import safe_json
 from logsim.excerpts import Excerpts
 from logsim.masking.edits import apply_edits
@@ -133,3 +134,24 @@ def test_finds_are_traced_back_through_edits():
         ]
         place = apply_edits(text, edits).index("X")
         assert list(through(edits, text, lambda _, at=place: [(at, at + 1, "")])) == [(12, 13, "")]
+
+
+@pytest.mark.parametrize("words_before", range(6))
+def test_a_pins_value_is_hidden_just_when_the_search_finds_a_secret_there(words_before):
+    """The tally keeps its verdicts for other lines, so each line comes with other digits and words."""
+    draw = random.Random(words_before)
+    pipeline = Pipeline(InputSettings(), MiningSettings(pinned={"pin": "<*> " * words_before + "<*:value> <*>"}))
+    rules = pipeline.miner.rules
+    tally, verdicts = ValueTally(Probes(rules), 10, lambda *_: ()), set()
+    for line in [*ALL_LINES, *(mutated(draw) for _ in range(200))]:
+        for value in ("marzipan", "12", "123456", "a1b2c3d4e5", "x7", "/a/b", "https://a.example/b", "7ms"):
+            varied = re.sub(r"\d", lambda digit: draw.choice([digit[0]] * 9 + ["3"]), line.replace("marzipan", value))
+            batch = pipeline.decoder.decode_text(f"{varied} end").part(0, 1)
+            tally.add(templates := pipeline.miner.learn(batch, 0), batch)
+            for _, _, kind, reason, _, _ in tally.take():
+                (message,) = batch.messages()
+                start, stop = rules.spans(templates[0], message)[words_before]
+                expected = any(first < stop and last > start for first, last, _ in rules.redactor.secrets(message))
+                assert ((kind, reason) == ("skipped", "secret")) == expected, ascii(message)
+                verdicts.add(expected)
+    assert verdicts == {True, False}
