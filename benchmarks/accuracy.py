@@ -16,7 +16,8 @@ from logsim import InputSettings, Miner, MiningSettings, hamming
 from logsim.events.decoder import Decoder
 from logsim.mining import evidence
 from logsim.mining._align import covers
-from logsim.mining.miner import RADIUS, MessageMiner
+from logsim.mining.learner import RADIUS
+from logsim.mining.miner import MessageMiner
 
 TIERS = {"PLAIN": (3, 4, 6), "DOUBTFUL": (4, 10), "WORDING": (4, 10, 30)}
 RADII = (3, 12, 16, 20, 24, 28, 32)

@@ -4,12 +4,14 @@ fuzz.py kernel|pipeline [libFuzzer's options] CORPUS...
 """
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import atheris
 
 with atheris.instrument_imports(include=["logsim"]):
     import logsim.events.otlp  # noqa: F401  the decoder would import it too late to be instrumented
+    from logsim._value_tally import Probes, ValueTally
     from logsim.events._batch import EventBatch
     from logsim.events.decoder import Decoder
     from logsim.events.lines import decode_lines
@@ -17,9 +19,11 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.masking._masks import Masker
     from logsim.masking.secrets import Redactor
     from logsim.mining._align import slot_places
+    from logsim.mining._patterns import Patterns
     from logsim.mining._shape import Shape
     from logsim.mining.miner import MessageMiner
-    from logsim.mining.settings import MiningSettings
+    from logsim.mining.pin_syntax import Pin
+    from logsim.mining.settings import MiningSettings, PinSettings
 
 REDACTOR, MASKER = Redactor(), Masker()
 WORDS = ("rye", "oat", "corn", "rice", "teff", "spelt", "wheat", "millet", "two words")
@@ -31,6 +35,30 @@ sys.unraisablehook = lambda report: unraisable.append(report.exc_value)
 
 SETTINGS, NOW = InputSettings(labels=("host", "team")), 1_800_000_000
 CACHED, UNCACHED = (Decoder(SETTINGS, REDACTOR.redact, cached) for cached in (True, False))
+
+
+PINS = MessageMiner(
+    MiningSettings(
+        secrets=("VIP-[a-z]+",),
+        pinned={
+            "values": PinSettings(
+                match=("<*><NUM:n> <TIME:t><*>", "<*:text> <SIZE:size>", "<*>"), fields=("a.b", "level")
+            )
+        },
+    )
+)
+TALLY = ValueTally(Probes(PINS.rules), 3, lambda *_: ())
+
+
+def check_pins(data: bytes, pattern: str, message: str) -> None:
+    """Each event adds one for each of its pin's six names."""
+    batch = CACHED.decode_records([data], [""], now=NOW)
+    TALLY.add(PINS.learn(batch, 0), batch)
+    assert sum(sum(row[4]) for row in TALLY.take()) == 6 * len(batch)
+    with suppress(ValueError):
+        patterns = Patterns([("", *each[1:]) for each in Pin.of("pin", [pattern], (), "", "", False).patterns])
+        patterns.matching_message(message)
+        patterns.matching_template(message)
 
 
 def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[Any, ...]]:
@@ -89,6 +117,7 @@ def check_kernel(data: bytes) -> None:
     MASKER.edits_for(text)
     pattern, _, message = text.partition("|")
     slot_places(Shape(pattern), Shape(message))
+    check_pins(data, pattern, message)
 
 
 def main() -> None:

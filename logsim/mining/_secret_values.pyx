@@ -12,6 +12,7 @@ from logsim.scan._digests cimport digest_of, joined
 
 cdef enum:
     CONTEXT = 4096  # bytes on each side of a field, for the user's patterns
+    SHORTEST_TOKEN = 24
 
 
 cdef list secrets_in(find_secrets, Text start, Text end):
@@ -28,8 +29,15 @@ cdef bint overlaps(list secrets, Span span) except -1:
     return False
 
 
-cdef inline bint has_escapes(Text text, Py_ssize_t length) noexcept:
-    return memchr(text, b'%', length) or memchr(text, b'\\', length)
+cdef bint has_escapes_outside_addresses(Masker masker) noexcept:
+    cdef Text text = masker.layout.text, end = masker.layout.end, p = text, slot
+    for done in masker.replacements[:masker.count]:
+        slot = masker.output + done.slot_start
+        if starts_with(slot, slot + 6, b"<URL>") or starts_with(slot, slot + 6, b"<PATH>"):
+            if text + done.start > p and memchr(p, b'%', text + done.start - p):
+                return True
+            p = text + done.stop
+    return memchr(p, b'%', end - p) or memchr(text, b'\\', end - text)
 
 
 cdef inline bint is_number_mark(unsigned char c) noexcept:
@@ -65,6 +73,16 @@ cdef Py_ssize_t place_in_masked(Masker masker, Span span) noexcept:
     return place
 
 
+cdef Digest with_short_words(Masker masker, Digest masked) noexcept:
+    """Adds the layouts of the short ids and numbers, since `Authorization2` announces a secret and `worker2` does not."""
+    cdef Text text = masker.layout.text, slot
+    for done in masker.replacements[:masker.count]:
+        slot = masker.output + done.slot_start
+        if done.stop - done.start < SHORTEST_TOKEN and (starts_with(slot, slot + 4, b"<ID>") or starts_with(slot, slot + 5, b"<NUM>")):
+            masked = joined(masked, digest_of(text + done.start, text + done.stop, False))
+    return masked
+
+
 @cython.final
 cdef class SecretTest:
     def __cinit__(self, rules):
@@ -96,19 +114,19 @@ cdef class SecretTest:
         if not self.is_read:
             masker.layout.read(self.start, self.end)
             self.is_read, self.is_suspect = True, may_hold_secret(self.start, self.end)
-            self.has_escapes = has_escapes(self.start, self.end - self.start)
+            self.has_escapes = memchr(self.start, b'%', self.end - self.start) or memchr(self.start, b'\\', self.end - self.start)
             if self.is_suspect or self.has_escapes:
-                self.masked = masker.mask()
+                self.masked = with_short_words(masker, masker.mask())
         cdef Text text = masker.layout.text, end = masker.layout.end
         cdef Py_ssize_t place = place_in_masked(masker, span) if self.is_suspect or self.has_escapes else 0
-        if self.has_escapes and (place < 0 or has_escapes(masker.output, masker.length)):
+        if self.has_escapes and (place < 0 or has_escapes_outside_addresses(masker)):
             if may_hold_secret_number(text, end):  # an escape's digits decide what it stands for
                 return DEPENDS
         elif depends_on_digits(text, end, span):
             return DEPENDS
         if not self.is_suspect:
             return CLEAN
-        # The masks keep whatever announces a secret, since templates rely on that too.
+        # The other slots hide nothing that announces a secret; templates rely on that too.
         cdef Digest key = joined(self.masked, digest_of(text + span.start, text + span.stop, False))
         key.high += place
         cdef Entry* entry = self.verdicts.get(key) if place >= 0 else NULL

@@ -6,7 +6,8 @@ from logsim.mining._fingerprints import hamming
 from logsim.mining._shape import Shape
 from logsim.mining.evidence import NEVER
 from logsim.mining.folding.families import KEY_SETS_NEEDED, fold
-from logsim.mining.miner import RADIUS, MessageMiner
+from logsim.mining.learner import RADIUS
+from logsim.mining.miner import MessageMiner
 from logsim.mining.widening import proposals
 
 

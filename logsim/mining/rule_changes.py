@@ -15,14 +15,14 @@ def settle_pins(miner: "MessageMiner", unpinned: Iterable[Template]) -> None:
     One that is let go keeps its first-seen time. Its counts have been merged, and stay where they are.
     """
     index = miner.index
+    for template in list(index) if miner.pinned else ():
+        if covering := miner.pin_covering(template.shape):
+            index.supersede(template, covering)
     for pinned in (*miner.pinned.values(), *unpinned):
         for narrow in index.predecessors(pinned):
             if not (narrow.removed or narrow.is_forgotten) and miner.pin_covering(narrow.shape) is not pinned:
                 index.remove(narrow)
                 miner.adopt(narrow.text, narrow.first_seen, pinned.last_seen)
-    for template in list(index) if miner.pinned else ():
-        if covering := miner.pin_covering(template.shape):
-            index.supersede(template, covering)
 
 
 def forget_secrets(miner: "MessageMiner") -> int:

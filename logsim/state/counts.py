@@ -122,13 +122,13 @@ class Counts:
     def _backdate(self, templates: set[Template]) -> None:
         """The miner dates a template by the clock. Its heirs and other replicas must get its first event's own time."""
         totals = self._store.totals
-        changed = {template for template in templates if template.name}  # the miner does not report its pins
+        changed = []
         for template in (template for template in templates if template.id in totals.moved_back):
             if (first := max(min(totals.first_seen[template.id].values()), 0)) < template.first_seen:
                 template.first_seen = first
-                changed.add(template)
-                self.backdated.append(template)
-        self._store.write_templates(list(changed))
+                changed.append(template)
+        self._store.write_templates(changed)
+        self.backdated += changed
 
     def _known_before(self, templates: set[Template], groups: dict[Key, list[Group]], time: float) -> dict[str, float]:
         """The templates that are older than their first counts, since another replica or release knew them."""

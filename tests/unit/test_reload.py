@@ -2,6 +2,7 @@
 
 import json
 import logging
+import random
 
 import pytest
 
@@ -18,6 +19,7 @@ from logsim.state.stored_history import StoredHistory
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import NAMES, each
+from tests.unit.test_ledger import some_lines, templates_of
 
 START = 1_800_000_000
 
@@ -185,6 +187,34 @@ def test_new_drop_patterns_and_the_end_of_a_pins_values(daemon):
     assert total(daemon.books.metrics(), "logsim_skipped_total", reason="dropped") == 1
     assert not daemon.shows('value="amy"')
     assert not daemon.connection.execute("SELECT * FROM pinned_values").fetchall()
+
+
+PATTERNS = [
+    *("the nightly sweep went through <*> and found nothing to mend", "the nightly sweep went through amber <*>"),
+    *("replica <*:name> fell behind <*>", "replica birch fell behind the leader in zone <*> again"),
+    *("order <NUM:number> shipped", "<*> shipped", "slow answer from the <ID> backend today", "amber birch", "<*>"),
+]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_books_balance_through_any_changes_of_rules(daemon, seed):
+    draw, events = random.Random(seed), 0
+    settings = {"mining__capacity": draw.choice([8, 5000, 5000])}
+    daemon.books = Books(daemon.connection, daemon.now, metrics__hold_new=0, **settings)
+    for _ in range(12):
+        events += len(daemon.count(*some_lines(draw), *some_lines(draw)))
+        events += len(daemon.books.count(some_lines(draw), daemon.now))
+        daemon.books.ledger.store(daemon.now)
+        patterns = draw.sample(PATTERNS, draw.randint(0, 4))
+        pins = {name: patterns[place::2] for place, name in enumerate("ab") if patterns[place::2]}
+        secrets = draw.sample(["cedar", r"zone (\w+)", "delta|ember"], draw.randint(0, 2))
+        rules = {"mining__pinned": pins, "mining__secrets": secrets, **settings}
+        daemon.use(**rules)
+        daemon.count()
+        assert total(daemon.books.metrics(), "logsim_events_total") == events
+        assert sum(daemon.counts().values()) == events or settings["mining__capacity"] == 8
+        assert "cedar" not in secrets or not daemon.shows("cedar")
+        assert templates_of(Books(daemon.connection, daemon.now, **rules)) == templates_of(daemon.books)
 
 
 @pytest.fixture

@@ -1,0 +1,203 @@
+"""Learns templates from shapes: SimHash finds the candidates, and alignment decides."""
+
+import math
+
+from logsim.mining import words
+from logsim.mining._align import covers
+from logsim.mining._shape import Shape, Template, template_id
+from logsim.mining.folding.caps import Cap, Caps, cap_for
+from logsim.mining.folding.families import fold
+from logsim.mining.folding.folds import PAIRS, Fold
+from logsim.mining.folding.free_text import beginning_in
+from logsim.mining.index import is_wide
+from logsim.mining.lookup import Lookup
+from logsim.mining.rules import Rules
+from logsim.mining.settings import MiningSettings
+from logsim.mining.upgrades import forerunners, is_same_but_for_masks
+from logsim.mining.widening import first_proven, proposals
+
+RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
+MOST_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
+MOST_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
+
+
+class Learner:
+    """The part of `MessageMiner` that decides what joins, widens, folds or is new."""
+
+    rules: Rules
+
+    def __init__(self, settings: MiningSettings, radius: int) -> None:
+        self._lookup = lookup = Lookup(settings.capacity, self._note_change)
+        self.index = lookup.index
+        self.pinned: dict[str, Template] = {}
+        self._idle_time, self._radius = settings.idle_time, radius
+        self._families, self._free_text, self._caps = lookup.families, lookup.free_text, Caps()
+        self._changes: dict[Template, None] = {}
+        self._rules_changed = self._upgraded = -math.inf
+
+    def pin_covering(self, shape: Shape) -> Template | None:
+        return self.pinned[pin.id] if self.pinned and (pin := self.rules.pins.covering(shape)) else None
+
+    def get(self, wanted_id: str) -> Template | None:
+        return self.pinned.get(wanted_id) or self.index.by_id.get(wanted_id)
+
+    def take_changes(self) -> list[Template]:
+        """The templates added, superseded or removed since the last call."""
+        changes, self._changes = self._changes, {}
+        return list(changes)
+
+    def _assign(self, template: Template, service: str) -> None:
+        self.index.assign(template, service)
+        self._caps.add(template, service)
+
+    def _known(self, shape: Shape, now: float) -> Template | None:
+        if not (template := self.index.best_covering(shape)):
+            return None
+        return template if covers(template.shape, shape) else self._take_phrase(template, shape, now)
+
+    def _learn(self, shape: Shape, service: str, now: float) -> tuple[Template, bool]:
+        """The template for a shape that none covers, and whether it will be the next such event's too."""
+        if text := self._free_text.fold(shape):
+            return self._settled(text, now), True
+        folded = fold(shape.text)
+        if template := self._lookup.family_template(shape, folded):
+            return template, True
+        if (cap := cap_for(shape)) and not cap.is_by_service and not self._makes_room(shape, service, cap, now):
+            return self._settled(Shape(cap.family), now), True
+        candidates = self._candidates(shape)
+        if folded and (family := self._proven_family(folded, candidates)):
+            return self._admit(family, now), True
+        if cap and cap.is_by_service and not self._makes_room(shape, service, cap, now):
+            return self._settled(Shape(cap.family), now), False
+        template = self._admit(self._widened(shape, candidates), now)
+        if text := self._free_text.proven(template):
+            self._admit(self._widened(text, self._candidates(text)), now)
+        return template, True
+
+    def _proven_family(self, folded: Fold, candidates: list[Template]) -> Shape | None:
+        if family := self._families.proven(folded):
+            return family if folded.text == PAIRS else self._widened(family, self._candidates(family))
+        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, candidates)):
+            return None
+        return first_proven(Shape(folded.text), neighbours)
+
+    def _settled(self, shape: Shape, now: float) -> Template:
+        return self.index.best_covering(shape) or self._admit(shape, now)
+
+    def _makes_room(self, shape: Shape, service: str, cap: Cap, now: float) -> bool:
+        gets_template, displaced = self._caps.apply(shape, service, cap)
+        if (
+            displaced
+            and (shared := self._settled(Shape(cap.family), now).current) is not displaced
+            and not displaced.removed
+        ):
+            self.index.supersede(displaced, shared)
+            self.rules.cache.invalidate(displaced.shape.signature, True)
+        if gets_template and (known := self.index.by_id.get(template_id(shape.text))) and known.successor:
+            self.index.remove(known)  # it was displaced once
+        return gets_template
+
+    def _note_change(self, template: Template) -> None:
+        self._changes[template] = None
+        shape = template.shape
+        has_made_room = bool(template.removed or template.successor) and self._let_go(template)
+        if (has_made_room and shape.all_traits & words.CODE) or template.text.startswith(PAIRS):
+            self.rules.cache.invalidate(0, True)
+        elif template.removed or is_wide(shape) or shape.all_traits & words.FOLDED:
+            self.rules.cache.invalidate(shape.signature, bool(shape.all_traits & (words.WILDCARD | words.FOLDED)))
+
+    def _let_go(self, template: Template) -> bool:
+        """It is no longer live. Returns whether that has made room under a cap."""
+        self._families.remove(template)
+        self._free_text.remove(template)
+        return self._caps.remove(template)
+
+    def _candidates(self, shape: Shape) -> list[Template]:
+        return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
+
+    def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
+        if is_wide(shape) or shape.all_traits & words.FOLDED:  # what its slots take is no reason to give up their types
+            candidates = [known for known in candidates if not covers(shape, known.shape)]
+        if self._rules_changed > -math.inf:
+            candidates = [known for known in candidates if not self._is_outdated(known, shape)]
+        while candidates and (wider := first_proven(shape, [known.shape for known in candidates])):
+            shape, candidates = wider, self._candidates(wider)
+        return shape
+
+    def _take_phrase(self, wide: Template, shape: Shape, now: float) -> Template:
+        """A slot takes several words, until the same words have come with enough values to be a message's own."""
+        if known := self.get(template_id(shape.text)):
+            return known
+        if not (phrases := self.index.predecessors(wide, 2 * MOST_PHRASES)) or len(phrases) < 2 * MOST_PHRASES:
+            phrases = [known for known in phrases if not covers(wide.shape, known.shape)]
+        if len(phrases) >= MOST_PHRASES:
+            return wide
+        for proposal in proposals(shape, [phrase.shape for phrase in phrases]):
+            own_words = set(proposal.pattern.texts()) - set(wide.shape.texts())
+            if (
+                proposal.holds
+                and not all(word.istitle() for word in own_words)
+                and not covers(wide.shape, proposal.pattern)
+            ):
+                return self._admit(self._widened(proposal.pattern, self._candidates(proposal.pattern)), now)
+        return self._admit(shape, now)
+
+    def _admit(self, shape: Shape, now: float) -> Template:
+        """Adds a template, and settles from the texts alone what it supersedes or is superseded by."""
+        template = Template(shape, now)
+        if known := self.get(template.id):
+            return known
+        if pinned := self.pin_covering(template.shape):
+            self.index.supersede(template, pinned)
+            return template
+        shape, folded = template.shape, fold(template.text)
+        covered = self.index.covered_by(shape)
+        wider = self.index.best_covering(shape) or self._lookup.family_template(shape, folded)
+        if not wider and (text := self._free_text.fold(shape)):
+            wider = self._settled(text, now).current
+        if wider and (wider not in covered or wider.id < template.id):
+            self.index.supersede(template, wider)
+            return template
+        self._inherit_first_seen(template)
+        if shape.all_traits & words.WILDCARD:
+            covered += self._phrases_covered_by(shape)
+        related = self.index.live.holding(shape.signature) if shape.all_traits & words.FOLDED else []
+        if shape.all_traits & words.FOLDED:
+            covered += self._families.taken_by(template, related)
+        for narrow in dict.fromkeys(covered):
+            if not narrow.removed:
+                self.index.supersede(narrow, template)
+        self._lookup.add(template, folded)
+        if related and beginning_in(template):
+            self._fold_free_text(related, now)
+        return template
+
+    def _fold_free_text(self, templates: list[Template], now: float) -> None:
+        for narrow in templates:
+            if narrow in self.index.live and (text := self._free_text.fold(narrow.shape)):
+                wide = self._settled(text, now).current
+                if narrow in self.index.live and wide is not narrow:
+                    self.index.supersede(narrow, wide)
+
+    def _phrases_covered_by(self, shape: Shape) -> list[Template]:
+        return [
+            phrase
+            for wide in self.index.wide_within(shape)[-MOST_CANDIDATES:]
+            if not covers(shape, wide.shape)
+            for phrase in self.index.predecessors(wide, 2 * MOST_PHRASES)
+            if covers(shape, phrase.shape) and not covers(wide.shape, phrase.shape)
+        ]
+
+    def _is_outdated(self, stored: Template, shape: Shape) -> bool:
+        return stored.last_seen < self._rules_changed and is_same_but_for_masks(shape, stored.shape)
+
+    def _inherit_first_seen(self, template: Template) -> None:
+        """After an upgrade or a change of masks, a stored message with other slots is not new."""
+        if self._rules_changed == -math.inf:
+            return
+        for stored in self._candidates(template.shape):
+            if self._is_outdated(stored, template.shape):
+                template.first_seen = min(template.first_seen, stored.first_seen)
+        if template.first_seen < self._upgraded + self._idle_time:
+            former = [stored.first_seen for stored in forerunners(template, self.index, self._upgraded)]
+            template.first_seen = min([template.first_seen, *former])
