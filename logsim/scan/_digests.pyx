@@ -1,6 +1,6 @@
 """A digest stands for a text in a cache: 128 bits, seeded anew in each process so that no line is made to collide.
 
-XXH3 is as quick in C, but its Python package has no C interface, and a call through Python takes several times as long.
+XXH3 is as quick in C, but its Python package has no C interface, and a call through Python would slow every line.
 """
 
 from libc.string cimport memcpy
