@@ -25,7 +25,7 @@ from logsim.query.replica import Health
 from logsim.query.search import Settings
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
-from logsim.serve.lookout import Findings, Lookout
+from logsim.serve.lookout import Lookout
 from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
@@ -137,7 +137,7 @@ class Daemon:
         self._pipeline.use(config.input, config.mining, time.time())
         self._ledger.follow_rules(time.time())
         if has_new_secrets:
-            self.lookout.findings = Findings()  # they hold templates' texts
+            self.lookout.invalidate()
             if self._sharing:
                 self._sharing.read_again()
 

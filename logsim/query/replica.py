@@ -68,6 +68,7 @@ class Member(msgspec.Struct, kw_only=True):
     health: Health = Health()
     coverage: Coverage | None = None
     is_waiting: bool = False  # it has events past its coverage
+    rules_changed: float | None = None  # when it last took new rules
     membership: Membership = msgspec.field(default_factory=Membership)
 
 

@@ -45,13 +45,14 @@ class StoredReplica(StoredHistory):
         self._settings, self._health = settings, health or Health()
 
     def members(self) -> list[Member]:
-        meta = dict(self._connection.execute("SELECT key, value FROM meta WHERE key IN ('state_id', 'membership')"))
+        meta = dict(self._connection.execute("SELECT key, value FROM meta"))
         member = Member(
             name=socket.gethostname(),
             state_id=meta["state_id"],
             health=self._health,
             coverage=self.coverage(),
             is_waiting=self.is_waiting(),
+            rules_changed=meta.get("rules_changed"),
             membership=Membership.stored_in(meta),
         )
         return [member]

@@ -16,7 +16,6 @@ from logsim.query import reports
 from logsim.query.answers import Summary, UnknownTemplate
 from logsim.query.deployment import Deployment
 from logsim.query.reader import Reader, pointers_of
-from logsim.query.remote import digest_of
 from logsim.query.replica import Entry, Replica
 from logsim.serve.judge import Judge
 from logsim.serve.limits import MOST_EXAMPLE_READS, MOST_QUERIES, one_of
@@ -68,7 +67,7 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
         view = asked.view(now := time.time())
 
         def with_reader(replica: Replica) -> Answer:
-            verdict_on = partial(judge.verdict_on, digest_of(replica.members()), asked.hurry)
+            verdict_on = partial(judge.verdict_on, replica, asked.hurry)
             return work(Reader(replica, view, now, verdict_on))
 
         with one_of(queries):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from werkzeug.exceptions import ServiceUnavailable
 
 from logsim.query.deployment import Deployment
-from logsim.query.remote import digest_of
+from logsim.query.replica import Replica
 from logsim.query.threads import in_background
 from logsim.query.verdicts import Case, Verdict, judge
 
@@ -28,6 +28,12 @@ class _Kept:
     cost: float = 0
 
 
+def _sources_of(replica: Replica) -> str:
+    """The replicas that answer, and their rules. A verdict from before a reload may show a secret or a muted pin."""
+    answering = (member for member in replica.members() if not member.problem)
+    return " ".join(sorted(f"{member.state_id}:{member.rules_changed}" for member in answering))
+
+
 class Judge:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
@@ -35,8 +41,9 @@ class Judge:
         self._places, self._queue = threading.Semaphore(MOST_AT_ONCE), threading.Semaphore(MOST_WAITING)
         self._kept: dict[tuple[str, Case], _Kept] = {}  # the one that was last asked for comes last
 
-    def verdict_on(self, members: str, hurry: bool, case: Case) -> Verdict | None:
-        """`members` stands for the replicas that answer. With `hurry`, a first verdict that takes long gives None."""
+    def verdict_on(self, replica: Replica, hurry: bool, case: Case) -> Verdict | None:
+        """With `hurry`, a first verdict that takes long gives None."""
+        members = _sources_of(replica)
         with self._lock:
             kept = self._kept[members, case] = self._kept.pop((members, case), _Kept())
             if len(self._kept) > MOST_KEPT:
@@ -66,7 +73,7 @@ class Judge:
             with self._places:
                 started = time.monotonic()
                 verdict, judged = self._deployment.ask(
-                    lambda replica: (judge(replica, case, time.time()), digest_of(replica.members()))
+                    lambda replica: (judge(replica, case, time.time()), _sources_of(replica))
                 )
         finally:
             self._queue.release()

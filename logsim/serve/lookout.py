@@ -49,11 +49,22 @@ class Lookout:
     """Other threads may read `findings`."""
 
     def __init__(self, folder: Path, snapshot: Callable[[], Snapshot]) -> None:
-        self.findings = Findings()
+        self._generation = 0
+        self._latest = 0, Findings()  # with the generation in which the look began
         self._folder, self._snapshot = folder, snapshot
+
+    @property
+    def findings(self) -> Findings:
+        generation, findings = self._latest
+        return findings if generation == self._generation else Findings()
+
+    def invalidate(self) -> None:
+        """Withdraws the findings, and those of a look that is under way. Their texts may show a new secret."""
+        self._generation += 1
 
     def look(self, now: float) -> None:
         """The detector runs only for the scopes in which a problem is recent."""
+        generation = self._generation
         snapshot, since = self._snapshot(), now - USUAL_WINDOW
         texts = {template.id: template.text for template in snapshot.first_seen}
         first_seen = _problems((Series(*key), texts[key[0]], at) for key, at in snapshot.series_first_seen.items())
@@ -65,7 +76,7 @@ class Lookout:
                 recent = _problems(history.with_recent_series(since, QUIET_LEVELS))
                 scopes = sorted({problem.labels for problem, at in recent.items() if at >= since})
                 new = _bounded(found for scope in scopes for found in _new_in(history, scope, since))
-        self.findings = Findings(new, first_seen)
+        self._latest = generation, Findings(new, first_seen)
 
     @contextmanager
     def running(self) -> Iterator[None]:

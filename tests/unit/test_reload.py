@@ -2,7 +2,9 @@
 
 import json
 import logging
+import math
 import random
+from types import SimpleNamespace
 
 import pytest
 
@@ -13,12 +15,16 @@ from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
+from logsim.query.deployment import Replicas
 from logsim.serve.lookout import Lookout
+from logsim.serve.page import add_page
+from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
 from logsim.state.stored_history import StoredHistory
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import NAMES, each
+from tests.unit.test_api import bare_app
 from tests.unit.test_ledger import some_lines, templates_of
 
 START = 1_800_000_000
@@ -170,6 +176,44 @@ def test_a_new_secret_leaves_superseded_templates_services_labels_and_values(dae
     samples = daemon.books.metrics()
     assert total(samples, "logsim_pinned_values_total", value="amy") == 3
     assert total(samples, "logsim_template_events_total") + total(samples, "logsim_retired_events_total") == 54
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [{"mining__secrets": ["marzipan"]}, {"mining__pinned": {"a": {"match": "no marzipan left", "mute": True}}}],
+    ids=["secret", "muted"],
+)
+def test_the_api_keeps_no_verdict_from_before_the_new_rules(daemon, monkeypatch, rules):
+    monkeypatch.setattr("logsim.serve.judge.LEAST_KEPT_PER_COST", math.inf)
+    monkeypatch.setattr("logsim.serve.api.time", SimpleNamespace(time=lambda: daemon.now))
+    add_page(app := bare_app(), HttpSettings(), Replicas(daemon.folder), None)
+    daemon.count(*CALM, minutes=150)
+    daemon.count(*CALM, *["ERROR no marzipan left"] * 10, minutes=10)
+    assert "marzipan" in app.test_client().get("/api/changes").text
+    daemon.use(**rules)
+    answer = app.test_client().get("/api/changes")
+    assert (answer.status_code, "marzipan" in answer.text) == (200, False)
+
+
+def test_withdrawn_findings_stay_withdrawn_until_a_look_that_began_later(daemon):
+    daemon.count(*CALM, minutes=150)
+    daemon.books.ledger.set_baseline(START)
+    daemon.count(*CALM, *ERRORS[::2], minutes=10)
+    reloads = []
+
+    def snapshot():
+        if reloads:
+            reloads.pop()()
+        return daemon.books.ledger.snapshot
+
+    lookout = Lookout(daemon.folder, snapshot)
+    lookout.look(daemon.now)
+    assert lookout.findings.new
+    reloads.append(lookout.invalidate)  # in the middle of the next look
+    lookout.look(daemon.now)
+    assert not lookout.findings.new
+    lookout.look(daemon.now)
+    assert lookout.findings.new
 
 
 def test_a_secret_pattern_that_matches_a_slots_name_changes_nothing(daemon):
