@@ -2,7 +2,7 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from cpython.pyport cimport PY_SSIZE_T_MAX
-from libc.string cimport memchr, memset
+from libc.string cimport memchr, memcpy, memset
 
 from logsim.scan._bytes cimport popcount
 
@@ -40,6 +40,7 @@ cdef extern from *:
 
 cdef enum:
     SCAN_BLOCK = 2048
+    CODE_WORDS = 4
 
 cdef double[16][4] SIGNS
 SIGNS = [[1 if nibble >> bit & 1 else -1 for bit in range(4)] for nibble in range(16)]
@@ -69,9 +70,34 @@ def combine(weighted_hashes):
     return elect(&votes)
 
 
-def hamming(uint64_t first, uint64_t second):
-    """The number of bits in which two fingerprints differ."""
-    return popcount(first ^ second)
+def hamming(first, second):
+    """The number of bits in which two fingerprints, or two semantic codes of one space, differ."""
+    if (space := space_of(first)) is None and space_of(second) is None:
+        return popcount(<uint64_t>first ^ <uint64_t>second)
+    require_space(second, space)
+    return (first ^ second).bit_count()
+
+
+cdef inline object space_of(fingerprint):
+    """A semantic code names the model and settings that made it. A SimHash is a plain number."""
+    return None if type(fingerprint) is int else getattr(fingerprint, "space", None)
+
+
+cdef inline int require_space(fingerprint, space) except -1:
+    if (own := space_of(fingerprint)) != space:
+        names = " and ".join(f"a semantic code of {each}" if each else "a plain number" for each in (space, own))
+        raise ValueError(f"cannot compare {names}: they were not made by the same model and settings")
+    return 0
+
+
+cdef int split(fingerprint, uint64_t* words) except -1:
+    """A semantic code's words, the lowest first."""
+    if fingerprint >> 64 * CODE_WORDS:
+        raise OverflowError(f"a semantic code has at most {64 * CODE_WORDS} bits")
+    cdef int word
+    for word in range(CODE_WORDS):
+        words[word] = fingerprint >> 64 * word & 0xFFFFFFFFFFFFFFFF
+    return 0
 
 
 cdef uint64_t* resized(uint64_t* values, Py_ssize_t room) except NULL:
@@ -82,7 +108,7 @@ cdef uint64_t* resized(uint64_t* values, Py_ssize_t room) except NULL:
 
 
 cdef class FingerprintIndex:
-    """Keys with 64-bit fingerprints, searched exactly at any radius.
+    """Keys with 64-bit fingerprints, or with semantic codes of one space, searched exactly at any radius.
 
     A search scans packed fingerprints: at the radius that short texts need, band tables would prune nothing.
     """
@@ -93,6 +119,7 @@ cdef class FingerprintIndex:
     def __dealloc__(self):
         PyMem_Free(self.fingerprints)
         PyMem_Free(self.signatures)
+        PyMem_Free(self.codes)
 
     def __class_getitem__(cls, key_type):
         return cls
@@ -106,16 +133,31 @@ cdef class FingerprintIndex:
     def __iter__(self):
         return iter(self.keys)
 
-    def add(self, key, uint64_t fingerprint, uint64_t signature=0):
+    def add(self, key, fingerprint, uint64_t signature=0):
         """Adds a key, or gives it a new fingerprint. `signature` is a set of features as bits; see `related`."""
+        cdef uint64_t[CODE_WORDS] words
+        if not self.keys and (space := space_of(fingerprint)) != self.space:
+            self.space, self.room = space, 0
+        self.read(fingerprint, words)
         if len(self.keys) == self.room:
+            if self.space is not None:
+                self.codes = resized(self.codes, CODE_WORDS * (2 * self.room + 64))
             self.fingerprints = resized(self.fingerprints, 2 * self.room + 64)
             self.signatures = resized(self.signatures, 2 * self.room + 64)
             self.room = 2 * self.room + 64
         cdef Py_ssize_t place = self.places.setdefault(key, len(self.keys))
         if place == len(self.keys):
             self.keys.append(key)
-        self.fingerprints[place], self.signatures[place] = fingerprint, signature
+        self.fingerprints[place], self.signatures[place] = words[0], signature
+        if self.space is not None:
+            memcpy(self.codes + CODE_WORDS * place, words, sizeof(words))
+
+    cdef int read(self, fingerprint, uint64_t* words) except -1:
+        require_space(fingerprint, self.space)
+        if self.space is not None:
+            return split(fingerprint, words)
+        words[0] = fingerprint
+        return 0
 
     def remove(self, key):
         """Raises KeyError for a key that is not there."""
@@ -124,14 +166,23 @@ cdef class FingerprintIndex:
         if place != last:
             self.keys[place], self.places[moved] = moved, place
             self.fingerprints[place], self.signatures[place] = self.fingerprints[last], self.signatures[last]
+            if self.space is not None:
+                memcpy(self.codes + CODE_WORDS * place, self.codes + CODE_WORDS * last, CODE_WORDS * sizeof(uint64_t))
 
-    def near(self, uint64_t fingerprint, int radius):
+    def near(self, fingerprint, int radius):
         """(key, distance) for every key within `radius` bits, nearest first."""
-        cdef Py_ssize_t place
+        cdef uint64_t[CODE_WORDS] words
+        cdef uint64_t* stored = self.fingerprints if self.space is None else self.codes
+        cdef Py_ssize_t place, word, width = 1 if self.space is None else CODE_WORDS
         cdef int distance
+        if self.keys:
+            self.read(fingerprint, words)
         found = []
         for place in range(len(self.keys)):
-            if (distance := popcount(self.fingerprints[place] ^ fingerprint)) <= radius:
+            distance = 0
+            for word in range(width):
+                distance += popcount(stored[width * place + word] ^ words[word])
+            if distance <= radius:
                 found.append((self.keys[place], distance))
         return sorted(found, key=itemgetter(1))
 
