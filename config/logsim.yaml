@@ -69,6 +69,10 @@ http:
   peers: []              # the replicas as HOST:PORT, whose counts the page adds up; a name stands for all its addresses
   token:                 # guards the page and the API, as in ${LOGSIM_TOKEN}; the same on every replica
 
+meaning:                 # search by meaning, which needs logsim[semantic]
+  enabled:               # unless set: off in the daemon, and on in `show` and `changes` once the model is here
+  model: ibm-granite/granite-embedding-107m-multilingual   # a name on the Hugging Face hub, or a folder
+
 log:
   format: text           # or json
   level: info            # debug, info, warn or error

@@ -2,6 +2,7 @@
 
 from logsim.events.settings import InputSettings
 from logsim.library import Match, Miner
+from logsim.meaning.hashing import SemanticCode, semantic_hash
 from logsim.mining._fingerprints import FingerprintIndex, hamming
 from logsim.mining._shape import Template
 from logsim.mining.settings import MiningSettings, PinSettings
@@ -14,7 +15,9 @@ __all__ = [
     "Miner",
     "MiningSettings",
     "PinSettings",
+    "SemanticCode",
     "Template",
     "hamming",
+    "semantic_hash",
     "simhash",
 ]

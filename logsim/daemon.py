@@ -26,6 +26,7 @@ from logsim.query.search import Settings
 from logsim.serve.collector import Reading, TemplateCollector
 from logsim.serve.http import create_app, serving
 from logsim.serve.lookout import Lookout
+from logsim.serve.meaning_worker import meaning_worker
 from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
@@ -158,11 +159,11 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
     """A daemon with its state restored and its server up, ready to `run`."""
     config = reloader.config
     folder = config.state.folder(config.kafka.group)
-    with writing(folder) as connection:
+    with writing(folder) as connection, meaning_worker(config.meaning, folder) as meaning:
         daemon = Daemon(reloader, Store(connection, config.state), stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
         peers = Peers(config.http.peers, config.http.token)
-        replicas = Replicas(folder, daemon.settings, peers, daemon.health)
+        replicas = Replicas(folder, daemon.settings, peers, daemon.health, meaning)
         add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.lookout.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)

@@ -1,9 +1,13 @@
 """Keeps tests from affecting each other, and ends each run by saying which brokers it used."""
 
 import gc
+import os
 from collections.abc import Callable
 
 import pytest
+
+# `show` and `changes` use a model that they find on the machine. Only the test of the real model may find one.
+os.environ["HF_HUB_CACHE"] = os.devnull
 
 _brokers: set[str] = set()
 

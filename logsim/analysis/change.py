@@ -24,6 +24,12 @@ class Place:
     share: float
 
 
+@dataclass(frozen=True)
+class Reworded:
+    id: str
+    template: str
+
+
 @dataclass(kw_only=True)
 class Change:
     change: Kind
@@ -39,6 +45,7 @@ class Change:
     after_rate: float | None = None  # the same, while the change lasted
     whole_service: bool = False  # the service's other lines moved with this one
     confined: list[Place] = field(default_factory=list)
+    rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning
     surprise: float  # about -ln of the probability that chance would do this
     importance: float = 0
 

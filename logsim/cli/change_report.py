@@ -9,7 +9,9 @@ from logsim.analysis.wording import where
 
 def with_where(change: Change) -> str:
     """A table's last cell."""
-    return f"{change.template}  ({place})" if (place := where(change)) else change.template
+    rewording = f"may be a rewording of: {change.rewording_of.template}" if change.rewording_of else ""
+    notes = "; ".join(filter(None, [where(change), rewording]))
+    return f"{change.template}  ({notes})" if notes else change.template
 
 
 def service_column(changes: Iterable[Change]) -> list[str]:

@@ -19,19 +19,23 @@ from logsim.cli.deployment import deployment_of, report, require_labels, url_opt
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
-from logsim.cli.options import config_option, encoding_option, state_options
+from logsim.cli.options import config_option, encoding_option, meaning_option, state_options
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
 from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
+from logsim.meaning.local import LocalMeaning
+from logsim.meaning.rewording import with_rewordings
 from logsim.query.notices import Notice, notices_about
 from logsim.query.replica import Replica
 from logsim.query.verdicts import sharpen
 from logsim.typed_times import parse_time
 
-CSV_COLUMNS = "change id template service level onset end before after before_rate after_rate where importance".split()
+CSV_COLUMNS = """
+    change id template service level onset end before after before_rate after_rate where importance rewording_of
+""".split()
 
 
 @click.command()
@@ -46,6 +50,7 @@ CSV_COLUMNS = "change id template service level onset end before after before_ra
     help="Compare the events that have this label with the others, not with the past.",
 )
 @label_option
+@meaning_option
 @click.option("--sort", type=click.Choice(["importance", "onset"]), default="importance", show_default=True)
 @click.option(
     "--timezone",
@@ -113,12 +118,13 @@ def changes(
         asked, window, found = compare(replica)
         if not by:
             sharpen(replica, found, window, labels)
-        return asked, window, found
+        return asked, window, with_rewordings(found, replica.cosines)
 
     notices: list[Notice] = []
     try:
         if names:
             asked, window, found = compare(_mined(names, with_labels(config, by + labels), labels))
+            found = with_rewordings(found, LocalMeaning(config.meaning).cosines)
         else:
             asked, window, found = deployment_of(config, url, flags).ask(ask)
         if window.since != asked.since:
@@ -210,7 +216,11 @@ def _print(
 def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
     times = {"onset": change.onset, "end": change.end}
     shown = {name: "" if moment is None else clock.at(moment).isoformat() for name, moment in times.items()}
-    return vars(change) | shown | {"where": where(change)}
+    return (
+        vars(change)
+        | shown
+        | {"where": where(change), "rewording_of": change.rewording_of.id if change.rewording_of else ""}
+    )
 
 
 def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:

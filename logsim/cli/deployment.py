@@ -13,6 +13,7 @@ from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.history.source import LabelPairs
+from logsim.meaning.local import LocalMeaning
 from logsim.query.deployment import AtUrl, Replicas
 from logsim.query.notices import Notice
 from logsim.query.peers import Peers
@@ -50,11 +51,16 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
     if url and is_one_state:
         raise LogsimError("give --url or --state, not both")
     if url:
-        return AtUrl(Server(url, config.http.token))
+        return AtUrl(Server(url, config.http.token), LocalMeaning(config.meaning))
     folder = config.state.folder(config.kafka.group)
     peers = Peers(config.http.peers, config.http.token) if config.http.peers and not is_one_state else None
     has_own = not peers or (folder / FILE_NAME).exists()
-    return Replicas(folder if has_own else None, lambda: (config.input, config.mining), peers)
+    return Replicas(
+        folder if has_own else None,
+        lambda: (config.input, config.mining),
+        peers,
+        meaning=LocalMeaning(config.meaning, folder),
+    )
 
 
 def require_labels(replica: Replica, labels: LabelPairs) -> None:

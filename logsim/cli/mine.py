@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import compress
 from math import isfinite
@@ -10,32 +10,47 @@ from pathlib import Path
 from typing import Any, cast
 
 import click
+from msgspec.structs import replace
 
 from logsim._event_lines import EventLines
 from logsim.cli.file_mining import Totals, TotalsMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
-from logsim.cli.options import config_option, encoding_option
+from logsim.cli.options import config_option, encoding_option, like_option
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.display import safe_json
+from logsim.errors import LogsimError
 from logsim.event_fields import shared_fields
 from logsim.history.source import LabelPairs
+from logsim.meaning.local import LocalMeaning
+from logsim.meaning.model_files import require_extra
+from logsim.meaning.ranking import Hit, rank
 from logsim.mining._shape import Template
+from logsim.query.search import Search, is_exact
 
 
 @click.command()
 @click.argument("names", metavar="FILE...", nargs=-1, required=True)
+@like_option
 @label_option
 @config_option
 @encoding_option
 @click.option(
     "--output", "-o", type=click.Choice(["table", "json", "csv", "events"]), default="table", show_default=True
 )
-@click.option("--sort", type=click.Choice(["count", "bytes"]), default="count", show_default=True)
+@click.option(
+    "--sort", type=click.Choice(["count", "bytes"]), help="[default: count, or the nearest first with --like]"
+)
 def mine(
-    names: tuple[str, ...], labels: LabelPairs, config_path: Path | None, output: str, sort: str, **flags: object
+    names: tuple[str, ...],
+    like: str | None,
+    labels: LabelPairs,
+    config_path: Path | None,
+    output: str,
+    sort: str | None,
+    **flags: object,
 ) -> None:
     """Group the lines of files into templates. `-` is standard input.
 
@@ -43,18 +58,38 @@ def mine(
     Examples:
       logsim mine app.log app.log.1.gz
       logsim mine app.log --sort bytes
+      logsim mine app.log --like "disk is full"
       kubectl logs deploy/web | logsim mine -
       logsim mine app.log --output events | grep '"level":"error"'
     """
     config = with_labels(load_config(config_path, flags), labels)
+    if like and output == "events":
+        raise LogsimError("--like chooses among templates, so it does not go with --output events")
+    if like:
+        require_extra()
     mining = TotalsMining(config, labels)
     with LogFiles(names, config.input.encoding, rereadable=output == "events") as files:
         mining.read(files, *names)
         if output != "events":
-            _print_templates(output, sort, mining.totals(), mining, files)
+            totals = mining.totals()
+            _print_templates(output, sort, totals, _find(like, totals, config) if like else None, mining, files)
         mining.report_input_trouble(files)
         if output == "events":
             _print_events(config, files, mining, labels)
+
+
+def _find(like: str, totals: dict[Template, Totals], config: Config) -> dict[str, Hit]:
+    busiest = sorted(totals, key=lambda template: -totals[template].count)
+    texts, names = {each.id: each.text for each in busiest}, {each.id: each.name for each in busiest if each.name}
+    search = Search(texts, names, (), tuple)
+    by_words = search.find(like, (config.input, config.mining), lambda start: {k for k in texts if k.startswith(start)})
+    meaning = LocalMeaning(replace(config.meaning, enabled=True))
+    likeness = None if is_exact(like) else meaning.closest(like, list(texts), partial(_some_of, texts), {})
+    return rank(like, texts, by_words, likeness.cosines if likeness else {})
+
+
+def _some_of(texts: dict[str, str], ids: Iterable[str]) -> dict[str, str]:
+    return {key: texts[key] for key in ids}
 
 
 def _row(template: Template, totals: Totals) -> dict[str, Any]:
@@ -73,12 +108,27 @@ def _row(template: Template, totals: Totals) -> dict[str, Any]:
 
 
 def _print_templates(
-    output: str, sort: str, totals: dict[Template, Totals], mining: TotalsMining, files: LogFiles
+    output: str,
+    sort: str | None,
+    totals: dict[Template, Totals],
+    hits: dict[str, Hit] | None,
+    mining: TotalsMining,
+    files: LogFiles,
 ) -> None:
-    rows = sorted((_row(*pair) for pair in totals.items()), key=lambda row: (-row[sort], row["id"]))
+    """`hits` are those of --like. The totals and shares stay those of all events."""
+    figure = sort or "count"
+
+    def listed(rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        ordered = sorted(rows, key=lambda row: (-row[figure], row["id"], row["level"]))
+        if hits is None:
+            return ordered
+        found = [row | {"match": hits[row["id"]].match} for row in ordered if row["id"] in hits]
+        return found if sort else sorted(found, key=lambda row: -hits[row["id"]].relevance)
+
+    rows = [_row(*pair) for pair in totals.items()]
     events = sum(row["count"] for row in rows) + mining.evicted_events
     size = sum(row["bytes"] for row in rows) + mining.evicted_bytes
-    decoder = mining.pipeline.decoder
+    rows, decoder = listed(rows), mining.pipeline.decoder
     if output == "json":
         altered = decoder.altered + Counter(undecodable=files.undecodable)
         print_json(
@@ -94,14 +144,15 @@ def _print_templates(
     elif output == "csv":
         print_csv(["id", "template", "count", "level", "services", "name", "levels", "bytes"], map(_csv_row, rows))
     else:
-        lines = sorted(_table_rows(totals), key=lambda row: (-row[sort], row["id"], row["level"]))
+        lines = listed(_table_rows(totals))
         for line in lines:
-            line["share"] = f"{line[sort] / (size if sort == 'bytes' else events):.1%}"
+            line["share"] = f"{line[figure] / (size if sort == 'bytes' else events):.1%}"
         figures = ["count", "bytes"] if sort == "bytes" else ["count"]
         services = ["service"] if any(any(row["services"]) for row in rows) else []
-        print_table([*figures, "share", "level", *services, "id", "template"], lines)
+        print_table([*["match"] * bool(hits), *figures, "share", "level", *services, "id", "template"], lines)
         if sys.stdout.isatty():
-            click.secho(f"{events:,} events, {len(rows):,} templates", dim=True)
+            shown = "" if hits is None else f"{len(rows):,} of "
+            click.secho(f"{events:,} events, {shown}{len(totals):,} templates", dim=True)
 
 
 def _csv_row(row: dict[str, Any]) -> dict[str, Any]:

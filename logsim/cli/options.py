@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from logsim.query.search import LONGEST_SEARCH
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
@@ -20,6 +22,17 @@ def _parse_properties(ctx: click.Context, param: click.Parameter, pairs: tuple[s
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def utf8_text(argument: str) -> str:
+    """In an ASCII locale, Python hands over an argument's UTF-8 as escaped bytes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def _like(argument: str) -> str:
+    if not 0 < len(text := utf8_text(argument).strip()) <= LONGEST_SEARCH:
+        raise ValueError(f"it must have from 1 to {LONGEST_SEARCH:,} characters")
+    return text
+
+
 config_option: Decorator = click.option(
     "--config",
     "config_path",
@@ -30,6 +43,15 @@ config_option: Decorator = click.option(
 )
 encoding_option: Decorator = click.option(
     "--encoding", "input__encoding", metavar="NAME", help="The input's encoding.  [default: utf-8]"
+)
+like_option: Decorator = click.option(
+    "--like", metavar="TEXT", type=_like, help="Only those like this, in meaning or words, the nearest first."
+)
+meaning_option: Decorator = click.option(
+    "--meaning/--no-meaning",
+    "meaning__enabled",
+    default=None,
+    help="Whether to compare templates by meaning.  [default: if the model is on this machine]",
 )
 state_options = _all_of(
     click.option("--group", "kafka__group", metavar="NAME", help="The consumer group.  [default: logsim]"),

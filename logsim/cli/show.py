@@ -16,7 +16,7 @@ from logsim.analysis.store_queries import LANGUAGES, store_queries
 from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
-from logsim.cli.options import broker_options, config_option, encoding_option, state_options
+from logsim.cli.options import broker_options, config_option, encoding_option, meaning_option, state_options
 from logsim.cli.output import one_line, print_json
 from logsim.cli.stored import ago, note, timestamp
 from logsim.cli.values import value_lines
@@ -45,6 +45,7 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.option("--values", is_flag=True, help="Also read what its slots hold, from Kafka.")
 @click.option("--query", type=click.Choice(list(LANGUAGES)), help="Print only a query that finds its lines.")
 @label_option
+@meaning_option
 @click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
 @url_option
 @config_option
@@ -83,7 +84,7 @@ def show(
     def ask(replica: Replica) -> tuple[Detail, list[int], list[str], list[Notice]]:
         require_labels(replica, labels)
         reader = Reader(replica, View(filter=Filter(labels=labels)), now)
-        detail = reader.detail(wanted)
+        detail = reader.detail(wanted, with_related=not query)
         pointers = pointers_of(reader.resolve(detail.id)[0]) if examples or values else []
         return detail, reader.activity([detail.id])[detail.id], pointers, reader.notices
 
@@ -204,6 +205,8 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
     _print_section("Superseded", superseded + ([f"and {more:,} more"] if more else []))
     nearest = [f"{near.id}  {near.distance:2} bits  {one_line(near.template)}" for near in template.neighbours]
     _print_section("Nearest by fingerprint", nearest)
+    related = [f"{near.id}  {near.similarity:.2f}  {one_line(near.template)}" for near in template.related]
+    _print_section("Related in meaning", related)
     if template.pin_yaml:  # not indented, so that it can be pasted
         click.secho("\nTo name it, add this to the configuration", bold=True)
         click.echo(printable(template.pin_yaml), nl=False)

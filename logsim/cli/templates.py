@@ -10,13 +10,14 @@ import click
 
 from logsim.cli.deployment import deployment_of, report, require_labels, url_option
 from logsim.cli.labels import label_option
-from logsim.cli.options import config_option, state_options
+from logsim.cli.options import config_option, like_option, state_options, utf8_text
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.cli.stored import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.history.source import LabelPairs
+from logsim.meaning.model_files import require_extra
 from logsim.query.answers import Listing, Sort, Summary, View
 from logsim.query.notices import Notice
 from logsim.query.reader import Reader
@@ -28,19 +29,15 @@ ROWS_ON_A_TERMINAL = 100
 CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where bytes".split()
 
 
-def _text(argument: str) -> str:
-    """In an ASCII locale, Python hands over an argument's UTF-8 as escaped bytes."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")
-
-
 @click.command()
-@click.argument("words", metavar="[TEXT]...", nargs=-1, type=_text)
-@click.option("--service", metavar="NAME", multiple=True, type=_text, help="Count only this service. Repeatable.")
+@click.argument("words", metavar="[TEXT]...", nargs=-1, type=utf8_text)
+@like_option
+@click.option("--service", metavar="NAME", multiple=True, type=utf8_text, help="Count only this service. Repeatable.")
 @click.option("--level", type=click.Choice(LEVELS), multiple=True, help="Count only this level. Repeatable.")
 @label_option
 @click.option("--new-since", metavar="DURATION", type=Duration.parse, help="Only those that are new within, say, 1h.")
 @click.option("--surging", is_flag=True, help="Only those still far above their usual rate.")
-@click.option("--sort", type=click.Choice(get_args(Sort)), default="count", show_default=True)
+@click.option("--sort", type=click.Choice(get_args(Sort)), help="[default: count, or relevance with --like]")
 @click.option("--reverse", is_flag=True, help="Turn the order round.")
 @click.option(
     "--limit",
@@ -54,12 +51,13 @@ def _text(argument: str) -> str:
 @state_options
 def templates(
     words: tuple[str, ...],
+    like: str | None,
     service: tuple[str, ...],
     level: tuple[str, ...],
     labels: LabelPairs,
     new_since: float | None,
     surging: bool,
-    sort: Sort,
+    sort: Sort | None,
     reverse: bool,
     limit: int | None,
     output: str,
@@ -75,12 +73,19 @@ def templates(
     Examples:
       logsim templates --level error --level fatal --new-since 1h
       logsim templates timeout --service checkout --label namespace=shop
+      logsim templates --like "disk is full"
       logsim templates --url http://logsim.example.com:9464 --surging
       logsim templates --state /var/lib/logsim --output csv > templates.csv
     """
-    config = load_config(config_path, flags)
+    if like and words:
+        raise LogsimError("give TEXT or --like, not both; quote a text of several words")
+    if like and not url:
+        require_extra()
+    config = load_config(config_path, flags | ({"meaning__enabled": True} if like else {}))
+    sort = sort or ("relevance" if like else "count")
     for_a_person = output == "table" and sys.stdout.isatty()
-    view = View(filter=Filter(services=service, levels=level, labels=labels), search=" ".join(words), new_for=new_since)
+    wanted = Filter(services=service, levels=level, labels=labels)
+    view = View(filter=wanted, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
     if len(view.search) > LONGEST_SEARCH:
         raise LogsimError(f"the search is longer than {LONGEST_SEARCH:,} characters")
     listing, now = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse), time.time()
@@ -98,7 +103,7 @@ def templates(
     elif output == "csv":
         print_csv(CSV_COLUMNS, map(_csv_row, found))
     else:
-        _print_table(found, now, sort == "bytes")
+        _print_table(found, now, sort == "bytes", bool(like))
     if for_a_person:
         rest = "; --limit shows more" if len(found) < total else ""
         click.secho(f"{len(found):,} of {total:,} templates{rest}", dim=True)
@@ -118,8 +123,18 @@ def _csv_row(template: Summary) -> dict[str, object]:
     }
 
 
-def _print_table(found: list[Summary], now: float, with_bytes: bool) -> None:
-    columns = ["count", *["bytes"] * with_bytes, "level", "service", "first seen", "note", "id", "template"]
+def _print_table(found: list[Summary], now: float, with_bytes: bool, with_match: bool) -> None:
+    columns = [
+        *["match"] * with_match,
+        "count",
+        *["bytes"] * with_bytes,
+        "level",
+        "service",
+        "first seen",
+        "note",
+        "id",
+        "template",
+    ]
     rows = [_table_row(template, now) for template in found]
     if sys.stdout.isatty() and shutil.get_terminal_size().columns < 120:  # leave the room to the template
         columns.remove("first seen")

@@ -4,6 +4,7 @@ from typing import Literal
 
 from logsim.events.settings import InputSettings
 from logsim.kafka.settings import KafkaSettings
+from logsim.meaning.settings import MeaningSettings
 from logsim.mining.settings import MiningSettings
 from logsim.output.settings import OutputSettings
 from logsim.section import Section
@@ -24,6 +25,7 @@ class Config(Section, frozen=True):
     state: StateSettings = StateSettings()
     metrics: MetricsSettings = MetricsSettings()
     http: HttpSettings = HttpSettings()
+    meaning: MeaningSettings = MeaningSettings()
     log: LogSettings = LogSettings()
 
     def __post_init__(self) -> None:

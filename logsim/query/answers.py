@@ -7,12 +7,15 @@ from typing import Literal
 import msgspec
 
 from logsim.errors import LogsimError
+from logsim.meaning.ranking import Match
 from logsim.query.marks import Lead, Surge
 from logsim.query.notices import Notice
 from logsim.query.ranges import Range
 from logsim.query.replica import Filter
 
-Sort = Literal["notable", "count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template"]
+Sort = Literal[
+    "notable", "count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template", "relevance"
+]
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True):
@@ -21,6 +24,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     filter: Filter = Filter()
     range: Range = Range()
     search: str = ""
+    by_meaning: bool = False  # the search also finds what is like it
     new_for: float | None = None  # seconds; by default the range, or an hour if that is longer
 
 
@@ -59,6 +63,7 @@ class Summary:
     new_since: float | None
     surge: Surge | None
     where: str | None
+    match: Match | None  # how a search by meaning found it
 
 
 @dataclass
@@ -73,12 +78,18 @@ class Relative(Named):
 
 
 @dataclass
+class Related(Named):
+    similarity: float
+
+
+@dataclass
 class Detail(Summary):
     asked: Named | None  # the superseded template that led here
     fingerprint: str
     superseded: list[Relative]
     superseded_count: int
     neighbours: list[Relative]
+    related: list[Related]
     patterns: list[str]  # a pin's
     pin_yaml: str | None  # None for a pin
 

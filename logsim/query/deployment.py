@@ -7,6 +7,7 @@ from typing import Protocol, TypeVar
 
 from logsim.errors import LogsimError
 from logsim.events.settings import InputSettings
+from logsim.meaning.source import Meaning
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
 from logsim.query.peers import Peers
@@ -37,7 +38,9 @@ class Replicas:
         settings: Callable[[], Settings] = lambda: (InputSettings(), MiningSettings()),
         peers: Peers | None = None,
         health: Callable[[], Health] = Health,
+        meaning: Meaning | None = None,
     ) -> None:
+        self.meaning = meaning
         self._folder, self._settings, self._peers, self._health = folder, settings, peers, health
 
     def alone(self) -> "Replicas":
@@ -76,19 +79,19 @@ class Replicas:
             if not replicas:
                 problems = "; ".join(f"{member.address}: {member.problem}" for member in members)
                 raise LogsimError(f"none of http.peers answers ({problems})")
-            yield Group(replicas, members)
+            yield Group(replicas, members, self.meaning)
 
 
 class AtUrl:
     """The daemon there answers for its whole group, whose other addresses may be out of the caller's reach."""
 
-    def __init__(self, server: Server) -> None:
-        self.server = server
+    def __init__(self, server: Server, meaning: Meaning | None = None) -> None:
+        self.server, self._meaning = server, meaning
 
     def ask(self, work: Callable[[Replica], Answer], regroupings: int = MOST_REGROUPINGS) -> Answer:
         members, _ = self.server.ask("group", "members", (), URL_TIMEOUT)
         try:
-            return work(Group([remote_replica(self.server, "group", members, URL_TIMEOUT)], members))
+            return work(Group([remote_replica(self.server, "group", members, URL_TIMEOUT)], members, self._meaning))
         except Regrouped:
             if not regroupings:
                 raise

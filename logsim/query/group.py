@@ -7,8 +7,22 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from logsim.errors import LogsimError
 from logsim.history.source import Counts, Coverage, Details, Selection, Series
-from logsim.query.replica import COMBINE, Choices, Column, Entry, Filter, Key, Member, Ranking, Replica, Span
+from logsim.meaning.source import MOST_COMPARED, Likeness, Meaning
+from logsim.query.replica import (
+    COMBINE,
+    Choices,
+    Column,
+    Entry,
+    Filter,
+    Key,
+    Member,
+    Ranking,
+    Replica,
+    Span,
+    secrets_of,
+)
 from logsim.query.threads import in_background, lazy
 
 IDS_AT_ONCE = 10_000  # so that a question fits in a request
@@ -20,8 +34,8 @@ Name = TypeVar("Name")
 class Group:
     """It serves one request. The first replica is asked in the caller's thread, so that it may be a state."""
 
-    def __init__(self, replicas: Sequence[Replica], members: Sequence[Member]) -> None:
-        self._replicas, self._members = replicas, list(members)
+    def __init__(self, replicas: Sequence[Replica], members: Sequence[Member], meaning: Meaning | None = None) -> None:
+        self._replicas, self._members, self._meaning = replicas, list(members), meaning
 
     def members(self) -> list[Member]:
         return self._members
@@ -107,6 +121,24 @@ class Group:
 
     def search(self, text: str) -> set[str]:
         return {self._moves.get(key, key) for ids in self._ask(lambda replica: replica.search(text)) for key in ids}
+
+    def texts(self, ids: Sequence[str]) -> dict[str, str]:
+        found = _merged(self._ask_about(ids, lambda some, replica: replica.texts(some)), min)
+        return {key: found[key] for key in ids if key in found}
+
+    def like(self, text: str, wanted: Filter, span: Span | None) -> Likeness | None:
+        """One model ranks all the replicas' templates: that of the daemon at --url if it has one, or else ours."""
+        if (theirs := self._replicas[0].like(text, wanted, span)) or not self._meaning:
+            return theirs
+        events = self.ranking(wanted, span, None).events
+        busiest = sorted(events, key=events.__getitem__, reverse=True)
+        return self._meaning.closest(text, busiest, self.texts, secrets_of(self._members))
+
+    def cosines(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]] | None:
+        if max(len(texts), len(others)) > MOST_COMPARED:
+            raise LogsimError(f"at most {MOST_COMPARED} texts are compared by meaning at once")
+        theirs = self._replicas[0].cosines(texts, others)
+        return theirs if theirs or not self._meaning else self._meaning.cosines(texts, others)
 
     def starting_with(self, prefix: str) -> list[Entry]:
         return self._distinct(self._ask(lambda replica: replica.starting_with(prefix)))

@@ -10,7 +10,7 @@ from logsim.state.membership import REMEMBERED_FOR
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Literal["missing", "not_reading", "behind", "partial"]
+    kind: Literal["missing", "not_reading", "behind", "partial", "meaning"]
     text: str
     since: float | None = None
 

@@ -9,8 +9,10 @@ from typing import Any
 from logsim.analysis.window import USUAL_WINDOW
 from logsim.events.levels import LEVELS
 from logsim.history.source import HOUR, MINUTE
+from logsim.meaning.ranking import Hit
 from logsim.mining._fingerprints import hamming
 from logsim.query.answers import Detail, Listing, Named, Relative, Sort, Summary, Tallies, UnknownTemplate, View
+from logsim.query.likeness import find_like, related_to
 from logsim.query.marks import NEW_FOR, Lead, Mark, confinements, marks_of
 from logsim.query.notices import Notice, notices_about
 from logsim.query.pin_yaml import pin_yaml
@@ -47,6 +49,7 @@ class Reader:
         self.is_judging = False
         self._verdict_on = verdict_on or (lambda case: judge(replica, case, now))
         self._verdicts: dict[Case, Verdict] = {}
+        self._about_meaning: list[Notice] = []
         self._coverage = replica.coverage()
         healths = [member.health for member in replica.members() if not member.problem]
         is_stopped = all(health.trouble for health in healths)
@@ -58,12 +61,21 @@ class Reader:
 
     @property
     def notices(self) -> list[Notice]:
-        return notices_about(self.replica.members(), self.now)
+        return notices_about(self.replica.members(), self.now) + self._about_meaning
 
     @lazy
     def found(self) -> set[str] | None:
         """The ids that the search leaves, or None if there is no search."""
-        return self.replica.search(self.view.search) if self.view.search.strip() else None
+        if not self.view.search.strip():
+            return None
+        return set(self._hits) if self.view.by_meaning else self.replica.search(self.view.search)
+
+    @lazy
+    def _hits(self) -> dict[str, Hit]:
+        if not (self.view.by_meaning and self.view.search.strip()):
+            return {}
+        hits, self._about_meaning = find_like(self.replica, self.view.search, self.view.filter, self.bins.span)
+        return hits
 
     def verdict(self, asked: Range) -> Verdict:
         """Empty while the detector is still at work."""
@@ -146,6 +158,8 @@ class Reader:
         match sort:
             case "count":
                 return ranking.events.__getitem__
+            case "relevance":
+                return lambda key: self._hits[key].relevance if self._hits else 0
             case "notable":
                 return lambda key: marks[key].urgency if key in marks else 0
             case "recent":
@@ -202,6 +216,7 @@ class Reader:
             new_since=mark.new_since if mark else None,
             surge=mark.surge if mark else None,
             where=mark.where if mark else None,
+            match=hit.match if (hit := self._hits.get(entry.id)) else None,
         )
 
     def activity(self, ids: Collection[str]) -> dict[str, list[int]]:
@@ -231,7 +246,7 @@ class Reader:
             )
         return live[0], Named(named[0].id, named[0].text) if named[0].successor else None
 
-    def detail(self, prefix: str) -> Detail:
+    def detail(self, prefix: str, with_related: bool = True) -> Detail:
         """Raises UnknownTemplate."""
         entry, asked = self.resolve(prefix)
         if self.bins.span:
@@ -242,6 +257,7 @@ class Reader:
             return [Relative(e.id, e.text, hamming(own, int(e.fingerprint, 16))) for e in entries if e.id != entry.id]
 
         superseded = sorted(relatives(self.replica.superseded_by([entry.id])), key=attrgetter("template", "id"))
+        related, self._about_meaning = related_to(self.replica, entry) if with_related else ([], [])
         return Detail(
             **vars(self._summaries([entry])[0]),
             asked=asked,
@@ -249,6 +265,7 @@ class Reader:
             superseded=superseded[:MOST_SUPERSEDED],
             superseded_count=len(superseded),
             neighbours=sorted(relatives(self.replica.near(own)), key=attrgetter("distance", "id"))[:MOST_NEIGHBOURS],
+            related=related,
             patterns=entry.patterns,
             pin_yaml=None if entry.name else pin_yaml(entry.text),
         )

@@ -12,6 +12,7 @@ import msgspec
 from logsim.analysis.change import Line
 from logsim.events.levels import LEVELS
 from logsim.history.source import Counts, Coverage, LabelPairs, Selection, Source
+from logsim.meaning.source import Likeness, Secrets
 from logsim.state.membership import Membership
 
 Span = tuple[int, int]  # whole minutes, from the first up to the second
@@ -70,6 +71,11 @@ class Member(msgspec.Struct, kw_only=True):
     is_waiting: bool = False  # it has events past its coverage
     rules_changed: float | None = None  # when it last took new rules
     membership: Membership = msgspec.field(default_factory=Membership)
+    secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
+
+
+def secrets_of(members: Sequence[Member]) -> Secrets:
+    return {member.state_id: member.secrets or "" for member in members if not member.problem}
 
 
 class Ranking(msgspec.Struct):
@@ -145,6 +151,15 @@ class Replica(Source, Protocol):
 
     def search(self, text: str) -> set[str]:
         """The ids of the live templates that a search finds."""
+
+    def texts(self, ids: Sequence[str]) -> dict[str, str]:
+        """Those of live templates, in the order of the ids."""
+
+    def like(self, text: str, wanted: Filter, span: Span | None) -> Likeness | None:
+        """The templates with such events that are nearest in meaning. None if meaning is off."""
+
+    def cosines(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]] | None:
+        """How near in meaning each text is to each of the others. None if meaning is off."""
 
     def starting_with(self, prefix: str) -> list[Entry]:
         """Some templates whose ids start so, live or not, without their series."""

@@ -7,6 +7,7 @@ from typing import Any
 from logsim.analysis.importance import by_onset
 from logsim.analysis.wording import fields, where
 from logsim.events.levels import LEVELS
+from logsim.meaning.rewording import with_rewordings
 from logsim.query.reader import Reader, most_first
 
 
@@ -40,7 +41,8 @@ def all_events(reader: Reader) -> dict[str, Any]:
 
 def changes(reader: Reader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:
     verdict, wanted, found = reader.verdict(reader.view.range), reader.view.filter, reader.found
-    matching = [c for c in verdict.changes if wanted.holds(c.line) and (found is None or c.id in found)]
+    changes = with_rewordings(verdict.changes, reader.replica.cosines)
+    matching = [c for c in changes if wanted.holds(c.line) and (found is None or c.id in found)]
     kept = matching[:limit]
     ranks = {change.line: rank for rank, change in enumerate(kept, 1)}
     edges = reader.bins.edges

@@ -35,6 +35,13 @@ def terms_of(search: str) -> list[str]:
     return list(dict.fromkeys(filter(None, found))) or folded(search).split()
 
 
+def is_exact(search: str) -> bool:
+    """Whether it asks for an id or a quoted phrase, and so for nothing that is merely alike."""
+    text = folded(search).strip()
+    is_id = len(text) >= SHORTEST_ID and ID_PREFIX.fullmatch(text) and not text.isalpha()
+    return bool(is_id or ((term := _TERM.fullmatch(text)) and term[1]))
+
+
 class Search:
     def __init__(self, texts: Mapping[str, str], names: Mapping[str, str], services: Iterable[str], lines: Lines):
         """`texts` and `names` are by id."""

@@ -54,6 +54,7 @@ class StoredReplica(StoredHistory):
             is_waiting=self.is_waiting(),
             rules_changed=meta.get("rules_changed"),
             membership=Membership.stored_in(meta),
+            secrets=meta.get("secrets"),
         )
         return [member]
 
@@ -124,6 +125,17 @@ class StoredReplica(StoredHistory):
             lambda: zip(*fetch_columns(self._connection, ["template_id", "service", "level"], "counts"), strict=True),
         )
         return search.find(text, self._settings, lambda start: {e.successor or e.id for e in self.starting_with(start)})
+
+    def texts(self, ids: Sequence[str]) -> dict[str, str]:
+        source = f"templates WHERE id IN {_WANTED} AND successor IS NULL"
+        found = dict(zip(*fetch_columns(self._connection, ["id", "text"], source, ids=list(ids)), strict=True))
+        return {key: found[key] for key in ids if key in found}
+
+    def like(self, text: str, wanted: Filter, span: Span | None) -> None:
+        """A state has no model; see `Group.like`."""
+
+    def cosines(self, texts: Sequence[str], others: Sequence[str]) -> None:
+        """As `like`."""
 
     def starting_with(self, prefix: str) -> list[Entry]:
         return self._entries(f"id >= :prefix AND id < :prefix || 'g' LIMIT {MOST_WITH_A_PREFIX}", prefix=prefix)

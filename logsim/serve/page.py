@@ -38,6 +38,6 @@ def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, records: Re
         return
     app.add_url_rule("/", "page", _static)
     app.add_url_rule("/static/<path:name>", "files", _static)
-    facts = {"brokers": brokers, "token": bool(settings.token)}
+    facts = {"brokers": brokers, "token": bool(settings.token), "meaning": replicas.meaning is not None}
     app.register_blueprint(create_api(replicas, records if settings.examples else None, facts))
     app.register_blueprint(create_questions(replicas))

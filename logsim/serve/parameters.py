@@ -33,6 +33,7 @@ class ViewParameters(msgspec.Struct, kw_only=True):
     level: tuple[Literal[LEVELS], ...] = ()  # type: ignore[valid-type]
     label: _Values = ()
     search: Annotated[str, msgspec.Meta(max_length=LONGEST_SEARCH)] = ""
+    like: Annotated[str, msgspec.Meta(max_length=LONGEST_SEARCH)] = ""
     new_since: Duration | None = None
     hurry: bool = False
 
@@ -41,7 +42,10 @@ class ViewParameters(msgspec.Struct, kw_only=True):
         if not all(key and value for key, value in labels):
             raise BadRequest("write each `label` as key=value, such as version=1.5.0")
         wanted = Filter(services=self.service, levels=self.level, labels=tuple(sorted(labels)))
-        return View(filter=wanted, range=self._range(now), search=self.search, new_for=self.new_since)
+        if self.search and self.like:
+            raise BadRequest("give `search` or `like`, not both")
+        search, by_meaning = self.like or self.search, bool(self.like)
+        return View(filter=wanted, range=self._range(now), search=search, by_meaning=by_meaning, new_for=self.new_since)
 
     def _range(self, now: float) -> Range:
         # Whole minutes, so that `until=5m` is the same question for as long as its answer is the same.
@@ -58,7 +62,7 @@ class ViewParameters(msgspec.Struct, kw_only=True):
 class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     new: bool = False
     surging: bool = False
-    sort: Sort = "count"
+    sort: Sort | None = None
     reverse: bool = False
     limit: _Limit = 50
     offset: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
@@ -67,7 +71,8 @@ class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     @property
     def listing(self) -> Listing:
         is_new = self.new or self.new_since is not None
-        return Listing(new=is_new, surging=self.surging, sort=self.sort, reverse=self.reverse)
+        sort = self.sort or ("relevance" if self.like else "count")
+        return Listing(new=is_new, surging=self.surging, sort=sort, reverse=self.reverse)
 
 
 class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):

@@ -20,6 +20,7 @@ from playwright.sync_api import Locator, Page, expect
 
 from logsim.analysis.slot_values import Values
 from logsim.kafka.examples import GONE, Example
+from logsim.meaning.source import Meaning
 from logsim.query.deployment import Replicas
 from logsim.serve.http import serving
 from logsim.serve.page import add_page
@@ -33,8 +34,8 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 class Site:
     """The daemon's server without its consumer. `examples` and `slot_values` stand in for Kafka."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, meaning: Meaning | None = None) -> None:
+        self.folder, self._meaning = folder, meaning
         self.examples = [
             Example("shop", 0, 7, message=MARKUP, text=f"INFO {MARKUP}"),
             Example("shop", 0, 1, problem=GONE),
@@ -51,7 +52,7 @@ class Site:
     @contextmanager
     def served(self) -> Iterator[Self]:
         app, settings = Flask("logsim", static_folder=None), HttpSettings(listen="127.0.0.1:0", examples=True)
-        add_page(app, settings, Replicas(self.folder), self)
+        add_page(app, settings, Replicas(self.folder, meaning=self._meaning), self)
         with serving(app, settings) as self.url:
             yield self
 

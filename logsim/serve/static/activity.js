@@ -5,7 +5,7 @@ import { changes, toneOfChange } from "./changes.js";
 import { Chart, swatch } from "./chart.js";
 import { Feed } from "./feed.js";
 import { ago, number, perStep, period, sum, zone } from "./format.js";
-import { overview } from "./overview.js";
+import { overview, searchTerms } from "./overview.js";
 import { byId, element, fill } from "./parts.js";
 import { opensOnThePast, showRange, timeRange } from "./range.js";
 import { eventFilters, view } from "./view.js";
@@ -24,7 +24,7 @@ function show({ now, timeline, levels }) {
 }
 
 export const activity = new Feed({
-  question: () => ({ ...timeRange(), ...eventFilters(), search: view().search, hurry: true }),
+  question: () => ({ ...timeRange(), ...eventFilters(), ...searchTerms(), hurry: true }),
   ask: (question) => get("activity", question),
   show,
 });

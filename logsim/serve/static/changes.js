@@ -3,6 +3,7 @@
 import { get } from "./api.js";
 import { Feed } from "./feed.js";
 import { MINUTE, clock, duration, number, period, plural, sentence } from "./format.js";
+import { searchTerms } from "./overview.js";
 import { byId, element, fill, levelOf, mark, muted, serviceName, templateLink } from "./parts.js";
 import { timeRange } from "./range.js";
 import { fillText, showEmpty, showRows } from "./rows.js";
@@ -15,8 +16,8 @@ const panel = byId("changes");
 export const toneOfChange = ({ change }) => TONES[change];
 
 function question() {
-  const { tab, search, order } = view();
-  return tab === "changes" ? { ...timeRange(), ...eventFilters(), search, sort: order, hurry: true } : null;
+  const { tab, order } = view();
+  return tab === "changes" ? { ...timeRange(), ...eventFilters(), ...searchTerms(), sort: order, hurry: true } : null;
 }
 
 function amountOf({ change, after, before_rate, after_rate }) {
@@ -31,7 +32,9 @@ function updateRow(cells, change, { timeline, changes }) {
   fill(cells.kind, change.change, () => [mark(toneOfChange(change), change.change)]);
   fill(cells.level, level, () => [levelOf(level)]);
   fill(cells.service, service, () => [element("div", "", element("bdi", "", serviceName(service)))]);
-  const remark = [change.where, end - onset >= MINUTE && `until ${clock(end, { exact: false, near: onset })}`].filter(Boolean).join(" · ");
+  const until = end - onset >= MINUTE && `until ${clock(end, { exact: false, near: onset })}`;
+  const rewording = change.rewording_of && `may be a rewording of: ${change.rewording_of.template}`;
+  const remark = [change.where, until, rewording].filter(Boolean).join(" · ");
   fillText(cells.text, change.template, () => [templateLink(change)], remark);
   fillSparkline(cells.trend, change.activity, timeline, toneOfChange(change));
   fill(cells.amount, [change.after, change.before_rate, change.after_rate], () => amountOf(change));

@@ -20,14 +20,15 @@ let shownId = "";
 
 const relative = (note, template) => element("li", "", muted(note, "span"), templateLink(template));
 
-function showRelatives({ neighbours, superseded, superseded_count }) {
+function showRelatives({ related, neighbours, superseded, superseded_count }) {
   const more = superseded_count - superseded.length;
+  fill(byId("related"), related, () => related.map((near) => relative(near.similarity.toFixed(2), near)));
   fill(byId("neighbours"), neighbours, () => neighbours.map((near) => relative(`${near.distance} bits`, near)));
   fill(byId("superseded"), [superseded, more], () => [
     ...superseded.map((narrow) => relative(narrow.id.slice(0, 6), narrow)),
     more > 0 && muted(`and ${number(more)} more`, "li"),
   ]);
-  for (const list of [byId("neighbours"), byId("superseded")]) list.parentNode.hidden = !list.children.length;
+  for (const list of ["related", "neighbours", "superseded"].map(byId)) list.parentNode.hidden = !list.children.length;
 }
 
 function showWhereItWent({ id, asked }) {

@@ -2,21 +2,25 @@
 
 import { Feed } from "./feed.js";
 import { bytes, number, plural } from "./format.js";
-import { overview } from "./overview.js";
+import { overview, searchTerms } from "./overview.js";
 import { PAGE_SIZE, getPage, pageNumber, rememberShown } from "./paging.js";
 import { byId, element, fill, fillAge, levelOf, marksOf, muted, rateOf, serviceName, startOf, templateLink, toneOf } from "./parts.js";
 import { coversAll, timeRange } from "./range.js";
 import { fillText, showEmpty, showRows } from "./rows.js";
 import { fillSparkline } from "./sparkline.js";
-import { eventFilters, go, isFiltered, view } from "./view.js";
+import { DEFAULTS, eventFilters, go, isFiltered, view } from "./view.js";
 
 const panel = byId("templates");
 
+// A search by meaning lists the nearest first, until the reader picks another order.
+const isByRelevance = () => "like" in searchTerms() && view().sort === DEFAULTS.sort && !view().reverse;
+
 function question() {
-  const { tab, search, only, sort, reverse } = view();
+  const { tab, only, sort, reverse } = view();
   const marked = ["new", "surging"].includes(only) && { [only]: true };
   if (tab !== "templates") return null;
-  return { ...timeRange(), ...eventFilters(), ...marked, search, sort, reverse: Boolean(reverse), page: pageNumber(), hurry: true };
+  const order = { sort: isByRelevance() ? "relevance" : sort, reverse: Boolean(reverse) };
+  return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, page: pageNumber(), hurry: true };
 }
 
 function updateRow(cells, template, { timeline, now }) {
@@ -29,7 +33,8 @@ function updateRow(cells, template, { timeline, now }) {
     element("div", "", element("bdi", "", serviceName(lead.service)), others > 0 && muted(` +${others}`, "span")),
   ]);
   cells.service.title = services.join(", ");
-  const remark = [surge && rateOf(surge), (surge || template.new) && template.where, owner && `owner: ${owner}`].filter(Boolean).join(" · ");
+  const alike = template.match === "meaning" && "similar in meaning";
+  const remark = [alike, surge && rateOf(surge), (surge || template.new) && template.where, owner && `owner: ${owner}`].filter(Boolean).join(" · ");
   fillText(cells.text, [template.template, name], () => [name && element("b", "", name), templateLink(template)], remark);
   fillSparkline(cells.trend, template.activity, timeline, toneOf(template));
   fill(cells.count, number(template.count));
@@ -75,7 +80,7 @@ function showControls() {
   const ascending = ["service", "template"].includes(sort) !== Boolean(reverse);
   for (const button of panel.querySelectorAll("[data-only]")) button.ariaPressed = button.dataset.only === only;
   for (const button of panel.querySelectorAll("[data-sort]")) {
-    button.parentNode.ariaSort = button.dataset.sort !== sort ? null : ascending ? "ascending" : "descending";
+    button.parentNode.ariaSort = button.dataset.sort !== sort || isByRelevance() ? null : ascending ? "ascending" : "descending";
   }
 }
 
@@ -91,4 +96,4 @@ panel.addEventListener("click", ({ target }) => {
 });
 byId("previous").addEventListener("click", () => turnPage(-1));
 byId("next").addEventListener("click", () => turnPage(1));
-addEventListener("viewchange", showControls);
+for (const event of ["viewchange", "overview"]) addEventListener(event, showControls);

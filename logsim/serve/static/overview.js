@@ -3,12 +3,19 @@
 import { BASE, get } from "./api.js";
 import { Feed } from "./feed.js";
 import { copyable, muted } from "./parts.js";
+import { view } from "./view.js";
 
 export const overview = new Feed({
   question: () => ({ hurry: true }),
   ask: (question) => get("overview", question),
   show: () => dispatchEvent(new Event("overview")),
 });
+
+// The search as the API takes it: by meaning too, if the daemon can.
+export function searchTerms() {
+  const { search } = view();
+  return search.trim() && overview.latest?.meaning ? { like: search } : { search };
+}
 
 const quoted = (word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 

@@ -1,0 +1,1 @@
+"""Finds templates by meaning. Only `transformer`, `encoder`, `cache` and `finder` import the `semantic` extra."""

@@ -1,0 +1,103 @@
+"""The process behind `meaning_worker.py`. It answers on standard input, a socket, and meanwhile encodes the state."""
+
+import os
+import sqlite3
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from logsim.errors import LogsimError
+from logsim.meaning.cache import Cache
+from logsim.meaning.cache_files import cache_file, remove_caches
+from logsim.meaning.encoder import Encoder
+from logsim.meaning.finder import Finder
+from logsim.meaning.hashing import load_encoder
+from logsim.meaning.source import Likeness, Secrets
+from logsim.query.deployment import Replicas
+from logsim.query.replica import Filter, Replica, secrets_of
+
+LOOK_EVERY = 10.0  # seconds, for new templates
+TEXTS_AT_ONCE = 32  # a question waits for one such batch
+MOST_QUEUED = 4000  # more than can be encoded between two looks
+NICENESS = 10
+
+
+class Encoding:
+    def __init__(self, encoder: Encoder, folder: Path) -> None:
+        path = cache_file(folder, encoder.space)
+        remove_caches(folder, keep=path)
+        self._finder, self._state = Finder(encoder, Cache(path)), Replicas(folder)
+        self.cosines = lru_cache(8)(encoder.cosines)  # the page repeats its questions
+        self.queue: dict[str, str] = {}  # texts by id, the most urgent first
+        self._asked: Sequence[str] = ()
+
+    def closest(self, text: str, ids: Sequence[str], secrets: Secrets) -> tuple[Likeness, list[str]]:
+        """Also gives the ids whose texts it wants."""
+        self._follow(secrets)
+        missing, self._asked = self._finder.missing(ids), max(ids, self._asked, key=len)
+        wanted = [key for key in missing[: MOST_QUEUED // 2] if key not in self.queue]
+        return Likeness(self._finder.closest(text, ids), len(missing)), wanted
+
+    def encode_first(self, texts: Mapping[str, str]) -> None:
+        self.queue = dict(islice({**texts, **self.queue}.items(), MOST_QUEUED))
+        self.encode_some()
+
+    def encode_some(self) -> None:
+        self._finder.encode({key: self.queue.pop(key) for key in list(islice(self.queue, TEXTS_AT_ONCE))})
+
+    def look(self) -> None:
+        """Queues the state's templates, the busiest first."""
+
+        def unencoded(replica: Replica) -> dict[str, str]:
+            self._follow(secrets_of(replica.members()))
+            events = replica.ranking(Filter(), None, None).events
+            self._finder.cache.prune([*events, *self._asked])
+            missing = self._finder.missing(sorted(events, key=events.__getitem__, reverse=True))
+            return replica.texts(missing[:MOST_QUEUED])
+
+        texts = self._state.ask(unencoded)
+        self.queue = dict(islice((self.queue | texts).items(), MOST_QUEUED))
+
+    def _follow(self, secrets: Secrets) -> None:
+        if self._finder.cache.follow_secrets(secrets):
+            self.queue = {}
+            self.cosines.cache_clear()
+
+
+def serve(connection: Connection, encoding: Encoding) -> None:
+    next_look = 0.0
+    while True:
+        if connection.poll(0 if encoding.queue else max(next_look - time.monotonic(), 0)):
+            name, *arguments = connection.recv()
+            try:
+                connection.send(getattr(encoding, name)(*arguments))
+            except LogsimError as error:
+                connection.send(error)
+            continue
+        with suppress(LogsimError, sqlite3.Error):  # such as a full disk, which the next search reports
+            if time.monotonic() >= next_look:
+                next_look = time.monotonic() + LOOK_EVERY
+                encoding.look()
+            encoding.encode_some()
+
+
+def main(model: str, folder: str) -> None:
+    """Its first message is None, or the error that ends it. It also ends when the daemon does."""
+    os.nice(NICENESS)
+    with suppress(EOFError, ConnectionError), Connection(sys.stdin.fileno()) as connection:
+        try:
+            encoding = Encoding(load_encoder(model), Path(folder))
+        except LogsimError as error:
+            remove_caches(Path(folder))
+            return connection.send(error)
+        connection.send(None)
+        serve(connection, encoding)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
