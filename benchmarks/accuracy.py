@@ -70,10 +70,9 @@ def print_scores(title: str, systems: list[System]) -> None:
 
 
 def shuffled(system: System) -> System:
-    rows = list(zip(system.lines, system.messages, system.labels, strict=True))
+    rows = list(zip(system.lines, system.messages, system.labels, system.event_ids, strict=True))
     random.Random(0).shuffle(rows)
-    lines, messages, labels = map(list, zip(*rows, strict=True))
-    return System(system.name, lines, messages, labels)
+    return System(system.name, *map(list, zip(*rows, strict=True)))
 
 
 def join_distances(system: System) -> list[int]:

@@ -11,6 +11,7 @@ class System:
     lines: list[str]
     messages: list[str]
     labels: list[str]
+    event_ids: list[str]
 
 
 def read_systems(folder: Path) -> list[System]:
@@ -20,9 +21,8 @@ def read_systems(folder: Path) -> list[System]:
         with table.open(encoding="utf-8", errors="replace", newline="") as file:
             rows = list(csv.DictReader(file))
         lines = [line.rstrip("\r") for line in log.read_bytes().decode(errors="replace").split("\n")[: len(rows)]]
-        systems.append(
-            System(log.parent.name, lines, [row["Content"] for row in rows], [row["EventTemplate"] for row in rows])
-        )
+        columns = ([row[name] for row in rows] for name in ("Content", "EventTemplate", "EventId"))
+        systems.append(System(log.parent.name, lines, *columns))
     if not systems:
         raise SystemExit(f"there is no Loghub system under {folder}")
     return systems
