@@ -19,7 +19,7 @@ from logsim.meaning.model_files import CONFIG, FILES, PIECES, POOLING, WEIGHTS
 from logsim.meaning.transformer import Architecture, Floats, Transformer
 from logsim.meaning.wording import concepts_in, glossary, plain
 
-METHOD = 1  # raise it with any change that gives a text another vector or code
+METHOD = 2  # raise it with any change that gives a text another vector or code
 BITS = 256
 MOST_TOKENS = 64  # of a text's own words; a template says what it is about early on
 TOKENS_AT_ONCE = 512
@@ -54,10 +54,13 @@ class Encoder:
     def vectors(self, texts: Sequence[str], with_concepts: bool = True) -> Floats:
         """A row for each text. One with no words gets zeros, and so is near nothing."""
         words = list(map(plain, texts))
-        notes = [" ".join(concepts_in(each)) for each in words] if with_concepts else None
-        has_words = np.array([any(map(str.isalpha, each)) for each in words], np.float32)
-        vectors: Floats = unit(self.model_vectors(words, notes) - self._centre) * has_words[:, None]
-        return vectors
+        vectors = unit(self.model_vectors(words) - self._centre)
+        # Half of the vector is of the words alone, or broad concepts would drown what is particular to the text.
+        if with_concepts and (notes := {at: found for at, each in enumerate(words) if (found := concepts_in(each))}):
+            noted = self.model_vectors([words[at] for at in notes], list(map(" ".join, notes.values())))
+            vectors[list(notes)] += unit(noted - self._centre)
+        vectors[[not any(map(str.isalpha, each)) for each in words]] = 0
+        return unit(vectors)
 
     def codes(self, vectors: Floats) -> NDArray[np.uint8]:
         """The side of each hyperplane on which each vector lies, packed. A code's start is itself a shorter code."""
