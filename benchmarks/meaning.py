@@ -10,7 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from statistics import mean, median
+from statistics import fmean, median
 
 import numpy as np
 
@@ -38,11 +38,11 @@ Ranked = Sequence[Iterable[str]]  # for each question, templates' texts in order
 
 def share(questions: Sequence[Question], ranked: Ranked, wanted: Callable[[Question], bool]) -> float:
     pairs = zip(questions, ranked, strict=True)
-    return mean(not question.answers.isdisjoint(list(found)[:FIRST]) for question, found in pairs if wanted(question))
+    return fmean(not question.answers.isdisjoint(list(found)[:FIRST]) for question, found in pairs if wanted(question))
 
 
-def is_unseen(question: Question) -> bool:
-    return question.part != "tuning"
+def is_fresh(question: Question) -> bool:
+    return question.part == "fresh"
 
 
 def best_first(texts: Sequence[str], scores: np.ndarray) -> Ranked:
@@ -82,11 +82,9 @@ def compare_searches(encoder: Encoder, texts: list[str], questions: list[Questio
         "with the glossary: the full embeddings": by_vectors(encoder.vectors),
         "**the shipped search**": list(map(shipped, asked, by_words)),
     }
-    columns: dict[str, Callable[[Question], bool]] = {"unseen": is_unseen}
-    for part in ("held_out", "blind", "tuning"):
-        columns[part.replace("_", " ")] = lambda question, part=part: question.part == part
+    columns: dict[str, Callable[[Question], bool]] = {"tuning": lambda each: not is_fresh(each), "fresh": is_fresh}
     for pair in sorted({question.languages for question in questions}):
-        columns[pair] = lambda question, pair=pair: is_unseen(question) and question.languages == pair
+        columns[pair] = lambda question, pair=pair: is_fresh(question) and question.languages == pair
     row(f"among {len(texts)} templates", *(f"{name} ({sum(map(test, questions))})" for name, test in columns.items()))
     for name, ranked in searches.items():
         row(name, *(share(questions, ranked, test) for test in columns.values()))
@@ -103,14 +101,14 @@ def compare_codes(encoder: Encoder, texts: list[str], questions: list[Question])
         scores = agreement(hash_of(asked), hash_of(templates))
         chosen = np.argsort(np.argsort(-scores, kind="stable")) < shortlist
         return [
-            share(questions, best_first(texts, each), is_unseen) for each in (scores, np.where(chosen, cosines, -1))
+            share(questions, best_first(texts, each), is_fresh) for each in (scores, np.where(chosen, cosines, -1))
         ]
 
     row("code", "bits", "alone", f"first {shortlist} by cosine", "alone, if fitted to these templates")
     for name, fit in METHODS.items():
         for bits in (64, 128, 256):
             runs = [[*shares(fit(training, bits, seed)), shares(fit(templates, bits, seed))[0]] for seed in SEEDS]
-            row(name, bits, *map(mean, zip(*runs, strict=True)))
+            row(name, bits, *map(fmean, zip(*runs, strict=True)))
 
 
 def measure_cost(encoder: Encoder, texts: list[str], questions: list[Question], folder: Path) -> None:
@@ -130,10 +128,10 @@ def measure_cost(encoder: Encoder, texts: list[str], questions: list[Question], 
         found = finder.closest(text, ids)
         times.append((time.process_time() - started, time.perf_counter() - clock))
         best = np.argsort(-(many @ encoder.vectors([text])[0]))[:FIRST]
-        recalled.append(mean(ids[at] in found for at in best))
+        recalled.append(fmean(ids[at] in found for at in best))
     for name, seconds in zip(("processor", "wall"), zip(*times, strict=True), strict=True):
         row(f"a search, {name} ms: median, slowest", round(1000 * median(seconds)), round(1000 * max(seconds)))
-    row("share of the true nearest ten that the shortlist holds", float(mean(recalled)))
+    row("share of the true nearest ten that the shortlist holds", fmean(recalled))
 
 
 def main() -> None:

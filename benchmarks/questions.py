@@ -17,7 +17,7 @@ class Question:
     text: str
     answers: frozenset[str]  # templates' texts
     languages: str  # of the question and of its answers
-    part: str  # tuning, held_out or blind
+    part: str  # tuning or fresh
 
 
 def mined(folder: Path) -> dict[str, set[str]]:
