@@ -17,7 +17,7 @@ from xxhash import xxh3_64
 from logsim.errors import LogsimError
 from logsim.meaning.model_files import CONFIG, FILES, PIECES, POOLING, WEIGHTS
 from logsim.meaning.transformer import Architecture, Floats, Transformer
-from logsim.meaning.wording import concepts_in, glossary, plain
+from logsim.meaning.wording import concepts_in, glossary, plain, spelled_out
 
 METHOD = 2  # raise it with any change that gives a text another vector or code
 BITS = 256
@@ -53,7 +53,7 @@ class Encoder:
 
     def vectors(self, texts: Sequence[str], with_concepts: bool = True) -> Floats:
         """A row for each text. One with no words gets zeros, and so is near nothing."""
-        words = list(map(plain, texts))
+        words = [spelled_out(plain(text)) for text in texts]
         vectors = unit(self.model_vectors(words) - self._centre)
         # Half of the vector is of the words alone, or broad concepts would drown what is particular to the text.
         if with_concepts and (notes := {at: found for at, each in enumerate(words) if (found := concepts_in(each))}):

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from logsim.meaning.wording import plain
 
 MOST_BY_MEANING = 20
-LEAST_COSINE = 0.35  # unrelated texts seldom reach it
+LEAST_COSINE = 0.3  # unrelated texts seldom reach it
 WORD_WEIGHT = 0.1  # added to the cosine of a template that has all of the search's words
 
 Match = Literal["phrase", "words", "meaning"]

@@ -1,5 +1,6 @@
 """Turns a template or a question into the plain words that a sentence encoder was trained on."""
 
+import errno
 import re
 import unicodedata
 from functools import cache
@@ -8,7 +9,6 @@ from importlib.resources import files
 from logsim.mining.words import SLOT_PATTERN
 
 LONGEST_TEXT = 1000  # characters; the model reads fewer still
-
 
 _SLOT = re.compile(SLOT_PATTERN)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -32,6 +32,12 @@ def concepts_in(words: str) -> list[str]:
     """The names of the glossary's concepts that a plain text mentions."""
     names, pattern = _terms()
     return list(dict.fromkeys(names[term] for term in pattern.findall(words)))
+
+
+def spelled_out(words: str) -> str:
+    """With its concept in place of each errno name, which the model cannot read: `eacces` is `permission denied`."""
+    names, _ = _terms()
+    return " ".join(names.get(word, word) if hasattr(errno, word.upper()) else word for word in words.split())
 
 
 @cache

@@ -24,7 +24,7 @@ from logsim.query.replica import Filter, Replica, secrets_of
 LOOK_EVERY = 10.0  # seconds, for new templates
 TEXTS_AT_ONCE = 32  # a question waits for one such batch
 MOST_QUEUED = 4000  # more than can be encoded between two looks
-NICENESS = 10
+NICENESS = 15  # on a core that the consumer fills, this gets 3%: enough to answer a search
 
 
 class Encoding:

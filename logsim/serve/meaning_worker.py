@@ -109,7 +109,9 @@ class MeaningWorker:
                     [sys.executable, "-P", "-m", "logsim.serve.meaning_process", *self._arguments],
                     stdin=theirs.fileno(),
                     env={"HF_HUB_DISABLE_PROGRESS_BARS": "1", "HF_HUB_VERBOSITY": "error"} | os.environ,
-                    start_new_session=True,  # a terminal's signals are for the daemon, which then ends it
+                    # A terminal's signals are for the daemon. Not a new session: Linux shares the processor
+                    # equally among sessions, whatever their niceness.
+                    process_group=0,
                 )
             try:
                 if error := connection.recv():

@@ -30,7 +30,7 @@ def test_the_real_model_finds_templates_by_meaning(broker, tmp_path):
         assert done.returncode == 0, done.stderr
         return [row["template"] for row in json.loads(done.stdout)["templates"]]
 
-    assert set(listed("mine", "-", "--like", "out of disk space")[:3]) == set(DISK)
+    assert set(listed("mine", "-", "--like", "disk space")[:3]) == set(DISK)
 
     folder = str(max(TOOLS.glob(f"models/*{DEFAULT_MODEL.partition('/')[2]}/snapshots/*"), key=os.path.getmtime))
     # The first values that sentence-transformers gives.

@@ -25,7 +25,7 @@ from logsim.meaning.local import LocalMeaning
 from logsim.meaning.ranking import MOST_BY_MEANING, rank
 from logsim.meaning.rewording import with_rewordings
 from logsim.meaning.settings import MeaningSettings
-from logsim.meaning.wording import concepts_in, glossary, plain
+from logsim.meaning.wording import concepts_in, glossary, plain, spelled_out
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
 from logsim.query.peers import Peers
@@ -38,7 +38,7 @@ from tests.support.meaning import ConceptEncoder, install_encoder
 from tests.support.state import state_in
 from tests.support.waiting import wait_until
 
-FULL, ENOSPC, CHINESE = "Flush stopped as the disk is full", "Volume says ENOSPC", "磁盘空间不足"
+FULL, ENOSPC, CHINESE = "Storage says the disk is full", "Volume says ENOSPC", "磁盘空间不足"
 SIGNED_IN = "Visitor signed in"
 LINES = [SIGNED_IN] * 9 + [ENOSPC] * 3 + [CHINESE] * 2 + [FULL]
 
@@ -101,7 +101,7 @@ def test_codes_of_different_spaces_are_never_compared(other):
     ("text", "words", "concepts"),
     [
         ("HTTPServer::connectTo <HOST> timed_out", "http server connect to timed out", "host connection timeout"),
-        ("ＥＮＯＳＰＣ：写入<PATH>", "enospc 写入", "no space left save"),
+        ("ＥＮＯＳＰＣ：写入<PATH>", "enospc 写入", "out of disk space save"),
         ("Connection reset; stopped", "connection reset stopped", "disconnected stop"),
         ("diagram <NUM>", "diagram", ""),
     ],
@@ -110,13 +110,17 @@ def test_a_text_becomes_plain_words_and_concepts(text, words, concepts):
     assert (plain(text), " ".join(concepts_in(plain(text)))) == (words, concepts)
 
 
+def test_only_errno_names_are_spelled_out():
+    assert spelled_out(plain("open <PATH>: EACCES on the SSD")) == "open permission denied on the ssd"
+
+
 def test_each_term_of_the_glossary_has_one_concept():
     for terms in glossary():
         assert [concepts_in(plain(term)) for term in terms] == [[terms[0]]] * len(terms)
 
 
 def test_the_phrase_comes_first_then_the_words_then_the_meaning():
-    cosines = {"low ram here": 0.1, "ram is low": 0.5, "out of memory": 0.9, "slow program": 0.2, "far": 0.3}
+    cosines = {"low ram here": 0.1, "ram is low": 0.5, "out of memory": 0.9, "slow program": 0.2, "far": 0.2}
     hits = rank("Low RAM", {text: text for text in cosines}, {"low ram here", "ram is low", "slow program"}, cosines)
     assert [(key, hits[key].match) for key in sorted(hits, key=lambda key: -hits[key].relevance)] == [
         ("low ram here", "phrase"),
@@ -185,10 +189,7 @@ def test_one_model_ranks_the_templates_of_all_replicas(encoder, tmp_path):
     with serving(app_of(Replicas(state(tmp_path / "b", shop=[CHINESE, SIGNED_IN]))), settings) as url:
         peers, meaning = Peers([url.removeprefix("http://")], None), LocalMeaning(MeaningSettings(enabled=True))
         api = app_of(Replicas(state(tmp_path / "a", shop=[FULL]), peers=peers, meaning=meaning)).test_client()
-        assert texts(api.get("/api/templates", query_string={"like": "disk is full"}).json["templates"]) == [
-            FULL,
-            CHINESE,
-        ]
+        assert texts(api.get("/api/templates?like=disk+is+full").json["templates"]) == [FULL, CHINESE]
         assert api.get("/api/overview", query_string={"like": "disk is full"}).json["events"] == 2
         assert api.get("/api/overview").json["meaning"] is True
         assert texts(api.get(f"/api/templates/{template_id(FULL)}").json["related"]) == [CHINESE]
