@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+WHEEL := build/wheel
 KERNEL := $(shell find logsim -name '*.pyx' -o -name '*.pxd')
 
-.PHONY: demo test unit lint install dev clean
+.PHONY: demo test unit lint wheel install dev clean
 
 demo: install
 	$(BIN)/logsim demo $(ARGS)
@@ -19,6 +20,14 @@ lint: dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# For $(PYTHON), on Linux. It is built from an sdist, so nothing else in the checkout can get into it.
+wheel:
+	rm -rf $(WHEEL)
+	$(PYTHON) -m venv $(WHEEL)
+	$(WHEEL)/bin/pip install --quiet build auditwheel patchelf
+	$(WHEEL)/bin/python -m build --outdir $(WHEEL)/dist
+	PATH="$(CURDIR)/$(WHEEL)/bin:$$PATH" auditwheel repair --wheel-dir dist $(WHEEL)/dist/*.whl
 
 install: .venv/installed
 dev: .venv/dev-installed .venv/installed
