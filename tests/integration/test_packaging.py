@@ -1,4 +1,4 @@
-"""The package installs and runs outside the checkout, with only the dependencies that it declares."""
+"""The package builds from a git URL and from an sdist, into a wheel that runs where there is no compiler."""
 
 import json
 import os
@@ -9,85 +9,75 @@ import sysconfig
 import tomllib
 from pathlib import Path
 
-import pytest
-
 from tests.support import ROOT, require_tool
 
 # The Chinese lines need jieba and its word table.
 LOG = "".join(f"Worker {n} finished its batch in {n * 7} ms\n订单 {n} 已经支付成功\n" for n in range(1, 21))
 
 
-class Machine:
-    """An empty virtual environment, and a copy of the project to build from, so that the checkout stays clean."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.source = folder / "source"
-        self.bin = folder / "venv" / "bin"
-        # Optimising is most of a build's time and has no bearing on packaging. The last -O wins.
-        compiler = folder / "cc"
-        compiler.write_text(f'#!/bin/sh\nexec {sysconfig.get_config_var("CC")} "$@" -O0 -g0\n')
-        compiler.chmod(0o755)
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "LOGSIM_", "GIT_"))}
-        self._environ = {**inherited, "CC": str(compiler)}
-        self.run(sys.executable, "-m", "venv", "--without-pip", "venv")
-        self._copy_source()
-
-    def run(self, *command: str | Path, stdin: str = "") -> str:
-        done = subprocess.run(
-            command, input=stdin, capture_output=True, encoding="utf-8", cwd=self.folder, env=self._environ
-        )
-        assert done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
-        return done.stdout
-
-    def pip(self, *arguments: str | Path) -> None:
-        self.run(sys.executable, "-m", "pip", "--python", self.bin / "python", *arguments)
-
-    def install(self, requirement: str | Path) -> None:
-        self.pip("uninstall", "--yes", "logsim")
-        self.pip("install", "--no-compile", requirement)
-
-    def _copy_source(self) -> None:
-        listing = self.run(require_tool("git"), "-C", ROOT, "ls-files", "-z", "-co", "--exclude-standard")
-        for name in listing.split("\0"):
-            if (ROOT / name).is_file():
-                (self.source / name).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(ROOT / name, self.source / name)
-        git = ("git", "-C", self.source, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
-        self.run(*git, "init")
-        self.run(*git, "add", ".")
-        self.run(*git, "commit", "--no-verify", "--no-gpg-sign", "--message=Copy the working tree")
+def run(*command: str | Path, stdin: str = "", **variables: str | Path) -> str:
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "LOGSIM_", "GIT_"))}
+    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=inherited | variables)
+    assert done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
+    return done.stdout
 
 
-@pytest.fixture(scope="module")
-def machine(tmp_path_factory) -> Machine:
-    return Machine(tmp_path_factory.mktemp("packaging"))
+def copy_source(folder: Path) -> list[str]:
+    """Copies the files that git tracks or would add, so that the checkout stays clean. Returns their names."""
+    listing = run(require_tool("git"), "-C", ROOT, "ls-files", "-z", "-co", "--exclude-standard")
+    names = [name for name in listing.split("\0") if (ROOT / name).is_file()]
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    return names
 
 
-def assert_works(machine: Machine) -> None:
+def git_url_of(sdist: Path) -> str:
+    """A new repository with the sdist's files. Building from it proves both, and compiles the kernel only once."""
+    run("tar", "--extract", "--file", sdist, "--directory", sdist.parent)
+    folder = sdist.with_name(sdist.name.removesuffix(".tar.gz"))
+    shutil.copy(ROOT / ".gitignore", folder)
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    run(*git, "init")
+    run(*git, "add", ".")
+    run(*git, "commit", "--no-verify", "--no-gpg-sign", "--message=Unpack the sdist")
+    return f"git+{folder.as_uri()}"
+
+
+def build_wheel(source: Path, folder: Path) -> Path:
+    run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", folder, source)
+    (sdist,) = folder.glob("logsim-*.tar.gz")
+    # Optimising is most of a build's time and has no bearing on packaging. The last -O wins.
+    compiler = folder / "cc"
+    compiler.write_text(f'#!/bin/sh\nexec {sysconfig.get_config_var("CC")} "$@" -O0\n')
+    compiler.chmod(0o755)
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "--wheel-dir", folder, git_url_of(sdist), CC=compiler)
+    (wheel,) = folder.glob("logsim-*.whl")
+    if sys.platform == "linux":
+        run("auditwheel", "repair", "--wheel-dir", folder, wheel, PATH=sysconfig.get_path("scripts"))
+        (wheel,) = folder.glob("logsim-*manylinux*.whl")
+    return wheel
+
+
+def test_the_wheel_installs_and_runs_with_no_compiler_and_only_the_dependencies_that_it_declares(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    source, programs = tmp_path / "source", tmp_path / "venv" / "bin"
+    tracked = copy_source(source)
+    wheel = build_wheel(source, tmp_path / "dist")
+
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    pip = (sys.executable, "-m", "pip", "--python", programs / "python")
+    # jieba has no wheel, and is pure Python.
+    run(*pip, "install", "--no-compile", "--only-binary=:all:", "--no-binary=jieba", wheel, PATH=programs)
+
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
-    assert machine.run(machine.bin / "logsim", "--version") == f"logsim {version}\n"
-
-    report = json.loads(machine.run(machine.bin / "logsim", "mine", "-", "--output", "json", stdin=LOG))
+    assert run("logsim", "--version", PATH=programs) == f"logsim {version}\n"
+    report = json.loads(run("logsim", "mine", "-", "--output", "json", stdin=LOG, PATH=programs))
     assert report["events"] == 40
     assert [template["count"] for template in report["templates"]] == [20, 20]
 
-    # Also what `mine` does not read, such as the page's files.
-    (installed,) = machine.folder.glob("venv/lib/*/site-packages")
-    tracked = machine.run("git", "-C", machine.source, "ls-files", "logsim").splitlines()
-    assert [name for name in tracked if not name.endswith((".pyx", ".pxd")) and not (installed / name).exists()] == []
-
-
-def test_the_sdist_builds_a_wheel_that_installs_and_runs(machine):
-    """pip installs an sdist by building this same wheel, so one compilation covers both."""
-    machine.run(sys.executable, "-m", "build", "--sdist", "--no-isolation", "--outdir", "dist", machine.source)
-    (sdist,) = machine.folder.glob("dist/logsim-*.tar.gz")
-    machine.pip("wheel", "--no-deps", "--wheel-dir", "dist", sdist)
-    (wheel,) = machine.folder.glob("dist/logsim-*.whl")
-    machine.install(wheel)
-    assert_works(machine)
-
-
-def test_it_installs_and_runs_from_a_git_url(machine):
-    machine.install(f"git+{machine.source.as_uri()}")
-    assert_works(machine)
+    # Also what `mine` does not read, such as the page's files and the rest of the kernel.
+    (installed,) = tmp_path.glob("venv/lib/*/site-packages")
+    packaged = [name for name in tracked if name.startswith("logsim/") and not name.endswith(".pxd")]
+    expected = [name.replace(".pyx", sysconfig.get_config_var("EXT_SUFFIX")) for name in packaged]
+    assert [name for name in expected if not (installed / name).exists()] == []
