@@ -18,6 +18,7 @@ from tests.support.http import status_of
 from tests.support.waiting import free_port, wait_until
 
 FOLDER = ROOT / "deploy/alertmanager"
+DEFAULT_TIMES = "{group_wait: 30s, group_interval: 5m, repeat_interval: 4h}"  # Alertmanager's, for routes that set none
 
 
 def faster(text: str, speed: float) -> str:
@@ -70,6 +71,7 @@ def alertmanager(folder: Path, speed: float) -> Iterator[tuple[str, list[dict[st
     ]
     with answering(receive) as webhook, (folder / "alertmanager.log").open("wb") as log:
         config = yaml.safe_load(faster((FOLDER / "alertmanager.yaml").read_text(), speed))
+        config["route"] = yaml.safe_load(faster(DEFAULT_TIMES, speed)) | config["route"]
         # Slack's format, since a plain webhook is sent no rendered template.
         parts = {"title": "logsim.title", "text": "logsim.slack", "fallback": "logsim.text"}
         slack = {part: f'{{{{ template "{name}" . }}}}' for part, name in parts.items()}
