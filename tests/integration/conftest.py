@@ -7,15 +7,18 @@ from pathlib import Path
 import pytest
 
 from tests.support import require, require_tool, services_required
-from tests.support.brokers import NEEDS_FULL_BROKER, NEEDS_JARS, ApacheKafka, Broker, best_broker
+from tests.support.brokers import NEEDS_FULL_BROKER, NEEDS_JARS, ApacheKafka, Broker, shared_broker
 from tests.support.daemon import EAGER, NEW_PROTOCOL
 from tests.support.prometheus import Prometheus
 
 
 @pytest.fixture(scope="session")
-def broker(tmp_path_factory, report_broker) -> Iterator[Broker]:
+def broker(request, tmp_path_factory, report_broker) -> Iterator[Broker]:
     """The best broker to be had. All tests share it, so each makes its own topics and groups."""
-    with best_broker(tmp_path_factory.mktemp("kafka")) as best:
+    folder = tmp_path_factory.getbasetemp()
+    if hasattr(request.config, "workerinput"):  # each xdist worker's folder is inside the run's
+        folder = folder.parent
+    with shared_broker(folder / "kafka") as best:
         report_broker(best.kind)
         if services_required():
             require(best.full, NEEDS_FULL_BROKER)

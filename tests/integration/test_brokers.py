@@ -1,9 +1,13 @@
 """The suite's own ways of getting a broker."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 
-from tests.support import ROOT
-from tests.support.brokers import IMAGE, container_environment
+import pytest
+
+from tests.support import ROOT, brokers
+from tests.support.brokers import IMAGE, Broker, container_environment, shared_broker
 from tests.support.waiting import free_port
 
 
@@ -21,3 +25,27 @@ def test_the_containers_settings_start_a_broker_and_one_without_the_new_protocol
         on_loopback = re.sub(r"(?:(?<=//)|localhost):(\d+)", lambda found: f"127.0.0.1:{ports[found[1]]}", value)
         own_kafka.settings[name.removeprefix("KAFKA_").lower().replace("_", ".")] = on_loopback
     assert own_kafka.start().has_new_protocol is False
+
+
+def test_a_shared_broker_starts_once_and_lasts_until_its_last_user_leaves(tmp_path, monkeypatch):
+    steps = []
+
+    @contextmanager
+    def noting(_):
+        steps.append("start")
+        yield Broker(f"127.0.0.1:{free_port()}", "not a real one")
+        steps.append("stop")
+
+    monkeypatch.setattr(brokers, "best_broker", noting)
+    with ThreadPoolExecutor() as threads, ExitStack() as first:
+        address = first.enter_context(shared_broker(tmp_path)).address
+        with shared_broker(tmp_path) as second:
+            assert second.address == address
+            leaving = threads.submit(first.pop_all().close)
+            with pytest.raises(TimeoutError):
+                leaving.result(0.2)
+            assert steps == ["start"]
+        leaving.result(30)
+    with shared_broker(tmp_path) as late:
+        assert late.address != address
+    assert steps == ["start", "stop"] * 2

@@ -1,7 +1,9 @@
 """The brokers that tests and benchmarks can run against, behind one interface."""
 
 import base64
+import fcntl
 import itertools
+import json
 import os
 import shutil
 import signal
@@ -12,13 +14,14 @@ import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, Message, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
+from filelock import FileLock
 
 from logsim.demo.broker import EmbeddedBroker
 from tests.support import TOOLS, require
@@ -392,3 +395,25 @@ def best_broker(folder: Path) -> Iterator[Broker]:
     else:
         with EmbeddedBroker() as embedded:
             yield _Embedded(embedded.address, "the embedded librdkafka broker")
+
+
+@contextmanager
+def shared_broker(folder: Path) -> Iterator[Broker]:
+    """One `best_broker` for all the processes that name this folder, since a JVM is costly to start and to warm up.
+
+    The first of them runs it, and leaves its `with` block last.
+    """
+    folder.mkdir(exist_ok=True)
+    running = folder / "broker.json"
+    with (folder / "users.lock").open("w") as users, ExitStack() as owned:
+        with FileLock(folder / "start.lock"):
+            fcntl.flock(users, fcntl.LOCK_SH)
+            if running.exists():
+                address, kind, full = json.loads(running.read_text())
+                broker = (Broker if full else _Embedded)(address, kind)
+            else:
+                broker = owned.enter_context(best_broker(folder / unique_name()))
+                running.write_text(json.dumps([broker.address, broker.kind, broker.full]))
+                owned.callback(running.unlink)
+                owned.callback(fcntl.flock, users, fcntl.LOCK_EX)  # waits for the other users
+        yield broker
