@@ -120,4 +120,7 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
     try:
         yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
     finally:
-        server.trigger.pull_trigger(server.close)  # type: ignore[attr-defined]
+        trigger = server.trigger  # type: ignore[attr-defined]
+        with trigger.lock:  # or a busy server could close the trigger's pipe before it is pulled
+            trigger.thunks.append(server.close)
+            trigger.pull_trigger()
