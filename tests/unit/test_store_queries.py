@@ -5,8 +5,9 @@ import random
 import re
 import time
 from collections import defaultdict
+from importlib import import_module
+from importlib.util import find_spec
 
-import chdb
 import pytest
 import re2
 from click.testing import CliRunner
@@ -17,6 +18,7 @@ from logsim.events.settings import InputSettings
 from logsim.mining._shape import template_id
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
+from tests.support import require
 from tests.support.state import state_in
 
 WORDS = "oven tray roll dough flour shelf rack till baked sent moved to from for failed not 订单 支付 café".split()
@@ -101,7 +103,8 @@ def test_the_regex_matches_every_line_that_the_template_took(seed):
 def test_the_sql_finds_on_clickhouse_what_logqls_filters_find_on_re2():
     lines = records(10)
     rows = ", ".join(f"unhex('{line.encode().hex()}')" for line in lines)
-    with chdb.connect(":memory:") as clickhouse:
+    require(find_spec("chdb"), "needs chdb, which does not run on this Python")
+    with import_module("chdb").connect(":memory:") as clickhouse:
         clickhouse.query(f"CREATE TABLE logs ENGINE = Memory AS SELECT arrayJoin([{rows}]) AS message")
         for text, own in taken(lines).items():
             queries = store_queries([text])
