@@ -65,4 +65,5 @@ NAMES_WITH_DIGITS = word_set("""
     s3 ec2 k8s ssh2 ipv4 ipv6 http2 socks4 socks5 utf8 utf16 md5 sha1 sha256 sha512 base64 x509 oauth2 log4j slf4j
     ext3 ext4 x86_64 amd64 arm64 i18n
 """)
+MEASURE_WORDS = "条 个 次 笔 项 行 件"  # a number before one of these is a count
 HTTP_METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS", "CONNECT", "PROPFIND", "MKCOL")

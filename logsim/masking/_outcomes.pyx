@@ -33,7 +33,7 @@ cdef WordTable QUALIFIERS = WordTable({
 })
 cdef WordTable COUNTED_FAILURES = WordTable({1: " ".join(words.COUNTED_FAILURES)})
 cdef WordTable SUCCESS_KEYS = WordTable({1: " ".join(words.SUCCESS_KEYS)})
-cdef WordTable CHINESE_COUNTERS = WordTable({1: "数 量 条 个 次 笔 项 行 件 总"})
+cdef WordTable CHINESE_COUNTERS = WordTable({1: f"数 量 总 {words.MEASURE_WORDS}"})
 cdef WordTable PRIVATE_CODES = WordTable({
     1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
        "postal area country sent send your with",

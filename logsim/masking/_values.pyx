@@ -32,10 +32,6 @@ cdef WordTable PROGRAMS = WordTable({1: " ".join([*PASSWORD_FLAGS, OTHER_PROGRAM
 cdef WordTable NAME_STEMS = WordTable({1: " ".join(re.split("[0-9]", name)[0] for name in NAMES_WITH_DIGITS)})
 
 
-cdef inline bint is_chinese(Text p, Text end) noexcept:
-    return end - p >= 3 and 0xE4 <= p[0] <= 0xE9
-
-
 cdef inline bint continues_word(Text p, Text end) noexcept:
     cdef unsigned char c = peek(p, end)
     if c not in b'.-~':
@@ -328,6 +324,9 @@ cdef Text url_end(Text start, Text p, Text end, unsigned char opener) noexcept:
         stop += 1
     while p < stop and p[0] < 128 and p[0] != closer:
         p += 1
+        if p[-1] == b'=':  # a query's value
+            while is_chinese(p, stop):
+                p += 3
     return without_last_marks(start, p)
 
 
@@ -351,16 +350,18 @@ cdef bint starts_path(Text start, Text p, Text end) noexcept:
 cdef Text path_end(Text start, Text end) noexcept:
     cdef Text p = start + 1, stop
     cdef int depth = 0
+    cdef bint is_in_name
     while p < end:
         if is_alnum(p[0]) or p[0] in b'/._-':
             p += 1
         elif is_accented(p, end):
             p += 2
-        elif is_chinese(p, end):  # part of a file's name only if the name goes on after it
+        elif is_chinese(p, end):  # a query's value, or part of a file's name if the name goes on after it
             stop = p
             while is_chinese(stop, end):
                 stop += 3
-            if p[-1] not in b'/\\_-' or not (continues_word(stop, end) or peek(stop, end) in b'/\\'):
+            is_in_name = p[-1] in b'/\\_-' and (continues_word(stop, end) or peek(stop, end) in b'/\\')
+            if not is_in_name and p[-1] != b'=':
                 break
             p = stop
         else:

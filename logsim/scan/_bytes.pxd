@@ -105,3 +105,8 @@ cdef inline Text skip_spaces(Text p, Text end) noexcept nogil:
     while p < end and p[0] <= 32:
         p += 1
     return p
+
+
+cdef inline bint is_chinese(Text p, Text end) noexcept nogil:
+    """Whether a Chinese character, which is three bytes long, starts at `p`."""
+    return end - p >= 3 and 0xE4 <= p[0] <= 0xE9

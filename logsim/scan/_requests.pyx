@@ -6,19 +6,20 @@ from logsim.scan._bytes cimport *
 from logsim.scan._keys cimport earlier_word, key_before
 from logsim.scan._word_table cimport WordTable
 
-from logsim.vocabulary import HTTP_METHODS
+from logsim.vocabulary import HTTP_METHODS, MEASURE_WORDS
 
 cdef enum:
-    METHOD = 1, ROUTE_KEY, STATUS_KEY, CODE_KEY, REPLY_WORD, LINK, OTHER_SERVER
+    METHOD = 1, ROUTE_KEY, STATUS_KEY, CODE_KEY, REPLY_WORD, LINK, OTHER_SERVER, MEASURE_WORD
 
 cdef WordTable WORDS = WordTable({
     METHOD: " ".join(HTTP_METHODS),
     ROUTE_KEY: "uri url path route endpoint",
-    STATUS_KEY: "status statuscode httpstatus httpcode responsecode resp response http sc 状态码 响应码",
+    STATUS_KEY: "status statuscode httpstatus httpcode responsecode resp response http sc 状态 状态码 响应码 返回码",
     CODE_KEY: "code",
-    REPLY_WORD: "returned responded completed finished with got received result",
+    REPLY_WORD: "returned responded completed finished with got received result 返回 响应",
     LINK: "in from for on after",
     OTHER_SERVER: "upstream backend origin target cache grpc",
+    MEASURE_WORD: MEASURE_WORDS,
 })
 
 
@@ -37,10 +38,24 @@ cdef bint follows_method(Text text, Text route) noexcept:
     return method_end < route and is_http_method(method, method_end)
 
 
-cdef inline Text target_end(Text p, Text end) noexcept:
-    while peek(p, end) > 32 and p[0] != b'"':
+cdef Text chinese_prose_start(Text p, Text stop) noexcept:
+    """Chinese puts no space after a route, as in `/pay失败`. But a whole segment can be Chinese: `/wiki/北京`."""
+    while p < stop:
+        if p[0] in (0xE3, 0xEF):  # Chinese punctuation
+            break
+        if is_chinese(p, stop) and p[-1] < 128 and p[-1] not in b'/=':
+            break
         p += 1
     return p
+
+
+cdef inline Text target_end(Text route, Text end) noexcept:
+    cdef Text p = route
+    cdef unsigned char bits = 0
+    while peek(p, end) > 32 and p[0] != b'"':
+        bits |= p[0]
+        p += 1
+    return p if bits < 128 or starts_with(p, end, b" HTTP/") else chinese_prose_start(route, p)
 
 
 cdef bint find_request(Text text, Text end, Request* request) noexcept:
@@ -71,8 +86,17 @@ cdef bint holds_request(Text text, Text end) noexcept:
     return find_request(text, end, &request)
 
 
+cdef inline bint is_chinese_key(Key key) noexcept:
+    return key.stop - key.start == 9 and is_chinese(key.stop - 3, key.stop)
+
+
+cdef inline int kind_of(Key key) noexcept:
+    """A Chinese key is the last three characters before the value, and its word may be just two of them."""
+    return WORDS.get(key.start, key.stop) or (WORDS.get(key.start + 3, key.stop) if is_chinese_key(key) else 0)
+
+
 cdef bint names_status(Text text, Key key) noexcept:
-    return WORDS.get(key.start, key.stop) in (STATUS_KEY, CODE_KEY)
+    return kind_of(key) in (STATUS_KEY, CODE_KEY)
 
 
 cdef Text status_after_version(Text route_end, Text end) noexcept:
@@ -106,7 +130,7 @@ cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
             continue
         p += trailing_zeros(digits) >> 3
         stop = skip_digits(p, end)
-        if stop - p == 3 and (p == text or p[-1] in b' =:[(|\t"\'\x9a'):
+        if stop - p == 3 and (p == text or p[-1] in b' =:[(|\t"\'' or p[-1] >= 128):
             if peek(stop, end) in b' ,;])}|\t"\'\0' or stop[0] >= 128 or stop[0] == b'.' and stop + 1 == end:
                 return p
         p = stop
@@ -125,7 +149,7 @@ cdef bint is_named_status(Text text, Text p, Request* request) noexcept:
     cdef Key key = key_before(text, p), earlier = earlier_word(text, key)
     if is_in_target(key.start, request):
         return False
-    cdef int kind = WORDS.get(key.start, key.stop), before = WORDS.get(earlier.start, earlier.stop)
+    cdef int kind = kind_of(key), before = WORDS.get(earlier.start, earlier.stop)
     if kind == CODE_KEY:
         return before == STATUS_KEY or key.start == text or key.start[-1] in b' ",[({'
     return kind == STATUS_KEY and before != OTHER_SERVER
@@ -138,10 +162,14 @@ cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept:
     if word > p + 3 and is_lower(peek(word, end)) and peek(word_end, end) in b' ,.)\0':
         if WORDS.get(word, word_end) != LINK:
             return False
+    if is_chinese(word, end) and WORDS.get(word, word + 3) == MEASURE_WORD:
+        return False
     if key.stop == request.route_end:
         return not key.assigns
-    if WORDS.get(key.start, key.stop) == REPLY_WORD:
+    if kind_of(key) == REPLY_WORD:
         return True
+    if is_chinese_key(key):
+        return False
     cdef bint after_word = key.start < key.stop and is_lower(key.start[0]) and p[-1] == b' '
     return not (key.assigns and p[-1] != b' ' or key.assigns and key.start < key.stop or after_word and (
         key.start == text or key.start[-1] == b' '

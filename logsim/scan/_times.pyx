@@ -138,7 +138,7 @@ cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept:
 
 cdef Text digital_clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept:
     """`8:15`, `08:15:02,117`; after a date also `08.15.02` and `081502`."""
-    cdef int minute = 0, second = 0, fraction
+    cdef int minute = 0, second = 0, fraction = 0
     cdef Text stop = number(p, end, 1, 6, &stamp.hour), more
     if not stop:
         return NULL
