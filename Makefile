@@ -8,6 +8,9 @@ KERNEL := $(shell find logsim -name '*.pyx' -o -name '*.pxd')
 demo: install
 	$(BIN)/logsim demo $(ARGS)
 
+# Container images often set this, and the tests would then compile logsim anew for each of hundreds of processes.
+unexport PYTHONDONTWRITEBYTECODE
+
 # Integration tests mostly wait, so there are more workers than a small machine has cores.
 test: dev
 	$(BIN)/pytest --numprocesses=5 --dist=worksteal $(ARGS)

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
+from typing import Any
 
 from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
@@ -120,7 +121,7 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
     try:
         yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
     finally:
-        trigger = server.trigger  # type: ignore[attr-defined]
+        trigger: Any = server.trigger  # its stub says int
         with trigger.lock:  # or a busy server could close the trigger's pipe before it is pulled
             trigger.thunks.append(server.close)
             trigger.pull_trigger()

@@ -17,7 +17,8 @@ LOG = "".join(f"Worker {n} finished its batch in {n * 7} ms\n订单 {n} 已经�
 
 def run(*command: str | Path, stdin: str = "", **variables: str | Path) -> str:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith(("PYTHONPATH", "LOGSIM_", "GIT_"))}
-    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=inherited | variables)
+    environment = inherited | {name: str(value) for name, value in variables.items()}
+    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", env=environment)
     assert done.returncode == 0, f"{command} failed:\n{done.stdout}\n{done.stderr}"
     return done.stdout
 
