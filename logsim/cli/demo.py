@@ -8,7 +8,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import click
 import msgspec
@@ -21,6 +21,7 @@ from logsim.cli.output import rich_table
 from logsim.cli.stored import note
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
+from logsim.config.schema import Config
 from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
@@ -63,12 +64,28 @@ def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | 
                 live.update(Group(table, status), refresh=True)
 
 
+def demo_config(path: Path | None, flags: dict[str, object]) -> Config:
+    """The file says only how logs are read, grouped and passed on, so the demo never reaches the cluster it names."""
+    own = load_config(None, flags, environ={})
+    if not path:
+        return own
+    given = load_config(path, flags)
+    return msgspec.structs.replace(own, input=given.input, mining=given.mining, output=given.output)
+
+
 @click.command()
 @click.option("--seconds", type=click.FloatRange(min=0, min_open=True), metavar="N", help="End after this long.")
 @click.option(
     "--listen", metavar="HOST:PORT", default="127.0.0.1:0", help="Where to serve HTTP.  [default: a free port]"
 )
-def demo(seconds: float | None, listen: str) -> None:
+@click.option(
+    "--config",
+    "path",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Use this file's input, mining and output sections, and reload its rules when it changes.",
+)
+@click.option("--save", type=click.File("wb", lazy=False), metavar="FILE", help="Also write the backlog to this file.")
+def demo(seconds: float | None, listen: str, path: Path | None, save: BinaryIO | None) -> None:
     """Run the daemon on an embedded broker and a made-up shop's logs.
 
     \b
@@ -77,7 +94,7 @@ def demo(seconds: float | None, listen: str) -> None:
     """
     stop = stop_on_signals()
     with EmbeddedBroker() as broker, tempfile.TemporaryDirectory(prefix="logsim-demo-") as folder:
-        flags = {
+        flags: dict[str, object] = {
             "kafka__brokers": broker.address,
             "kafka__topics": [TOPIC],
             "state__directory": folder,
@@ -87,11 +104,13 @@ def demo(seconds: float | None, listen: str) -> None:
             "http__examples": True,
             "log__level": "error",
         }
-        config = load_config(None, flags, environ={})
-        start_logging(config)
+        reloader = Reloader(path, lambda: demo_config(path, flags))
+        start_logging(reloader.config)
+        if output_topic := reloader.config.output.topic:
+            broker.create_topic(output_topic)
         click.echo(f"Writing {LENGTH // 60} minutes of made-up logs to an embedded broker…")
-        produce_past(broker.address, TOPIC, time.time())
-        with started(Reloader(None, lambda: config), stop) as daemon, ThreadPoolExecutor() as threads:
+        produce_past(broker.address, TOPIC, time.time(), save)
+        with started(reloader, stop) as daemon, ThreadPoolExecutor() as threads:
             jobs: list[Future[Any]] = [threads.submit(daemon.run), threads.submit(feed, broker.address, TOPIC, stop)]
             for job in jobs:
                 job.add_done_callback(lambda _: stop.set())

@@ -25,5 +25,8 @@ class EmbeddedBroker:
         self.address = f"{node.host}:{node.port}"
         return self
 
+    def create_topic(self, name: str) -> None:
+        self._owner.list_topics(name, timeout=30)  # a producer's question about a topic creates it
+
     def __exit__(self, *exception: object) -> None:
         del self._owner

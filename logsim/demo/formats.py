@@ -7,6 +7,10 @@ from random import Random
 
 import msgspec
 
+# The hash of each version's replica set, and its pods.
+_PODS = {"1.4.2": ("7d9c6b5f48", ("x2k9p", "m4qzt", "b8wvn")), "1.5.0": ("5f6d8c7b94", ("r7tjw",))}
+STABLE, CANARY = _PODS
+
 
 @lru_cache(maxsize=1)  # records are made many at a time
 def _iso(time: datetime) -> str:
@@ -20,6 +24,7 @@ class Entry:
     text: str
     trace: str
     time: datetime  # in UTC
+    version: str
 
     @property
     def iso_time(self) -> str:
@@ -35,8 +40,13 @@ def _json(value: object) -> str:
 
 
 def _fluent_bit(entry: Entry, line: str, random: Random) -> str:
-    pod = f"{entry.service}-7d9c6b5f48-{random.choice(('x2k9p', 'm4qzt', 'b8wvn'))}"
-    kubernetes = {"pod_name": pod, "namespace_name": "shop", "container_name": entry.service}
+    replica_set, pods = _PODS[entry.version]
+    kubernetes = {
+        "pod_name": f"{entry.service}-{replica_set}-{random.choice(pods)}",
+        "namespace_name": "shop",
+        "container_name": entry.service,
+        "container_image": f"{entry.service}:{entry.version}",
+    }
     return _json({"@timestamp": entry.time.timestamp(), "stream": "stdout", "log": line, "kubernetes": kubernetes})
 
 

@@ -1,7 +1,8 @@
-"""The backlog that the demo starts from: a calm hour, and a database's crash that two other services felt."""
+"""The backlog that the demo starts from: a calm hour, a database's crash that two other services felt, and a canary."""
 
 from collections.abc import Iterator
 from random import Random
+from typing import BinaryIO
 
 from logsim.demo.shop import BAD_GATEWAY, DATABASE_PANIC, NO_CONNECTION
 from logsim.demo.stream import RATE, DemoStream, Writer
@@ -16,17 +17,22 @@ def past(now: float) -> Iterator[tuple[int, list[bytes]]]:
     """Each second up to `now`, with its records."""
     stream, random = DemoStream(seed=1), Random(0)
     for second in range(int(now) - LENGTH, int(now)):
-        records = stream.records(0, second, int(RATE))
+        before_now = second - int(now)
+        records = stream.records(before_now, second, int(RATE * stream.volume(before_now) + random.random()))
         for kind, first, last, chance in INCIDENT:
-            elapsed = second - (int(now) - INCIDENT_AGO)
+            elapsed = before_now + INCIDENT_AGO
             if elapsed == first or (first < elapsed <= last and random.random() < chance):
                 records.append(stream.record(kind, second))
         yield second, records
 
 
-def produce_past(brokers: str, topic: str, now: float) -> int:
+def produce_past(brokers: str, topic: str, now: float, copy: BinaryIO | None = None) -> int:
     """Returns the number of records delivered. Compressed, they fit in what the embedded broker keeps."""
     writer = Writer(brokers, topic, {"compression.type": "zstd", "linger.ms": 200, "queue.buffering.max.messages": 0})
     for second, records in past(now):
         writer.write(records, second)
+        if copy:
+            copy.writelines(record + b"\n" for record in records)
+    if copy:
+        copy.flush()
     return writer.close()

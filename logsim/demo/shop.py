@@ -16,6 +16,7 @@ class Kind(NamedTuple):
     level: str
     text: str
     trace: str = ""
+    version: str = formats.STABLE
 
 
 FORMATS = {
@@ -57,7 +58,10 @@ java.net.SocketTimeoutException: Read timed out
 \tat com.example.payments.PaymentService.capture(PaymentService.java:87)
 \tat java.base/java.lang.Thread.run(Thread.java:840)"""
 
-NEW_ERROR = Kind("checkout", 120, "error", "Could not place order {id}: column discount_code does not exist")
+NEW_ERROR = Kind(
+    "checkout", 120, "error", "Could not place order {id}: column discount_code does not exist", version=formats.CANARY
+)
+REJECTED_COUPON = Kind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed")
 SURGING_WARNING = Kind("inventory", 6, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
 
 # The incident in the demo's past, which sets their rates itself.
@@ -74,7 +78,7 @@ USUAL = (
     Kind("checkout", 55, "info", "Order {id} placed with {few} items, total {amount} EUR"),
     Kind("checkout", 30, "debug", "Priced cart {uuid} in {ms} ms"),
     Kind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
-    Kind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed"),
+    REJECTED_COUPON,
     Kind("checkout", 3, "error", "Failed to send the confirmation mail for order {id}: mailbox unavailable"),
     Kind("payments", 55, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms"),
     Kind("payments", 45, "info", "Captured payment {uuid} for order {id}"),
@@ -97,3 +101,13 @@ USUAL = (
     Kind("shipping", 6, "warn", "查询物流轨迹超时,{slow} 毫秒后重试"),
     Kind("shipping", 3, "error", "订单 {id} 发货失败:收货地址不完整"),
 )
+
+
+def with_canary() -> dict[Kind, float]:
+    """The usual kinds' weights once a new version has a quarter of checkout's traffic. It rejects far more coupons."""
+    weights = {kind: kind.weight for kind in USUAL}
+    for kind in USUAL:
+        if kind.service == "checkout":
+            weights[kind] = kind.weight * 0.75
+            weights[kind._replace(version=formats.CANARY)] = kind.weight * 0.25 * (30 if kind == REJECTED_COUPON else 1)
+    return weights

@@ -1,4 +1,4 @@
-"""The shop's logs over time: calm at first, then an error that is new, then a surge of a known warning."""
+"""The shop's logs over time: a canary of checkout, then a new error from it, then a surge of a known warning."""
 
 import re
 import threading
@@ -10,10 +10,11 @@ from random import Random
 from confluent_kafka import KafkaError, Producer
 
 from logsim.demo.formats import Entry
-from logsim.demo.shop import FORMATS, NEW_ERROR, SURGING_WARNING, USUAL, VALUES, Kind
+from logsim.demo.shop import FORMATS, NEW_ERROR, SURGING_WARNING, USUAL, VALUES, Kind, with_canary
 from logsim.errors import LogsimError
 
-ERROR_BEGINS = 5.0  # seconds into the stream
+CANARY_BEGINS = -15 * 60.0  # seconds into the stream; the demo's past is negative
+ERROR_BEGINS = 5.0
 SURGE_BEGINS = 11.0
 SURGE_FACTOR = 100
 RATE = 10.0  # records a second before the surge; the demo must make its past at the same rate, in a moment
@@ -38,11 +39,11 @@ class DemoStream:
         return [self.record(kind, wall_time) for kind in kinds]
 
     def volume(self, elapsed_seconds: float) -> float:
-        """The multiple of the calm rate at which the error and the surge leave the other kinds' rates unchanged."""
+        """The multiple of the calm rate at which the troubles leave the other kinds' rates unchanged."""
         return sum(self._weights(elapsed_seconds).values()) / _CALM_WEIGHT
 
     def _weights(self, elapsed_seconds: float) -> dict[Kind, float]:
-        weights = {kind: kind.weight for kind in USUAL}
+        weights = with_canary() if elapsed_seconds >= CANARY_BEGINS else {kind: kind.weight for kind in USUAL}
         if elapsed_seconds >= self._error_begins:
             weights[NEW_ERROR] = NEW_ERROR.weight
         if elapsed_seconds >= self._surge_begins:
@@ -52,7 +53,8 @@ class DemoStream:
     def record(self, kind: Kind, wall_time: float) -> bytes:
         stamp = datetime.fromtimestamp(wall_time, UTC)
         text = _VALUE_NAME.sub(lambda name: str(VALUES[name[1]](self._random)), kind.text)
-        return FORMATS[kind.service](Entry(kind.service, kind.level, text, kind.trace, stamp), self._random).encode()
+        entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version)
+        return FORMATS[kind.service](entry, self._random).encode()
 
 
 class Writer:

@@ -10,6 +10,7 @@ from confluent_kafka import Consumer, TopicPartition
 from logsim.analysis.detector import find_changes
 from logsim.analysis.importance import by_onset
 from logsim.analysis.window import Window
+from logsim.cli.demo import demo_config
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import LENGTH, past, produce_past
 from logsim.demo.shop import NEW_ERROR, USUAL
@@ -47,14 +48,14 @@ def test_every_usual_kind_comes_with_its_values_filled_in():
     assert not re.search(r"\{\w+\}", calm)
 
 
-def test_the_past_holds_one_incident_and_then_only_the_error_is_new_and_only_the_warning_surges(tmp_path):
+def test_the_past_holds_an_incident_and_a_canary_and_then_the_error_is_new_and_the_warning_surges(tmp_path):
     def story():
         with querying(tmp_path) as connection:
             history = StoredHistory(connection)
             changes = find_changes(history, Window.within(history.coverage()))
         return [(change.change, change.service, round((change.onset - NOON) / 60)) for change in by_onset(changes)]
 
-    incident = [("new", "postgres", -30), ("new", "payments", -29), ("new", "gateway", -27)]
+    incident = [("new", "postgres", -30), ("new", "payments", -29), ("new", "gateway", -27), ("up", "checkout", -15)]
     with writing(tmp_path) as connection:
         books, stream = Books(connection, NOON), DemoStream()
         times, records = zip(*((second, record) for second, records in past(NOON) for record in records), strict=True)
@@ -64,8 +65,8 @@ def test_the_past_holds_one_incident_and_then_only_the_error_is_new_and_only_the
         for second in range(25):
             books.count(stream.records(second, NOON + second, int(RATE * stream.volume(second))), NOON + second)
             books.checkpoint(NOON + second)
-        assert story()[:3] == incident
-        assert sorted(story()[3:]) == [("new", "checkout", 0), ("up", "inventory", 0)]
+        assert story()[:4] == incident
+        assert sorted(story()[4:]) == [("new", "checkout", 0), ("up", "inventory", 0)]
     with opened(tmp_path, NOON + 25) as reader:
         found = listed(reader())
     assert {service for each in found if each.new for service in each.services} == {
@@ -74,7 +75,7 @@ def test_the_past_holds_one_incident_and_then_only_the_error_is_new_and_only_the
         "gateway",
         "checkout",
     }
-    assert [each.template[:15] for each in found if each.surge] == ["Connection pool"]
+    assert sorted(each.template[:15] for each in found if each.surge) == ["Connection pool", "Coupon rejected"]
 
 
 def test_the_embedded_broker_keeps_all_of_the_past():
@@ -160,3 +161,15 @@ def test_a_signal_stops_the_feed_even_as_it_begins_to_wait():
         demo.main(["unused", "logs"])
     """
     assert subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, timeout=60).returncode == 0
+
+
+def test_the_demo_takes_a_files_rules_but_not_its_cluster_state_or_peers(tmp_path):
+    (path := tmp_path / "logsim.yaml").write_text(
+        "kafka: {sharing_topic: shared, properties: {security.protocol: SSL}}\n"
+        "state: {history_by_minute: 1d}\n"
+        "http: {peers: ['127.0.0.1:1']}\n"
+        "input: {drop: [healthz]}\n"
+    )
+    plain, given = demo_config(None, {}), demo_config(path, {})
+    assert list(given.input.drop) == ["healthz"]
+    assert (given.kafka, given.state, given.http) == (plain.kafka, plain.state, plain.http)
