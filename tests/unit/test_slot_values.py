@@ -23,7 +23,7 @@ def test_the_manuals_example():
     names = ["amy"] * 200 + ["bob"] * 150 + ["carla"] * 50
     lines = [f"INFO served user {name} in {n} ms" for n, name in enumerate(names, 1)] + ["cache warmed", None] * 400
     printed = "".join(f"  {line}\n" for line in value_lines(values_of("served user <*> in <TIME>", lines)))
-    assert printed.replace("\x1b[36m", "").replace("\x1b[0m", "") in (ROOT / "docs/lines.md").read_text()
+    assert printed.replace("\x1b[36m", "").replace("\x1b[0m", "") in (ROOT / "docs/commands.md").read_text()
 
 
 @pytest.mark.parametrize(
