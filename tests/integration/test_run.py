@@ -9,6 +9,7 @@ import time
 
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import NO_HOLD, DaemonProcess
+from tests.support.http import get
 from tests.support.waiting import wait_until
 
 
@@ -68,6 +69,7 @@ def test_the_demo_prints_a_command_that_tells_its_story_and_shows_what_is_new():
     command = [sys.executable, "-m", "logsim", "demo"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as demo:
         try:
+            page = next(line for line in demo.stdout if line.startswith("Page:")).split()[1]
             printed = shlex.split(next(line for line in demo.stdout if " changes " in line))
 
             def new_in() -> list[str]:
@@ -75,6 +77,8 @@ def test_the_demo_prints_a_command_that_tells_its_story_and_shows_what_is_new():
                 return [row["service"] for row in csv.DictReader(done.stdout.splitlines()) if row["change"] == "new"]
 
             wait_until(lambda: new_in() == ["postgres", "payments", "gateway", "checkout"], 120, "the story")
+            # The table shows the daemon's own marks, which it caches for a while.
+            wait_until(lambda: "No database" in get(f"{page}api/templates?new=true"), 120, "the mark")
             time.sleep(3)  # the table is drawn twice a second
         finally:
             demo.terminate()
