@@ -231,7 +231,13 @@ class ApacheKafka(Broker):
     broker's. Set any of them as attributes before `start()` if you prefer. A `with` block starts and ends it.
     """
 
-    QUICK_START = ("-Xmx384m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1")
+    QUICK_START = (
+        "-Xmx384m",
+        "-XX:+UseSerialGC",
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UnlockDiagnosticVMOptions",
+        "-XX:-BytecodeVerificationRemote",
+    )
 
     def __init__(
         self,
