@@ -1,23 +1,12 @@
 """Records on their way to the output topic, from the moment that they are chosen until Kafka has answered."""
 
 cimport cython
-from cpython.bytes cimport PyBytes_FromStringAndSize
-from libc.string cimport memcpy
+from cpython.bytes cimport PyBytes_FromFormat
 
 from confluent_kafka import KafkaException
 
 cdef tuple OUTCOMES = ("written", "sampled_out", "too_large")
 cdef tuple WEIGHT_OF_ONE = ("logsim.weight", b"1")
-
-
-cdef inline char* put_before(char* end, unsigned long long number) noexcept:
-    """Writes a colon and the number, and returns where they start."""
-    while True:
-        end -= 1
-        end[0], number = 48 + number % 10, number // 10
-        if not number:
-            end[-1] = b":"
-            return end - 1
 
 
 @cython.final
@@ -67,14 +56,9 @@ cdef class Outgoing:
         self.queue.size -= self.size
 
     cdef bytes packed_source(self):
-        cdef char[48] digits
-        cdef char* end = &digits[0] + 48
-        cdef char* start = put_before(put_before(end, self.event) if self.event >= 0 else end, self.offset)
-        cdef Py_ssize_t length = len(self.origin.prefix)
-        cdef bytes source = PyBytes_FromStringAndSize(NULL, length + (end - start))
-        memcpy(<char*>source, <char*>self.origin.prefix, length)
-        memcpy(<char*>source + length, start, end - start)
-        return source
+        if self.event < 0:
+            return PyBytes_FromFormat(b"%s:%zd", <char*>self.origin.prefix, <Py_ssize_t>self.offset)
+        return PyBytes_FromFormat(b"%s:%zd:%zd", <char*>self.origin.prefix, <Py_ssize_t>self.offset, <Py_ssize_t>self.event)
 
 
 @cython.final
