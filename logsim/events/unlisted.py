@@ -10,6 +10,8 @@ from logsim.events._syntax import Form, items, members
 from logsim.events.cleaning import cleaned
 from logsim.events.fields import keys_of
 from logsim.events.layouts import layout_table
+from logsim.scan._secret_names import key_kind
+from logsim.scan.secret_names import Kind
 
 MOST_KEYS = 60
 LONGEST_VALUE = 200
@@ -20,7 +22,9 @@ _ANY_MESSAGE_KEYS, _LEVEL_KEYS = keys_of("message", vague=True), keys_of("level"
 _ARGUMENTS = ("data", "args")  # where JavaScript's loggers list what they were called with
 _OTHER_ROLES = keys_of("cause", "reason", "trace", "route", "time", vague=True)
 _NAMES_MESSAGE = re.compile(r"(?:msg|message|text|line|log|content|description|summary|details?)$", re.IGNORECASE)
-# Their values read like sentences, but are a person's words or a thing's name.
+# As a message such a value would lose its key, and with it its mask.
+_PRIVATE_KINDS = (Kind.SECRET, Kind.SECRET_IF_LAST, Kind.TEXT, Kind.NAME, Kind.PERSONAL)
+# Their values too read like sentences, but are a person's words or a thing's name.
 _NAMES_DATA = re.compile(
     r"(?:name|title|subject|label|address|street|city|agent|ua|comment|note|remark|review|bio|query|search|q|term"
     r"|keyword|prompt|question|answer|input|cookie|auth\w*|password|secret|token|key|cmd|command|args|sql|statement)s?$",
@@ -65,7 +69,7 @@ def _joined(parts: list[tuple[int, bytes]]) -> bytes:
 def _merit(key: str, value: bytes, depth: int) -> int:
     """How surely a field is the message; 0 if it is not."""
     text = cleaned(value[:1000].decode(errors="replace")).strip()
-    if not text or key in _OTHER_ROLES or _NAMES_DATA.search(key):
+    if not text or key in _OTHER_ROLES or _NAMES_DATA.search(key) or key_kind(key) in _PRIVATE_KINDS:
         return 0
     is_named = _NAMES_MESSAGE.search(key) is not None
     if is_named and text.startswith('{"'):

@@ -41,11 +41,11 @@ cdef bint has_escapes_outside_addresses(Masker masker) noexcept:
 
 
 cdef inline bint is_number_mark(unsigned char c) noexcept:
-    return is_digit(c) or c in b'().-+'
+    return is_digit(c) or is_upper(c) or c in b'().-+'
 
 
 cdef bint depends_on_digits(Text text, Text end, Span span) noexcept:
-    """Whether other digits could make a value part of a secret, as they could in the groups of a card's number."""
+    """Whether other digits could make a value part of a secret, as they could in the groups of a card or an IBAN."""
     cdef Text start = text + span.start, stop = text + span.stop, p
     while start > text:
         p = start

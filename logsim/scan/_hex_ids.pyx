@@ -51,8 +51,10 @@ cdef inline Text uuid_around(Text text, Text start, Text stop, Text end) noexcep
 
 
 cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
-    """`1048576B`, the `2345678e` of `1.2345678e-05`, or glog's level and date: `E20270104`."""
+    """`1048576B`, the `2345678e` of `1.2345678e-05`, glog's level and date (`E20270104`), or an IBAN (`DE89...`)."""
     if is_upper(start[0]):
+        if is_upper(start[1]):
+            return stop - start >= 15 and skip_digits(start + 2, stop) == stop
         return stop - start == 9 and skip_digits(start + 1, stop) == stop
     return skip_digits(start, stop) == stop - 1 and (stop - start < 16 or start > text and start[-1] == b'.')
 

@@ -51,7 +51,7 @@ ENDINGS = {
         {_joined("pin otp totp auth authorization verification security recovery backup reset mfa sms", "code codes")}
     """,
     Kind.TEXT: f"""
-        searchquery userquery keyword keywords comment feedback prompt question utterance
+        searchquery userquery keyword keywords comment feedback prompt completion question utterance
         transcript bio caption memo remark
         remarks diagnosis symptoms userinput usersaid usersays userasked userwrote searched searchedfor
         searchingfor resultsfor resultsfoundfor {_joined("search query", "term terms phrase word words input")}
@@ -86,7 +86,8 @@ ENDINGS = {
         *phone mobile msisdn tel fax card pan {_joined("*phone mobile tel card cc", "number num no")}
         电话 電話 手机 手機 手机号 手機號 号码 號碼 卡号 卡號 银行卡 联系方式
     """,
-    Kind.TEXT_IF_PROSE: """
+    Kind.TEXT_IF_PROSE: f"""
+        {_joined("model ai gpt", "response reply answer output")}
         subject title note notes review answer body content messagereceived receivedmessage incomingmessage
         标题 標題 主题 问题 查询 查詢 回复 回答
     """,
@@ -109,6 +110,7 @@ ENDINGS = {
         {_joined("page nextpage next continuation pagination cancellation lock fencing", "token")}
         {_joined("unexpected unrecognized expected illegal near end", "token")}
         {_joined("method function type", "signature")} nopassword
+        {_joined("for on upon after before at to until of job task batch request operation", "completion")}
         pullsecret pullsecrets tlssecret existingsecret gpiopin
         {_joined("error err status reason exception sql statement help log response", "text")}
         {_joined("error response request http", "body content title")}

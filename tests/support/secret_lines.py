@@ -100,6 +100,10 @@ NUMBERS = [
     "13800138000",
     "+86 138 0013 8000",
     "010-55550132",
+    "DE89370400440532013000",
+    "GB82 WEST 1234 5698 7654 32",
+    "FR14 2004 1010 0505 0001 3M02 606",
+    "NO9386011117947",
 ]
 COMMANDS = [
     "ran keytool -importcert -keystore a.jks -storepass marzipan -noprompt",
@@ -206,6 +210,14 @@ HASHES = [
 ]
 PERSONAL = [
     "query: sore marzipan at night",
+    "answered in 3s model=small completion: Sure, marzipan keeps for a week",
+    'answered tokens=9 completion="marzipan keeps for a week"',
+    'answered completion="your marzipan order failed, sorry"',
+    '{"model":"small","completion":"Dear Amy, marzipan keeps for a week"}',
+    '{"visit":7,"diagnosis":"too much marzipan for one week"}',
+    '{"room":7,"user_message":"is there marzipan in the loaf"}',
+    '{"id":7,"passphrase":"rye and marzipan for tea"}',
+    "model output: marzipan keeps for a week",
     "LLM response: Sure, marzipan keeps for a week",
     "客户投诉：杏仁饼太硬",
     "用户输入的内容是我想退掉杏仁饼",
@@ -318,6 +330,8 @@ HARMLESS = [
     "Bearer token is missing",
     "discarded 20270309112045 rows at 11:20:45 +0800 200 512",
     "order 1234567890123456 at 1804591245120",
+    "shipped lot DE89370400440532013001",
+    "waiting for completion: the job is still running",
     "wrote chunk_4111111111111111 and chunk_-4111111111111111",
     "pulled shop:latest@sha256:ab12",
     "密码错误，请重试",

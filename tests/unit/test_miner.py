@@ -229,8 +229,9 @@ def test_a_batchs_params_are_those_of_each_message_alone():
     settings = MiningSettings(masks={"BOAT": "boat"}, pinned={"out": "export <*> failed: kite"})
     pipeline, draw = Pipeline(InputSettings(), settings), random.Random(9)
     extras = ["paid with 4111111111111111", "paid with 4111111111111112", "login password=rye", "tab\there 4"]
+    extras += ["paid to DE89370400440532013001", "paid to DE89370400440532013000", "paid to DE8937040044053201300A"]
     extras += ['2027-01-04T08:15:02.05Z said "é\\\u200b：" 4', '{"tray":"rye 4","rack":[1]}']
-    messages = [*random_messages(0, 500, SHAPES + FOLDING_SHAPES), *draw.choices(extras, k=20)]
+    messages = [*random_messages(0, 500, SHAPES + FOLDING_SHAPES), *extras, *draw.choices(extras, k=20)]
     batch = pipeline.decoder.decode_records([message.encode() for message in messages], [""] * len(messages))
     templates = [template.current for template in pipeline.miner.learn(batch, 0)]
     lines = EventLines(pipeline.miner.rules, lambda template, label: {"id": template.id}, safe_json).of(

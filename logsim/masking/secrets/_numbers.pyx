@@ -1,10 +1,12 @@
-"""Finds the numbers that belong to a person and are known by their form: cards, phones and identity numbers."""
+"""Finds the numbers that belong to a person and are known by their form: cards, IBANs, phones, identity numbers."""
 
 from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
 
 cdef enum:
     FEWEST_DIGITS = 9
+    SHORTEST_IBAN = 15
+    LONGEST_IBAN = 34
 
 # In a form, `d` is a digit, `t` a digit from 3 up, `b` 0 or 1, `x` a digit or X, `s` a dot or a dash,
 # and `_` an optional space or dash. Other characters stand for themselves.
@@ -110,6 +112,40 @@ cdef Text card_end(Text start, Text end) noexcept:
     return stop
 
 
+cdef inline bint follows_country(Text text, Text start) noexcept:
+    """Whether the digits at `start` follow a word's first two letters, and those are capitals."""
+    if start - text < 2 or not (is_upper(start[-1]) and is_upper(start[-2])):
+        return False
+    return start - text == 2 or not is_alnum(start[-3])
+
+
+cdef inline int with_character(int remainder, unsigned char c) noexcept:
+    """An IBAN is read as one number, in which A is 10 and Z is 35, modulo 97."""
+    return (remainder * 10 + c - 48 if is_digit(c) else remainder * 100 + c - 55) % 97
+
+
+cdef Text iban_end(Text start, Text end, bint checks) noexcept:
+    """In one piece, or in groups of four. The longest that passes its check, or without `checks` that has the form."""
+    cdef Text p = start + 4, stop = NULL
+    cdef int length = 4, remainder = 0, whole
+    if skip_digits(start + 2, end) < p:
+        return NULL
+    cdef bint has_groups = not is_alnum(peek(p, end))
+    while length < LONGEST_IBAN:
+        if has_groups and length % 4 == 0:
+            p = p + 1 if peek(p, end) == b'-' else skip_spaces(p, end)
+        if not (is_digit(peek(p, end)) or is_upper(peek(p, end))):
+            break
+        remainder, length, p = with_character(remainder, p[0]), length + 1, p + 1
+        if length >= SHORTEST_IBAN and not is_alnum(peek(p, end)):
+            whole = remainder
+            for c in start[:4]:  # the country and the check digits count last
+                whole = with_character(whole, c)
+            if whole == 1 or not checks:
+                stop = p
+    return stop
+
+
 cdef inline bint has_enough_digits(Text p, Text end) noexcept:
     cdef int digits = 0
     while digits < FEWEST_DIGITS and p < end and (is_digit(p[0]) or p[0] in b' \t\n\r().-'):
@@ -133,6 +169,10 @@ cdef Text next_private_number(Text text, Text p, Text end, Text* stop) noexcept:
             p += 1
             continue
         start, p = p, skip_digits(p, end)
+        if start - first >= 2 and follows_country(text, start):
+            stop[0] = iban_end(start - 2, end, True)
+            if stop[0]:
+                return start - 2
         if not may_start_number(text, start, p, end):
             continue
         if start > first and not (start - text > 1 and in_word(start[-2])):
@@ -164,6 +204,8 @@ cdef bint has_long_number(Text text, Text end) noexcept:
     cdef Text p = text, start
     while p < end:
         start, p = p, max(skip_digits(p, end), p + 1)
+        if is_digit(start[0]) and follows_country(text, start) and iban_end(start - 2, end, False):
+            return True
         if is_digit(start[0]) and may_start_number(text, start, p, end):
             if start > text and start[-1] in b'+(' or 10 < p - start < 20 or is_grouped(p, end):
                 return True

@@ -43,10 +43,10 @@ RULES = [
     ),
     _Phrase("searched for ", r"searched for(?P<mark> )(?![\"'`]|\S++ in [/<])", kind=Kind.TEXT),
     _Phrase(  # these keys are a person's text only after a word that says so
-        each_pair("term|input|description|message|reply|completion", ":|="),
+        each_pair("term|input|description|message|reply", ":|="),
         r"\b(?:(?:search\w*+|autocomplete|suggest\w*+|translat\w++)\b.{0,60}?\b(?:term|input)"
         r"|(?:chat\b|conversation\b|contact form|(?:sms|llm|ticket)(?= ))"
-        r".{0,60}?\b(?:description|message|reply|completion|input))"
+        r".{0,60}?\b(?:description|message|reply|input))"
         r"(?P<mark>[:=] ?)",
         marks="search|autocomplete|suggest|translat|chat|sms |conversation|llm |ticket |contact form",
         kind=Kind.TEXT,
