@@ -34,6 +34,7 @@ _UNIT = r"(?: ?[A-Za-zµμ]+| ?[^ -~]{1,2})?\)?"
 _MARKED_WORD = r"[^\s\d./@]*[\d./@]\S*"
 _SLOTS = {
     "<NUM>": _Slot(r"[-+]?\d(?:.*?\d)??[A-Za-z]*", r"\d[A-Za-z]*"),
+    "<SOME>": _Slot(r"\d+", r"\d"),
     "<HEX>": _Slot(rf"(?:\S+|\S.*? (?:{_MARKED_WORD}|[A-Fa-f]{{2,}}\b))"),
     **dict.fromkeys(("<TIME>", "<SIZE>"), _Slot(rf"(?:[^\sa-z].*?)??\d{_UNIT}", rf"\d{_UNIT}")),
     **dict.fromkeys("<ID> <UUID> <IP> <MAC> <HOST> <URL> <PATH>".split(), _Slot(rf"(?:\S+|\S.*? {_MARKED_WORD})")),

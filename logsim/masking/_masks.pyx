@@ -15,7 +15,7 @@ from logsim.scan._times cimport timestamp_end
 
 cdef const char* SLOT_TEXTS = (  # eight bytes each, in the order of the kinds
     b"        <NUM>   <HEX>   <ID>    <UUID>  <IP>    <MAC>   <HOST>  "
-    b"<EMAIL> <URL>   <PATH>  <KEY>   <TIME>  <SIZE>  <DATA>  <CUT>   "
+    b"<EMAIL> <URL>   <PATH>  <KEY>   <SOME>  <TIME>  <SIZE>  <DATA>  <CUT>   "
 )
 
 
@@ -235,6 +235,9 @@ cdef class Masker:
         cdef Text stop = quantity_end(first_digit, self.end, &slot)
         if not stop:
             return NULL
+        cdef Readiness readiness = readiness_of(self.layout, start, stop) if slot == NUM else NO_RATIO
+        if readiness != NO_RATIO:
+            return stop if readiness == NONE_READY else self.replace(start, stop, SOME if readiness == SOME_READY else NUM)
         if slot == NUM and is_outcome_number(self.layout, start, stop):
             return stop
         if slot == NUM and start < first_digit and is_negative_result(self.text, start):

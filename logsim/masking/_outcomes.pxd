@@ -5,8 +5,12 @@ from logsim.scan._keys cimport Key
 cdef enum:
     FAILURE = 1, BAD_STATE
 
+cdef enum Readiness:
+    NO_RATIO, NONE_READY, SOME_READY, ALL_READY
+
 
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept
+cdef Readiness readiness_of(Layout layout, Text start, Text stop) noexcept
 cdef bint is_bad_status(Layout layout, Text start) noexcept
 cdef bint is_negative_result(Text text, Text start) noexcept
 cdef bint is_sql_state(Text text, Text start, Text end) noexcept

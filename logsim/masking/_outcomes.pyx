@@ -3,7 +3,7 @@
 They stay in the template.
 """
 
-from libc.string cimport memchr
+from libc.string cimport memchr, memcmp
 
 from logsim.scan._bytes cimport *
 from logsim.scan._keys cimport Key, earlier_word, key_before, part_start
@@ -11,6 +11,9 @@ from logsim.scan._requests cimport names_status
 from logsim.scan._word_table cimport WordTable
 
 from logsim import vocabulary as words
+
+cdef enum:
+    RATIO_CONTEXT = 32  # bytes on each side of a ratio, in which a word must say what it counts
 
 cdef enum:  # what a key says of the number after it
     CODE = 1, SMALL_CODE, SIGNAL, ERROR, GENERAL, RESULT, REPLY_VERB, HEX_CODE, REPLY
@@ -22,7 +25,7 @@ cdef WordTable NUMBER_KEYS = WordTable({
     SIGNAL: "signal",
     ERROR: "error err",
     GENERAL: "code status state value number no",  # the word before decides
-    RESULT: "result ret retval res",
+    RESULT: "result ret retval res return returns 返回值",
     REPLY_VERB: "returned responded with completed got received",
     HEX_CODE: "hr raised threw failed exception",
 })
@@ -34,6 +37,8 @@ cdef WordTable QUALIFIERS = WordTable({
 cdef WordTable COUNTED_FAILURES = WordTable({1: " ".join(words.COUNTED_FAILURES)})
 cdef WordTable SUCCESS_KEYS = WordTable({1: " ".join(words.SUCCESS_KEYS)})
 cdef WordTable CHINESE_COUNTERS = WordTable({1: f"数 量 总 {words.MEASURE_WORDS}"})
+cdef WordTable CLAUSE_STARTS = WordTable({1: " ".join(words.FUNCTION_WORDS - {"of", "or", "than"})})
+cdef WordTable READINESS = WordTable({1: " ".join(words.READINESS)})
 cdef WordTable PRIVATE_CODES = WordTable({
     1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
        "postal area country sent send your with",
@@ -96,7 +101,9 @@ cdef int kind_of(Text text, Key key) noexcept:
             return CODE
         return CODE if qualifier == CODE else RESULT
     cdef bint is_sql = earlier.stop - earlier.start == 3 and earlier.start[1] | 32 == b'q'
-    return CODE if qualifier == CODE and (is_sql or key.stop[-1] | 32 != b'e' or earlier.start[1] | 32 == b'x') else 0
+    if qualifier != CODE:
+        return 0
+    return CODE if is_sql or key.stop[-1] | 32 != b'e' or earlier.start[1] | 32 == b'x' else RESULT  # `return value`
 
 
 cdef bint follows_end(Text text, Text p) noexcept:
@@ -111,12 +118,10 @@ cdef inline bint counts_something(Text stop, Text end) noexcept:
     """`512 rows` and `512/1000`, but not `503 in 4 ms` or `503 from the gateway`."""
     if peek(stop, end) != b' ' or not is_lower(peek(stop + 1, end)):
         return peek(stop, end) == b'/'
-    if peek(skip_letters(stop + 1, end), end) in b'=_':  # the next pair
+    cdef Text word_end = skip_letters(stop + 1, end)
+    if peek(word_end, end) in b'=_':  # the next pair
         return False
-    return not (
-        starts_with(stop, end, b" in ") or starts_with(stop, end, b" from ") or starts_with(stop, end, b" for ")
-        or starts_with(stop, end, b" on ") or starts_with(stop, end, b" while ") or starts_with(stop, end, b" at ")
-    )
+    return not (peek(word_end, end) == b' ' and CLAUSE_STARTS.get(stop + 1, word_end))
 
 
 cdef bint is_bad_status(Layout layout, Text start) noexcept:
@@ -126,11 +131,16 @@ cdef bint is_bad_status(Layout layout, Text start) noexcept:
     return 400 <= code <= 431 or code in (444, 451, 460, 463, 464, 561) or 494 <= code <= 511 or 520 <= code <= 530
 
 
+cdef inline bint names_result(int kind, Key key) noexcept:
+    """`ret=`, `status`, `returned`"""
+    return kind == RESULT or kind == REPLY_VERB and key.stop[-1] == b'd'
+
+
 cdef bint is_negative_result(Text text, Text start) noexcept:
     """`ret=-22`, `returned -1`: the sign says that it failed."""
     cdef Key key = key_before(text, start)
     cdef int kind = kind_of(text, key)
-    return start[0] == b'-' and (kind in (RESULT, ERROR) or kind == REPLY_VERB and key.stop[-1] == b'd')
+    return start[0] == b'-' and (kind == ERROR or names_result(kind, key))
 
 
 cdef bint is_reply_code(Text text, Key key) noexcept:
@@ -169,6 +179,35 @@ cdef bint counts_failures(Text text, Key key, Text stop, Text end) noexcept:
     return COUNTED_FAILURES.get(key.start, key.stop) or is_one_key and COUNTED_FAILURES.get(earlier.start, earlier.stop)
 
 
+cdef bint mentions_readiness(Text start, Text stop) noexcept:
+    cdef Text part
+    while stop > start:
+        part = max(start, stop - 6) if stop[-1] >= 128 else part_start(start, stop)
+        if part < stop and READINESS.get(part, stop):
+            return True
+        stop = stop - 1 if stop[-1] >= 128 else min(part, stop - 1)
+    return False
+
+
+cdef Readiness readiness_of(Layout layout, Text start, Text stop) noexcept:
+    """What the first number of `ready 2/3` or `2 of 3 replicas are available` says."""
+    cdef Text end = layout.end, total = stop + 1
+    if peek(stop, end) != b'/':
+        if not (starts_with(stop, end, b" of ") or starts_with(stop, end, b" out of ")):
+            return NO_RATIO
+        total = stop + (4 if stop[2] == b'f' else 8)
+    cdef Text total_end = skip_digits(total, end)
+    if total_end == total or peek(total_end, end) == b'/' or skip_digits(start, stop) != stop:
+        return NO_RATIO
+    if not mentions_readiness(max(layout.text, start - RATIO_CONTEXT), min(end, total_end + RATIO_CONTEXT)):
+        return NO_RATIO
+    cdef Text ready = layout.reveal(start, total_end)
+    cdef Py_ssize_t length = stop - start
+    if length > total_end - total or length == total_end - total and memcmp(ready, ready + (total - start), length) >= 0:
+        return ALL_READY
+    return NONE_READY if length == 1 and ready[0] == b'0' else SOME_READY
+
+
 cdef bint follows_request(Text text, Text start, Text stop, Text end) noexcept:
     """A status after a request that has no route: `"-" 408 0`, `HTTP/1.1" 500`, `https://a.example -> 502`."""
     cdef Text p = start
@@ -194,7 +233,7 @@ cdef bint is_sql_state(Text text, Text start, Text end) noexcept:
 
 
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
-    """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors" and of `success=0`."""
+    """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors", `success=0` and "returned 0"."""
     cdef Text text = layout.text, end = layout.end
     cdef Py_ssize_t length = stop - start
     if length > 11 or skip_digits(start + 1, stop) != stop:
@@ -222,6 +261,8 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
         return True
     if length != 3 and kind == RESULT and is_reply_code(text, key):
         return length in (1, 2, 5) and is_digit(start[0])  # those sent to people have four or six digits
+    if length == 1 and names_result(kind, key) and not counts_something(stop, end):
+        return layout.reveal(start, stop)[0] == b'0'
     if length != 3 or start[0] == b'-':
         return False
     cdef bint has_phrase = peek(stop, end) in b' ,' and is_upper(peek(stop + 1, end))

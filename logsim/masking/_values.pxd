@@ -3,7 +3,7 @@ from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text, peek
 
 cdef enum:
-    NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, TIME, SIZE, DATA, CUT
+    NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, SOME, TIME, SIZE, DATA, CUT
 
 cdef struct Word:
     Text stop

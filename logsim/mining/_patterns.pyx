@@ -28,7 +28,7 @@ cdef enum:  # which slots take anything, whatever their type
     STRICT, UNNAMED_LOOSE, ALL_LOOSE
 
 _TAKES = {
-    "<NUM>": NUMBER,
+    **dict.fromkeys(("<NUM>", "<SOME>"), NUMBER),
     **dict.fromkeys(("<TIME>", "<SIZE>"), QUANTITY),
     **dict.fromkeys(("<*>", "<DATA>", "<CUT>", "<TEXT>", "<PAIRS>", "<MORE>"), ANYTHING),
 }

@@ -13,7 +13,7 @@ LONGEST_PATTERN = 4000  # characters; any template fits, with names in its slots
 LONGEST_NOTE = 256  # an owner or a runbook, which become labels
 
 BY_VALUE, BY_LOOK = "values", "look"  # kinds of measure, beside those of quantities; the second goes by each value
-_KINDS = {"<TIME>": "seconds", "<SIZE>": "bytes", "<NUM>": "number"}
+_KINDS = {"<TIME>": "seconds", "<SIZE>": "bytes", "<NUM>": "number", "<SOME>": "number"}
 PRIVATE_SLOTS = ("<SECRET>", "<EMAIL>", "<TEXT>")
 
 _SLOT = re.compile(r"<(\*|[A-Z][A-Z0-9_]*)(?::([\w.-]{1,64}))?>")

@@ -56,6 +56,7 @@ KIND_KEYS = word_set("action event op operation method phase stage step level ms
 _STATE_KEYS = STATE_KEYS | ERROR_KEYS - {"errors", "fault", "failure"}
 _TELLING_KEYS = STATE_KEYS | ERROR_KEYS | SUCCESS_KEYS | KIND_KEYS | {"failed", "code"}
 _FOLDED_SLOTS = word_set("data cut path text pairs code more")
+_SLOT_OUTCOMES = {"code": OUTCOME | FAILURE, "some": OUTCOME}
 _ADVERBS = word_set("already still again almost only partly barely newly finally temporarily permanently")
 _ADVERB_ENDINGS = ("ally", "fully", "tly")
 _BOOLEANS = word_set("true false yes on off")
@@ -142,7 +143,7 @@ def traits_of(token: str) -> int:
     first = token[0]
     if first == "<" and token[-1] == ">":
         name = token[1:-1].lower()
-        traits = SLOT | FOLDED * (name in _FOLDED_SLOTS) | (OUTCOME | FAILURE) * (name == "code")
+        traits = SLOT | FOLDED * (name in _FOLDED_SLOTS) | _SLOT_OUTCOMES.get(name, 0)
         return traits | (WILDCARD if name == "*" else _WORD_TRAITS.get(name, 0) & OUTCOME)
     if not (first.isalnum() or first == "_"):
         return _MARKS.get(token[-1], 0)

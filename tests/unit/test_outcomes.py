@@ -61,6 +61,7 @@ def test_the_route_stays_when_the_status_comes_first():
         ("call 4 over code=@", [0, 7, 40001]),
         ("query 4: Error @ from the server", [1062, 1213]),
         ("调用4结束，错误码：@", [0, 40001, 50002]),
+        ("the gateway returned @ after 3 tries", [404, 503]),
         ("the gateway said @", ["404 Not Found", "429 Too Many Requests"]),
     ],
 )
@@ -87,6 +88,62 @@ def test_codes_past_a_cap_share_a_template_but_not_with_success():
     found = templates_of(each("job over, error_code=@", [*range(1000, 1200), 0]))
     assert len(found) == 52
     assert {"job over, error_code=1000", "job over, error_code=<CODE>", "job over, error_code=0"} <= set(found)
+
+
+def test_statuses_and_other_codes_of_success_stay_apart_past_the_cap():
+    kept = each("job over, error_code=@", [404, 503, 200, 20000, "0x0"])
+    found = templates_of(each("job over, error_code=@", range(1000, 1200)) + kept)
+    assert (len(found), set(kept) - set(found)) == (56, set())
+
+
+def test_a_line_with_many_statuses_keeps_its_first_past_the_cap():
+    pairs = [(first, second) for second in range(400, 430) for first in (404, 503, 429)]
+    found = templates_of([f"retried, error_code={first} and then error_code={second}" for first, second in pairs] * 2)
+    assert len(found) == len(pairs)
+    flood = [f"retried, error_code={first} and then error_code={n}" for n in range(400, 600) for first in (404, 503)]
+    shared = [text for text in templates_of(flood) if "<CODE>" in text]
+    assert shared == [f"retried, error_code={first} and then error_code=<CODE>" for first in (404, 503)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("command returned @", "the hook returned: @, moving on", "the hook returned @ after a pause"),
+        *("flush over ret=@", "flush over, return value @", "命令返回值：@"),
+    ],
+)
+def test_a_result_of_zero_and_any_other_are_two_templates(text):
+    assert templates_of(each(text, [0, 1, 2, 127, 0])) == sorted([text.replace("@", "0"), text.replace("@", "<NUM>")])
+
+
+def test_a_count_that_is_returned_is_an_ordinary_number():
+    assert len(templates_of(each("the query returned @ rows", [0, 1, 25]))) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "oven ready @/#",
+        "oven readyReplicas=@/#",
+        "@/# ovens are available",
+        "@ of # updated replicas are healthy",
+        "checks passed: @ out of #",
+        "烤箱就绪 @/#",
+    ],
+)
+def test_none_some_and_all_ready_are_three_templates(text):
+    miner = Miner()
+    ratios = {"0": [(0, 3), (0, 12)], "<SOME>": [(2, 3), (9, 12), (11, 12)], "<NUM>": [(3, 3), (12, 12), (0, 0)]}
+    for slot, pairs in ratios.items():
+        for ready, total in pairs:
+            match = miner.learn(text.replace("@", str(ready)).replace("#", str(total)))
+            assert match.template == text.replace("@", slot).replace("#", "<NUM>")
+    assert len(miner.templates) == 3
+
+
+@pytest.mark.parametrize("text", ["baked tray @/3", "attempt @ of 3", "ready since @/3/27"])
+def test_other_ratios_are_ordinary_numbers(text):
+    assert len(templates_of(each(text, [1, 2, 3]))) == 1
 
 
 @pytest.mark.parametrize(

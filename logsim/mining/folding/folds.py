@@ -22,6 +22,7 @@ _AS_COLUMN = re.compile(
     r"(?:[,.(`\"=]|\b(?:set|by|where|and|or|as|on|join)) ?$", re.I
 )  # before `error` in `SET error = ?`
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "(": ")", "{": "}"}
+_SUCCESS, _BAD_STATUS = re.compile(r"(?:0[xX])?0+|20[0-6]|2000+"), re.compile(r"[45]\d\d")
 _NO_ERROR = frozenset(("", '""', "null", "nil", "<nil>", "none", "None", "-"))
 
 
@@ -94,9 +95,11 @@ def fold_route(shape: Shape) -> str | None:
 
 
 def fold_codes(shape: Shape) -> str | None:
-    """Success, which is 0, is left as it is."""
+    """Codes of success stay, and so does the first 4xx or 5xx status. Both are few, so they cannot flood the index."""
     if not shape.all_traits & words.CODE:
         return None
-    tokens = enumerate(zip(shape.texts(), shape.traits(), strict=True))
-    codes = [place for place, (text, traits) in tokens if traits & words.CODE and text.strip("0x")]
-    return apply_edits(shape.text, [(*shape.span(place, place + 1), "<CODE>") for place in codes]) if codes else None
+    texts, traits = shape.texts(), shape.traits()
+    codes = [at for at, text in enumerate(texts) if traits[at] & words.CODE and not _SUCCESS.fullmatch(text)]
+    status = next((at for at in codes if _BAD_STATUS.fullmatch(texts[at])), None)
+    edits = [(*shape.span(at, at + 1), "<CODE>") for at in codes if at != status]
+    return apply_edits(shape.text, edits) if edits else None
