@@ -43,8 +43,8 @@ class Excerpts:
         is_readable = len(parts) == len(messages) and not _NOT_A_LINE.search(record)
         text = parts[place] if is_readable and len(parts[place]) <= LONGEST_WHOLE_RECORD else message
         secrets = self._redactor.secrets(message)
-        known = [(pattern, slot) for start, stop, slot in secrets if (pattern := _however_written(message[start:stop]))]
-        return _fit_to_show(apply_edits(message, secrets)), _fit_to_show(self._masked(text, known))
+        known = [(pattern, slot) for start, stop, slot in secrets if (pattern := _loose_pattern(message[start:stop]))]
+        return _displayable(apply_edits(message, secrets)), _displayable(self._masked(text, known))
 
     def _masked(self, text: str, known: Known) -> str:
         """Masks a record by its own look, and also wherever it repeats what is masked in its message.
@@ -64,7 +64,7 @@ class Excerpts:
         return msgspec.json.encode(self._masked(without_colours(msgspec.json.decode(written)), known)).decode()
 
 
-def _however_written(secret: str) -> re.Pattern[str] | None:
+def _loose_pattern(secret: str) -> re.Pattern[str] | None:
     """Matches the secret's words, whatever spaces, quotes or escapes the record has between them."""
     words = re.findall(r"[^\W_]+", secret)
     if not words:
@@ -73,5 +73,5 @@ def _however_written(secret: str) -> re.Pattern[str] | None:
     return re.compile(pattern if len(pattern) > 5 else rf"(?<![A-Za-z0-9]){pattern}(?![A-Za-z0-9])")
 
 
-def _fit_to_show(text: str) -> str:
+def _displayable(text: str) -> str:
     return shortened(printable(text), LONGEST_EXAMPLE)

@@ -9,9 +9,9 @@ from operator import add, sub
 from statistics import median_low
 from typing import TypeVar
 
-from logsim.analysis.chance import is_beyond
 from logsim.analysis.change import Line
 from logsim.analysis.severity import FAILING_LEVELS
+from logsim.analysis.significance import is_beyond
 from logsim.history.source import Counts
 
 FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
@@ -25,8 +25,8 @@ Key = TypeVar("Key", bound=Hashable)
 
 
 @dataclass(frozen=True)
-class Claim:
-    """That a line has risen or fallen against every one of its measures of traffic."""
+class Hypothesis:
+    """A line has risen or fallen by more than each measure of traffic, such as its service's, would explain."""
 
     line: Line
     rises: bool
@@ -36,7 +36,7 @@ class Claim:
     measures: list[Sequence[float]]  # the last is the closest to the line
 
     def growths(self) -> list[float]:
-        """For each bin, the multiple of `before` that the measure least favourable to the claim would give."""
+        """For each bin, the multiple of `before` that the measure least favourable to the hypothesis predicts."""
         scaled = [[size / total for size in sizes] for sizes in self.measures if (total := sum(sizes[self.baseline]))]
         return list(map(max if self.rises else min, zip(*scaled, strict=True)))
 
@@ -78,29 +78,30 @@ class Comparison:
         self._steady_services = self._steady_among(self._traffic)
         self._system = summed(self._steady_services.values())
 
-    def claims(self, line: Line, rises: bool, factor: float) -> Iterator[Claim]:
-        """That the line has moved against its service, and failing that, that it has moved with its service."""
+    def hypotheses(self, line: Line, rises: bool, factor: float) -> Iterator[Hypothesis]:
+        """First, that the line has moved relative to its service. Then, that the whole service has moved."""
         counts, service = self.counts[line], line.service
         baseline = self._baseline(counts) if rises else self.recent
         before, steady = sum(counts[baseline]), self._steady[service]
-        peers = _less(self._traffic.get(service, []), steady.get(line))
-        others = _less(self._system, self._steady_services.get(service))
+        peers = _subtracted(self._traffic.get(service, []), steady.get(line))
+        others = _subtracted(self._system, self._steady_services.get(service))
         nearest = next(
             (sizes for sizes in (peers, others) if sum(sizes[baseline]) >= FEWEST_FOR_A_REFERENCE), self.sizes
         )
         measures = [self.sizes, nearest]
         if line.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
             measures.insert(1, others)  # the line is most of its service's traffic, and the rest may be heartbeats
-        yield Claim(line, rises, False, baseline, before, measures)
+        yield Hypothesis(line, rises, False, baseline, before, measures)
         if nearest is peers and line in steady and sum(others[baseline]) >= FEWEST_FOR_A_REFERENCE:
-            claim = Claim(line, rises, True, baseline, before, [self.sizes, others])
+            hypothesis = Hypothesis(line, rises, True, baseline, before, [self.sizes, others])
             traffic = self._traffic[service]
-            usual, pairs = sum(traffic[baseline]), zip(traffic[self.window], claim.growths()[self.window], strict=True)
+            usual = sum(traffic[baseline])
+            pairs = zip(traffic[self.window], hypothesis.growths()[self.window], strict=True)
             if any(is_beyond(events, usual * growth, rises, factor) for events, growth in pairs):
-                yield claim
+                yield hypothesis
 
-    def collapse(self, line: Line) -> Claim | None:
-        """That the line has all but stopped with its service, by the clock alone: other services may have stopped too.
+    def collapse(self, line: Line) -> Hypothesis | None:
+        """The line's whole service has nearly stopped. Only time is the measure, since others may have stopped too.
 
         It takes two bins in a row, since the bins at the ends of a gap in all logs are nearly empty as well.
         """
@@ -111,7 +112,7 @@ class Comparison:
         bins = zip(traffic[self.window], self.sizes[self.window], strict=True)
         if not any(map(all, pairwise(is_beyond(events, rate * size, False, COLLAPSE) for events, size in bins))):
             return None
-        return Claim(line, False, True, self.recent, sum(self.counts[line][self.recent]), [self.sizes])
+        return Hypothesis(line, False, True, self.recent, sum(self.counts[line][self.recent]), [self.sizes])
 
     def directions(self, line: Line, factor: float, least_surprise: float) -> Iterator[bool]:
         """A quick test that most lines fail: True if some bins of the window are well above its usual rate, and False
@@ -173,5 +174,5 @@ def _without_bursts(counts: dict[Key, list[int]], before: Mapping[Key, int], win
     }
 
 
-def _less(whole: list[int], part: list[int] | None) -> list[int]:
+def _subtracted(whole: list[int], part: list[int] | None) -> list[int]:
     return list(map(sub, whole, part)) if part else whole

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from logsim.analysis.chance import departures, least_surprise, surprise
 from logsim.analysis.change import Change, Kind, Line
-from logsim.analysis.comparison import FEWEST_FOR_A_RATE, Claim, Comparison, by_line, summed
+from logsim.analysis.comparison import FEWEST_FOR_A_RATE, Comparison, Hypothesis, by_line, summed
 from logsim.analysis.confinement import peers_of, places, seen_by_line
 from logsim.analysis.episodes import Episode, EpisodeSearch, Timeline
 from logsim.analysis.importance import ranked
-from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.novelty import Novelty, is_known, is_significant
 from logsim.analysis.severity import Thresholds, thresholds_for
+from logsim.analysis.significance import departures, least_surprise, surprise
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
 from logsim.history.source import HOUR, MINUTE, LabelPairs, Seen, Selection, Source
@@ -77,14 +77,14 @@ class _Search:
     def changes(self) -> list[Change]:
         comparison = self._comparison
         unseen = {line for line, counts in comparison.counts.items() if not any(counts[comparison.history])}
-        claims = [claim for line in comparison.counts for claim in self._plausible_claims(line)]
-        details = self._source.details({line.template_id for line in (*unseen, *(claim.line for claim in claims))})
+        hypotheses = [hypothesis for line in comparison.counts for hypothesis in self._plausible_hypotheses(line)]
+        details = self._source.details({line.template_id for line in (*unseen, *(each.line for each in hypotheses))})
         self._texts = {found.id: found.text for found in details}
         self._seen = self._selected(seen_by_line(found for found in details if not found.muted))
         self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
         new = {line for line in unseen if line in self._seen and self._is_new(line)}
         changes = [change for line in new if (change := self._new(line))]
-        changes += self._shifts([claim for claim in claims if claim.line not in new and claim.line in self._seen])
+        changes += self._shifts([each for each in hypotheses if each.line not in new and each.line in self._seen])
         changes = one_for_each_service(changes)
         peers = peers_of(changes, comparison)
         others = {line.template_id for lines in peers.values() for line in lines} - self._texts.keys()
@@ -118,7 +118,7 @@ class _Search:
         share = min(max(end - first, HOUR), length) / total
         share *= max(comparison.traffic_share(line.service) * total / length, 1)
         found = self._novelty.surprise(line, min(share, 1), self._thresholds(line))
-        if not is_news(found, self._thresholds(line)):
+        if not is_significant(found, self._thresholds(line)):
             return None
         change = self._change("new", line, found, comparison.history)
         lasted = max(last - first, MINUTE)
@@ -127,53 +127,53 @@ class _Search:
         self._spans[line] = (change.after, (first, window.until))
         return change
 
-    def _plausible_claims(self, line: Line) -> Iterator[Claim]:
+    def _plausible_hypotheses(self, line: Line) -> Iterator[Hypothesis]:
         comparison = self._comparison
         counts = comparison.counts[line][comparison.window]
         # The line's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
         is_rare = sum(comparison.counts[line][comparison.recent]) < FEWEST_FOR_A_RATE
         least = 1 if line.level == "fatal" or (is_rare and line.level in ("unknown", "error")) else self._least / 2
 
-        def shows(claim: Claim, growths: Sequence[float]) -> bool:
-            usual = claim.before + 0.5
-            found = departures(counts, [usual * growth for growth in growths], claim.rises, DILUTED_FACTOR)
-            return any(surprise(claim.before, run.events, run.expected / usual) >= least for run in found)
+        def shows(hypothesis: Hypothesis, growths: Sequence[float]) -> bool:
+            usual = hypothesis.before + 0.5
+            found = departures(counts, [usual * growth for growth in growths], hypothesis.rises, DILUTED_FACTOR)
+            return any(surprise(hypothesis.before, run.events, run.expected / usual) >= least for run in found)
 
         for rises in comparison.directions(line, DILUTED_FACTOR, least):
             collapse = None if rises else comparison.collapse(line)
-            for claim in filter(None, (*comparison.claims(line, rises, FACTOR), collapse)):
-                if shows(claim, claim.growths()[comparison.window]):
-                    yield claim
+            for hypothesis in filter(None, (*comparison.hypotheses(line, rises, FACTOR), collapse)):
+                if shows(hypothesis, hypothesis.growths()[comparison.window]):
+                    yield hypothesis
 
-    def _episode(self, claim: Claim, counts: list[int]) -> Episode | None:
-        needed = self._thresholds(claim.line)
+    def _episode(self, hypothesis: Hypothesis, counts: list[int]) -> Episode | None:
+        needed = self._thresholds(hypothesis.line)
         factor, least = (
-            SERVICE_FACTOR if claim.whole_service else FACTOR,
-            needed.surprise if claim.rises else FALL_SURPRISE,
+            SERVICE_FACTOR if hypothesis.whole_service else FACTOR,
+            needed.surprise if hypothesis.rises else FALL_SURPRISE,
         )
-        return EpisodeSearch(self._timeline, counts, claim, needed).episode(factor, least * self._least)
+        return EpisodeSearch(self._timeline, counts, hypothesis, needed).episode(factor, least * self._least)
 
-    def _shifts(self, claims: Sequence[Claim]) -> Iterator[Change]:
+    def _shifts(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Change]:
         """Each line's strongest episode."""
-        ids = sorted({claim.line.template_id for claim in claims})
+        ids = sorted({hypothesis.line.template_id for hypothesis in hypotheses})
         for start in range(0, len(ids), TEMPLATES_AT_ONCE):
             wanted = frozenset(ids[start : start + TEMPLATES_AT_ONCE])
             selection = Selection(template_ids=wanted, labels=self._selection.labels)
             counts = by_line(self._source.counts(self._timeline.edges, selection))
-            asked = [claim for claim in claims if claim.line in counts]
-            found = [(claim, episode) for claim in asked if (episode := self._episode(claim, counts[claim.line]))]
+            asked = [hypothesis for hypothesis in hypotheses if hypothesis.line in counts]
+            found = [(each, episode) for each in asked if (episode := self._episode(each, counts[each.line]))]
             strongest = {pair[0].line: pair for pair in sorted(found, key=lambda pair: pair[1].surprise)}
             yield from (self._shift(*pair) for pair in strongest.values())
 
-    def _shift(self, claim: Claim, episode: Episode) -> Change:
-        line = claim.line
+    def _shift(self, hypothesis: Hypothesis, episode: Episode) -> Change:
+        line = hypothesis.line
         is_gone = not episode.events and episode.end is None
         change = self._change(
-            "up" if claim.rises else "gone" if is_gone else "down", line, episode.surprise, claim.baseline
+            "up" if hypothesis.rises else "gone" if is_gone else "down", line, episode.surprise, hypothesis.baseline
         )
-        change.onset, change.end, change.whole_service = episode.onset, episode.end, claim.whole_service
+        change.onset, change.end, change.whole_service = episode.onset, episode.end, hypothesis.whole_service
         change.before_rate, change.after_rate = _rounded(episode.usual_rate), _rounded(episode.rate)
-        if claim.rises:
+        if hypothesis.rises:
             change.onset = max(episode.onset, self._first_seen(line))
             self._spans[line] = (episode.events, episode.span)
         elif is_gone and (last := max(seen.last for seen in self._seen[line])) < episode.span[1]:

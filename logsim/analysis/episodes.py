@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from math import sqrt
 from statistics import median
 
-from logsim.analysis.chance import Run, departures, dispersion, in_clumps, runs, surprise
-from logsim.analysis.comparison import Claim
+from logsim.analysis.comparison import Hypothesis
 from logsim.analysis.severity import Thresholds
+from logsim.analysis.significance import Stretch, departures, discount_for_dispersion, dispersion, runs, surprise
 from logsim.analysis.window import Window
 from logsim.history.source import DAY, HOUR, MINUTE
 
@@ -16,7 +16,7 @@ MOST_TRIED = 4  # stretches of one line
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
 MOST_DELAY = 25  # seconds that an onset may be moved later
-BORNE_OUT = 0.8  # the part of a fall that its coarse bins must show too
+CONFIRMING_SHARE = 0.8  # the part of a fall that its coarse bins must show too
 MILD = 2.0  # a ratio that still shows a short burst in an hour's count
 BLOCKS = 6  # parts of the baseline, whose median rate leaves out a burst
 
@@ -51,68 +51,74 @@ class Timeline:
 
 
 class EpisodeSearch:
-    """One line's counts in a timeline, beside what a claim about it expects."""
+    """One line's counts in a timeline, beside the counts that a hypothesis expects."""
 
-    def __init__(self, timeline: Timeline, counts: list[int], claim: Claim, thresholds: Thresholds) -> None:
+    def __init__(self, timeline: Timeline, counts: list[int], hypothesis: Hypothesis, thresholds: Thresholds) -> None:
         self._thresholds = thresholds
-        self._timeline, self._counts, self._claim = timeline, counts, claim
-        self._baseline = timeline.between(timeline.coarse[claim.baseline.start], timeline.window.since)
+        self._timeline, self._counts, self._hypothesis = timeline, counts, hypothesis
+        self._baseline = timeline.between(timeline.coarse[hypothesis.baseline.start], timeline.window.since)
         self._last_day = timeline.place(timeline.window.precedents_start)
-        self._usual = claim.before + 0.5 if claim.rises else self._count_without_bursts()
-        growths = [self._usual * growth for growth in claim.growths()]
+        self._usual = hypothesis.before + 0.5 if hypothesis.rises else self._count_without_bursts()
+        growths = [self._usual * growth for growth in hypothesis.growths()]
         self._expected = [growths[owner] * part for owner, part in zip(timeline.owners, timeline.parts, strict=True)]
-        if claim.rises and timeline.seconds[-1]:
+        if hypothesis.rises and timeline.seconds[-1]:
             # The last minute may already be whole for partitions that are read ahead of the others.
             self._expected[-1] *= (timeline.edges[-1] - timeline.edges[-2]) / timeline.seconds[-1]
 
     def episode(self, factor: float, least_surprise: float) -> Episode | None:
-        """The strongest departure in the window that is neither chance nor habit."""
+        """The strongest departure in the window that is significant, and neither recurring nor scheduled."""
         for run in self._departures(factor)[:MOST_TRIED]:
-            before = min(self._claim.before, self._usual)
+            before = min(self._hypothesis.before, self._usual)
             if (found := surprise(before, run.events, run.expected / self._usual)) < least_surprise:
                 break
-            if run.events < self._thresholds.events if self._claim.rises else self._is_gap_in_all_logs(run):
+            if run.events < self._thresholds.events if self._hypothesis.rises else self._is_gap_in_all_logs(run):
                 continue
-            whole = self._with_its_start(run)
+            whole = self._from_its_start(run)
             # A sparse line needs the whole week to show its clumps. A busy one would only show its daily rhythm there.
-            is_sparse = MINUTE * self._claim.before < sum(self._timeline.seconds[self._baseline]) / 2
+            is_sparse = MINUTE * self._hypothesis.before < sum(self._timeline.seconds[self._baseline]) / 2
             calm = slice(0 if is_sparse else self._last_day, whole.first)
             spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._thresholds.clump)
-            found = in_clumps(found, run.events, run.expected, spread) if self._claim.rises else found / spread
-            if found >= least_surprise and not (self._is_habit(whole) or self._is_scheduled(whole)):
-                return self._described(self._in_full(run), found)
+            found = (
+                discount_for_dispersion(found, run.events, run.expected, spread)
+                if self._hypothesis.rises
+                else found / spread
+            )
+            if found >= least_surprise and not (self._is_recurring(whole) or self._is_scheduled(whole)):
+                return self._described(self._extended(run), found)
         return None
 
-    def _departures(self, factor: float) -> list[Run]:
+    def _departures(self, factor: float) -> list[Stretch]:
         """In the window, the strongest first."""
         split = self._baseline.stop
-        found = departures(self._counts[split:], self._expected[split:], self._claim.rises, factor)
+        found = departures(self._counts[split:], self._expected[split:], self._hypothesis.rises, factor)
         return [run._replace(first=run.first + split, stop=run.stop + split) for run in found]
 
-    def _in_full(self, run: Run) -> Run:
-        """A long change near the least factor passes it only in places. This is the stretch that fits best."""
+    def _extended(self, run: Stretch) -> Stretch:
+        """A long, mild change passes the threshold only here and there. Returns the whole stretch around `run`."""
         return next((full for full in self._departures(1) if full.first <= run.first and full.stop >= run.stop), run)
 
-    def _is_gap_in_all_logs(self, run: Run) -> bool:
-        """Traffic is known by the coarse bin, so a short gap looks like a fall. But its whole bins lack no events."""
+    def _is_gap_in_all_logs(self, run: Stretch) -> bool:
+        """A short gap in all logs looks like a fall of each line. A real fall also shows in its coarse bins' totals."""
         owners = self._timeline.owners
         bins = slice(bisect_left(owners, owners[run.first]), bisect_right(owners, owners[run.stop - 1]))
-        return sum(self._expected[bins]) - sum(self._counts[bins]) < BORNE_OUT * (run.expected - run.events)
+        return sum(self._expected[bins]) - sum(self._counts[bins]) < CONFIRMING_SHARE * (run.expected - run.events)
 
     def _count_without_bursts(self) -> float:
-        """Of the baseline. Otherwise the end of an earlier incident would be taken for a fall."""
+        """The baseline's count without its bursts, or the end of an earlier incident would look like a fall."""
         counts, seconds = self._counts[self._baseline], self._timeline.seconds[self._baseline]
         total, elapsed = sum(seconds), 0.0
         blocks = [[0.0, 0.0] for _ in range(BLOCKS)]
         for count, length in zip(counts, seconds, strict=True):
             block = blocks[min(int(BLOCKS * elapsed / total), BLOCKS - 1)]
             block[0], block[1], elapsed = block[0] + count, block[1] + length, elapsed + length
-        return min(self._claim.before, 1.2 * total * median(events / length for events, length in blocks if length))
+        return min(
+            self._hypothesis.before, 1.2 * total * median(events / length for events, length in blocks if length)
+        )
 
-    def _ratio(self, run: Run) -> float:
+    def _ratio(self, run: Stretch) -> float:
         return min(max(run.events / max(run.expected, 1e-9), 1 / 64), 1000)
 
-    def _with_its_start(self, run: Run) -> Run:
+    def _from_its_start(self, run: Stretch) -> Stretch:
         """An episode may have begun before the window did."""
         first, ratio = run.first, self._ratio(run)
         if first == self._baseline.stop:
@@ -120,25 +126,25 @@ class EpisodeSearch:
             earlier = next(runs(self._counts[back], self._expected[back], ratio), None)
             first -= earlier.stop if earlier and earlier.first == 0 else 0
         bins = slice(first, run.stop)
-        return Run(first, run.stop, sum(self._counts[bins]), sum(self._expected[bins]), 0)
+        return Stretch(first, run.stop, sum(self._counts[bins]), sum(self._expected[bins]), 0)
 
     def _scores(self, bins: slice, ratio: float, expected: list[float] | None = None) -> Iterator[float]:
         return (run.score for run in runs(self._counts[bins], expected or self._expected[bins], ratio))
 
-    def _is_habit(self, run: Run) -> bool:
+    def _is_recurring(self, run: Stretch) -> bool:
         """Whether the last day holds several episodes like it."""
         ratio = self._ratio(run)
         least = COMPARABLE * max(self._scores(slice(run.first, run.stop), ratio), default=0)
         precedents = sum(score >= least for score in self._scores(slice(self._last_day, run.first), ratio))
         return precedents >= self._thresholds.precedents
 
-    def _is_scheduled(self, run: Run) -> bool:
+    def _is_scheduled(self, run: Stretch) -> bool:
         """Whether it also happened at this time on a day of the last week, or in each of the last two hours."""
         if not self._thresholds.may_be_scheduled:
             return False
         timeline = self._timeline
         start, end = timeline.edges[run.first], timeline.edges[run.stop]
-        ratio = MILD if self._claim.rises else 1 / MILD
+        ratio = MILD if self._hypothesis.rises else 1 / MILD
         least = COMPARABLE_ON_SCHEDULE * max(self._scores(slice(run.first, run.stop), ratio), default=0)
         per_second = run.expected / max(sum(timeline.seconds[run.first : run.stop]), 1)
 
@@ -148,12 +154,12 @@ class EpisodeSearch:
             return any(score >= least for score in self._scores(bins, ratio, expected))
 
         hours = [ago for ago in (HOUR, 2 * HOUR) if start - ago >= timeline.window.coverage.start]
-        longest = HOUR / 2 if self._claim.rises else HOUR  # a job's run, or the pause between two
+        longest = HOUR / 2 if self._hypothesis.rises else HOUR  # a job's run, or the pause between two
         is_hourly = end - start <= longest and hours and all(happened(ago, 5 * MINUTE) for ago in hours)
         return bool(is_hourly) or any(happened(days * DAY, 20 * MINUTE) for days in range(1, 8))
 
-    def _described(self, run: Run, found: float) -> Episode:
-        timeline, whole = self._timeline, self._with_its_start(run)
+    def _described(self, run: Stretch, found: float) -> Episode:
+        timeline, whole = self._timeline, self._from_its_start(run)
         edges, seconds = timeline.edges, timeline.seconds
         calm = slice(self._baseline.start, min(whole.first, self._baseline.stop))
         is_over = sum(self._expected[run.stop :]) * max(self._ratio(run), 1) >= 5 and sum(seconds[run.stop :]) >= MINUTE
@@ -167,7 +173,7 @@ class EpisodeSearch:
             surprise=found,
         )
 
-    def _onset(self, run: Run) -> float:
+    def _onset(self, run: Stretch) -> float:
         """The first bin and the one before it may be partly changed. Their counts say for how much of their time.
 
         The estimate errs late, by its standard error, so that an effect is seldom listed before its cause.

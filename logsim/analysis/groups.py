@@ -6,14 +6,14 @@ from functools import cached_property
 from itertools import compress
 from math import inf
 
-from logsim.analysis.chance import departures, dispersion, is_beyond, least_surprise, surprise
 from logsim.analysis.change import Change, Kind, Line
-from logsim.analysis.comparison import Claim, Comparison, by_line, summed
+from logsim.analysis.comparison import Comparison, Hypothesis, by_line, summed
 from logsim.analysis.confinement import peers_of, places, seen_by_line
 from logsim.analysis.detector import FACTOR, one_for_each_service
 from logsim.analysis.importance import ranked
-from logsim.analysis.novelty import Novelty, is_known, is_news
+from logsim.analysis.novelty import Novelty, is_known, is_significant
 from logsim.analysis.severity import thresholds_for
+from logsim.analysis.significance import departures, dispersion, is_beyond, least_surprise, surprise
 from logsim.analysis.window import NothingToCompare, Window, floor_to, steps
 from logsim.events.levels import LEVELS
 from logsim.history.source import ALL_TIME, MINUTE, Counts, LabelPairs, Selection, Source
@@ -72,10 +72,10 @@ def compare(before: Group, after: Group, factor: float = FACTOR, however_rare: b
 
     With `however_rare`, every line that only one group has is new or gone, even if that is no surprise.
     """
-    return _Pair(before, after, factor, however_rare).changes()
+    return _GroupComparison(before, after, factor, however_rare).changes()
 
 
-class _Pair:
+class _GroupComparison:
     def __init__(self, before: Group, after: Group, factor: float, however_rare: bool) -> None:
         self._before, self._after, self._factor, self._however_rare = before, after, factor, however_rare
         self._old, self._new = by_line(before.rows), by_line(after.rows)
@@ -109,7 +109,7 @@ class _Pair:
             share = sum(comparison.sizes[comparison.window]) / sum(comparison.sizes)
             needed = thresholds_for(line.level, self._texts[line.template_id])
             found = self._novelty.surprise(line, comparison.traffic_share(line.service) or share, needed)
-            if not (self._however_rare or is_news(found, needed)):
+            if not (self._however_rare or is_significant(found, needed)):
                 return None
             first = min((seen.first for seen in self._seen.get(line, ())), default=inf)
             return self._change("new", line, found, first if self._after.edges[0] < first < inf else None)
@@ -118,29 +118,32 @@ class _Pair:
         if is_gone and shift:
             shift.change = "gone"
         if is_gone and not shift and self._however_rare:
-            return self._change("gone", line, self._surprise(next(comparison.claims(line, False, self._factor))), None)
+            return self._change(
+                "gone", line, self._surprise(next(comparison.hypotheses(line, False, self._factor))), None
+            )
         return shift
 
-    def _surprise(self, claim: Claim) -> float:
+    def _surprise(self, hypothesis: Hypothesis) -> float:
         """Discounted for a line that came in bursts before."""
-        counts, history, window = self._comparison.counts[claim.line], self._comparison.history, self._comparison.window
-        found = surprise(claim.before, sum(counts[window]), claim.growth(window))
-        return found / dispersion(counts[history], claim.measures[-1][history])
+        counts = self._comparison.counts[hypothesis.line]
+        history, window = self._comparison.history, self._comparison.window
+        found = surprise(hypothesis.before, sum(counts[window]), hypothesis.growth(window))
+        return found / dispersion(counts[history], hypothesis.measures[-1][history])
 
     def _shifts(self, line: Line) -> Iterator[Change]:
         comparison = self._comparison
         counts, history, window = comparison.counts[line], comparison.history, comparison.window
         events = sum(counts[window])
         rises = events / sum(comparison.sizes[window]) > sum(counts[history]) / sum(comparison.sizes[history])
-        for claim in comparison.claims(line, rises, self._factor):
-            growth = claim.growth(window)
-            has_moved = is_beyond(events, claim.before * growth, rises, self._factor)
-            if has_moved and surprise(claim.before, events, growth) > self._least:
-                expected = [(claim.before + 0.5) * growth for growth in claim.growths()[window]]
+        for hypothesis in comparison.hypotheses(line, rises, self._factor):
+            growth = hypothesis.growth(window)
+            has_moved = is_beyond(events, hypothesis.before * growth, rises, self._factor)
+            if has_moved and surprise(hypothesis.before, events, growth) > self._least:
+                expected = [(hypothesis.before + 0.5) * growth for growth in hypothesis.growths()[window]]
                 run = next(iter(departures(counts[window], expected, rises, self._factor)), None)
                 onset = self._onset(run.first if run else 0)
-                change = self._change("up" if rises else "down", line, self._surprise(claim), onset)
-                change.whole_service = claim.whole_service
+                change = self._change("up" if rises else "down", line, self._surprise(hypothesis), onset)
+                change.whole_service = hypothesis.whole_service
                 yield change
 
     def _onset(self, place: int) -> float:

@@ -28,11 +28,11 @@ class Novelty:
         )
 
     def surprise(self, line: Line, share: float, thresholds: Thresholds) -> float:
-        """That all of the line's events lie in the window, which is `share` of the whole time or traffic."""
+        """How unlikely it is that all of the line's events fall in the window, which is `share` of time or traffic."""
         counts, rare = self._comparison.counts[line][self._comparison.window], self._rare[line.service, line.level]
         occasions = max(sum(map(bool, counts)), sum(counts) / thresholds.clump) if rare else sum(counts)
         return -occasions * log(share) - log(1 + rare)
 
 
-def is_news(surprise: float, thresholds: Thresholds) -> bool:
+def is_significant(surprise: float, thresholds: Thresholds) -> bool:
     return -surprise <= log(thresholds.new_by_chance)

@@ -20,7 +20,7 @@ class Kind(Enum):
     PIECE = 2
     METHOD = 3  # in either case
     PAIR = 4  # `key=value`, which may be a field
-    KEYS = 5  # one of these, parted by spaces, is a field's name
+    KEYS = 5  # a space-separated list, of which one is a field's name
     FRAME = 6  # this and the next have no text: the reader describes such a line in its own words
     BASE64 = 7
 

@@ -37,11 +37,11 @@ _HARMLESS = re.compile(
 class Thresholds(NamedTuple):
     """How much evidence a change needs. The more severe its line, the less."""
 
-    new_by_chance: float  # how many such new lines chance may be expected to bring
+    new_by_chance: float  # the expected number of false new lines that is tolerated
     clump: float  # how many events of a rare line are taken to come together
     surprise: float  # the multiple of the usual threshold that a rise must pass
     events: int  # the fewest that make a rise
-    precedents: int  # like episodes in the last day that make a habit
+    precedents: int  # similar episodes in the last day that make one recurring
     may_be_scheduled: bool = True  # a crash at the same time as last night's is no nightly job
 
 

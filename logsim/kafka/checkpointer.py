@@ -72,7 +72,7 @@ class Checkpointer:
     def turn(self) -> None:
         """Takes whichever steps are due. It waits for Kafka only when the member must join its group again."""
         self._follow_up()
-        self._topics.keep_in_touch()
+        self._topics.ping_if_quiet()
         if self.member.joined and not self.is_full and (self._owned or self._ledger.membership.partitions):
             self.reading_at = time.monotonic()
         cost = self.seconds - self._seconds_then

@@ -48,7 +48,7 @@ class Clients:
         self.own_topics = {settings.sharing_topic, output_topic}  # which it writes, and so never reads as logs
         self.fatal: LogsimError | None = None  # for the loop to raise, since errors arrive in callbacks
         self.answered_at = -math.inf  # when the cluster was last heard from
-        self.complaint, self.complained_at = "", -math.inf  # the last trouble that a client reported
+        self.last_error, self.last_error_at = "", -math.inf  # the last trouble that a client reported
         self._logged: dict[str, float] = {}
 
     def admin(self) -> AdminClient:
@@ -86,21 +86,21 @@ class Clients:
         if values[0] != "FAIL" or time.monotonic() < self.answered_at + REPEAT_AFTER:  # a dying broker hangs up too
             return
         if cause := diagnosis.cause_of_hang_up(words := str(values[-1]), self.settings):
-            self._complain(cause, words)
+            self._note_error(cause, words)
 
     def report(self, error: KafkaError, topic: str | None = None) -> None:
         if error.fatal() or error.code() == KafkaError._FATAL:
             self.fatal = self.fatal or LogsimError(f"cannot go on with Kafka: {error.str()}")
         elif error.code() != KafkaError._ALL_BROKERS_DOWN:  # which follows the errors that have the cause
-            self._complain(diagnosis.cause_of(error, self.settings, topic), error.str())
+            self._note_error(diagnosis.cause_of(error, self.settings, topic), error.str())
 
     def report_about_topic(self, topic: str, error: KafkaError) -> None:
         """Leaves out trouble with the connection, which is reported with its cause when it happens."""
         if error.code() in diagnosis.TOPIC_CAUSES:
             self.report(error, topic)
 
-    def _complain(self, cause: str, words: str) -> None:
-        self.complaint, self.complained_at = cause, time.monotonic()
+    def _note_error(self, cause: str, words: str) -> None:
+        self.last_error, self.last_error_at = cause, time.monotonic()
         self.warn(cause, f"{diagnosis.detail_of(words)}; will keep trying")
 
     def warn(self, cause: str, detail: str) -> None:

@@ -17,8 +17,8 @@ def health_of(checkpointer: Checkpointer, clients: Clients) -> Health:
     last_read = min(max(clients.answered_at, checkpointer.started_at), checkpointer.reading_at)
     if now - last_read < SILENT_AFTER:
         return Health(is_behind=is_behind)
-    if clients.complained_at > last_read:
-        trouble = clients.complaint
+    if clients.last_error_at > last_read:
+        trouble = clients.last_error
     elif clients.answered_at < now - SILENT_AFTER:
         trouble = "the cluster does not answer"
     elif checkpointer.is_full:

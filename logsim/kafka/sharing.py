@@ -60,7 +60,7 @@ class Sharing:
         idle_time: float,
         counters: Counter[tuple[str, str]],
     ) -> None:
-        self.warm = False  # it has read the topic through, or found that it cannot
+        self.warm = False  # it has read the topic to its end, or found that it cannot; mining waits for this
         self._clients, self._topics, self._miner = clients, topics, miner
         self._idle_time, self._counters = idle_time, counters
         self._topic = clients.settings.sharing_topic or ""
@@ -96,14 +96,14 @@ class Sharing:
                     self._check_topic()
         except KafkaException as failure:
             if failure.args[0].code() not in _TRANSIENT_ERRORS:
-                self._go_on_without(failure.args[0].str())
+                self._suspend(failure.args[0].str())
         self._producer.poll(0)
         for message in self._consumer.consume(1000, 0 if self.warm else 0.1):
             if (error := message.error()) is None:
                 self._adopt(message, now)
                 self._last_progress = time.monotonic()
             elif error.code() != KafkaError._PARTITION_EOF:
-                return self._go_on_without(error.str())
+                return self._suspend(error.str())
             elif self._unread:
                 self._unread.discard(message.partition())
                 if not self._unread:
@@ -111,11 +111,11 @@ class Sharing:
                     self.sweep(now)
                     log.info("sharing %d templates through %s", len(self._in_topic), self._topic)
         if not self.warm and time.monotonic() > self._last_progress + LONGEST_SILENCE:
-            self._go_on_without("it does not answer")
+            self._suspend("it does not answer")
 
     def publish(self, templates: Iterable[Template], now: float) -> None:
         """Sends those of the templates that the topic lacks or has wrong, and withdraws those that have gone."""
-        if not self._is_read_through():
+        if not self._has_caught_up():
             return
         for template in templates:
             known = self._in_topic.get(template.id)
@@ -137,7 +137,7 @@ class Sharing:
 
     def sweep(self, now: float) -> None:
         """Refreshes the records of templates in use, and withdraws every record that no replica has refreshed."""
-        if not self._is_read_through():
+        if not self._has_caught_up():
             return
         idle_since = now - self._idle_time
         self.publish((template for template in self._miner.index if template.last_seen >= idle_since), now)
@@ -159,7 +159,7 @@ class Sharing:
         with suppress(KafkaException):
             self._consumer.close()
 
-    def _is_read_through(self) -> bool:
+    def _has_caught_up(self) -> bool:
         return self._unread == set()
 
     def _is_stale(self, template: Template, first_seen: float, last_seen: float) -> bool:
@@ -195,9 +195,9 @@ class Sharing:
                 raise KafkaException(topic_id)
             known, self._topic_id = self._topic_id, topic_id
             if ids_differ(known, self._topic_id):
-                self._go_on_without("it was deleted and made again")
+                self._suspend("it was deleted and made again")
 
-    def _go_on_without(self, cause: str) -> None:
+    def _suspend(self, cause: str) -> None:
         """The topic may come back as another, so it is then read from its start."""
         self._clients.warn(f"cannot use the sharing topic {self._topic}", f"{cause}; going on without it for now")
         self._consumer.unassign()

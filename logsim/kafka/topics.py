@@ -21,7 +21,7 @@ from logsim.pacing import Partition
 TIMEOUT = 5  # seconds for one request
 LEAST_ID_TIMEOUT = 0.5
 AVOID_SILENT_FOR = 30  # seconds
-MOST_DRAWS = 8
+MOST_CONTROLLER_TRIES = 8
 PING_AFTER = 2  # seconds without an answer
 RENEW_AFTER = 60  # seconds without an answer
 _NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA"
@@ -48,7 +48,7 @@ def _id_in(answer: Future[Any]) -> str | KafkaError:
 class Topics:
     def __init__(self, clients: Clients) -> None:
         self._clients = clients
-        self.renewals = 0  # when it rises, the other clients should be made anew too
+        self.renewals = 0  # how often the admin client has been recreated; the other clients follow it
         self.sizes: dict[str, int] = {}  # the partitions of each topic, when the cluster last told of it
         self._admin = clients.admin()
         self._renewed_at, self._is_renewed = time.monotonic(), False
@@ -67,8 +67,8 @@ class Topics:
             return False
         return True
 
-    def keep_in_touch(self) -> None:
-        """Does not block. It sees to it that a long silence can only mean that the cluster does not answer."""
+    def ping_if_quiet(self) -> None:
+        """Does not block. With these pings, a long silence can only mean that the cluster is not answering."""
         if time.monotonic() > self._clients.answered_at + PING_AFTER and (not self._ping or self._ping.done()):
             self._ping = self.in_background(self.cluster_answers)
 
@@ -93,7 +93,7 @@ class Topics:
         The question goes to the controller, and librdkafka spins for as long as it waits for one that is dead. So the
         wait is short. A KRaft cluster names a random broker as its controller each time, so a silent one is avoided.
         """
-        for _ in range(MOST_DRAWS):
+        for _ in range(MOST_CONTROLLER_TRIES):
             controller = self._metadata(min(topics)).controller_id
             if time.monotonic() > self._silent_at.get(controller, -math.inf) + AVOID_SILENT_FOR:
                 break

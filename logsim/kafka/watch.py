@@ -13,7 +13,7 @@ from logsim.kafka.topics import TIMEOUT, Topics
 from logsim.pacing import Partition
 
 ASK_EVERY = 1  # seconds
-REST_PER_SILENCE = 3
+BACK_OFF_FACTOR = 3
 LONGEST_LOOKUP_GAP = 30
 
 
@@ -25,12 +25,12 @@ class TopicWatch:
         self._clients, self._topics = clients, topics
         self._named = {topic for topic in clients.settings.topics if not topic.startswith("^")}
         self._asked: Future[dict[str, str | KafkaError]] | None = None
-        self._asked_at = self._resting_until = 0.0
+        self._asked_at = self._back_off_until = 0.0
         self._reached: Mapping[Partition, int] = {}
 
     @property
     def is_due(self) -> bool:
-        return not self._asked and time.monotonic() >= max(self.ask_at, self._resting_until)
+        return not self._asked and time.monotonic() >= max(self.ask_at, self._back_off_until)
 
     def ask(self, reached: Mapping[Partition, int]) -> None:
         self._topics.serve_events()
@@ -40,7 +40,7 @@ class TopicWatch:
 
     def forget(self) -> None:
         """Drops answers that may be older than the ids that the caller has just learned."""
-        self._asked, self.ask_at, self._resting_until = None, 0, 0
+        self._asked, self.ask_at, self._back_off_until = None, 0, 0
 
     def answers(self) -> Iterator[tuple[str, str | None, dict[Partition, int]]]:
         """Each topic, its id or None if it is missing, and what `ask` was given for it."""
@@ -50,7 +50,7 @@ class TopicWatch:
         if isinstance(answer.exception(), KafkaException):  # trouble with the connection is reported already
             return
         if not (ids := answer.result()):  # waiting for a silent controller is costly
-            self._resting_until = time.monotonic() + REST_PER_SILENCE * min(time.monotonic() - self._asked_at, TIMEOUT)
+            self._back_off_until = time.monotonic() + BACK_OFF_FACTOR * min(time.monotonic() - self._asked_at, TIMEOUT)
         reached: dict[str, dict[Partition, int]] = defaultdict(dict)
         for partition, offset in self._reached.items():
             reached[partition[0]][partition] = offset

@@ -21,7 +21,7 @@ ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot ha
 PLAIN = 4
 DOUBTFUL = 10  # the kind of an event, a name in capitals, a label, or a message with few other words
 WORDING = 30  # verbs, clauses, keys, states and causes, which are more often different messages than values
-NEVER = 1000  # more than are ever weighed
+NEVER = 1000  # more values than are ever compared
 
 _PREPOSITIONS = word_set("for from to by of on as in at with")
 _COLONS = (":", "：")
@@ -90,7 +90,7 @@ class Value:
         return self.texts[0] if len(self.texts) == 1 and self.traits[0] & words.WORD else ""
 
 
-def _most(values: Collection[Value], test: Callable[[Value], bool]) -> bool:
+def _at_least_half(values: Collection[Value], test: Callable[[Value], bool]) -> bool:
     return 2 * sum(map(test, values)) >= len(values)
 
 
@@ -144,7 +144,7 @@ class Place:
         if (
             self._is_cause
             or self._in_statement
-            or (after_failure and _most(values, Value.is_clause) and self._lead != "=")
+            or (after_failure and _at_least_half(values, Value.is_clause) and self._lead != "=")
         ):
             return WORDING
         if self._holds_wording or self._in_title:
@@ -176,7 +176,7 @@ class Place:
 
     def _needed_by_values(self, values: Collection[Value]) -> int:
         is_first = not any(traits & words.WORD for traits in self._traits_before)
-        if _most(values, Value.is_wording) or (is_first and _most(values, Value.is_function)):
+        if _at_least_half(values, Value.is_wording) or (is_first and _at_least_half(values, Value.is_function)):
             return WORDING
         if self._steady_words == 1 and self._lead.endswith("ing"):  # `Starting watch` and `Starting server`
             return WORDING
@@ -189,7 +189,9 @@ class Place:
             return DOUBTFUL
         if is_typed or (is_named and self._after_preposition):
             return PLAIN if any(value.is_clause() for value in values) else ANNOUNCED
-        return DOUBTFUL if _most(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
+        return (
+            DOUBTFUL if _at_least_half(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
+        )
 
     @cached_property
     def _steady_words(self) -> int:

@@ -145,7 +145,7 @@ class TemplateIndex:
         superseded.forget_text(superseded.current, superseded.id)
         self._on_change(superseded)
 
-    def hand_over(self, template: Template) -> None:
+    def release_to_pin(self, template: Template) -> None:
         """A live template becomes a pin, which lives outside the index. What it superseded stays so."""
         self._detach(template)
         del self.by_id[template.id]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from logsim.masking.edits import Edit, apply_edits, without_overlaps
 from logsim.masking.secrets import Redactor
-from logsim.masking.secrets.readings import through
+from logsim.masking.secrets.readings import search_edited
 from logsim.mining.words import SLOT_PATTERN
 from logsim.scan._prefilter import Prefilter
 
@@ -40,7 +40,7 @@ class Leaks:
         if not self.patterns:
             return []
         slots = [(*slot.span(), slot[0]) for slot in _SLOT.finditer(text)]
-        found = {edit for filling in _fillings(slots) for edit in through(filling, text, self._search)}
+        found = {edit for filling in _fillings(slots) for edit in search_edited(filling, text, self._search)}
         return without_overlaps(edit for edit in found if _SLOT.sub("", text[edit[0] : edit[1]]).strip())
 
     def masked(self, text: str) -> str:

@@ -13,7 +13,7 @@ from logsim.mining.index import is_wide
 from logsim.mining.lookup import Lookup
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
-from logsim.mining.upgrades import forerunners, is_same_but_for_masks
+from logsim.mining.upgrades import first_release_templates, is_same_but_for_masks
 from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
@@ -56,19 +56,19 @@ class Learner:
         return template if covers(template.shape, shape) else self._take_phrase(template, shape, now)
 
     def _learn(self, shape: Shape, service: str, now: float) -> tuple[Template, bool]:
-        """The template for a shape that none covers, and whether it will be the next such event's too."""
+        """The template for a shape that none covers, and whether the cache may keep that answer."""
         if text := self._free_text.fold(shape):
-            return self._settled(text, now), True
+            return self._find_or_admit(text, now), True
         folded = fold(shape.text)
         if template := self._lookup.family_template(shape, folded):
             return template, True
-        if (cap := cap_for(shape)) and not cap.is_by_service and not self._makes_room(shape, service, cap, now):
-            return self._settled(Shape(cap.family), now), True
+        if (cap := cap_for(shape)) and not cap.is_by_service and not self._fits_under_cap(shape, service, cap, now):
+            return self._find_or_admit(Shape(cap.family), now), True
         candidates = self._candidates(shape)
         if folded and (family := self._proven_family(folded, candidates)):
             return self._admit(family, now), True
-        if cap and cap.is_by_service and not self._makes_room(shape, service, cap, now):
-            return self._settled(Shape(cap.family), now), False
+        if cap and cap.is_by_service and not self._fits_under_cap(shape, service, cap, now):
+            return self._find_or_admit(Shape(cap.family), now), False
         template = self._admit(self._widened(shape, candidates), now)
         if text := self._free_text.proven(template):
             self._admit(self._widened(text, self._candidates(text)), now)
@@ -81,14 +81,14 @@ class Learner:
             return None
         return first_proven(Shape(folded.text), neighbours)
 
-    def _settled(self, shape: Shape, now: float) -> Template:
+    def _find_or_admit(self, shape: Shape, now: float) -> Template:
         return self.index.best_covering(shape) or self._admit(shape, now)
 
-    def _makes_room(self, shape: Shape, service: str, cap: Cap, now: float) -> bool:
+    def _fits_under_cap(self, shape: Shape, service: str, cap: Cap, now: float) -> bool:
         gets_template, displaced = self._caps.apply(shape, service, cap)
         if (
             displaced
-            and (shared := self._settled(Shape(cap.family), now).current) is not displaced
+            and (shared := self._find_or_admit(Shape(cap.family), now).current) is not displaced
             and not displaced.removed
         ):
             self.index.supersede(displaced, shared)
@@ -100,14 +100,14 @@ class Learner:
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
         shape = template.shape
-        has_made_room = bool(template.removed or template.successor) and self._let_go(template)
+        has_made_room = bool(template.removed or template.successor) and self._unregister(template)
         if (has_made_room and shape.all_traits & words.CODE) or template.text.startswith(PAIRS):
             self.rules.cache.invalidate(0, True)
         elif template.removed or is_wide(shape) or shape.all_traits & words.FOLDED:
             self.rules.cache.invalidate(shape.signature, bool(shape.all_traits & (words.WILDCARD | words.FOLDED)))
 
-    def _let_go(self, template: Template) -> bool:
-        """It is no longer live. Returns whether that has made room under a cap."""
+    def _unregister(self, template: Template) -> bool:
+        """For a template that is no longer live. Returns whether that has made room under a cap."""
         self._families.remove(template)
         self._free_text.remove(template)
         return self._caps.remove(template)
@@ -116,7 +116,7 @@ class Learner:
         return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
 
     def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
-        if is_wide(shape) or shape.all_traits & words.FOLDED:  # what its slots take is no reason to give up their types
+        if is_wide(shape) or shape.all_traits & words.FOLDED:  # its own instances must not widen a typed slot
             candidates = [known for known in candidates if not covers(shape, known.shape)]
         if self._rules_changed > -math.inf:
             candidates = [known for known in candidates if not self._is_outdated(known, shape)]
@@ -125,10 +125,14 @@ class Learner:
         return shape
 
     def _take_phrase(self, wide: Template, shape: Shape, now: float) -> Template:
-        """A slot takes several words, until the same words have come with enough values to be a message's own."""
+        """`wide` takes the shape only if a <*> holds several words. Words that keep recurring there get a template.
+
+        `night porter amy` and `night porter bob` thus leave `<*>` for `night porter <*>`.
+        """
         if known := self.get(template_id(shape.text)):
             return known
-        if not (phrases := self.index.predecessors(wide, 2 * MOST_PHRASES)) or len(phrases) < 2 * MOST_PHRASES:
+        phrases = self.index.predecessors(wide, 2 * MOST_PHRASES)
+        if len(phrases) < 2 * MOST_PHRASES:
             phrases = [known for known in phrases if not covers(wide.shape, known.shape)]
         if len(phrases) >= MOST_PHRASES:
             return wide
@@ -154,7 +158,7 @@ class Learner:
         covered = self.index.covered_by(shape)
         wider = self.index.best_covering(shape) or self._lookup.family_template(shape, folded)
         if not wider and (text := self._free_text.fold(shape)):
-            wider = self._settled(text, now).current
+            wider = self._find_or_admit(text, now).current
         if wider and (wider not in covered or wider.id < template.id):
             self.index.supersede(template, wider)
             return template
@@ -175,7 +179,7 @@ class Learner:
     def _fold_free_text(self, templates: list[Template], now: float) -> None:
         for narrow in templates:
             if narrow in self.index.live and (text := self._free_text.fold(narrow.shape)):
-                wide = self._settled(text, now).current
+                wide = self._find_or_admit(text, now).current
                 if narrow in self.index.live and wide is not narrow:
                     self.index.supersede(narrow, wide)
 
@@ -199,5 +203,5 @@ class Learner:
             if self._is_outdated(stored, template.shape):
                 template.first_seen = min(template.first_seen, stored.first_seen)
         if template.first_seen < self._upgraded + self._idle_time:
-            former = [stored.first_seen for stored in forerunners(template, self.index, self._upgraded)]
+            former = [stored.first_seen for stored in first_release_templates(template, self.index, self._upgraded)]
             template.first_seen = min([template.first_seen, *former])

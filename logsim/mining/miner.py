@@ -109,17 +109,17 @@ class MessageMiner(Learner):
         return template
 
     def date_pin(self, pinned: Template, message: str, now: float) -> None:
-        """For the cache, at a pin's first event. It is as old as the template that would have taken that."""
-        self._date_pin(pinned, self._shape(self.rules.masked(message)), now)
+        """For the cache, at a pin's first event. The pin inherits the first-seen time of that event's old template."""
+        self._set_first_seen(pinned, self._shape(self.rules.masked(message)), now)
 
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
         """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
         shape = self._shape(cleaned(masked, []))
         if pinned := self.pin_covering(shape):
-            self._date_pin(pinned, shape, now)
+            self._set_first_seen(pinned, shape, now)
             return pinned, shape.signature
         template, is_lasting = self._known(shape, now), True
-        # A template may take it that has words which the shape no longer shows.
+        # Part of this message is hidden, so a new template with any words could change the answer.
         signature = EVERY_WORD if shape.is_cut or shape.text.endswith(TEXT) else shape.signature
         if template and template.current.service is not None:
             return template, signature
@@ -134,8 +134,8 @@ class MessageMiner(Learner):
         """A live template with the pin's text becomes the pin."""
         known = self.index.by_id.get(pin.id)
         if known and not known.successor:
-            self.index.hand_over(known)
-            self._let_go(known)
+            self.index.release_to_pin(known)
+            self._unregister(known)
             return known
         if known:
             self.index.remove(known)
@@ -151,7 +151,7 @@ class MessageMiner(Learner):
         settle_pins(self, unpinned)
         self._changes |= dict.fromkeys(pinned for pinned in self.pinned.values() if pinned.first_seen < math.inf)
 
-    def _date_pin(self, pinned: Template, shape: Shape, now: float) -> None:
+    def _set_first_seen(self, pinned: Template, shape: Shape, now: float) -> None:
         if pinned.first_seen == math.inf:
             pinned.first_seen = min(now, learned.first_seen if (learned := self._learned_covering(shape)) else now)
             self._changes[pinned] = None

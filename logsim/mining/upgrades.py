@@ -32,7 +32,7 @@ def _takes(masked: Shape, other: Shape) -> bool:
     return covers(Shape(" ".join("<*>" if traits & words.SLOT else text for text, traits in tokens)), other, True)
 
 
-def forerunners(template: Template, index: TemplateIndex, upgraded: float) -> Iterator[Template]:
+def first_release_templates(template: Template, index: TemplateIndex, upgraded: float) -> Iterator[Template]:
     """The templates that version 0.1 may have given to a message.
 
     It cut headers at other places, so words are compared. One that is still in use can only be the forerunner of an

@@ -129,7 +129,7 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
         distinct = list({value[0]: value for value in column}.values())
         values = [Value.of(member, first, last) for _, member, first, last in distinct[:MOST_JUDGED]]
         needed = place.needed(values)
-        if spelled.count(own) > 1 and place.may_borrow:  # wording does not come twice, but a name does
+        if spelled.count(own) > 1 and place.may_borrow:  # a value that appears in two slots is a name
             needed = min(needed, ANNOUNCED) if pattern.words else needed
         evidence.append((len(distinct), needed))
     return Proposal(pattern, evidence)

@@ -35,7 +35,7 @@ class Formatter:
         """With `spreads_topics`, the partitions 0 of different topics go to different partitions."""
         self._settings, self._pipeline, self._spreads_topics, self._warn = settings, pipeline, spreads_topics, warn
         self._queue, self._sampler = queue, sampler
-        self._made_for: object = None
+        self._built_for: object = None
 
     def steps(self, mined: Mined, receipt: Receipt, clock: Callable[[], float]) -> Iterator[bool]:
         """Adds the run's outgoing records to the queue, and yields True between steps of bounded size."""
@@ -57,10 +57,10 @@ class Formatter:
             self._composer.add_events(mined, first, lines, self._masked_key, origin, receipt, clock())
 
     def _follow_pipeline(self) -> None:
-        """What is kept for templates and labels is void after a reload, or once labels have been numbered anew."""
+        """Rebuilds the caches after a reload, or once the labels have been renumbered."""
         self._rules, self._labels = self._pipeline.miner.rules, self._pipeline.decoder.labels
-        if self._made_for != (current := (self._rules, self._labels, self._labels.generation)):
-            self._made_for = current
+        if self._built_for != (current := (self._rules, self._labels, self._labels.generation)):
+            self._built_for = current
             self._composer = Composer(self._queue, self._describe, self._sampler)
             self._lines = EventLines(self._rules, partial(shared_fields, {}, self._labels), safe_json)
             self._masked_key = lru_cache(KEYS_KEPT)(self._without_secrets)
@@ -82,10 +82,10 @@ class Formatter:
     def _describe(self, template: Template, label: int) -> tuple[tuple[tuple[str, bytes], ...], float, bool]:
         service, level = self._labels.names(label)
         headers = {"logsim.template_id": template.id, "logsim.level": level, "logsim.service": service}
-        how_grave = severity(level, template.text)  # with no level, words of failure make a line as grave as a warning
-        is_thinned = self._settings.keep_per_minute is not None and how_grave < WARNING
+        weight = severity(level, template.text)  # with no level, words of failure make a line as grave as a warning
+        is_thinned = self._settings.keep_per_minute is not None and weight < WARNING
         # Of a record's events, the highest level wins, so that whoever routes by it misses no error.
-        rank = LEVELS.index(level) + how_grave / 100
+        rank = LEVELS.index(level) + weight / 100
         return tuple((name, value.encode()) for name, value in headers.items()), rank, is_thinned
 
     def _without_secrets(self, key: bytes) -> bytes:

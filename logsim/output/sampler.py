@@ -55,7 +55,7 @@ class Sampler:
             self._held_bytes += size - known
 
     def tails(self, now: float) -> Iterator[Outgoing]:
-        """Those that are due at this time on the monotonic clock, and the oldest ones if there are too many."""
+        """The held records that are due, by the monotonic clock; and the oldest ones if they take too much memory."""
         for quota, size in list(self._holding.items()):
             wait = LATER_WAIT if quota.has_waited else FIRST_WAIT
             if not quota.tail or now > quota.last_offered + wait or self._held_bytes > MOST_TAIL_BYTES // 2:

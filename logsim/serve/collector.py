@@ -20,7 +20,7 @@ from logsim.mining._shape import Template
 from logsim.mining.pin_syntax import BY_VALUE, Pin
 from logsim.serve.lookout import Findings
 from logsim.state.ledger import Snapshot
-from logsim.state.values import SKIPPED, Shown
+from logsim.state.values import SKIPPED, ExportedValue
 
 LONGEST_LABEL = 256
 
@@ -202,7 +202,7 @@ def _template_families(first_seen: Mapping[Template, float], pins: Mapping[str, 
     yield _family("logsim_template_muted", (({"template_id": pin.id}, 1) for pin in pins.values() if pin.mute))
 
 
-def _value_families(values: Iterable[Shown]) -> Iterator[Metric]:
+def _value_families(values: Iterable[ExportedValue]) -> Iterator[Metric]:
     samples = defaultdict(list)
     for (name, slot, kind, value), counts, total in values:
         samples[kind].append(({"name": shortened(name, LONGEST_LABEL), "slot": slot}, value, counts, total))

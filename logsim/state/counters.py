@@ -11,12 +11,12 @@ from logsim.state.store import Store
 CounterKey = tuple[str, str]  # name, reason
 
 
-class Counters:
+class CounterSink:
     name = "counters"
 
     def __init__(self, store: Store) -> None:
         self.totals = store.counters()
-        self.local: Counter[CounterKey] = Counter()  # of no partition, and so with nothing to wait for
+        self.local: Counter[CounterKey] = Counter()  # tied to no partition, so they need no confirmation
         self.gathered: dict[Partition, Counter[CounterKey]] = defaultdict(Counter)
         self._store = store
 

@@ -15,7 +15,7 @@ from logsim.state.series import OTHER, Amount, SeriesKey, SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
-from logsim.state.totals import Group, Key
+from logsim.state.totals import Key, MinuteCount
 
 MOST_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
@@ -29,7 +29,7 @@ def _id_of(template: Template) -> str:
     return OTHER if (current := template.current).removed else current.id
 
 
-class Counts:
+class CountSink:
     name = "counts"
 
     def __init__(
@@ -49,7 +49,7 @@ class Counts:
         self._masked_labels = lru_cache(1 << 14)(lambda text: with_values_masked(text, masked))
 
     def forget_secrets(self) -> None:
-        """Those of new patterns, in the names of services and the values of labels. Inside a transaction."""
+        """Masks what new patterns match in services' names and labels' values. Call it inside a transaction."""
         for cached in (self._source, self._masked, self._masked_labels):
             cached.cache_clear()
         if self._miner.rules.leaks.patterns:
@@ -76,7 +76,7 @@ class Counts:
         return rows
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
-        taken: dict[Key, list[Group]] = defaultdict(list)
+        taken: dict[Key, list[MinuteCount]] = defaultdict(list)
         has_secrets = bool(self._miner.rules.leaks.patterns)
         for (topic, number), _, rows in confirmed:
             for template_id, service, level, labels, last, first, events, source, offset, size in rows:
@@ -95,9 +95,11 @@ class Counts:
     def _names(self, label: int) -> tuple[str, str, str]:
         return *self._labels.names(label), label_text(self._labels.values(label).items())
 
-    def _add_counts(self, taken: dict[Key, list[Group]], times: list[float], now: float) -> dict[SeriesKey, Amount]:
+    def _add_counts(
+        self, taken: dict[Key, list[MinuteCount]], times: list[float], now: float
+    ) -> dict[SeriesKey, Amount]:
         by_series: dict[SeriesKey, Amount] = defaultdict(Amount)
-        groups: dict[Key, list[Group]] = defaultdict(list)
+        groups: dict[Key, list[MinuteCount]] = defaultdict(list)
         templates, overlong = set(), 0
         for (template_id, service, level, labels), added in taken.items():
             # While the rows were pending, their template may have been superseded or evicted.
@@ -120,7 +122,7 @@ class Counts:
         return by_series
 
     def _backdate(self, templates: set[Template]) -> None:
-        """The miner dates a template by the clock. Its heirs and other replicas must get its first event's own time."""
+        """The miner dates a template by the clock. Its successors and other replicas need its first event's time."""
         totals = self._store.totals
         changed = []
         for template in (template for template in templates if template.id in totals.moved_back):
@@ -130,7 +132,9 @@ class Counts:
         self._store.write_templates(changed)
         self.backdated += changed
 
-    def _known_before(self, templates: set[Template], groups: dict[Key, list[Group]], time: float) -> dict[str, float]:
+    def _known_before(
+        self, templates: set[Template], groups: dict[Key, list[MinuteCount]], time: float
+    ) -> dict[str, float]:
         """The templates that are older than their first counts, since another replica or release knew them."""
         counted = self._store.totals.first_seen
         known = {t.id: t.first_seen for t in templates if t.id not in counted and t.first_seen < time - MARGIN}

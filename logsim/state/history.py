@@ -12,7 +12,7 @@ from logsim.state.settings import StateSettings
 
 SECOND = 1
 SECONDS_KEPT = 15 * MINUTE
-LONGEST_MOMENT = 15  # seconds; events that are further apart in one checkpoint are a backlog's
+LONGEST_LIVE_SPAN = 15  # seconds; a checkpoint whose events span more is reading a backlog
 SWEEP_AFTER = 1000  # former numbers
 SWEEP_BYTES = 1 << 20  # in one checkpoint, and as many again for each SWEEP_FASTER former numbers
 SWEEP_FASTER = 10_000
@@ -75,7 +75,7 @@ class History:
                 newest = time
         if not minutes:
             return
-        self._move_on(min(max(newest, self.newest_event), max(newest, now)), now)
+        self._advance_to(min(max(newest, self.newest_event), max(newest, now)), now)
         hours: dict[int, dict[int, int]] = {}
         for start, cells in minutes.items():
             if (hour := hours.get(start // HOUR * HOUR)) is None:
@@ -93,7 +93,7 @@ class History:
         kept_from = int(self.newest_event) - SECONDS_KEPT
         seconds: dict[int, dict[int, int]] = defaultdict(dict)
         for number, first, last, events in counts:
-            if first >= kept_from and last - first <= LONGEST_MOMENT:
+            if first >= kept_from and last - first <= LONGEST_LIVE_SPAN:
                 cells = seconds[int(first)]
                 cells[number] = cells.get(number, 0) + events
         self._add_cells(SECOND, seconds, kept_from)
@@ -131,7 +131,7 @@ class History:
                 [step, start, added(cells, slots[start])],
             )
 
-    def _move_on(self, newest: float, now: float) -> None:
+    def _advance_to(self, newest: float, now: float) -> None:
         self._set("newest_event", newest)
         by_minute, by_hour = self._settings.history_by_minute, self._settings.history_by_hour
         for step, key, kept in ((MINUTE, "minutes_from", by_minute), (HOUR, "hours_from", max(by_minute, by_hour))):

@@ -1,8 +1,8 @@
-"""Keeps what the sinks have gathered pending, by partition, until it is known to count. Only that is ever shown."""
+"""Holds the sinks' rows as pending, by partition, until Kafka confirms their offsets. Only confirmed rows show."""
 
 import logging
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -15,15 +15,15 @@ from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import forget_secrets
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import SPARE_COUNTS, Pipeline
-from logsim.state.counters import CounterKey, Counters
-from logsim.state.counts import Counts
+from logsim.state.counters import CounterKey, CounterSink
+from logsim.state.counts import CountSink
 from logsim.state.membership import Membership
-from logsim.state.progress import Progress
+from logsim.state.progress import ProgressSink
 from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed, Sink
 from logsim.state.store import Position, Store
-from logsim.state.values import Shown, Values
+from logsim.state.values import ExportedValue, ValueSink
 
 log = logging.getLogger("logsim")
 
@@ -48,7 +48,7 @@ class Snapshot:
     own_series: int
     index_size: int
     pins: Mapping[str, Pin]  # by id
-    values: list[Shown]
+    values: list[ExportedValue]
 
 
 class Ledger:
@@ -57,10 +57,8 @@ class Ledger:
     After an error in a write it is ahead of the store, and must not be used again.
     """
 
-    def __init__(
-        self, pipeline: Pipeline, store: Store, settings: MetricsSettings, now: float, sinks: Sequence[Sink] = ()
-    ) -> None:
-        """Restores the last checkpoint into `pipeline`. `sinks` come beside the counts and the counters."""
+    def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings, now: float) -> None:
+        """Restores the last checkpoint into `pipeline`."""
         self._pipeline, self._store = pipeline, store
         meta = store.meta()
         self.state_id: str = meta["state_id"]
@@ -68,12 +66,12 @@ class Ledger:
         self.membership = Membership.stored_in(meta)
         self.positions = store.positions()  # confirmed
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
-        self.counters = Counters(store)
-        self._counts = Counts(pipeline, store, settings, self.counters.local)
-        self._progress = Progress(store.history)
-        self._values = Values(pipeline, store, settings)
+        self.counters = CounterSink(store)
+        self._counts = CountSink(pipeline, store, settings, self.counters.local)
+        self._progress = ProgressSink(store.history)
+        self._values = ValueSink(pipeline, store, settings)
         # The counters come last, since the others add to them.
-        self._sinks: list[Sink] = [self._counts, self._progress, self._values, *sinks, self.counters]
+        self._sinks: list[Sink] = [self._counts, self._progress, self._values, self.counters]
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}

@@ -8,10 +8,10 @@ from logsim.pacing import Mined, Partition
 from logsim.state.history import History
 from logsim.state.sink import Confirmed
 
-WITNESSES = 15  # a partition's last events; their median passes over a few with wrong clocks
+LAST_EVENTS = 15  # a partition's last events; their median passes over a few with wrong clocks
 
 
-class Progress:
+class ProgressSink:
     name = "progress"
 
     def __init__(self, history: History) -> None:
@@ -25,7 +25,7 @@ class Progress:
 
     def take(self) -> dict[Partition, float]:
         batches, self._last_batches = self._last_batches, {}
-        lasts = {p: batch.part(max(len(batch) - WITNESSES, 0), len(batch)).times() for p, batch in batches.items()}
+        lasts = {p: batch.part(max(len(batch) - LAST_EVENTS, 0), len(batch)).times() for p, batch in batches.items()}
         return {partition: median_high(time or 0 for time in times) for partition, times in lasts.items()}
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:

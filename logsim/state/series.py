@@ -1,7 +1,7 @@
 """Which counts get a Prometheus series of their own.
 
-A series counts only what was given to it on arrival. It starts at 0, and when it leaves, its count is retired,
-not moved: either of the other ways would draw a spike.
+A series counts only what was given to it on arrival. It starts at 0, and when it leaves, its count is retired.
+A series that started above 0, or that took over another's count, would show a false spike in `rate()`.
 """
 
 from collections import Counter, defaultdict
@@ -29,13 +29,13 @@ class Amount:
     events: int = 0
     bytes: int = 0
 
-    def add(self, other: "Amount | Series") -> None:
+    def add(self, other: "Amount | ExportedSeries") -> None:
         self.events += other.events
         self.bytes += other.bytes
 
 
 @dataclass(slots=True)
-class Series:
+class ExportedSeries:
     events: int
     bytes: int
     held_until: float
@@ -55,18 +55,18 @@ class Series:
 class SeriesTable:
     """The `other` series, one for each service, level and set of labels, are outside the budget."""
 
-    def __init__(self, settings: MetricsSettings, stored: dict[SeriesKey, Series]) -> None:
+    def __init__(self, settings: MetricsSettings, stored: dict[SeriesKey, ExportedSeries]) -> None:
         self.own = {key: series for key, series in stored.items() if key[0] != OTHER}
         self.other = {key: series for key, series in stored.items() if key[0] == OTHER}
         self._settings = settings
         self._waiting: dict[SeriesKey, float] = {}  # scores of what counts under `other`, as of _scored_at
         self._scored_at = 0.0
-        self._changes: dict[SeriesKey, Series | None] = {}
+        self._changes: dict[SeriesKey, ExportedSeries | None] = {}
         self._retired = Amount()
 
     def update(
         self, counts: Mapping[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]
-    ) -> tuple[dict[SeriesKey, Series | None], Amount]:
+    ) -> tuple[dict[SeriesKey, ExportedSeries | None], Amount]:
         """Returns the series that changed, None for one that left, and what was retired with those."""
         newcomers = {}
         for key, amount in counts.items():
@@ -102,7 +102,7 @@ class SeriesTable:
         if latest > now:
             self.shift(now - latest)
 
-    def _age(self, table: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool]) -> None:
+    def _age(self, table: dict[SeriesKey, ExportedSeries], now: float, is_live: Callable[[str], bool]) -> None:
         keep_idle, keep_superseded = self._settings.keep_idle, self._settings.keep_superseded
         for key, series in list(table.items()):
             idle = now - series.last_active
@@ -116,26 +116,27 @@ class SeriesTable:
         budget = self._settings.series_budget
         self._score_waiting(newcomers, now)
         scores = self._waiting
-        rivals = _Rivals(self.own, now, is_live) if len(self.own) + len(newcomers) > budget else None
-        while rivals and len(self.own) > budget and (loser := rivals.weakest()):  # the budget was lowered
-            self._retire(loser)
-        largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if rivals and self.own else ("", 0)
+        candidates = _EvictionCandidates(self.own, now, is_live) if len(self.own) + len(newcomers) > budget else None
+        while candidates and len(self.own) > budget and (victim := candidates.weakest()):  # the budget was lowered
+            self._retire(victim)
+        largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if candidates and self.own else ("", 0)
         excess = size - budget // 2  # of a service that holds over half of the budget, which others may take
-        its_own = _Rivals(self.own, now, is_live, largest) if excess > 0 else None
+        of_largest = _EvictionCandidates(self.own, now, is_live, largest) if excess > 0 else None
         left_out: dict[tuple[str, str, LabelPairs], Amount] = defaultdict(Amount)
         for key in sorted(
             newcomers, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
         ):
-            if key[0] != OTHER and rivals and len(self.own) >= budget:
-                if its_own and key[1] != largest and excess > 0:
-                    loser, excess = its_own.weakest(), excess - 1
+            if key[0] != OTHER and candidates and len(self.own) >= budget:
+                if of_largest and key[1] != largest and excess > 0:
+                    victim, excess = of_largest.weakest(), excess - 1
                 else:
-                    loser = (its_own if its_own and key[1] == largest else rivals).loser_to(key, scores[key], budget)
-                if loser:
-                    self._retire(loser)
+                    pool = of_largest if of_largest and key[1] == largest else candidates
+                    victim = pool.victim_for(key, scores[key], budget)
+                if victim:
+                    self._retire(victim)
             if key[0] != OTHER and len(self.own) < budget:
                 self._count(self.own, key, newcomers[key], now).score = scores.pop(key)
-                for counted in filter(None, (rivals, its_own)):
+                for counted in filter(None, (candidates, of_largest)):
                     counted.error_count += key[2] in ERROR_LEVELS
             else:
                 left_out[key[1:]].add(newcomers[key])
@@ -152,9 +153,11 @@ class SeriesTable:
         for key, amount in newcomers.items():
             self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
-    def _count(self, table: dict[SeriesKey, Series], key: SeriesKey, amount: Amount, now: float) -> Series:
+    def _count(
+        self, table: dict[SeriesKey, ExportedSeries], key: SeriesKey, amount: Amount, now: float
+    ) -> ExportedSeries:
         hold = self._settings.hold_new
-        series = self._changes[key] = table.setdefault(key, Series(0, 0, now + hold if hold else 0, now, 0))
+        series = self._changes[key] = table.setdefault(key, ExportedSeries(0, 0, now + hold if hold else 0, now, 0))
         series.add(amount, now)
         return series
 
@@ -163,14 +166,18 @@ class SeriesTable:
         self._changes[key] = None
 
 
-class _Rivals:
+class _EvictionCandidates:
     """The series that a newcomer could displace, the weakest last.
 
     One that is still held is ranked above the others, so that Prometheus gets to scrape its first count.
     """
 
     def __init__(
-        self, own: dict[SeriesKey, Series], now: float, is_live: Callable[[str], bool], service: str | None = None
+        self,
+        own: dict[SeriesKey, ExportedSeries],
+        now: float,
+        is_live: Callable[[str], bool],
+        service: str | None = None,
     ) -> None:
         self._own = own
         self._scores = {
@@ -192,9 +199,9 @@ class _Rivals:
             while ranked and ranked[-1] not in self._own:
                 ranked.pop()
 
-    def loser_to(self, newcomer: SeriesKey, score: float, budget: int) -> SeriesKey | None:
+    def victim_for(self, newcomer: SeriesKey, score: float, budget: int) -> SeriesKey | None:
         self._skip_retired()
-        # Twice the score, so that two of a kind do not keep changing places.
+        # Twice the score, so that two series with similar rates do not keep evicting each other.
         if (
             self.ordinary
             and not self._own[self.ordinary[-1]].held_until

@@ -15,7 +15,7 @@ from logsim.mining.pin_syntax import Pin
 from logsim.pacing import Partition
 from logsim.state.history import History
 from logsim.state.labels import label_pairs, label_text
-from logsim.state.series import Series, SeriesKey
+from logsim.state.series import ExportedSeries, SeriesKey
 from logsim.state.settings import StateSettings
 from logsim.state.totals import Totals
 
@@ -47,9 +47,11 @@ class Store:
         """)
         return map(StoredTemplate._make, rows)
 
-    def series(self) -> dict[SeriesKey, Series]:
+    def series(self) -> dict[SeriesKey, ExportedSeries]:
         rows = self._connection.execute("SELECT * FROM series")
-        return {(key, service, level, label_pairs(text)): Series(*rest) for key, service, level, text, *rest in rows}
+        return {
+            (key, service, level, label_pairs(text)): ExportedSeries(*rest) for key, service, level, text, *rest in rows
+        }
 
     def pinned_values(self) -> list[Any]:
         return self._connection.execute("SELECT * FROM pinned_values").fetchall()
@@ -87,7 +89,7 @@ class Store:
             "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset > ?", (*partition, after)
         )
 
-    def write_series(self, changed: Mapping[SeriesKey, Series | None]) -> None:
+    def write_series(self, changed: Mapping[SeriesKey, ExportedSeries | None]) -> None:
         text = cache(label_text)
         rows = [((*key[:3], text(key[3])), series) for key, series in changed.items()]
         self._connection.executemany(

@@ -15,15 +15,15 @@ from logsim.history.source import LabelPairs
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
 
 EXAMPLES = 3
-MOST_LABELLED = 50_000  # series; the longest silent of any more lose their labels
-MOST_SERIES = 150_000  # and here their service too
+MOST_LABELLED = 50_000  # series with labels; past this, the longest idle lose their labels
+MOST_SERIES = 150_000  # past this, they lose their service too
 PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
 
 Key = tuple[str, str, str, str]  # template id, service, level, labels as text
 # Events of one minute and one source: the last one's time, the first one's, how many, the source, an example, and
 # their bytes.
-Group = tuple[float, float, int, str, str, int]
+MinuteCount = tuple[float, float, int, str, str, int]
 FirstSeen = Mapping[tuple[str, str, LabelPairs], float]  # by service, level and labels
 
 _KEY = "template_id, service, level, labels"
@@ -73,9 +73,9 @@ class Totals:
         (self._last_number,) = connection.execute("SELECT value FROM meta WHERE key = 'last_number'").fetchone()
         self._pruned_at, self._pruned_number = -float(PRUNE_EVERY), self._last_number
         self._numbers: dict[Key, int] = {}
-        self._recall([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
+        self._reload_cache([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
 
-    def add(self, groups: Mapping[Key, list[Group]], time: float, known_since: Mapping[str, float]) -> list[int]:
+    def add(self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[str, float]) -> list[int]:
         """Returns the series' numbers. `known_since` dates the templates that are older than their first counts."""
         rows, numbers, earlier, last_number = [], [], set(), self._last_number
         for key, added in groups.items():
@@ -98,7 +98,7 @@ class Totals:
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
-        self._recall(earlier)
+        self._reload_cache(earlier)
         self.moved_back = earlier
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
@@ -110,7 +110,7 @@ class Totals:
     def delete(self, template_ids: Collection[str]) -> None:
         totals = self._read(self._keys_of(template_ids))
         self._remove(totals, {total.number: None for total in totals.values()})
-        self._recall({key[0] for key in totals})
+        self._reload_cache({key[0] for key in totals})
 
     def mask_names(self, masked: Callable[[str], str]) -> None:
         """Services and labels can show a secret too."""
@@ -139,7 +139,7 @@ class Totals:
         silent += self._keys(f"{_IS_NAMED} {past_the_first}", MOST_SERIES)
         self._merge({key: (key[0], OTHER_SERVICE, *key[2:]) for key in silent})
 
-    def _add_origins(self, groups: Mapping[int, list[Group]]) -> None:
+    def _add_origins(self, groups: Mapping[int, list[MinuteCount]]) -> None:
         """A series has no summary until one of its events says where it came from."""
         wanted = "SELECT * FROM origins WHERE number IN (SELECT value FROM json_each(?))"
         stored = dict(self._connection.execute(wanted, [_json(list(groups))]))
@@ -175,7 +175,7 @@ class Totals:
                 successors[total.number] = target.number
         self._remove(moving, successors)
         self._write(targets)
-        self._recall({key[0] for key in (*moving, *targets)})
+        self._reload_cache({key[0] for key in (*moving, *targets)})
 
     def _remove(self, keys: Collection[Key], successors: Mapping[int, int | None]) -> None:
         for key in keys:
@@ -214,7 +214,7 @@ class Totals:
         )
         self._write_origins({total.number: total.origins for total in totals.values() if total.origins})
 
-    def _recall(self, template_ids: Collection[str]) -> None:
+    def _reload_cache(self, template_ids: Collection[str]) -> None:
         """Reads what is kept in memory of these templates' series."""
         if not template_ids:
             return

@@ -29,7 +29,7 @@ class ValueKey(NamedTuple):
 
 
 Row = tuple[str, str, str, str, list[int], float]  # a key, the counts by bucket or the one count, and the sum
-Shown = tuple[ValueKey, list[int], float]
+ExportedValue = tuple[ValueKey, list[int], float]
 
 
 @dataclass(slots=True)
@@ -40,7 +40,7 @@ class _Series:
     last_active: float
 
 
-class Values:
+class ValueSink:
     name = "values"
 
     def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings) -> None:
@@ -50,7 +50,7 @@ class Values:
         }
         self._known: defaultdict[tuple[str, str], set[str]] = defaultdict(set)  # the values that have a series
         for key in self._series:
-            if _takes_a_place(key):
+            if _counts_toward_cap(key):
                 self._known[key[:2]].add(key.value)
         self._tallies: dict[Partition, ValueTally] = {}
         self._rows: defaultdict[Partition, list[Row]] = defaultdict(list)
@@ -65,7 +65,7 @@ class Values:
         self._names = {(pin.name, measure.name) for pin in self._pins.values() for measure in pin.measures}
         self._probes = Probes(self._rules)
         for key in list(self._series):
-            if key[:2] not in self._names or (_takes_a_place(key) and self._is_own_secret(key)):
+            if key[:2] not in self._names or (_counts_toward_cap(key) and self._is_own_secret(key)):
                 self._remove(key)
 
     def add(self, mined: Mined) -> None:
@@ -97,7 +97,11 @@ class Values:
             if 0 < series.held_until <= now:
                 series.held_until, series.last_active = 0, now
                 self._changed.add(key)
-            elif _takes_a_place(key) and not series.held_until and now - series.last_active > self._settings.keep_idle:
+            elif (
+                _counts_toward_cap(key)
+                and not series.held_until
+                and now - series.last_active > self._settings.keep_idle
+            ):
                 self._remove(key)
         changed, self._changed = {key: self._series.get(key) for key in self._changed}, set()
         self._store.write_pinned_values(
@@ -115,7 +119,7 @@ class Values:
             series.held_until += step if series.held_until else 0
         self._changed.update(self._series)
 
-    def shown(self) -> list[Shown]:
+    def shown(self) -> list[ExportedValue]:
         return [
             (key, [0] * len(series.counts), 0) if series.held_until else (key, series.counts, series.sum)
             for key, series in self._series.items()
@@ -128,7 +132,7 @@ class Values:
 
     def _admitted(self, key: ValueKey) -> ValueKey:
         """Where a value that has no series counts. The rules may have changed since it was gathered."""
-        if not _takes_a_place(key):
+        if not _counts_toward_cap(key):
             return key
         if len(known := self._known[key[:2]]) >= self._settings.max_pinned_values:
             return key._replace(value=OTHER)
@@ -146,12 +150,12 @@ class Values:
 
     def _remove(self, key: ValueKey) -> None:
         del self._series[key]
-        if _takes_a_place(key):
+        if _counts_toward_cap(key):
             self._known[key[:2]].remove(key.value)
         self._changed.add(key)
 
 
-def _takes_a_place(key: ValueKey) -> bool:
+def _counts_toward_cap(key: ValueKey) -> bool:
     return key.kind == BY_VALUE and key.value != OTHER
 
 

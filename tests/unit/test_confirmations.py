@@ -40,7 +40,7 @@ class Cluster:
     def ask_commits(self, partitions):
         return self.in_background(commits_in, self, partitions)
 
-    def keep_in_touch(self):
+    def ping_if_quiet(self):
         pass
 
     def ids(self, topics):

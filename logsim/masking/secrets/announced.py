@@ -14,7 +14,7 @@ MOST_JUDGED = 100  # in one text. What lies beyond is masked unread, which bound
 Announced = tuple[int, int, int, int]  # the kind, the form, where the key stops, and where the value starts
 
 
-def judged(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
+def mask_announced(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
     done = 0
     for count, (kind, form, key_stop, start) in enumerate(values):
         if key_stop < done:  # inside what is already masked

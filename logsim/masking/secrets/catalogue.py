@@ -7,7 +7,7 @@ from logsim.masking.secrets import commands, databases, forms, people, sentences
 from logsim.masking.secrets._keys import announced_values
 from logsim.masking.secrets._numbers import private_numbers
 from logsim.masking.secrets._tokens import random_tokens
-from logsim.masking.secrets.announced import judged
+from logsim.masking.secrets.announced import mask_announced
 from logsim.masking.secrets.rules import SECRET, Pattern, RuleSet
 
 WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.RULES, *people.RULES, *databases.RULES])
@@ -22,13 +22,13 @@ _NAMED_ID = Pattern(
 
 def in_masked_text(text: str) -> Iterator[Edit]:
     """A random word becomes `<ID>`, as the masks make of one with a digit, so that the two share a template."""
-    yield from judged(text, announced_values(text))
+    yield from mask_announced(text, announced_values(text))
     yield from WORD_RULES.edits(text)
     yield from ((*span, "<ID>") for span in random_tokens(text))
 
 
 def in_raw_text(text: str) -> Iterator[Edit]:
-    yield from judged(text, announced_values(text))
+    yield from mask_announced(text, announced_values(text))
     yield from ALL_RULES.edits(text)
     yield from ((*span, SECRET) for span in private_numbers(text))
     for start, stop in random_tokens(text):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from logsim.masking.edits import Edit
 from logsim.masking.secrets._keys import ASSIGNED
-from logsim.masking.secrets.announced import judged
+from logsim.masking.secrets.announced import mask_announced
 from logsim.masking.secrets.causes import mentions_failure
 from logsim.masking.secrets.extents import CAPITALISED
 from logsim.masking.secrets.personal import CHINESE_NAME, has_words
@@ -29,7 +29,7 @@ class _Phrase(Rule):
             for found in self.compiled.finditer(text)
             if found.end() < len(text) and not mentions_failure(text[max(found.start() - 40, 0) : found.end()])
         )
-        return judged(text, values)
+        return mask_announced(text, values)
 
 
 RULES = [

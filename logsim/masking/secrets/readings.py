@@ -16,8 +16,8 @@ _UNUSUAL = re.compile("[^ -~\x02\x03\u3400-\u9fff]")
 _IS_BLANK = re.compile(f"[{_BLANK}]").match
 
 
-def through(edits: list[Edit], text: str, search: Search) -> Iterator[Edit]:
-    """A find that starts or stops inside a replacement takes in all that was replaced."""
+def search_edited(edits: list[Edit], text: str, search: Search) -> Iterator[Edit]:
+    """Searches the edited text. A match that starts or stops inside a replacement covers all that was replaced."""
     shifts = [0, *accumulate(stop - start - len(new) for start, stop, new in edits)]
     starts = [start - shift for (start, _, _), shift in zip(edits, shifts, strict=False)]
     stops = [start + len(new) for start, (_, _, new) in zip(starts, edits, strict=True)]
@@ -28,7 +28,7 @@ def through(edits: list[Edit], text: str, search: Search) -> Iterator[Edit]:
         yield first, last, slot
 
 
-def however_spaced(text: str, search: Search) -> Iterator[Edit]:
+def search_any_spacing(text: str, search: Search) -> Iterator[Edit]:
     """Reads each run of white space and invisible marks as one space or line end; then also without the marks."""
     if text.isprintable() and not (_MAY_BE_UNEVEN.search(text) if not text.isascii() else "  " in text):
         yield from search(text)
@@ -36,7 +36,7 @@ def however_spaced(text: str, search: Search) -> Iterator[Edit]:
     unseen = {c for c in _UNUSUAL.findall(text) if not c.isprintable() or _IS_BLANK(c)}
     spaced = text.translate({ord(c): " " for c in unseen - {"\n"}})
     gaps = [(*gap.span(), "\n" if "\n" in gap[0] else " ") for gap in re.finditer("[ \n]{2,}", spaced)]
-    yield from through(gaps, spaced, search)
+    yield from search_edited(gaps, spaced, search)
     if marks := {c for c in unseen if not c.isspace()}:
         removals = [(place, place + 1, "") for place, c in enumerate(text) if c in marks]
-        yield from through(removals, text, lambda rest: however_spaced(rest, search))
+        yield from search_edited(removals, text, lambda rest: search_any_spacing(rest, search))

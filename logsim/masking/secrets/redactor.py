@@ -7,19 +7,19 @@ from logsim.masking.edits import Edit, apply_edits, edits_by_pattern, without_ov
 from logsim.masking.secrets._escapes import escapes
 from logsim.masking.secrets._screen import is_suspect
 from logsim.masking.secrets.catalogue import in_masked_text, in_raw_text
-from logsim.masking.secrets.readings import Search, however_spaced, through
+from logsim.masking.secrets.readings import Search, search_any_spacing, search_edited
 from logsim.masking.secrets.rules import SECRET
 from logsim.patterns import compile_pattern
 
 
 def _in_any_reading(text: str, search: Search) -> Iterator[Edit]:
-    yield from however_spaced(text, search)
+    yield from search_any_spacing(text, search)
     if edits := escapes(text):
-        yield from through(edits, text, lambda plain: however_spaced(plain, search))
+        yield from search_edited(edits, text, lambda plain: search_any_spacing(plain, search))
 
 
 def _merged(edits: Iterable[Edit]) -> list[Edit]:
-    """Where finds start together, a secret outranks the other slots."""
+    """Where several matches start at one place, <SECRET> wins over the other slots."""
     found = list(edits)
     secrets = {start for start, _, slot in found if slot == SECRET}
     return without_overlaps((start, stop, SECRET if start in secrets else slot) for start, stop, slot in found)
@@ -34,7 +34,7 @@ def built_in_secrets(text: str) -> Iterator[Edit]:
     """Includes all that is masked in the text's template, by making that template and tracing its finds back."""
     yield from _in_any_reading(text, in_raw_text)
     if masks := Masker().edits_for(text if text.isascii() else text.encode(errors="replace").decode()):
-        yield from (edit for edit in through(masks, text, secrets_in_words) if edit[2] != "<ID>")
+        yield from (edit for edit in search_edited(masks, text, secrets_in_words) if edit[2] != "<ID>")
 
 
 class Redactor:

@@ -1,4 +1,4 @@
-"""A pattern that runs only on the texts that show a sign of it."""
+"""A pattern that runs only on the texts that contain one of its keywords."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -38,7 +38,9 @@ def each_pair(firsts: str, lasts: str) -> str:
 
 class Rule(Pattern):
     def __init__(self, hints: str, pattern: str, marks: str = "", judge: Judge = as_secret) -> None:
-        """`hints` and `marks` are lists parted by `|`. Every match holds one of each, also before it was masked.
+        """`hints` and `marks` are `|`-separated lists. The pattern runs only on a text that has one from each list.
+
+        So every match must contain one of each, both in raw text and in masked text.
 
         `judge` turns a match into edits. By default the group `value` is a secret.
         """

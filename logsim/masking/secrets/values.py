@@ -70,5 +70,5 @@ def is_plain(word: str) -> bool:
 
 
 def unless_plain(found: re.Match[str]) -> Iterable[Edit]:
-    """For a value that only a space parts from its name, where `to` or `and` is more likely a part of the sentence."""
+    """For a value after its name and a mere space. There `to` or `and` is more likely a part of the sentence."""
     return () if found["value"].lower() in PLAIN_WORDS else unless_state(found)

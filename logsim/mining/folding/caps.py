@@ -16,9 +16,9 @@ MOST_WAITING = 10_000
 
 
 class Cap(NamedTuple):
-    family: str  # the text that a shape shares with others past the cap
+    family: str  # the template that the messages past the cap share
     size: int
-    is_by_service: bool  # and so a busy newcomer can displace a template
+    is_by_service: bool  # each service has its own cap, and a busy message can displace a rare one
 
 
 def cap_for(shape: Shape) -> Cap | None:

@@ -34,7 +34,7 @@ class _Member:
         return self.texts[self.place : self.place + count]
 
 
-def _most(count: int, of: int) -> bool:
+def _is_large_majority(count: int, of: int) -> bool:
     return 5 * count >= 4 * of
 
 
@@ -49,11 +49,11 @@ def _is_free(beginning: Shape, crowd: list[_Member]) -> bool:
     return (
         len(crowd) >= (LARGE_CROWD if is_vague else CROWD)
         and beginning.words > 0
-        and _most(sum(member.template.hits <= 1 for member in crowd), len(crowd))
-        and _most(len({tuple(member.upcoming(3)) for member in crowd}), len(crowd))
+        and _is_large_majority(sum(member.template.hits <= 1 for member in crowd), len(crowd))
+        and _is_large_majority(len({tuple(member.upcoming(3)) for member in crowd}), len(crowd))
         and 3 * len({tuple(member.upcoming(1)) for member in crowd}) >= min(len(crowd), 60)
         and len({len(member.texts) - member.place for member in crowd}) >= 3
-        and _most(sum(map(_is_prose, crowd)), len(crowd))
+        and _is_large_majority(sum(map(_is_prose, crowd)), len(crowd))
     )
 
 
@@ -61,7 +61,7 @@ def _past_a_value(crowd: list[_Member]) -> list[_Member] | None:
     """The crowd moved on to a token that most of it has after a short value, as `said` is in `user amy said`."""
     for anchor in crowd[-1].upcoming(LONGEST_NAME + 1)[1:]:
         having = [member for member in crowd if anchor in member.upcoming(LONGEST_NAME + 1)[1:]]
-        if _most(len(having), len(crowd)):
+        if _is_large_majority(len(having), len(crowd)):
             for member in having:
                 member.place = member.texts.index(anchor, member.place + 1)
             return having
@@ -76,7 +76,7 @@ def _beginning_of(crowd: list[_Member]) -> Shape | None:
     while newest.place < min(len(newest.texts), LONGEST_BEGINNING):
         start, token = newest.place, newest.upcoming(1)
         same = [member for member in crowd if member.upcoming(1) == token]
-        if _most(len(same), len(crowd)) or (
+        if _is_large_majority(len(same), len(crowd)) or (
             len(same) >= CROWD and not (start and _is_free(_cut(shape, start, values), crowd))
         ):
             crowd = same

@@ -10,7 +10,7 @@ FALSE_ALARMS = 0.001  # the chance that two samples of the same log show any ris
 _TRIED_RATIOS = (1.4, 2, 8, 64)
 
 
-class Run(NamedTuple):
+class Stretch(NamedTuple):
     """Neighbouring bins, from `first` up to `stop`."""
 
     first: int
@@ -28,7 +28,7 @@ def surprise(before: float, after: float, growth: float) -> float:
 
 
 def least_surprise(tests: int) -> float:
-    """The surprise that chance passes in any of so many tests with the probability FALSE_ALARMS."""
+    """The threshold of significance: FALSE_ALARMS, with Bonferroni's correction for that many tests."""
     return NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(tests, 1)) ** 2 / 2
 
 
@@ -44,13 +44,13 @@ def dispersion(counts: Sequence[int], exposures: Sequence[float], prior: float =
     return max((sum(kept) + 2 * prior) / (len(kept) + 2), 1)
 
 
-def in_clumps(found: float, events: int, expected: float, spread: float) -> float:
+def discount_for_dispersion(found: float, events: int, expected: float, spread: float) -> float:
     """A surprise, discounted by a dispersion. Clumps vary in size too, so one large clump is less of a surprise than
     as many events in ordinary ones: the second bound is that for sizes with an exponential distribution."""
     return min(found / spread, 2 * (sqrt(events) - sqrt(expected)) ** 2 / (spread - 1) if spread > 1 else inf)
 
 
-def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iterator[Run]:
+def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iterator[Stretch]:
     """The stretches that `ratio` times the expected rate explains better than that rate does. This is Page's CUSUM."""
     gain, cost = log(ratio), ratio - 1
     first, events, due, best = 0, 0, 0.0, None
@@ -61,12 +61,12 @@ def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iter
                 yield best
             first, events, due, best = place + 1, 0, 0.0, None
         elif not best or score > best.score:
-            best = Run(first, place + 1, events, due, score)
+            best = Stretch(first, place + 1, events, due, score)
     if best:
         yield best
 
 
-def departures(counts: Sequence[int], expected: Sequence[float], rises: bool, factor: float) -> list[Run]:
+def departures(counts: Sequence[int], expected: Sequence[float], rises: bool, factor: float) -> list[Stretch]:
     """Stretches at least `factor` times above, or below, what is expected. The strongest is first, and none overlap."""
     found = [
         run._replace(score=_deviance(run.events, run.expected))
@@ -74,7 +74,7 @@ def departures(counts: Sequence[int], expected: Sequence[float], rises: bool, fa
         for run in runs(counts, expected, ratio if rises else 1 / ratio)
         if is_beyond(run.events, run.expected, rises, factor)
     ]
-    kept: list[Run] = []
+    kept: list[Stretch] = []
     for run in sorted(found, key=lambda run: -run.score):
         if all(run.stop <= other.first or run.first >= other.stop for other in kept):
             kept.append(run)
