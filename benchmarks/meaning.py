@@ -100,9 +100,7 @@ def compare_codes(encoder: Encoder, texts: list[str], questions: list[Question])
     def shares(hash_of: Callable[[Floats], np.ndarray]) -> list[float]:
         scores = agreement(hash_of(asked), hash_of(templates))
         chosen = np.argsort(np.argsort(-scores, kind="stable")) < shortlist
-        return [
-            share(questions, best_first(texts, each), is_fresh) for each in (scores, np.where(chosen, cosines, -1))
-        ]
+        return [share(questions, best_first(texts, each), is_fresh) for each in (scores, np.where(chosen, cosines, -1))]
 
     row("code", "bits", "alone", f"first {shortlist} by cosine", "alone, if fitted to these templates")
     for name, fit in METHODS.items():
