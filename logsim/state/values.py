@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from logsim._value_tally import Probes, ValueTally
-from logsim.mining.pin_syntax import BY_VALUE, Pin
+from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Pin
 from logsim.mining.rules import Rules
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
@@ -62,14 +62,14 @@ class ValueSink:
         self._empty_tallies()
         self._rules: Rules = self._miner.rules
         self._pins = {pin.name: pin for pin in self._rules.pins.by_id.values() if pin.measures}
-        self._names = {(pin.name, measure.name) for pin in self._pins.values() for measure in pin.measures}
+        self._kinds = {(pin.name, each.name): each.kind for pin in self._pins.values() for each in pin.measures}
         self._probes = Probes(self._rules)
         for key in list(self._series):
-            if key[:2] not in self._names or (_counts_toward_cap(key) and self._is_own_secret(key)):
+            if not self._is_measured(key) or (_counts_toward_cap(key) and self._is_own_secret(key)):
                 self._remove(key)
 
     def add(self, mined: Mined) -> None:
-        if not self._names:
+        if not self._kinds:
             return
         if not (tally := self._tallies.get(mined.run.partition)):
             tally = ValueTally(self._probes, self._settings.max_pinned_values, lambda *names: self._known[names])
@@ -85,7 +85,7 @@ class ValueSink:
         hold = self._settings.hold_new
         for _, _, rows in confirmed:
             for *names, counts, total in rows:
-                if (key := ValueKey(*names))[:2] in self._names:
+                if self._is_measured(key := ValueKey(*names)):
                     key = key if key in self._series else self._admitted(key)
                     series = self._series.setdefault(key, _Series([0] * len(counts), 0, hold and now + hold, now))
                     series.counts = list(map(add, series.counts, counts))
@@ -129,6 +129,10 @@ class ValueSink:
         for partition, tally in self._tallies.items():
             self._rows[partition] += tally.take()
         self._tallies.clear()
+
+    def _is_measured(self, key: ValueKey) -> bool:
+        kind = self._kinds.get(key[:2])
+        return kind is not None and (kind == BY_LOOK or key.kind in (kind, SKIPPED))
 
     def _admitted(self, key: ValueKey) -> ValueKey:
         """Where a value that has no series counts. The rules may have changed since it was gathered."""

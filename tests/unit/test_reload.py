@@ -233,6 +233,18 @@ def test_new_drop_patterns_and_the_end_of_a_pins_values(daemon):
     assert not daemon.connection.execute("SELECT * FROM pinned_values").fetchall()
 
 
+def test_a_slot_that_changes_its_type_leaves_no_series_of_the_old_one(daemon):
+    daemon.use(mining__pinned={"pin": "baked <NUM:amount>"})
+    daemon.count("baked 7")
+    daemon.books.count(["baked 8"], daemon.now)
+    daemon.books.ledger.store(daemon.now)
+    assert total(daemon.books.metrics(), "logsim_pinned_number_count") == 1
+    daemon.use(mining__pinned={"pin": "baked <SIZE:amount>"})
+    daemon.count("baked 2 KB")
+    names = {sample.name for sample in daemon.books.metrics()}
+    assert ("logsim_pinned_bytes_count" in names, "logsim_pinned_number_count" in names) == (True, False)
+
+
 PATTERNS = [
     *("the nightly sweep went through <*> and found nothing to mend", "the nightly sweep went through amber <*>"),
     *("replica <*:name> fell behind <*>", "replica birch fell behind the leader in zone <*> again"),
