@@ -13,6 +13,7 @@ from logsim.state.migrations import FORMAT_VERSION, migrate, schema
 
 FILE_NAME = "state.db"
 _APPLICATION_ID = int.from_bytes(b"lsim")
+_MISUSE = (sqlite3.ProgrammingError, sqlite3.InterfaceError)  # a bug in logsim, and no sign of damage
 
 
 def _damaged(path: Path, cause: object) -> LogsimError:
@@ -47,6 +48,8 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
             if thorough and not connection.execute("SELECT 1 FROM meta WHERE key = 'state_id'").fetchone():
                 raise _damaged(path, "it has no id")
             yield connection
+    except _MISUSE:
+        raise
     except sqlite3.DatabaseError as error:
         if _is_access_error(error):
             raise LogsimError(f"cannot open {path}: {error}; check its permissions and the free space") from None
@@ -106,6 +109,8 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
                 )
                 migrate(connection)
                 yield connection
+    except _MISUSE:
+        raise
     except sqlite3.Error as error:
         if not _is_access_error(error):
             raise _damaged(path, error) from None

@@ -155,3 +155,11 @@ def test_version_1_goes_on_counting(connection):
     books.checkpoint(WRITTEN_AT)
     stored = connection.execute("SELECT events, example2 FROM counts WHERE template_id = ?", [WIDE]).fetchall()
     assert stored == [(10, "logs 0 3")]
+
+
+@pytest.mark.parametrize("opening", [reading, writing])
+def test_a_faulty_query_is_not_taken_for_damage(tmp_path, opening):
+    with writing(tmp_path):
+        pass
+    with pytest.raises(sqlite3.ProgrammingError), opening(tmp_path) as connection:
+        connection.execute("SELECT ?", [])
