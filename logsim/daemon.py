@@ -23,10 +23,10 @@ from logsim.query.deployment import Replicas
 from logsim.query.peers import Peers
 from logsim.query.replica import Health
 from logsim.query.search import Settings
-from logsim.serve.collector import Reading, TemplateCollector
+from logsim.serve.collector import Scrape, TemplateCollector
 from logsim.serve.http import create_app, serving
-from logsim.serve.lookout import Lookout
 from logsim.serve.meaning_worker import meaning_worker
+from logsim.serve.new_problems import ProblemWatcher
 from logsim.serve.page import add_page
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
@@ -48,7 +48,7 @@ class Daemon:
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
-        self.lookout = Lookout(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
+        self.watcher = ProblemWatcher(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
         self._pacer = Pacer(self._pipeline, self._report_failure)
         self._clients = Clients(config.kafka, config.output.topic)
         topics = Topics(self._clients)
@@ -64,12 +64,12 @@ class Daemon:
         self._last_turn = time.monotonic()
         self._next_sweep = self._last_turn + 10
 
-    def read(self) -> Reading:
+    def read(self) -> Scrape:
         budget, capacity = self._config.metrics.series_budget, self._config.mining.capacity
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
         delay = self._output.delay if self._output else None
-        findings, reload = self.lookout.findings, self._reloader.status
-        return Reading(self._ledger.snapshot, lag, seconds, budget, capacity, labels, findings, reload, delay)
+        findings, reload = self.watcher.findings, self._reloader.status
+        return Scrape(self._ledger.snapshot, lag, seconds, budget, capacity, labels, findings, reload, delay)
 
     def settings(self) -> Settings:
         return self._config.input, self._config.mining
@@ -77,7 +77,7 @@ class Daemon:
     def health(self) -> Health:
         return health_of(self._checkpointer, self._clients)
 
-    def is_turning(self) -> bool:
+    def is_responsive(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER
 
     def has_joined(self) -> bool:
@@ -138,7 +138,7 @@ class Daemon:
         self._pipeline.use(config.input, config.mining, time.time())
         self._ledger.follow_rules(time.time())
         if has_new_secrets:
-            self.lookout.invalidate()
+            self.watcher.invalidate()
             if self._sharing:
                 self._sharing.read_again()
 
@@ -161,11 +161,11 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
     folder = config.state.folder(config.kafka.group)
     with writing(folder) as connection, meaning_worker(config.meaning, folder) as meaning:
         daemon = Daemon(reloader, Store(connection, config.state), stop)
-        app = create_app(TemplateCollector(daemon.read), daemon.is_turning, daemon.has_joined)
+        app = create_app(TemplateCollector(daemon.read), daemon.is_responsive, daemon.has_joined)
         peers = Peers(config.http.peers, config.http.token)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health, meaning)
         add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
-        with serving(app, config.http) as daemon.url, daemon.lookout.running(), peers.watched():
+        with serving(app, config.http) as daemon.url, daemon.watcher.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)
             yield daemon

@@ -30,7 +30,7 @@ from logsim.meaning.local import LocalMeaning
 from logsim.meaning.rewording import with_rewordings
 from logsim.query.notices import Notice, notices_about
 from logsim.query.replica import Replica
-from logsim.query.verdicts import sharpen
+from logsim.query.verdicts import refine_onsets
 from logsim.typed_times import parse_time
 
 CSV_COLUMNS = """
@@ -117,7 +117,7 @@ def changes(
             raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
         asked, window, found = compare(replica)
         if not by:
-            sharpen(replica, found, window, labels)
+            refine_onsets(replica, found, window, labels)
         return asked, window, with_rewordings(found, replica.cosines)
 
     notices: list[Notice] = []

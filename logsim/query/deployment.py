@@ -17,7 +17,7 @@ from logsim.query.search import Settings
 from logsim.query.stored import StoredReplica
 from logsim.state.database import querying
 
-PEER_TIMEOUT = 5.0  # seconds for one question, of a peer that has just answered a greeting
+PEER_TIMEOUT = 5.0  # seconds for one question, of a peer that has just answered a probe
 URL_TIMEOUT = 20.0  # the daemon there may itself be waiting for a peer
 MOST_REGROUPINGS = 3
 
@@ -68,7 +68,7 @@ class Replicas:
                 own = StoredReplica(stack.enter_context(querying(self._folder)), self._settings(), self._health())
                 replicas, members = [own], own.members()
             own_id = members[0].state_id if members else None
-            for member in self._peers.roll_call(own_id, lost) if self._peers else ():
+            for member in self._peers.discover(own_id, lost) if self._peers else ():
                 if member.state_id == own_id:
                     members[0].health = member.health  # which a command cannot read from the state
                     continue

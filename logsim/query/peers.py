@@ -13,8 +13,8 @@ from logsim.query.replica import Member
 from logsim.query.threads import in_background
 from logsim.state.membership import REMEMBERED_FOR
 
-GREETING_TIMEOUT = 2.0  # seconds, and as much for the name's look-up
-ROLL_CALL_INTERVAL = 10
+PROBE_TIMEOUT = 2.0  # seconds, and as much for the name's look-up
+DISCOVERY_INTERVAL = 10
 LEFT_OUT_FOR = 10  # seconds after a failed question; long enough for a command to ask all of its own
 SILENT_WAIT = 0.1  # for one that did not answer last time; a late answer has it waited for again
 
@@ -45,7 +45,7 @@ class _Attempts(Generic[Result]):
                     self._problems.pop(name, None)
             attempts = self._latest = {name: running.get(name) or in_background(self._attempt, name) for name in names}
             before = self._problems.copy()
-        wait([attempts[name] for name in names if name not in before], GREETING_TIMEOUT)
+        wait([attempts[name] for name in names if name not in before], PROBE_TIMEOUT)
         wait([attempts[name] for name in names if name in before], SILENT_WAIT)
         results, problems = {}, {}
         for name, attempt in attempts.items():
@@ -54,7 +54,7 @@ class _Attempts(Generic[Result]):
             except NoAnswer as error:
                 problems[name] = error.problem
             except TimeoutError:
-                problems[name] = before.get(name, f"timed out after {GREETING_TIMEOUT:g} s")
+                problems[name] = before.get(name, f"timed out after {PROBE_TIMEOUT:g} s")
         with self._lock:
             self._problems = problems.copy()
         return results, problems
@@ -69,46 +69,46 @@ class Peers:
         self._known: dict[str, _Known] = {}  # by state id
         self._failed: dict[str, tuple[float, str]] = {}  # by address: until when it is left out, and why
         self._lookups = _Attempts(_addresses_of)
-        self._greetings = _Attempts(self._greet)
+        self._probes = _Attempts(self._probe)
 
     def server(self, address: str) -> Server:
         return Server(f"http://{address}", self._token, address)
 
     def leave_out(self, address: str, problem: str) -> None:
-        """For one that answers greetings, but not questions."""
+        """For one that answers probes, but not questions."""
         now = time.monotonic()
         with self._lock:
             lasting = {key: failure for key, failure in self._failed.items() if failure[0] > now}
             self._failed = lasting | {address: (now + LEFT_OUT_FOR, problem)}
 
-    def roll_call(self, own_id: str | None, lost: Mapping[str, str]) -> list[Member]:
+    def discover(self, own_id: str | None, lost: Mapping[str, str]) -> list[Member]:
         """Each replica once, with a problem if it does not answer. `lost` gives known problems by address."""
         lost = {key: why for key, (until, why) in self._failed.items() if until > time.monotonic()} | dict(lost)
         addresses, unresolved = self._lookups.results(self._names)
         every = sorted({address for found in addresses.values() for address in found})
-        greeted, problems = self._greetings.results([address for address in every if address not in lost])
+        answered, problems = self._probes.results([address for address in every if address not in lost])
         problems |= {address: lost[address] for address in every if address in lost}
         # A replica listens on IPv4 or on IPv6, and a name such as `localhost` has addresses of both.
         expected = {
             address
             for found in addresses.values()
-            for families in [{address.startswith("[") for address in found if address in greeted}]
+            for families in [{address.startswith("[") for address in found if address in answered}]
             for address in found
             if not families or address.startswith("[") in families
         }
         problems = unresolved | {address: problem for address, problem in problems.items() if address in expected}
-        answering = {member.state_id: member for member in greeted.values()}
+        answering = {member.state_id: member for member in answered.values()}
         missing = self._missing(answering, problems, own_id)
         return [*answering.values(), *missing]
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        """Calls the roll now and then, so that a replica is missed even if nobody asked while it ran."""
+        """Probes the peers now and then, so that a replica is reported missing even if nobody asked while it ran."""
         done = threading.Event()
 
         def watch() -> None:
-            while not done.wait(ROLL_CALL_INTERVAL):
-                self.roll_call(None, {})
+            while not done.wait(DISCOVERY_INTERVAL):
+                self.discover(None, {})
 
         in_background(watch)
         try:
@@ -116,8 +116,8 @@ class Peers:
         finally:
             done.set()
 
-    def _greet(self, address: str) -> Member:
-        member: Member = self.server(address).ask("replica", "members", (), GREETING_TIMEOUT)[0][0]
+    def _probe(self, address: str) -> Member:
+        member: Member = self.server(address).ask("replica", "members", (), PROBE_TIMEOUT)[0][0]
         member.address = address
         return member
 

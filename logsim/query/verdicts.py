@@ -48,10 +48,10 @@ def judge(replica: Replica, case: Case, now: float) -> Verdict:
         changes = find_changes(replica, window, case.labels)
     except NothingToCompare as error:
         return Verdict(problem=str(error), busiest=busiest)
-    return Verdict(window, None, changes, sharpen(replica, changes, window, case.labels), busiest)
+    return Verdict(window, None, changes, refine_onsets(replica, changes, window, case.labels), busiest)
 
 
-def sharpen(replica: Replica, changes: Sequence[Change], window: Window, labels: LabelPairs) -> frozenset[Line]:
+def refine_onsets(replica: Replica, changes: Sequence[Change], window: Window, labels: LabelPairs) -> frozenset[Line]:
     """Corrects the onsets and rates of recent rises, and returns the lines whose onsets are exact.
 
     The detector counts by the minute, which dilutes a rise that began late in one.

@@ -17,9 +17,9 @@ from logsim.query.answers import Summary, UnknownTemplate
 from logsim.query.deployment import Deployment
 from logsim.query.reader import Reader, pointers_of
 from logsim.query.replica import Entry, Replica
-from logsim.serve.judge import Judge
 from logsim.serve.limits import MOST_EXAMPLE_READS, MOST_QUERIES, one_of
 from logsim.serve.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
+from logsim.serve.verdict_cache import VerdictCache
 
 Fields = dict[str, Any]
 Answer = TypeVar("Answer")
@@ -61,13 +61,13 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MOST_QUERIES), threading.Semaphore(MOST_EXAMPLE_READS)
-    judge = Judge(deployment)
+    verdicts = VerdictCache(deployment)
 
     def read(asked: ViewParameters, work: Callable[[Reader], Answer]) -> Answer:
         view = asked.view(now := time.time())
 
         def with_reader(replica: Replica) -> Answer:
-            verdict_on = partial(judge.verdict_on, replica, asked.hurry)
+            verdict_on = partial(verdicts.verdict_on, replica, asked.hurry)
             return work(Reader(replica, view, now, verdict_on))
 
         with one_of(queries):

@@ -18,7 +18,7 @@ from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
 from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
 from logsim.mining.pin_syntax import BY_VALUE, Pin
-from logsim.serve.lookout import Findings
+from logsim.serve.new_problems import Findings
 from logsim.state.ledger import Snapshot
 from logsim.state.values import SKIPPED, ExportedValue
 
@@ -83,7 +83,7 @@ class ReloadStatus:
 
 
 @dataclass(frozen=True)
-class Reading:
+class Scrape:
     """All that one scrape shows."""
 
     snapshot: Snapshot
@@ -104,12 +104,12 @@ def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metri
 
 
 class TemplateCollector(Collector):
-    def __init__(self, read: Callable[[], Reading]) -> None:
+    def __init__(self, read: Callable[[], Scrape]) -> None:
         self._read = read
 
     def collect(self) -> Iterator[Metric]:
-        reading = self._read()
-        snapshot, counters = reading.snapshot, reading.snapshot.counters
+        scrape = self._read()
+        snapshot, counters = scrape.snapshot, scrape.snapshot.counters
         for name, value in {
             "events_total": counters["events", ""],
             "records_total": counters["records", ""],
@@ -121,32 +121,32 @@ class TemplateCollector(Collector):
             "retired_bytes_total": counters["retired_bytes", ""],
             "skipped_bytes_total": counters["bytes", ""] - counters["event_bytes", ""],
             "series": snapshot.own_series,
-            "series_budget": reading.series_budget,
+            "series_budget": scrape.series_budget,
             "index_templates": snapshot.index_size,
-            "index_capacity": reading.index_capacity,
+            "index_capacity": scrape.index_capacity,
             "baseline_timestamp_seconds": snapshot.baseline,
             "checkpoint_timestamp_seconds": snapshot.time,
-            "checkpoint_seconds_total": reading.checkpoint_seconds,
-            "config_last_reload_successful": int(reading.reload.is_loaded),
-            "config_last_reload_success_timestamp_seconds": reading.reload.loaded_at,
+            "checkpoint_seconds_total": scrape.checkpoint_seconds,
+            "config_last_reload_successful": int(scrape.reload.is_loaded),
+            "config_last_reload_success_timestamp_seconds": scrape.reload.loaded_at,
         }.items():
             yield _family(f"logsim_{name}", [] if value is None else [({}, value)])
         for name, reasons in _REASONS.items():
             yield _family(f"logsim_{name}_total", (({"reason": reason}, counters[name, reason]) for reason in reasons))
         yield _family(
             "logsim_consumer_lag_records",
-            (({"topic": topic, "partition": str(partition)}, lag) for (topic, partition), lag in reading.lag.items()),
+            (({"topic": topic, "partition": str(partition)}, lag) for (topic, partition), lag in scrape.lag.items()),
         )
         series = [(_labels(*key), events) for key, events in snapshot.series]
         yield _family("logsim_template_events_total", series)
         yield _family(
             "logsim_template_bytes_total", zip(map(itemgetter(0), series), snapshot.series_bytes, strict=True)
         )
-        yield _family("logsim_label_info", (({"name": name}, 1) for name in reading.label_names))
-        yield from _output_families(counters, reading.output_delay)
-        yield _family("logsim_config_restart_needed", (({"key": key}, 1) for key in reading.reload.awaiting_restart))
+        yield _family("logsim_label_info", (({"name": name}, 1) for name in scrape.label_names))
+        yield from _output_families(counters, scrape.output_delay)
+        yield _family("logsim_config_restart_needed", (({"key": key}, 1) for key in scrape.reload.awaiting_restart))
         yield from _template_families(snapshot.first_seen, snapshot.pins)
-        yield from _problem_families(reading.findings, snapshot.pins)
+        yield from _problem_families(scrape.findings, snapshot.pins)
         yield from _value_families(snapshot.values)
 
 

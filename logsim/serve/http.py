@@ -47,19 +47,19 @@ class _Server(TcpWSGIServer):
             min(idle, key=attrgetter("last_activity")).will_close = True
 
 
-def _verdict(good: bool, otherwise: str) -> Response:
+def _health_response(good: bool, otherwise: str) -> Response:
     return Response("ok\n" if good else f"{otherwise}\n", 200 if good else 503, mimetype="text/plain")
 
 
-def create_app(collector: Collector, is_turning: Callable[[], bool], has_joined: Callable[[], bool]) -> Flask:
+def create_app(collector: Collector, is_responsive: Callable[[], bool], has_joined: Callable[[], bool]) -> Flask:
     registry = CollectorRegistry()
     registry.register(collector)
     ProcessCollector(registry=registry)
     exposition = make_wsgi_app(registry)
     app = Flask("logsim", static_folder=None)
     app.add_url_rule("/metrics", "metrics", lambda: exposition)
-    app.add_url_rule("/healthz", "healthz", lambda: _verdict(is_turning(), "the loop has stalled"))
-    app.add_url_rule("/readyz", "readyz", lambda: _verdict(has_joined(), "not in its consumer group"))
+    app.add_url_rule("/healthz", "healthz", lambda: _health_response(is_responsive(), "the loop has stalled"))
+    app.add_url_rule("/readyz", "readyz", lambda: _health_response(has_joined(), "not in its consumer group"))
     return app
 
 

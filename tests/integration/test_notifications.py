@@ -9,7 +9,7 @@ from collections import Counter
 from random import Random
 from urllib.request import ProxyHandler, Request, build_opener
 
-from logsim.serve.lookout import Lookout
+from logsim.serve.new_problems import ProblemWatcher
 from logsim.state.database import writing
 from tests.support import outage, require_tool
 from tests.support.alertmanager import alertmanager, answering, faster
@@ -26,15 +26,15 @@ def scrapes(folder):
     random = Random(0)
     with writing(folder) as connection:
         books = Books(connection, ZERO, input__labels=["environment", "pod"])
-        lookout = Lookout(folder, lambda: books.ledger.snapshot)
+        watcher = ProblemWatcher(folder, lambda: books.ledger.snapshot)
         books.count(outage.records(outage.BACKLOG, -outage.BACKLOG, ZERO, random), ZERO)
         books.ledger.set_baseline(ZERO)
         for step in range(int(outage.END / STEP)):
             now = ZERO + 60 * STEP * (step + 1)
             books.count(outage.records(step * STEP, STEP, ZERO, random), now)
             books.checkpoint(now)
-            lookout.look(now)
-            yield now, books.exposition(lookout.findings)
+            watcher.look(now)
+            yield now, books.exposition(watcher.findings)
 
 
 def shifted(exposition, then):

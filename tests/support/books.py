@@ -12,8 +12,8 @@ from logsim.config.load import load_config
 from logsim.mining._shape import Template
 from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
-from logsim.serve.collector import Reading, ReloadStatus, TemplateCollector
-from logsim.serve.lookout import Findings
+from logsim.serve.collector import ReloadStatus, Scrape, TemplateCollector
+from logsim.serve.new_problems import Findings
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 
@@ -59,10 +59,10 @@ class Books:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity
         registry = CollectorRegistry()
         labels = self.pipeline.decoder.labels.keys
-        reading = Reading(
+        scrape = Scrape(
             self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings(), ReloadStatus(True, 0)
         )
-        registry.register(TemplateCollector(lambda: reading))
+        registry.register(TemplateCollector(lambda: scrape))
         return generate_latest(registry).decode()
 
     def metrics(self) -> list[Sample]:

@@ -35,7 +35,7 @@ class Series:
     leaves: float = NEVER
     service: str = "shop"
     labels: Mapping[str, str] = field(default_factory=dict)  # from `input.labels`
-    is_new: bool = False  # to this replica's lookout, for the hour after it was first seen
+    is_new: bool = False  # to this replica, for the hour after it was first seen
     notes: Mapping[str, str] = field(default_factory=dict)  # a pin's owner and runbook
     muted: float = NEVER
 

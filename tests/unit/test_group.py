@@ -193,7 +193,7 @@ def test_a_stopped_replica_is_named_and_the_rest_is_shown(group):
 
 def test_a_replica_that_hangs_is_not_waited_for(servers, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.setattr(peers_module, "GREETING_TIMEOUT", 0.3)
+        monkeypatch.setattr(peers_module, "PROBE_TIMEOUT", 0.3)
         servers[0].start([f"127.0.0.1:{silent.getsockname()[1]}"])
         for _ in range(2):
             overview = servers[0].get("overview")

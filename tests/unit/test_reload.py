@@ -16,7 +16,7 @@ from logsim.cli.files import LogFiles
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
 from logsim.query.deployment import Replicas
-from logsim.serve.lookout import Lookout
+from logsim.serve.new_problems import ProblemWatcher
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
@@ -60,9 +60,9 @@ class Daemon:
     def new_problems(self) -> list[dict[str, str]]:
         self.books.ledger.set_baseline(START)
         self.books.checkpoint(self.now)
-        lookout = Lookout(self.folder, lambda: self.books.ledger.snapshot)
-        lookout.look(self.now)
-        return [line for line in self.books.exposition(lookout.findings).splitlines() if line.startswith("logsim_new_")]
+        watcher = ProblemWatcher(self.folder, lambda: self.books.ledger.snapshot)
+        watcher.look(self.now)
+        return [line for line in self.books.exposition(watcher.findings).splitlines() if line.startswith("logsim_new_")]
 
     def shows(self, word: str) -> bool:
         files = b"".join(path.read_bytes() for path in self.folder.iterdir())
@@ -184,7 +184,7 @@ def test_a_new_secret_leaves_superseded_templates_services_labels_and_values(dae
     ids=["secret", "muted"],
 )
 def test_the_api_keeps_no_verdict_from_before_the_new_rules(daemon, monkeypatch, rules):
-    monkeypatch.setattr("logsim.serve.judge.LEAST_KEPT_PER_COST", math.inf)
+    monkeypatch.setattr("logsim.serve.verdict_cache.LEAST_KEPT_PER_COST", math.inf)
     monkeypatch.setattr("logsim.serve.api.time", SimpleNamespace(time=lambda: daemon.now))
     add_page(app := bare_app(), HttpSettings(), Replicas(daemon.folder), None)
     daemon.count(*CALM, minutes=150)
@@ -206,14 +206,14 @@ def test_withdrawn_findings_stay_withdrawn_until_a_look_that_began_later(daemon)
             reloads.pop()()
         return daemon.books.ledger.snapshot
 
-    lookout = Lookout(daemon.folder, snapshot)
-    lookout.look(daemon.now)
-    assert lookout.findings.new
-    reloads.append(lookout.invalidate)  # in the middle of the next look
-    lookout.look(daemon.now)
-    assert not lookout.findings.new
-    lookout.look(daemon.now)
-    assert lookout.findings.new
+    watcher = ProblemWatcher(daemon.folder, snapshot)
+    watcher.look(daemon.now)
+    assert watcher.findings.new
+    reloads.append(watcher.invalidate)  # in the middle of the next look
+    watcher.look(daemon.now)
+    assert not watcher.findings.new
+    watcher.look(daemon.now)
+    assert watcher.findings.new
 
 
 def test_a_secret_pattern_that_matches_a_slots_name_changes_nothing(daemon):

@@ -45,7 +45,7 @@ class Findings:
     first_seen: Mapping[Series, float] = field(default_factory=dict)  # of each problem, with only its SCOPES as labels
 
 
-class Lookout:
+class ProblemWatcher:
     """Other threads may read `findings`."""
 
     def __init__(self, folder: Path, snapshot: Callable[[], Snapshot]) -> None:
@@ -81,7 +81,7 @@ class Lookout:
     @contextmanager
     def running(self) -> Iterator[None]:
         done = threading.Event()
-        thread = threading.Thread(target=self._keep_looking, args=[done], name="lookout", daemon=True)
+        thread = threading.Thread(target=self._keep_looking, args=[done], name="new-problems", daemon=True)
         thread.start()
         try:
             yield

@@ -5,7 +5,7 @@ import json
 import pytest
 from msgspec.structs import astuple
 
-from logsim.serve.lookout import MOST_NEW_IN_A_SERVICE, Lookout
+from logsim.serve.new_problems import MOST_NEW_IN_A_SERVICE, ProblemWatcher
 from logsim.state.database import writing
 from tests.support.books import Books
 from tests.support.state import opened
@@ -17,7 +17,7 @@ class Daemon:
     def __init__(self, connection, folder, **settings):
         self.books = Books(connection, ZERO, input__labels=["environment", "pod", "team"], **settings)
         self.books.ledger.set_baseline(ZERO)
-        self._lookout = Lookout(folder, lambda: self.books.ledger.snapshot)
+        self._watcher = ProblemWatcher(folder, lambda: self.books.ledger.snapshot)
         self._folder, self._events = folder, []
 
     def log(self, minutes, text="served", level="info", service="shop", **labels):
@@ -30,16 +30,16 @@ class Daemon:
         self.books.count(self._events, now)
         self._events.clear()
         self.books.checkpoint(now)
-        self._lookout.look(now)
+        self._watcher.look(now)
         with opened(self._folder, now) as reader:
-            for found in self._lookout.findings.new:
+            for found in self._watcher.findings.new:
                 key, service, level, _ = astuple(found.series)
                 on_the_page = reader([service], [level], (("environment", "production"),)).marks
                 assert on_the_page[key].new_since
-        return sorted((found.text, found.series.service, found.series.level) for found in self._lookout.findings.new)
+        return sorted((found.text, found.series.service, found.series.level) for found in self._watcher.findings.new)
 
     def labels(self):
-        return [dict(found.series.labels) for found in self._lookout.findings.new]
+        return [dict(found.series.labels) for found in self._watcher.findings.new]
 
 
 @pytest.fixture

@@ -21,7 +21,7 @@ MOST_AT_ONCE, MOST_WAITING, MOST_KEPT = 2, 8, 32
 
 
 @dataclass
-class _Kept:
+class _Cached:
     renewal: Future[None] | None = None
     verdict: Verdict | None = None
     expires_at: float = 0
@@ -34,18 +34,18 @@ def _sources_of(replica: Replica) -> str:
     return " ".join(sorted(f"{member.state_id}:{member.rules_changed}" for member in answering))
 
 
-class Judge:
+class VerdictCache:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._lock = threading.Lock()
         self._places, self._queue = threading.Semaphore(MOST_AT_ONCE), threading.Semaphore(MOST_WAITING)
-        self._kept: dict[tuple[str, Case], _Kept] = {}  # the one that was last asked for comes last
+        self._kept: dict[tuple[str, Case], _Cached] = {}  # the one that was last asked for comes last
 
     def verdict_on(self, replica: Replica, hurry: bool, case: Case) -> Verdict | None:
         """With `hurry`, a first verdict that takes long gives None."""
         members = _sources_of(replica)
         with self._lock:
-            kept = self._kept[members, case] = self._kept.pop((members, case), _Kept())
+            kept = self._kept[members, case] = self._kept.pop((members, case), _Cached())
             if len(self._kept) > MOST_KEPT:
                 del self._kept[next(iter(self._kept))]
             overdue = time.monotonic() - kept.expires_at
@@ -63,12 +63,12 @@ class Judge:
             raise error
         return kept.verdict
 
-    def _start(self, kept: _Kept, members: str, case: Case) -> Future[None]:
+    def _start(self, kept: _Cached, members: str, case: Case) -> Future[None]:
         if not self._queue.acquire(blocking=False):
             raise ServiceUnavailable("busy looking for changes in other ranges; try again", retry_after=1)
         return in_background(self._renew, kept, members, case)
 
-    def _renew(self, kept: _Kept, members: str, case: Case) -> None:
+    def _renew(self, kept: _Cached, members: str, case: Case) -> None:
         try:
             with self._places:
                 started = time.monotonic()
