@@ -16,7 +16,7 @@ from logsim.masking.edits import apply_edits
 from logsim.masking.secrets import Redactor, redactor
 from logsim.masking.secrets._screen import is_suspect
 from logsim.masking.secrets.catalogue import ALL_RULES
-from logsim.masking.secrets.readings import through
+from logsim.masking.secrets.readings import search_edited
 from logsim.pipeline import Pipeline
 from tests.support import secret_lines as samples
 
@@ -133,7 +133,7 @@ def test_finds_are_traced_back_through_edits():
             (a, b, "c" * draw.randint(0, 4)) for a, b in zip(cuts[::2], cuts[1::2], strict=True) if not a <= 12 < b
         ]
         place = apply_edits(text, edits).index("X")
-        assert list(through(edits, text, lambda _, at=place: [(at, at + 1, "")])) == [(12, 13, "")]
+        assert list(search_edited(edits, text, lambda _, at=place: [(at, at + 1, "")])) == [(12, 13, "")]
 
 
 @pytest.mark.parametrize("words_before", range(6))
