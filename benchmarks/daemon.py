@@ -18,6 +18,8 @@ from benchmarks.loghub import System
 from benchmarks.measure import between, medians, peak_megabytes, report
 from benchmarks.peers import bare_consume_rate, bare_copy_rate
 from benchmarks.workloads import redrawn
+from logsim.meaning.model_files import fetch_model
+from logsim.meaning.settings import DEFAULT_MODEL
 from tests.support.brokers import ApacheKafka, Broker, unique_name
 from tests.support.daemon import DaemonProcess
 from tests.support.storm import storm_topic
@@ -132,6 +134,20 @@ def plain_records(systems: list[System], folder: Path, runs: int) -> None:
         report("daemon's memory on them", f"{memory:.0f} MB", "200 MB")
         report("two daemons in a group", f"{of_two:.2f} × one, with the broker on the same cores")
         _delay(kafka, folder, lines, rate / 2)
+
+
+def with_meaning(systems: list[System], folder: Path, runs: int) -> None:
+    """Each daemon starts with an empty cache, so it encodes templates while it reads."""
+    lines = [line for system in systems for line in system.lines]
+    fetch_model(DEFAULT_MODEL)
+    with start_kafka(folder) as kafka:
+        rate = partial(_rate, kafka, _topic_of(kafka, redrawn(lines, PLAIN_RECORDS)), folder, PLAIN_RECORDS)
+
+        def measure() -> list[float]:
+            without, (with_it, _) = between(lambda: rate()[0], lambda: rate(meaning={"enabled": True}))
+            return [with_it / without]
+
+        report("daemon with `meaning.enabled`", f"{medians(runs, measure)[0]:.0%} of its rate without")
 
 
 def json_records(systems: list[System], folder: Path, runs: int) -> None:

@@ -22,6 +22,7 @@ PARTS = {
         files.full_index,
         daemon.real_records,
         daemon.plain_records,
+        daemon.with_meaning,
         daemon.json_records,
         daemon.output_topic,
         daemon.exception_storm,
