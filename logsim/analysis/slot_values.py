@@ -3,12 +3,13 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from logsim.display import printable, shortened
 from logsim.events.settings import InputSettings
 from logsim.history.source import LabelPairs
+from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import PRIVATE_SLOTS, Pattern
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
@@ -50,14 +51,20 @@ class Values:
 
 
 class SlotCounter:
-    """It has a miner of its own, which knows the one template and the user's rules."""
+    """It has a miner of its own, which knows the user's rules, the template and its rivals, by their ids."""
 
     def __init__(
-        self, template_text: str, input_settings: InputSettings, mining: MiningSettings, wanted: Wanted
+        self,
+        template_text: str,
+        rivals: Mapping[str, str],
+        input_settings: InputSettings,
+        mining: MiningSettings,
+        wanted: Wanted,
     ) -> None:
         self.records = self.events = 0
         self._pipeline, self._wanted = Pipeline(input_settings, mining), wanted
         self._template = self._pipeline.miner.adopt(template_text, 0, 0).current
+        self._pipeline.miner.restore(StoredTemplate(key, text, 0, 0, 0) for key, text in rivals.items())
         self._counts: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)  # by pattern and slot
         pin = self._pipeline.miner.rules.pins.by_id.get(self._template.id)
         slots = re.findall(SLOT_PATTERN, self._template.text)

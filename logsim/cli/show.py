@@ -81,15 +81,16 @@ def show(
     start_logging(config)
     deployment, now = deployment_of(config, url, flags), time.time()
 
-    def ask(replica: Replica) -> tuple[Detail, list[int], list[str], list[Notice]]:
+    def ask(replica: Replica) -> tuple[Detail, list[int], list[str], dict[str, str], list[Notice]]:
         require_labels(replica, labels)
         reader = Reader(replica, View(filter=Filter(labels=labels)), now)
         detail = reader.detail(wanted, with_related=not query)
         pointers = pointers_of(reader.resolve(detail.id)[0]) if examples or values else []
-        return detail, reader.activity([detail.id])[detail.id], pointers, reader.notices
+        rivals = reader.rivals(detail.id, detail.template) if values else {}
+        return detail, reader.activity([detail.id])[detail.id], pointers, rivals, reader.notices
 
     try:
-        template, minutes, pointers, notices = deployment.ask(ask)
+        template, minutes, pointers, rivals, notices = deployment.ask(ask)
     except UnknownTemplate as error:
         report(error.notices)
         raise
@@ -106,7 +107,7 @@ def show(
     if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
         reader = _ThroughDaemon(deployment.server, template.id, labels)
     found = reader.read(template.template, pointers) if examples else []
-    held = reader.values(template.template, pointers, Filter(labels=labels).holds_event) if values else None
+    held = reader.values(template.template, rivals, pointers, Filter(labels=labels).holds_event) if values else None
     if output == "json":
         fields |= {"values": held} if held else {}
         print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found} | fields)

@@ -1,7 +1,7 @@
 """Reads records again, for examples and for the values in slots. It never joins the group, and commits nothing."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -86,9 +86,16 @@ class ExampleReader:
                     example.time = milliseconds / 1000
         return examples
 
-    def values(self, template_text: str, pointers: Sequence[str], wanted: Wanted, timeout: float = TIMEOUT) -> Values:
+    def values(
+        self,
+        template_text: str,
+        rivals: Mapping[str, str],
+        pointers: Sequence[str],
+        wanted: Wanted,
+        timeout: float = TIMEOUT,
+    ) -> Values:
         """From the records nearest to the pointers, the latest of which come first. Blocks and is called as `read`."""
-        counter = SlotCounter(template_text, self._input, self._mining, wanted)
+        counter = SlotCounter(template_text, rivals, self._input, self._mining, wanted)
         places = {(topic, int(part)): int(offset) for topic, part, offset in map(str.split, reversed(pointers))}
         if not places:
             return counter.values()

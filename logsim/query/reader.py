@@ -18,7 +18,7 @@ from logsim.query.notices import Notice, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
 from logsim.query.replica import Entry, Filter, Key, Ranking, Replica
-from logsim.query.search import ID_PREFIX
+from logsim.query.search import ID_PREFIX, words_of
 from logsim.query.stored import MOST_NEIGHBOURS
 from logsim.query.threads import lazy
 from logsim.query.verdicts import Case, Verdict, judge
@@ -26,6 +26,7 @@ from logsim.query.verdicts import Case, Verdict, judge
 MOST_SUPERSEDED = 100
 MOST_POINTERS = 3
 MOST_CANDIDATES = 5
+MOST_RIVALS = 10_000
 STALE_AFTER = 5 * MINUTE  # of reading with no event at all; a surge that was going on by then is over
 
 _SORT_KEYS: dict[Sort, Key] = {
@@ -222,6 +223,13 @@ class Reader:
     def activity(self, ids: Collection[str]) -> dict[str, list[int]]:
         sums = self.replica.sums(self.view.filter, self.bins.edges, ["template_id"], ids)
         return {key: sums.get((key,)) or [0] * (len(self.bins.edges) - 1) for key in ids}
+
+    def rivals(self, template_id: str, text: str) -> dict[str, str]:
+        """The other live templates with all of its words. They take some lines that it covers, as `exit code 3` does
+        from `exit code <CODE>`.
+        """
+        ids = self.replica.search(" ".join(words_of(text))) - {template_id}
+        return self.replica.texts(sorted(ids)[:MOST_RIVALS])
 
     def resolve(self, prefix: str) -> tuple[Entry, Named | None]:
         """The live template that an id, or the start of one, stands for; and the superseded one that it names.

@@ -59,7 +59,7 @@ class Search:
         for message in pipeline.decoder.decode_text(search).messages()[:1]:
             masked = pipeline.miner.rules.masked(message)
             found |= self._taking(message, masked, pipeline)
-            if not found and masked != message and _words(masked):  # a piece of a line, with its values
+            if not found and masked != message and words_of(masked):  # a piece of a line, with its values
                 found = self._holding(terms_of(masked), by_id)
         return found
 
@@ -84,7 +84,7 @@ class Search:
         """The template in which the message would count. The miner chooses among those that have only its words."""
         line = folded(f"{message} {masked}")
         likely = (key for key, text in self._folded.items() if text.partition(" ")[0].partition("<")[0] in line)
-        words = ((key, _words(self._texts[key])) for key in likely)
+        words = ((key, words_of(self._texts[key])) for key in likely)
         sizes = {key: sum(map(len, own)) for key, own in words if all(map(line.__contains__, own))}
         for key in nlargest(MOST_TRIED, sizes, key=sizes.__getitem__):
             pipeline.miner.adopt(self._texts[key], 0, 0)
@@ -92,5 +92,5 @@ class Search:
         return {template.id} & self._texts.keys() if template else set()
 
 
-def _words(text: str) -> list[str]:
+def words_of(text: str) -> list[str]:
     return _WORD.findall(folded(_SLOT.sub(" ", text)))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -30,7 +30,9 @@ class Records(Protocol):
 
     def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
 
-    def values(self, template_text: str, pointers: Sequence[str], wanted: Wanted) -> Values: ...
+    def values(
+        self, template_text: str, rivals: Mapping[str, str], pointers: Sequence[str], wanted: Wanted
+    ) -> Values: ...
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -126,8 +128,10 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
                 "values are off, with the examples; set http.examples to true, or use `logsim show --values`"
             )
         entry, wanted = resolved(prefix), parsed(ViewParameters).view(time.time()).filter.holds_event
+        rivals = read(parsed(ViewParameters), lambda reader: reader.rivals(entry.id, entry.text))
         with one_of(example_reads):
-            return json_response({"id": entry.id} | vars(records.values(entry.text, pointers_of(entry), wanted)))
+            found = records.values(entry.text, rivals, pointers_of(entry), wanted)
+        return json_response({"id": entry.id} | vars(found))
 
     @api.get("/templates/<prefix>/queries")
     def store_query(prefix: str) -> Response:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 from contextlib import closing
+from itertools import product
 
 from confluent_kafka import Consumer, TopicPartition
 
@@ -11,6 +12,7 @@ from logsim import InputSettings, MiningSettings
 from logsim.kafka import examples
 from logsim.kafka.examples import GONE, REPLACED, ExampleReader
 from logsim.kafka.settings import KafkaSettings
+from logsim.mining.folding.caps import MOST_CODES, MOST_ROUTES
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess
 
@@ -37,7 +39,7 @@ def test_values_come_from_a_bounded_read_around_the_pointers(broker, monkeypatch
     reader = ExampleReader(KafkaSettings(brokers=broker.address), InputSettings(), MiningSettings())
 
     def read(pointer: str):
-        return reader.values("tray <NUM> baked", [pointer], lambda *_: True, TIMEOUT)
+        return reader.values("tray <NUM> baked", {}, [pointer], lambda *_: True, TIMEOUT)
 
     whole = read(f"{topic} 0 1234")
     assert (whole.records, whole.events, whole.slots[0].distinct, whole.problem) == (5003, 5001, 5001, None)
@@ -76,3 +78,21 @@ def test_the_commands_work_beside_the_daemon_and_after_it_is_killed(broker, tmp_
         assert json.loads(daemon.get(f"/api/templates/{template_id}/values?level=info"))["events"] == 0
         daemon.kill()
         check_commands()
+
+
+def test_values_past_a_cap_leave_out_the_events_that_have_templates_of_their_own(broker, tmp_path):
+    jobs = [f"job exited with code {code}" for code in range(1, MOST_CODES + 4)]
+    routes = [
+        f"GET /{a}{b}shop 404"
+        for a in ("red", "blue", "tall")
+        for b in map("".join, product("bdgklmnpr", "aeiou", "ns"))
+    ]
+    broker.produce(topic := broker.create_topic(partitions=1), jobs * 2 + routes)
+    with DaemonProcess(broker.address, topic, tmp_path, config={"http": {"examples": True}}) as daemon:
+        daemon.wait_for(lambda: daemon.stored_events() == 2 * len(jobs) + len(routes), "every event")
+        ids = daemon.templates()
+        for text, events in (("job exited with code <CODE>", 6), ("GET <PATH> 404", len(routes) - MOST_ROUTES)):
+            assert json.loads(daemon.get(f"/api/templates/{ids[text]}/values"))["events"] == events
+            command = [sys.executable, "-m", "logsim", "show", ids[text], "--values", "-o", "json"]
+            printed = subprocess.check_output([*command, "--state", tmp_path, "--brokers", broker.address])
+            assert json.loads(printed)["values"]["events"] == events

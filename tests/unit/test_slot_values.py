@@ -13,7 +13,7 @@ EVERYTHING = Filter()
 
 def values_of(template, lines, wanted=EVERYTHING, **settings) -> Values:
     config = load_config(None, settings, environ={})
-    counter = SlotCounter(template, config.input, config.mining, wanted.holds_event)
+    counter = SlotCounter(template, {}, config.input, config.mining, wanted.holds_event)
     for line in lines:
         list(counter.add("logs", line and line.encode()))
     return counter.values()
