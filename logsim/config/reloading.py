@@ -49,7 +49,11 @@ class Reloader:
             log.warning("there is no configuration file to read again; start logsim with --config FILE")
             return None
         try:
-            return self._take(self._load())
+            new = self._load()
+            # `render > logsim.yaml` leaves this when it fails. Taking it would stop masking the user's secrets.
+            if not (self._loaded or b"").strip() and new != self.config:
+                raise LogsimError(f"{self._path} is empty; if you mean to drop all its rules, leave a comment in it")
+            return self._take(new)
         except LogsimError as error:
             log.error("keeping the rules in force, since the configuration is faulty: %s", error)
             self.status = replace(self.status, is_loaded=False)

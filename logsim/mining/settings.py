@@ -35,7 +35,8 @@ class MiningSettings(Section, frozen=True):
             try:
                 check_patterns("secrets", [pattern])
             except ValueError:  # its words quote the pattern, which may be the secret itself
-                raise ValueError(f"secrets: entry {number} is not an RE2 pattern, or matches empty text") from None
+                fault = f"must be RE2 patterns that do not match empty text, and entry {number} is not"
+                raise ValueError(f"secrets: {fault}") from None
         names: dict[str, str] = {}
         for pin in self.pins():
             for text, *_ in pin.patterns:

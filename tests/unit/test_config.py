@@ -115,7 +115,7 @@ def test_variables_expand_in_values(load):
         ("mining: {capacity: 0}", "mining.capacity: '0' is not a whole number above zero"),
         ("mining: {capacity: 50k}", "mining.capacity: '50k' is not a whole number"),
         ("mining: {idle_time: soon}", "mining.idle_time: 'soon' is not a duration"),
-        ("mining: {secrets: ['(']}", "mining.secrets: entry 1 is not an RE2 pattern"),
+        ("mining: {secrets: ['(']}", "mining.secrets: must be RE2 patterns"),
         ("mining: {masks: {A: '('}}", "mining.masks.A: `(` is not an RE2 pattern"),
         ("mining: {pinned: {a: {matches: x}}}", "mining.pinned.a.matches: unknown key; a pin takes match, fields"),
         ("mining: {pinned: {a: {mute: yes}}}", "mining.pinned.a: needs a name, and one or more templates"),

@@ -15,6 +15,7 @@ from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
+from logsim.masking.secrets import Redactor
 from logsim.query.deployment import Replicas
 from logsim.serve.new_problems import ProblemWatcher
 from logsim.serve.page import add_page
@@ -303,10 +304,10 @@ def test_a_link_that_is_swapped_is_a_change_and_a_request_does_not_wait(file, re
     assert reloader.poll(2).input.drop == ("y",)
 
 
-@pytest.mark.parametrize("text", ["mining: {secrets: ['marzipan(']}", "mining: [", None])
+@pytest.mark.parametrize("text", ["mining: {secrets: ['marzipan(']}", "mining: [", "", "\n", None])
 def test_a_bad_file_keeps_the_rules_and_is_logged_once(file, reloader, caplog, text):
     good = file.read_text()
-    file.write_text(text) if text else file.unlink()
+    file.unlink() if text is None else file.write_text(text)
     assert not any(reloader.poll(now) for now in range(1, 9))
     assert (reloader.config.mining.secrets, reloader.status.is_loaded) == (("one",), False)
     assert [record.levelno for record in caplog.records] == [logging.ERROR]
@@ -314,6 +315,21 @@ def test_a_bad_file_keeps_the_rules_and_is_logged_once(file, reloader, caplog, t
     file.write_text(good)
     assert not any(reloader.poll(now) for now in (9, 10))
     assert reloader.status.is_loaded
+
+
+def test_the_logs_masking_leaves_the_complaint_about_a_secret_pattern_whole(file, reloader, caplog):
+    file.write_text("mining: {secrets: [one, '(']}")
+    reloader.request()
+    reloader.poll(0)
+    (complaint,) = caplog.messages
+    assert "entry 2" in complaint
+    assert Redactor().redact(complaint) == complaint
+
+
+def test_a_file_of_only_a_comment_drops_the_rules(file, reloader):
+    file.write_text("# no rules")
+    reloader.request()
+    assert reloader.poll(0).mining.secrets == ()
 
 
 def test_a_change_that_needs_a_restart_is_named_and_not_taken(file, reloader, caplog):
