@@ -75,7 +75,7 @@ class Daemon:
         return self._config.input, self._config.mining
 
     def health(self) -> Health:
-        return health_of(self._checkpointer, self._clients)
+        return health_of(self._checkpointer, self._clients, self._output.stall if self._output else None)
 
     def is_responsive(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER

@@ -2,6 +2,8 @@
 
 import time
 
+from msgspec.structs import replace
+
 from logsim.kafka.checkpointer import Checkpointer
 from logsim.kafka.clients import Clients
 from logsim.query.replica import Health
@@ -10,13 +12,13 @@ SILENT_AFTER = 8  # seconds; several pings
 BEHIND_AFTER = 3  # seconds; a record on an idle partition is a backlog until its checkpoint
 
 
-def health_of(checkpointer: Checkpointer, clients: Clients) -> Health:
+def health_of(checkpointer: Checkpointer, clients: Clients, output_stall: Health | None) -> Health:
     """Any thread may call it."""
     now = time.monotonic()
     is_behind = checkpointer.behind_since < now - BEHIND_AFTER
     last_read = min(max(clients.answered_at, checkpointer.started_at), checkpointer.reading_at)
     if now - last_read < SILENT_AFTER:
-        return Health(is_behind=is_behind)
+        return replace(output_stall or Health(), is_behind=is_behind)
     if clients.last_error_at > last_read:
         trouble = clients.last_error
     elif clients.answered_at < now - SILENT_AFTER:

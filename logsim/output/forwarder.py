@@ -4,6 +4,7 @@ The ledger gets a run only once Kafka has acknowledged all that was written for 
 stored, can pass a record that the output topic lacks.
 """
 
+import logging
 import math
 import time
 from collections import deque
@@ -19,7 +20,10 @@ from logsim.output.sender import Sender
 from logsim.output.settings import OutputSettings
 from logsim.pacing import TURN, Mined, Pacer, Partition
 from logsim.pipeline import Pipeline
+from logsim.query.replica import Health
 from logsim.state.ledger import Ledger
+
+log = logging.getLogger("logsim")
 
 MOST_BYTES = 16 << 20  # of the runs that wait for Kafka, and as much again of what is written for them
 BYTES_PER_RECORD = 300  # in the objects that hold one
@@ -49,6 +53,7 @@ class Forwarder:
     ) -> None:
         assert settings.topic
         self.delay = 0.0  # seconds for which the oldest run has waited; other threads may read it
+        self.stall: Health | None = None  # while the topic takes no run at all; they may read this too
         self._topic, self._clients, self._pacer, self._ledger = settings.topic, clients, pacer, ledger
         self._sender = Sender(clients, topics, settings.topic)
         self._sampler = Sampler(settings.keep_per_minute or 0, pipeline, ledger)
@@ -57,7 +62,7 @@ class Forwarder:
         self._formatter = Formatter(settings, pipeline, self._sender.queue, self._sampler, reads_several, clients.warn)
         self._waiting: deque[_Waiting] = deque()
         self._waiting_bytes = 0
-        self._tails_at = 0.0
+        self._tails_at = self._taken_at = 0.0
 
     @property
     def is_busy(self) -> bool:
@@ -132,12 +137,23 @@ class Forwarder:
         while self._waiting and not (self._waiting[0].receipt.unsettled or self._waiting[0].steps):
             done = self._waiting.popleft()
             self._waiting_bytes -= done.size
+            self._taken_at = time.monotonic()
             if done.mined:
                 done.mined.counters |= done.receipt.counters()
                 self._ledger.add(done.mined)
             else:
                 self._ledger.counters.local.update(done.receipt.counters())
         self.delay = time.monotonic() - self._waiting[0].since if self._waiting else 0
+        self._report_delay()
+
+    def _report_delay(self) -> None:
+        cause = f"reading waits for the output topic {self._topic}"
+        detail = self._sender.trouble or "Kafka is slow to take its records, or refuses them"
         if self.delay > SLOW_AFTER:
-            cause = f"reading waits for the output topic {self._topic}"
-            self._clients.warn(cause, self._sender.trouble or "Kafka is slow to take its records, or refuses them")
+            self._clients.warn(cause, detail)
+        stalled_for = min(self.delay, time.monotonic() - self._taken_at)
+        if stalled_for > SLOW_AFTER:
+            self.stall = Health(f"{cause}: {detail}", round(time.time() - stalled_for))
+        elif self.stall:
+            self.stall = None
+            log.info("the output topic %s takes records again", self._topic)

@@ -14,6 +14,10 @@ def header(record, name: str) -> str:
     return dict(record.headers())[f"logsim.{name}"].decode()
 
 
+def notices(daemon: DaemonProcess, kind: str) -> list[str]:
+    return [each["text"] for each in json.loads(daemon.get("/api/overview"))["notices"] if each["kind"] == kind]
+
+
 def source(record) -> str:
     return f"{record.topic()}:{record.partition()}:{record.offset()}"
 
@@ -57,13 +61,17 @@ def test_reading_waits_for_a_missing_topic_and_a_kill_loses_nothing(full_broker,
     with DaemonProcess(full_broker.address, topic, tmp_path, args=STATIC_MEMBER, config=config) as daemon:
         daemon.wait_for_log(f"reading waits for the output topic {output}: the topic {output} does not exist")
         assert daemon.value("logsim_output_delay_seconds") > 0
+        (notice,) = daemon.wait_for(lambda: notices(daemon, "not_reading"), "the page to say why")
+        assert f"reading waits for the output topic {output}" in notice
         assert daemon.peak_bytes() < records * len(line)
         assert (daemon.status("/healthz"), daemon.status("/readyz")) == (200, 200)
         daemon.kill()
         assert daemon.stored_events() + daemon.pending_events() + full_broker.committed(daemon.group, topic) == 0
-        daemon.start().wait_for_log("does not exist")
+        daemon.start().wait_for(lambda: "output topic" in str(notices(daemon, "not_reading")), "it to stall again")
         full_broker.create_topic(name=output)
         daemon.wait_for_events(records)
+        assert f"the output topic {output} takes records again" in daemon.log
+        assert not notices(daemon, "not_reading")
         assert len({header(record, "source") for record in full_broker.records(output)}) == records
 
         # It is made again with fewer partitions.

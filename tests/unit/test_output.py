@@ -36,6 +36,8 @@ class Topic:
     def monotonic(self) -> float:
         return self.now
 
+    time = monotonic
+
     def in_background(self, *_) -> Future:
         (answer := Future()).set_result([0, 1, 2])
         return answer
