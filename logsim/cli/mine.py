@@ -17,7 +17,7 @@ from logsim.cli.file_mining import Totals, TotalsMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, like_option
-from logsim.cli.output import print_csv, print_json, print_table
+from logsim.cli.output import one_line, print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.display import safe_json
@@ -73,6 +73,8 @@ def mine(
         if output != "events":
             totals = mining.totals()
             _print_templates(output, sort, totals, _find(like, totals, config) if like else None, mining, files)
+            if unused := sorted(config.mining.pinned.keys() - {each.name for each in totals if totals[each].count}):
+                click.echo(f"logsim: these pins match no event: {one_line(', '.join(unused))}", err=True)
         mining.report_input_trouble(files)
         if output == "events":
             _print_events(config, files, mining, labels)

@@ -284,3 +284,9 @@ def test_a_flood_of_unique_lines_leaves_the_established_templates(saved):
     assert len(totals) <= 200
     assert totals.items() >= {template: 20 * count for template, count in COUNTS.items()}.items()
     assert found["events"] == 14_080 == found["evicted"] + sum(totals.values())
+
+
+def test_pins_that_match_nothing_are_named(tmp_path):
+    (config := tmp_path / "logsim.yaml").write_text("mining: {pinned: {good: 'took <TIME:t>', typo: 'in <TIEM:t>'}}")
+    result = CliRunner().invoke(main, ["mine", "-", "--config", str(config)], input="took 5 ms\nin 5 ms\n")
+    assert (result.exit_code, result.stderr) == (0, "logsim: these pins match no event: typo\n")
