@@ -40,6 +40,7 @@ class Slot:
     values: list[Value]
     unit: str | None = None  # of the quantiles
     quantiles: dict[str, float] | None = None
+    pattern: str | None = None  # the pin's pattern that has the slot, unless the template's own text does
 
 
 @dataclass
@@ -92,16 +93,19 @@ class SlotCounter:
 
     def values(self) -> Values:
         """In the order of the template's slots. A pin's patterns share a slot that they give one name."""
-        merged: dict[object, tuple[str, str | None, Counter[str]]] = {}
+        merged: dict[object, tuple[str, str | None, Counter[str], str | None]] = {}
         for (number, place), counts in sorted(self._counts.items()):
             slot, name = self._patterns[number].slots[place], self._patterns[number].names[place]
-            merged.setdefault(name or (number, place), (slot, name, Counter()))[2].update(counts)
+            is_own = number == 0 or (name and name in self._patterns[0].names)
+            pattern = None if is_own else self._patterns[number].text
+            merged.setdefault(name or (number, place), (slot, name, Counter(), pattern))[2].update(counts)
         return Values(self.records, self.events, [_summary(*each) for each in merged.values()])
 
 
-def _summary(slot: str, name: str | None, counts: Counter[str]) -> Slot:
+def _summary(slot: str, name: str | None, counts: Counter[str], pattern: str | None) -> Slot:
     commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_VALUES]
-    summary = Slot(slot, name, len(counts), [Value(printable(text), count) for text, count in commonest])
+    listed = [Value(printable(text), count) for text, count in commonest]
+    summary = Slot(slot, name, len(counts), listed, pattern=pattern)
     by_unit: dict[str, list[float]] = defaultdict(list)
     for text, count in counts.items() if slot in _AMOUNTS else ():
         if amount := quantity(text):

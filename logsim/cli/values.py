@@ -21,7 +21,8 @@ def value_lines(values: Values) -> Iterator[str]:
         yield f"({one_line(values.problem)})"
     for number, slot in enumerate(values.slots, 1):
         title = f"{slot.slot[:-1]}:{slot.name}>" if slot.name else slot.slot
-        yield f"{click.style(f'{number}. {title}', fg='cyan')}  {slot.distinct:,} distinct"
+        where = f", in {one_line(slot.pattern)}" if slot.pattern else ""
+        yield f"{click.style(f'{number}. {title}', fg='cyan')}  {slot.distinct:,} distinct{where}"
         yield from (f"   {line}" for line in _slot_lines(slot, values.events))
 
 

@@ -69,6 +69,8 @@ def test_a_pins_patterns_share_a_named_slot():
         ("<TIME>", "took", ["1s", "3s"]),
         ("<*>", None, ["north"]),
     ]
+    assert [slot.pattern for slot in found.slots] == [None, None, "after <TIME> oven <*> was done"]
+    assert "1 distinct, in after <TIME> oven <*> was done" in "\n".join(value_lines(found))
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,7 @@ function slotOf(slot, place, events) {
     "div",
     "example",
     element("p", "log", `${place + 1}. `, title, muted(` ${number(distinct)} distinct`, "span")),
+    slot.pattern && element("p", "", muted("in ", "span"), logText(slot.pattern)),
     hasSpread && quantilesOf(slot),
     (!hasSpread || repeats) && element("ul", "", ...listed.map((value) => share(value, events))),
   );
