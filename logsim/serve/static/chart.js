@@ -27,6 +27,9 @@ function timeTicks(plot, times, axis, space, step) {
   });
 }
 
+// One step in WHOLE_NUMBERS is up to 2.5 times the last, so with more space a low chart could have no tick but 0.
+const countSpace = (plot, axis, least, most, height) => Math.min(26, height / 2.5);
+
 export function swatch(tone) {
   const node = element("i", "swatch");
   node.style.background = `var(--bar-${tone})`;
@@ -85,7 +88,7 @@ export class Chart {
       scales: { y: { range: () => [0, 1.05 * this.#data.top] } },
       axes: [
         { ...axis, size: 24, gap: 2, space: 64, values: timeTicks, grid: { show: false }, ticks: { ...axis.grid, size: 4 } },
-        { ...axis, size: 44, space: 26, incrs: WHOLE_NUMBERS, values: (_, counts) => counts.map(compact), ticks: { show: false } },
+        { ...axis, size: 44, space: countSpace, incrs: WHOLE_NUMBERS, values: (_, counts) => counts.map(compact), ticks: { show: false } },
       ],
       series: [{}, ...bars],
       hooks: { draw: [(plot) => this.#annotate(plot)], setCursor: [(plot) => this.#showTip(plot)] },

@@ -130,3 +130,12 @@ def test_it_opens_on_events_that_lie_in_the_past(site, visit, age):
     expect(page.locator("#activity-title")).to_contain_text("The last one was")
     page.get_by_label("Time range").select_option("1h")
     expect(page.get_by_text("There are no events in this time range.")).to_be_visible()
+
+
+def test_a_phones_low_chart_has_a_scale(site, visit):
+    with state_in(site.folder) as state:
+        state.count(["INFO Order 7 placed"] * 450, time.time() - 5 * MINUTE)
+    page = visit(site.url, PHONE)
+    page.add_init_script(NOTE_CANVAS_TEXT)
+    page.reload()
+    page.wait_for_function("() => drawn.has('400')")
