@@ -35,7 +35,7 @@ def _parse_url(ctx: click.Context, param: click.Parameter, given: str | None) ->
         raise click.BadParameter("it must hold no password; put the token in LOGSIM_HTTP_TOKEN or http.token")
     if not is_sound or re.search(r"[\0- ]", parts.netloc):
         raise click.BadParameter("write it as the page's address, such as http://logsim.example.com:9464")
-    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/')}"
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/metrics')}"
 
 
 url_option: Decorator = click.option(

@@ -45,7 +45,7 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
 )
 @click.option(
     "--fail-level",
-    type=click.Choice(LEVELS[1:]),
+    type=click.Choice(LEVELS[1:], case_sensitive=False),
     default="warn",
     show_default=True,
     help="The lowest level at which they do. Lines with no level count as warn.",

@@ -33,7 +33,9 @@ CSV_COLUMNS = "id template count level services name first_seen last_seen new su
 @click.argument("words", metavar="[TEXT]...", nargs=-1, type=utf8_text)
 @like_option
 @click.option("--service", metavar="NAME", multiple=True, type=utf8_text, help="Count only this service. Repeatable.")
-@click.option("--level", type=click.Choice(LEVELS), multiple=True, help="Count only this level. Repeatable.")
+@click.option(
+    "--level", type=click.Choice(LEVELS, case_sensitive=False), multiple=True, help="Count only this level. Repeatable."
+)
 @label_option
 @click.option("--new-since", metavar="DURATION", type=Duration.parse, help="Only those that are new within, say, 1h.")
 @click.option("--surging", is_flag=True, help="Only those still far above their usual rate.")

@@ -243,6 +243,10 @@ def test_a_command_says_that_it_needs_the_token(group, token, said):
     assert (result.exit_code, said in result.stderr, "mistaken-one" in result.output) == (2, True, False)
 
 
+def test_the_address_that_the_daemon_logs_works_as_the_url(group):
+    assert logsim("templates", "--url", f"http://{group[0].address}/metrics").exit_code == 0
+
+
 @contextmanager
 def other_server(status, headers=()):
     """Gives its URL, and the requests that it has had. It quotes each in its answer."""

@@ -38,6 +38,7 @@ def logsim(*arguments):
         (["--new-since", "1h"], [LEDGER]),
         (["--surging"], [POOL]),
         (["--level", "warn"], [POOL]),
+        (["--level", "WARN"], [POOL]),
         (["--service", "mail"], ["Sent the weekly mail to <*>"]),
         (["ledger", "locked"], [LEDGER]),
         (["--sort", "notable", "--limit", "2"], [LEDGER, POOL]),
