@@ -104,7 +104,8 @@ def test_a_long_template_with_many_services_is_folded(site, visit):
 def test_values_are_read_on_request_and_stay_text(page, shop):
     quantiles = {"min": 0.0004, "p50": 0.25, "max": 90}
     took = Slot("<TIME>", "took", 200, [Value(f"{n} ms", 1) for n in range(10)], "seconds", quantiles)
-    shop.slot_values = Values(900, 200, [took, Slot("<*>", None, 2, [Value("amy", 150), Value(MARKUP, 50)])])
+    who = Slot("<*>", None, 2, [Value("amy", 150), Value(MARKUP, 50)], pattern=f"sent {MARKUP}")
+    shop.slot_values = Values(900, 200, [took, who])
     row(page, POOL).click()
     expect(page.locator("#examples pre").first).to_be_visible()
     expect(page.locator("#values")).to_be_empty()
@@ -113,6 +114,7 @@ def test_values_are_read_on_request_and_stay_text(page, shop):
     expect(page.locator("#values .slot")).to_have_text(["<TIME:took>", "<*>"])
     expect(page.locator("#values .quantiles b")).to_have_text(["400 µs", "250 ms", "1.5 min"])
     expect(page.locator("#values li")).to_have_text(["amy150 · 75%", f"{MARKUP}50 · 25%"])
+    expect(page.locator("#values .example").last).to_contain_text(f"in sent {MARKUP}")
     row(page, "weekly").click()
     expect(page.locator("#values")).to_be_empty()
 
