@@ -14,3 +14,5 @@ class OutputSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if self.topic is not None and not is_topic_name(self.topic):
             raise ValueError(f"topic: {self.topic!r} is not a topic's name")
+        if self.keep_per_minute and self.topic is None:
+            raise ValueError("keep_per_minute: it thins the output topic, so set output.topic too")

@@ -286,6 +286,7 @@ def test_the_weights_add_up_to_the_true_counts(stage, monkeypatch, kind):
         ({"kafka__sharing_topic": "out"}, "output.topic: must not be the sharing topic"),
         ({"output__topic": "^out"}, "output.topic: '.out' is not a topic's name"),
         ({"output__format": "json"}, "output.format: 'json' is not one of record, event"),
+        ({"output__keep_per_minute": "5", "output__topic": None}, "output.keep_per_minute: .* set output.topic"),
         ({"output__keep_per_minute": "0"}, "output.keep_per_minute: '0' is not a whole number above zero"),
     ],
 )
