@@ -149,6 +149,8 @@ class Ledger:
                 self._keep_pending(partition, [end for end in self.pending.get(partition, ()) if end > offset])
             for sink in self._sinks:
                 sink.apply(confirmed[sink.name], now)
+            if self._forgot_at is not None:  # again and again, since pending rows are older than the secrets
+                self._values.forget_secrets()
             self._store.write_positions({partition: self.positions[partition] for partition in offsets})
             if is_behind is not None:
                 self._progress.follow(is_behind, now)

@@ -68,6 +68,15 @@ class ValueSink:
             if not self._is_measured(key) or (_counts_toward_cap(key) and self._is_own_secret(key)):
                 self._remove(key)
 
+    def forget_secrets(self) -> None:
+        """Lets go of the histograms of numbers that are now secrets, since a sum and a count can give one away."""
+        for key, series in list(self._series.items()):
+            if key.kind not in (BY_VALUE, SKIPPED) and (events := sum(series.counts)):
+                mean = series.sum / events
+                if any(self._is_own_secret(key._replace(value=text)) for text in (f"{mean:.0f}", repr(mean))):
+                    self._remove(key)
+        self._write()
+
     def add(self, mined: Mined) -> None:
         if not self._kinds:
             return
@@ -103,15 +112,7 @@ class ValueSink:
                 and now - series.last_active > self._settings.keep_idle
             ):
                 self._remove(key)
-        changed, self._changed = {key: self._series.get(key) for key in self._changed}, set()
-        self._store.write_pinned_values(
-            [
-                (*key, msgspec.json.encode(series.counts).decode(), series.sum, series.held_until, series.last_active)
-                for key, series in changed.items()
-                if series
-            ],
-            [key for key, series in changed.items() if not series],
-        )
+        self._write()
 
     def shift(self, step: float) -> None:
         for series in self._series.values():
@@ -124,6 +125,17 @@ class ValueSink:
             (key, [0] * len(series.counts), 0) if series.held_until else (key, series.counts, series.sum)
             for key, series in self._series.items()
         ]
+
+    def _write(self) -> None:
+        changed, self._changed = {key: self._series.get(key) for key in self._changed}, set()
+        self._store.write_pinned_values(
+            [
+                (*key, msgspec.json.encode(series.counts).decode(), series.sum, series.held_until, series.last_active)
+                for key, series in changed.items()
+                if series
+            ],
+            [key for key, series in changed.items() if not series],
+        )
 
     def _empty_tallies(self) -> None:
         for partition, tally in self._tallies.items():

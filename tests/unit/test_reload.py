@@ -224,6 +224,20 @@ def test_a_secret_pattern_that_matches_a_slots_name_changes_nothing(daemon):
     assert daemon.counts() == before
 
 
+def test_a_new_secret_empties_the_histogram_that_would_give_it_away(daemon):
+    pins = {"mining__pinned": {"pin": "door <NUM:door> opens with <NUM:code>"}}
+    daemon.use(**pins)
+    daemon.count("door 3 opens with 739154")
+    daemon.books.count(["door 3 opens with 739154"], daemon.now)
+    daemon.books.ledger.store(daemon.now)
+    assert daemon.shows("739154")
+    daemon.use(mining__secrets=[r"opens with (\d{6})"], **pins)
+    daemon.count("door 3 opens with 739154")
+    samples = daemon.books.metrics()
+    assert [total(samples, "logsim_pinned_number_sum", slot=slot) for slot in ("door", "code")] == [9, 0]
+    assert not daemon.shows("739154")
+
+
 def test_new_drop_patterns_and_the_end_of_a_pins_values(daemon):
     daemon.use(mining__pinned={"pin": "hello <*:who>"})
     daemon.count("hello amy", "GET /healthz")
