@@ -10,7 +10,7 @@ from logsim.mining._slots cimport Plan, SlotFinder, Span
 from logsim.scan._bytes cimport *
 
 cdef enum:
-    MOST_KEPT = 20_000  # pairs of a template and a label
+    MAX_KEPT = 20_000  # pairs of a template and a label
 
 
 @cython.final
@@ -68,7 +68,7 @@ cdef class EventLines:
         cdef dict by_label = self.shared.get(template)
         cdef bytes fields = None if by_label is None else by_label.get(label)
         if fields is None:
-            if self.shared_count == MOST_KEPT:
+            if self.shared_count == MAX_KEPT:
                 self.shared, self.shared_count = {}, 0
             fields = b',%s,"time":' % self.encode(self.fields_of(template, label))[1:-1]
             self.shared.setdefault(template, {})[label] = fields

@@ -12,8 +12,8 @@ from logsim.mining._shape import Template
 from logsim.pipeline import Pipeline
 
 TURN = 0.2  # seconds of mining, after which the loop gets on with its other work
-MOST_EVENTS = 256  # mined between two looks at the clock
-MOST_BYTES = 256 << 10  # of the records that are decoded, and then counted, together
+MAX_EVENTS = 256  # mined between two looks at the clock
+MAX_BYTES = 256 << 10  # of the records that are decoded, and then counted, together
 BEHIND_AFTER = 2  # seconds
 
 Partition = tuple[str, int]
@@ -133,10 +133,10 @@ class Pacer:
                 last = self._clock()
                 continue
             seconds, last = (time_now := self._clock()) - last, time_now
-            self._events = _resized(self._events, MOST_EVENTS, len(part), seconds)
+            self._events = _resized(self._events, MAX_EVENTS, len(part), seconds)
             self._begun_seconds = seconds + (self._begun_seconds if done else 0)
             if len(mined.templates) == events:
-                self._bytes = _resized(self._bytes, MOST_BYTES, run.size, self._begun_seconds)
+                self._bytes = _resized(self._bytes, MAX_BYTES, run.size, self._begun_seconds)
                 self._begun = None
                 yield mined
 

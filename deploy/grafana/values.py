@@ -5,7 +5,7 @@ from grafana_foundation_sdk.builders import timeseries
 from deploy.grafana.parts import graph, line
 
 PINS = 'job="$job", name=~"$pin"'
-MOST_VALUES = 20
+MAX_VALUES = 20
 
 
 def _rate(metric: str, by: str) -> str:
@@ -25,14 +25,14 @@ def _quantiles(title: str, kind: str, slot: str, unit: str) -> timeseries.Panel:
 
 def panels() -> list[timeseries.Panel]:
     counts = f"sum by (name, slot, value) (increase(logsim_pinned_values_total{{{PINS}}}[$__range] @ end()))"
-    commonest = f"{_rate('values_total', 'value')}\nand topk({MOST_VALUES}, {counts})"
+    commonest = f"{_rate('values_total', 'value')}\nand topk({MAX_VALUES}, {counts})"
     return [
         _quantiles("Durations", "seconds", "<TIME:took>", "s"),
         _quantiles("Sizes", "bytes", "<SIZE:body>", "bytes"),
         _quantiles("Numbers", "number", "<NUM:items>", "short"),
         graph(
             "Commonest values",
-            f"Events a second, of the {MOST_VALUES} commonest values of named slots such as `<*:region>`.",
+            f"Events a second, of the {MAX_VALUES} commonest values of named slots such as `<*:region>`.",
             "cps",
             line(commonest, "{{name}} {{slot}}={{value}}"),
         ).span(16),

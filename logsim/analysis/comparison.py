@@ -14,9 +14,9 @@ from logsim.analysis.severity import FAILING_LEVELS
 from logsim.analysis.significance import is_beyond
 from logsim.history.source import Counts
 
-FEWEST_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
-FEWEST_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
-MOST_REFERENCES = 25
+MIN_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
+MIN_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
+MAX_REFERENCES = 25
 OUTWEIGHS = 2  # times the rest of its service's traffic, for a line to be judged by other services too
 COLLAPSE = 10  # times less traffic than usual
 STEADY_WITHIN = 2  # times the median reference's growth
@@ -85,14 +85,12 @@ class Comparison:
         before, steady = sum(counts[baseline]), self._steady[service]
         peers = _subtracted(self._traffic.get(service, []), steady.get(line))
         others = _subtracted(self._system, self._steady_services.get(service))
-        nearest = next(
-            (sizes for sizes in (peers, others) if sum(sizes[baseline]) >= FEWEST_FOR_A_REFERENCE), self.sizes
-        )
+        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= MIN_FOR_A_REFERENCE), self.sizes)
         measures = [self.sizes, nearest]
         if line.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
             measures.insert(1, others)  # the line is most of its service's traffic, and the rest may be heartbeats
         yield Hypothesis(line, rises, False, baseline, before, measures)
-        if nearest is peers and line in steady and sum(others[baseline]) >= FEWEST_FOR_A_REFERENCE:
+        if nearest is peers and line in steady and sum(others[baseline]) >= MIN_FOR_A_REFERENCE:
             hypothesis = Hypothesis(line, rises, True, baseline, before, [self.sizes, others])
             traffic = self._traffic[service]
             usual = sum(traffic[baseline])
@@ -137,16 +135,16 @@ class Comparison:
         return sum(traffic[self.window]) / sum(traffic) if traffic else 0
 
     def _baseline(self, counts: list[int]) -> slice:
-        return self.recent if sum(counts[self.recent]) >= FEWEST_FOR_A_RATE else self.history
+        return self.recent if sum(counts[self.recent]) >= MIN_FOR_A_RATE else self.history
 
     def _steady_among(self, counts: Mapping[Key, list[int]]) -> dict[Key, list[int]]:
         """The busiest counts that grew about as the median one did. A flood or a silence in a few moves nothing."""
         before = {key: events for key, row in counts.items() if (events := sum(row[self.recent]))}
-        busiest = sorted(before, key=lambda key: -before[key])[:MOST_REFERENCES]
+        busiest = sorted(before, key=lambda key: -before[key])[:MAX_REFERENCES]
         growths = {
             key: (sum(counts[key][self.window]) + 0.5) / (before[key] + 0.5)
             for key in busiest
-            if before[key] >= FEWEST_FOR_A_REFERENCE
+            if before[key] >= MIN_FOR_A_REFERENCE
         }
         if not growths:
             return {}

@@ -10,9 +10,9 @@ from logsim.analysis.severity import DISASTER, severity
 from logsim.events.labels import OTHER_VALUE
 from logsim.history.source import Details, Seen
 
-LEAST_SHARE = 0.85
-LEAST_LEAD = 0.15  # over the value's share of the service's other events
-MOST_CHANCE = 0.05
+MIN_SHARE = 0.85
+MIN_LEAD = 0.15  # over the value's share of the service's other events
+MAX_CHANCE = 0.05
 PEERS = 5  # lines that stand for a service
 
 Mix = tuple[int, Counter[tuple[str, str]]]  # events, and at least how many of them had each key and value
@@ -52,9 +52,9 @@ def places(
     found = []
     for (key, value), count in values.items():
         share, usual_share = 1 - (total - count) / events, usual[key, value] / max(usual_total, 1)
-        is_beyond_chance = is_telling or usual_share**events <= MOST_CHANCE
+        is_beyond_chance = is_telling or usual_share**events <= MAX_CHANCE
         has_rival = any(other == key and name != value for other, name in usual)
-        if share >= max(LEAST_SHARE, usual_share + LEAST_LEAD) and is_beyond_chance and has_rival:
+        if share >= max(MIN_SHARE, usual_share + MIN_LEAD) and is_beyond_chance and has_rival:
             found.append(Place(key, value, int(share * 100) / 100))
     return sorted(found, key=lambda place: -place.share)
 

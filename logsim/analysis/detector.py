@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
 from logsim.analysis.change import Change, Kind, Line
-from logsim.analysis.comparison import FEWEST_FOR_A_RATE, Comparison, Hypothesis, by_line, summed
+from logsim.analysis.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_line, summed
 from logsim.analysis.confinement import peers_of, places, seen_by_line
 from logsim.analysis.episodes import Episode, EpisodeSearch, Timeline
 from logsim.analysis.importance import ranked
@@ -131,7 +131,7 @@ class _Search:
         comparison = self._comparison
         counts = comparison.counts[line][comparison.window]
         # The line's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
-        is_rare = sum(comparison.counts[line][comparison.recent]) < FEWEST_FOR_A_RATE
+        is_rare = sum(comparison.counts[line][comparison.recent]) < MIN_FOR_A_RATE
         least = 1 if line.level == "fatal" or (is_rare and line.level in ("unknown", "error")) else self._least / 2
 
         def shows(hypothesis: Hypothesis, growths: Sequence[float]) -> bool:

@@ -12,10 +12,10 @@ from logsim.analysis.significance import Stretch, departures, discount_for_dispe
 from logsim.analysis.window import Window
 from logsim.history.source import DAY, HOUR, MINUTE
 
-MOST_TRIED = 4  # stretches of one line
+MAX_TRIED = 4  # stretches of one line
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
-MOST_DELAY = 25  # seconds that an onset may be moved later
+MAX_DELAY = 25  # seconds that an onset may be moved later
 CONFIRMING_SHARE = 0.8  # the part of a fall that its coarse bins must show too
 MILD = 2.0  # a ratio that still shows a short burst in an hour's count
 BLOCKS = 6  # parts of the baseline, whose median rate leaves out a burst
@@ -67,7 +67,7 @@ class EpisodeSearch:
 
     def episode(self, factor: float, least_surprise: float) -> Episode | None:
         """The strongest departure in the window that is significant, and neither recurring nor scheduled."""
-        for run in self._departures(factor)[:MOST_TRIED]:
+        for run in self._departures(factor)[:MAX_TRIED]:
             before = min(self._hypothesis.before, self._usual)
             if (found := surprise(before, run.events, run.expected / self._usual)) < least_surprise:
                 break
@@ -188,4 +188,4 @@ class EpisodeSearch:
                 onset -= min(max(part, 0), 1) * (edges[place + 1] - edges[place])
         usual, length = max(self._expected[run.first], 1e-9), edges[run.first + 1] - edges[run.first]
         error = length * sqrt(usual * max(1 + change, 1)) / abs(usual * change)
-        return round(onset + min(error, MOST_DELAY))
+        return round(onset + min(error, MAX_DELAY))

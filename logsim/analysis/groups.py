@@ -18,7 +18,7 @@ from logsim.analysis.window import NothingToCompare, Window, floor_to, steps
 from logsim.events.levels import LEVELS
 from logsim.history.source import ALL_TIME, MINUTE, Counts, LabelPairs, Selection, Source
 
-MOST_BINS = 180  # of a file
+MAX_BINS = 180  # of a file
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Group:
         """All of a file's events, with a time or without."""
         if not (coverage := source.coverage()):
             return cls(source, ALL_TIME, source.counts(ALL_TIME, Selection()), None)
-        starts = steps(floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE, MOST_BINS)
+        starts = steps(floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE, MAX_BINS)
         edges = [ALL_TIME[0], *starts[1:], ALL_TIME[1]]
         return cls(source, edges, source.counts(edges, Selection()), max(coverage.end - coverage.start, 1))
 

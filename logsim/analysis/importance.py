@@ -11,7 +11,7 @@ KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
 RECOVERY = 0.3  # the weight of a failure that has become rarer
 HALF_SURE = 6  # the surprise at which a change gets half of its weight
 CAUSES_WITHIN = 600  # seconds
-MOST_FOLLOWERS = 100
+MAX_FOLLOWERS = 100
 SAME_ONSET = 30  # seconds; only a new line's onset is exact
 FROM_FOLLOWERS, FROM_SERVICE = 0.75, 0.5
 
@@ -26,7 +26,7 @@ def ranked(changes: Sequence[Change]) -> list[Change]:
     for change in changes:
         if change.change in ("down", "gone") and not change.whole_service:
             falls[change.service] = max(falls[change.service], _weight(change) * _certainty(change))
-    later_failures: deque[Change] = deque(maxlen=MOST_FOLLOWERS)
+    later_failures: deque[Change] = deque(maxlen=MAX_FOLLOWERS)
     for change in reversed(by_onset(changes)):
         weight = _weight(change)
         if weight >= WARNING:

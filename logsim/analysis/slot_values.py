@@ -16,9 +16,9 @@ from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
 from logsim.scan._quantities import quantity
 
-MOST_VALUES = 10  # listed for each slot
+MAX_VALUES = 10  # listed for each slot
 LONGEST_VALUE = 200
-LEAST_READABLE = 0.9  # the share of a slot's values that must be amounts of one kind, for it to have quantiles
+MIN_READABLE = 0.9  # the share of a slot's values that must be amounts of one kind, for it to have quantiles
 QUANTILES = {"min": 0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}
 
 _AMOUNTS = ("<NUM>", "<TIME>", "<SIZE>", "<*>")  # a hex id or an address can happen to look like a number
@@ -103,7 +103,7 @@ class SlotCounter:
 
 
 def _summary(slot: str, name: str | None, counts: Counter[str], pattern: str | None) -> Slot:
-    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MOST_VALUES]
+    commonest = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))[:MAX_VALUES]
     listed = [Value(printable(text), count) for text, count in commonest]
     summary = Slot(slot, name, len(counts), listed, pattern=pattern)
     by_unit: dict[str, list[float]] = defaultdict(list)
@@ -111,7 +111,7 @@ def _summary(slot: str, name: str | None, counts: Counter[str], pattern: str | N
         if amount := quantity(text):
             by_unit[amount[0]] += [amount[1]] * count
     for unit, amounts in by_unit.items():
-        if len(amounts) >= LEAST_READABLE * counts.total():
+        if len(amounts) >= MIN_READABLE * counts.total():
             amounts.sort()
             ranks = {key: max(math.ceil(share * len(amounts)) - 1, 0) for key, share in QUANTILES.items()}
             summary.unit, summary.quantiles = unit, {key: amounts[rank] for key, rank in ranks.items()}

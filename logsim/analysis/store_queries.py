@@ -9,7 +9,7 @@ from logsim.analysis.search_terms import Kind, Term, terms_of
 from logsim.display import safe_json
 from logsim.mining.words import SLOT_PATTERN
 
-MOST_PERMUTED = 3  # terms; a single regex has to spell out their every order
+MAX_PERMUTED = 3  # terms; a single regex has to spell out their every order
 
 # Elasticsearch's standard analyzer makes one token of a word and a value that touch, or have one of . : ' _ between.
 _SLOT_AND_ATTACHED = re.compile(rf"(?:[A-Za-z0-9_.:：'’]*{SLOT_PATTERN})+[A-Za-z0-9_.:：'’]*")
@@ -18,7 +18,7 @@ Patterns = Sequence[list[Term]]  # a line must hold all the terms of any one
 
 
 def _regex(patterns: Patterns) -> str:
-    orders = (order for terms in patterns for order in permutations(map(regex_of, terms[:MOST_PERMUTED])))
+    orders = (order for terms in patterns for order in permutations(map(regex_of, terms[:MAX_PERMUTED])))
     return "(?s)" + "|".join(ANYTHING.join(order) for order in orders)
 
 

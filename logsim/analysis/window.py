@@ -12,7 +12,7 @@ BASELINE = 6 * HOUR  # or the window's length, if that is longer
 PRECEDENTS = 25 * HOUR  # long enough to hold last night's job
 HISTORY = 8 * DAY  # and last week's
 WINDOW_BINS = 12
-MOST_FINE_BINS = 1000  # in the window
+MAX_FINE_BINS = 1000  # in the window
 
 
 class NothingToCompare(LogsimError):
@@ -89,7 +89,7 @@ class Window:
     def fine_edges(self) -> list[int]:
         """By the hour for the week before, then by the minute if the window is not too long. With the coarse edges."""
         coarse = self.coarse_edges()
-        step = ceil_to((self.until - self.since) / MOST_FINE_BINS, MINUTE)
+        step = ceil_to((self.until - self.since) / MAX_FINE_BINS, MINUTE)
         minutes_from = self.precedents_start
         if self.coverage.minutes_from > self.coverage.start:
             minutes_from = max(minutes_from, ceil_to(self.coverage.minutes_from, HOUR))

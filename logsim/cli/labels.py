@@ -9,7 +9,7 @@ from logsim.errors import LogsimError
 from logsim.events.settings import KNOWN_LABELS
 from logsim.history.source import LabelPairs
 
-MOST_VALUES = 10_000  # of a label that is only asked about, and so makes no series
+MAX_VALUES = 10_000  # of a label that is only asked about, and so makes no series
 
 
 def parse_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> LabelPairs:
@@ -35,7 +35,7 @@ def with_labels(config: Config, pairs: LabelPairs) -> Config:
         return config
     added = [key if key in KNOWN_LABELS else {key: key} for key in missing]
     try:
-        settings = replace(config.input, labels=(*config.input.labels, *added), max_label_values=MOST_VALUES)
+        settings = replace(config.input, labels=(*config.input.labels, *added), max_label_values=MAX_VALUES)
     except ValueError as error:
         raise LogsimError(f"input.{error}") from None
     return replace(config, input=settings)

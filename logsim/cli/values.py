@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import click
 
-from logsim.analysis.slot_values import MOST_VALUES, Slot, Values
+from logsim.analysis.slot_values import MAX_VALUES, Slot, Values
 from logsim.cli.output import one_line
 
 # For each unit, the scales that an amount is written in, the largest first.
@@ -30,7 +30,7 @@ def _slot_lines(slot: Slot, events: int) -> Iterator[str]:
     if slot.quantiles and slot.distinct > 1:
         yield "  ".join(f"{name} {_amount(amount, slot.unit)}" for name, amount in slot.quantiles.items())
     # Amounts that all differ say nothing that the quantiles do not.
-    if not slot.quantiles or slot.distinct <= MOST_VALUES or slot.values[0].count > events / MOST_VALUES:
+    if not slot.quantiles or slot.distinct <= MAX_VALUES or slot.values[0].count > events / MAX_VALUES:
         width = len(f"{slot.values[0].count:,}")
         for each in slot.values:
             yield f"{each.count:>{width},}  {each.count / events:>4.0%}  {one_line(each.value) or '(empty)'}"

@@ -5,7 +5,7 @@ from libc.math cimport NAN
 from libc.string cimport memset
 
 from logsim.events._batch cimport LONGEST_MESSAGE, Event
-from logsim.events._context cimport KNOWN_LABELS, MOST_FIELD_TEXTS
+from logsim.events._context cimport KNOWN_LABELS, MAX_FIELD_TEXTS
 from logsim.events._details cimport with_details
 from logsim.events._text cimport str_of
 from logsim.scan._bytes cimport *
@@ -16,7 +16,7 @@ from logsim.events.fields import label_places
 from logsim.patterns import compile_any
 
 cdef enum:
-    MOST_GROWTH = 32  # of a record, in the text that its events are given
+    MAX_GROWTH = 32  # of a record, in the text that its events are given
     LONGEST_NAME = 255  # bytes; well past what is shown, so that a secret in it is still recognised
 
 
@@ -56,10 +56,10 @@ cdef class Columns:
         return 0
 
     cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept:
-        self.most_allocated = batch.allocated + MOST_GROWTH * size + 8 * LONGEST_MESSAGE
+        self.most_allocated = batch.allocated + MAX_GROWTH * size + 8 * LONGEST_MESSAGE
 
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
-        cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1) + MOST_FIELD_TEXTS * 16] source  # and spans, of two pointers each
+        cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1) + MAX_FIELD_TEXTS * 16] source  # and spans, of two pointers each
         cdef unsigned char* stop = source
         cdef int place
         cdef Span given = message

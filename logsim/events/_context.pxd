@@ -6,8 +6,8 @@ cdef enum:
     KNOWN_LABELS = 6
     LABELS = 14
     HOST = 5
-    MOST_DETAILS = 10
-    MOST_FIELD_TEXTS = 4
+    MAX_DETAILS = 10
+    MAX_FIELD_TEXTS = 4
     LONGEST_AHEAD = 600  # seconds by which a sender's clock may be ahead of ours
 
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
@@ -20,12 +20,12 @@ cdef struct Context:  # what the envelopes taken off so far say about the event 
     unsigned int has_labels  # a bit for each
     bint level_is_transport, names_service, keeps_service, in_file, is_ahead
     Span[<int>LABELS] labels
-    Span[<int>MOST_DETAILS] details  # what other fields add to the message
-    Span[<int>MOST_FIELD_TEXTS] field_texts  # the JSON and logfmt that it came in, the outermost first
+    Span[<int>MAX_DETAILS] details  # what other fields add to the message
+    Span[<int>MAX_FIELD_TEXTS] field_texts  # the JSON and logfmt that it came in, the outermost first
 
 
 cdef inline void note_field_text(Context* context, Span text) noexcept:
-    context.field_text_count += context.field_text_count < MOST_FIELD_TEXTS
+    context.field_text_count += context.field_text_count < MAX_FIELD_TEXTS
     context.field_texts[context.field_text_count - 1] = text
 
 

@@ -7,14 +7,14 @@ from logsim.events._lexer cimport ERROR, INFO, WARN
 from logsim.scan._bytes cimport Text
 
 from logsim.events.levels import SYSLOG_LEVELS
-from logsim.events.settings import KNOWN_LABELS as KNOWN_LABEL_NAMES, MOST_LABELS
+from logsim.events.settings import KNOWN_LABELS as KNOWN_LABEL_NAMES, MAX_LABELS
 
 cdef enum:
     LONGEST_SHARED_TEXT = 8192  # bytes
 
 cdef bytes SEVERITIES = bytes(SYSLOG_LEVELS)
 
-assert (len(KNOWN_LABEL_NAMES), KNOWN_LABEL_NAMES.index("host"), MOST_LABELS) == (KNOWN_LABELS, HOST, LABELS - KNOWN_LABELS)
+assert (len(KNOWN_LABEL_NAMES), KNOWN_LABEL_NAMES.index("host"), MAX_LABELS) == (KNOWN_LABELS, HOST, LABELS - KNOWN_LABELS)
 
 
 cdef inline bint is_dash(Span value) noexcept:

@@ -3,7 +3,7 @@
 from libc.string cimport memchr
 
 from logsim.events._batch cimport LONGEST_MESSAGE
-from logsim.events._context cimport MOST_DETAILS, note_status
+from logsim.events._context cimport MAX_DETAILS, note_status
 from logsim.events._found cimport *
 from logsim.events._lexer cimport WARN
 from logsim.events._syntax cimport LITERAL, STRING, Value
@@ -15,7 +15,7 @@ from logsim.events.cleaning import cleaned
 from logsim.events.traces import root_cause
 
 cdef enum:
-    MOST_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
+    MAX_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
     LONGEST_DETAIL = 4096
 
 cdef uint64_t DETAIL_ROLES = (<uint64_t>1 << OUTCOME) - (<uint64_t>1 << CAUSE)
@@ -84,7 +84,7 @@ cdef int add_detail(Context* context, Span detail, bint goes_first) except -1:
     for place in range(context.detail_count):
         if length_of(context.details[place]) == length_of(detail) and contains(context.details[place], detail):
             return 0
-    if context.detail_count == MOST_DETAILS or not length_of(detail):
+    if context.detail_count == MAX_DETAILS or not length_of(detail):
         return 0
     place = context.detail_count
     while goes_first and place:
@@ -112,7 +112,7 @@ cdef int add_root_cause(EventBatch batch, Context* context, Span text, Span mess
 
 cdef Span first_words(Span text) noexcept:
     cdef Text p = text.start
-    for _ in range(MOST_CAUSE_WORDS):
+    for _ in range(MAX_CAUSE_WORDS):
         while p < text.end and p[0] in b' \t':
             p += 1
         while p < text.end and p[0] not in b' \t\r\n':
@@ -227,7 +227,7 @@ cdef int add_details(EventBatch batch, Context* context, Found* found) except -1
 
 cdef Span with_details(EventBatch batch, Context* context, Span message, bint* is_cut) except *:
     """The event's whole message, cut to the limit."""
-    cdef Span[2 * MOST_DETAILS + 1] pieces
+    cdef Span[2 * MAX_DETAILS + 1] pieces
     cdef int place, count = length_of(message) > 0
     cdef Py_ssize_t room = LONGEST_MESSAGE
     if context.detail_count:

@@ -16,7 +16,7 @@ cpdef enum:
     VAGUE = 2000   # added to the rank of a key that counts only at the top of a record, and only if no other does
     NESTED = 4000  # added to the ranks of the keys in a container
     LAST_RESORT = 2 * NESTED  # the rank of a cause under a key that is not listed
-    MOST_FAILURES = 3
+    MAX_FAILURES = 3
 
 cdef struct Failure:
     Span key, value
@@ -32,7 +32,7 @@ cdef struct Found:  # in one record; of two values for a role, the lower rank wi
     Moment moment
     Span inner, inner_key  # a container that has a message
     int failure_count
-    Failure[<int>MOST_FAILURES] failures
+    Failure[<int>MAX_FAILURES] failures
 
 
 cdef inline bint has(const Found* found, int role) noexcept:

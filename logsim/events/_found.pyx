@@ -96,12 +96,12 @@ cdef bint counts_failures(Span name, Text word) noexcept:
 cdef void add_failure(Found* found, Span key, Span value) noexcept:
     """Keeps the first few by key, so that the order of a record's keys does not matter."""
     cdef int place = found.failure_count
-    found.failure_count += place < MOST_FAILURES
+    found.failure_count += place < MAX_FAILURES
     while place and comes_before(key, found.failures[place - 1].key):
-        if place < MOST_FAILURES:
+        if place < MAX_FAILURES:
             found.failures[place] = found.failures[place - 1]
         place -= 1
-    if place < MOST_FAILURES:
+    if place < MAX_FAILURES:
         found.failures[place] = Failure(key, value)
 
 

@@ -6,9 +6,9 @@ from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text, load
 
 cdef enum:
-    MOST_ROLES = 4  # of one key
-    MOST_SCALES = 16
-    MOST_MARKERS = 4
+    MAX_ROLES = 4  # of one key
+    MAX_SCALES = 16
+    MAX_MARKERS = 4
     HIGHEST_LEVEL_NUMBER = 700
 
 cdef struct Key:
@@ -19,11 +19,11 @@ cdef struct Key:
     uint16_t scales
     bint is_container, is_cause
     uint8_t role_count
-    uint8_t[<int>MOST_ROLES] roles
-    int16_t[<int>MOST_ROLES] ranks
+    uint8_t[<int>MAX_ROLES] roles
+    int16_t[<int>MAX_ROLES] ranks
 
 cdef struct Scale:
-    uint32_t[<int>MOST_MARKERS] markers
+    uint32_t[<int>MAX_MARKERS] markers
     bint is_transport
     uint8_t[<int>HIGHEST_LEVEL_NUMBER] levels
 
@@ -38,7 +38,7 @@ cdef class KeyTable:
     cdef list names
     cdef Key* keys
     cdef uint16_t[8192] places
-    cdef Scale[<int>MOST_SCALES] scales
+    cdef Scale[<int>MAX_SCALES] scales
     cdef uint32_t info_markers
 
     cdef inline Key* get(self, int parent, Span name) noexcept:

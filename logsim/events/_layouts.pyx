@@ -14,7 +14,7 @@ from logsim.scan._word_table cimport WordTable
 
 cdef enum:
     LONGEST_RAW = 1024
-    MOST_WORDS_PASSED = 4
+    MAX_WORDS_PASSED = 4
 
 cdef WordTable SYSTEM_PROGRAMS = WordTable({1: "kernel sudo su systemd rsyslogd crond sshd dovecot audit dhclient"})
 
@@ -235,7 +235,7 @@ cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
     """Goes on at the first place where the rest of a pattern matches, but passes no sentence."""
     cdef Text end = walk.search.end, limit = min(end, p + LONGEST_RAW), stop
     cdef int words = 0, fields = 0
-    while p < limit and words <= MOST_WORDS_PASSED and fields <= 12:
+    while p < limit and words <= MAX_WORDS_PASSED and fields <= 12:
         if may_follow(node, p[0]) and walk_on(walk, node, p):
             return True
         stop = max(lexer.word_end(p, end), p + 1)

@@ -278,7 +278,7 @@ cdef class Pairs:
         cdef Scale* scale
         if has(found, LEVEL_NUMBER) and not word_beats_number(found):
             number = number_in(found.values[LEVEL_NUMBER])
-            for place in range(MOST_SCALES):
+            for place in range(MAX_SCALES):
                 scale = &self.table.scales[place]
                 if found.scales >> place & 1 and scale.levels[number] and shows(found.markers, scale):
                     found.level, found.level_is_transport = scale.levels[number], scale.is_transport
@@ -299,7 +299,7 @@ cdef inline bint word_beats_number(Found* found) noexcept:
 
 cdef inline bint shows(uint32_t markers, Scale* scale) noexcept:
     cdef int place
-    for place in range(MOST_MARKERS):
+    for place in range(MAX_MARKERS):
         if markers & scale.markers[place] == scale.markers[place]:
             return True
     return False

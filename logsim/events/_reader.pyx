@@ -35,7 +35,7 @@ cpdef enum:
 
 cdef enum:
     DAY = 86400
-    MOST_ENVELOPES = 8
+    MAX_ENVELOPES = 8
     LONGEST_LOGFMT = 1 << 20
 
 
@@ -165,7 +165,7 @@ cdef class Reader:
         message = self.apply_header(header, line, context)
         if message.start != skip_spaces(rest.start, line.end):
             describe_message(layout, message)
-        elif header.message and context.envelopes < MOST_ENVELOPES and not has_part(header, lexer.ROUTE_PART):
+        elif header.message and context.envelopes < MAX_ENVELOPES and not has_part(header, lexer.ROUTE_PART):
             if header.traits & lexer.CONTAINER:
                 enter(context)
                 return self.read_clean(rest, context)
@@ -317,7 +317,7 @@ cdef class Reader:
     cdef bint read_json(self, Span text, Context* context) except -1:
         """False if the text is not one object."""
         cdef Found found
-        if context.envelopes >= MOST_ENVELOPES or not (self.reads_json or self.reads_otlp):
+        if context.envelopes >= MAX_ENVELOPES or not (self.reads_json or self.reads_otlp):
             return False
         text.start = skip_spaces(text.start, text.end)
         cdef Text stop = self.pairs.read_json(text.start, text.end, &found)
@@ -380,7 +380,7 @@ cdef class Reader:
         if found.has_blank_message and not (found.level or context.detail_count or has(found, TRACE)):
             return self.columns.skip("empty")  # a shipper's blank line
         enter(context)
-        if (inner := inner_record(data) or sentence_in(data)) and context.envelopes < MOST_ENVELOPES:
+        if (inner := inner_record(data) or sentence_in(data)) and context.envelopes < MAX_ENVELOPES:
             return self.read_text(self.batch.keep(inner), context)
         self.is_undecodable |= "\ufffd" in data.decode(errors="replace") and b"\xef\xbf\xbd" not in data
         add_detail(context, self.batch.keep(keys_message(data).encode()), True)
@@ -389,7 +389,7 @@ cdef class Reader:
     cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1:
         """Pairs with no message among them are their own message, and only give their level, time and service."""
         cdef Found found
-        if context.envelopes >= MOST_ENVELOPES or not self.reads_logfmt:
+        if context.envelopes >= MAX_ENVELOPES or not self.reads_logfmt:
             return False
         if not self.pairs.read_logfmt(message.start, min(message.end, message.start + LONGEST_LOGFMT), &found):
             return False

@@ -10,9 +10,9 @@ from logsim.events._text cimport Span, find, holds
 from logsim.scan._bytes cimport *
 
 cdef enum:
-    MOST_FIELDS = 12  # before the time and the level, and after them
-    MOST_BEFORE_TIME = 4
-    MOST_WORDS = 2    # before a level; more make a sentence
+    MAX_FIELDS = 12  # before the time and the level, and after them
+    MAX_BEFORE_TIME = 4
+    MAX_WORDS = 2    # before a level; more make a sentence
 
 cdef struct Passed:  # the fields since the last time or level
     int fields, words
@@ -36,7 +36,7 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
             return False
         if field.stop - field.start > 14 and field.gap == SPACE:
             return False
-    if passed.is_message or passed.fields > MOST_BEFORE_TIME or passed.fields and field.next == search.end:
+    if passed.is_message or passed.fields > MAX_BEFORE_TIME or passed.fields and field.next == search.end:
         return False
     if has_part(&search.header, TIME_PART):  # a relay adds its own time, and perhaps a host, before the line's
         return passed.fields <= 1 and not passed.words
@@ -119,7 +119,7 @@ cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     passed.has_outcome |= field.says == OUTCOME
     passed.is_message |= field.says != ORDINARY and not field.level or field.stop[-1] == b'='
     passed.is_message |= is_word and (field.gap == COLON or is_participle(field.start, field.stop))
-    return passed.words <= MOST_WORDS
+    return passed.words <= MAX_WORDS
 
 
 cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
@@ -130,7 +130,7 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
     cdef Field field
     cdef unsigned char mark_before = 0
     cdef bint in_column, is_anchor, may_cut
-    for place in range(MOST_FIELDS):
+    for place in range(MAX_FIELDS):
         next_field(search, p, mark_before, &field)
         if field.kind == NOTHING:
             break
@@ -185,7 +185,7 @@ cdef bint is_trace_bracket(Field* field) noexcept:
 cdef Text after_trace_ids(Search* search, Text p) noexcept:
     cdef Field field
     cdef Text stop
-    for _ in range(MOST_FIELDS):
+    for _ in range(MAX_FIELDS):
         if stop := after_trace_pair(p, search.end):
             field.kind, field.level = NAME, UNKNOWN
             p = skip_gap(stop, search.end, &field)
@@ -281,7 +281,7 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
     cdef WordClass undecided = ORDINARY  # what the fields since `header_end` say
     cdef int tags = 0
     cdef bint in_column, is_header, is_named = False
-    for _ in range(MOST_FIELDS):
+    for _ in range(MAX_FIELDS):
         if p == header_end and (stop := after_trace_ids(search, p)) > p:
             p = header_end = stop
         next_field(search, p, mark_before, &field)

@@ -8,8 +8,8 @@ from logsim.events.blocks import SLOW_QUERY_START, is_preamble, opens_csv_field
 from logsim.events.splitting import LONGEST_LINE, EventStarts
 from logsim.events.traces import EXCEPTION, FRAME, OPENS_TRACE, PHP_STARTS, PYTHON_CHAIN, TRACEBACK
 
-MOST_MESSAGE_LINES = 50  # of an exception's own message, before its first frame
-MOST_BLOCK_LINES = 1000  # of a statement or a quoted field
+MAX_MESSAGE_LINES = 50  # of an exception's own message, before its first frame
+MAX_BLOCK_LINES = 1000  # of a statement or a quoted field
 
 _GO_FUNCTION = re.compile(r"[A-Za-z][\w/-]*+\.[\w./-]*+(?:\(|$)", re.ASCII)
 _GO_TRACE = re.compile(r"goroutine \d++ .*\[|\[signal SIG", re.ASCII)
@@ -68,9 +68,9 @@ class _SlowQuery:
             return UNDECIDED
         if not self._lines and is_preamble(line):
             return APART if line.startswith("# Time: ") else JOINS
-        if self._lines >= MOST_BLOCK_LINES or SLOW_QUERY_START.match(line) or self._has_header(line):
+        if self._lines >= MAX_BLOCK_LINES or SLOW_QUERY_START.match(line) or self._has_header(line):
             return APART
-        self._lines = MOST_BLOCK_LINES if line.endswith(";") else self._lines + 1
+        self._lines = MAX_BLOCK_LINES if line.endswith(";") else self._lines + 1
         return JOINS
 
 
@@ -78,7 +78,7 @@ class _QuotedField:
     """Its lines join only once the quote closes, so that a stray one takes no events with it."""
 
     def __init__(self, starts: EventStarts) -> None:
-        self._starts, self._lines_left = starts, MOST_BLOCK_LINES
+        self._starts, self._lines_left = starts, MAX_BLOCK_LINES
 
     def judge(self, line: str) -> Verdict:
         if self._lines_left <= 0 or (line[:1].strip() and self._starts.has_header(line)):
@@ -123,7 +123,7 @@ class _Trace:
             return JOINS if _KEY_LINE.match(line.lstrip()) else APART
         verdict = self._judge_indented(line) if line[0] in " \t" else self._judge_unindented(line)
         self._undecided = self._undecided + 1 if verdict is UNDECIDED else 0
-        return APART if self._undecided > MOST_MESSAGE_LINES else verdict
+        return APART if self._undecided > MAX_MESSAGE_LINES else verdict
 
     def _judge_indented(self, line: str) -> Verdict:
         if FRAME.match(line):

@@ -11,7 +11,7 @@ OTHER_SERVICE = OTHER_VALUE = "other"
 LONGEST_VALUE = 64
 LEVELS_PER_SET = 8
 SETS_PER_SERVICE = 20  # on average; past that many combinations, the labels' values count as `other`
-MOST_INNER_SERVICES = 50  # that the lines of one container or program can name
+MAX_INNER_SERVICES = 50  # that the lines of one container or program can name
 
 
 def _unpacked(packed: bytes) -> Iterator[bytes]:
@@ -113,7 +113,7 @@ class Labels:
         """One container whose lines keep naming new services must not take every place."""
         if not outer or service in self._taken[0]:
             return service
-        if len(self._taken[0]) >= self.max_services or len(self._inner[outer]) >= MOST_INNER_SERVICES:
+        if len(self._taken[0]) >= self.max_services or len(self._inner[outer]) >= MAX_INNER_SERVICES:
             return outer
         self._inner[outer].add(service)
         return service

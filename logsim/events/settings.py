@@ -10,7 +10,7 @@ from logsim.patterns import check_patterns, compile_pattern
 from logsim.section import Positive, Section
 
 KNOWN_LABELS = ("namespace", "cluster", "environment", "version", "pod", "host")
-MOST_LABELS = 8
+MAX_LABELS = 8
 
 _KEY_NAME = re.compile(r'[^"\\\0-\x1f]{1,200}')  # keys are compared as they are written, so none may need an escape
 _LABEL_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,63}")
@@ -49,8 +49,8 @@ class InputSettings(Section, frozen=True):
             if not _LABEL_NAME.fullmatch(name) or name in _RESERVED_LABELS:
                 fault = "is taken" if name in _RESERVED_LABELS else "may hold only letters, digits and _"
                 raise ValueError(f"labels: the name {name!r} {fault}; choose another, as in `team: the.path`")
-        if len(self.label_paths) > MOST_LABELS:
-            raise ValueError(f"labels: at most {MOST_LABELS}")
+        if len(self.label_paths) > MAX_LABELS:
+            raise ValueError(f"labels: at most {MAX_LABELS}")
 
     @property
     def label_paths(self) -> dict[str, str]:

@@ -13,7 +13,7 @@ from logsim.events.layouts import layout_table
 from logsim.scan._secret_names import key_kind
 from logsim.scan.secret_names import Kind
 
-MOST_KEYS = 60
+MAX_KEYS = 60
 LONGEST_VALUE = 200
 DEEPEST = 3
 
@@ -96,8 +96,7 @@ def keys_message(text: bytes) -> str:
     """The masker takes what lies between STX and ETX as one value."""
     fields = members(text)
     pairs = (
-        (key, fields[key][1][: 8 * LONGEST_VALUE].decode(errors="replace"))
-        for key in heapq.nsmallest(MOST_KEYS, fields)
+        (key, fields[key][1][: 8 * LONGEST_VALUE].decode(errors="replace")) for key in heapq.nsmallest(MAX_KEYS, fields)
     )
     return " ".join(f"{_shortened(key)}=\x02{_shortened(value)}\x03" for key, value in pairs) or "{}"
 

@@ -8,8 +8,8 @@ from itertools import pairwise
 import msgspec
 
 STEP = 300  # seconds; a period starts as one step
-MOST_PERIODS = 6
-MOST_VALUES = 4  # of one key in one period
+MAX_PERIODS = 6
+MAX_VALUES = 4  # of one key in one period
 
 
 class Period(msgspec.Struct, array_like=True, gc=False):
@@ -21,7 +21,7 @@ class Period(msgspec.Struct, array_like=True, gc=False):
     def add(self, key: str, value: str, events: int) -> None:
         counts = self.values.setdefault(key, {})
         counts[value] = counts.get(value, 0) + events
-        if len(counts) > MOST_VALUES:
+        if len(counts) > MAX_VALUES:
             del counts[min(counts, key=counts.__getitem__)]
 
     def shares(self) -> dict[tuple[str, str], float]:
@@ -68,7 +68,7 @@ class Origins(msgspec.Struct, array_like=True):
         return self.periods[place]
 
     def _shrink(self) -> None:
-        while len(self.periods) > MOST_PERIODS:
+        while len(self.periods) > MAX_PERIODS:
             # The newest period is still filling, so its mix is not known yet.
             older = [(period.events, period.shares()) for period in self.periods[:-1]]
             losses = [min(m, n) * _distance(ours, theirs) for (m, ours), (n, theirs) in pairwise(older)]

@@ -31,7 +31,7 @@ log = logging.getLogger("logsim")
 # With very many active templates a checkpoint takes long, and they are spaced out to leave the loop its time.
 WORK_PER_CHECKPOINT = 30
 LONGEST_GAP = 15  # seconds, also while the last checkpoint is still pending
-MOST_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
+MAX_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
 
 
 class Uncounted(Protocol):
@@ -159,7 +159,7 @@ class Checkpointer:
         return not self._ledger.pending or self._commit_watch.has_asked
 
     def _measure_pending(self) -> None:
-        self.is_full = any(len(self._ledger.pending.get(partition, ())) >= MOST_PENDING for partition in self._owned)
+        self.is_full = any(len(self._ledger.pending.get(partition, ())) >= MAX_PENDING for partition in self._owned)
         if self.is_full:
             self._clients.warn("Kafka is not confirming commits", "reading waits until it does")
 

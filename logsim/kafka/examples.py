@@ -17,7 +17,7 @@ from logsim.kafka.settings import KafkaSettings
 from logsim.mining.settings import MiningSettings
 
 TIMEOUT = 5.0  # seconds for all the examples of one template, or for its values
-MOST_RECORDS, MOST_BYTES, MOST_EVENTS = 50_000, 64 << 20, 10_000  # read for its values
+MAX_RECORDS, MAX_BYTES, MAX_EVENTS = 50_000, 64 << 20, 10_000  # read for its values
 GONE = "Kafka no longer has this record"
 REPLACED = "this record holds no event of the template: the topic was made anew, or the settings differ"
 
@@ -118,10 +118,10 @@ def _count(records: Iterable[Message], counter: SlotCounter, deadline: float) ->
     size = 0
     for record in records:
         for _ in counter.add(record.topic() or "", record.value()):
-            if counter.events >= MOST_EVENTS or time.monotonic() > deadline:
+            if counter.events >= MAX_EVENTS or time.monotonic() > deadline:
                 return
         size += len(record)
-        if counter.records >= MOST_RECORDS or size >= MOST_BYTES:
+        if counter.records >= MAX_RECORDS or size >= MAX_BYTES:
             return
 
 

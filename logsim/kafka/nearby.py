@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, Message, Topic
 
 from logsim.pacing import Partition
 
-MOST_PARTITIONS = 16
+MAX_PARTITIONS = 16
 FIRST_REACH = 100  # records on each side of a place
 GROWTH = 4
 
@@ -39,7 +39,7 @@ def _partitions(consumer: Consumer, places: Mapping[Partition, int], deadline: f
     if all(topic.error for topic in topics):
         raise KafkaException(topics[0].error)
     partitions = [(topic.topic or "", number) for topic in topics for number in sorted(topic.partitions)]
-    return sorted(partitions, key=lambda partition: partition not in places)[:MOST_PARTITIONS]
+    return sorted(partitions, key=lambda partition: partition not in places)[:MAX_PARTITIONS]
 
 
 def _held(consumer: Consumer, partition: Partition, deadline: float) -> range:

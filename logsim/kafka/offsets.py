@@ -8,7 +8,7 @@ from confluent_kafka import TopicPartition
 
 from logsim.state.store import Position
 
-MOST_HANDOVERS = 64  # Kafka takes 4,096 bytes of metadata
+MAX_HANDOVERS = 64  # Kafka takes 4,096 bytes of metadata
 SHORT_ID = 12
 
 _METADATA = re.compile(r"logsim (\S+) (\S*)((?: \w+:\d{1,19})*)", re.ASCII)
@@ -51,7 +51,7 @@ class Commit(NamedTuple):
         """What the commits of the partition's next owner must carry on."""
         latest = {self.state_id[:SHORT_ID]: self.offset} if self.state_id else {}
         others = [pair for pair in (*latest.items(), *self.handovers.items()) if pair[0] != state_id[:SHORT_ID]]
-        return dict(others[:MOST_HANDOVERS])
+        return dict(others[:MAX_HANDOVERS])
 
 
 def ids_differ(one_id: str, other_id: str) -> bool:

@@ -19,9 +19,9 @@ from logsim.kafka.offsets import Commit
 from logsim.pacing import Partition
 
 TIMEOUT = 5  # seconds for one request
-LEAST_ID_TIMEOUT = 0.5
+MIN_ID_TIMEOUT = 0.5
 AVOID_SILENT_FOR = 30  # seconds
-MOST_CONTROLLER_TRIES = 8
+MAX_CONTROLLER_TRIES = 8
 PING_AFTER = 2  # seconds without an answer
 RENEW_AFTER = 60  # seconds without an answer
 _NO_TOPIC_ID = "AAAAAAAAAAAAAAAAAAAAAA"
@@ -54,7 +54,7 @@ class Topics:
         self._renewed_at, self._is_renewed = time.monotonic(), False
         self._threads = ThreadPoolExecutor(4, "ask-kafka")
         self._ping: Future[bool] | None = None
-        self._id_timeout = LEAST_ID_TIMEOUT
+        self._id_timeout = MIN_ID_TIMEOUT
         self._silent_at: dict[int, float] = {}  # by broker
 
     def in_background(self, question: Callable[..., Answer], *arguments: object) -> Future[Answer]:
@@ -93,7 +93,7 @@ class Topics:
         The question goes to the controller, and librdkafka spins for as long as it waits for one that is dead. So the
         wait is short. A KRaft cluster names a random broker as its controller each time, so a silent one is avoided.
         """
-        for _ in range(MOST_CONTROLLER_TRIES):
+        for _ in range(MAX_CONTROLLER_TRIES):
             controller = self._metadata(min(topics)).controller_id
             if time.monotonic() > self._silent_at.get(controller, -math.inf) + AVOID_SILENT_FOR:
                 break
@@ -108,7 +108,7 @@ class Topics:
         self._silent_at.pop(controller, None)
         described = {topic: answer.result() for topic, answer in asked.items() if not answer.exception()}
         self.sizes = self.sizes | {topic: len(answer.partitions) for topic, answer in described.items()}
-        self._id_timeout = min(max(4 * (time.monotonic() - started), LEAST_ID_TIMEOUT), TIMEOUT)
+        self._id_timeout = min(max(4 * (time.monotonic() - started), MIN_ID_TIMEOUT), TIMEOUT)
         return ids
 
     def _metadata(self, topic: str | None) -> ClusterMetadata:

@@ -10,8 +10,8 @@ cdef extern from *:
     ctypedef unsigned long long RuleBits "logsim_rule_bits"
 
 cdef enum:
-    MOST_RULES = 128
-    MOST_STATES = 4096
+    MAX_RULES = 128
+    MAX_STATES = 4096
 
 cdef struct Found:
     RuleBits first, second  # a bit for each rule, for each of its two lists
@@ -20,7 +20,7 @@ cdef struct Found:
 @cython.final
 cdef class Gate:
     cdef unsigned char[256] columns  # bytes that no piece tells apart share one
-    cdef uint16_t[256][MOST_STATES + 32] moves  # by column and state; the 32 keeps columns off each other's cache lines
-    cdef Found[MOST_STATES] found
+    cdef uint16_t[256][MAX_STATES + 32] moves  # by column and state; the 32 keeps columns off each other's cache lines
+    cdef Found[MAX_STATES] found
 
     cdef RuleBits open_mask(self, Text p, Text end) noexcept

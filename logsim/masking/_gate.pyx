@@ -25,7 +25,7 @@ cdef class Gate:
 
     def __cinit__(self, list rules not None):
         cdef int state, fallback, inherited, column, number, states = 1
-        if len(rules) > MOST_RULES:
+        if len(rules) > MAX_RULES:
             raise ValueError("too many rules")
         used = set("".join([piece for lists in rules for pieces in lists for piece in pieces]).encode().lower())
         self.columns = _columns(used | set(b"0 "))
@@ -37,7 +37,7 @@ cdef class Gate:
                     for byte in piece.encode():
                         column = self.columns[byte]
                         if not self.moves[column][state]:
-                            if states == MOST_STATES:
+                            if states == MAX_STATES:
                                 raise ValueError("too many pieces")
                             self.moves[column][state], states = states, states + 1
                         state = self.moves[column][state]
@@ -75,4 +75,4 @@ cdef class Gate:
         cdef bytes data = PyUnicode_AsEncodedString(text, NULL, b"replace")
         cdef RuleBits found = self.open_mask(data, <Text>data + len(data))
         cdef int number
-        return [number for number in range(MOST_RULES) if found >> number & 1 != 0] if found else ()
+        return [number for number in range(MAX_RULES) if found >> number & 1 != 0] if found else ()

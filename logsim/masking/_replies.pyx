@@ -8,7 +8,7 @@ from logsim.scan._word_table cimport WordTable
 from logsim import vocabulary as words
 
 cdef enum:
-    MOST_CAUSE_WORDS = 12
+    MAX_CAUSE_WORDS = 12
 
 cdef enum:  # what a key says of its value in a payload
     STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, COUNT, FLAG
@@ -58,7 +58,7 @@ cdef Pair pair_at(Text text, Key key, Text mark, Text end) noexcept:
     cdef Py_ssize_t escapes = p - value
     cdef unsigned char quote = p[0] if peek(p, end) in b'"\'' else 0
     p = value = p + 1 if quote else value
-    while p < end and p - value < 400 and spaces < MOST_CAUSE_WORDS:
+    while p < end and p - value < 400 and spaces < MAX_CAUSE_WORDS:
         if quote and p[0] == quote and (p[-1] == b'\\') == (escapes > 0):
             word = max(value, p - escapes)
             return Pair(start, value, word, p + 1)

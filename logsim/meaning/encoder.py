@@ -21,7 +21,7 @@ from logsim.meaning.wording import concepts_in, glossary, plain, spelled_out
 
 METHOD = 2  # raise it with any change that gives a text another vector or code
 BITS = 256
-MOST_TOKENS = 64  # of a text's own words; a template says what it is about early on
+MAX_TOKENS = 64  # of a text's own words; a template says what it is about early on
 TOKENS_AT_ONCE = 512
 
 # XLM-RoBERTa's vocabulary, which multilingual encoders share, is SentencePiece's moved up by one, after these.
@@ -88,7 +88,7 @@ class Encoder:
         return unit(vectors)
 
     def _tokens(self, text: str) -> list[int]:
-        return [piece + 1 if piece else _UNKNOWN for piece in self._pieces.encode(text)[:MOST_TOKENS]]
+        return [piece + 1 if piece else _UNKNOWN for piece in self._pieces.encode(text)[:MAX_TOKENS]]
 
 
 def unit(vectors: Floats) -> Floats:

@@ -9,7 +9,7 @@ from logsim.meaning.cache import Cache
 from logsim.meaning.encoder import Encoder
 
 SHORTLIST = 1000
-MOST_ANSWERS = 200
+MAX_ANSWERS = 200
 
 
 class Finder:
@@ -35,6 +35,4 @@ class Finder:
         if not shortlist:
             return {}
         cosines = (vectors * vector).sum(axis=1)
-        return {
-            shortlist[at]: round(float(cosines[at]), 3) for at in np.argsort(-cosines, kind="stable")[:MOST_ANSWERS]
-        }
+        return {shortlist[at]: round(float(cosines[at]), 3) for at in np.argsort(-cosines, kind="stable")[:MAX_ANSWERS]}

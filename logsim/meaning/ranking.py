@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 
 from logsim.meaning.wording import plain
 
-MOST_BY_MEANING = 20
-LEAST_COSINE = 0.3  # unrelated texts seldom reach it
+MAX_BY_MEANING = 20
+MIN_COSINE = 0.3  # unrelated texts seldom reach it
 WORD_WEIGHT = 0.1  # added to the cosine of a template that has all of the search's words
 
 Match = Literal["phrase", "words", "meaning"]
@@ -40,9 +40,9 @@ def rank(
             hits[key] = Hit("words", 4 + cosine)
         elif key in by_words:
             hits[key] = Hit("words", cosine + WORD_WEIGHT)
-        elif (relevance := cosine + WORD_WEIGHT * share) >= LEAST_COSINE:
+        elif (relevance := cosine + WORD_WEIGHT * share) >= MIN_COSINE:
             near[key] = Hit("meaning", relevance)
-    return hits | dict(sorted(near.items(), key=lambda pair: (-pair[1].relevance, pair[0]))[:MOST_BY_MEANING])
+    return hits | dict(sorted(near.items(), key=lambda pair: (-pair[1].relevance, pair[0]))[:MAX_BY_MEANING])
 
 
 def _folded(text: str) -> str:

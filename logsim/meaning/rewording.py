@@ -7,11 +7,11 @@ from dataclasses import replace
 from logsim.analysis.change import Change, Line, Reworded
 from logsim.analysis.severity import severity
 from logsim.history.source import MINUTE
-from logsim.meaning.source import MOST_COMPARED
+from logsim.meaning.source import MAX_COMPARED
 from logsim.meaning.wording import LONGEST_TEXT, concepts_in, plain
 from logsim.vocabulary import CHINESE_NEGATIONS
 
-LEAST_COSINE = 0.65
+MIN_COSINE = 0.65
 SAME_TIME = 10 * MINUTE  # a rollout takes a while
 SILENT_GAPS = 3  # a rare line's silence is dated no better than to a few of its usual gaps
 
@@ -49,7 +49,7 @@ _NEGATION = re.compile(rf"^(?:no|not|never)$|n't$|{'|'.join(CHINESE_NEGATIONS)}"
 
 def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]:
     """The same, with `rewording_of`. The model is asked only if a line came as another of its service went silent."""
-    new, gone = ([change for change in changes if change.change == kind][:MOST_COMPARED] for kind in ("new", "gone"))
+    new, gone = ([change for change in changes if change.change == kind][:MAX_COMPARED] for kind in ("new", "gone"))
     if not (pairs := [(ours, old) for ours in new for old in gone if _may_replace(ours, old)]):
         return list(changes)
     texts, others = (list(dict.fromkeys(pair[side].template for pair in pairs)) for side in (0, 1))
@@ -59,7 +59,7 @@ def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]
     found: dict[Line, Reworded] = {}
     taken = set()
     for score, (ours, old) in sorted(zip(scores, pairs, strict=True), key=lambda scored: -scored[0]):
-        if score >= LEAST_COSINE and ours.line not in found and old.line not in taken:
+        if score >= MIN_COSINE and ours.line not in found and old.line not in taken:
             found[ours.line] = Reworded(old.id, old.template)
             taken.add(old.line)
     return [replace(change, rewording_of=found.get(change.line)) for change in changes]

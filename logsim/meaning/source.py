@@ -5,7 +5,7 @@ from typing import Protocol
 
 import msgspec
 
-MOST_COMPARED = 50  # texts on each side of `cosines`
+MAX_COMPARED = 50  # texts on each side of `cosines`
 
 TextsOf = Callable[[Sequence[str]], Mapping[str, str]]  # gives templates' texts by id
 Secrets = Mapping[str, str]  # by state id, a digest of the secret patterns that the state has been cleared of

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from logsim.mining._shape cimport MOST_TOKENS, Shape, Template, Token
+from logsim.mining._shape cimport MAX_TOKENS, Shape, Template, Token
 
 from xxhash import xxh3_64_intdigest
 
@@ -22,14 +22,14 @@ cdef enum Fit:
     ANYTHING, NO_FIT, PHRASE, VALUE
 
 cdef enum:
-    MOST_PHRASE_WORDS = 4
-    MOST_VALUE_CHARACTERS = 4  # of Chinese; a person's name has two to four
-    MOST_PHRASE_CHARACTERS = 16
+    MAX_PHRASE_WORDS = 4
+    MAX_VALUE_CHARACTERS = 4  # of Chinese; a person's name has two to four
+    MAX_PHRASE_CHARACTERS = 16
 
 # Scratch space; the interpreter's lock is held while it is in use.
-cdef bint[MOST_TOKENS + 1][MOST_TOKENS + 1] dead_ends
-cdef uint16_t[MOST_TOKENS + 1][MOST_TOKENS + 1] scores
-cdef int[MOST_TOKENS + 1] starts  # where each token of a pattern starts in the shape that it covers
+cdef bint[MAX_TOKENS + 1][MAX_TOKENS + 1] dead_ends
+cdef uint16_t[MAX_TOKENS + 1][MAX_TOKENS + 1] scores
+cdef int[MAX_TOKENS + 1] starts  # where each token of a pattern starts in the shape that it covers
 
 
 cdef inline bint same(Token* pattern, Token* token) noexcept:
@@ -66,18 +66,18 @@ cdef Fit fit(Shape pattern, int place, Token* run, int length) noexcept:
         return NO_FIT
     if not names and not any_token & WILDCARD:
         return VALUE
-    if not (breaks or any_token & SEPARATOR) and characters <= MOST_VALUE_CHARACTERS:
+    if not (breaks or any_token & SEPARATOR) and characters <= MAX_VALUE_CHARACTERS:
         return VALUE
     if any_token & (SLOT | FUNCTION_WORD) or pattern.words < 2:
         return NO_FIT
     if any_token & SEPARATOR:  # a list
-        if loose_breaks or (before | after) & COMMA or characters > MOST_VALUE_CHARACTERS * (length - characters + 1):
+        if loose_breaks or (before | after) & COMMA or characters > MAX_VALUE_CHARACTERS * (length - characters + 1):
             return NO_FIT
         for i in range(length):
             if run[i].traits & SEPARATOR and not (run[i].traits & COMMA and 0 < i < length - 1):
                 return NO_FIT
         return PHRASE
-    if every_token & WORD and breaks < MOST_PHRASE_WORDS and characters <= MOST_PHRASE_CHARACTERS:
+    if every_token & WORD and breaks < MAX_PHRASE_WORDS and characters <= MAX_PHRASE_CHARACTERS:
         if every_token & CAPITALISED or pattern.words >= 3 and not before & ASSIGN:
             return PHRASE
     return NO_FIT

@@ -17,7 +17,7 @@ from logsim.scan._digests cimport Digest
 from logsim.scan._prefilter cimport Prefilter
 
 cdef enum:
-    MOST_INVALIDATIONS = 4096
+    MAX_INVALIDATIONS = 4096
     LOOKAHEAD = 8  # events whose entries are on their way from memory
 
 cdef Digest UNKNOWN_LAYOUT = Digest(0, 0)
@@ -44,7 +44,7 @@ cdef class Cache:
     cdef object with_own_masks
     cdef Patterns pins
     cdef public list pinned  # the template for each of their patterns
-    cdef Invalidation[MOST_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
+    cdef Invalidation[MAX_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
     cdef Py_ssize_t invalidation_count
     cdef bint is_on
 
@@ -54,7 +54,7 @@ cdef class Cache:
 
     def invalidate(self, uint64_t signature, bint takes_words):
         """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
-        if self.invalidation_count == MOST_INVALIDATIONS:  # starting again also lets go of evicted templates
+        if self.invalidation_count == MAX_INVALIDATIONS:  # starting again also lets go of evicted templates
             self.table.clear()
             self.invalidation_count = 0
         cdef uint64_t compared_bits = signature if takes_words else ~(<uint64_t>0)

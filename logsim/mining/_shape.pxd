@@ -1,7 +1,7 @@
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 
 cdef enum:
-    MOST_TOKENS = 256
+    MAX_TOKENS = 256
 
 cdef struct Token:
     uint64_t hash

@@ -100,7 +100,7 @@ cdef class Shape:
     does not depend on how jieba splits a name. `overflow` is where a text too long to hold was left, or 0."""
 
     def __cinit__(self, str text not None):
-        cdef Token[MOST_TOKENS] tokens
+        cdef Token[MAX_TOKENS] tokens
         cdef Token token
         cdef Votes votes
         cdef Py_ssize_t start = 0, stop, width, place, end = min(len(text), 2 * LONGEST_TEXT)
@@ -120,7 +120,7 @@ cdef class Shape:
                 stop, width = token_end(text, start, end), 1
             token = describe(text, start, stop)
             # There is always room left for the slot that stands for the rest.
-            if count + width > MOST_TOKENS or stop > LONGEST_TEXT + 10 * (token.traits & SLOT != 0):
+            if count + width > MAX_TOKENS or stop > LONGEST_TEXT + 10 * (token.traits & SLOT != 0):
                 break
             if token.traits & BOOLEAN and last_word & (OUTCOME | STATE_KEY):
                 token.traits |= OUTCOME
@@ -150,7 +150,7 @@ cdef class Shape:
         self.text, self.count, self.fingerprint = text, count, elect(&votes)
         self.is_cut = text.endswith("<CUT>")
         if start < len(text):
-            place = min(count, MOST_TOKENS - 1)
+            place = min(count, MAX_TOKENS - 1)
             while place and tokens[place - 1].stop > LONGEST_TEXT:
                 place -= 1
             self.overflow = tokens[place - 1].stop if place else 1

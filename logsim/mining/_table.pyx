@@ -11,7 +11,7 @@ from logsim.scan._digests cimport is_same
 
 cdef enum:
     PLACES = 1 << 16
-    MOST_PROBES = 4
+    MAX_PROBES = 4
 
 
 cdef inline void empty(Entry* entry) noexcept:
@@ -23,7 +23,7 @@ cdef inline void empty(Entry* entry) noexcept:
 @cython.final
 cdef class Table:
     def __cinit__(self):
-        self.memory = PyMem_Calloc(PLACES + MOST_PROBES + 1, sizeof(Entry))
+        self.memory = PyMem_Calloc(PLACES + MAX_PROBES + 1, sizeof(Entry))
         if not self.memory:
             raise MemoryError
         self.entries = <Entry*>((<size_t>self.memory + 63) & ~63)  # an entry fills one of the processor's cache lines
@@ -78,13 +78,13 @@ cdef class Table:
         """The entry that has the key; failing that an empty one, or one to give up."""
         cdef Entry* home = &self.entries[key.low % PLACES]
         cdef int probe
-        for probe in range(MOST_PROBES):
+        for probe in range(MAX_PROBES):
             if not home[probe].key.low or is_same(home[probe].key, key):
                 return &home[probe]
-        return &home[key.high % MOST_PROBES]
+        return &home[key.high % MAX_PROBES]
 
     cdef void clear(self) noexcept:
         cdef int place
-        for place in range(PLACES + MOST_PROBES):
+        for place in range(PLACES + MAX_PROBES):
             if self.entries[place].key.low:
                 empty(&self.entries[place])

@@ -13,8 +13,8 @@ from logsim.mining._align import best_cover, covers
 from logsim.mining._fingerprints import FingerprintIndex
 from logsim.mining._shape import Shape, Template, template_id
 
-MOST_WHOLE = 1000  # templates that a message which was cut short is compared with
-MOST_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice
+MAX_WHOLE = 1000  # templates that a message which was cut short is compared with
+MAX_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice
 
 
 def is_wide(shape: Shape) -> bool:
@@ -27,7 +27,7 @@ class _Queues:
 
     def __init__(self) -> None:
         # Oldest first. A value is the template's hits when it joined the queue.
-        self._queues: list[OrderedDict[Template, int]] = [OrderedDict() for _ in MOST_HITS_IN_QUEUE]
+        self._queues: list[OrderedDict[Template, int]] = [OrderedDict() for _ in MAX_HITS_IN_QUEUE]
         self.size = 0
 
     def add(self, template: Template) -> None:
@@ -45,7 +45,7 @@ class _Queues:
             template, hits = next(filter(None, self._queues)).popitem(last=False)
             if template.hits <= hits:
                 return template
-            self._queues[bisect_left(MOST_HITS_IN_QUEUE, template.hits)][template] = template.hits
+            self._queues[bisect_left(MAX_HITS_IN_QUEUE, template.hits)][template] = template.hits
 
 
 class TemplateIndex:
@@ -81,7 +81,7 @@ class TemplateIndex:
         if (same := self.by_id.get(template_id(shape.text))) and not same.successor:
             return same
         wide = self.wide_within(shape)
-        others = self.live.holding(shape.signature)[-MOST_WHOLE:] if shape.is_cut else []
+        others = self.live.holding(shape.signature)[-MAX_WHOLE:] if shape.is_cut else []
         if not (wide or others):
             return None
         phrases &= not shape.all_traits & words.WILDCARD

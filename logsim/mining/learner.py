@@ -17,8 +17,8 @@ from logsim.mining.upgrades import first_release_templates, is_same_but_for_mask
 from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
-MOST_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
-MOST_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
+MAX_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
+MAX_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
 
 
 class Learner:
@@ -113,7 +113,7 @@ class Learner:
         return self._caps.remove(template)
 
     def _candidates(self, shape: Shape) -> list[Template]:
-        return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MOST_CANDIDATES)
+        return self.index.live.related(shape.fingerprint, self._radius, shape.signature, MAX_CANDIDATES)
 
     def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
         if is_wide(shape) or shape.all_traits & words.FOLDED:  # its own instances must not widen a typed slot
@@ -131,10 +131,10 @@ class Learner:
         """
         if known := self.get(template_id(shape.text)):
             return known
-        phrases = self.index.predecessors(wide, 2 * MOST_PHRASES)
-        if len(phrases) < 2 * MOST_PHRASES:
+        phrases = self.index.predecessors(wide, 2 * MAX_PHRASES)
+        if len(phrases) < 2 * MAX_PHRASES:
             phrases = [known for known in phrases if not covers(wide.shape, known.shape)]
-        if len(phrases) >= MOST_PHRASES:
+        if len(phrases) >= MAX_PHRASES:
             return wide
         for proposal in proposals(shape, [phrase.shape for phrase in phrases]):
             own_words = set(proposal.pattern.texts()) - set(wide.shape.texts())
@@ -186,9 +186,9 @@ class Learner:
     def _phrases_covered_by(self, shape: Shape) -> list[Template]:
         return [
             phrase
-            for wide in self.index.wide_within(shape)[-MOST_CANDIDATES:]
+            for wide in self.index.wide_within(shape)[-MAX_CANDIDATES:]
             if not covers(shape, wide.shape)
-            for phrase in self.index.predecessors(wide, 2 * MOST_PHRASES)
+            for phrase in self.index.predecessors(wide, 2 * MAX_PHRASES)
             if covers(shape, phrase.shape) and not covers(wide.shape, phrase.shape)
         ]
 

@@ -12,7 +12,7 @@ from logsim.mining.folding.folds import fold_route
 from logsim.mining.index import TemplateIndex
 
 GRACE = 86400  # seconds after an upgrade in which an outcome that version 0.1 masked is not news
-MOST_COMPARED = 200
+MAX_COMPARED = 200
 
 _PAYLOAD = re.compile(r"<DATA>(?:(?:(?!<DATA>).){1,400}?<(?:DATA|CUT)>){1,2}|<CUT>")
 _NEW_DETAIL = re.compile(r" \| (?:(?!status=5|success=|exit_code=)[\w.]+=|reason: )(?:(?! \| ).)*")
@@ -41,7 +41,7 @@ def first_release_templates(template: Template, index: TemplateIndex, upgraded: 
     is_in_grace = template.first_seen < upgraded + GRACE
     for former in _in_first_release(template.shape) if is_in_grace else [template.shape]:
         related = (
-            index.live.holding(former.signature)[:MOST_COMPARED] + index.live.held_by(former.signature)[:MOST_COMPARED]
+            index.live.holding(former.signature)[:MAX_COMPARED] + index.live.held_by(former.signature)[:MAX_COMPARED]
         )
         for stored in (known for known in related if known.first_seen < upgraded):
             is_outdated = stored.last_seen < upgraded and _has_same_words(former, stored.shape)

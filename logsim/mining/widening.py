@@ -13,10 +13,10 @@ from logsim.mining._align import covers, differences, values_in
 from logsim.mining._shape import Shape
 from logsim.mining.evidence import ANNOUNCED, Place, Value
 
-MOST_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
-MOST_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
-MOST_PROPOSALS = 8
-MOST_JUDGED = 12  # values that are looked at to tell what kind a place holds
+MAX_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
+MAX_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
+MAX_PROPOSALS = 8
+MAX_JUDGED = 12  # values that are looked at to tell what kind a place holds
 
 Gap = tuple[int, int, int, int]
 Ranges = tuple[tuple[int, int], ...]
@@ -127,7 +127,7 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
     evidence = []
     for column, own, (_, place) in zip(columns, spelled, places, strict=True):
         distinct = list({value[0]: value for value in column}.values())
-        values = [Value.of(member, first, last) for _, member, first, last in distinct[:MOST_JUDGED]]
+        values = [Value.of(member, first, last) for _, member, first, last in distinct[:MAX_JUDGED]]
         needed = place.needed(values)
         if spelled.count(own) > 1 and place.may_borrow:  # a value that appears in two slots is a name
             needed = min(needed, ANNOUNCED) if pattern.words else needed
@@ -156,7 +156,7 @@ def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Gap]) -> Proposal | Non
 
 
 def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Proposal]:
-    related, traits = list(gaps)[:MOST_NEIGHBOURS], shape.traits()
+    related, traits = list(gaps)[:MAX_NEIGHBOURS], shape.traits()
     votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
     keyed = _keyed_values(shape)
     for ranges, count in list(votes.items()):
@@ -167,7 +167,7 @@ def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Propo
     def words_lost(ranges: Ranges) -> int:
         return sum(1 for first, last in ranges for lost in traits[first:last] if lost & words.WORD)
 
-    for ranges in sorted(votes, key=lambda ranges: (words_lost(ranges) / votes[ranges], ranges))[:MOST_PROPOSALS]:
+    for ranges in sorted(votes, key=lambda ranges: (words_lost(ranges) / votes[ranges], ranges))[:MAX_PROPOSALS]:
         if proposal := _weigh(shape, ranges, related):
             yield proposal
 
@@ -177,11 +177,11 @@ def proposals(shape: Shape, neighbours: list[Shape]) -> Iterator[Proposal]:
 
     The nearest neighbours must come first.
     """
-    neighbours = neighbours[: max(MOST_PROPOSALS, MOST_ALIGNED_TOKENS // len(shape) ** 2)] if len(shape) else []
+    neighbours = neighbours[: max(MAX_PROPOSALS, MAX_ALIGNED_TOKENS // len(shape) ** 2)] if len(shape) else []
     if aligned := {neighbour: gaps for neighbour in neighbours if (gaps := differences(shape, neighbour))}:
         yield from _from_evidence(shape, aligned)
     lenders = [neighbour for neighbour in neighbours if neighbour.all_traits & words.WILDCARD]
-    for lender in lenders[:MOST_PROPOSALS]:
+    for lender in lenders[:MAX_PROPOSALS]:
         if (gaps := differences(shape, lender, True)) and (proposal := _borrowed(shape, lender, gaps)):
             yield proposal
 

@@ -12,8 +12,8 @@ from logsim.output._outgoing cimport SAMPLED_OUT, Origin, Outgoing, Receipt, Sen
 from confluent_kafka import Message
 
 cdef enum:
-    MOST_KINDS = 20_000
-    LEAST_WEIGHT = 10  # of a sample, which also stands for about a tenth as many records as came before it
+    MAX_KINDS = 20_000
+    MIN_WEIGHT = 10  # of a sample, which also stands for about a tenth as many records as came before it
     OUR_HEADERS = 100  # bytes, at least
 
 cdef object key_of = Message.key, headers_of = Message.headers, timestamp_of = Message.timestamp
@@ -120,7 +120,7 @@ cdef class Composer:
         cdef dict by_label = self.kinds.get(template)
         cdef Kind kind = None if by_label is None else by_label.get(event.label)
         if kind is None:
-            if self.kind_count == MOST_KINDS:
+            if self.kind_count == MAX_KINDS:
                 self.kinds, self.kind_count = {}, 0
             kind = Kind.__new__(Kind)
             kind.headers, kind.rank, kind.is_thinned = self.describe(template, event.label)
@@ -165,7 +165,7 @@ cdef class Composer:
         quota.tail, quota.last_offered = record, now
         quota.offered += 1
         quota.left_out += 1
-        if quota.left_out >= max(LEAST_WEIGHT, quota.offered // LEAST_WEIGHT):
+        if quota.left_out >= max(MIN_WEIGHT, quota.offered // MIN_WEIGHT):
             self.queue.add(quota.take_tail(), receipt)
         elif displaced is None or record.size > displaced.size:
             self.sampler.hold(quota, record.size)

@@ -25,7 +25,7 @@ from logsim.state.ledger import Ledger
 
 log = logging.getLogger("logsim")
 
-MOST_BYTES = 16 << 20  # of the runs that wait for Kafka, and as much again of what is written for them
+MAX_BYTES = 16 << 20  # of the runs that wait for Kafka, and as much again of what is written for them
 BYTES_PER_RECORD = 300  # in the objects that hold one
 SLOW_AFTER = 5  # seconds; also the longest that a stop or a rebalance waits for the topic
 WAIT = 0.05
@@ -105,7 +105,7 @@ class Forwarder:
         """A run that has been begun goes on however large it is itself, or it could never end."""
         queue = self._sender.queue
         size = queue.size + BYTES_PER_RECORD * (queue.in_flight + len(queue.unsent))
-        return size > MOST_BYTES or (self._waiting_bytes > MOST_BYTES and not self.is_busy)
+        return size > MAX_BYTES or (self._waiting_bytes > MAX_BYTES and not self.is_busy)
 
     def _begin(self, mined: Mined) -> None:
         size = mined.run.size + BYTES_PER_RECORD * (len(mined.run.values) + 1)

@@ -13,10 +13,10 @@ from logsim.pipeline import Pipeline
 from logsim.query.marks import NEW_FOR
 from logsim.state.ledger import Ledger
 
-LEAST_HISTORY = 15 * MINUTE
-MOST_QUOTAS = 50_000
-MOST_TAIL_BYTES = 8 << 20
-MOST_PREDECESSORS = 50
+MIN_HISTORY = 15 * MINUTE
+MAX_QUOTAS = 50_000
+MAX_TAIL_BYTES = 8 << 20
+MAX_PREDECESSORS = 50
 # Seconds of silence before a quota's tail is sent. Only the first wait is short, or a trickle would never be thinned.
 FIRST_WAIT, LATER_WAIT = 3, 60
 
@@ -34,7 +34,7 @@ class Sampler:
 
     @property
     def is_crowded(self) -> bool:
-        return self._held_bytes > MOST_TAIL_BYTES
+        return self._held_bytes > MAX_TAIL_BYTES
 
     def follow_state(self, now: float) -> None:
         """Catching up with an empty topic teaches nothing about what is usual, so that does not count."""
@@ -45,7 +45,7 @@ class Sampler:
         key = (template.id, self._pipeline.decoder.labels.names(label)[0], int(time // MINUTE))
         if key not in self._quotas:
             self._quotas[key] = Quota(sys.maxsize if self._is_new(template, time) else self._keep)
-            if len(self._quotas) > MOST_QUOTAS:
+            if len(self._quotas) > MAX_QUOTAS:
                 self._quotas.popitem(last=False)
         return self._quotas[key]
 
@@ -58,7 +58,7 @@ class Sampler:
         """The held records that are due, by the monotonic clock; and the oldest ones if they take too much memory."""
         for quota, size in list(self._holding.items()):
             wait = LATER_WAIT if quota.has_waited else FIRST_WAIT
-            if not quota.tail or now > quota.last_offered + wait or self._held_bytes > MOST_TAIL_BYTES // 2:
+            if not quota.tail or now > quota.last_offered + wait or self._held_bytes > MAX_TAIL_BYTES // 2:
                 del self._holding[quota]
                 self._held_bytes -= size
                 if quota.tail:
@@ -71,13 +71,13 @@ class Sampler:
     def _is_new(self, template: Template, time: float) -> bool:
         if (pin := self._pipeline.miner.rules.pins.by_id.get(template.id)) and pin.mute:
             return False
-        related = [template, *self._pipeline.miner.index.predecessors(template, MOST_PREDECESSORS)]
+        related = [template, *self._pipeline.miner.index.predecessors(template, MAX_PREDECESSORS)]
         first = min(time, template.first_seen, *(self._first_times.get(each.id, math.inf) for each in related))
         if first < template.first_seen:
             self._first_times[template.id] = first
-            if len(self._first_times) > MOST_QUOTAS:
+            if len(self._first_times) > MAX_QUOTAS:
                 self._first_times.popitem(last=False)
         coverage = self._ledger.snapshot.coverage
         self._history_start = min(self._history_start, time, coverage.start if coverage else math.inf)
         # At first every template is unknown. So none is new until logsim has caught up, or has some history.
-        return time < first + NEW_FOR and first > min(self._caught_up, self._history_start + LEAST_HISTORY)
+        return time < first + NEW_FOR and first > min(self._caught_up, self._history_start + MIN_HISTORY)

@@ -19,7 +19,7 @@ from logsim.state.database import querying
 
 PEER_TIMEOUT = 5.0  # seconds for one question, of a peer that has just answered a probe
 URL_TIMEOUT = 20.0  # the daemon there may itself be waiting for a peer
-MOST_REGROUPINGS = 3
+MAX_REGROUPINGS = 3
 
 Answer = TypeVar("Answer")
 
@@ -88,7 +88,7 @@ class AtUrl:
     def __init__(self, server: Server, meaning: Meaning | None = None) -> None:
         self.server, self._meaning = server, meaning
 
-    def ask(self, work: Callable[[Replica], Answer], regroupings: int = MOST_REGROUPINGS) -> Answer:
+    def ask(self, work: Callable[[Replica], Answer], regroupings: int = MAX_REGROUPINGS) -> Answer:
         members, _ = self.server.ask("group", "members", (), URL_TIMEOUT)
         try:
             return work(Group([remote_replica(self.server, "group", members, URL_TIMEOUT)], members, self._meaning))

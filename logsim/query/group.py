@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from logsim.errors import LogsimError
 from logsim.history.source import Counts, Coverage, Details, Selection, Series
-from logsim.meaning.source import MOST_COMPARED, Likeness, Meaning
+from logsim.meaning.source import MAX_COMPARED, Likeness, Meaning
 from logsim.query.replica import (
     COMBINE,
     Choices,
@@ -135,8 +135,8 @@ class Group:
         return self._meaning.closest(text, busiest, self.texts, secrets_of(self._members))
 
     def cosines(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]] | None:
-        if max(len(texts), len(others)) > MOST_COMPARED:
-            raise LogsimError(f"at most {MOST_COMPARED} texts are compared by meaning at once")
+        if max(len(texts), len(others)) > MAX_COMPARED:
+            raise LogsimError(f"at most {MAX_COMPARED} texts are compared by meaning at once")
         theirs = self._replicas[0].cosines(texts, others)
         return theirs if theirs or not self._meaning else self._meaning.cosines(texts, others)
 

@@ -9,7 +9,7 @@ from logsim.query.notices import Notice
 from logsim.query.replica import Entry, Filter, Replica, Span
 from logsim.query.search import is_exact
 
-MOST_RELATED = 8
+MAX_RELATED = 8
 RELATED_COSINE = 0.55
 
 
@@ -26,7 +26,7 @@ def related_to(replica: Replica, entry: Entry) -> tuple[list[Related], list[Noti
     if not (likeness := replica.like(entry.text, Filter(), None)):
         return [], []
     near = [key for key, cosine in likeness.cosines.items() if cosine >= RELATED_COSINE and key != entry.id]
-    texts = replica.texts(near[:MOST_RELATED])
+    texts = replica.texts(near[:MAX_RELATED])
     return [Related(key, text, likeness.cosines[key]) for key, text in texts.items()], list(_notices(likeness))
 
 

@@ -8,7 +8,7 @@ from logsim.analysis.window import ceil_to, floor_to
 from logsim.history.source import DAY, HOUR, MINUTE, Coverage
 from logsim.query.replica import Span
 
-MOST_BINS = 120
+MAX_BINS = 120
 STEPS = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 3, 6, 12)), DAY)
 
 
@@ -53,7 +53,7 @@ def bins_of(asked: Range, coverage: Coverage | None, now: float, known_until: fl
     if stop < hours_until:
         stop = ceil_to(stop, HOUR)
     start = floor_to(since, unit)
-    least = max((stop - start) / MOST_BINS, unit)
+    least = max((stop - start) / MAX_BINS, unit)
     step = next((step for step in STEPS if step >= least), ceil_to(least, DAY))
     has_limits = asked.since is not None or asked.last is not None or asked.until is not None
     span = (start if asked.since is not None or asked.last else 0, stop) if has_limits else None

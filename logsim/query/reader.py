@@ -19,14 +19,14 @@ from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
 from logsim.query.replica import Entry, Filter, Key, Ranking, Replica
 from logsim.query.search import ID_PREFIX, words_of
-from logsim.query.stored import MOST_NEIGHBOURS
+from logsim.query.stored import MAX_NEIGHBOURS
 from logsim.query.threads import lazy
 from logsim.query.verdicts import Case, Verdict, judge
 
-MOST_SUPERSEDED = 100
-MOST_POINTERS = 3
-MOST_CANDIDATES = 5
-MOST_RIVALS = 10_000
+MAX_SUPERSEDED = 100
+MAX_POINTERS = 3
+MAX_CANDIDATES = 5
+MAX_RIVALS = 10_000
 STALE_AFTER = 5 * MINUTE  # of reading with no event at all; a surge that was going on by then is over
 
 _SORT_KEYS: dict[Sort, Key] = {
@@ -229,7 +229,7 @@ class Reader:
         from `exit code <CODE>`.
         """
         ids = self.replica.search(" ".join(words_of(text))) - {template_id}
-        return self.replica.texts(sorted(ids)[:MOST_RIVALS])
+        return self.replica.texts(sorted(ids)[:MAX_RIVALS])
 
     def resolve(self, prefix: str) -> tuple[Entry, Named | None]:
         """The live template that an id, or the start of one, stands for; and the superseded one that it names.
@@ -247,7 +247,7 @@ class Reader:
                 cause = "it may be on another replica"
             raise UnknownTemplate(f"no template has the id {prefix}; {cause}, so search for its words", self.notices)
         if len(live) > 1:
-            some = [Named(entry.id, entry.text) for entry in live[:MOST_CANDIDATES]]
+            some = [Named(entry.id, entry.text) for entry in live[:MAX_CANDIDATES]]
             listed = ", ".join(each.id for each in some) + " and more" * (len(live) > len(some))
             raise UnknownTemplate(
                 f"{prefix} could be several templates ({listed}); give more digits", self.notices, some
@@ -270,9 +270,9 @@ class Reader:
             **vars(self._summaries([entry])[0]),
             asked=asked,
             fingerprint=entry.fingerprint,
-            superseded=superseded[:MOST_SUPERSEDED],
+            superseded=superseded[:MAX_SUPERSEDED],
             superseded_count=len(superseded),
-            neighbours=sorted(relatives(self.replica.near(own)), key=attrgetter("distance", "id"))[:MOST_NEIGHBOURS],
+            neighbours=sorted(relatives(self.replica.near(own)), key=attrgetter("distance", "id"))[:MAX_NEIGHBOURS],
             related=related,
             patterns=entry.patterns,
             pin_yaml=None if entry.name else pin_yaml(entry.text),
@@ -281,9 +281,9 @@ class Reader:
 
 def pointers_of(entry: Entry) -> list[str]:
     """Where a template's latest examples are, taking each service, level and replica in turn."""
-    parts = nlargest(MOST_POINTERS, entry.parts, key=attrgetter("last_seen"))
-    by_age = (pointer for age in range(MOST_POINTERS) for part in parts for pointer in part.pointers[age : age + 1])
-    return list(dict.fromkeys(by_age))[:MOST_POINTERS]
+    parts = nlargest(MAX_POINTERS, entry.parts, key=attrgetter("last_seen"))
+    by_age = (pointer for age in range(MAX_POINTERS) for part in parts for pointer in part.pointers[age : age + 1])
+    return list(dict.fromkeys(by_age))[:MAX_POINTERS]
 
 
 def most_first(counts: Mapping[str, int]) -> dict[str, int]:

@@ -12,7 +12,7 @@ from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
 
 LONGEST_SEARCH = 4000
-MOST_TRIED = 50  # templates that a pasted line is aligned with
+MAX_TRIED = 50  # templates that a pasted line is aligned with
 ID_PREFIX = re.compile("[0-9a-f]{1,16}")
 SHORTEST_ID = 6  # fewer digits are more likely a word or a number
 
@@ -86,7 +86,7 @@ class Search:
         likely = (key for key, text in self._folded.items() if text.partition(" ")[0].partition("<")[0] in line)
         words = ((key, words_of(self._texts[key])) for key in likely)
         sizes = {key: sum(map(len, own)) for key, own in words if all(map(line.__contains__, own))}
-        for key in nlargest(MOST_TRIED, sizes, key=sizes.__getitem__):
+        for key in nlargest(MAX_TRIED, sizes, key=sizes.__getitem__):
             pipeline.miner.adopt(self._texts[key], 0, 0)
         template = pipeline.miner.match(message) if sizes or pipeline.miner.pinned else None
         return {template.id} & self._texts.keys() if template else set()

@@ -17,9 +17,9 @@ from logsim.state.membership import Membership
 from logsim.state.rows import fetch_columns, fetch_rows
 from logsim.state.stored_history import StoredHistory
 
-MOST_NEIGHBOURS = 8
+MAX_NEIGHBOURS = 8
 NEIGHBOUR_RADIUS = 20  # bits; unrelated texts lie about 32 apart
-MOST_WITH_A_PREFIX = 20
+MAX_WITH_A_PREFIX = 20
 
 _ENTRY = (
     "id, text, name, fingerprint, first_seen, last_seen, successor, "
@@ -138,7 +138,7 @@ class StoredReplica(StoredHistory):
         """As `like`."""
 
     def starting_with(self, prefix: str) -> list[Entry]:
-        return self._entries(f"id >= :prefix AND id < :prefix || 'g' LIMIT {MOST_WITH_A_PREFIX}", prefix=prefix)
+        return self._entries(f"id >= :prefix AND id < :prefix || 'g' LIMIT {MAX_WITH_A_PREFIX}", prefix=prefix)
 
     def superseded_by(self, ids: Collection[str]) -> list[Entry]:
         return self._entries(f"successor IN {_WANTED}", ids=list(ids))
@@ -148,7 +148,7 @@ class StoredReplica(StoredHistory):
         live = fetch_columns(self._connection, ["id", "fingerprint"], "templates WHERE successor IS NULL")
         for key, theirs in zip(*live, strict=True):
             index.add(key, int(theirs, 16))
-        nearest = index.near(fingerprint, NEIGHBOUR_RADIUS)[: MOST_NEIGHBOURS + 1]  # one may be the template itself
+        nearest = index.near(fingerprint, NEIGHBOUR_RADIUS)[: MAX_NEIGHBOURS + 1]  # one may be the template itself
         return self._entries(f"id IN {_WANTED}", ids=[key for key, _ in nearest])
 
     def successors(self) -> dict[str, str]:

@@ -17,8 +17,8 @@ from logsim.query.replica import Filter, Replica
 from logsim.state.history import SECONDS_KEPT
 
 SEARCHED = 3 * MINUTE  # for a rise's first second, from the minute before the detector's estimate
-FEWEST_SECONDS = 3  # with events; fewer are a burst, which has no rate
-LEAST_USUAL_RATE = 0.1  # a minute
+MIN_SECONDS = 3  # with events; fewer are a burst, which has no rate
+MIN_USUAL_RATE = 0.1  # a minute
 
 
 class Case(NamedTuple):
@@ -69,7 +69,7 @@ def refine_onsets(replica: Replica, changes: Sequence[Change], window: Window, l
     for change in (change for change in rises if change.line in seconds and change.line in minutes):
         skipped = floor_to((change.onset or 0) - first, MINUTE) - MINUTE
         counts = seconds[change.line][skipped:]
-        usual = max(change.before_rate or 0, LEAST_USUAL_RATE)
+        usual = max(change.before_rate or 0, MIN_USUAL_RATE)
         lacking = sum(minutes[change.line][skipped // MINUTE :][: SEARCHED // MINUTE]) - sum(counts[:SEARCHED])
         start = first + skipped
         # A backlog has no seconds. It does no harm if it held only the usual events.
@@ -96,7 +96,7 @@ def _change_point(counts: Sequence[int], usual: float, rate: float) -> int:
 
 def _rate(counts: Sequence[int], length: float) -> float | None:
     """Events a minute, since the first. Where they come in bursts, the last burst too is allowed its pause."""
-    if len(busy := [second for second, events in enumerate(counts) if events]) < FEWEST_SECONDS:
+    if len(busy := [second for second, events in enumerate(counts) if events]) < MIN_SECONDS:
         return None
     return round(MINUTE * sum(counts) / max(length, busy[-1] * len(busy) / (len(busy) - 1)), 3)
 

@@ -4,14 +4,14 @@ from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest
 
 cdef enum:
-    MOST_WINDOWS = 6
+    MAX_WINDOWS = 6
     LONGEST_LAYOUT = 0xFFFF  # places in a longer text do not fit a window
 
 cdef struct Window:
     uint16_t start, stop
 
 cdef struct Windows:  # in order, and then empty ones
-    Window[MOST_WINDOWS] each
+    Window[MAX_WINDOWS] each
 
 
 cdef class Layout:

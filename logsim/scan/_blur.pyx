@@ -28,7 +28,7 @@ cdef extern from *:
 
 cdef void add_window(Windows* windows, Window added) noexcept:
     """Joins windows that touch. If there are too many, the nearest two become one that spans both."""
-    cdef Window[MOST_WINDOWS + 1] merged
+    cdef Window[MAX_WINDOWS + 1] merged
     cdef Window window
     cdef int count = 0, place, nearest = 1
     for window in windows.each:
@@ -43,14 +43,14 @@ cdef void add_window(Windows* windows, Window added) noexcept:
         if window.start > added.stop:
             merged[count] = window
             count += 1
-    if count > MOST_WINDOWS:
+    if count > MAX_WINDOWS:
         for place in range(2, count):
             if merged[place].start - merged[place - 1].stop < merged[nearest].start - merged[nearest - 1].stop:
                 nearest = place
         merged[nearest].start, count = merged[nearest - 1].start, count - 1
         for place in range(nearest, count + 1):
             merged[place - 1] = merged[place]
-    for place in range(MOST_WINDOWS):
+    for place in range(MAX_WINDOWS):
         windows.each[place] = merged[place] if place < count else Window(0, 0)
 
 

@@ -9,7 +9,7 @@ from logsim.scan.secret_names import ABOUT_A_SECRET, ENDINGS
 cdef enum:
     PLACES = 1 << 14
     LONGEST_KEY = 64
-    MOST_DIGITS = 3  # more make an id
+    MAX_DIGITS = 3  # more make an id
     KIND = 15, KNOWN = 16, GLUED = 32, WHOLE = 64, ABOUT = 128  # the bits of a node
 
 cdef struct Ending:
@@ -69,7 +69,7 @@ cdef inline Ending longest_ending(Text text, Text stop) noexcept:
         is_spaced |= p[0] <= 32
         if digits and is_spaced:
             break
-        if is_joint(p[0]) and digits <= MOST_DIGITS or p[0] <= 32 and node != PLACES:
+        if is_joint(p[0]) and digits <= MAX_DIGITS or p[0] <= 32 and node != PLACES:
             continue
         node = place_of(node << 8 | (p[0] | 32 if is_upper(p[0]) else p[0]))
         if not edges[node]:

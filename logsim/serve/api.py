@@ -17,7 +17,7 @@ from logsim.query.answers import Summary, UnknownTemplate
 from logsim.query.deployment import Deployment
 from logsim.query.reader import Reader, pointers_of
 from logsim.query.replica import Entry, Replica
-from logsim.serve.limits import MOST_EXAMPLE_READS, MOST_QUERIES, one_of
+from logsim.serve.limits import MAX_EXAMPLE_READS, MAX_QUERIES, one_of
 from logsim.serve.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
 from logsim.serve.verdict_cache import VerdictCache
 
@@ -62,7 +62,7 @@ def _listed(asked: ListParameters, reader: Reader) -> Fields:
 def create_api(deployment: Deployment, records: Records | None, facts: Fields) -> Blueprint:
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
-    queries, example_reads = threading.Semaphore(MOST_QUERIES), threading.Semaphore(MOST_EXAMPLE_READS)
+    queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
     verdicts = VerdictCache(deployment)
 
     def read(asked: ViewParameters, work: Callable[[Reader], Answer]) -> Answer:

@@ -23,7 +23,7 @@ from logsim.query.remote import LARGEST_QUESTION
 from logsim.serve.limits import THREADS
 from logsim.serve.settings import HttpSettings, is_loopback
 
-MOST_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
+MAX_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
 OPEN_TO_ALL = ("metrics", "healthz", "readyz")
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -43,7 +43,7 @@ class _Server(TcpWSGIServer):
         super().handle_accept()
         every = self.active_channels.values()  # type: ignore[attr-defined]
         channels = [channel for channel in every if not channel.will_close]
-        if len(channels) > MOST_CONNECTIONS and (idle := [channel for channel in channels if not channel.requests]):
+        if len(channels) > MAX_CONNECTIONS and (idle := [channel for channel in channels if not channel.requests]):
             min(idle, key=attrgetter("last_activity")).will_close = True
 
 
@@ -114,7 +114,7 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
         threads=THREADS,
         ident="logsim",
         max_request_body_size=LARGEST_QUESTION if settings.serves_page else 1024,
-        connection_limit=MOST_CONNECTIONS + 50,
+        connection_limit=MAX_CONNECTIONS + 50,
         asyncore_use_poll=True,  # select() fails on a file number past 1,023
     )
     threading.Thread(target=server.run, name="http", daemon=True).start()

@@ -9,11 +9,11 @@ from werkzeug.exceptions import ServiceUnavailable
 from logsim.errors import LogsimError
 from logsim.query.answers import UnknownTemplate
 
-MOST_QUERIES = 6
-MOST_EXAMPLE_READS = 2
-MOST_FOR_COMMANDS = 4
-MOST_FOR_PEERS = 12  # these wait for no other replica, so two replicas cannot block each other
-THREADS = MOST_QUERIES + MOST_EXAMPLE_READS + MOST_FOR_COMMANDS + MOST_FOR_PEERS + 4
+MAX_QUERIES = 6
+MAX_EXAMPLE_READS = 2
+MAX_FOR_COMMANDS = 4
+MAX_FOR_PEERS = 12  # these wait for no other replica, so two replicas cannot block each other
+THREADS = MAX_QUERIES + MAX_EXAMPLE_READS + MAX_FOR_COMMANDS + MAX_FOR_PEERS + 4
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from logsim.query.replica import Filter, Replica, secrets_of
 
 LOOK_EVERY = 10.0  # seconds, for new templates
 TEXTS_AT_ONCE = 32  # a question waits for one such batch
-MOST_QUEUED = 4000  # more than can be encoded between two looks
+MAX_QUEUED = 4000  # more than can be encoded between two looks
 NICENESS = 15  # on a core that the consumer fills, this gets 3%: enough to answer a search
 
 
@@ -40,11 +40,11 @@ class Encoding:
         """Also gives the ids whose texts it wants."""
         self._follow(secrets)
         missing, self._asked = self._finder.missing(ids), max(ids, self._asked, key=len)
-        wanted = [key for key in missing[: MOST_QUEUED // 2] if key not in self.queue]
+        wanted = [key for key in missing[: MAX_QUEUED // 2] if key not in self.queue]
         return Likeness(self._finder.closest(text, ids), len(missing)), wanted
 
     def encode_first(self, texts: Mapping[str, str]) -> None:
-        self.queue = dict(islice({**texts, **self.queue}.items(), MOST_QUEUED))
+        self.queue = dict(islice({**texts, **self.queue}.items(), MAX_QUEUED))
         self.encode_some()
 
     def encode_some(self) -> None:
@@ -58,10 +58,10 @@ class Encoding:
             events = replica.ranking(Filter(), None, None).events
             self._finder.cache.prune([*events, *self._asked])
             missing = self._finder.missing(sorted(events, key=events.__getitem__, reverse=True))
-            return replica.texts(missing[:MOST_QUEUED])
+            return replica.texts(missing[:MAX_QUEUED])
 
         texts = self._state.ask(unencoded)
-        self.queue = dict(islice((self.queue | texts).items(), MOST_QUEUED))
+        self.queue = dict(islice((self.queue | texts).items(), MAX_QUEUED))
 
     def _follow(self, secrets: Secrets) -> None:
         if self._finder.cache.follow_secrets(secrets):

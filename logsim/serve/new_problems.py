@@ -26,7 +26,7 @@ SCOPES = ("cluster", "environment", "namespace")  # an error that staging knows 
 TRANSIENT = ("host", "pod", "version")  # a rollout changes these, and that makes no error new
 QUIET_LEVELS = ("debug", "info")  # never a problem
 WARM_UP = 15 * MINUTE  # of history, before which a service's usual errors are still turning up one by one
-MOST_NEW, MOST_NEW_IN_A_SERVICE = 500, 20
+MAX_NEW, MAX_NEW_IN_A_SERVICE = 500, 20
 INTERVAL = 10  # seconds between two looks, at least
 BUSY_SHARE = 0.05  # of a core, at most
 
@@ -151,6 +151,6 @@ def _bounded(found: Iterable[NewProblem]) -> list[NewProblem]:
     ranked = []
     for problem in found:
         places[key := (problem.series.service, _in_scope(problem.series).labels)] += 1
-        if places[key] <= MOST_NEW_IN_A_SERVICE:
+        if places[key] <= MAX_NEW_IN_A_SERVICE:
             ranked.append((places[key], problem))
-    return [problem for _, problem in sorted(ranked)[:MOST_NEW]]
+    return [problem for _, problem in sorted(ranked)[:MAX_NEW]]

@@ -16,12 +16,12 @@ from logsim.query.search import LONGEST_SEARCH
 from logsim.section import Duration
 from logsim.typed_times import parse_time
 
-MOST_ROWS = 500
-MOST_VALUES = 50  # of one filter
+MAX_ROWS = 500
+MAX_VALUES = 50  # of one filter
 FURTHEST_AHEAD = DAY  # any later time means the same
 
-_Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MOST_VALUES)]
-_Limit = Annotated[int, msgspec.Meta(ge=0, le=MOST_ROWS)]
+_Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_VALUES)]
+_Limit = Annotated[int, msgspec.Meta(ge=0, le=MAX_ROWS)]
 
 
 class ViewParameters(msgspec.Struct, kw_only=True):
@@ -66,7 +66,7 @@ class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     reverse: bool = False
     limit: _Limit = 50
     offset: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
-    id: Annotated[tuple[str, ...], msgspec.Meta(max_length=MOST_ROWS)] = ()
+    id: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_ROWS)] = ()
 
     @property
     def listing(self) -> Listing:

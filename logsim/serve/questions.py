@@ -9,14 +9,14 @@ from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE, MEMBERS_HEADER, QUESTIONS, digest_of, encode, signature
 from logsim.query.replica import Replica
-from logsim.serve.limits import MOST_FOR_COMMANDS, MOST_FOR_PEERS, one_of
+from logsim.serve.limits import MAX_FOR_COMMANDS, MAX_FOR_PEERS, one_of
 
 
 def create_questions(replicas: Replicas) -> Blueprint:
     questions = Blueprint("questions", __name__, url_prefix="/api")
     scopes = {
-        "replica": (replicas.alone(), threading.Semaphore(MOST_FOR_PEERS)),
-        "group": (replicas, threading.Semaphore(MOST_FOR_COMMANDS)),
+        "replica": (replicas.alone(), threading.Semaphore(MAX_FOR_PEERS)),
+        "group": (replicas, threading.Semaphore(MAX_FOR_COMMANDS)),
     }
 
     @questions.post("/<any(replica, group):scope>/<question>")

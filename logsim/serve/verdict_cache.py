@@ -14,10 +14,10 @@ from logsim.query.verdicts import Case, Verdict, judge
 
 KEPT_PER_COST = 100
 USUALLY_KEPT_AT_MOST = 30  # seconds
-LEAST_KEPT_PER_COST = 10  # the detector shares a core with the consumer
+MIN_KEPT_PER_COST = 10  # the detector shares a core with the consumer
 STANDS_IN_FOR = 120  # seconds for which an expired verdict is still given, while the next takes long
 SHORT_WAIT = 0.15  # seconds
-MOST_AT_ONCE, MOST_WAITING, MOST_KEPT = 2, 8, 32
+MAX_AT_ONCE, MAX_WAITING, MAX_KEPT = 2, 8, 32
 
 
 @dataclass
@@ -38,7 +38,7 @@ class VerdictCache:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._lock = threading.Lock()
-        self._places, self._queue = threading.Semaphore(MOST_AT_ONCE), threading.Semaphore(MOST_WAITING)
+        self._places, self._queue = threading.Semaphore(MAX_AT_ONCE), threading.Semaphore(MAX_WAITING)
         self._kept: dict[tuple[str, Case], _Cached] = {}  # the one that was last asked for comes last
 
     def verdict_on(self, replica: Replica, hurry: bool, case: Case) -> Verdict | None:
@@ -46,7 +46,7 @@ class VerdictCache:
         members = _sources_of(replica)
         with self._lock:
             kept = self._kept[members, case] = self._kept.pop((members, case), _Cached())
-            if len(self._kept) > MOST_KEPT:
+            if len(self._kept) > MAX_KEPT:
                 del self._kept[next(iter(self._kept))]
             overdue = time.monotonic() - kept.expires_at
             if kept.verdict and overdue < 0:
@@ -78,7 +78,7 @@ class VerdictCache:
         finally:
             self._queue.release()
         cost = time.monotonic() - started
-        lifetime = max(min(KEPT_PER_COST * cost, USUALLY_KEPT_AT_MOST), LEAST_KEPT_PER_COST * cost)
+        lifetime = max(min(KEPT_PER_COST * cost, USUALLY_KEPT_AT_MOST), MIN_KEPT_PER_COST * cost)
         with self._lock:
             kept.verdict, kept.cost, kept.renewal = verdict, cost, None
             kept.expires_at = time.monotonic() + (lifetime if judged == members else 0)

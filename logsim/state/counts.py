@@ -17,7 +17,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 from logsim.state.totals import Key, MinuteCount
 
-MOST_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
+MAX_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
@@ -42,7 +42,7 @@ class CountSink:
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
         self._store, self._counters = store, counters
         self._tallies: dict[Partition, Tally] = defaultdict(
-            lambda: Tally(True, *store.history.starts, MOST_SOURCES, *store.history.reaches)
+            lambda: Tally(True, *store.history.starts, MAX_SOURCES, *store.history.reaches)
         )
         self._source = lru_cache(1 << 14)(lambda packed: label_text(self._labels.source(packed).items()))
         self._masked = masked = lru_cache(1 << 14)(lambda name: self._miner.rules.leaks.masked(name))

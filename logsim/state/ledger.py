@@ -27,7 +27,7 @@ from logsim.state.values import ExportedValue, ValueSink
 
 log = logging.getLogger("logsim")
 
-MOST_ROWS = 200_000  # gathered between two checkpoints
+MAX_ROWS = 200_000  # gathered between two checkpoints
 SCRUB_FOR = 60  # seconds after secrets are forgotten, by when the rows that were pending have gone too
 
 
@@ -118,7 +118,7 @@ class Ledger:
 
     def is_crowded(self) -> bool:
         """Whether to store now. Until then the sinks grow, and keep alive templates that the index has let go."""
-        return self._counts.size > MOST_ROWS or self._pipeline.miner.index.evictions.total() > SPARE_COUNTS
+        return self._counts.size > MAX_ROWS or self._pipeline.miner.index.evictions.total() > SPARE_COUNTS
 
     def store(self, now: float) -> None:
         """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 REMEMBERED_FOR = 86400  # seconds; a replica that has been gone for longer is taken to have been retired
-MOST_FORMER_OWNERS = 64
+MAX_FORMER_OWNERS = 64
 
 
 class Membership(msgspec.Struct, frozen=True):
@@ -23,4 +23,4 @@ class Membership(msgspec.Struct, frozen=True):
 
     def taking_over(self, state_ids: Iterable[str], now: float) -> "Membership":
         owners = sorted((self.former_owners | dict.fromkeys(state_ids, now)).items(), key=lambda owner: owner[1])
-        return Membership(self.owned, self.partitions, dict(owners[-MOST_FORMER_OWNERS:]))
+        return Membership(self.owned, self.partitions, dict(owners[-MAX_FORMER_OWNERS:]))

@@ -14,7 +14,7 @@ from logsim.state.settings import MetricsSettings
 
 OTHER = "other"
 HALF_LIFE = 300  # seconds, of a series' score
-MOST_OTHERS = 1000  # `other` series, or the budget if that is more; further ones do not keep their labels' values
+MAX_OTHERS = 1000  # `other` series, or the budget if that is more; further ones do not keep their labels' values
 ERROR_LEVELS = ("error", "fatal")
 
 SeriesKey = tuple[str, str, str, LabelPairs]  # template id, service, level, labels
@@ -141,7 +141,7 @@ class SeriesTable:
             else:
                 left_out[key[1:]].add(newcomers[key])
         for (service, level, labels), amount in left_out.items():
-            if len(self.other) >= max(budget, MOST_OTHERS) and (OTHER, service, level, labels) not in self.other:
+            if len(self.other) >= max(budget, MAX_OTHERS) and (OTHER, service, level, labels) not in self.other:
                 labels = tuple((name, OTHER) for name, _ in labels)
             self._count(self.other, (OTHER, service, level, labels), amount, now)
         if len(scores) > 4 * budget:

@@ -16,7 +16,7 @@ from logsim.state.labels import label_pairs
 from logsim.state.rows import fetch_rows
 
 SLOTS_AT_ONCE = 200
-MOST_SUMS = 50_000_000  # in one answer
+MAX_SUMS = 50_000_000  # in one answer
 
 _IS_WANTED = "template_id IN (SELECT value FROM json_each(:ids))"
 
@@ -55,7 +55,7 @@ class StoredHistory:
     def _summed(self, edges: Sequence[int], rows: Mapping[int, int], slots: dict[int, list[int]]) -> list[list[int]]:
         if not rows:
             return []
-        if (height := max(rows.values()) + 1) * len(edges) > MOST_SUMS:
+        if (height := max(rows.values()) + 1) * len(edges) > MAX_SUMS:
             raise LogsimError("that is too many series to count so finely; narrow the filter or the time")
         former = fetch_rows(self._connection, "number, successor", "former_numbers WHERE successor IS NOT NULL")
         sums = Sums({**rows, **{number: rows[later] for number, later in former if later in rows}}, len(edges) - 1)

@@ -15,8 +15,8 @@ from logsim.history.source import LabelPairs
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
 
 EXAMPLES = 3
-MOST_LABELLED = 50_000  # series with labels; past this, the longest idle lose their labels
-MOST_SERIES = 150_000  # past this, they lose their service too
+MAX_LABELLED = 50_000  # series with labels; past this, the longest idle lose their labels
+MAX_SERIES = 150_000  # past this, they lose their service too
 PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
 
@@ -132,11 +132,11 @@ class Totals:
             return
         self._pruned_at, self._pruned_number = now, self._last_number
         past_the_first = "ORDER BY last_counted DESC, number LIMIT -1 OFFSET ?"
-        labelled = self._keys(f"labels != '{NO_LABELS}' {past_the_first}", MOST_LABELLED)
+        labelled = self._keys(f"labels != '{NO_LABELS}' {past_the_first}", MAX_LABELLED)
         self._merge({key: (*key[:3], NO_LABELS) for key in labelled})
         services = f"SELECT service FROM counts WHERE {_IS_NAMED} GROUP BY 1 ORDER BY max(last_counted) DESC, 1"
         silent = self._keys(f"service IN ({services} LIMIT -1 OFFSET ?)", most_services)
-        silent += self._keys(f"{_IS_NAMED} {past_the_first}", MOST_SERIES)
+        silent += self._keys(f"{_IS_NAMED} {past_the_first}", MAX_SERIES)
         self._merge({key: (key[0], OTHER_SERVICE, *key[2:]) for key in silent})
 
     def _add_origins(self, groups: Mapping[int, list[MinuteCount]]) -> None:

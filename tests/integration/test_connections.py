@@ -3,11 +3,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from logsim.serve.http import MOST_CONNECTIONS
+from logsim.serve.http import MAX_CONNECTIONS
 from tests.support.daemon import DaemonProcess
 
 
-@pytest.mark.parametrize("idle", [300, MOST_CONNECTIONS + 200])
+@pytest.mark.parametrize("idle", [300, MAX_CONNECTIONS + 200])
 def test_idle_connections_block_neither_metrics_nor_health(broker, tmp_path, idle):
     with DaemonProcess(broker.address, broker.create_topic(), tmp_path) as daemon, ExitStack() as connections:
         host, port = daemon.address.split(":")

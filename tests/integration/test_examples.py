@@ -12,7 +12,7 @@ from logsim import InputSettings, MiningSettings
 from logsim.kafka import examples
 from logsim.kafka.examples import GONE, REPLACED, ExampleReader
 from logsim.kafka.settings import KafkaSettings
-from logsim.mining.folding.caps import MOST_CODES, MOST_ROUTES
+from logsim.mining.folding.caps import MAX_CODES, MAX_ROUTES
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess
 
@@ -43,7 +43,7 @@ def test_values_come_from_a_bounded_read_around_the_pointers(broker, monkeypatch
 
     whole = read(f"{topic} 0 1234")
     assert (whole.records, whole.events, whole.slots[0].distinct, whole.problem) == (5003, 5001, 5001, None)
-    monkeypatch.setattr(examples, "MOST_RECORDS", 803)
+    monkeypatch.setattr(examples, "MAX_RECORDS", 803)
     near = read(f"{topic} 0 3000")
     assert (near.records, *map(near.slots[0].quantiles.get, ("min", "p50", "max"))) == (803, -1, 2999, 3399)
     assert read(f"{broker.create_topic()} 0 7").problem.startswith("Kafka no longer has its records")
@@ -81,7 +81,7 @@ def test_the_commands_work_beside_the_daemon_and_after_it_is_killed(broker, tmp_
 
 
 def test_values_past_a_cap_leave_out_the_events_that_have_templates_of_their_own(broker, tmp_path):
-    jobs = [f"job exited with code {code}" for code in range(1, MOST_CODES + 4)]
+    jobs = [f"job exited with code {code}" for code in range(1, MAX_CODES + 4)]
     routes = [
         f"GET /{a}{b}shop 404"
         for a in ("red", "blue", "tall")
@@ -91,7 +91,7 @@ def test_values_past_a_cap_leave_out_the_events_that_have_templates_of_their_own
     with DaemonProcess(broker.address, topic, tmp_path, config={"http": {"examples": True}}) as daemon:
         daemon.wait_for(lambda: daemon.stored_events() == 2 * len(jobs) + len(routes), "every event")
         ids = daemon.templates()
-        for text, events in (("job exited with code <CODE>", 6), ("GET <PATH> 404", len(routes) - MOST_ROUTES)):
+        for text, events in (("job exited with code <CODE>", 6), ("GET <PATH> 404", len(routes) - MAX_ROUTES)):
             assert json.loads(daemon.get(f"/api/templates/{ids[text]}/values"))["events"] == events
             command = [sys.executable, "-m", "logsim", "show", ids[text], "--values", "-o", "json"]
             printed = subprocess.check_output([*command, "--state", tmp_path, "--brokers", broker.address])

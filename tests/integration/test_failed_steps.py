@@ -42,7 +42,7 @@ def test_while_kafka_confirms_nothing_it_shows_nothing_and_stops_reading(broker,
         import os
         from logsim.kafka import checkpointer
         from logsim.kafka.commits import Commits
-        checkpointer.LONGEST_GAP, checkpointer.MOST_PENDING, send = 1, 2, Commits.send
+        checkpointer.LONGEST_GAP, checkpointer.MAX_PENDING, send = 1, 2, Commits.send
         Commits.send = lambda *given: os.path.exists({str(tmp_path / "mended")!r}) and send(*given)
     """
     topic = broker.create_topic()

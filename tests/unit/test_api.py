@@ -15,7 +15,7 @@ from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
 from logsim.query.verdicts import judge
 from logsim.serve.http import create_app, guard, serving
-from logsim.serve.limits import MOST_EXAMPLE_READS, THREADS
+from logsim.serve.limits import MAX_EXAMPLE_READS, THREADS
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
 from tests.support.http import status_of
@@ -210,7 +210,7 @@ def test_stuck_example_reads_leave_threads_for_the_rest(folder):
     with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
         reads = [threads.submit(status_of, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:
-            wait_until(lambda: sum(not read.done() for read in reads) == MOST_EXAMPLE_READS)
+            wait_until(lambda: sum(not read.done() for read in reads) == MAX_EXAMPLE_READS)
             assert [status_of(url + path) for path in ("/metrics", "/healthz", "/api/overview")] == [200] * 3
         finally:
             release.set()

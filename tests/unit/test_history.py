@@ -225,7 +225,7 @@ def test_a_clock_set_forward_deletes_nothing(connection):
 
 
 def test_labels_that_keep_changing_do_not_grow_the_state_or_lose_events(connection, monkeypatch):
-    monkeypatch.setattr(totals, "MOST_LABELLED", 10)
+    monkeypatch.setattr(totals, "MAX_LABELLED", 10)
     monkeypatch.setattr(history, "SWEEP_AFTER", 15)
     monkeypatch.setattr(history, "SWEEP_BYTES", 3000)  # so that a sweep takes several checkpoints
     settings = {"input__labels": ["pod"], "input__max_label_values": 8, "metrics__keep_idle": 1, "metrics__hold_new": 0}

@@ -22,7 +22,7 @@ from logsim.meaning.cache import Cache
 from logsim.meaning.cache_files import cache_file
 from logsim.meaning.finder import Finder
 from logsim.meaning.local import LocalMeaning
-from logsim.meaning.ranking import MOST_BY_MEANING, rank
+from logsim.meaning.ranking import MAX_BY_MEANING, rank
 from logsim.meaning.rewording import with_rewordings
 from logsim.meaning.settings import MeaningSettings
 from logsim.meaning.wording import concepts_in, glossary, plain, spelled_out
@@ -133,7 +133,7 @@ def test_the_phrase_comes_first_then_the_words_then_the_meaning():
 def test_only_matches_by_meaning_are_limited():
     many = {f"{word} {n}": 0.5 + n / 1000 for word in ("disk", "volume") for n in range(50)}
     hits = rank("disk", {text: text for text in many}, {text for text in many if "disk" in text}, many)
-    assert len(hits) == 50 + MOST_BY_MEANING and "volume 49" in hits
+    assert len(hits) == 50 + MAX_BY_MEANING and "volume 49" in hits
 
 
 def test_mine_lists_what_is_alike_and_keeps_the_totals(encoder):

@@ -5,7 +5,7 @@ import json
 import pytest
 from msgspec.structs import astuple
 
-from logsim.serve.new_problems import MOST_NEW_IN_A_SERVICE, ProblemWatcher
+from logsim.serve.new_problems import MAX_NEW_IN_A_SERVICE, ProblemWatcher
 from logsim.state.database import writing
 from tests.support.books import Books
 from tests.support.state import opened
@@ -109,10 +109,10 @@ def test_an_error_of_last_night_is_not_news_in_a_catch_up(daemon):
 
 def test_a_flood_of_new_errors_is_cut_and_hides_no_other_service(daemon):
     daemon.log(range(-180, 3))
-    for team in range(2 * MOST_NEW_IN_A_SERVICE):
+    for team in range(2 * MAX_NEW_IN_A_SERVICE):
         daemon.log(burst(1), "lost", "fatal", team=f"t{team}")
     daemon.log(burst(1), "slow reply", "warn", "mail")
-    assert [service for _, service, _ in daemon.new_at(3)] == ["shop"] * MOST_NEW_IN_A_SERVICE + ["mail"]
+    assert [service for _, service, _ in daemon.new_at(3)] == ["shop"] * MAX_NEW_IN_A_SERVICE + ["mail"]
 
 
 def test_a_problem_is_new_though_the_budget_has_no_series_for_it(tmp_path):

@@ -3,7 +3,7 @@ from random import Random
 
 import msgspec
 
-from logsim.history.origins import MOST_PERIODS, MOST_VALUES, Origins
+from logsim.history.origins import MAX_PERIODS, MAX_VALUES, Origins
 
 
 def test_a_burst_from_one_pod_stays_apart_for_days():
@@ -25,5 +25,5 @@ def test_it_is_bounded_and_never_overstates_in_any_order():
     total, values = ours.between(0, 86400)
     assert total == len(events)
     assert Counter({("pod", "web-1"): 1000}) <= values <= Counter(("pod", pod) for _, pod in events)
-    assert len(ours.periods) <= MOST_PERIODS
-    assert max(len(period.values["pod"]) for period in ours.periods) <= MOST_VALUES
+    assert len(ours.periods) <= MAX_PERIODS
+    assert max(len(period.values["pod"]) for period in ours.periods) <= MAX_VALUES

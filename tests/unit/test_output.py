@@ -150,7 +150,7 @@ def test_an_event_is_the_json_that_mine_prints(stage):
 
 
 def test_a_record_of_very_many_events_is_written_within_the_bound(stage, monkeypatch):
-    monkeypatch.setattr(forwarder, "MOST_BYTES", 100_000)
+    monkeypatch.setattr(forwarder, "MAX_BYTES", 100_000)
     output = stage(output__format="event")
     output.topic.is_silent = True
     output.feed([json.dumps([{"msg": "a roll baked"}] * 1000)])
@@ -265,8 +265,8 @@ def test_in_a_backlog_new_goes_by_the_events_times_and_a_widened_template_is_not
 
 @pytest.mark.parametrize("kind", ["record", "event"])
 def test_the_weights_add_up_to_the_true_counts(stage, monkeypatch, kind):
-    monkeypatch.setattr(sampler, "MOST_TAIL_BYTES", 1000)
-    monkeypatch.setattr(sampler, "MOST_QUOTAS", 8)
+    monkeypatch.setattr(sampler, "MAX_TAIL_BYTES", 1000)
+    monkeypatch.setattr(sampler, "MAX_QUOTAS", 8)
     output, chance, counts = stage(output__keep_per_minute=4, output__format=kind), random.Random(0), Counter()
     for _ in range(60):
         services = chance.choices("abcd", [100, 10, 3, 1], k=chance.randrange(1, 200))

@@ -7,7 +7,7 @@ import pytest
 
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
-from logsim.pacing import MOST_EVENTS, TURN, Mined, Pacer, Run
+from logsim.pacing import MAX_EVENTS, TURN, Mined, Pacer, Run
 from logsim.pipeline import Pipeline
 
 
@@ -66,7 +66,7 @@ def test_lines_that_suddenly_turn_slow_cost_one_long_turn_of_bounded_events():
     rig.give([record_of(3000)])
     rig.finish()
     *others, longest = sorted(rig.turns)
-    assert (longest, max(others) <= 2 * TURN) == (pytest.approx(MOST_EVENTS * 0.05), True)
+    assert (longest, max(others) <= 2 * TURN) == (pytest.approx(MAX_EVENTS * 0.05), True)
 
 
 def test_nothing_comes_out_of_a_partition_that_was_given_up_halfway_through_a_record():

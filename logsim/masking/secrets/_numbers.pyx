@@ -4,7 +4,7 @@ from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
 
 cdef enum:
-    FEWEST_DIGITS = 9
+    MIN_DIGITS = 9
     SHORTEST_IBAN = 15
     LONGEST_IBAN = 34
 
@@ -68,7 +68,7 @@ cdef Text international_end(Text p, Text end) noexcept:
     stop = NULL
     while digits < 15 and is_digit(peek(p, end)):
         digits, p = digits + 1, p + 1
-        if digits >= FEWEST_DIGITS and ends_number(p, end):
+        if digits >= MIN_DIGITS and ends_number(p, end):
             stop = p
         for _ in range(2):
             p = after_mark(p, end)
@@ -148,10 +148,10 @@ cdef Text iban_end(Text start, Text end, bint checks) noexcept:
 
 cdef inline bint has_enough_digits(Text p, Text end) noexcept:
     cdef int digits = 0
-    while digits < FEWEST_DIGITS and p < end and (is_digit(p[0]) or p[0] in b' \t\n\r().-'):
+    while digits < MIN_DIGITS and p < end and (is_digit(p[0]) or p[0] in b' \t\n\r().-'):
         digits += is_digit(p[0])
         p += 1
-    return digits == FEWEST_DIGITS
+    return digits == MIN_DIGITS
 
 
 cdef inline bint may_start_number(Text text, Text start, Text stop, Text end) noexcept:

@@ -9,7 +9,7 @@ from logsim.masking.secrets.personal import announced_text
 from logsim.masking.secrets.rules import TEXT
 from logsim.scan.secret_names import Kind
 
-MOST_JUDGED = 100  # in one text. What lies beyond is masked unread, which bounds the time.
+MAX_JUDGED = 100  # in one text. What lies beyond is masked unread, which bounds the time.
 
 Announced = tuple[int, int, int, int]  # the kind, the form, where the key stops, and where the value starts
 
@@ -19,7 +19,7 @@ def mask_announced(text: str, values: Iterable[Announced]) -> Iterator[Edit]:
     for count, (kind, form, key_stop, start) in enumerate(values):
         if key_stop < done:  # inside what is already masked
             continue
-        if count >= MOST_JUDGED:
+        if count >= MAX_JUDGED:
             yield start, len(text), TEXT
             return
         if names_object(text, key_stop):

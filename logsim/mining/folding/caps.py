@@ -6,13 +6,13 @@ from typing import NamedTuple
 from logsim.mining._shape import Shape, Template
 from logsim.mining.folding.folds import PAIRS, fold_codes, fold_pairs, fold_route
 
-MOST_ROUTES = 200  # above most services' own, below what a scanner tries
-MOST_CODES = 50
-MOST_KEY_SETS = 50
+MAX_ROUTES = 200  # above most services' own, below what a scanner tries
+MAX_CODES = 50
+MAX_KEY_SETS = 50
 HITS_TO_DISPLACE = 3
 HITS_TO_EXCEED = 100  # a newcomer this busy gets a template even if all the others are busy too
-MOST_EXCESS = 5  # times the cap
-MOST_WAITING = 10_000
+MAX_EXCESS = 5  # times the cap
+MAX_WAITING = 10_000
 
 
 class Cap(NamedTuple):
@@ -23,11 +23,11 @@ class Cap(NamedTuple):
 
 def cap_for(shape: Shape) -> Cap | None:
     if (text := fold_route(shape)) and text != shape.text:
-        return Cap(" ".join(text.split()), MOST_ROUTES, True)
+        return Cap(" ".join(text.split()), MAX_ROUTES, True)
     if text := fold_codes(shape):
-        return Cap(" ".join(text.split()), MOST_CODES, False)
+        return Cap(" ".join(text.split()), MAX_CODES, False)
     has_only_pairs = "=" in shape.text.partition(" ")[0] and (folded := fold_pairs(shape.text)) and folded.text == PAIRS
-    return Cap(PAIRS, MOST_KEY_SETS, True) if has_only_pairs else None
+    return Cap(PAIRS, MAX_KEY_SETS, True) if has_only_pairs else None
 
 
 class Caps:
@@ -60,8 +60,8 @@ class Caps:
         members = self._members.get((service * cap.is_by_service, cap.family), {})
         if len(members) < cap.size or not cap.is_by_service:
             return len(members) < cap.size, None
-        if len(self._waiting) >= MOST_WAITING:
-            self._waiting = Counter(dict(self._waiting.most_common(MOST_WAITING // 10)))
+        if len(self._waiting) >= MAX_WAITING:
+            self._waiting = Counter(dict(self._waiting.most_common(MAX_WAITING // 10)))
         key = (service, shape.text)
         self._waiting[key] = hits = self._waiting[key] + 1
         if hits != HITS_TO_DISPLACE and hits % 10:
@@ -70,4 +70,4 @@ class Caps:
         if 2 * weakest.hits < hits:
             del self._waiting[key]
             return True, weakest
-        return hits >= HITS_TO_EXCEED and len(members) < MOST_EXCESS * cap.size, None
+        return hits >= HITS_TO_EXCEED and len(members) < MAX_EXCESS * cap.size, None

@@ -11,7 +11,7 @@ from logsim.mining._shape import Shape, Template
 from logsim.mining.folding.folds import PAIRS, Fold, fold_pairs, fold_statement
 
 KEY_SETS_NEEDED = 3  # two may well be two statements: a failure with and without `user=`
-MOST_COMPARED = 64
+MAX_COMPARED = 64
 
 _NAMED = f"{PAIRS} of "
 
@@ -67,12 +67,12 @@ class Families:
         if folded.text != PAIRS:
             return None
         keys = frozenset(folded.keys)
-        takers = [known for known, named in islice(reversed(self._named.items()), MOST_COMPARED) if _takes(named, keys)]
+        takers = [known for known, named in islice(reversed(self._named.items()), MAX_COMPARED) if _takes(named, keys)]
         return min(takers, key=lambda known: (-len(self._named[known] & keys), known.id), default=None)
 
     def proven(self, folded: Fold) -> Shape | None:
         """The family's shape, if this new member and the known ones are evidence enough."""
-        members = islice(reversed(self._members.get(" ".join(folded.text.split()), {})), MOST_COMPARED)
+        members = islice(reversed(self._members.get(" ".join(folded.text.split()), {})), MAX_COMPARED)
         if not (others := _evidence(folded, [self._folds[member] for member in members])):
             return None
         if folded.text != PAIRS:
@@ -85,7 +85,7 @@ class Families:
 
     def neighbours(self, folded: Fold, candidates: list[Template]) -> list[Shape]:
         """The shapes of other families that would prove this one, if a value among their words became a slot."""
-        folds = [own for known in candidates[:MOST_COMPARED] if (own := self._folds.get(known)) and own.text != PAIRS]
+        folds = [own for known in candidates[:MAX_COMPARED] if (own := self._folds.get(known)) and own.text != PAIRS]
         return [Shape(text) for text in dict.fromkeys(other.text for other in _evidence(folded, folds))]
 
     def taken_by(self, template: Template, related: list[Template]) -> list[Template]:

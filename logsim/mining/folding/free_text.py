@@ -17,8 +17,8 @@ from logsim.vocabulary import FAILURES
 
 CROWD = 20
 LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
-MOST_KEPT = 150  # of the newest templates that share a first or second word
-MOST_NAMES = 30  # of failures, such as TimeoutError, in the text after one beginning
+MAX_KEPT = 150  # of the newest templates that share a first or second word
+MAX_NAMES = 30  # of failures, such as TimeoutError, in the text after one beginning
 LOOK_EVERY = 5  # templates
 LONGEST_BEGINNING = 40  # tokens
 LONGEST_NAME = 4  # tokens, of a value inside a beginning
@@ -126,7 +126,7 @@ class FreeText:
             for key in _keys(template.shape):
                 crowd = self._crowds.setdefault(key, [])
                 crowd.append(template)
-                del crowd[:-MOST_KEPT]
+                del crowd[:-MAX_KEPT]
 
     def remove(self, template: Template) -> None:
         if beginning := self._shapes.pop(template, None):
@@ -150,7 +150,7 @@ class FreeText:
         for key in _keys(template.shape):
             if len(crowd := self._crowds.get(key, [])) >= CROWD and crowd[-1] is template:
                 arrivals = self._arrivals[key] = self._arrivals.get(key, -1) + 1
-                if arrivals % (LOOK_EVERY if arrivals < MOST_KEPT else MOST_KEPT // 3):
+                if arrivals % (LOOK_EVERY if arrivals < MAX_KEPT else MAX_KEPT // 3):
                     continue
                 if beginning := _beginning_of([_Member(known, known.shape.texts()) for known in crowd]):
                     is_spaced = template.text[:1].isascii() or not beginning.all_traits & words.CHINESE
@@ -180,7 +180,7 @@ class FreeText:
         if not (span := words.first_failure(text, start)):
             return template.shape
         failure, names = text[slice(*span)], self._names.get(template.text, ())
-        if len(names) >= MOST_NAMES and failure not in names:  # people can make up names without end
+        if len(names) >= MAX_NAMES and failure not in names:  # people can make up names without end
             failure = _failing_part(failure)
         return Shape(f"{template.text} {failure} {TEXT}")
 

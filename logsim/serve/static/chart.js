@@ -5,9 +5,9 @@ import { element } from "./parts.js";
 import { pickRange } from "./range.js";
 
 const { uPlot } = globalThis;
-const MOST_LAYERS = 6;
-const LEAST_HEIGHT = 0.025; // of the chart, so that one error shows among a million other events
-const LEAST_DRAG = 6; // pixels
+const MAX_LAYERS = 6;
+const MIN_HEIGHT = 0.025; // of the chart, so that one error shows among a million other events
+const MIN_DRAG = 6; // pixels
 const FONT = "11px system-ui, sans-serif";
 const WHOLE_NUMBERS = [...Array(13).keys()].flatMap((power) => [1, 2, 5].map((digit) => digit * 10 ** power));
 
@@ -56,9 +56,9 @@ export class Chart {
     const peak = Math.max(...Array.from({ length: bins }, (_, bin) => sum(layers.map(({ counts }) => counts[bin] ?? 0))));
     const top = Math.max(peak, surge ? (surge.per_minute * step) / 60 : 1);
     let heights = Array(bins).fill(0);
-    const stacked = Array.from({ length: MOST_LAYERS }, (_, n) => {
+    const stacked = Array.from({ length: MAX_LAYERS }, (_, n) => {
       const counts = layers[n]?.counts ?? [];
-      heights = heights.map((below, bin) => below + (counts[bin] ? Math.max(counts[bin], LEAST_HEIGHT * top) : 0));
+      heights = heights.map((below, bin) => below + (counts[bin] ? Math.max(counts[bin], MIN_HEIGHT * top) : 0));
       return [...heights.map((height, bin) => (counts[bin] ? height : null)), null];
     });
     const endsLower = heights.at(-1) < heights.at(-2); // an unfinished bar is paled where it would look like a drop
@@ -74,9 +74,9 @@ export class Chart {
 
   #create() {
     const axis = { font: FONT, stroke: () => colour("muted"), grid: { stroke: () => colour("line"), width: 1 } };
-    const bars = Array.from({ length: MOST_LAYERS }, (_, n) => ({
+    const bars = Array.from({ length: MAX_LAYERS }, (_, n) => ({
       paths: uPlot.paths.bars({ align: 1, size: [0.86, Infinity] }),
-      fill: () => colour(`bar-${this.#data.layers[MOST_LAYERS - 1 - n]?.tone ?? "calm"}`),
+      fill: () => colour(`bar-${this.#data.layers[MAX_LAYERS - 1 - n]?.tone ?? "calm"}`),
       width: 0,
       points: { show: false },
     }));
@@ -169,7 +169,7 @@ export class Chart {
     over.addEventListener("pointermove", (event) => anchor !== null && select(...span(event)));
     over.addEventListener("pointerup", (event) => {
       const [left, right] = span(event);
-      if (anchor !== null && right - left >= LEAST_DRAG) pickRange(plot.posToVal(left, "x"), plot.posToVal(right, "x"));
+      if (anchor !== null && right - left >= MIN_DRAG) pickRange(plot.posToVal(left, "x"), plot.posToVal(right, "x"));
     });
     over.addEventListener("lostpointercapture", () => {
       anchor = null;

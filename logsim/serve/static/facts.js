@@ -4,7 +4,7 @@ import { ago, bytes, moment, number } from "./format.js";
 import { button, byId, element, fill, link, logText, muted, serviceName } from "./parts.js";
 import { coversAll } from "./range.js";
 
-const MOST_UNFOLDED = 5; // services; more would push the examples out of sight
+const MAX_UNFOLDED = 5; // services; more would push the examples out of sight
 const list = byId("facts");
 let unfoldedId = "";
 
@@ -21,13 +21,13 @@ function services(template) {
   const isLead = ([service]) => service === template.lead.service;
   const counts = Object.entries(template.services).sort((a, b) => isLead(b) - isLead(a) || b[1] - a[1]);
   const isFolded = unfoldedId !== template.id;
-  const toggle = button(isFolded ? `${counts.length - MOST_UNFOLDED} more` : "Show less", () => {
+  const toggle = button(isFolded ? `${counts.length - MAX_UNFOLDED} more` : "Show less", () => {
     unfoldedId = isFolded ? template.id : "";
     showFacts(template);
     list.querySelector("button").focus();
   });
   const named = counts.map(([service, count]) => [serviceName(service), count]);
-  return [...tallies(named, "service", isFolded ? MOST_UNFOLDED : Infinity), counts.length > MOST_UNFOLDED && toggle];
+  return [...tallies(named, "service", isFolded ? MAX_UNFOLDED : Infinity), counts.length > MAX_UNFOLDED && toggle];
 }
 
 // It is free text, so only a web address becomes a link.
