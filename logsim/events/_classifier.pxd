@@ -37,7 +37,6 @@ cdef void describe_message(Layout* layout, Span message) noexcept
 
 cdef class Classifier:
     cdef readonly Headers headers
-    cdef void* memory
     cdef Known* known
 
     cdef void start(self, Line* line, Span text) noexcept

@@ -5,7 +5,6 @@ found on a copy without them, and so cannot depend on them.
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.string cimport memchr
 
 from logsim.events._frames cimport may_be_continued, may_be_frame, may_continue, may_hold_frames
@@ -15,6 +14,7 @@ from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
 from logsim.scan._hex_ids cimport normalise_ids
+from logsim.scan._memory cimport free_table, new_table
 from logsim.scan._requests cimport holds_request
 
 cdef enum:
@@ -70,13 +70,10 @@ cdef class Classifier:
     def __cinit__(self, Headers headers not None):
         self.headers = headers
         if headers.known:
-            self.memory = PyMem_Calloc(PLACES + 2, sizeof(Known))
-            if not self.memory:
-                raise MemoryError
-            self.known = <Known*>((<size_t>self.memory + 127) & ~127)
+            self.known = <Known*>new_table(PLACES * sizeof(Known))
 
     def __dealloc__(self):
-        PyMem_Free(self.memory)
+        free_table(self.known)
 
     cdef void start(self, Line* line, Span text) noexcept:
         """Memory is slow, so this starts to fetch the layout, and is best called a line before `finish`."""

@@ -14,7 +14,6 @@ cdef struct Known:
 
 cdef class Headers:
     cdef LayoutTable table
-    cdef void* memory
     cdef Known* known
 
     cdef int read(self, Text line, Text end, Header* header) except -1

@@ -5,7 +5,6 @@ the same header, so it is found once and then looked up. Values are read from ea
 """
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.string cimport memset
 
 from logsim.events._lexer cimport *
@@ -14,6 +13,7 @@ from logsim.events._unknown_layout cimport after_trace_ids, read_unknown_header
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
 from logsim.scan._hex_ids cimport with_normal_ids
+from logsim.scan._memory cimport free_table, new_table
 from logsim.scan._secret_names cimport ends_in_secret_name
 
 from collections import namedtuple
@@ -61,13 +61,10 @@ cdef class Headers:
     def __cinit__(self, LayoutTable table not None, bint cached=True):
         self.table = table
         if cached:
-            self.memory = PyMem_Calloc(PLACES + 2, sizeof(Known))
-            if not self.memory:
-                raise MemoryError
-            self.known = <Known*>((<size_t>self.memory + 127) & ~127)
+            self.known = <Known*>new_table(PLACES * sizeof(Known))
 
     def __dealloc__(self):
-        PyMem_Free(self.memory)
+        free_table(self.known)
 
     def of(self, str line not None):
         """`message` is where the header ends, in characters; `layout` counts from 1, and is 0 for an unknown one."""

@@ -13,7 +13,6 @@ cdef struct Entry:
 
 
 cdef class Table:
-    cdef void* memory
     cdef Entry* entries
 
     cdef void prefetch(self, Digest key) noexcept

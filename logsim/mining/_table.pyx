@@ -1,13 +1,13 @@
 """A hash table of fixed size for the caches, in which a newer entry may take an older one's place."""
 
 cimport cython
-from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.ref cimport Py_XDECREF, Py_XINCREF
 from libc.string cimport memset
 
 from logsim.scan._blur cimport LONGEST_LAYOUT, Window, add_window
 from logsim.scan._bytes cimport prefetch
 from logsim.scan._digests cimport is_same
+from logsim.scan._memory cimport free_table, new_table
 
 cdef enum:
     PLACES = 1 << 16
@@ -23,15 +23,12 @@ cdef inline void empty(Entry* entry) noexcept:
 @cython.final
 cdef class Table:
     def __cinit__(self):
-        self.memory = PyMem_Calloc(PLACES + MAX_PROBES + 1, sizeof(Entry))
-        if not self.memory:
-            raise MemoryError
-        self.entries = <Entry*>((<size_t>self.memory + 63) & ~63)  # an entry fills one of the processor's cache lines
+        self.entries = <Entry*>new_table((PLACES + MAX_PROBES) * sizeof(Entry))  # each fills one cache line
 
     def __dealloc__(self):
-        if self.memory:
+        if self.entries:
             self.clear()
-        PyMem_Free(self.memory)
+        free_table(self.entries)
 
     cdef void prefetch(self, Digest key) noexcept:
         prefetch(&self.entries[key.low % PLACES])
