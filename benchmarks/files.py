@@ -20,8 +20,8 @@ from logsim.pipeline import Pipeline
 LINES = 3_000_000
 
 
-def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]], runs: int) -> str:
-    path, start, count = _with_its_start(path, lines)
+def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]], runs: int, untimed: int = 100) -> str:
+    path, start, count = _with_its_start(path, lines, untimed)
 
     def measure() -> list[float]:
         peer, seconds = between(lambda: drain3_rate(streams), lambda: _mining_seconds(path, start))
@@ -40,17 +40,20 @@ def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
         ("the same lines in 1 KB JSON", LINES // 3, workloads.in_kubernetes_json, ""),
     ):
         report(name, _against_drain3(folder / "loghub.log", dress(redrawn(lines, count)), best_case, runs), goal)
+    result = _against_drain3(folder / "loghub.log", redrawn(lines, 4 * LINES // 3), best_case, runs, LINES // 3)
+    report("raw Loghub lines, once the first million have been learned", result)
 
 
 def _mining_seconds(path: Path, empty: Path, *options: str | Path) -> float:
     """Without start-up. `empty` holds the first lines alone, which load all that the others need."""
+    path.read_bytes()  # into the page cache, since the peer's lines are in memory too
     return mine(path, *options).seconds - mine(empty, *options).seconds
 
 
-def _with_its_start(path: Path, lines: Iterator[bytes]) -> tuple[Path, Path, int]:
-    """The file, one of its first hundred lines, and the number of lines between them."""
+def _with_its_start(path: Path, lines: Iterator[bytes], untimed: int = 100) -> tuple[Path, Path, int]:
+    """The file, a file of its first lines, and the number of lines after those."""
     lines_of = write_lines(path, lines).read_bytes().splitlines()
-    return path, write_lines(path.with_suffix(".start"), iter(lines_of[:100])), len(lines_of) - 100
+    return path, write_lines(path.with_suffix(".start"), iter(lines_of[:untimed])), len(lines_of) - untimed
 
 
 def formats(systems: list[System], folder: Path, runs: int, real: Path | None = None) -> None:
