@@ -1,5 +1,5 @@
 .PHONY: soak
 
-# Takes several minutes, and needs a full broker: Docker, or `make kafka`.
+# Takes about 25 minutes, and needs a full broker: Docker, or `make kafka`.
 soak: dev
 	$(BIN)/pytest -m soak --capture=no $(ARGS)
