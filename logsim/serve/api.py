@@ -127,8 +127,12 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
             raise Forbidden(
                 "values are off, with the examples; set http.examples to true, or use `logsim show --values`"
             )
-        entry, wanted = resolved(prefix), parsed(ViewParameters).view(time.time()).filter.holds_event
-        rivals = read(parsed(ViewParameters), lambda reader: reader.rivals(entry.id, entry.text))
+
+        def with_rivals(reader: Reader) -> tuple[Entry, dict[str, str], Wanted]:
+            entry = reader.resolve(prefix)[0]
+            return entry, reader.rivals(entry.id, entry.text), reader.view.filter.holds_event
+
+        entry, rivals, wanted = read(parsed(ViewParameters), with_rivals)
         with one_of(example_reads):
             found = records.values(entry.text, rivals, pointers_of(entry), wanted)
         return json_response({"id": entry.id} | vars(found))
