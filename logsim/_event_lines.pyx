@@ -130,7 +130,7 @@ cdef class EventLines:
                 block = load(p, end)
                 length = run_length(lanes(block, 32, 126) & ~lanes(block, b'"', b'"') & ~lanes(block, b'\\', b'\\'))
                 p += length
-            while end - p >= 3 and (0xE4 <= p[0] <= 0xE9 or p[0] == 0xEF and p[1] == 0xBC and p[2] > 0x80):
+            while is_chinese_or_full_width(p, end):
                 p += 3
             self.add(start, p - start)
             if p == end or p > start:

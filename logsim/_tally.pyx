@@ -112,7 +112,7 @@ cdef class Tally:
                 time = self.time = self.time if isnan(time) else time
                 detail = span = self.span_of(time)
                 if event.source_length:
-                    detail ^= digest_of(event.source, event.source + event.source_length, False).low
+                    detail ^= digest_of(event.source, event.source + event.source_length).low
             place = self.place_for(<void*>template, event.label, detail)
             if not place.template and self.most_sources and detail != span:
                 place = self.place_for_new_source(<void*>template, event, span, detail)

@@ -41,6 +41,7 @@ cdef class Classifier:
 
     cdef void start(self, Line* line, Span text) noexcept
     cdef int finish(self, Line* line) except -1
+    cdef inline void set_key(self, Line* line) noexcept
     cdef int classify(self, Line* line, Span text) except -1
     cdef inline bint look_up(self, Digest key, Layout* layout) noexcept
     cdef int analyse(self, Span text, Layout* layout) except -1

@@ -11,9 +11,9 @@ from logsim.events._frames cimport may_be_continued, may_be_frame, may_continue,
 from logsim.events._lexer cimport *
 from logsim.events._syntax cimport logfmt_key_end
 from logsim.events._text cimport *
+from logsim.scan._blur cimport blur
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
-from logsim.scan._hex_ids cimport normalise_ids
 from logsim.scan._memory cimport free_table, new_table
 from logsim.scan._requests cimport holds_request
 
@@ -79,37 +79,35 @@ cdef class Classifier:
         """Memory is slow, so this starts to fetch the layout, and is best called a line before `finish`."""
         line.text, line.is_classified, line.key.low = Span(text.start, trimmed(text.start, text.end)), False, 0
         line.layout.kind = kind_of(skip_spaces(line.text.start, line.text.end), line.text.end)
-        if line.layout.kind == PLAIN and self.known and line.text.end - text.start <= LONGEST_KNOWN:
-            line.key = digest_of(text.start, line.text.end, True)
-            prefetch(&self.known[line.key.low % PLACES & ~1])
-            prefetch(&self.known[line.key.low % PLACES | 1])
+        if line.layout.kind == PLAIN:
+            self.set_key(line)
 
     cdef int finish(self, Line* line) except -1:
         cdef unsigned char[LONGEST_KNOWN] copy
-        cdef Py_ssize_t length = line.text.end - line.text.start, place
         cdef Known* pair
         if line.is_classified:
             return 0
         line.is_classified = True
+        if line.text.end - line.text.start > LONGEST_KNOWN:
+            return self.analyse(line.text, &line.layout)
+        if not line.key.low:
+            self.set_key(line)
         if line.key.low and self.look_up(line.key, &line.layout):
             return 0
-        if length > LONGEST_KNOWN:
-            return self.analyse(line.text, &line.layout)
-        for place in range(length):
-            copy[place] = b'0' if is_digit(line.text.start[place]) else line.text.start[place]
-        normalise_ids(copy, copy + length)
-        if not self.known:
-            return self.analyse(Span(<Text>copy, <Text>copy + length), &line.layout)
-        cdef Digest key = digest_of(copy, copy + length, True)
-        if not is_same(key, line.key) and self.look_up(key, &line.layout):
-            line.key = key
-        else:
-            line.key.low = 0
-            self.analyse(Span(<Text>copy, <Text>copy + length), &line.layout)
-            pair = &self.known[key.low % PLACES & ~1]
+        self.analyse(Span(<Text>copy, blur(line.text.start, line.text.end, copy)), &line.layout)
+        if line.key.low:
+            pair = &self.known[line.key.low % PLACES & ~1]
             pair[1] = pair[0]
-            pair[0] = Known(key, line.layout)
+            pair[0] = Known(line.key, line.layout)
+            line.key.low = 0
         return 0
+
+    cdef inline void set_key(self, Line* line) noexcept:
+        cdef unsigned char[LONGEST_KNOWN] copy
+        if self.known and line.text.end - line.text.start <= LONGEST_KNOWN:
+            line.key = digest_of(copy, blur(line.text.start, line.text.end, copy))
+            prefetch(&self.known[line.key.low % PLACES & ~1])
+            prefetch(&self.known[line.key.low % PLACES | 1])
 
     cdef int classify(self, Line* line, Span text) except -1:
         self.start(line, text)

@@ -109,7 +109,7 @@ cdef class Columns:
         cdef int place
         for place in range(self.label_count):
             stop = put_label(stop, context, self.label_places[place])
-        cdef Digest digest = digest_of(key, stop if stop - key > 16 else <Text>key + 16, False)
+        cdef Digest digest = digest_of(key, stop if stop - key > 16 else <Text>key + 16)
         cdef KnownLabel* known = &self.known[digest.low % KNOWN_LABEL_PLACES]
         if not is_same(known.key, digest):
             known[0] = KnownLabel(digest, self.labels.number(key[:stop - key]))

@@ -10,9 +10,9 @@ from libc.string cimport memset
 from logsim.events._lexer cimport *
 from logsim.events._text cimport trimmed
 from logsim.events._unknown_layout cimport after_trace_ids, read_unknown_header
+from logsim.scan._blur cimport blur
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
-from logsim.scan._hex_ids cimport with_normal_ids
 from logsim.scan._memory cimport free_table, new_table
 from logsim.scan._secret_names cimport ends_in_secret_name
 
@@ -92,21 +92,18 @@ cdef class Headers:
         return 0
 
     cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
-        cdef bytes normalised = None
+        cdef unsigned char[1 + LONGEST_HEADER] blurred
         cdef Digest key
         cdef Known* pair = NULL
-        for attempt in range(2):  # normalising ids costs more than a look-up, and most lines have none
-            if attempt:
-                if (normalised := with_normal_ids(line, end)) is None:
-                    break
-                line, end = normalised, <Text>normalised + len(normalised)
-            if self.known:
-                key = digest_of(line, end, True)
-                key.high ^= is_whole
-                pair = &self.known[key.low % PLACES & ~1]
-                if is_same(pair[0].key, key) or is_same(pair[1].key, key):
-                    header[0] = pair[not is_same(pair[0].key, key)].header
-                    return 0
+        blurred[0] = 0  # so that a rule can look at the byte before a field
+        line, end = blurred + 1, blur(line, end, blurred + 1)
+        if self.known:
+            key = digest_of(line, end)
+            key.high ^= is_whole
+            pair = &self.known[key.low % PLACES & ~1]
+            if is_same(pair[0].key, key) or is_same(pair[1].key, key):
+                header[0] = pair[not is_same(pair[0].key, key)].header
+                return 0
         self.find(line, end, is_whole, header)
         if pair:
             pair[1] = pair[0]
@@ -114,14 +111,8 @@ cdef class Headers:
         return 0
 
     cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1:
-        cdef unsigned char[1 + LONGEST_HEADER] blurred
-        cdef Py_ssize_t place
         cdef Search search
-        blurred[0] = 0  # so that a rule can look at the byte before a field
-        for place in range(end - line):
-            blurred[place + 1] = b'0' if is_digit(line[place]) else line[place]
-        search.line = search.furthest = blurred + 1
-        search.end = search.line + (end - line)
+        search.line, search.furthest, search.end = line, line, end
         memset(&search.header, 0, sizeof(Header))
         if not self.table.match(&search):
             read_unknown_header(&search)

@@ -65,7 +65,8 @@ cdef class Masker:
             self.run()
         if memchr(self.output, b'0', self.length):
             self.restore_digits()
-        return digest_of(self.output, self.output + self.length, False)
+        cdef Digest digest = digest_of(self.output, self.output + self.length)
+        return Digest(~digest.low, digest.high)  # `exit code 0` is a layout too, and the caches hold both kinds of key
 
     cdef Py_ssize_t origin(self, Py_ssize_t place, bint is_start) noexcept:
         """The place in the message of a token's start or end in the masked text."""

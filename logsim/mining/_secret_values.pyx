@@ -79,7 +79,7 @@ cdef Digest with_short_words(Masker masker, Digest masked) noexcept:
     for done in masker.replacements[:masker.count]:
         slot = masker.output + done.slot_start
         if done.stop - done.start < SHORTEST_TOKEN and (starts_with(slot, slot + 4, b"<ID>") or starts_with(slot, slot + 5, b"<NUM>")):
-            masked = joined(masked, digest_of(text + done.start, text + done.stop, False))
+            masked = joined(masked, digest_of(text + done.start, text + done.stop))
     return masked
 
 
@@ -127,7 +127,7 @@ cdef class SecretTest:
         if not self.is_suspect:
             return CLEAN
         # The other slots hide nothing that announces a secret; templates rely on that too.
-        cdef Digest key = joined(self.masked, digest_of(text + span.start, text + span.stop, False))
+        cdef Digest key = joined(self.masked, digest_of(text + span.start, text + span.stop))
         key.high += place
         cdef Entry* entry = self.verdicts.get(key) if place >= 0 else NULL
         if entry and entry.value:

@@ -2,7 +2,7 @@ from logsim.masking._masks cimport Masker
 from logsim.mining._patterns cimport Patterns, Span
 from logsim.mining._shape cimport Template
 from logsim.mining._table cimport Table
-from logsim.scan._bytes cimport Text
+from logsim.scan._bytes cimport Text, is_chinese_or_full_width
 from logsim.scan._digests cimport Digest
 from logsim.scan._prefilter cimport Prefilter
 
@@ -20,7 +20,7 @@ cdef class Plan:
 cdef inline bint is_plain(Text p, Text end) noexcept:
     """Whether a text reads only one way: it has no escapes and no unusual spaces."""
     while p < end:
-        if end - p >= 3 and (0xE4 <= p[0] <= 0xE9 or p[0] == 0xEF and p[1] == 0xBC and p[2] > 0x80):  # Chinese
+        if is_chinese_or_full_width(p, end):
             p += 3
         elif 32 <= p[0] < 127 and p[0] not in b'\\%&' and not (p[0] == 32 and p + 1 < end and p[1] == 32):
             p += 1

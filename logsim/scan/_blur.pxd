@@ -27,4 +27,5 @@ cdef class Layout:
     cdef Digest digest_with(self, Windows* windows) noexcept
 
 
+cdef Text blur(Text text, Text end, unsigned char* layout) noexcept
 cdef void add_window(Windows* windows, Window added) noexcept

@@ -26,6 +26,20 @@ cdef extern from *:
     void copy_blurred(unsigned char*, Text) noexcept nogil
 
 
+cdef Text blur(Text text, Text end, unsigned char* layout) noexcept:
+    """Writes the text's layout, and returns its end."""
+    cdef Py_ssize_t length = end - text, place
+    if length < 16:
+        for place in range(length):
+            layout[place] = b'0' if is_digit(text[place]) else text[place]
+    else:
+        for place in range(0, length, 16):
+            place = min(place, length - 16)
+            copy_blurred(layout + place, text + place)
+    normalise_ids(text, end, layout)
+    return layout + length
+
+
 cdef void add_window(Windows* windows, Window added) noexcept:
     """Joins windows that touch. If there are too many, the nearest two become one that spans both."""
     cdef Window[MAX_WINDOWS + 1] merged
@@ -61,24 +75,15 @@ cdef class Layout:
 
     cdef int read(self, Text message, Text end) except -1:
         """The message must outlive its layout's use."""
-        cdef Py_ssize_t length = end - message, place
+        cdef Py_ssize_t length = end - message
         if length >= self.room:
             grown = <unsigned char*>PyMem_Realloc(self.text, 2 * length + 256)
             if not grown:
                 raise MemoryError
             self.text, self.room = grown, 2 * length + 256
-        cdef unsigned char* text = self.text
-        if length < 16:
-            for place in range(length):
-                text[place] = b'0' if is_digit(message[place]) else message[place]
-        else:
-            for place in range(0, length, 16):
-                place = min(place, length - 16)
-                copy_blurred(text + place, message + place)
-        text[length] = 0
-        self.message, self.end = message, text + length
-        normalise_ids(text, self.end)
-        self.digest = digest_of(text, self.end, True)
+        self.message, self.end = message, blur(message, end, self.text)
+        self.text[length] = 0
+        self.digest = digest_of(self.text, self.end)
         memset(&self.revealed, 0, sizeof(Windows))
         return 0
 
@@ -95,6 +100,6 @@ cdef class Layout:
         for window in windows.each:
             if not window.stop:
                 break
-            digest = joined(digest, digest_of(self.message + window.start, self.message + window.stop, False))
+            digest = joined(digest, digest_of(self.message + window.start, self.message + window.stop))
             digest.high += window.start
         return digest

@@ -1,7 +1,7 @@
 # Characters and runs of them. Here and in all of the kernel, a function takes a position and the end of the text,
 # and reads nothing outside them.
 
-from libc.stdint cimport uint64_t
+from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memcmp, memcpy, strlen
 
 cdef extern from *:
@@ -61,12 +61,16 @@ cdef inline bint ends_with(Text p, Text end, const char* suffix) noexcept nogil:
 cdef inline uint64_t load(Text p, Text end) noexcept nogil:
     """Eight bytes, with zeros past the end."""
     cdef uint64_t block = 0
-    if end - p >= 8:
+    cdef uint32_t head, tail
+    cdef Py_ssize_t length = end - p
+    if length >= 8:
         memcpy(&block, p, 8)
-    else:
-        while end > p:
-            end -= 1
-            block = block << 8 | end[0]
+    elif length >= 4:  # here and below, pieces that overlap spare a loop
+        memcpy(&head, p, 4)
+        memcpy(&tail, end - 4, 4)
+        block = head | <uint64_t>tail << 8 * (length - 4)
+    elif length > 0:
+        block = p[0] | p[length >> 1] << 8 * (length >> 1) | end[-1] << 8 * (length - 1)
     return block
 
 
@@ -110,3 +114,8 @@ cdef inline Text skip_spaces(Text p, Text end) noexcept nogil:
 cdef inline bint is_chinese(Text p, Text end) noexcept nogil:
     """Whether a Chinese character, which is three bytes long, starts at `p`."""
     return end - p >= 3 and 0xE4 <= p[0] <= 0xE9
+
+
+cdef inline bint is_chinese_or_full_width(Text p, Text end) noexcept nogil:
+    """The second are the forms from U+FF01 to U+FF3F, such as Chinese punctuation. They are as long."""
+    return is_chinese(p, end) or end - p >= 3 and p[0] == 0xEF and p[1] == 0xBC and p[2] > 0x80

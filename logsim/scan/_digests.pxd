@@ -10,5 +10,5 @@ cdef inline bint is_same(Digest one, Digest other) noexcept nogil:
     return one.low == other.low and one.high == other.high
 
 
-cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept
+cdef Digest digest_of(Text p, Text end) noexcept
 cdef Digest joined(Digest one, Digest other) noexcept

@@ -5,35 +5,31 @@ XXH3 is as quick in C, but its Python package has no C interface, and a call thr
 
 from libc.string cimport memcpy
 
+from logsim.scan._bytes cimport load
+
 from random import SystemRandom
 
 cdef extern from *:
     """
-    #define FOLD(a, b) ((uint64_t)((unsigned __int128)(a) * (b) >> 64) ^ (a) * (b))
-
-    /* In C for its vector types: sixteen bytes, with each digit made 0 if `blur` is 15. */
-    static inline void load_blurred(uint64_t* halves, const unsigned char* p, unsigned char blur) {
-        typedef unsigned char __attribute__((vector_size(16))) Bytes;
-        Bytes bytes;
-        memcpy(&bytes, p, 16);
-        bytes &= ~((Bytes)(bytes - '0' < 10) & blur);
-        memcpy(halves, &bytes, 16);
+    static inline uint64_t folded_product(uint64_t one, uint64_t other) {
+        unsigned __int128 product = (unsigned __int128)one * other;
+        return (uint64_t)(product >> 64) ^ (uint64_t)product;
     }
     """
-    uint64_t folded_product "FOLD"(uint64_t, uint64_t) noexcept nogil
-    void load_blurred(uint64_t*, Text, unsigned char) noexcept nogil
+    uint64_t folded_product(uint64_t, uint64_t) noexcept nogil
 
 cdef Digest SEED = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))
 
 
-cdef Digest digest_of(Text p, Text end, bint blurs_digits) noexcept:
+cdef Digest digest_of(Text p, Text end) noexcept:
     cdef Py_ssize_t length = end - p, place
-    cdef uint64_t low = SEED.low + 2 * length + blurs_digits, high = SEED.high + blurs_digits
-    cdef uint64_t[2] half, padded = [0, 0]
+    cdef uint64_t low = SEED.low + length, high = SEED.high
+    cdef uint64_t[2] half, padded
     if length < 16:
-        p, length = <Text>memcpy(padded, p, length), 16
+        padded[0], padded[1] = load(p, end), load(min(p + 8, end), end)
+        p, length = <Text>padded, 16
     for place in range(0, length, 16):  # the last block overlaps the one before, which spares a loop over the tail
-        load_blurred(half, p + min(place, length - 16), 15 * blurs_digits)
+        memcpy(half, p + min(place, length - 16), 16)
         low = folded_product(half[0] ^ SEED.high, half[1] ^ low)
         high = folded_product(half[0] + high, half[1] + SEED.low)
     return Digest(low, high)

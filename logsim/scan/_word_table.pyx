@@ -2,15 +2,24 @@
 
 cimport cython
 
-from logsim.scan._bytes cimport is_upper
+from logsim.scan._bytes cimport lanes, load, trailing_zeros
 
 
 cdef inline uint64_t word_hash(Text p, Text end) noexcept:
-    cdef uint64_t result = 1
+    """Of the word in lower case and without `_`, eight bytes at a time."""
+    cdef uint64_t result = 1, block, underscores, before
+    cdef Py_ssize_t taken
     while p < end:
-        if p[0] != b'_':
-            result = (result ^ (p[0] | 32 * is_upper(p[0]))) * 0x9E3779B97F4A7C15ULL
-        p += 1
+        block, taken = load(p, end), 8
+        while underscores := lanes(block, b'_', b'_'):
+            before = (<uint64_t>1 << trailing_zeros(underscores) - 7) - 1
+            block = block & before | block >> 8 & ~before
+            if taken < end - p:
+                block |= <uint64_t>p[taken] << 56
+            taken += 1
+        if block:
+            result = (result ^ result >> 32 ^ (block | lanes(block, b'A', b'Z') >> 2)) * 0x9E3779B97F4A7C15ULL
+        p += min(taken, <Py_ssize_t>(end - p))
     return result
 
 

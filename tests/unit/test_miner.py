@@ -276,3 +276,11 @@ def test_the_tally_agrees_with_a_counter():
         counts = pipeline.take_counts()
         assert [((count.template, count.label), count.events) for count in counts] == list(Counter(keys).items())
         assert all(keys[count.example] == (count.template, count.label) for count in counts)
+
+
+def test_a_layout_is_not_taken_for_the_masked_text_that_reads_the_same():
+    pipeline, texts = Pipeline(InputSettings(), MiningSettings()), []
+    for level, code in [("INFO", 7), ("INFO", 7), ("INFO", 0), ("DEBUG", 7)]:
+        batch = pipeline.decoder.decode_records([f"{level} child left with exit code {code}".encode()], [""])
+        texts += [template.text for template in pipeline.count(batch, 0)]
+    assert texts[3] == texts[0] != texts[2]
