@@ -1,11 +1,10 @@
 """Puts what words and meaning find in one order."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Literal, NamedTuple
 
-from logsim.meaning.wording import plain
+from logsim.meaning.wording import folded, plain
 
 MAX_BY_MEANING = 20
 MIN_COSINE = 0.3  # unrelated texts seldom reach it
@@ -27,15 +26,15 @@ def rank(
     `by_words` are those that a word search finds, and all stay. But one that has the words only inside longer ones,
     as `program` has `ram`, takes its place by its meaning. `texts` holds those and the keys of `cosines`.
     """
-    wanted, literal = plain(search).split(), _folded(search).strip('"“”「」 ')
+    wanted, literal = plain(search).split(), " ".join(folded(search).split()).strip('"“”「」 ')
     phrase, words = _whole(" ".join(wanted) or literal), list(map(_whole, set(wanted)))
     hits, near = {}, {}
     for key, text in texts.items():
-        folded, cosine = _folded(text), cosines.get(key, 0)
-        own = f"{plain(text)}\n{folded}"
+        folded_text, cosine = folded(text), cosines.get(key, 0)
+        own = f"{plain(text)}\n{folded_text}"
         share = sum(bool(word.search(own)) for word in words) / max(len(words), 1)
         if literal and phrase.search(own):
-            hits[key] = Hit("phrase", 6 + 2 * (literal in folded) + cosine)
+            hits[key] = Hit("phrase", 6 + 2 * (literal in folded_text) + cosine)
         elif share == 1 or (key in by_words and not all(word in own for word in wanted)):  # or by its id or service
             hits[key] = Hit("words", 4 + cosine)
         elif key in by_words:
@@ -43,10 +42,6 @@ def rank(
         elif (relevance := cosine + WORD_WEIGHT * share) >= MIN_COSINE:
             near[key] = Hit("meaning", relevance)
     return hits | dict(sorted(near.items(), key=lambda pair: (-pair[1].relevance, pair[0]))[:MAX_BY_MEANING])
-
-
-def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).lower().split())
 
 
 def _whole(words: str) -> re.Pattern[str]:

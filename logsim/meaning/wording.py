@@ -1,4 +1,4 @@
-"""Turns a template or a question into the plain words that a sentence encoder was trained on."""
+"""Normalises a template or a search: for comparing words, and for a sentence encoder, which expects plain ones."""
 
 import errno
 import re
@@ -14,6 +14,11 @@ _SLOT = re.compile(SLOT_PATTERN)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _CHINESE = "\u3400-\u9fff"
 _WORD = re.compile(rf"[{_CHINESE}]+|[^\W_{_CHINESE}]+(?:'[a-z]+)?")
+
+
+def folded(text: str) -> str:
+    """In one case, and with full-width forms as ASCII."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def plain(text: str) -> str:

@@ -130,8 +130,7 @@ class Group:
         """One model ranks all the replicas' templates: that of the daemon at --url if it has one, or else ours."""
         if (theirs := self._replicas[0].like(text, wanted, span)) or not self._meaning:
             return theirs
-        events = self.ranking(wanted, span, None).events
-        busiest = sorted(events, key=events.__getitem__, reverse=True)
+        busiest = self.ranking(wanted, span, None).busiest_first()
         return self._meaning.closest(text, busiest, self.texts, secrets_of(self._members))
 
     def cosines(self, texts: Sequence[str], others: Sequence[str]) -> list[list[float]] | None:

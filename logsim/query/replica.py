@@ -84,6 +84,9 @@ class Ranking(msgspec.Struct):
     events: dict[str, int]
     keys: dict[str, Any]
 
+    def busiest_first(self) -> list[str]:
+        return sorted(self.events, key=self.events.__getitem__, reverse=True)
+
 
 class Part(msgspec.Struct, array_like=True, gc=False):
     """One series of a template, on one replica."""

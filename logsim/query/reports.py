@@ -1,9 +1,9 @@
 """Answers about all of a view's events: its totals, its chart and its changes."""
 
 from collections import Counter
-from operator import add
 from typing import Any
 
+from logsim.analysis.comparison import summed
 from logsim.analysis.importance import by_onset
 from logsim.analysis.wording import fields, where
 from logsim.events.levels import LEVELS
@@ -32,9 +32,7 @@ def overview(reader: Reader) -> dict[str, Any]:
 
 def all_events(reader: Reader) -> dict[str, Any]:
     sums = reader.replica.sums(reader.view.filter, reader.bins.edges, ["level"], reader.found)
-    activity = [0] * (len(reader.bins.edges) - 1)
-    for counts in sums.values():
-        activity = list(map(add, activity, counts))
+    activity = summed(sums.values()) or [0] * (len(reader.bins.edges) - 1)
     levels = {level: sums[level,] for level in reversed(LEVELS) if (level,) in sums}
     return {"activity": activity, "levels": levels, "peak": max(activity)}
 

@@ -1,12 +1,12 @@
 """Finds templates by words, quoted phrases, services, levels, an id, or a pasted log line."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
 
 from logsim.events.levels import LEVELS
 from logsim.events.settings import InputSettings
+from logsim.meaning.wording import folded
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
@@ -23,11 +23,6 @@ _WORD = re.compile(r"[^\W\d_]+")
 
 Settings = tuple[InputSettings, MiningSettings]
 Lines = Callable[[], Iterable[Iterable[str]]]  # gives each template's id with each of its services and levels
-
-
-def folded(text: str) -> str:
-    """In one case, and with full-width forms as ASCII."""
-    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
 def terms_of(search: str) -> list[str]:

@@ -55,10 +55,9 @@ class Encoding:
 
         def unencoded(replica: Replica) -> dict[str, str]:
             self._follow(secrets_of(replica.members()))
-            events = replica.ranking(Filter(), None, None).events
-            self._finder.cache.prune([*events, *self._asked])
-            missing = self._finder.missing(sorted(events, key=events.__getitem__, reverse=True))
-            return replica.texts(missing[:MAX_QUEUED])
+            ids = replica.ranking(Filter(), None, None).busiest_first()
+            self._finder.cache.prune([*ids, *self._asked])
+            return replica.texts(self._finder.missing(ids)[:MAX_QUEUED])
 
         texts = self._state.ask(unencoded)
         self.queue = dict(islice((self.queue | texts).items(), MAX_QUEUED))
