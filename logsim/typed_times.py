@@ -13,8 +13,9 @@ _EPOCH = re.compile(r"@?(\d{9,10}(?:\.\d+)?)|@?(\d{13})")
 def parse_time(text: str, now: float, zone: tzinfo | None = None, after: float = 0) -> float:
     """Seconds since 1970. Raises ValueError.
 
-    A duration counts back from `now`, and a time of day is the latest one up to `now`, or the next if that is not past
-    `after`. A time that names no zone is in `zone`, which by default is this machine's.
+    A duration counts back from `now`, and a time of day is the latest one up to `now`. If that is not past `after`, it
+    is the next one, provided that this comes by the end of today. A time that names no zone is in `zone`, which by
+    default is this machine's.
     """
     text = text.strip()
     try:
@@ -44,4 +45,5 @@ def _on_a_day(clock: time, day: str, now: float, zone: tzinfo | None, after: flo
     if day:
         return yesterday if day == "yesterday" else today
     latest, following = (today, tomorrow) if today <= now else (yesterday, today)
-    return latest if latest > after else following
+    end_of_today = datetime.combine(date + timedelta(1), time(), zone).timestamp()
+    return following if latest <= after and following <= end_of_today else latest

@@ -102,6 +102,11 @@ def changes(
         now = coverage.end if names else time.time()
         start = _parsed(since, now, zone) if since else coverage.start if by and names else None
         end = _parsed(until, now, zone, after=coverage.start if start is None else start) if until else None
+        if start is not None and end is not None and since and end <= start:
+            raise LogsimError(
+                f"--until ({clock.full(end)}) must be after --since ({clock.full(start)}); "
+                "name the day, as in 'yesterday 23:50', or leave --until out"
+            )
         try:
             asked = Window.within(coverage, start, end)
             window = asked if by else asked.with_history()

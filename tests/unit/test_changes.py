@@ -126,6 +126,8 @@ def test_log_text_stays_text(tmp_path, output):
         (calm(1), [], "too little time"),
         (calm(), ["--since", "teatime"], "is not a time such as"),
         (calm(), ["--since", "2026-01-01"], "the events run from 2025-03-09 03:00 to 03:29 UTC"),
+        (calm(), ["--since", "03:20", "--until", "03:10"], "--until (2025-03-09 03:10 UTC) must be after --since"),
+        (calm(), ["--until", "02:00"], "no events in that time"),
         (calm(), ["--timezone", "Mars/Olympus"], "is unknown"),
         (calm(), ["--by", "version"], "key=value"),
         (calm(), ["--by", "version=2"], "no event in that time has version=2"),

@@ -46,8 +46,17 @@ def test_a_time_with_no_zone_is_in_the_given_one_across_a_change_of_clocks():
     ]
 
 
-def test_the_end_of_a_window_comes_after_its_start():
-    assert parse_time("09:00", NOW, UTC, after=at("2027-03-09T07:00Z")) == at("2027-03-09T09:00Z")
+@pytest.mark.parametrize(
+    ("start", "text", "expected"),
+    [
+        ("2027-03-09T07:00Z", "09:00", "2027-03-09T09:00Z"),
+        ("2027-03-08T23:50Z", "00:10", "2027-03-09T00:10Z"),
+        ("2027-03-09T07:00Z", "00:00", "2027-03-10T00:00Z"),
+        ("2027-03-09T04:50Z", "04:40", "2027-03-09T04:40Z"),
+    ],
+)
+def test_the_end_of_a_window_comes_after_its_start_but_not_tomorrow(start, text, expected):
+    assert parse_time(text, NOW, UTC, after=at(start)) == at(expected)
 
 
 @pytest.mark.parametrize("text", ["", "3", "25:00", "2 hours", "2027-13-01", "earliest", "1..5h", "today 7"])
