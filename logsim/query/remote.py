@@ -3,6 +3,7 @@
 The client follows no redirect and uses no proxy, so the token goes to the address that the user gave and to no other.
 """
 
+import re
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
@@ -93,10 +94,8 @@ class Server:
                     connection.request("POST" if body else "GET", target, body, headers)
                     response = connection.getresponse()
                     answer = response.read()
-            except TimeoutError:
-                raise NoAnswer(self.address, f"timed out after {timeout:g} s") from None
             except OSError as error:
-                raise NoAnswer(self.address, (error.strerror or str(error)).lower()) from None
+                raise NoAnswer(self.address, _cause(error, timeout)) from None
             except (HTTPException, UnicodeError):
                 raise NoAnswer(self.address, "it does not speak HTTP, or broke off") from None
             if response.status == HTTPStatus.OK:
@@ -115,6 +114,15 @@ class Server:
                 said = said.replace(header.removeprefix("Bearer "), "<hidden>")
             return f"{shortened(said, 300)} (HTTP {status})".lstrip()
         return f"HTTP {status}" + ", a redirect, which logsim does not follow" * (300 <= status < 400)
+
+
+def _cause(error: OSError, timeout: float) -> str:
+    """A plain HTTP server either ignores a TLS handshake, as logsim's does, or answers it with text."""
+    if re.search("handshake operation timed out|WRONG_VERSION_NUMBER|RECORD_LAYER_FAILURE", str(error)):
+        return "it completes no TLS handshake; if the port speaks plain HTTP, as logsim's own does, use http://"
+    if isinstance(error, TimeoutError):
+        return f"timed out after {timeout:g} s"
+    return (error.strerror or str(error)).lower()
 
 
 class _Remote:

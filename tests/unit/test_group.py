@@ -247,6 +247,13 @@ def test_the_address_that_the_daemon_logs_works_as_the_url(group):
     assert logsim("templates", "--url", f"http://{group[0].address}/metrics").exit_code == 0
 
 
+def test_https_to_a_plain_port_names_the_cause(servers, monkeypatch):
+    servers[0].start()
+    monkeypatch.setattr("logsim.query.deployment.URL_TIMEOUT", 0.3)
+    result = logsim("templates", "--url", f"https://{servers[0].address}")
+    assert (result.exit_code, "use http://" in result.stderr) == (2, True)
+
+
 @contextmanager
 def other_server(status, headers=()):
     """Gives its URL, and the requests that it has had. It quotes each in its answer."""
