@@ -31,7 +31,7 @@ from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.query.answers import Detail, UnknownTemplate, View
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
 from logsim.query.marks import Surge
-from logsim.query.notices import Notice
+from logsim.query.notices import Notice, lacks_counts
 from logsim.query.reader import Reader, pointers_of
 from logsim.query.remote import NoAnswer, Server
 from logsim.query.replica import Filter, Replica
@@ -99,7 +99,7 @@ def show(
         click.echo(fields["query"])
         return report(notices)
     if output == "table":  # before Kafka is asked, which may take seconds
-        _print_details(template, wanted.strip().lower(), minutes, now)
+        _print_details(template, wanted.strip().lower(), minutes, now, notices)
         _print_section("Query", str(fields.get("query", "")).splitlines())
     reader: ExampleReader | _ThroughDaemon = ExampleReader(
         config.kafka, config.input, _with_pin(config.mining, template)
@@ -178,7 +178,10 @@ def _surge(surge: Surge) -> str:
     return f"{surge.per_minute:,.0f} a minute since {since}, against {surge.usual_per_minute:,.1f} ({line})"
 
 
-def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: float) -> None:
+def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: float, notices: list[Notice]) -> None:
+    def counted(amount: int) -> str:
+        return "unknown (none on the replicas that answer)" if not amount and lacks_counts(notices) else f"{amount:,}"
+
     facts = {
         "id": template.id if template.id.startswith(wanted) else f"{template.id}, which superseded {wanted}",
         "template": template.template,
@@ -188,9 +191,9 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
         "note": note(template),
         "surge": template.surge and _surge(template.surge),
         "where": template.where,
-        "count": f"{template.count:,}",
-        "bytes": f"{template.bytes:,}",
-        "last hour": f"{sum(minutes):,}" + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
+        "count": counted(template.count),
+        "bytes": counted(template.bytes),
+        "last hour": counted(sum(minutes)) + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
         "levels": _tallies(template.levels),
         "services": _tallies(template.services),
         "first seen": f"{timestamp(template.first_seen)} ({ago(template.first_seen, now)})",

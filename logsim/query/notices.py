@@ -15,6 +15,11 @@ class Notice:
     since: float | None = None
 
 
+def lacks_counts(notices: Sequence[Notice]) -> bool:
+    """Whether some replica's counts are left out, so that a count of 0 proves nothing."""
+    return any(notice.kind in ("missing", "partial") for notice in notices)
+
+
 def label_of(member: Member) -> str:
     return member.name if member.address in (None, member.name) else f"{member.name} ({member.address})"
 

@@ -14,7 +14,7 @@ from logsim.mining._fingerprints import hamming
 from logsim.query.answers import Detail, Listing, Named, Relative, Sort, Summary, Tallies, UnknownTemplate, View
 from logsim.query.likeness import find_like, related_to
 from logsim.query.marks import NEW_FOR, Lead, Mark, confinements, marks_of
-from logsim.query.notices import Notice, notices_about
+from logsim.query.notices import Notice, lacks_counts, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
 from logsim.query.replica import Entry, Filter, Key, Ranking, Replica
@@ -242,9 +242,7 @@ class Reader:
         named = sorted(self.replica.starting_with(prefix), key=lambda entry: (bool(entry.successor), entry.id))
         ids = {entry.successor or entry.id for entry in named}
         if not (live := sorted(self.replica.entries(ids, self.view.filter, None), key=attrgetter("id"))):
-            cause = "it may have left the index"
-            if any(notice.kind in ("missing", "partial") for notice in self.notices):
-                cause = "it may be on another replica"
+            cause = "it may be on another replica" if lacks_counts(self.notices) else "it may have left the index"
             raise UnknownTemplate(f"no template has the id {prefix}; {cause}, so search for its words", self.notices)
         if len(live) > 1:
             some = [Named(entry.id, entry.text) for entry in live[:MAX_CANDIDATES]]

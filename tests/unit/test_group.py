@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import threading
 import time
@@ -30,7 +31,9 @@ from logsim.query.stored import StoredReplica
 from logsim.serve.http import create_app, serving
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
+from logsim.state.database import writing
 from logsim.state.membership import Membership
+from tests.support.books import Books
 from tests.support.state import LEDGER, NAMES, POOL, state_in
 from tests.support.waiting import free_port, wait_until
 
@@ -189,6 +192,25 @@ def test_a_stopped_replica_is_named_and_the_rest_is_shown(group):
         assert (result.exit_code, third.address in result.stderr) == (status, True)
     third.start()
     wait_until(lambda: first.get("overview")["notices"] == [])
+
+
+def test_a_count_that_only_a_stopped_replica_knows_is_not_shown_as_0(servers, tmp_path):
+    with writing(tmp_path) as connection:
+        books = Books(connection, NOW)
+        books.pipeline.miner.adopt(LEDGER, NOW, NOW)  # as from the sharing topic
+        books.count(["INFO Parcel sent"], NOW)
+        books.checkpoint(NOW)
+    servers[0].folder = tmp_path
+    servers[0].start([servers[2].address])
+    servers[2].start()
+
+    def counts():
+        shown = logsim("show", template_id(LEDGER), "--url", servers[0].address).stdout
+        return re.findall(r"(?m)^(?:count|last hour) +(\w+)", shown)
+
+    assert counts() == ["5", "5"]
+    servers[2].stop()
+    assert counts() == ["unknown", "unknown"]
 
 
 def test_a_replica_that_hangs_is_not_waited_for(servers, monkeypatch):

@@ -24,10 +24,16 @@ function amountOf({ change, after, before_rate, after_rate }) {
   return change === "new" ? [plural(after, "event")] : [`${number(before_rate)} → ${number(after_rate)} `, muted("a minute", "span")];
 }
 
+// The time since the first change. It is in whole minutes unless both onsets are known to the second.
+function delayOf({ onset, exact }, changes) {
+  const first = changes.reduce((earliest, other) => (other.onset < earliest.onset ? other : earliest));
+  const [delay, unit] = [onset - first.onset, exact && first.exact ? 1 : MINUTE];
+  return delay >= unit && `+${duration(delay, unit)}`;
+}
+
 function updateRow(cells, change, { timeline, changes }) {
   const { onset, exact, end, level, service, rank } = change;
-  const after = onset - Math.min(...changes.map((other) => other.onset));
-  const [start, delay] = [clock(onset, { exact }), after >= 1 && `+${duration(after)}`];
+  const [start, delay] = [clock(onset, { exact }), delayOf(change, changes)];
   fill(cells.onset, [start, delay], () => [element("b", "", start), delay && muted(delay, "span")]);
   fill(cells.kind, change.change, () => [mark(toneOfChange(change), change.change)]);
   fill(cells.level, level, () => [levelOf(level)]);

@@ -6,6 +6,7 @@ import { followWithExamples } from "./examples.js";
 import { showFacts } from "./facts.js";
 import { Feed } from "./feed.js";
 import { MINUTE, number, perStep, sentence } from "./format.js";
+import { isUnknown } from "./notices.js";
 import { command } from "./overview.js";
 import { byId, copyable, element, fill, levelOf, link, logText, marksOf, muted, serviceName, startOf, templateLink, toneOf } from "./parts.js";
 import { followWithQueries } from "./queries.js";
@@ -48,6 +49,7 @@ function story(template) {
   const { surge, count } = template;
   if (surge) return `${number(surge.per_minute)} a minute since ${startOf(template)}, against ${number(surge.usual_per_minute)} before.`;
   if (template.new) return `New since ${startOf(template)}.`;
+  if (isUnknown(count, template)) return "The replicas that answer have none of its events in this view. Another replica may have some.";
   if (!count) return "It has no events in this time range and these filters.";
   return template.muted ? "It is muted: it is counted, but is never new, surging or alerting." : "";
 }
@@ -69,7 +71,8 @@ function showTemplate(template) {
   chart.show({ timeline, surge, layers: [{ name: "events", tone, counts: activity }] });
   const outrunsBars = surge && (surge.per_minute * timeline.step) / MINUTE > template.peak;
   const bar = perStep(timeline.step);
-  fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : `peak ${number(template.peak)} ${bar}`);
+  const peak = isUnknown(template.peak, template) ? "" : `peak ${number(template.peak)} ${bar}`;
+  fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : peak);
   showFacts(template);
   showRelatives(template);
   followWithValues(template);

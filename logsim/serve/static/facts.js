@@ -1,6 +1,7 @@
 // The open template's counts, times and names.
 
 import { ago, bytes, moment, number } from "./format.js";
+import { isUnknown } from "./notices.js";
 import { button, byId, element, fill, link, logText, muted, serviceName } from "./parts.js";
 import { coversAll } from "./range.js";
 
@@ -43,7 +44,7 @@ export function showFacts(template) {
     Owner: owner && [owner],
     Runbook: runbook && [runbookOf(runbook)],
     "Also matches": patterns?.length > 1 && patterns.slice(1).map((pattern) => logText(pattern)),
-    Count: [number(count)],
+    Count: [isUnknown(count, template) ? "unknown" : number(count)],
     Bytes: count > 0 && [`${coversAll() ? "" : "about "}${bytes(template.bytes)}`, muted(` (${bytes(template.bytes / count)} an event)`, "span")],
     "First seen": when(template.first_seen),
     "Last seen": when(template.last_seen),

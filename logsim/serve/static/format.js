@@ -22,8 +22,8 @@ export function clock(time, { exact = true, near = Date.now() / 1000 } = {}) {
 
 export const period = (start, end) => `${clock(start, { exact: false })} – ${clock(end, { exact: false, near: start })}`;
 
-export function duration(seconds) {
-  const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size) ?? UNITS.at(-1);
+export function duration(seconds, smallestUnit = 1) {
+  const [size, unit] = UNITS.find(([size]) => seconds >= 2 * size || size === smallestUnit);
   return `${Math.floor(seconds / size)} ${unit}`;
 }
 

@@ -2,6 +2,7 @@
 
 import { Feed } from "./feed.js";
 import { bytes, number, plural } from "./format.js";
+import { isUnknown } from "./notices.js";
 import { overview, searchTerms } from "./overview.js";
 import { PAGE_SIZE, getPage, pageNumber, rememberShown } from "./paging.js";
 import { byId, element, fill, fillAge, levelOf, marksOf, muted, rateOf, serviceName, startOf, templateLink, toneOf } from "./parts.js";
@@ -23,7 +24,8 @@ function question() {
   return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, page: pageNumber(), hurry: true };
 }
 
-function updateRow(cells, template, { timeline, now }) {
+function updateRow(cells, template, answer) {
+  const { timeline, now } = answer;
   const { lead, surge, name, owner } = template;
   const services = Object.keys(template.services).map(serviceName);
   const [start, others] = [startOf(template), services.length - 1];
@@ -37,8 +39,9 @@ function updateRow(cells, template, { timeline, now }) {
   const remark = [alike, surge && rateOf(surge), (surge || template.new) && template.where, owner && `owner: ${owner}`].filter(Boolean).join(" · ");
   fillText(cells.text, [template.template, name], () => [name && element("b", "", name), templateLink(template)], remark);
   fillSparkline(cells.trend, template.activity, timeline, toneOf(template));
-  fill(cells.count, number(template.count));
-  fill(cells.bytes, bytes(template.bytes));
+  const unknown = isUnknown(template.count, answer) && "unknown";
+  fill(cells.count, unknown || number(template.count));
+  fill(cells.bytes, unknown || bytes(template.bytes));
   fillAge(cells.first, template.first_seen, now);
   fillAge(cells.last, template.last_seen, now);
 }
@@ -66,6 +69,9 @@ function show(answer, { page }) {
   if (before && before >= total) return go({ page: Math.ceil(total / PAGE_SIZE) || 1 }, { replace: true });
   showRows(panel.querySelector("table"), templates, ({ id }) => id, (cells, template) => updateRow(cells, template, answer));
   showTallies(answer);
+  // A search by meaning nearly always finds something, which would hide that the words occur at another time.
+  const lacksWords = total > 0 && !coversAll() && templates.length === total && templates.every(({ match }) => match === "meaning");
+  showEmpty(byId("no-words"), lacksWords ? "No template has these words in this time range. Those below are similar in meaning." : "");
   showEmpty(byId("no-templates"), total ? "" : whyEmpty(), { canWiden: overview.latest.events > 0 });
   fill(byId("shown"), total ? `${number(before + 1)}–${number(Math.min(before + PAGE_SIZE, total))} of ${number(total)}` : "");
   byId("held").hidden = page === 1;

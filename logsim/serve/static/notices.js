@@ -8,6 +8,9 @@ const GRAVE = ["away", "missing", "not_reading"];
 const box = byId("notices");
 let heardAt = null;
 
+// While some replica's counts are left out, a count of 0 proves nothing.
+export const isUnknown = (count, { notices }) => !count && notices.some(({ kind }) => kind === "missing" || kind === "partial");
+
 // Of each kind, those of the first answer that has any: a replica may have missed only one of the requests.
 function noticesIn(answers) {
   const all = answers.flatMap((answer) => (answer.notices ?? []).map((notice) => ({ ...notice, answer })));
