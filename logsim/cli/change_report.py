@@ -1,5 +1,6 @@
 """How `changes` and `diff` word what they found."""
 
+import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -7,15 +8,17 @@ from logsim.analysis.change import KINDS, Change
 from logsim.analysis.wording import where
 
 
-def with_where(change: Change) -> str:
-    """A table's last cell."""
+def last_columns(changes: Iterable[Change]) -> list[str]:
+    service = ["service"] if any(change.service for change in changes) else []
+    ids = [] if sys.stdout.isatty() else ["id"]  # a terminal needs the room for the template
+    return ["level", *service, *ids, "template"]
+
+
+def last_cells(change: Change) -> dict[str, object]:
     rewording = f"may be a rewording of: {change.rewording_of.template}" if change.rewording_of else ""
     notes = "; ".join(filter(None, [where(change), rewording]))
-    return f"{change.template}  ({notes})" if notes else change.template
-
-
-def service_column(changes: Iterable[Change]) -> list[str]:
-    return ["service"] if any(change.service for change in changes) else []
+    text = f"{change.template}  ({notes})" if notes else change.template
+    return {"level": change.level, "service": change.service or "-", "id": change.id, "template": text}
 
 
 def tally_of_kinds(changes: Sequence[Change]) -> str:

@@ -1,6 +1,5 @@
 """`logsim changes`"""
 
-import sys
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime, tzinfo
@@ -14,12 +13,12 @@ from logsim.analysis.groups import compare_by_label
 from logsim.analysis.importance import by_onset
 from logsim.analysis.window import NothingToCompare, Window, floor_to
 from logsim.analysis.wording import fields, where
-from logsim.cli.change_report import service_column, tally_of_kinds, with_where
-from logsim.cli.deployment import deployment_of, report, require_labels, url_option
+from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
-from logsim.cli.options import config_option, encoding_option, meaning_option, state_options
+from logsim.cli.options import config_option, encoding_option, meaning_option, output_option, state_options
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
@@ -58,7 +57,7 @@ CSV_COLUMNS = """
     metavar="ZONE",
     help="Of times that name none.  [default: UTC for files, else this machine's]",
 )
-@click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@output_option("csv")
 @url_option
 @config_option
 @state_options
@@ -89,8 +88,8 @@ def changes(
     """
     config = load_config(config_path, flags)
     zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
-    for text in filter(None, (since, until)):  # before the files are read
-        _parsed(text, time.time(), zone)
+    for text in filter(None, (since, until)):  # a mistyped time should not wait for the files to be mined
+        _parse_time(text, time.time(), zone)
     if names and url:
         raise LogsimError("give --url or files, not both")
     clock = Clock(zone)
@@ -100,8 +99,8 @@ def changes(
         if not (coverage := source.coverage()):
             raise LogsimError(_why_empty(source, labels))
         now = coverage.end if names else time.time()
-        start = _parsed(since, now, zone) if since else coverage.start if by and names else None
-        end = _parsed(until, now, zone, after=coverage.start if start is None else start) if until else None
+        start = _parse_time(since, now, zone) if since else coverage.start if by and names else None
+        end = _parse_time(until, now, zone, after=coverage.start if start is None else start) if until else None
         if start is not None and end is not None and since and end <= start:
             raise LogsimError(
                 f"--until ({clock.full(end)}) must be after --since ({clock.full(start)}); "
@@ -128,7 +127,7 @@ def changes(
     notices: list[Notice] = []
     try:
         if names:
-            asked, window, found = compare(_mined(names, with_labels(config, by + labels), labels))
+            asked, window, found = compare(_mine_files(names, with_labels(config, by + labels), labels))
             found = with_rewordings(found, LocalMeaning(config.meaning).cosines)
         else:
             asked, window, found = deployment_of(config, url, flags).ask(ask)
@@ -137,17 +136,17 @@ def changes(
             click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
         _print(output, by_onset(found) if sort == "onset" else found, window, by, clock, notices)
     finally:
-        report(notices)
+        print_notices(notices)
 
 
-def _mined(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
+def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
     mining = HistoryMining(config, labels)
     with LogFiles(names, config.input.encoding) as files:
         mining.read(files, *names)
     mining.report_input_trouble(files)
     (history,) = mining.histories()
-    if (coverage := history.coverage()) and (strays := _events(history) - _events(history, coverage)):
-        click.echo(f"logsim: events with no time, or one far from all others, left out: {strays:,}", err=True)
+    if (coverage := history.coverage()) and (left_out := _events(history) - _events(history, coverage)):
+        click.echo(f"logsim: events with no time, or one far from all others, left out: {left_out:,}", err=True)
     return history
 
 
@@ -162,7 +161,7 @@ def _why_empty(source: Source, labels: LabelPairs) -> str:
     return "there are no events" + " with those labels" * bool(labels)
 
 
-def _parsed(text: str, now: float, zone: tzinfo | None, after: float = 0) -> float:
+def _parse_time(text: str, now: float, zone: tzinfo | None, after: float = 0) -> float:
     try:
         return parse_time(text, now, zone, after)
     except ValueError as error:
@@ -188,8 +187,8 @@ class Clock:
         return f"{self.at(moment):%Y-%m-%d %H:%M} {self.zone_name(moment)}"
 
     def span(self, start: float, end: float) -> str:
-        is_one_day = self.at(start).date() == self.at(end).date()
-        return f"{self.at(start):%Y-%m-%d %H:%M} to {self.full(end)[11 * is_one_day :]}"
+        day = f"{self.at(start):%Y-%m-%d}"
+        return f"{day} {self.at(start):%H:%M} to {self.full(end).removeprefix(f'{day} ')}"
 
 
 def _print(
@@ -203,19 +202,17 @@ def _print(
     elif output == "csv":
         print_csv(CSV_COLUMNS, (_csv_row(change, clock) for change in found))
     else:
-        against = f"the time since {clock.at(baseline):%Y-%m-%d %H:%M}"
         if by:
             against = f"{' and '.join(map('='.join, by))} against the rest"
-        click.echo(
-            f"{clock.span(window.since, window.until)}, {'' if by else 'against '}{against}: {tally_of_kinds(found)}"
-        )
+        else:
+            against = f"against the time since {clock.at(baseline):%Y-%m-%d %H:%M}"
+        click.echo(f"{clock.span(window.since, window.until)}, {against}: {tally_of_kinds(found)}")
         if found:
-            ids = [] if sys.stdout.isatty() else ["id"]  # a terminal needs the room for the template
             lasted = [] if by else ["lasted"]
-            columns = ["change", "onset", *lasted, "was/min", "is/min", "level", *service_column(found), *ids]
+            columns = ["change", "onset", *lasted, "was/min", "is/min", *last_columns(found)]
             is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in found)
             form = "%H:%M:%S" if is_one_day else "%m-%d %H:%M:%S"
-            print_table([*columns, "template"], [_table_row(change, clock, form) for change in found])
+            print_table(columns, [_table_row(change, clock, form) for change in found])
 
 
 def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
@@ -230,13 +227,13 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
 
 def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
     onset = change.onset or 0
-    return vars(change) | {
+    return {
+        "change": change.change,
         "onset": clock.at(onset).strftime(form),
         "lasted": "still" if change.end is None else "once" if change.after == 1 else _length(change.end - onset),
         "was/min": _rate(change.before_rate or 0),
         "is/min": _rate(change.after_rate or 0),
-        "service": change.service or "-",
-        "template": with_where(change),
+        **last_cells(change),
     }
 
 

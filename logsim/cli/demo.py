@@ -18,7 +18,7 @@ from rich.text import Text
 
 from logsim.cli.log import start_logging
 from logsim.cli.output import rich_table
-from logsim.cli.stored import note
+from logsim.cli.template_report import note
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
 from logsim.config.schema import Config

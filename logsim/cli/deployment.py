@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 import click
 
 from logsim.cli.options import Decorator
-from logsim.cli.stored import timestamp
+from logsim.cli.template_report import timestamp
 from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
@@ -23,17 +23,17 @@ from logsim.state.database import FILE_NAME
 
 
 def _parse_url(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
-    """No message repeats it, since a password may be in it."""
+    """The errors do not quote the URL, since it may hold a password."""
     if given is None:
         return None
     try:
         parts = urlsplit(given if "://" in given else f"http://{given}")
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        is_sound = False
+        is_valid = False
     if "@" in given:
         raise click.BadParameter("it must hold no password; put the token in LOGSIM_HTTP_TOKEN or http.token")
-    if not is_sound or re.search(r"[\0- ]", parts.netloc):
+    if not is_valid or re.search(r"[\0- ]", parts.netloc):
         raise click.BadParameter("write it as the page's address, such as http://logsim.example.com:9464")
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix('/metrics')}"
 
@@ -64,13 +64,13 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
 
 
 def require_labels(replica: Replica, labels: LabelPairs) -> None:
-    """To answer that nothing matches would mislead, where no series has the key."""
+    """An unknown label key is an error: an empty answer would hide that the daemon does not keep that label."""
     if unknown := labels and sorted(dict(labels).keys() - replica.choices().labels.keys()):
         raise LogsimError(f"no event in this state has the label {unknown[0]!r}; name it in the daemon's input.labels")
 
 
-def report(notices: Sequence[Notice]) -> None:
-    """After the output, where a reader looks last."""
+def print_notices(notices: Sequence[Notice]) -> None:
+    """Call it after the output, so that a long table does not scroll the notices away."""
     sys.stdout.flush()
     for notice in notices:
         since = f" (since {timestamp(notice.since)})" if notice.since else ""

@@ -9,11 +9,11 @@ import click
 from logsim.analysis.change import KINDS, Change
 from logsim.analysis.groups import Group, compare
 from logsim.analysis.wording import fields
-from logsim.cli.change_report import service_column, tally_of_kinds, with_where
+from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import STANDARD_INPUT, LogFiles
 from logsim.cli.labels import label_option, with_labels
-from logsim.cli.options import config_option, encoding_option
+from logsim.cli.options import config_option, encoding_option, output_option
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
@@ -62,7 +62,7 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
     "--min-count", metavar="N", type=click.IntRange(min=1), default=1, help="Leave out changes with fewer events."
 )
 @label_option
-@click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@output_option("csv")
 @config_option
 @encoding_option
 def diff(
@@ -130,8 +130,7 @@ def _print(output: str, changes: list[Change], rows: list[dict[str, Any]], old_e
         print_csv(CSV_COLUMNS, (row | {"fails": str(row["fails"]).lower()} for row in rows))
     else:
         if rows:
-            ids = [] if sys.stdout.isatty() else ["id"]  # a terminal needs the room for the template
-            columns = ["change", "before", "after", "was", "is", "level", *service_column(changes), *ids, "template"]
+            columns = ["change", "before", "after", "was", "is", *last_columns(changes)]
             print_table(columns, map(_table_row, changes, rows))
             sys.stdout.flush()
         verdict = f"; the check fails on the {failing:,} marked !" if failing else ""
@@ -140,10 +139,11 @@ def _print(output: str, changes: list[Change], rows: list[dict[str, Any]], old_e
 
 
 def _table_row(change: Change, row: dict[str, Any]) -> dict[str, object]:
-    return row | {
+    return {
         "change": change.change + "!" * row["fails"],
+        "before": change.before,
+        "after": change.after,
         "was": _percent(row["before_share"]),
         "is": _percent(row["after_share"]),
-        "service": change.service or "-",
-        "template": with_where(change),
+        **last_cells(change),
     }

@@ -37,28 +37,28 @@ class Totals:
 
     @property
     def by_level(self) -> Counter[str]:
-        return self._by(1)
+        counts: Counter[str] = Counter()
+        for (_, level), events in self.events.items():
+            counts[level] += events
+        return counts
 
     @property
     def level(self) -> str:
-        """That of most of its events."""
+        """The commonest, or the more severe in a tie."""
         levels = self.by_level
         return max(levels, key=lambda level: (levels[level], LEVELS.index(level)))
 
     def by_service(self, level: str | None = None) -> Counter[str]:
-        return self._by(0, level)
+        counts: Counter[str] = Counter()
+        for (service, own_level), events in self.events.items():
+            if level in (None, own_level):
+                counts[service] += events
+        return counts
 
     def absorb(self, other: "Totals") -> None:
         self.events.update(other.events)
         self.bytes.update(other.bytes)
         self.first, self.last = min(self.first, other.first), max(self.last, other.last)
-
-    def _by(self, place: int, level: str | None = None) -> Counter[str]:
-        counts: Counter[str] = Counter()
-        for names, events in self.events.items():
-            if level in (None, names[1]):
-                counts[names[place]] += events
-        return counts
 
 
 class _Summary(Protocol):
@@ -89,13 +89,13 @@ class FileMining(ABC, Generic[Summary]):
         for batch in decode_lines(self.pipeline.decoder, files.text(name), files.opened_at):
             yield batch, self.pipeline.count(batch, now=0)
             if self.pipeline.is_crowded():
-                self._settle()
+                self._collect_counts()
 
     def read(self, files: LogFiles, *names: str) -> None:
         for name in names:
             for _ in self.batches(files, name):
                 pass
-        self._settle()
+        self._collect_counts()
 
     def report_input_trouble(self, files: LogFiles) -> None:
         decoder = self.pipeline.decoder
@@ -122,7 +122,8 @@ class FileMining(ABC, Generic[Summary]):
     def _evict(self, summary: Summary) -> None:
         self.evicted_events += summary.count
 
-    def _settle(self) -> None:
+    def _collect_counts(self) -> None:
+        """Moves the pipeline's counts into the summaries, and superseded templates' summaries to their successors."""
         kept = self._kept[-1]
         for count in self.pipeline.take_counts():
             if self.is_wanted(count.label):

@@ -36,7 +36,7 @@ class LogFiles(ExitStack):
         if names.count(STANDARD_INPUT) > 1:
             raise LogsimError("standard input can be read only once")
         for name in dict.fromkeys(names):
-            with _explained(name):
+            with _read_errors(name):
                 if name != STANDARD_INPUT:
                     Path(name).stat()  # a misspelt name should not wait for the files before it
                 if rereadable and (name == STANDARD_INPUT or not Path(name).is_file()):
@@ -66,7 +66,7 @@ class LogFiles(ExitStack):
 
     def _chunks(self, name: str) -> Iterator[bytes]:
         with (
-            _explained(name),
+            _read_errors(name),
             self._open(name) as raw,
             _progress(raw, name, self.shows_progress) as advance,
             xopen(raw, "rb", threads=0) as plain,
@@ -92,7 +92,7 @@ def _progress(raw: BinaryIO, name: str, wanted: bool) -> Iterator[Callable[[], N
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _read_errors(name: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each compression library has errors of its own, some of them OSErrors with no number

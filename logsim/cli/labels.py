@@ -9,7 +9,7 @@ from logsim.errors import LogsimError
 from logsim.events.settings import KNOWN_LABELS
 from logsim.history.source import LabelPairs
 
-MAX_VALUES = 10_000  # of a label that is only asked about, and so makes no series
+MAX_VALUES = 10_000  # of one label; far more than the daemon's limit, since files make no Prometheus series
 
 
 def parse_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> LabelPairs:

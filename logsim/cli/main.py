@@ -15,7 +15,7 @@ from logsim.display import printable
 from logsim.errors import LogsimError
 
 COMMANDS = ("demo", "run", "mine", "templates", "show", "changes", "diff", "compare", "check-config")
-EXIT_TROUBLE = 2  # 1 is kept for `diff` to say that it found something
+EXIT_TROUBLE = 2
 EXIT_INTERRUPTED = 130  # these two are what a shell reports for SIGINT and SIGPIPE
 EXIT_PIPE_CLOSED = 141
 
@@ -35,7 +35,7 @@ def _set_up_streams() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
-def _leave(status: int, message: str = "") -> NoReturn:
+def _exit(status: int, message: str = "") -> NoReturn:
     with suppress(OSError):
         if message:
             click.echo(f"logsim: {printable(message)}", err=True)
@@ -60,8 +60,8 @@ def _describe_bug(error: Exception) -> str:
 
 
 @contextmanager
-def _plain_endings() -> Iterator[None]:
-    """Left to Click and Python, each of these would exit with 1, which from `diff` means something else."""
+def _errors_as_exit_codes() -> Iterator[None]:
+    """Click and Python would exit with 1 on each of these, but 1 means that `diff` found a change."""
     try:
         try:
             yield
@@ -70,17 +70,17 @@ def _plain_endings() -> Iterator[None]:
     except (click.ClickException, click.exceptions.Exit):
         raise
     except BrokenPipeError:
-        _leave(EXIT_PIPE_CLOSED)
+        _exit(EXIT_PIPE_CLOSED)
     except KeyboardInterrupt:
-        _leave(EXIT_INTERRUPTED)
+        _exit(EXIT_INTERRUPTED)
     except LogsimError as error:
-        _leave(EXIT_TROUBLE, str(error))
+        _exit(EXIT_TROUBLE, str(error))
     except OSError as error:  # such as a full disk under the output
-        _leave(EXIT_TROUBLE, ": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
+        _exit(EXIT_TROUBLE, ": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
     except Exception as error:
         if os.environ.get("LOGSIM_TRACEBACK") == "1":
             sys.excepthook(type(error), error, error.__traceback__)
-        _leave(EXIT_TROUBLE, _describe_bug(error))
+        _exit(EXIT_TROUBLE, _describe_bug(error))
 
 
 class Commands(click.Group):
@@ -99,11 +99,11 @@ class Commands(click.Group):
     def make_context(self, *args: Any, **extra: Any) -> click.Context:
         _set_up_streams()
         _collect_garbage_less_often()
-        with _plain_endings():
+        with _errors_as_exit_codes():
             return super().make_context(*args, **extra)
 
     def invoke(self, ctx: click.Context) -> object:
-        with _plain_endings():
+        with _errors_as_exit_codes():
             return super().invoke(ctx)
 
 

@@ -16,7 +16,7 @@ from logsim._event_lines import EventLines
 from logsim.cli.file_mining import Totals, TotalsMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
-from logsim.cli.options import config_option, encoding_option, like_option
+from logsim.cli.options import config_option, encoding_option, like_option, output_option
 from logsim.cli.output import one_line, print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
@@ -37,9 +37,7 @@ from logsim.query.search import Search, is_exact
 @label_option
 @config_option
 @encoding_option
-@click.option(
-    "--output", "-o", type=click.Choice(["table", "json", "csv", "events"]), default="table", show_default=True
-)
+@output_option("csv", "events")
 @click.option(
     "--sort", type=click.Choice(["count", "bytes"]), help="[default: count, or the nearest first with --like]"
 )
@@ -86,12 +84,10 @@ def _find(like: str, totals: dict[Template, Totals], config: Config) -> dict[str
     search = Search(texts, names, (), tuple)
     by_words = search.find(like, (config.input, config.mining), lambda start: {k for k in texts if k.startswith(start)})
     meaning = LocalMeaning(replace(config.meaning, enabled=True))
-    likeness = None if is_exact(like) else meaning.closest(like, list(texts), partial(_some_of, texts), {})
+    likeness = (
+        None if is_exact(like) else meaning.closest(like, list(texts), lambda ids: {k: texts[k] for k in ids}, {})
+    )
     return rank(like, texts, by_words, likeness.cosines if likeness else {})
-
-
-def _some_of(texts: dict[str, str], ids: Iterable[str]) -> dict[str, str]:
-    return {key: texts[key] for key in ids}
 
 
 def _row(template: Template, totals: Totals) -> dict[str, Any]:
@@ -178,7 +174,10 @@ def _table_rows(totals: dict[Template, Totals]) -> Iterator[dict[str, Any]]:
 
 
 def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, labels: LabelPairs) -> None:
-    """Mining again gives each event the same template on arrival; the first pass knows what became of that one."""
+    """Mines the files again, to print each event with its final template.
+
+    Mining is deterministic, so an event gets the same template as in the first pass, which knows what superseded it.
+    """
     final, replay = first_pass.pipeline.miner, TotalsMining(config, labels)
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:

@@ -22,6 +22,12 @@ def _parse_properties(ctx: click.Context, param: click.Parameter, pairs: tuple[s
     return dict(pair.split("=", 1) for pair in pairs)
 
 
+def output_option(*formats: str) -> Decorator:
+    """`formats` are those besides the table and JSON."""
+    choice = click.Choice(["table", "json", *formats])
+    return click.option("--output", "-o", type=choice, default="table", show_default=True)
+
+
 def utf8_text(argument: str) -> str:
     """In an ASCII locale, Python hands over an argument's UTF-8 as escaped bytes."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")

@@ -4,6 +4,7 @@ import textwrap
 import time
 from collections.abc import Mapping, Sequence
 from http import HTTPStatus
+from math import ceil
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -13,12 +14,19 @@ import msgspec
 
 from logsim.analysis.slot_values import Values
 from logsim.analysis.store_queries import LANGUAGES, store_queries
-from logsim.cli.deployment import deployment_of, report, require_labels, url_option
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
-from logsim.cli.options import broker_options, config_option, encoding_option, meaning_option, state_options
+from logsim.cli.options import (
+    broker_options,
+    config_option,
+    encoding_option,
+    meaning_option,
+    output_option,
+    state_options,
+)
 from logsim.cli.output import one_line, print_json
-from logsim.cli.stored import ago, note, timestamp
+from logsim.cli.template_report import ago, note, timestamp
 from logsim.cli.values import value_lines
 from logsim.config.load import load_config
 from logsim.config.schema import Config
@@ -46,7 +54,7 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.option("--query", type=click.Choice(list(LANGUAGES)), help="Print only a query that finds its lines.")
 @label_option
 @meaning_option
-@click.option("--output", "-o", type=click.Choice(["table", "json"]), default="table", show_default=True)
+@output_option()
 @url_option
 @config_option
 @state_options
@@ -92,29 +100,31 @@ def show(
     try:
         template, minutes, pointers, rivals, notices = deployment.ask(ask)
     except UnknownTemplate as error:
-        report(error.notices)
+        print_notices(error.notices)
         raise
     fields: dict[str, object] = {"query": _query(template, query)} if query else {}
     if query and output == "table" and not values:
         click.echo(fields["query"])
-        return report(notices)
+        return print_notices(notices)
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now, notices)
         _print_section("Query", str(fields.get("query", "")).splitlines())
-    reader: ExampleReader | _ThroughDaemon = ExampleReader(
+    reader: ExampleReader | _RemoteExampleReader = ExampleReader(
         config.kafka, config.input, _with_pin(config.mining, template)
     )
     if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
-        reader = _ThroughDaemon(deployment.server, template.id, labels)
+        reader = _RemoteExampleReader(deployment.server, template.id, labels)
     found = reader.read(template.template, pointers) if examples else []
-    held = reader.values(template.template, rivals, pointers, Filter(labels=labels).holds_event) if values else None
+    slot_values = (
+        reader.values(template.template, rivals, pointers, Filter(labels=labels).holds_event) if values else None
+    )
     if output == "json":
-        fields |= {"values": held} if held else {}
+        fields |= {"values": slot_values} if slot_values else {}
         print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found} | fields)
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
-        _print_section("Values", list(value_lines(held)) if held else [])
-    report(notices)
+        _print_section("Values", list(value_lines(slot_values)) if slot_values else [])
+    print_notices(notices)
 
 
 def _query(template: Detail, language: str) -> str:
@@ -135,8 +145,8 @@ def _names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
     return bool(flags["kafka__brokers"] or config.kafka.properties) or config.kafka.brokers != KafkaSettings().brokers
 
 
-class _ThroughDaemon:
-    """Has the daemon at --url read Kafka, in the place of an ExampleReader."""
+class _RemoteExampleReader:
+    """Asks the daemon at --url for examples and values, for a user who has no access to Kafka."""
 
     def __init__(self, server: Server, template_id: str, labels: LabelPairs) -> None:
         self._server, self._template_id = server, template_id
@@ -163,13 +173,13 @@ class _ThroughDaemon:
         return f"from {self._server.address}: {problem}; add --brokers to read them yourself"
 
 
-def _tallies(counts: Mapping[str, int]) -> str:
+def _named_counts(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name or '-'} {count:,}" for name, count in counts.items())
 
 
 def _sparkline(minutes: Sequence[int]) -> str:
     peak = max(minutes) or 1
-    return "".join(BARS[-(-events * (len(BARS) - 1) // peak)] for events in minutes)
+    return "".join(BARS[ceil(events * (len(BARS) - 1) / peak)] for events in minutes)
 
 
 def _surge(surge: Surge) -> str:
@@ -194,8 +204,8 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
         "count": counted(template.count),
         "bytes": counted(template.bytes),
         "last hour": counted(sum(minutes)) + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
-        "levels": _tallies(template.levels),
-        "services": _tallies(template.services),
+        "levels": _named_counts(template.levels),
+        "services": _named_counts(template.services),
         "first seen": f"{timestamp(template.first_seen)} ({ago(template.first_seen, now)})",
         "last seen": f"{timestamp(template.last_seen)} ({ago(template.last_seen, now)})",
         "fingerprint": template.fingerprint,

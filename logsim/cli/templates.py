@@ -8,11 +8,11 @@ from typing import get_args
 
 import click
 
-from logsim.cli.deployment import deployment_of, report, require_labels, url_option
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
 from logsim.cli.labels import label_option
-from logsim.cli.options import config_option, like_option, state_options, utf8_text
+from logsim.cli.options import config_option, like_option, output_option, state_options, utf8_text
 from logsim.cli.output import print_csv, print_json, print_table
-from logsim.cli.stored import ago, note, timestamp
+from logsim.cli.template_report import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
@@ -47,7 +47,7 @@ CSV_COLUMNS = "id template count level services name first_seen last_seen new su
     type=click.IntRange(1, 10**9),
     help=f"The most to list.  [default: all, but {ROWS_ON_A_TERMINAL} in a table on a terminal]",
 )
-@click.option("--output", "-o", type=click.Choice(["table", "json", "csv"]), default="table", show_default=True)
+@output_option("csv")
 @url_option
 @config_option
 @state_options
@@ -85,7 +85,7 @@ def templates(
         require_extra()
     config = load_config(config_path, flags | ({"meaning__enabled": True} if like else {}))
     sort = sort or ("relevance" if like else "count")
-    for_a_person = output == "table" and sys.stdout.isatty()
+    is_interactive = output == "table" and sys.stdout.isatty()
     wanted = Filter(services=service, levels=level, labels=labels)
     view = View(filter=wanted, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
     if len(view.search) > LONGEST_SEARCH:
@@ -96,7 +96,7 @@ def templates(
         require_labels(replica, labels)
         reader = Reader(replica, view, now)
         ids, _ = reader.find(listing)
-        shown = reader.summaries(ids[: limit or (ROWS_ON_A_TERMINAL if for_a_person else None)])
+        shown = reader.summaries(ids[: limit or (ROWS_ON_A_TERMINAL if is_interactive else None)])
         return len(ids), shown, reader.baseline, reader.notices
 
     total, found, baseline, notices = deployment_of(config, url, flags).ask(ask)
@@ -106,13 +106,13 @@ def templates(
         print_csv(CSV_COLUMNS, map(_csv_row, found))
     else:
         _print_table(found, now, sort == "bytes", bool(like))
-    if for_a_person:
+    if is_interactive:
         rest = "; --limit shows more" if len(found) < total else ""
         click.secho(f"{len(found):,} of {total:,} templates{rest}", dim=True)
     if new_since is not None and output == "table" and (baseline is None or baseline > now - new_since):
         when = "has yet to learn" if baseline is None else f"took until {timestamp(baseline)} to learn"
         click.echo(f"logsim: this state {when} what is usual; nothing seen before then is new", err=True)
-    report(notices)
+    print_notices(notices)
 
 
 def _csv_row(template: Summary) -> dict[str, object]:
