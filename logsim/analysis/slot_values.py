@@ -17,7 +17,7 @@ from logsim.pipeline import Pipeline
 from logsim.scan._quantities import quantity
 
 MAX_VALUES = 10  # listed for each slot
-LONGEST_VALUE = 200
+MAX_VALUE_LENGTH = 200
 MIN_READABLE = 0.9  # the share of a slot's values that must be amounts of one kind, for it to have quantiles
 QUANTILES = {"min": 0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}
 
@@ -89,7 +89,7 @@ class SlotCounter:
             number = rules.pins.order[place][1]
         pairs = zip(self._patterns[number].slots, rules.shown(self._template, message)[1], strict=False)
         for place, (slot, text) in enumerate(pairs):
-            self._counts[number, place][slot if slot in PRIVATE_SLOTS else shortened(text, LONGEST_VALUE)] += 1
+            self._counts[number, place][slot if slot in PRIVATE_SLOTS else shortened(text, MAX_VALUE_LENGTH)] += 1
 
     def values(self) -> Values:
         """In the order of the template's slots. A pin's patterns share a slot that they give one name."""

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from logsim.query.search import LONGEST_SEARCH
+from logsim.query.search import MAX_SEARCH_LENGTH
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -34,8 +34,8 @@ def utf8_text(argument: str) -> str:
 
 
 def _like(argument: str) -> str:
-    if not 0 < len(text := utf8_text(argument).strip()) <= LONGEST_SEARCH:
-        raise ValueError(f"it must have from 1 to {LONGEST_SEARCH:,} characters")
+    if not 0 < len(text := utf8_text(argument).strip()) <= MAX_SEARCH_LENGTH:
+        raise ValueError(f"it must have from 1 to {MAX_SEARCH_LENGTH:,} characters")
     return text
 
 

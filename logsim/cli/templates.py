@@ -22,7 +22,7 @@ from logsim.query.answers import Listing, Sort, Summary, View
 from logsim.query.notices import Notice
 from logsim.query.reader import Reader
 from logsim.query.replica import Filter, Replica
-from logsim.query.search import LONGEST_SEARCH
+from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.section import Duration
 
 ROWS_ON_A_TERMINAL = 100
@@ -88,8 +88,8 @@ def templates(
     is_interactive = output == "table" and sys.stdout.isatty()
     wanted = Filter(services=service, levels=level, labels=labels)
     view = View(filter=wanted, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
-    if len(view.search) > LONGEST_SEARCH:
-        raise LogsimError(f"the search is longer than {LONGEST_SEARCH:,} characters")
+    if len(view.search) > MAX_SEARCH_LENGTH:
+        raise LogsimError(f"the search is longer than {MAX_SEARCH_LENGTH:,} characters")
     listing, now = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse), time.time()
 
     def ask(replica: Replica) -> tuple[int, list[Summary], float | None, list[Notice]]:

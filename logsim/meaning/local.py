@@ -18,8 +18,8 @@ from logsim.meaning.source import Likeness, Secrets, TextsOf
 if TYPE_CHECKING:
     from logsim.meaning.finder import Finder
 
-TEXTS_AT_ONCE = 256  # an interrupt loses no more
-PATIENCE = 2.0  # seconds of encoding, where nobody has asked for meaning
+TEXTS_AT_ONCE = 256  # each batch is cached, so an interrupt loses at most one
+ENCODING_TIME_LIMIT = 2.0  # seconds; there is none if the user has asked for meaning
 
 
 class LocalMeaning:
@@ -74,7 +74,7 @@ class LocalMeaning:
         from rich.console import Console
         from rich.progress import Progress
 
-        deadline = inf if self._settings.enabled else time.monotonic() + PATIENCE
+        deadline = inf if self._settings.enabled else time.monotonic() + ENCODING_TIME_LIMIT
         is_hidden = len(missing) <= TEXTS_AT_ONCE or not sys.stderr.isatty()
         with Progress(console=Console(stderr=True, quiet=is_hidden), transient=True, redirect_stdout=False) as bar:
             for start in bar.track(range(0, len(missing), TEXTS_AT_ONCE), description="Encoding templates"):

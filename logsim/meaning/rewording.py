@@ -8,7 +8,7 @@ from logsim.analysis.change import Change, Line, Reworded
 from logsim.analysis.severity import severity
 from logsim.history.source import MINUTE
 from logsim.meaning.source import MAX_COMPARED
-from logsim.meaning.wording import LONGEST_TEXT, concepts_in, plain
+from logsim.meaning.wording import MAX_TEXT_LENGTH, concepts_in, plain
 from logsim.vocabulary import CHINESE_NEGATIONS
 
 MIN_COSINE = 0.65
@@ -53,7 +53,7 @@ def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]
     if not (pairs := [(ours, old) for ours in new for old in gone if _may_replace(ours, old)]):
         return list(changes)
     texts, others = (list(dict.fromkeys(pair[side].template for pair in pairs)) for side in (0, 1))
-    if not (rows := cosines(*([text[:LONGEST_TEXT] for text in side] for side in (texts, others)))):
+    if not (rows := cosines(*([text[:MAX_TEXT_LENGTH] for text in side] for side in (texts, others)))):
         return list(changes)
     scores = [rows[texts.index(ours.template)][others.index(old.template)] for ours, old in pairs]
     found: dict[Line, Reworded] = {}

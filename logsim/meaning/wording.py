@@ -8,7 +8,7 @@ from importlib.resources import files
 
 from logsim.mining.words import SLOT_PATTERN
 
-LONGEST_TEXT = 1000  # characters; the model reads fewer still
+MAX_TEXT_LENGTH = 1000  # characters; the model reads fewer still
 
 _SLOT = re.compile(SLOT_PATTERN)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -23,7 +23,7 @@ def folded(text: str) -> str:
 
 def plain(text: str) -> str:
     """Without slots and punctuation, in lower case, and with `camelCase` and `snake_case` as separate words."""
-    text = _SLOT.sub(" ", unicodedata.normalize("NFKC", text[:LONGEST_TEXT]))
+    text = _SLOT.sub(" ", unicodedata.normalize("NFKC", text[:MAX_TEXT_LENGTH]))
     return " ".join(_WORD.findall(_HUMP.sub(" ", text))).lower()
 
 

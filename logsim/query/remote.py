@@ -23,7 +23,7 @@ from logsim.query.replica import Member, Replica
 QUESTIONS = [name for name in dir(Replica) if not name.startswith("_")]
 MEDIA_TYPE = "application/msgpack"
 MEMBERS_HEADER = "Logsim-Members"
-LARGEST_QUESTION = 512 << 10
+MAX_QUESTION_BYTES = 512 << 10
 RETRY_BUSY_AFTER = 0.1  # seconds
 
 encode = msgspec.msgpack.Encoder(enc_hook=list).encode  # the hook takes a range, or a dict's keys

@@ -11,10 +11,10 @@ from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
 
-LONGEST_SEARCH = 4000
+MAX_SEARCH_LENGTH = 4000
 MAX_TRIED = 50  # templates that a pasted line is aligned with
 ID_PREFIX = re.compile("[0-9a-f]{1,16}")
-SHORTEST_ID = 6  # fewer digits are more likely a word or a number
+MIN_ID_DIGITS = 6  # fewer digits are more likely a word or a number
 
 # A phrase in quotes, or a word. Chinese has no spaces, so its punctuation separates words.
 _TERM = re.compile(r'["“「]([^"”」]+)["”」]|((?:[^\s、。,;]|(?<=[ -~])[,;](?![^ -~]))+)')
@@ -33,7 +33,7 @@ def terms_of(search: str) -> list[str]:
 def is_exact(search: str) -> bool:
     """Whether it asks for an id or a quoted phrase, and so for nothing that is merely alike."""
     text = folded(search).strip()
-    is_id = len(text) >= SHORTEST_ID and ID_PREFIX.fullmatch(text) and not text.isalpha()
+    is_id = len(text) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(text) and not text.isalpha()
     return bool(is_id or ((term := _TERM.fullmatch(text)) and term[1]))
 
 
@@ -47,18 +47,18 @@ class Search:
 
     def find(self, search: str, settings: Settings, by_id: Callable[[str], set[str]]) -> set[str]:
         terms = terms_of(search)
-        found = self._holding(terms, by_id)
+        found = self._with_terms(terms, by_id)
         if found and len(terms) < 2:
             return found
         pipeline = Pipeline(*settings)
         for message in pipeline.decoder.decode_text(search).messages()[:1]:
             masked = pipeline.miner.rules.masked(message)
-            found |= self._taking(message, masked, pipeline)
+            found |= self._matching_line(message, masked, pipeline)
             if not found and masked != message and words_of(masked):  # a piece of a line, with its values
-                found = self._holding(terms_of(masked), by_id)
+                found = self._with_terms(terms_of(masked), by_id)
         return found
 
-    def _holding(self, terms: list[str], by_id: Callable[[str], set[str]]) -> set[str]:
+    def _with_terms(self, terms: list[str], by_id: Callable[[str], set[str]]) -> set[str]:
         """Each term must be in a template's text or name, or else name the service or level of one of its lines."""
         texts, of_lines = {**self._folded, **self._named}, []
         for term in terms:
@@ -66,7 +66,7 @@ class Search:
             if services or term in LEVELS:
                 of_lines.append((term, services))
             else:
-                named = by_id(term) if len(term) >= SHORTEST_ID and ID_PREFIX.fullmatch(term) else ()
+                named = by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
                 texts = {key: text for key, text in texts.items() if term in text or key in named}
         if not (of_lines and texts):
             return set(texts)
@@ -75,7 +75,7 @@ class Search:
             lines = [line for line in lines if line[1] in services or line[2] == term or term in texts[line[0]]]
         return {line[0] for line in lines}
 
-    def _taking(self, message: str, masked: str, pipeline: Pipeline) -> set[str]:
+    def _matching_line(self, message: str, masked: str, pipeline: Pipeline) -> set[str]:
         """The template in which the message would count. The miner chooses among those that have only its words."""
         line = folded(f"{message} {masked}")
         likely = (key for key, text in self._folded.items() if text.partition(" ")[0].partition("<")[0] in line)

@@ -17,7 +17,7 @@ from logsim.query.answers import Summary, UnknownTemplate
 from logsim.query.deployment import Deployment
 from logsim.query.reader import Reader, pointers_of
 from logsim.query.replica import Entry, Replica
-from logsim.serve.limits import MAX_EXAMPLE_READS, MAX_QUERIES, one_of
+from logsim.serve.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.serve.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
 from logsim.serve.verdict_cache import VerdictCache
 
@@ -72,7 +72,7 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
             verdict_on = partial(verdicts.verdict_on, replica, asked.hurry)
             return work(Reader(replica, view, now, verdict_on))
 
-        with one_of(queries):
+        with limited_by(queries):
             return deployment.ask(with_reader)
 
     def answer(asked: ViewParameters, work: Callable[[Reader], Fields]) -> Response:
@@ -118,7 +118,7 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
         if records is None:
             raise Forbidden("examples are off; set http.examples to true, or use `logsim show`")
         entry = resolved(prefix)
-        with one_of(example_reads):
+        with limited_by(example_reads):
             return json_response({"id": entry.id, "examples": records.read(entry.text, pointers_of(entry))})
 
     @api.get("/templates/<prefix>/values")
@@ -133,7 +133,7 @@ def create_api(deployment: Deployment, records: Records | None, facts: Fields) -
             return entry, reader.rivals(entry.id, entry.text), reader.view.filter.holds_event
 
         entry, rivals, wanted = read(parsed(ViewParameters), with_rivals)
-        with one_of(example_reads):
+        with limited_by(example_reads):
             found = records.values(entry.text, rivals, pointers_of(entry), wanted)
         return json_response({"id": entry.id} | vars(found))
 

@@ -22,7 +22,7 @@ from logsim.serve.new_problems import Findings
 from logsim.state.ledger import Snapshot
 from logsim.state.values import SKIPPED, ExportedValue
 
-LONGEST_LABEL = 256
+MAX_LABEL_LENGTH = 256
 
 CATALOGUE = {
     "logsim_events_total": "Events counted.",
@@ -164,7 +164,7 @@ def _output_families(counters: Mapping[tuple[str, str], int], delay: float | Non
 def _about(text: str, pin: Pin | None) -> dict[str, str]:
     """The labels that an alert about a template carries."""
     notes = {"owner": pin.owner, "runbook": pin.runbook} if pin else {}
-    return {"template": shortened(text, LONGEST_LABEL)} | {name: note for name, note in notes.items() if note}
+    return {"template": shortened(text, MAX_LABEL_LENGTH)} | {name: note for name, note in notes.items() if note}
 
 
 def _problem_families(findings: Findings, pins: Mapping[str, Pin]) -> Iterator[Metric]:
@@ -190,7 +190,7 @@ def _template_families(first_seen: Mapping[Template, float], pins: Mapping[str, 
     yield _family(
         "logsim_template_name_info",
         (
-            ({"template_id": t.id, "name": shortened(pins[t.id].name, LONGEST_LABEL)}, 1)
+            ({"template_id": t.id, "name": shortened(pins[t.id].name, MAX_LABEL_LENGTH)}, 1)
             for t in first_seen
             if t.id in pins
         ),
@@ -205,7 +205,7 @@ def _template_families(first_seen: Mapping[Template, float], pins: Mapping[str, 
 def _value_families(values: Iterable[ExportedValue]) -> Iterator[Metric]:
     samples = defaultdict(list)
     for (name, slot, kind, value), counts, total in values:
-        samples[kind].append(({"name": shortened(name, LONGEST_LABEL), "slot": slot}, value, counts, total))
+        samples[kind].append(({"name": shortened(name, MAX_LABEL_LENGTH), "slot": slot}, value, counts, total))
     for kind, label in ((BY_VALUE, "value"), (SKIPPED, "reason")):
         counted = ((labels | {label: value}, count) for labels, value, (count,), _ in samples[kind])
         yield _family(f"logsim_pinned_{kind}_total", counted)

@@ -17,9 +17,9 @@ THREADS = MAX_QUERIES + MAX_EXAMPLE_READS + MAX_FOR_COMMANDS + MAX_FOR_PEERS + 4
 
 
 @contextmanager
-def one_of(places: threading.Semaphore) -> Iterator[None]:
+def limited_by(semaphore: threading.Semaphore) -> Iterator[None]:
     """Refuses rather than waits, since a waiting request would hold a thread too."""
-    if not places.acquire(blocking=False):
+    if not semaphore.acquire(blocking=False):
         raise ServiceUnavailable("busy with other requests; try again", retry_after=1)
     try:
         yield
@@ -28,4 +28,4 @@ def one_of(places: threading.Semaphore) -> Iterator[None]:
     except LogsimError as error:
         raise ServiceUnavailable(str(error)) from None
     finally:
-        places.release()
+        semaphore.release()

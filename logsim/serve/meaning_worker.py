@@ -20,7 +20,7 @@ from logsim.meaning.source import Likeness, Secrets, TextsOf
 
 log = logging.getLogger("logsim")
 
-LONGEST_WAIT = 3.0  # seconds for an answer, after which a search goes by words alone
+ANSWER_TIMEOUT = 3.0  # seconds for an answer, after which a search goes by words alone
 RESTART_AFTER = 60.0  # seconds
 
 
@@ -66,7 +66,7 @@ class MeaningWorker:
                 thread.join(0.1)
 
     def _ask(self, *question: object) -> Any:
-        if not self._lock.acquire(timeout=LONGEST_WAIT):
+        if not self._lock.acquire(timeout=ANSWER_TIMEOUT):
             raise LogsimError("the model is busy")
         try:
             if not (connection := self._connection):
@@ -85,7 +85,7 @@ class MeaningWorker:
         return answer
 
     def _receive(self, connection: Connection) -> Any:
-        if not connection.poll(LONGEST_WAIT):
+        if not connection.poll(ANSWER_TIMEOUT):
             raise LogsimError("the model is busy")
         self._is_owed_answer = False
         return connection.recv()

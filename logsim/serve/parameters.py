@@ -12,7 +12,7 @@ from logsim.history.source import DAY
 from logsim.query.answers import Listing, Sort, View
 from logsim.query.ranges import Range
 from logsim.query.replica import Filter
-from logsim.query.search import LONGEST_SEARCH
+from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.section import Duration
 from logsim.typed_times import parse_time
 
@@ -32,8 +32,8 @@ class ViewParameters(msgspec.Struct, kw_only=True):
     service: _Values = ()
     level: tuple[Literal[LEVELS], ...] = ()  # type: ignore[valid-type]
     label: _Values = ()
-    search: Annotated[str, msgspec.Meta(max_length=LONGEST_SEARCH)] = ""
-    like: Annotated[str, msgspec.Meta(max_length=LONGEST_SEARCH)] = ""
+    search: Annotated[str, msgspec.Meta(max_length=MAX_SEARCH_LENGTH)] = ""
+    like: Annotated[str, msgspec.Meta(max_length=MAX_SEARCH_LENGTH)] = ""
     new_since: Duration | None = None
     hurry: bool = False
 

@@ -9,7 +9,7 @@ from werkzeug.exceptions import BadRequest, NotFound, UnsupportedMediaType
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE, MEMBERS_HEADER, QUESTIONS, digest_of, encode, signature
 from logsim.query.replica import Replica
-from logsim.serve.limits import MAX_FOR_COMMANDS, MAX_FOR_PEERS, one_of
+from logsim.serve.limits import MAX_FOR_COMMANDS, MAX_FOR_PEERS, limited_by
 
 
 def create_questions(replicas: Replicas) -> Blueprint:
@@ -34,8 +34,8 @@ def create_questions(replicas: Replicas) -> Blueprint:
             body = encode(getattr(replica, question)(*arguments))
             return Response(body, headers={MEMBERS_HEADER: digest_of(replica.members())}, mimetype=MEDIA_TYPE)
 
-        asked, places = scopes[scope]
-        with one_of(places):
+        asked, semaphore = scopes[scope]
+        with limited_by(semaphore):
             return asked.ask(answer)
 
     return questions

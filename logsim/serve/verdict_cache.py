@@ -12,10 +12,10 @@ from logsim.query.replica import Replica
 from logsim.query.threads import in_background
 from logsim.query.verdicts import Case, Verdict, judge
 
-KEPT_PER_COST = 100
-USUALLY_KEPT_AT_MOST = 30  # seconds
-MIN_KEPT_PER_COST = 10  # the detector shares a core with the consumer
-STANDS_IN_FOR = 120  # seconds for which an expired verdict is still given, while the next takes long
+# A verdict is kept for 100 times as long as it took, up to 30 seconds. A slow one is still kept for 10 times as long,
+# since the detector shares a core with the consumer.
+TTL_FACTOR, MAX_TTL, MIN_TTL_FACTOR = 100, 30, 10
+MAX_STALE = 120  # seconds for which an expired verdict is still given while the next is being made
 SHORT_WAIT = 0.15  # seconds
 MAX_AT_ONCE, MAX_WAITING, MAX_KEPT = 2, 8, 32
 
@@ -38,7 +38,7 @@ class VerdictCache:
     def __init__(self, deployment: Deployment) -> None:
         self._deployment = deployment
         self._lock = threading.Lock()
-        self._places, self._queue = threading.Semaphore(MAX_AT_ONCE), threading.Semaphore(MAX_WAITING)
+        self._running, self._queue = threading.Semaphore(MAX_AT_ONCE), threading.Semaphore(MAX_WAITING)
         self._kept: dict[tuple[str, Case], _Cached] = {}  # the one that was last asked for comes last
 
     def verdict_on(self, replica: Replica, hurry: bool, case: Case) -> Verdict | None:
@@ -51,7 +51,7 @@ class VerdictCache:
             overdue = time.monotonic() - kept.expires_at
             if kept.verdict and overdue < 0:
                 return kept.verdict
-            if overdue > STANDS_IN_FOR:
+            if overdue > MAX_STALE:
                 kept.verdict = None
             renewal = kept.renewal = kept.renewal or self._start(kept, members, case)
         if kept.verdict is None and not hurry:
@@ -59,7 +59,7 @@ class VerdictCache:
         elif kept.cost < SHORT_WAIT:
             wait([renewal], SHORT_WAIT)
         if renewal.done() and (error := renewal.exception()):
-            kept.renewal = None  # kept until now, so that somebody hears of it
+            kept.renewal = None  # a failed renewal stays until one request has reported its error
             raise error
         return kept.verdict
 
@@ -70,7 +70,7 @@ class VerdictCache:
 
     def _renew(self, kept: _Cached, members: str, case: Case) -> None:
         try:
-            with self._places:
+            with self._running:
                 started = time.monotonic()
                 verdict, judged = self._deployment.ask(
                     lambda replica: (judge(replica, case, time.time()), _sources_of(replica))
@@ -78,7 +78,7 @@ class VerdictCache:
         finally:
             self._queue.release()
         cost = time.monotonic() - started
-        lifetime = max(min(KEPT_PER_COST * cost, USUALLY_KEPT_AT_MOST), MIN_KEPT_PER_COST * cost)
+        lifetime = max(min(TTL_FACTOR * cost, MAX_TTL), MIN_TTL_FACTOR * cost)
         with self._lock:
             kept.verdict, kept.cost, kept.renewal = verdict, cost, None
             kept.expires_at = time.monotonic() + (lifetime if judged == members else 0)

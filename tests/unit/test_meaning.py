@@ -174,7 +174,7 @@ def test_show_lists_relatives_only_where_meaning_is_on(encoder, tmp_path, monkey
 
 
 def test_unasked_meaning_says_what_it_had_no_time_for(encoder, tmp_path, monkeypatch):
-    monkeypatch.setattr(local, "PATIENCE", -1)
+    monkeypatch.setattr(local, "ENCODING_TIME_LIMIT", -1)
     shown = logsim("show", template_id(ENOSPC), "--state", state(tmp_path / "state", shop=LINES), "--no-examples")
     assert "not yet encoded, and so not compared by meaning: 4" in shown.stderr
 

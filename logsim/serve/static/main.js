@@ -15,7 +15,7 @@ import "./search.js";
 import { NO_FILTERS, go, leadTo, view } from "./view.js";
 
 const REFRESH = 2000;
-const LONGEST_REFRESH = 30_000;
+const MAX_REFRESH = 30_000;
 const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
 const TABS = ["templates", "changes"];
 const PANELS = { templates: list, changes, activity, detail }; // by the id of their element
@@ -51,7 +51,7 @@ async function refresh() {
   if (!isPaused() && !document.hidden) for (const feed of feeds) feed.expire();
   const work = (await update()) ? performance.now() - started : 0;
   clearTimeout(timer);
-  timer = setTimeout(refresh, Math.min(Math.max(REFRESH, REST_PER_WORK * work), LONGEST_REFRESH));
+  timer = setTimeout(refresh, Math.min(Math.max(REFRESH, REST_PER_WORK * work), MAX_REFRESH));
 }
 
 function togglePause() {
