@@ -185,7 +185,7 @@ def test_a_new_secret_leaves_superseded_templates_services_labels_and_values(dae
     ids=["secret", "muted"],
 )
 def test_the_api_keeps_no_verdict_from_before_the_new_rules(daemon, monkeypatch, rules):
-    monkeypatch.setattr("logsim.serve.verdict_cache.MIN_KEPT_PER_COST", math.inf)
+    monkeypatch.setattr("logsim.serve.verdict_cache.MIN_TTL_FACTOR", math.inf)
     monkeypatch.setattr("logsim.serve.api.time", SimpleNamespace(time=lambda: daemon.now))
     add_page(app := bare_app(), HttpSettings(), Replicas(daemon.folder), None)
     daemon.count(*CALM, minutes=150)
