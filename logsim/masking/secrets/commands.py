@@ -102,7 +102,7 @@ RULES = [
     Rule("stdin", rf"--(?:password-)?stdin [^|<]{{0,200}}?<<< ?{VALUE}", marks="<<<"),
     Rule("--from-literal", rf"secret {_ARGUMENTS}(?P<value>--from-literal.*)", judge=_literals),
     Rule(  # `aws configure set aws_secret_access_key ...`, `ENV DB_PASSWORD ...`
-        "config set |configure set |setx |setenv |env |requirepass |masterauth |bindpw |rootpw ",
+        "config set |configure set |setx |setenv |env |requirepass|masterauth|bindpw|rootpw",
         r"(?:\b(?:config(?:ure)? set|setx|setenv|(?-i:ENV)) |(?=requirepass|masterauth|bindpw|rootpw))"
         rf"(?P<key>[^\s=]{{2,200}}+) {VALUE}",
         marks="pass|secret|token|key|auth|pw",
