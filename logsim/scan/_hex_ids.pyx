@@ -69,9 +69,9 @@ cdef inline bint is_uuid(Text text, Text p, Text end, uint64_t bits) noexcept:
 
 cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
     """`1048576B`, the `2345678e` of `1.2345678e-05`, glog's level and date (`E20270104`), or an IBAN (`DE89...`)."""
+    if is_letter(start[0]) and is_letter(start[1]):
+        return stop - start >= 15 and skip_digits(start + 2, stop) == stop
     if is_upper(start[0]):
-        if is_upper(start[1]):
-            return stop - start >= 15 and skip_digits(start + 2, stop) == stop
         return stop - start == 9 and skip_digits(start + 1, stop) == stop
     return (stop - start < 16 or start > text and start[-1] == b'.') and skip_digits(start, stop) == stop - 1
 
