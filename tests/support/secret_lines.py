@@ -104,6 +104,14 @@ NUMBERS = [
     "GB82 WEST 1234 5698 7654 32",
     "FR14 2004 1010 0505 0001 3M02 606",
     "NO9386011117947",
+    "008613800138000",
+    "de89370400440532013000",
+    "De89 3704 0044 0532 0130 00",
+    "nl91abna0417164300",
+    "de89-3704-0044-0532-0130-00",
+    "DE89.3704.0044.0532.0130.00",
+    "GB82 WEST 123456 98765432",
+    "IBANDE89370400440532013000",
 ]
 COMMANDS = [
     "ran keytool -importcert -keystore a.jks -storepass marzipan -noprompt",
@@ -331,6 +339,7 @@ HARMLESS = [
     "discarded 20270309112045 rows at 11:20:45 +0800 200 512",
     "order 1234567890123456 at 1804591245120",
     "shipped lot DE89370400440532013001",
+    "shipped lot de89370400440532013001",
     "waiting for completion: the job is still running",
     "wrote chunk_4111111111111111 and chunk_-4111111111111111",
     "pulled shop:latest@sha256:ab12",

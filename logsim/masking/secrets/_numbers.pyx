@@ -2,6 +2,7 @@
 
 from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
+from logsim.scan._word_table cimport WordTable
 
 cdef enum:
     MIN_DIGITS = 9
@@ -12,9 +13,31 @@ cdef enum:
 # and `_` an optional space or dash. Other characters stand for themselves.
 cdef const char* FORMS = (
     b"(ddd)_ddd_dddd|dddsdddsdddd|ddd-dd-dddd|"  # North American phones; a social security number
-    b"1td_dddd_dddd|861td_dddd_dddd|0dd-dddddddd|0ddd-ddddddd|0ddd-dddddddd|"  # Chinese phones
+    b"1td_dddd_dddd|861td_dddd_dddd|00861td_dddd_dddd|"  # Chinese mobile phones
+    b"0dd-dddddddd|0ddd-ddddddd|0ddd-dddddddd|"  # Chinese landlines
     b"dddddd19ddbddddddx|dddddd20ddbddddddx|"  # Chinese identity numbers
 )
+
+cdef WordTable IBAN_LENGTHS = WordTable({
+    15: "no",
+    16: "be",
+    18: "dk fi fk fo gl nl sd",
+    19: "mk si",
+    20: "at ba ee kz lt lu mn xk",
+    21: "ch hr li lv",
+    22: "bg bh cr de gb ge ie me rs va",
+    23: "ae gi il iq om so tl",
+    24: "ad cz es md pk ro sa se sk tn vg",
+    25: "ly pt st",
+    26: "is tr",
+    27: "bi dj fr gr it mc mr sm",
+    28: "al az by cy do gt hn hu lb ni pl sv",
+    29: "br eg ps qa ua",
+    30: "jo kw mu ye",
+    31: "mt sc",
+    32: "lc",
+    33: "ru",
+})
 
 
 cdef inline bint in_word(unsigned char c) noexcept:
@@ -113,37 +136,72 @@ cdef Text card_end(Text start, Text end) noexcept:
 
 
 cdef inline bint follows_country(Text text, Text start) noexcept:
-    """Whether the digits at `start` follow a word's first two letters, and those are capitals."""
-    if start - text < 2 or not (is_upper(start[-1]) and is_upper(start[-2])):
+    """Whether the digits at `start` follow two letters that start a word, or that come after `IBAN`."""
+    if start - text < 2 or not (is_letter(start[-1]) and is_letter(start[-2])):
         return False
-    return start - text == 2 or not is_alnum(start[-3])
+    if start - text == 2 or not is_alnum(start[-3]):
+        return True
+    return ends_with(text, start - 2, b"IBAN") or ends_with(text, start - 2, b"iban")
 
 
 cdef inline int with_character(int remainder, unsigned char c) noexcept:
     """An IBAN is read as one number, in which A is 10 and Z is 35, modulo 97."""
-    return (remainder * 10 + c - 48 if is_digit(c) else remainder * 100 + c - 55) % 97
+    return (remainder * 10 + c - 48 if is_digit(c) else remainder * 100 + (c | 32) - 87) % 97
+
+
+cdef bint is_hex_id(Text start, Text stop) noexcept:
+    """An IBAN that is all hex has no letters but its country's."""
+    for c in start[:stop - start]:
+        if not is_hex(c):
+            return False
+    return skip_digits(start + 2, stop) < stop
 
 
 cdef Text iban_end(Text start, Text end, bint checks) noexcept:
-    """In one piece, or in groups of four. The longest that passes its check, or without `checks` that has the form."""
-    cdef Text p = start + 4, stop = NULL
-    cdef int length = 4, remainder = 0, whole
-    if skip_digits(start + 2, end) < p:
+    """In one piece, or in groups. The longest that passes its check, or without `checks` that has the form.
+
+    One id in 97 passes the check by chance, so it must also have its country's length, unless it is written the
+    standard way: in capitals, and any groups of four. Only one in capitals may have other groups.
+    """
+    if skip_digits(start + 2, end) - start < 4:
         return NULL
-    cdef bint has_groups = not is_alnum(peek(p, end))
-    while length < LONGEST_IBAN:
-        if has_groups and length % 4 == 0:
-            p = p + 1 if peek(p, end) == b'-' else skip_spaces(p, end)
-        if not (is_digit(peek(p, end)) or is_upper(peek(p, end))):
+    cdef Text p = start + 4, stop = NULL, group
+    cdef int length = 4, digits = 2, remainder = 0, whole, usual_length = IBAN_LENGTHS.get(start, start + 2)
+    cdef unsigned char mark = peek(p, end)
+    cdef bint in_capitals = is_upper(start[0]) and is_upper(start[1]), is_standard = in_capitals
+    while length < (LONGEST_IBAN if is_standard else usual_length):
+        if length % 4 == 0 or in_capitals:
+            group = p + 1 if mark in b'-._+' and peek(p, end) == mark else skip_spaces(p, end) if mark <= 32 else p
+            is_standard &= group == p or length % 4 == 0
+            p = group
+        if not is_alnum(peek(p, end)):
             break
-        remainder, length, p = with_character(remainder, p[0]), length + 1, p + 1
-        if length >= SHORTEST_IBAN and not is_alnum(peek(p, end)):
+        in_capitals &= not is_lower(p[0])
+        is_standard &= in_capitals
+        remainder, length, digits, p = with_character(remainder, p[0]), length + 1, digits + is_digit(p[0]), p + 1
+        if length < SHORTEST_IBAN or is_alnum(peek(p, end)):
+            continue
+        if is_standard or length == usual_length and digits >= MIN_DIGITS and not is_hex_id(start, p):
             whole = remainder
             for c in start[:4]:  # the country and the check digits count last
                 whole = with_character(whole, c)
             if whole == 1 or not checks:
                 stop = p
     return stop
+
+
+cdef Text lettered_iban_end(Text start, Text end) noexcept:
+    """The end of what has the form of an IBAN in groups, if a group has letters that would pass for a word."""
+    if peek(start + 4, end) != b' ' or not iban_end(start, end, False):
+        return NULL
+    cdef Text p = start
+    cdef int length = IBAN_LENGTHS.get(start, start + 2), digits = 0, place
+    for place in range(length):
+        p = p if place % 4 else skip_spaces(p, end)
+        if not is_alnum(peek(p, end)):
+            return NULL
+        digits, p = digits + is_digit(p[0]), p + 1
+    return p if MIN_DIGITS <= digits < length - 2 and not is_alnum(peek(p, end)) else NULL
 
 
 cdef inline bint has_enough_digits(Text p, Text end) noexcept:
