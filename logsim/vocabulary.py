@@ -57,7 +57,7 @@ ATTEMPTS = word_set("""
 # A count of these says how things went: 0 is success.
 COUNTED_FAILURES = word_set("fail fails failed failure failures error errors errored exceptions 失败 错误 异常")
 # Beside one of these, a ratio says how things went: `ready 2/3`.
-READINESS = word_set("ready available healthy alive online reachable passed passing succeeded 就绪 可用 健康 存活")
+READINESS = word_set("ready available healthy alive online reachable passed passing succeeded 就绪 可用 健康 存活 在线")
 
 FUNCTION_WORDS = word_set("""
     a an the to of in on at by for from with into as and or but is are was were be been has have had will can via

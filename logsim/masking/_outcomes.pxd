@@ -1,16 +1,16 @@
 from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text
 from logsim.scan._keys cimport Key
+from logsim.scan._word_table cimport WordTable
 
 cdef enum:
     FAILURE = 1, BAD_STATE
 
-cdef enum Readiness:
-    NO_RATIO, NONE_READY, SOME_READY, ALL_READY
 
-
+cdef int chinese_ending(WordTable table, Text text, Text stop) noexcept
+cdef Key number_key(Text text, Text start) noexcept
+cdef bint counts_something(Text stop, Text end) noexcept
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept
-cdef Readiness readiness_of(Layout layout, Text start, Text stop) noexcept
 cdef bint is_bad_status(Layout layout, Text start) noexcept
 cdef bint is_negative_result(Text text, Text start) noexcept
 cdef bint is_sql_state(Text text, Text start, Text end) noexcept

@@ -3,7 +3,7 @@
 They stay in the template.
 """
 
-from libc.string cimport memchr, memcmp
+from libc.string cimport memchr
 
 from logsim.scan._bytes cimport *
 from logsim.scan._keys cimport Key, earlier_word, key_before, part_start
@@ -12,22 +12,36 @@ from logsim.scan._word_table cimport WordTable
 
 from logsim import vocabulary as words
 
-cdef enum:
-    RATIO_CONTEXT = 32  # bytes on each side of a ratio, in which a word must say what it counts
-
 cdef enum:  # what a key says of the number after it
     CODE = 1, SMALL_CODE, SIGNAL, ERROR, GENERAL, RESULT, REPLY_VERB, HEX_CODE, REPLY
 
+cdef enum:
+    MAX_CHINESE_WORD = 15  # bytes
+    OTHER_WORD = 2  # it only starts like a measure word
+
 cdef WordTable NUMBER_KEYS = WordTable({
-    CODE: "exitcode exitstatus returncode retcode errcode errorcode errno rc hresult ntstatus sqlstate sqlcode "
-          "退出码 返回码 错误码",
+    CODE: "exitcode exitstatus returncode retcode errcode errorcode errno rc hresult ntstatus sqlstate sqlcode",
     SMALL_CODE: "exit exited",
     SIGNAL: "signal",
     ERROR: "error err",
     GENERAL: "code status state value number no",  # the word before decides
-    RESULT: "result ret retval res return returns 返回值",
+    RESULT: "result ret retval res return returns",
     REPLY_VERB: "returned responded with completed got received",
     HEX_CODE: "hr raised threw failed exception",
+})
+cdef WordTable CHINESE_NUMBER_KEYS = WordTable({  # the longest that ends the text before the number counts
+    CODE: "退出码 退出代码 退出状态 退出状态码 退出值 返回码 返回代码 错误码 错误代码 错误编码 错误号 异常码 异常代码 "
+          "故障码 故障代码 失败码 退出碼 返回碼 錯誤碼 錯誤代碼",
+    GENERAL: "代码",
+    RESULT: "返回值 结果 状态 退出",
+    REPLY: "状态码 状态代码 响应码 响应代码 结果码 结果代码 应答码 业务码",
+    REPLY_VERB: "返回 返回结果 响应 响应结果",
+})
+cdef WordTable CHINESE_LINKS = WordTable({1: "为 是 了 ＝ （ 【 「 “", 2: "等于"})  # each with its length in characters
+cdef WordTable CHINESE_ENDS = WordTable({1: "退出 结束 终止"})
+cdef WordTable CHINESE_COUNTED = WordTable({  # after a number
+    True: f"{words.MEASURE_WORDS} 张 位 名 份 台 页 组 批 篇 家 人 种 款 封 段 块 帧 列 字 万 元 记录 结果 数据",
+    OTHER_WORD: "条件 项目 行为 位置 名称 页面 组件 批量 批次 人工 列表 字段 段错误 数据库",
 })
 cdef WordTable QUALIFIERS = WordTable({
     CODE: "exit return ret error err errno grpc sql failure fault",
@@ -38,7 +52,6 @@ cdef WordTable COUNTED_FAILURES = WordTable({1: " ".join(words.COUNTED_FAILURES)
 cdef WordTable SUCCESS_KEYS = WordTable({1: " ".join(words.SUCCESS_KEYS)})
 cdef WordTable CHINESE_COUNTERS = WordTable({1: f"数 量 总 {words.MEASURE_WORDS}"})
 cdef WordTable CLAUSE_STARTS = WordTable({1: " ".join(words.FUNCTION_WORDS - {"of", "or", "than"})})
-cdef WordTable READINESS = WordTable({1: " ".join(words.READINESS)})
 cdef WordTable PRIVATE_CODES = WordTable({
     1: "verification verify confirmation sms otp mfa auth login security pin access reset invite promo coupon zip "
        "postal area country sent send your with",
@@ -89,8 +102,52 @@ cdef bint holds_failure(Text start, Text stop) noexcept:
     return False
 
 
+cdef int chinese_ending(WordTable table, Text text, Text stop) noexcept:
+    """The table's value for the longest word that ends at `stop`. Chinese has no spaces to show where one starts."""
+    cdef Text start = stop
+    cdef int value = 0
+    while start - text >= 3 and stop - start < MAX_CHINESE_WORD and start[-3] >= 0xE0:
+        start -= 3
+        value = table.get(start, stop) or value
+    return value
+
+
+cdef inline int link_length(Text text, Text stop) noexcept:
+    """Of a word or mark that ends at `stop` and stands for `=`."""
+    if stop - text < 4:
+        return 0
+    if stop[-1] >= 128:
+        return 3 * chinese_ending(CHINESE_LINKS, text, stop)
+    if stop[-1] == b's':
+        return 3 if ends_with(text, stop, b" is") else 4 * ends_with(text, stop, b" was")
+    if stop[-1] == b'f':
+        return 3 * (ends_with(text, stop, b"code of") or ends_with(text, stop, b"value of"))
+    return stop[-1] == b'-' and stop[0] == b'>'
+
+
+cdef Key number_key(Text text, Text start) noexcept:
+    """The key of a number, also in `exit code was 1` and `退出码为【1】`."""
+    cdef Key key = key_before(text, start)
+    cdef int link
+    for _ in range(2):
+        if not (link := link_length(text, key.stop)):
+            break
+        key = key_before(text, key.stop - link)
+        key.assigns = True
+    return key
+
+
+cdef int chinese_kind_of(Text text, Key key) noexcept:
+    cdef int kind = chinese_ending(CHINESE_NUMBER_KEYS, text, key.stop)
+    if kind == GENERAL:  # `进程已退出，代码 1`, but not `股票代码 600000`
+        return SMALL_CODE if not is_chinese(max(text, key.stop - 9), key.stop - 6) and follows_end(text, key.stop) else 0
+    return kind
+
+
 cdef int kind_of(Text text, Key key) noexcept:
     """What a key says of the number after it, or 0."""
+    if key.stop > text and key.stop[-1] >= 128:
+        return chinese_kind_of(text, key)
     cdef int kind = NUMBER_KEYS.get(key.start, key.stop), qualifier
     if kind != GENERAL:
         return kind
@@ -111,11 +168,26 @@ cdef bint follows_end(Text text, Text p) noexcept:
     cdef Text start = max(text, p - 40), q = start
     while q < p and not (starts_with(q, p, b"xit") or starts_with(q, p, b"erminated") or starts_with(q, p, b"inished")):
         q += 1
+        if q - start >= 6 and q[-1] >= 128 and CHINESE_ENDS.get(q - 6, q):
+            return True
     return q < p or states_failure(start, p, FAILURE)
 
 
-cdef inline bint counts_something(Text stop, Text end) noexcept:
-    """`512 rows` and `512/1000`, but not `503 in 4 ms` or `503 from the gateway`."""
+cdef bint starts_with_measure(Text start, Text end) noexcept:
+    """`条记录`, but not `条件不符`."""
+    cdef Text p = start
+    cdef int kind = 0
+    while p - start < 9 and is_chinese(p, end):
+        p += 3
+        kind = CHINESE_COUNTED.get(start, p) or kind
+    return kind != 0 and kind != OTHER_WORD
+
+
+cdef bint counts_something(Text stop, Text end) noexcept:
+    """`512 rows`, `512 条` and `512/1000`, but not `503 in 4 ms` or `503 from the gateway`."""
+    cdef Text following = stop + (peek(stop, end) == b' ')
+    if is_chinese(following, end):
+        return starts_with_measure(following, end)
     if peek(stop, end) != b' ' or not is_lower(peek(stop + 1, end)):
         return peek(stop, end) == b'/'
     cdef Text word_end = skip_letters(stop + 1, end)
@@ -132,13 +204,20 @@ cdef bint is_bad_status(Layout layout, Text start) noexcept:
 
 
 cdef inline bint names_result(int kind, Key key) noexcept:
-    """`ret=`, `status`, `returned`"""
-    return kind == RESULT or kind == REPLY_VERB and key.stop[-1] == b'd'
+    """`ret=`, `status`, `returned`, `返回`"""
+    return kind in (RESULT, REPLY) or kind == REPLY_VERB and (key.stop[-1] == b'd' or key.stop[-1] >= 128)
+
+
+cdef bint is_zero(Layout layout, Text start, Text stop) noexcept:
+    """`0`, `0000`. It reveals no digit after the first other one, so that few layouts are cached."""
+    while start < stop and layout.reveal(start, start + 1)[0] == b'0':
+        start += 1
+    return start == stop
 
 
 cdef bint is_negative_result(Text text, Text start) noexcept:
     """`ret=-22`, `returned -1`: the sign says that it failed."""
-    cdef Key key = key_before(text, start)
+    cdef Key key = number_key(text, start)
     cdef int kind = kind_of(text, key)
     return start[0] == b'-' and (kind == ERROR or names_result(kind, key))
 
@@ -179,35 +258,6 @@ cdef bint counts_failures(Text text, Key key, Text stop, Text end) noexcept:
     return COUNTED_FAILURES.get(key.start, key.stop) or is_one_key and COUNTED_FAILURES.get(earlier.start, earlier.stop)
 
 
-cdef bint mentions_readiness(Text start, Text stop) noexcept:
-    cdef Text part
-    while stop > start:
-        part = max(start, stop - 6) if stop[-1] >= 128 else part_start(start, stop)
-        if part < stop and READINESS.get(part, stop):
-            return True
-        stop = stop - 1 if stop[-1] >= 128 else min(part, stop - 1)
-    return False
-
-
-cdef Readiness readiness_of(Layout layout, Text start, Text stop) noexcept:
-    """What the first number of `ready 2/3` or `2 of 3 replicas are available` says."""
-    cdef Text end = layout.end, total = stop + 1
-    if peek(stop, end) != b'/':
-        if not (starts_with(stop, end, b" of ") or starts_with(stop, end, b" out of ")):
-            return NO_RATIO
-        total = stop + (4 if stop[2] == b'f' else 8)
-    cdef Text total_end = skip_digits(total, end)
-    if total_end == total or peek(total_end, end) == b'/' or skip_digits(start, stop) != stop:
-        return NO_RATIO
-    if not mentions_readiness(max(layout.text, start - RATIO_CONTEXT), min(end, total_end + RATIO_CONTEXT)):
-        return NO_RATIO
-    cdef Text ready = layout.reveal(start, total_end)
-    cdef Py_ssize_t length = stop - start
-    if length > total_end - total or length == total_end - total and memcmp(ready, ready + (total - start), length) >= 0:
-        return ALL_READY
-    return NONE_READY if length == 1 and ready[0] == b'0' else SOME_READY
-
-
 cdef bint follows_request(Text text, Text start, Text stop, Text end) noexcept:
     """A status after a request that has no route: `"-" 408 0`, `HTTP/1.1" 500`, `https://a.example -> 502`."""
     cdef Text p = start
@@ -229,16 +279,16 @@ cdef bint is_sql_state(Text text, Text start, Text end) noexcept:
     """One such as `42S02`, which would pass for 42 seconds."""
     if end - start < 5 or skip_digits(start + 3, end) != start + 5 or is_alnum(peek(start + 5, end)):
         return False
-    return kind_of(text, key_before(text, start)) == CODE
+    return kind_of(text, number_key(text, start)) == CODE
 
 
 cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
-    """An exit or error code, a 4xx or 5xx status, or the 0 of "0 errors", `success=0` and "returned 0"."""
+    """An exit or error code, a 4xx or 5xx status, "returned -1", or the 0 of "0 errors" and "returned 0"."""
     cdef Text text = layout.text, end = layout.end
     cdef Py_ssize_t length = stop - start
     if length > 11 or skip_digits(start + 1, stop) != stop:
         return False
-    cdef Key key = key_before(text, start)
+    cdef Key key = number_key(text, start)
     cdef int kind = kind_of(text, key)
     if length == 1 and kind != CODE and (kind in (0, HEX_CODE) or counts_something(stop, end)):
         if counts_failures(text, key, stop, end) or key.assigns and SUCCESS_KEYS.get(key.start, key.stop):
@@ -257,12 +307,17 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
             return True
     if length != 3 and kind == RESULT and is_result_code(text, key):
         return length <= 6
+    if length != 3 and kind == REPLY and not counts_something(stop, end):  # `响应码：9999`
+        return length <= 6
     if length < 3 and kind == RESULT and key.start[0] == b'c' and follows_end(text, key.start):  # `finished, code 1`
         return True
     if length != 3 and kind == RESULT and is_reply_code(text, key):
         return length in (1, 2, 5) and is_digit(start[0])  # those sent to people have four or six digits
-    if length == 1 and names_result(kind, key) and not counts_something(stop, end):
-        return layout.reveal(start, stop)[0] == b'0'
+    if names_result(kind, key) and not counts_something(stop, end):
+        if start[0] == b'-':  # a negated errno; a long `result` may be a sum
+            return length <= 4 or kind == REPLY_VERB
+        if is_zero(layout, start, stop):
+            return True
     if length != 3 or start[0] == b'-':
         return False
     cdef bint has_phrase = peek(stop, end) in b' ,' and is_upper(peek(stop + 1, end))
@@ -271,7 +326,7 @@ cdef bint is_outcome_number(Layout layout, Text start, Text stop) noexcept:
     if kind == REPLY_VERB:
         return not counts_something(stop, end) and is_bad_status(layout, start)
     cdef bint is_http = starts_with(stop, end, b" http") or follows_request(text, start, stop, end)
-    return (is_http or kind == ERROR or names_status(text, key)) and is_bad_status(layout, start)
+    return (is_http or kind in (ERROR, REPLY) or names_status(text, key)) and is_bad_status(layout, start)
 
 
 cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept:
@@ -289,13 +344,15 @@ cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept:
     digits += peek(digits, stop) in b'-_'
     if has_prefix and skip_digits(digits, stop) - digits >= (3 if digits > start + 1 else 5):
         return stop - skip_digits(digits, stop) <= 1 and stop - digits <= 7
-    cdef Key key = key_before(layout.text, start)
+    cdef Key key = number_key(layout.text, start)
     cdef int kind = kind_of(layout.text, key)
-    if kind == CODE:
+    if kind in (CODE, REPLY):
         return True
     if not is_hex_number:
         return kind in (ERROR, HEX_CODE) and not key.assigns and digits - start > 2 and skip_digits(digits, stop) == stop
-    if kind == REPLY_VERB and not follows_end(layout.text, key.start) or not kind or kind == SIGNAL:
+    if names_result(kind, key) and is_zero(layout, start + 2, stop):
+        return True
+    if kind in (0, SIGNAL) or kind == REPLY_VERB and key.stop[-1] < 128 and not follows_end(layout.text, key.start):
         return False
     if stop - start != 10:
         return kind in (ERROR, SMALL_CODE) and stop - start < 10

@@ -11,11 +11,12 @@ cdef enum:
     MAX_CAUSE_WORDS = 12
 
 cdef enum:  # what a key says of its value in a payload
-    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, COUNT, FLAG
+    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, COUNT, FLAG, RETURN_VALUE
 
 cdef WordTable PAYLOAD_KEYS = WordTable({
     STATE: " ".join(words.STATE_KEYS) + " phase errcode errorcode retcode returncode exitcode exitstatus statuscode "
-           "rc ret 状态码 错误码 返回码",
+           "rc 状态码 错误码 错误代码 返回码 返回代码 退出码 退出代码 响应码 结果码 应答码",
+    RETURN_VALUE: "ret retval returnvalue 返回值",
     REPLY_CODE: "code",
     SUCCESS: " ".join(words.SUCCESS_KEYS | {"allowed", "acknowledged", "ready"}),
     CAUSE: " ".join(words.ERROR_KEYS),
@@ -100,6 +101,8 @@ cdef bint is_bad_verdict(Layout layout, int kind, Pair pair) noexcept:
         return is_number and not is_above_zero(layout, pair)
     if value == stop or stop - value > 48:
         return False
+    if is_number and kind == RETURN_VALUE:
+        return is_other_than_success(layout, pair)
     if is_number and is_negative_result(layout.text, value):
         return True
     if is_number:
@@ -135,6 +138,11 @@ cdef bint tells_cause(Layout layout, Pair pair, Text end) noexcept:
     return not NOTHING_SAID.get(pair.value, pair.value_end)
 
 
+cdef Text chinese_key_start(Text text, Text stop) noexcept:
+    """Of a key that has four characters or two. `key_before` gives three."""
+    return stop - 12 if stop - text >= 12 and PAYLOAD_KEYS.get(stop - 12, stop) else max(text, stop - 6)
+
+
 cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
     """The first pair of a payload, at any depth, that says that it failed, and the first that says why."""
     cdef Outcome found
@@ -151,7 +159,7 @@ cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
         kind = PAYLOAD_KEYS.get(key.start, key.stop)
         keys += 1
         if key.stop[-1] >= 128 and not kind:
-            key.start += 3
+            key.start = chinese_key_start(start, key.stop)
             kind = PAYLOAD_KEYS.get(key.start, key.stop)
         if kind in (MESSAGE, DETAIL) and (earlier := earlier_word(layout.text, key)).start < earlier.stop:
             kind = CAUSE if PAYLOAD_KEYS.get(earlier.start, earlier.stop) == CAUSE else kind
@@ -162,7 +170,7 @@ cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
             mark += 1
             continue
         pair = pair_at(start, key, mark, stop)
-        is_reply |= kind in (STATE, REPLY_CODE, SUCCESS, FLAG)
+        is_reply |= kind in (STATE, RETURN_VALUE, REPLY_CODE, SUCCESS, FLAG)
         has_message |= kind == MESSAGE
         if kind == REPLY_CODE and not code.start:
             if key.start == start or key.start[-1] in b'"\'{(, ' or is_result_code(layout.text, key):  # not `zipCode`

@@ -61,6 +61,9 @@ def test_the_route_stays_when_the_status_comes_first():
         ("call 4 over code=@", [0, 7, 40001]),
         ("query 4: Error @ from the server", [1062, 1213]),
         ("调用4结束，错误码：@", [0, 40001, 50002]),
+        *((text, [0, 1, 2, 137]) for text in ("退出代码 @", "进程退出码为@", "退出状态：@", "进程已退出，代码为 @")),
+        *((text, [0, 1, 2, 137]) for text in ("the exit code was @", "got a return code of @", "exit code 为 @")),
+        ("调用4结束，响应码：@", ["0000", "9999", "E1001"]),
         ("the gateway returned @ after 3 tries", [404, 503]),
         ("the gateway said @", ["404 Not Found", "429 Too Many Requests"]),
     ],
@@ -110,40 +113,44 @@ def test_a_line_with_many_statuses_keeps_its_first_past_the_cap():
     [
         *("command returned @", "the hook returned: @, moving on", "the hook returned @ after a pause"),
         *("flush over ret=@", "flush over, return value @", "命令返回值：@"),
+        *("命令返回 @", "返回@", "命令返回了 @", "脚本返回@后退出", "命令返回【@】", "返回值为@，继续", "返回值 -> @"),
+        *("执行结果：@", "进程以状态 @ 退出", "校验返回 @ 条件检查结束", "flush over, the result is @"),
     ],
 )
 def test_a_result_of_zero_and_any_other_are_two_templates(text):
     assert templates_of(each(text, [0, 1, 2, 127, 0])) == sorted([text.replace("@", "0"), text.replace("@", "<NUM>")])
 
 
-def test_a_count_that_is_returned_is_an_ordinary_number():
-    assert len(templates_of(each("the query returned @ rows", [0, 1, 25]))) == 1
+@pytest.mark.parametrize(
+    ("text", "zero", "other", "slot"),
+    [("接口返回 @", "0000", "0009", "<NUM>"), ("the hook returned @", "0x00000000", "0x00000005", "<HEX>")],
+)
+def test_a_zero_of_any_width_is_told_from_other_results(text, zero, other, slot):
+    for order in ([zero, other], [other, zero]):  # the second has the first one's layout, which is cached
+        assert templates_of(each(text, order)) == each(text, [zero, slot])
+
+
+@pytest.mark.parametrize("text", ["the read returned @", "read over ret=@", "读取返回 @", "返回值为@"])
+def test_a_negative_result_is_an_error_code(text):
+    assert templates_of(each(text, [5, -1, 12, -22, -2])) == each(text, [-1, -2, -22, "<NUM>"])
+
+
+@pytest.mark.parametrize(
+    "text", ["接口返回 @", "接口返回@，稍后继续", "响应码：@", "HTTP状态码为@", "the status was @"]
+)
+def test_a_bad_status_stays_after_a_verb_or_a_word_for_is(text):
+    assert templates_of(each(text, [200, 503, 204, 404])) == each(text, [404, 503, "<NUM>"])
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        "oven ready @/#",
-        "oven readyReplicas=@/#",
-        "@/# ovens are available",
-        "@ of # updated replicas are healthy",
-        "checks passed: @ out of #",
-        "烤箱就绪 @/#",
+        *("the query returned @ rows", "返回 @ 条记录", "返回@字节", "返回@字节数据", "查询返回了@行", "返回 @ 位用户"),
+        *("返回条数：@", "返回第@页", "查询结果 @ 条", "响应 @ 毫秒", "股票代码 @", "the size is @"),
     ],
 )
-def test_none_some_and_all_ready_are_three_templates(text):
-    miner = Miner()
-    ratios = {"0": [(0, 3), (0, 12)], "<SOME>": [(2, 3), (9, 12), (11, 12)], "<NUM>": [(3, 3), (12, 12), (0, 0)]}
-    for slot, pairs in ratios.items():
-        for ready, total in pairs:
-            match = miner.learn(text.replace("@", str(ready)).replace("#", str(total)))
-            assert match.template == text.replace("@", slot).replace("#", "<NUM>")
-    assert len(miner.templates) == 3
-
-
-@pytest.mark.parametrize("text", ["baked tray @/3", "attempt @ of 3", "ready since @/3/27"])
-def test_other_ratios_are_ordinary_numbers(text):
-    assert len(templates_of(each(text, [1, 2, 3]))) == 1
+def test_a_count_that_is_returned_is_an_ordinary_number(text):
+    assert len(templates_of(each(text, [0, 1, 20, 404, 500, 2048]))) == 1
 
 
 @pytest.mark.parametrize(
@@ -282,6 +289,8 @@ def test_a_route_keeps_its_own_words(line, template):
         ("Done(args=[], returncode=0)", ["Done(args=[], returncode=2)"]),
         ('{"failedCount":0,"total":5}', ['{"failedCount":2,"total":5}', '{"error_count":2}', '{"ready":false}']),
         ('<r status="ok"><n>4</n></r>', ['<r status="failed"><n>4</n></r>', "<r success='false'><n>4</n></r>"]),
+        ('{"ret":0}', ['{"ret":1}']),
+        ('{"返回值":0,"退出代码":0}', ['{"返回值":1,"退出代码":0}', '{"返回值":0,"退出代码":1}']),
         ("success=1", ["success=0"]),
         ("lock acquired: true", ["lock acquired: false"]),
         ("回调验签：true", ["回调验签：false"]),
