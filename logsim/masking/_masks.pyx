@@ -5,8 +5,10 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memchr, memcpy
 
 from logsim.masking._outcomes cimport *
+from logsim.masking._ratios cimport *
 from logsim.masking._replies cimport Outcome, outcome_in
 from logsim.masking._values cimport *
+from logsim.masking.secrets._numbers cimport lettered_iban_end
 from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of
@@ -186,6 +188,9 @@ cdef class Masker:
             return self.replace(start, stop, IP)
         if start[0] <= b'Z' and (stop := timestamp_end(start, end)):
             return self.replace(start, stop, TIME)
+        if run_end - start == 2 and is_digit(mark) and (stop := lettered_iban_end(start, end)):
+            if not states_failure(start, stop, BAD_STATE):
+                return self.replace(start, stop, ID)
         if mark in b'+/' and (stop := random_token_end(start, end)):
             return self.replace(start, stop, ID)
         if is_digit(start[0]) and is_upper(mark) and is_sql_state(self.text, start, end):

@@ -62,6 +62,21 @@ def test_cards_and_phones(number, form):
         assert number[-8:] not in redact(record), record
 
 
+@pytest.mark.parametrize(
+    "iban", ["GB82 WEST 1234 5698 7654 32", "gb82 west 1234 5698 7654 32", "mt84 malt 0110 0001 2345 mtlc ast0 01s"]
+)
+def test_an_ibans_letters_do_not_stay_as_words(iban):
+    assert redact(f"paid to {iban} with thanks") == "paid to <SECRET> with thanks"
+    assert Miner().learn(f"paid to {iban} with thanks").template == "paid to <ID> with thanks"
+
+
+def test_an_id_that_passes_an_ibans_check_by_chance_stays():
+    """Among a hundred check digits, one always passes."""
+    for form in ("de{}3704004405320130001234", "de{}37040a44053201300f", "zz{}370400440532013000"):
+        lines = [f"saw {form.format(f'{check:02}')} today" for check in range(100)]
+        assert [redact(line) for line in lines] == lines
+
+
 @pytest.mark.parametrize("name", [*NAMES, "api key"])
 def test_json_without_a_message(name):
     for fields in ({name: "rye marzipan"}, {name: ["rye", "marzipan"]}, {"login": {name: "rye marzipan"}}):
