@@ -4,6 +4,7 @@ verdict is kept for the message's layout, and failing that for its masked text."
 cimport cython
 from libc.string cimport memchr
 
+from logsim.masking.secrets._numbers cimport may_overlap_iban
 from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
 from logsim.mining._slots cimport CLEAN, DEPENDS, SECRET, UNKNOWN, is_plain
 from logsim.mining._table cimport Entry
@@ -59,7 +60,7 @@ cdef bint depends_on_digits(Text text, Text end, Span span) noexcept:
         if p > stop and not (stop > text and is_number_mark(stop[-1]) and is_number_mark(peek(p, end))):
             break
         stop = p + 1
-    return may_hold_secret_number(start, stop)
+    return may_hold_secret_number(start, stop) or may_overlap_iban(text, text + span.start, text + span.stop, end)
 
 
 cdef Py_ssize_t place_in_masked(Masker masker, Span span) noexcept:

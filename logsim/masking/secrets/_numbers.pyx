@@ -204,6 +204,16 @@ cdef Text lettered_iban_end(Text start, Text end) noexcept:
     return p if MIN_DIGITS <= digits < length - 2 and not is_alnum(peek(p, end)) else NULL
 
 
+cdef bint may_overlap_iban(Text text, Text start, Text stop, Text end) noexcept:
+    """Whether a piece of the text lies in something that has an IBAN's form."""
+    cdef Text p = text + 2
+    while p < min(stop + 2, end):
+        if is_digit(p[0]) and follows_country(text, p) and iban_end(p - 2, end, False) > start:
+            return True
+        p += 1
+    return False
+
+
 cdef inline bint has_enough_digits(Text p, Text end) noexcept:
     cdef int digits = 0
     while digits < MIN_DIGITS and p < end and (is_digit(p[0]) or p[0] in b' \t\n\r().-'):
