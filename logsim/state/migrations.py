@@ -22,7 +22,8 @@ def migrate(connection: sqlite3.Connection) -> None:
     for version in range(stored + 1, FORMAT_VERSION + 1):
         with connection:
             connection.executescript(f"BEGIN IMMEDIATE; {schema(version)}")
-            _AFTER_SCHEMA[version](connection)
+            if move_data := _AFTER_SCHEMA.get(version):
+                move_data(connection)
 
 
 def _carry_last_hour(connection: sqlite3.Connection) -> None:
@@ -55,4 +56,5 @@ def _shares(events: int, weights: dict[int, int]) -> Iterator[tuple[int, int]]:
         yield number, share
 
 
+# Only for the formats that have old data to move.
 _AFTER_SCHEMA: dict[int, Callable[[sqlite3.Connection], None]] = {2: _carry_last_hour}

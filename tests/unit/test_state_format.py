@@ -11,6 +11,7 @@ import pytest
 from msgspec.structs import astuple
 
 from logsim.history.source import HOUR, Selection
+from logsim.state import migrations
 from logsim.state.database import FILE_NAME, reading, writing
 from logsim.state.migrations import FORMAT_VERSION
 from tests.support import ROOT
@@ -104,6 +105,13 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
         by_hour = reader().replica.counts([hour, hour + 2 * HOUR], Selection())
     assert minutes == {(template_id, minute): events for template_id, minute, events in old["activity"]}
     assert {(*astuple(row.series)[:3], *row.events) for row in by_hour} == {row[:4] for row in old["counts"]}
+
+
+def test_a_format_that_moves_no_data_needs_only_its_schema(connection, monkeypatch):
+    monkeypatch.setattr(migrations, "FORMAT_VERSION", FORMAT_VERSION + 1)
+    monkeypatch.setattr(migrations, "schema", lambda n: f"CREATE TABLE added (a); PRAGMA user_version = {n};")
+    migrations.migrate(connection)
+    assert connection.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION + 1,)
 
 
 def test_the_commands_read_format_1_and_leave_it_so(tmp_path):
