@@ -57,6 +57,15 @@ def thresholds_for(level: str, text: str) -> Thresholds:
     return next(found for least, found in _THRESHOLDS if severity(level, text) >= least)
 
 
+def effective_level(level: str, text: str) -> str:
+    """The level that a line counts as, given its words. One with no level is at least a warning."""
+    if (weight := severity(level, text)) >= DISASTER:
+        return "fatal"
+    if level == "unknown":
+        return "error" if weight > WARNING else "warn"
+    return level
+
+
 @lru_cache(maxsize=4096)
 def severity(level: str, text: str) -> float:
     """A weight, from CHATTER / 2 to DISASTER. `text` is a template's."""

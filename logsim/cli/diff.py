@@ -8,6 +8,7 @@ import click
 
 from logsim.analysis.change import KINDS, Change
 from logsim.analysis.groups import Group, compare
+from logsim.analysis.severity import effective_level
 from logsim.analysis.wording import fields
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.file_mining import HistoryMining
@@ -48,7 +49,7 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
     type=click.Choice(LEVELS[1:], case_sensitive=False),
     default="warn",
     show_default=True,
-    help="The lowest level at which they do. Lines with no level count as warn.",
+    help="The lowest level that fails. A line with no level counts as warn, or higher if it states a failure.",
 )
 @click.option(
     "--factor",
@@ -106,7 +107,7 @@ def diff(
     rows = [
         fields(change)
         | {"before_share": change.before / before.events, "after_share": change.after / after.events}
-        | {"fails": change.change in fail_on and _severity(change.level) >= _severity(fail_level)}
+        | {"fails": change.change in fail_on and _reaches(change, fail_level)}
         for change in changes
     ]
     _print(output, changes, rows, before.events, after.events)
@@ -114,8 +115,8 @@ def diff(
         click.get_current_context().exit(EXIT_FOUND)
 
 
-def _severity(level: str) -> int:
-    return LEVELS.index("warn" if level == "unknown" else level)
+def _reaches(change: Change, level: str) -> bool:
+    return LEVELS.index(effective_level(change.level, change.template)) >= LEVELS.index(level)
 
 
 def _percent(share: float) -> str:

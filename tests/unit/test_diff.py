@@ -63,6 +63,14 @@ def test_each_kind_of_change(diff):
         ([], ["INFO Feature enabled"], ["--fail-level", "info"], 1),
         ([], ["Ledger is locked"], [], 1),
         ([], ["WARN Ledger is locked"], ["--fail-level", "error"], 0),
+        ([], ["could not connect: connection refused"], ["--fail-level", "error"], 1),
+        ([], ["could not connect: connection refused"], ["--fail-level", "fatal"], 0),
+        ([], ["WARN could not connect: connection refused"], ["--fail-level", "error"], 0),
+        ([], ["INFO could not connect: connection refused"], [], 0),
+        ([], ["Audit finished with no errors"], ["--fail-level", "error"], 0),
+        ([], ["write to journal: no space left on device"], ["--fail-level", "fatal"], 1),
+        ([], ["ERROR write to journal: no space left on device"], ["--fail-level", "fatal"], 1),
+        ([], ["ERROR Ledger is locked"], ["--fail-level", "fatal"], 0),
         ([], ["ERROR Ledger is locked"], ["--fail-on", "none"], 0),
         ([], ["ERROR Ledger is locked"], ["--min-count", "2"], 0),
         (["ERROR Ledger is locked"], [], [], 0),
@@ -74,6 +82,15 @@ def test_each_kind_of_change(diff):
 )
 def test_exit_status(diff, before, after, options, status):
     assert diff(USUAL + before, USUAL + after, *options).exit_code == status
+
+
+@pytest.mark.parametrize(
+    "settings", ["input: {drop: [refused]}", "mining: {pinned: {known: {match: 'connection refused', mute: true}}}"]
+)
+def test_a_known_failure_can_be_let_pass(diff, tmp_path, settings):
+    (config := tmp_path / "logsim.yaml").write_text(settings)
+    check = (USUAL, [*USUAL, "connection refused"], "--fail-level", "error")
+    assert (diff(*check).exit_code, diff(*check, "--config", str(config)).exit_code) == (1, 0)
 
 
 def test_a_template_that_the_second_file_widens_is_neither_new_nor_gone(diff):
