@@ -4,8 +4,10 @@ from collections.abc import Iterator
 
 import click
 
-from logsim.analysis.slot_values import MAX_VALUES, Slot, Values
+from logsim.analysis.slot_values import MAX_VALUES, Slot, Value, Values
 from logsim.cli.output import one_line
+
+SAMPLES = 2  # of values that do not repeat, if there are too many to list
 
 # For each unit, the scales that an amount is written in, the largest first.
 _SCALES: dict[str | None, dict[str, float]] = {
@@ -31,9 +33,24 @@ def _slot_lines(slot: Slot, events: int) -> Iterator[str]:
         yield "  ".join(f"{name} {_amount(amount, slot.unit)}" for name, amount in slot.quantiles.items())
     # Amounts that all differ say nothing that the quantiles do not.
     if not slot.quantiles or slot.distinct <= MAX_VALUES or slot.values[0].count > events / MAX_VALUES:
-        width = len(f"{slot.values[0].count:,}")
-        for each in slot.values:
-            yield f"{each.count:>{width},}  {each.count / events:>4.0%}  {one_line(each.value) or '(empty)'}"
+        yield from _commonest_lines(slot, events)
+
+
+def _commonest_lines(slot: Slot, events: int) -> Iterator[str]:
+    """Values that occur once get no counts, unless they complete a list of others that repeat."""
+    is_whole, once = slot.distinct == len(slot.values), [each for each in slot.values if each.count == 1]
+    if is_whole and (slot.distinct == 1 or slot.values[0].count > 1):
+        once = []
+    width = len(f"{slot.values[0].count:,}")
+    for each in (counted := slot.values[: len(slot.values) - len(once)]):
+        yield f"{each.count:>{width},}  {each.count / events:>4.0%}  {_shown(each)}"
+    if once:
+        yield "the rest are " * bool(counted) + ("all distinct:" if is_whole else "all distinct, such as:")
+        yield from (f"  {_shown(each)}" for each in (once if is_whole else once[:SAMPLES]))
+
+
+def _shown(each: Value) -> str:
+    return one_line(each.value) or "(empty)"
 
 
 def _amount(amount: float, unit: str | None) -> str:

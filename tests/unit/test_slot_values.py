@@ -51,6 +51,24 @@ def test_only_the_commonest_are_listed():
     assert found.values[:2] == [Value("192.0.2.7", 3), Value("192.0.2.30", 2)]
 
 
+@pytest.mark.parametrize(
+    ("hosts", "printed"),
+    [
+        (range(10, 60), ["all distinct, such as:", "192.0.2.10", "192.0.2.11"]),
+        (range(3), ["all distinct:", "192.0.2.0", "192.0.2.1", "192.0.2.2"]),
+        (
+            [7] * 50 + [*range(10, 60)],
+            ["50 50% 192.0.2.7", "the rest are all distinct, such as:", "192.0.2.10", "192.0.2.11"],
+        ),
+        ([7, 7, 7, 8], ["3 75% 192.0.2.7", "1 25% 192.0.2.8"]),
+        ([7], ["1 100% 192.0.2.7"]),
+    ],
+)
+def test_values_that_do_not_repeat_get_no_counts(hosts, printed):
+    _, _, *lines = value_lines(values_of("from <IP>", [f"from 192.0.2.{n}" for n in hosts]))
+    assert [" ".join(line.split()) for line in lines] == printed
+
+
 def test_a_secret_is_never_a_value_and_text_stays_text():
     pins = {"any": "sent <*> to <EMAIL> saying <TEXT>"}
     sent = ["password=hunter2222", "V-77", "a\u202eb", "up and away " * 99]

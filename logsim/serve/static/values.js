@@ -6,7 +6,7 @@ import { overview, withOwnAccess } from "./overview.js";
 import { byId, element, fill, hasSlots, logText, muted } from "./parts.js";
 import { eventFilters } from "./view.js";
 
-const SAMPLES = 3; // of a slot in which no value repeats
+const SAMPLES = 2; // of values that do not repeat, if there are too many to list
 const UNITS = { seconds, bytes };
 const [box, read] = [byId("values"), byId("read-values")];
 let subject = null; // the template and the filters that the box is about
@@ -17,17 +17,31 @@ function quantilesOf({ quantiles, unit }) {
   return element("div", "quantiles", ...cells);
 }
 
+const shown = (value) => (value ? logText(value) : muted("(empty)", "span"));
+
 function share({ value, count }, events) {
   const percent = (100 * count) / events;
-  const bar = element("li", "share", value ? logText(value) : muted("(empty)", "span"), muted(`${number(count)} · ${number(percent)}%`, "span"));
+  const bar = element("li", "share", shown(value), muted(`${number(count)} · ${number(percent)}%`, "span"));
   bar.style.setProperty("--share", `${percent}%`);
   return bar;
+}
+
+// Values that occur once get no counts, unless they complete a list of others that repeat.
+function commonestOf({ values, distinct }, events) {
+  const isWhole = distinct === values.length;
+  const once = isWhole && (distinct === 1 || values[0].count > 1) ? [] : values.filter(({ count }) => count === 1);
+  const counted = values.slice(0, values.length - once.length);
+  const samples = (isWhole ? once : once.slice(0, SAMPLES)).map(({ value }) => element("li", "", shown(value)));
+  const remark = `${counted.length ? "The rest are all" : "All"} distinct${isWhole ? "" : ", such as"}:`;
+  return [
+    counted.length > 0 && element("ul", "", ...counted.map((value) => share(value, events))),
+    ...(once.length ? [muted(remark), element("ul", "", ...samples)] : []),
+  ];
 }
 
 // Amounts that hardly repeat say nothing that their quantiles do not.
 function slotOf(slot, place, events) {
   const { values, distinct } = slot;
-  const listed = values[0].count > 1 || distinct <= values.length ? values : values.slice(0, SAMPLES);
   const hasSpread = slot.quantiles && distinct > 1;
   const repeats = distinct <= values.length || values[0].count > events / values.length;
   const title = element("bdi", "slot", slot.name ? `${slot.slot.slice(0, -1)}:${slot.name}>` : slot.slot);
@@ -37,7 +51,7 @@ function slotOf(slot, place, events) {
     element("p", "log", `${place + 1}. `, title, muted(` ${number(distinct)} distinct`, "span")),
     slot.pattern && element("p", "", muted("in ", "span"), logText(slot.pattern)),
     hasSpread && quantilesOf(slot),
-    (!hasSpread || repeats) && element("ul", "", ...listed.map((value) => share(value, events))),
+    ...(!hasSpread || repeats ? commonestOf(slot, events) : []),
   );
 }
 

@@ -119,6 +119,16 @@ def test_values_are_read_on_request_and_stay_text(page, shop):
     expect(page.locator("#values")).to_be_empty()
 
 
+def test_values_that_do_not_repeat_get_no_counts(page, shop):
+    once = [Value(f"id-{n}", 1) for n in range(10)]
+    slots = [Slot("<UUID>", None, 200, once), Slot("<*>", None, 101, [Value("amy", 100), *once[:9]])]
+    shop.slot_values = Values(900, 200, slots)
+    row(page, POOL).click()
+    page.get_by_role("button", name="Read values").click()
+    expect(page.locator("#values .example")).to_contain_text(["All distinct, such as:", "The rest are all distinct"])
+    expect(page.locator("#values li")).to_have_text(["id-0", "id-1", "amy100 · 50%", "id-0", "id-1"])
+
+
 def test_queries_follow_the_open_template(page, shop):
     row(page, POOL).click()
     page.get_by_text("Find its lines in a log store").click()
