@@ -38,6 +38,7 @@ class Change:
     service: str
     level: str
     onset: float | None = None
+    exact: bool = False  # or else the onset is only good to the minute
     end: float | None = None  # None while it lasts
     before: int  # events in the baseline
     after: int  # events in the window

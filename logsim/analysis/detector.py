@@ -122,7 +122,8 @@ class _Search:
             return None
         change = self._change("new", line, found, comparison.history)
         lasted = max(last - first, MINUTE)
-        change.onset, change.before_rate, change.after_rate = first, 0, _rounded(MINUTE * change.after / lasted)
+        change.onset, change.exact = first, True
+        change.before_rate, change.after_rate = 0, _rounded(MINUTE * change.after / lasted)
         change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
         self._spans[line] = (change.after, (first, window.until))
         return change

@@ -156,4 +156,5 @@ class _GroupComparison:
             change.before_rate = round(MINUTE * before / self._before.seconds, 3)
         if self._after.seconds:
             change.onset, change.after_rate = onset or self._onset(0), round(MINUTE * after / self._after.seconds, 3)
+            change.exact = kind == "new" and onset is not None
         return change

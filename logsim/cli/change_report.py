@@ -1,24 +1,23 @@
 """How `changes` and `diff` word what they found."""
 
-import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from logsim.analysis.change import KINDS, Change
 from logsim.analysis.wording import where
+from logsim.cli.output import table_id
 
 
 def last_columns(changes: Iterable[Change]) -> list[str]:
     service = ["service"] if any(change.service for change in changes) else []
-    ids = [] if sys.stdout.isatty() else ["id"]  # a terminal needs the room for the template
-    return ["level", *service, *ids, "template"]
+    return ["level", *service, "id", "template"]
 
 
 def last_cells(change: Change) -> dict[str, object]:
     rewording = f"may be a rewording of: {change.rewording_of.template}" if change.rewording_of else ""
     notes = "; ".join(filter(None, [where(change), rewording]))
     text = f"{change.template}  ({notes})" if notes else change.template
-    return {"level": change.level, "service": change.service or "-", "id": change.id, "template": text}
+    return {"level": change.level, "service": change.service or "-", "id": table_id(change.id), "template": text}
 
 
 def tally_of_kinds(changes: Sequence[Change]) -> str:

@@ -14,11 +14,18 @@ from logsim.analysis.importance import by_onset
 from logsim.analysis.window import NothingToCompare, Window, floor_to
 from logsim.analysis.wording import fields, where
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
 from logsim.cli.file_mining import HistoryMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
-from logsim.cli.options import config_option, encoding_option, meaning_option, output_option, state_options
+from logsim.cli.options import (
+    config_option,
+    encoding_option,
+    filter_options,
+    meaning_option,
+    output_option,
+    state_options,
+)
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
@@ -28,12 +35,12 @@ from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Select
 from logsim.meaning.local import LocalMeaning
 from logsim.meaning.rewording import with_rewordings
 from logsim.query.notices import Notice, notices_about
-from logsim.query.replica import Replica
+from logsim.query.replica import Choices, Filter, Replica
 from logsim.query.verdicts import refine_onsets
 from logsim.typed_times import parse_time
 
 CSV_COLUMNS = """
-    change id template service level onset end before after before_rate after_rate where importance rewording_of
+    change id template service level onset end before after before_rate after_rate where importance rewording_of exact
 """.split()
 
 
@@ -48,6 +55,7 @@ CSV_COLUMNS = """
     callback=parse_pairs,
     help="Compare the events that have this label with the others, not with the past.",
 )
+@filter_options
 @label_option
 @meaning_option
 @click.option("--sort", type=click.Choice(["importance", "onset"]), default="importance", show_default=True)
@@ -67,6 +75,8 @@ def changes(
     since: str | None,
     until: str | None,
     by: LabelPairs,
+    service: tuple[str, ...],
+    level: tuple[str, ...],
     labels: LabelPairs,
     sort: str,
     output: str,
@@ -82,7 +92,7 @@ def changes(
     Examples:
       logsim changes
       logsim changes --since 03:00 --until 04:00 --sort onset
-      logsim changes --url http://logsim.example.com:9464 --since 30m
+      logsim changes --url http://logsim.example.com:9464 --since 30m --service payments
       logsim changes app.log.1.gz app.log --since 30m
       logsim changes --by version=1.5.0 --label namespace=shop
     """
@@ -92,7 +102,7 @@ def changes(
         _parse_time(text, time.time(), zone)
     if names and url:
         raise LogsimError("give --url or files, not both")
-    clock = Clock(zone)
+    clock, wanted = Clock(zone), Filter(services=service, levels=level, labels=labels)
 
     def compare(source: Source) -> tuple[Window, Window, list[Change]]:
         """The window that was asked for, the one that was compared, and its changes."""
@@ -117,6 +127,7 @@ def changes(
     def ask(replica: Replica) -> tuple[Window, Window, list[Change]]:
         notices[:] = notices_about(replica.members(), time.time())
         require_labels(replica, by + labels)
+        hints[:] = unknown_values(wanted, replica.choices)
         if not replica.coverage() and any(member.is_waiting for member in replica.members()):
             raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
         asked, window, found = compare(replica)
@@ -125,18 +136,23 @@ def changes(
         return asked, window, with_rewordings(found, replica.cosines)
 
     notices: list[Notice] = []
+    hints: list[str] = []
     try:
         if names:
-            asked, window, found = compare(_mine_files(names, with_labels(config, by + labels), labels))
+            history = _mine_files(names, with_labels(config, by + labels), labels)
+            asked, window, found = compare(history)
+            hints[:] = unknown_values(wanted, lambda: _choices(history))
             found = with_rewordings(found, LocalMeaning(config.meaning).cosines)
         else:
             asked, window, found = deployment_of(config, url, flags).ask(ask)
+        # Only now, since a service is judged and ranked against the others.
+        found = [change for change in found if wanted.holds(change.line)]
         if window.since != asked.since:
             start = clock.full(window.since)
             click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
         _print(output, by_onset(found) if sort == "onset" else found, window, by, clock, notices)
     finally:
-        print_notices(notices)
+        print_notices(notices, hints)
 
 
 def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
@@ -148,6 +164,12 @@ def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Sou
     if (coverage := history.coverage()) and (left_out := _events(history) - _events(history, coverage)):
         click.echo(f"logsim: events with no time, or one far from all others, left out: {left_out:,}", err=True)
     return history
+
+
+def _choices(source: Source) -> Choices:
+    series = [row.series for row in source.counts(ALL_TIME, Selection())]
+    pairs = [pair for each in series for pair in each.labels]
+    return Choices.of([each.service for each in series], [each.level for each in series], pairs)
 
 
 def _events(source: Source, coverage: Coverage | None = None) -> int:
@@ -208,10 +230,10 @@ def _print(
             against = f"against the time since {clock.at(baseline):%Y-%m-%d %H:%M}"
         click.echo(f"{clock.span(window.since, window.until)}, {against}: {tally_of_kinds(found)}")
         if found:
-            lasted = [] if by else ["lasted"]
-            columns = ["change", "onset", *lasted, "was/min", "is/min", *last_columns(found)]
+            amounts = ["rest/min", "chosen/min"] if by else ["lasted", "was/min", "is/min"]
+            columns = ["change", "onset", *amounts, *last_columns(found)]
             is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in found)
-            form = "%H:%M:%S" if is_one_day else "%m-%d %H:%M:%S"
+            form = "%H:%M" if is_one_day else "%m-%d %H:%M"
             print_table(columns, [_table_row(change, clock, form) for change in found])
 
 
@@ -226,20 +248,27 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
 
 
 def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
-    onset = change.onset or 0
+    before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
     return {
         "change": change.change,
-        "onset": clock.at(onset).strftime(form),
-        "lasted": "still" if change.end is None else "once" if change.after == 1 else _length(change.end - onset),
-        "was/min": _rate(change.before_rate or 0),
-        "is/min": _rate(change.after_rate or 0),
+        "onset": clock.at(change.onset or 0).strftime(form + ":%S" * change.exact),
+        "lasted": _lasted(change),
+        "was/min": before,
+        "is/min": after,
+        "rest/min": before,
+        "chosen/min": after,
         **last_cells(change),
     }
 
 
-def _length(seconds: float) -> str:
-    size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), (1, "s"))
-    return f"{seconds / size:.0f}{unit}"
+def _lasted(change: Change) -> str:
+    if change.end is None:
+        return "still"
+    if change.after == 1:
+        return "once"
+    seconds, least = change.end - (change.onset or 0), (1, "s") if change.exact else (60, "m")
+    size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), least)
+    return f"{max(seconds / size, 1):.0f}{unit}"
 
 
 def _rate(rate: float) -> str:

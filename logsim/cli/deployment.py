@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from urllib.parse import urlsplit
 
 import click
@@ -12,14 +13,17 @@ from logsim.cli.template_report import timestamp
 from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
+from logsim.events.settings import InputSettings
 from logsim.history.source import LabelPairs
 from logsim.meaning.local import LocalMeaning
 from logsim.query.deployment import AtUrl, Replicas
 from logsim.query.notices import Notice
 from logsim.query.peers import Peers
 from logsim.query.remote import Server
-from logsim.query.replica import Replica
+from logsim.query.replica import Choices, Filter, Replica
 from logsim.state.database import FILE_NAME
+
+MAX_NAMED = 20  # of the known services, or of a label's values
 
 
 def _parse_url(ctx: click.Context, param: click.Parameter, given: str | None) -> str | None:
@@ -54,7 +58,11 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
         return AtUrl(Server(url, config.http.token), LocalMeaning(config.meaning))
     folder = config.state.folder(config.kafka.group)
     peers = Peers(config.http.peers, config.http.token) if config.http.peers and not is_one_state else None
-    has_own = not peers or (folder / FILE_NAME).exists()
+    if not (has_own := (folder / FILE_NAME).exists()) and not peers:
+        raise LogsimError(
+            f"there is no state in {folder}; ask a running daemon with --url, such as --url localhost:9464, "
+            "or name its state with --state, --group or --config"
+        )
     return Replicas(
         folder if has_own else None,
         lambda: (config.input, config.mining),
@@ -65,13 +73,34 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
 
 def require_labels(replica: Replica, labels: LabelPairs) -> None:
     """An unknown label key is an error: an empty answer would hide that the daemon does not keep that label."""
-    if unknown := labels and sorted(dict(labels).keys() - replica.choices().labels.keys()):
-        raise LogsimError(f"no event in this state has the label {unknown[0]!r}; name it in the daemon's input.labels")
+    if labels and (key := min(dict(labels).keys() - replica.choices().labels.keys(), default=None)):
+        advice = "name it in the daemon's input.labels"
+        try:
+            InputSettings(labels=({key: key},))
+        except ValueError as error:
+            advice = f"the daemon cannot keep it as it is (input.{error})"
+        raise LogsimError(f"no event in this state has the label {key!r}; {advice}")
 
 
-def print_notices(notices: Sequence[Notice]) -> None:
+def unknown_values(wanted: Filter, ask_choices: Callable[[], Choices]) -> list[str]:
+    """A hint for each service or label value that no event has. It names the known ones, the most alike first."""
+    if not (wanted.services or wanted.labels):
+        return []
+    choices, hints = ask_choices(), []
+    for key, value in (*(("service", name) for name in wanted.services), *wanted.labels):
+        known = choices.services if key == "service" else choices.labels.get(key, [])
+        if value not in known:
+            named = ", ".join(map(repr, get_close_matches(value, known, MAX_NAMED, cutoff=0))) or "none"
+            more = f" and {len(known) - MAX_NAMED:,} more" if len(known) > MAX_NAMED else ""
+            hints.append(f"no event has the {key} {value!r}; known: {named}{more}")
+    return hints
+
+
+def print_notices(notices: Sequence[Notice], hints: Sequence[str] = ()) -> None:
     """Call it after the output, so that a long table does not scroll the notices away."""
     sys.stdout.flush()
+    for hint in hints:
+        click.echo(f"logsim: {printable(hint)}", err=True)
     for notice in notices:
         since = f" (since {timestamp(notice.since)})" if notice.since else ""
         click.secho(f"logsim: {printable(notice.text)}{since}", err=True, fg="yellow")

@@ -1,5 +1,7 @@
 """`--label KEY=VALUE`"""
 
+import shlex
+
 import click
 from msgspec.structs import replace
 
@@ -16,6 +18,11 @@ def parse_pairs(ctx: click.Context, param: click.Parameter, given: tuple[str, ..
     pairs = [text.partition("=")[::2] for text in given]
     if not all(key and value for key, value in pairs):
         raise click.BadParameter("write it as key=value, such as version=1.5.0")
+    for key, value in pairs:
+        if key in ("service", "level"):
+            has_option = any(option.name == key for option in ctx.command.params)
+            advice = "use" if has_option else "`logsim templates` and `logsim changes` take"
+            raise click.BadParameter(f"the {key} is not a label; {advice} --{key} {shlex.quote(value)}")
     return tuple(sorted(set(pairs)))
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from logsim.events.levels import LEVELS
 from logsim.query.search import MAX_SEARCH_LENGTH
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -58,6 +59,12 @@ meaning_option: Decorator = click.option(
     "meaning__enabled",
     default=None,
     help="Whether to compare templates by meaning.  [default: if the model is on this machine]",
+)
+filter_options = _all_of(
+    click.option("--service", metavar="NAME", multiple=True, type=utf8_text, help="Only this service. Repeatable."),
+    click.option(
+        "--level", type=click.Choice(LEVELS, case_sensitive=False), multiple=True, help="Only this level. Repeatable."
+    ),
 )
 state_options = _all_of(
     click.option("--group", "kafka__group", metavar="NAME", help="The consumer group.  [default: logsim]"),

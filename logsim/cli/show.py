@@ -14,7 +14,7 @@ import msgspec
 
 from logsim.analysis.slot_values import Values
 from logsim.analysis.store_queries import LANGUAGES, store_queries
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
 from logsim.cli.options import (
@@ -88,9 +88,11 @@ def show(
     config = load_config(config_path, flags)
     start_logging(config)
     deployment, now = deployment_of(config, url, flags), time.time()
+    hints: list[str] = []
 
     def ask(replica: Replica) -> tuple[Detail, list[int], list[str], dict[str, str], list[Notice]]:
         require_labels(replica, labels)
+        hints[:] = unknown_values(Filter(labels=labels), replica.choices)
         reader = Reader(replica, View(filter=Filter(labels=labels)), now)
         detail = reader.detail(wanted, with_related=not query)
         pointers = pointers_of(reader.resolve(detail.id)[0]) if examples or values else []
@@ -105,7 +107,7 @@ def show(
     fields: dict[str, object] = {"query": _query(template, query)} if query else {}
     if query and output == "table" and not values:
         click.echo(fields["query"])
-        return print_notices(notices)
+        return print_notices(notices, hints)
     if output == "table":  # before Kafka is asked, which may take seconds
         _print_details(template, wanted.strip().lower(), minutes, now, notices)
         _print_section("Query", str(fields.get("query", "")).splitlines())
@@ -124,7 +126,7 @@ def show(
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
         _print_section("Values", list(value_lines(slot_values)) if slot_values else [])
-    print_notices(notices)
+    print_notices(notices, hints)
 
 
 def _query(template: Detail, language: str) -> str:

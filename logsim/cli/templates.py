@@ -1,6 +1,5 @@
 """`logsim templates`"""
 
-import shutil
 import sys
 import time
 from pathlib import Path
@@ -8,18 +7,19 @@ from typing import get_args
 
 import click
 
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, url_option
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
-from logsim.cli.options import config_option, like_option, output_option, state_options, utf8_text
-from logsim.cli.output import print_csv, print_json, print_table
+from logsim.cli.options import config_option, filter_options, like_option, output_option, state_options, utf8_text
+from logsim.cli.output import is_narrow, print_csv, print_json, print_table, table_id
 from logsim.cli.template_report import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
-from logsim.events.levels import LEVELS
+from logsim.events.zones import zone_named
 from logsim.history.source import LabelPairs
 from logsim.meaning.model_files import require_extra
 from logsim.query.answers import Listing, Sort, Summary, View
 from logsim.query.notices import Notice
+from logsim.query.ranges import parse_range
 from logsim.query.reader import Reader
 from logsim.query.replica import Filter, Replica
 from logsim.query.search import MAX_SEARCH_LENGTH
@@ -32,10 +32,9 @@ CSV_COLUMNS = "id template count level services name first_seen last_seen new su
 @click.command()
 @click.argument("words", metavar="[TEXT]...", nargs=-1, type=utf8_text)
 @like_option
-@click.option("--service", metavar="NAME", multiple=True, type=utf8_text, help="Count only this service. Repeatable.")
-@click.option(
-    "--level", type=click.Choice(LEVELS, case_sensitive=False), multiple=True, help="Count only this level. Repeatable."
-)
+@click.option("--since", metavar="TIME", default="", help="Count from then: 15m, 03:10, or ISO 8601.")
+@click.option("--until", metavar="TIME", default="", help="Count up to then.")
+@filter_options
 @label_option
 @click.option("--new-since", metavar="DURATION", type=Duration.parse, help="Only those that are new within, say, 1h.")
 @click.option("--surging", is_flag=True, help="Only those still far above their usual rate.")
@@ -54,6 +53,8 @@ CSV_COLUMNS = "id template count level services name first_seen last_seen new su
 def templates(
     words: tuple[str, ...],
     like: str | None,
+    since: str,
+    until: str,
     service: tuple[str, ...],
     level: tuple[str, ...],
     labels: LabelPairs,
@@ -73,6 +74,7 @@ def templates(
 
     \b
     Examples:
+      logsim templates --since 15m --limit 10
       logsim templates --level error --level fatal --new-since 1h
       logsim templates timeout --service checkout --label namespace=shop
       logsim templates --like "disk is full"
@@ -87,13 +89,20 @@ def templates(
     sort = sort or ("relevance" if like else "count")
     is_interactive = output == "table" and sys.stdout.isatty()
     wanted = Filter(services=service, levels=level, labels=labels)
-    view = View(filter=wanted, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
+    now, zone = time.time(), zone_named(config.input.timezone) if config.input.timezone else None
+    try:
+        period = parse_range(since, until, now, zone, "--{}")
+    except ValueError as error:
+        raise LogsimError(str(error)) from None
+    view = View(filter=wanted, range=period, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
     if len(view.search) > MAX_SEARCH_LENGTH:
         raise LogsimError(f"the search is longer than {MAX_SEARCH_LENGTH:,} characters")
-    listing, now = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse), time.time()
+    listing = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse)
+    hints: list[str] = []
 
     def ask(replica: Replica) -> tuple[int, list[Summary], float | None, list[Notice]]:
         require_labels(replica, labels)
+        hints[:] = unknown_values(wanted, replica.choices)
         reader = Reader(replica, view, now)
         ids, _ = reader.find(listing)
         shown = reader.summaries(ids[: limit or (ROWS_ON_A_TERMINAL if is_interactive else None)])
@@ -112,7 +121,9 @@ def templates(
     if new_since is not None and output == "table" and (baseline is None or baseline > now - new_since):
         when = "has yet to learn" if baseline is None else f"took until {timestamp(baseline)} to learn"
         click.echo(f"logsim: this state {when} what is usual; nothing seen before then is new", err=True)
-    print_notices(notices)
+    if not total:
+        hints.insert(0, "no template matches" + " in that time" * bool(since or until))
+    print_notices(notices, hints)
 
 
 def _csv_row(template: Summary) -> dict[str, object]:
@@ -138,9 +149,8 @@ def _print_table(found: list[Summary], now: float, with_bytes: bool, with_match:
         "template",
     ]
     rows = [_table_row(template, now) for template in found]
-    if sys.stdout.isatty() and shutil.get_terminal_size().columns < 120:  # leave the room to the template
+    if is_narrow():
         columns.remove("first seen")
-        rows = [row | {"id": str(row["id"])[:8]} for row in rows]
     print_table(columns, rows)
     sys.stdout.flush()
 
@@ -149,6 +159,7 @@ def _table_row(template: Summary, now: float) -> dict[str, object]:
     others = template.services.keys() - {template.lead.service}
     text = f"{template.name}: {template.template}" if template.name else template.template
     return vars(template) | {
+        "id": table_id(template.id),
         "level": template.lead.level,
         "service": (template.lead.service or "-") + (f" +{len(others)}" if others else ""),
         "first seen": ago(template.first_seen, now),

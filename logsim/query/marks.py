@@ -46,12 +46,12 @@ class Mark:
         return is_new * (3 if self.lead.level in ("error", "fatal") else 1) + 2 * (self.surge is not None)
 
 
-def marks_of(changes: Iterable[Change], exact: frozenset[Line]) -> dict[str, Mark]:
+def marks_of(changes: Iterable[Change]) -> dict[str, Mark]:
     """Takes changes that are `new` or `up`. Of a template's several, the gravest of those that go on leads."""
     by_id: dict[str, list[Change]] = {}
     for change in sorted(changes, key=_precedence):
         by_id.setdefault(change.id, []).append(change)
-    return {key: _mark(own, exact) for key, own in by_id.items()}
+    return {key: _mark(own) for key, own in by_id.items()}
 
 
 def _precedence(change: Change) -> tuple[bool, int, float, str]:
@@ -59,10 +59,10 @@ def _precedence(change: Change) -> tuple[bool, int, float, str]:
     return is_over, -LEVELS.index(change.level), -(change.after_rate or 0), change.service
 
 
-def _mark(changes: list[Change], exact: frozenset[Line]) -> Mark:
+def _mark(changes: list[Change]) -> Mark:
     lead = changes[0]
     surges = (
-        Surge(c.service, c.level, c.onset or 0, c.line in exact, c.after_rate or 0, c.before_rate or 0)
+        Surge(c.service, c.level, c.onset or 0, c.exact, c.after_rate or 0, c.before_rate or 0)
         for c in changes
         if c.change == "up"
     )

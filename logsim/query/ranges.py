@@ -1,14 +1,17 @@
 """The time that a view covers, and the bins of its charts."""
 
 from dataclasses import dataclass
+from datetime import tzinfo
 
 import msgspec
 
 from logsim.analysis.window import ceil_to, floor_to
 from logsim.history.source import DAY, HOUR, MINUTE, Coverage
 from logsim.query.replica import Span
+from logsim.typed_times import parse_time
 
 MAX_BINS = 120
+FURTHEST_AHEAD = DAY  # any later time means the same
 STEPS = (*(n * MINUTE for n in (1, 2, 5, 10, 15, 30)), *(n * HOUR for n in (1, 2, 3, 6, 12)), DAY)
 
 
@@ -19,6 +22,27 @@ class Range(msgspec.Struct, frozen=True, kw_only=True):
     last: float | None = None  # seconds before the end, in place of `since`
     is_whole: bool = False  # lifetime counts again, but charts of the whole history
     until: float | None = None  # None follows the clock
+
+
+def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> Range:
+    """Either time may be empty. Raises ValueError, in which `naming`, such as `--{}`, spells their names."""
+
+    def parsed(name: str, text: str, now: float, after: float = 0) -> float:
+        try:
+            return min(max(parse_time(text, now, zone, after), 0), now + FURTHEST_AHEAD)
+        except ValueError as error:
+            raise ValueError(f"{naming.format(name)}: {error}") from None
+
+    start = None if since in ("", "all") else parsed("since", since, now)
+    # Whole minutes, so that `until=5m` is the same question for as long as its answer is the same.
+    end = ceil_to(parsed("until", until, now, start or 0), MINUTE) if until else None
+    if start is None:
+        return Range(is_whole=bool(since), until=end)
+    if start >= (now if end is None else min(end, now)):
+        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}, and in the past")
+    if end is None and start != parsed("since", since, now + 1):  # a duration, which follows the clock
+        return Range(last=round(now - start))
+    return Range(since=floor_to(start, MINUTE), until=end)
 
 
 @dataclass(frozen=True)

@@ -117,7 +117,7 @@ class Reader:
         changes = list({c.line: c for c in judged if c.change == "new" and (c.onset or 0) >= since}.values())
         if self._until is not None or (self._coverage and self._coverage.end > self._last_read - STALE_AFTER):
             changes += [change for change in self._latest.changes if change.change == "up" and change.end is None]
-        return marks_of((change for change in changes if self.view.filter.holds(change.line)), self._latest.exact)
+        return marks_of(change for change in changes if self.view.filter.holds(change.line))
 
     @property
     def baseline(self) -> float | None:

@@ -58,7 +58,6 @@ def changes(reader: Reader, in_order_of_onset: bool, limit: int) -> dict[str, An
         "changes": [
             fields(change)
             | {
-                "exact": change.line in verdict.exact,
                 "where": where(change),
                 "rank": ranks[change.line],
                 "activity": sums.get(change.line) or [0] * (len(edges) - 1),

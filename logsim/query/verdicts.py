@@ -35,7 +35,6 @@ class Verdict:
     window: Window | None = None
     problem: str | None = None  # why there is no window
     changes: list[Change] = field(default_factory=list)  # the most important first
-    exact: frozenset[Line] = frozenset()  # those whose onsets are good to the second
     busiest: dict[str, list[Line]] = field(default_factory=dict)  # each service's lines, in the window's last hour
 
 
@@ -48,20 +47,20 @@ def judge(replica: Replica, case: Case, now: float) -> Verdict:
         changes = find_changes(replica, window, case.labels)
     except NothingToCompare as error:
         return Verdict(problem=str(error), busiest=busiest)
-    return Verdict(window, None, changes, refine_onsets(replica, changes, window, case.labels), busiest)
+    refine_onsets(replica, changes, window, case.labels)
+    return Verdict(window, None, changes, busiest)
 
 
-def refine_onsets(replica: Replica, changes: Sequence[Change], window: Window, labels: LabelPairs) -> frozenset[Line]:
-    """Corrects the onsets and rates of recent rises, and returns the lines whose onsets are exact.
+def refine_onsets(replica: Replica, changes: Sequence[Change], window: Window, labels: LabelPairs) -> None:
+    """Corrects the onsets and rates of recent rises, and marks them as exact.
 
     The detector counts by the minute, which dilutes a rise that began late in one.
     """
-    exact = {change.line for change in changes if change.change == "new"}
     end = min(window.coverage.end, window.until)
     first = floor_to(window.coverage.end - SECONDS_KEPT, MINUTE) + MINUTE
     rises = [change for change in changes if change.change == "up" and (change.onset or 0) >= first + MINUTE]
     if not (rises := rises[:TEMPLATES_AT_ONCE]):
-        return frozenset(exact)
+        return
     stop = floor_to(end, MINUTE) + MINUTE
     selection = Selection(template_ids=frozenset(change.id for change in rises), labels=labels)
     minutes = by_line(replica.counts(range(first, stop + 1, MINUTE), selection))
@@ -82,8 +81,7 @@ def refine_onsets(replica: Replica, changes: Sequence[Change], window: Window, l
             onset = _change_point(counts[:SEARCHED], usual, rate)
             rate = max(_rate(counts[onset:], until - onset) or rate, 2 * usual)
         change.onset, change.after_rate = start + onset, _rate(counts[onset:], until - onset) or change.after_rate
-        exact.add(change.line)
-    return frozenset(exact)
+        change.exact = True
 
 
 def _change_point(counts: Sequence[int], usual: float, rate: float) -> int:

@@ -8,17 +8,14 @@ from flask import request
 from werkzeug.exceptions import BadRequest
 
 from logsim.events.levels import LEVELS
-from logsim.history.source import DAY
 from logsim.query.answers import Listing, Sort, View
-from logsim.query.ranges import Range
+from logsim.query.ranges import Range, parse_range
 from logsim.query.replica import Filter
 from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.section import Duration
-from logsim.typed_times import parse_time
 
 MAX_ROWS = 500
 MAX_VALUES = 50  # of one filter
-FURTHEST_AHEAD = DAY  # any later time means the same
 
 _Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_VALUES)]
 _Limit = Annotated[int, msgspec.Meta(ge=0, le=MAX_ROWS)]
@@ -48,15 +45,10 @@ class ViewParameters(msgspec.Struct, kw_only=True):
         return View(filter=wanted, range=self._range(now), search=search, by_meaning=by_meaning, new_for=self.new_since)
 
     def _range(self, now: float) -> Range:
-        # Whole minutes, so that `until=5m` is the same question for as long as its answer is the same.
-        until = -(-_time("until", self.until, now) // 60) * 60 if self.until else None
-        if self.since in ("", "all"):
-            return Range(is_whole=bool(self.since), until=until)
-        if (since := _time("since", self.since, now)) >= (now if until is None else min(until, now)):
-            raise BadRequest("`since` must be before `until`, and in the past")
-        if until is None and since != _time("since", self.since, now + 1):
-            return Range(last=round(now - since))
-        return Range(since=since // 60 * 60, until=until)
+        try:
+            return parse_range(self.since, self.until, now, UTC, "`{}`")
+        except ValueError as error:
+            raise BadRequest(str(error)) from None
 
 
 class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
@@ -91,10 +83,3 @@ def parsed(kind: type[Parameters]) -> Parameters:
         return msgspec.convert(given, kind, strict=False, dec_hook=lambda _, text: Duration.parse(text))
     except msgspec.ValidationError as error:
         raise BadRequest(str(error).replace("`$.", "`")) from None
-
-
-def _time(name: str, text: str, now: float) -> float:
-    try:
-        return min(max(parse_time(text, now, UTC), 0), now + FURTHEST_AHEAD)
-    except ValueError as error:
-        raise BadRequest(f"`{name}`: {error}") from None

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
@@ -88,6 +89,36 @@ def test_a_label_selects_events(night):
     assert [change["service"] for change in found if change["change"] == "new"] == ["gateway"]
 
 
+@pytest.mark.parametrize(("key", "values"), [("service", ["checkout", "gateway"]), ("level", ["error"])])
+def test_a_filter_only_leaves_out_rows(night, key, values):
+    everything = report(night, "--since", "03:00")["changes"]
+    kept = report(night, "--since", "03:00", *(f"--{key}={value}" for value in values))["changes"]
+    assert kept == [change for change in everything if change[key] in values]
+    assert 0 < len(kept) < len(everything)
+
+
+def test_a_mistyped_service_is_pointed_out(night):
+    result = changes(night, "--since", "03:00", "--service", "chekout")
+    assert (result.exit_code, result.stdout.endswith("no changes\n")) == (0, True)
+    assert "no event has the service 'chekout'; known: 'checkout', " in result.stderr
+
+
+def test_only_an_exact_onset_has_seconds(night):
+    found = report(night, "--since", "03:00")["changes"]
+    assert {(change["change"], change["exact"]) for change in found} == {("new", True), ("down", False)}
+    rows = changes(night, "--since", "03:00").stdout.splitlines()[2:]
+    for row, change in zip(rows, found, strict=True):
+        assert re.fullmatch(r"\d\d:\d\d" + r":\d\d" * change["exact"], row.split()[1])
+
+
+def test_the_table_of_a_canary_names_its_two_groups(night):
+    _, header, row = map(str.split, changes(night, "--by", "version=1.5.0").stdout.splitlines())
+    cells = dict(zip(header, row, strict=False))
+    assert (cells["REST/MIN"], float(cells["CHOSEN/MIN"]) > 0, cells["ONSET"].count(":")) == ("0", True, 2)
+    (begun_before,) = report(night, "--by", "version=1.5.0", "--since", "03:15", "--until", "03:30")["changes"]
+    assert not begun_before["exact"]
+
+
 def test_a_line_with_no_time_counts_at_that_of_the_line_above(tmp_path):
     lines = calm()
     lines.insert(20 * 12 + 1, "panic: runtime error: index out of range")
@@ -132,6 +163,8 @@ def test_log_text_stays_text(tmp_path, output):
         (calm(), ["--by", "version"], "key=value"),
         (calm(), ["--by", "version=2"], "no event in that time has version=2"),
         (calm(), ["--label", "pod=web-1"], "with those labels"),
+        (calm(), ["--label", "service=till"], "use --service till"),
+        (calm(), ["--by", "level=error"], "use --level error"),
         (calm(), ["--label", "a b=c"], "input.labels"),
     ],
 )

@@ -3,14 +3,17 @@
 import csv
 import json
 import os
+import re
 import signal
 import socket
 import subprocess
 import sys
 import time
+from datetime import datetime
 
 import pytest
 import yaml
+from click import unstyle
 from click.testing import CliRunner
 
 from logsim.cli.main import COMMANDS, main
@@ -43,6 +46,10 @@ def logsim(*arguments):
         (["ledger", "locked"], [LEDGER]),
         (["--sort", "notable", "--limit", "2"], [LEDGER, POOL]),
         (["--service", "nobody"], []),
+        (["--since", "5m"], [POOL, "Order <NUM> placed", LEDGER]),
+        (["--since", "5m", "--service", "mail"], []),
+        (["--until", "5m", "--service", "mail"], ["Sent the weekly mail to <*>"]),
+        (["--since", "1h", "--until", "5m", "ledger"], []),
     ],
 )
 def test_filters(state, options, expected):
@@ -56,6 +63,55 @@ def test_the_table(state):
     assert row.split()[:3] == ["5", "error", "shop"]
     assert row.endswith(f"NEW   {template_id(LEDGER)}  {LEDGER}")
     assert "nothing seen before then is new" in result.stderr
+
+
+def test_a_time_of_day_is_in_the_configured_zone(tmp_path, monkeypatch):
+    at = datetime.fromisoformat("2025-03-09T03:00:30+08:00").timestamp()
+    with state_in(tmp_path) as state:
+        for minute in range(4):
+            state.count([LEDGER] * 10**minute, at + 60 * minute)
+    monkeypatch.setenv("LOGSIM_INPUT_TIMEZONE", "Asia/Shanghai")
+    monkeypatch.setattr("time.time", lambda: at + 600)
+    for until, count in (("03:03", 110), ("04:00", 1110)):  # the second has yet to come today
+        result = logsim("templates", "--state", str(tmp_path), "--since", "03:01", "--until", until, "-o", "json")
+        assert [template["count"] for template in json.loads(result.stdout)["templates"]] == [count]
+
+
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [
+        (["--service", "shpo"], ["no template matches", "no event has the service 'shpo'; known: 'shop', "]),
+        (["--service", "mail", "--level", "fatal"], ["no template matches"]),
+        (["--service", "mail", "--since", "2m"], ["no template matches in that time"]),
+    ],
+)
+def test_an_empty_list_is_explained_on_standard_error(state, options, said):
+    result = logsim("templates", *state, *options)
+    assert (result.exit_code, result.stdout) == (0, "COUNT  LEVEL  SERVICE  FIRST SEEN  NOTE  ID  TEMPLATE\n")
+    for line, start in zip(result.stderr.splitlines(), said, strict=True):
+        assert line.startswith(f"logsim: {start}")
+
+
+@pytest.mark.parametrize("command", [["templates"], ["changes"], ["show", template_id(LEDGER), "--no-examples"]])
+def test_an_unknown_value_of_a_label_gets_the_nearest_known_ones(tmp_path, command):
+    records = [json.dumps({"msg": LEDGER, "team": team}) for team in ("books", *(f"t{n}" for n in range(24)))]
+    with state_in(tmp_path, input__labels=["team"]) as state:
+        for age in range(600, 0, -60):
+            state.count(records, time.time() - age)
+    result = logsim(*command, "--state", str(tmp_path), "--label", "team=boks", "--label", "team=t1")
+    assert result.exit_code == 0
+    assert re.fullmatch(r"logsim: no event has the team 'boks'; known: 'books', .* and 5 more\n", result.stderr)
+
+
+@pytest.mark.parametrize(("width", "digits"), [(80, 8), (100, 8), (120, 16)])
+def test_changes_on_a_terminal_gives_an_id_for_show(state, monkeypatch, capsys, width, digits):
+    monkeypatch.setenv("COLUMNS", str(width))
+    monkeypatch.setenv("TERM", "xterm")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    main(["changes", *state, "--level", "error"], standalone_mode=False)
+    shown = unstyle(capsys.readouterr().out)
+    (start,) = re.findall(rf" ([0-9a-f]{{{digits}}})\s+{LEDGER}", shown)
+    assert LEDGER in logsim("show", start, *state, "--no-examples").stdout
 
 
 def test_csv_holds_no_formula(state):
@@ -109,6 +165,13 @@ def test_trouble_is_put_in_words(state, tmp_path):
     (tmp_path / "state.db").write_text("not a database, however it is read")
     for arguments, problem in (
         (["templates", "--state", str(tmp_path / "none")], "there is no state"),
+        (["changes", "--state", str(tmp_path / "none")], "with --url"),
+        (["templates", *state, "--since", "soon"], "--since: 'soon' is not a time"),
+        (["templates", *state, "--since", "1h", "--until", "2h"], "--since must be before --until"),
+        (["templates", *state, "--label", "service=shop"], "use --service shop"),
+        (["show", "0", *state, "--label", "level=warn"], "`logsim changes` take --level warn"),
+        (["templates", *state, "--label", "team=a"], "name it in the daemon's input.labels"),
+        (["templates", *state, "--label", "job=a"], "the name 'job' is taken"),
         (["templates", "--state", str(tmp_path)], "damaged"),
         (["templates", *state, "--new-since", "soon"], "not a duration"),
         (["show", "0" * 16, *state, "--no-examples"], "no template has"),
