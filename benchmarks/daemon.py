@@ -204,6 +204,9 @@ def output_topic(systems: list[System], folder: Path, runs: int) -> None:
             ratio, rate, bare, memory = medians(runs, partial(measure, **settings))
             result = f"{ratio:.0%} of a loop that copies ({rate:,.0f} and {bare:,.0f} records/s); {memory:.0f} MB"
             report(name, result, goal)
+        copy = partial(bare_copy_rate, kafka.address, topic, kafka.create_topic(), OUTPUT_RECORDS)
+        (ratio,) = medians(runs, lambda: [copy(tags=True) / copy()])
+        report("that loop with five headers and delivery reports, and no logsim", f"{ratio:.0%} of itself without")
 
 
 def exception_storm(systems: list[System], folder: Path, runs: int) -> None:

@@ -1,6 +1,7 @@
 """What logsim is measured against."""
 
 import logging
+import operator
 import re
 import time
 from collections.abc import Hashable, Iterable
@@ -14,6 +15,13 @@ from logsim import FingerprintIndex, simhash
 
 BARE_BATCH = 250  # the quickest of 100, 250, 1,000 and 10,000
 DRAIN3_MASKS = {"IP": r"\b\d{1,3}(?:\.\d{1,3}){3}\b", "ID": r"\b[0-9a-f][0-9a-f-]{7,}\b", "NUM": r"\d+"}
+TAGS = [
+    ("logsim.template_id", b"0123456789abcdef"),
+    ("logsim.level", b"info"),
+    ("logsim.service", b"checkout"),
+    ("logsim.source", b"logs:1:1234567"),
+    ("logsim.weight", b"1"),
+]
 
 logging.getLogger("drain3").setLevel(logging.ERROR)
 
@@ -89,8 +97,12 @@ def bare_consume_rate(brokers: str, topic: str, records: int) -> float:
     return rate
 
 
-def bare_copy_rate(brokers: str, topic: str, output: str, records: int) -> float:
-    """Records a second of a loop that only sends each record on, with its key and headers, and as safely as logsim."""
+def bare_copy_rate(brokers: str, topic: str, output: str, records: int, tags: bool = False) -> float:
+    """Records a second of a loop that only sends each record on, with its key and headers, and with logsim's settings.
+
+    With `tags`, it does the least that logsim must: it sends five headers, always the same, and has each delivery
+    reported, to a function that does nothing.
+    """
     settings = {"enable.idempotence": True, "compression.type": "lz4", "linger.ms": 10}
     producer = Producer({"bootstrap.servers": brokers, **settings})
     producer.produce(output, b"")
@@ -99,8 +111,12 @@ def bare_copy_rate(brokers: str, topic: str, output: str, records: int) -> float
     started, seen, produce = time.perf_counter(), first, producer.produce
     while seen < records:
         messages = consumer.consume(min(BARE_BATCH, records - seen), 0.1)
-        for message in messages:
-            produce(output, message.value(), message.key(), message.partition(), headers=message.headers())
+        if tags:
+            for message in messages:
+                produce(output, message.value(), message.key(), message.partition(), operator.is_, None, 0, TAGS)
+        else:
+            for message in messages:
+                produce(output, message.value(), message.key(), message.partition(), headers=message.headers())
         seen += len(messages)
         producer.poll(0)
         while len(producer) > 50_000:

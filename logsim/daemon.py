@@ -133,6 +133,8 @@ class Daemon:
 
     def _use_rules(self, config: Config) -> None:
         has_new_secrets = not set(config.mining.secrets) <= set(self._config.mining.secrets)
+        if has_new_secrets and self._output:  # or an event that the old rules masked could leave a minute later
+            self._output.send_held()
         self._config = config
         self.examples.use(config.input, config.mining)
         self._pipeline.use(config.input, config.mining, time.time())

@@ -44,6 +44,7 @@ class Formatter:
         if self._settings.format == "record":
             self._follow_pipeline()
             self._composer.add_records(mined, origin, receipt, clock())
+            mined.run.records = []  # freed now, while they are in the processor's cache
             if unreadable := self._composer.unreadable_headers:
                 self._composer.unreadable_headers = 0
                 mined.counters["altered", "header_lost"] = unreadable

@@ -90,13 +90,18 @@ class Forwarder:
         self._pacer.forget(partitions)
         if not partitions:
             return
-        self._send_tails(math.inf)
+        self.send_held()
         while self._waiting and self.delay < SLOW_AFTER:
             self._write_rest(time.monotonic() + TURN)
             self._collect(WAIT)
         for waiting in self._waiting:
             if waiting.mined and waiting.mined.run.partition in partitions:
                 waiting.mined = waiting.steps = None
+
+    def send_held(self) -> None:
+        """Sends every record that thinning holds back."""
+        self._send_tails(math.inf)
+        self._sender.send()
 
     def close(self) -> None:
         self._sender.close()

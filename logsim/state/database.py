@@ -33,7 +33,7 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
     """A read-only connection. It works beside a running daemon, and never blocks it."""
     path = folder / FILE_NAME
     if not path.exists():
-        raise LogsimError(f"there is no state in {folder}; name the daemon's with --state, --group or --config")
+        raise LogsimError(f"there is no state in {folder}")
     try:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:

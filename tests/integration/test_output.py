@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import subprocess
 import time
 
@@ -103,6 +104,26 @@ def test_thinned_events_add_up_after_a_stop_and_a_pattern_leaves_out_the_output(
         weights[event["level"]].append(int(header(record, "weight")))
     assert weights["error"] == [1] * 31
     assert (sum(weights["info"]), len(weights["info"]) < 100) == (2970, True)
+
+
+def test_no_event_stays_held_back_once_a_new_secret_is_known(full_broker, tmp_path):
+    topic, output = full_broker.create_topic(1), full_broker.create_topic(1)
+    full_broker.produce(
+        topic, [{"value": "INFO the door opens with marzipan", "timestamp": int(time.time() * 1000)}] * 5
+    )
+    config = {"output": {"topic": output, "format": "event", "keep_per_minute": 1}}
+    daemon = DaemonProcess(full_broker.address, topic, tmp_path, config=config)
+
+    def weights() -> list[str]:
+        return [header(record, "weight") for record in full_broker.records(output)]
+
+    with daemon.patched("from logsim.output import sampler; sampler.FIRST_WAIT = 3600"):
+        daemon.wait_for_events(5)
+        assert weights() == ["1"]
+        file = tmp_path / "logsim.yaml"
+        file.write_text(json.dumps(json.loads(file.read_text()) | {"mining": {"secrets": ["marzipan"]}}))
+        daemon.process.send_signal(signal.SIGHUP)
+        daemon.wait_for(lambda: weights() == ["1", "4"], "the held event to leave")
 
 
 def test_a_header_that_the_client_cannot_read_stops_nothing(broker, tmp_path):
