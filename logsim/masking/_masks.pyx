@@ -246,7 +246,7 @@ cdef class Masker:
             return stop if readiness == NONE_READY else self.replace(start, stop, SOME if readiness == SOME_READY else NUM)
         if slot == NUM and is_outcome_number(self.layout, start, stop):
             return stop
-        if slot == NUM and start < first_digit and is_negative_result(self.text, start):
+        if slot in (NUM, SIZE) and start < first_digit and is_negative_result(self.text, start):
             start = first_digit
         return self.replace(start, stop, slot)
 

@@ -344,6 +344,8 @@ cdef bint is_error_code(Layout layout, Text start, Text stop) noexcept:
     digits += peek(digits, stop) in b'-_'
     if has_prefix and skip_digits(digits, stop) - digits >= (3 if digits > start + 1 else 5):
         return stop - skip_digits(digits, stop) <= 1 and stop - digits <= 7
+    if is_hex_number and start > layout.text and start[-1] == b'-' and is_negative_result(layout.text, start - 1):
+        return True
     cdef Key key = number_key(layout.text, start)
     cdef int kind = kind_of(layout.text, key)
     if kind in (CODE, REPLY):

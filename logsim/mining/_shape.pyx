@@ -28,7 +28,8 @@ cdef struct Known:
 cdef Known[1 << KNOWN_BITS] known_tokens  # spares the calls into Python; a newer token takes an older one's place
 cdef char[128] IN_WORD
 IN_WORD = [chr(code).isalnum() or code == ord("_") for code in range(128)]
-cdef object traits_of = words.traits_of
+cdef object traits_of = words.traits_of, negative_result_at = words.NEGATIVE_RESULT.match
+cdef uint64_t MINUS = xxh3_64_intdigest("−".encode())  # so that a dash in a template does not match a result's sign
 
 
 cdef inline Token describe(str text, Py_ssize_t start, Py_ssize_t stop) except *:
@@ -122,6 +123,8 @@ cdef class Shape:
             # There is always room left for the slot that stands for the rest.
             if count + width > MAX_TOKENS or stop > LONGEST_TEXT + 10 * (token.traits & SLOT != 0):
                 break
+            if text[start] == '-' and stop < end and text[stop] == '<' and negative_result_at(text, start):
+                token.hash, token.traits = MINUS, OUTCOME | FAILURE
             if token.traits & BOOLEAN and last_word & (OUTCOME | STATE_KEY):
                 token.traits |= OUTCOME
             if spaced or count and tokens[count - 1].traits & ASSIGN:

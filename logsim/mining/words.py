@@ -45,6 +45,8 @@ CONTINUES = 1 << 22  # a Chinese character that is not the first of its word
 
 
 SLOT_PATTERN = r"<(?:\*|[A-Z][A-Z0-9_]*)>"
+# The masks put a number's sign in its slot, unless it is a result's: `ret=-<NUM>`. A hyphen is no sign: `<NUM>-<NUM>`.
+NEGATIVE_RESULT = re.compile(r"(?<![A-Za-z0-9-])(?<![A-Z0-9_*]>)-<(?:NUM|SIZE)>")
 
 NAME_KEYS = word_set("""
     user username account client customer tenant owner group role host hostname node server peer pod container
@@ -65,7 +67,7 @@ _CHINESE_OUTCOME = re.compile("|".join(CHINESE_OUTCOMES))
 _CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
 _WORD_OR_CODE = re.compile(
     rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|(?P<phrase>{'|'.join(FAILING_PHRASES)})\b"
-    rf"|[A-Za-z][\w'-]*+)|{'|'.join(CHINESE_FAILURES)}",
+    rf"|[A-Za-z][\w'-]*+)|(?P<negative>{NEGATIVE_RESULT.pattern})|{'|'.join(CHINESE_FAILURES)}",
     re.A,
 )
 _SYSTEM_CODE = re.compile(
@@ -116,7 +118,7 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
         if word.islower() and word.isalpha():
             if word in FAILURES and (word != "not" or found.start() == start):
                 return found.span()
-        elif not word.isascii() or found["code"] or found["phrase"] or _SYSTEM_CODE.fullmatch(word):
+        elif not word.isascii() or found.lastgroup or _SYSTEM_CODE.fullmatch(word):
             return found.span()
         else:
             for part in _NAME_PART.finditer(word):

@@ -1,9 +1,11 @@
 """A failure never shares a template with success. The lines are made up and model-labelled."""
 
+import random
+
 import pytest
 
 from logsim import Miner
-from tests.support.templates import NAMES, each, templates_of
+from tests.support.templates import NAMES, each, made_up_word, sentences, templates_of
 
 STATUSES = [200, 400, 404, 429, 477, 500, 503]
 
@@ -133,6 +135,49 @@ def test_a_zero_of_any_width_is_told_from_other_results(text, zero, other, slot)
 @pytest.mark.parametrize("text", ["the read returned @", "read over ret=@", "读取返回 @", "返回值为@"])
 def test_a_negative_result_is_an_error_code(text):
     assert templates_of(each(text, [5, -1, 12, -22, -2])) == each(text, [-1, -2, -22, "<NUM>"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("flush over ret=@", "flush over, result @", "the hook returned @ today", "the read returned @ bytes"),
+        *("flush over, result: [@]", "flush over, ret=>@", "读取结果：@"),
+    ],
+)
+@pytest.mark.parametrize("negative", ["-1001", "-2147024891", "-9223372036854775807", "-1.5", "-0x7780"])
+def test_no_slot_takes_the_sign_of_a_result(text, negative):
+    good = each(text, [4096, 1001, "x77y", "10.0.0.7", *NAMES, *(made_up_word(random.Random(n)) for n in range(40))])
+    bad = text.replace("@", negative)
+    for lines in ([bad, *good], [*good, bad]):
+        miner = Miner()
+        for line in lines:
+            miner.learn(line)
+        assert miner.learn(bad).template not in {miner.learn(line).template for line in good}
+
+
+def test_a_payload_keeps_the_sign_of_its_result():
+    found = templates_of(each('the oven answered {"ret":@,"n":1}', [4096, -1001]))
+    assert found == each('the oven answered <DATA>"ret":@<DATA>', ["-<NUM>", "<NUM>"])
+
+
+def test_a_dash_is_no_sign():
+    assert len(templates_of(["sum over, result - 4096", "sum over, result - x77y", "sum over, result -4096"])) == 2
+    assert templates_of(each("moved by offset=@", [4096, -1001])) == ["moved by offset=<NUM>"]
+    assert templates_of(each("read pages=@", ["(4)", "4-7"])) == ["read pages=<*>"]
+
+
+def test_folded_pairs_keep_a_negative_result():
+    orders = ("bake over oven=1 rack=2 ret=@", "bake over ret=@ rack=2 oven=1")
+    found = templates_of(line for text in orders for line in each(text, [4096, -1001]))
+    assert found == ["bake over <PAIRS>", "bake over <PAIRS> ret=-<NUM> <PAIRS>"]
+
+
+def test_folded_text_keeps_a_negative_result():
+    miner = Miner()
+    templates_of(each("passed on to the hall @", sentences(60)), miner)
+    good, bad = (miner.learn(line) for line in each("passed on to the hall and got ret=@ back", [4096, -1001]))
+    assert good.template == "passed on to the hall <TEXT>"
+    assert bad.template == "passed on to the hall <TEXT> -<NUM> <TEXT>"
 
 
 @pytest.mark.parametrize(
