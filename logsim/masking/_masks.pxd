@@ -30,6 +30,7 @@ cdef class Masker:
     cdef void restore_digits(self) noexcept
     cdef Text replace(self, Text start, Text stop, int slot) noexcept
     cdef Text word(self, Text start, Text run_end) noexcept
+    cdef inline Text iban(self, Text start, unsigned char mark) noexcept
     cdef Text id(self, Text start, Text stop, int slot) noexcept
     cdef Text number(self, Text start, Text first_digit) noexcept
     cdef Text path(self, Text start) noexcept

@@ -8,7 +8,7 @@ from logsim.masking._outcomes cimport *
 from logsim.masking._ratios cimport *
 from logsim.masking._replies cimport Outcome, outcome_in
 from logsim.masking._values cimport *
-from logsim.masking.secrets._numbers cimport lettered_iban_end
+from logsim.masking.secrets._numbers cimport country_before, lettered_iban_end
 from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of
@@ -188,9 +188,8 @@ cdef class Masker:
             return self.replace(start, stop, IP)
         if start[0] <= b'Z' and (stop := timestamp_end(start, end)):
             return self.replace(start, stop, TIME)
-        if run_end - start == 2 and is_digit(mark) and (stop := lettered_iban_end(start, end)):
-            if not states_failure(start, stop, BAD_STATE):
-                return self.replace(start, stop, ID)
+        if run_end - start == 2 and (stop := self.iban(start, mark)):
+            return stop
         if mark in b'+/' and (stop := random_token_end(start, end)):
             return self.replace(start, stop, ID)
         if is_digit(start[0]) and is_upper(mark) and is_sql_state(self.text, start, end):
@@ -217,6 +216,17 @@ cdef class Masker:
         if slot in (ID, HEX) and word.digits:
             return self.id(start, word.stop, slot)
         return self.replace(start, word.stop, slot) if slot else word.stop
+
+    cdef inline Text iban(self, Text start, unsigned char mark) noexcept:
+        """`start` is at the country in `GB82 WEST ...`, and at the check digits in `GB 82 WEST ...`."""
+        cdef Text country = start if is_digit(mark) else NULL, stop
+        if mark == b' ' and is_digit(start[0]) and start - self.copied >= 3 and is_upper(start[-3]):
+            country = country_before(self.text, start)
+        if not country or country < self.copied or not (stop := lettered_iban_end(country, self.end)):
+            return NULL
+        if states_failure(country, stop, BAD_STATE):
+            return NULL
+        return self.replace(country, stop, ID)
 
     cdef Text id(self, Text start, Text stop, int slot) noexcept:
         """A word with digits in it."""

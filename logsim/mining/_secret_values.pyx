@@ -42,7 +42,7 @@ cdef bint has_escapes_outside_addresses(Masker masker) noexcept:
 
 
 cdef inline bint is_number_mark(unsigned char c) noexcept:
-    return is_digit(c) or is_upper(c) or c in b'().-+'
+    return is_digit(c) or is_upper(c) or c in b'().-+' or c >= 128
 
 
 cdef bint depends_on_digits(Text text, Text end, Span span) noexcept:

@@ -29,7 +29,8 @@ SECRET_LINES = [
     *samples.PERSONAL,
     *(form.format(name) for form, name in zip(samples.FORMS * 4, samples.NAMES, strict=False)),
 ]
-ALL_LINES = [*SECRET_LINES, *samples.HARMLESS, *samples.NUMBERS, *samples.STATED_FAILURES]
+KEYED_LINES = [text.replace("@", number) for text, numbers in samples.KEYED_NUMBERS.items() for number in numbers]
+ALL_LINES = [*SECRET_LINES, *samples.HARMLESS, *samples.NUMBERS, *KEYED_LINES, *samples.STATED_FAILURES]
 GAPS = ["\t", "  ", " \t ", "\u00a0", "\u3000", "\u2003", "\u200e ", " \u200f", "\u202a", "\u200b", "\x0b", " \ufeff"]
 HIDDEN = re.compile("(?i)marzipan|杏仁")
 
@@ -93,7 +94,7 @@ def test_lines_that_differ_only_in_their_digits_are_each_judged():
     """`mine` remembers that a layout holds no secret, unless other digits could make one of it."""
     draw, pipeline = random.Random(9), Pipeline(InputSettings(), MiningSettings())
     lines = [*(f"paid with {number} today" for number in samples.NUMBERS), "sent password%3Dmarzipan", *ALL_LINES]
-    decoys = [re.sub(r"\d", lambda _: draw.choice("019"), line) for line in lines]
+    decoys = [re.sub("[0-9]", lambda _: draw.choice("019"), line) for line in lines]
     batch = pipeline.decoder.decode_records([line.encode() for line in decoys + lines], [""] * 2 * len(lines))
     templates, rules = pipeline.miner.learn(batch, 0), pipeline.miner.rules
     expected = [rules.shown(*pair)[0] for pair in zip(templates, batch.messages(), strict=True)]
@@ -136,22 +137,37 @@ def test_finds_are_traced_back_through_edits():
         assert list(search_edited(edits, text, lambda _, at=place: [(at, at + 1, "")])) == [(12, 13, "")]
 
 
+def checked_verdicts(lines, words_before):
+    """Whether a pin hid its value in each line that it matches, which must be just when the search finds a secret."""
+    pipeline = Pipeline(InputSettings(), MiningSettings(pinned={"pin": "<*> " * words_before + "<*:value> <*>"}))
+    rules = pipeline.miner.rules
+    tally, verdicts = ValueTally(Probes(rules), 10, lambda *_: ()), set()
+    for line in lines:
+        batch = pipeline.decoder.decode_text(f"{line} end").part(0, 1)
+        tally.add(templates := pipeline.miner.learn(batch, 0), batch)
+        for _, _, kind, reason, _, _ in tally.take():
+            (message,) = batch.messages()
+            start, stop = rules.spans(templates[0], message)[words_before]
+            expected = any(first < stop and last > start for first, last, _ in rules.redactor.secrets(message))
+            assert ((kind, reason) == ("skipped", "secret")) == expected, ascii(message)
+            verdicts.add(expected)
+    return verdicts
+
+
 @pytest.mark.parametrize("words_before", range(6))
 def test_a_pins_value_is_hidden_just_when_the_search_finds_a_secret_there(words_before):
     """The tally keeps its verdicts for other lines, so each line comes with other digits and words."""
     draw = random.Random(words_before)
-    pipeline = Pipeline(InputSettings(), MiningSettings(pinned={"pin": "<*> " * words_before + "<*:value> <*>"}))
-    rules = pipeline.miner.rules
-    tally, verdicts = ValueTally(Probes(rules), 10, lambda *_: ()), set()
-    for line in [*ALL_LINES, *(mutated(draw) for _ in range(200))]:
-        for value in ("marzipan", "12", "123456", "a1b2c3d4e5", "x7", "/a/b", "https://a.example/b", "7ms"):
-            varied = re.sub(r"\d", lambda digit: draw.choice([digit[0]] * 9 + ["3"]), line.replace("marzipan", value))
-            batch = pipeline.decoder.decode_text(f"{varied} end").part(0, 1)
-            tally.add(templates := pipeline.miner.learn(batch, 0), batch)
-            for _, _, kind, reason, _, _ in tally.take():
-                (message,) = batch.messages()
-                start, stop = rules.spans(templates[0], message)[words_before]
-                expected = any(first < stop and last > start for first, last, _ in rules.redactor.secrets(message))
-                assert ((kind, reason) == ("skipped", "secret")) == expected, ascii(message)
-                verdicts.add(expected)
-    assert verdicts == {True, False}
+    lines = (
+        re.sub(r"\d", lambda digit: draw.choice([digit[0]] * 9 + ["3"]), line.replace("marzipan", value))
+        for line in [*ALL_LINES, *(mutated(draw) for _ in range(200))]
+        for value in ("marzipan", "12", "123456", "a1b2c3d4e5", "x7", "/a/b", "https://a.example/b", "7ms")
+    )
+    assert checked_verdicts(lines, words_before) == {True, False}
+
+
+@pytest.mark.parametrize("words_before", range(1, 8))
+def test_no_group_of_a_number_is_a_pins_value_after_a_harmless_line_of_its_layout(words_before):
+    lines = [*(f"paid {number}" for number in samples.NUMBERS), *KEYED_LINES]
+    pairs = [f"{varied} at the" for line in lines for varied in (re.sub("[0-9]", "7", line), line)]
+    assert checked_verdicts(pairs, words_before) == {True, False}

@@ -15,6 +15,7 @@ from tests.support.secret_lines import (
     FORMS,
     HARMLESS,
     HASHES,
+    KEYED_NUMBERS,
     LINES,
     NAMES,
     NUMBERS,
@@ -62,8 +63,27 @@ def test_cards_and_phones(number, form):
         assert number[-8:] not in redact(record), record
 
 
+@pytest.mark.parametrize("number", NUMBERS)
+def test_no_group_of_a_number_is_left(number):
+    assert redact(f"charged {number} today").replace("IBAN", "") == "charged <SECRET> today"
+
+
+@pytest.mark.parametrize(("text", "numbers"), KEYED_NUMBERS.items())
+def test_a_number_that_is_known_by_the_word_before_it(text, numbers):
+    for number in numbers:
+        line = text.replace("@", number)
+        assert redact(line) == text.replace("@", "<SECRET>")
+        for record in wrappings(line):
+            assert number[-6:] not in shown(record), record
+            assert "<SECRET>" in redact(record), record
+
+
 @pytest.mark.parametrize(
-    "iban", ["GB82 WEST 1234 5698 7654 32", "gb82 west 1234 5698 7654 32", "mt84 malt 0110 0001 2345 mtlc ast0 01s"]
+    "iban",
+    [
+        *("GB82 WEST 1234 5698 7654 32", "GB 82 WEST 1234 5698 7654 32"),
+        *("gb82 west 1234 5698 7654 32", "mt84 malt 0110 0001 2345 mtlc ast0 01s"),
+    ],
 )
 def test_an_ibans_letters_do_not_stay_as_words(iban):
     assert redact(f"paid to {iban} with thanks") == "paid to <SECRET> with thanks"
@@ -72,7 +92,12 @@ def test_an_ibans_letters_do_not_stay_as_words(iban):
 
 def test_an_id_that_passes_an_ibans_check_by_chance_stays():
     """Among a hundred check digits, one always passes."""
-    for form in ("de{}3704004405320130001234", "de{}37040a44053201300f", "zz{}370400440532013000"):
+    for form in (
+        "de{}3704004405320130001234",
+        "de{}37040a44053201300f",
+        "zz{}370400440532013000",
+        "ID {} 3704 0044 0532",
+    ):
         lines = [f"saw {form.format(f'{check:02}')} today" for check in range(100)]
         assert [redact(line) for line in lines] == lines
 

@@ -2,6 +2,8 @@
 
 from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
+from logsim.scan._keys cimport part_start
+from logsim.scan._secret_names cimport PHONE, kind_of_key
 from logsim.scan._word_table cimport WordTable
 
 cdef enum:
@@ -18,6 +20,7 @@ cdef const char* FORMS = (
     b"dddddd19ddbddddddx|dddddd20ddbddddddx|"  # Chinese identity numbers
 )
 
+cdef WordTable CARD_PREFIXES = WordTable({1: "cc credit debit pay payment visa mastercard amex unionpay"})
 cdef WordTable IBAN_LENGTHS = WordTable({
     15: "no",
     16: "be",
@@ -121,27 +124,61 @@ cdef Text card_end(Text start, Text end) noexcept:
     """In one piece, or in groups. The longest that passes, since a number may follow the card."""
     cdef Text p = skip_digits(start, end), group, stop = NULL
     cdef int digits = p - start
-    cdef bint has_dashes = peek(p, end) == b'-'
+    cdef unsigned char mark = peek(p, end)
     if digits != 4:
-        return p if not in_word(peek(p, end)) and is_card(start, p, digits) else NULL
-    while digits < 19 and p < end and (p[0] == b'-' if has_dashes else p[0] <= 32):
-        group = after_mark(p, end)
+        return p if not is_alnum(mark) and is_card(start, p, digits) else NULL
+    if mark == b'.' and start[0] == b'2' and start[1] < b'2':  # a version that starts with its year
+        return NULL
+    while digits < 19 and p < end and (p[0] == mark if mark in b'-._' else p[0] <= 32):
+        group = skip_spaces(p, end) if mark <= 32 else p + 1
         p = skip_digits(group, end)
         digits += p - group
-        if not 0 < p - group <= 6 or p - group < 4 and digits < 13 or in_word(peek(p, end)):
+        if not 0 < p - group <= 6 or p - group < 4 and digits < 13 or is_alnum(peek(p, end)):
             break
         if is_card(start, p, digits):
             stop = p
     return stop
 
 
-cdef inline bint follows_country(Text text, Text start) noexcept:
-    """Whether the digits at `start` follow two letters that start a word, or that come after `IBAN`."""
-    if start - text < 2 or not (is_letter(start[-1]) and is_letter(start[-2])):
+cdef inline bint may_be_joined_card(Text text, Text start, Text stop, Text end) noexcept:
+    """Digits after an underscore. One id in ten passes the Luhn check, so they need groups, or a name as in `card_`."""
+    if start == text or start[-1] != b'_':
         return False
-    if start - text == 2 or not is_alnum(start[-3]):
-        return True
-    return ends_with(text, start - 2, b"IBAN") or ends_with(text, start - 2, b"iban")
+    if stop - start == 4:
+        return not (start - text > 1 and is_digit(start[-2])) and is_grouped(stop, end) and has_enough_digits(start, end)
+    if not 13 <= stop - start <= 19:
+        return False
+    cdef Text name = start - 1
+    while name > text and start - name < 32 and name[-1] > 32:
+        name -= 1
+    return CARD_PREFIXES.get(part_start(name, start - 1), start - 1) or kind_of_key(name, start - 1) == PHONE
+
+
+cdef Text grouped_identity_end(Text start, Text end) noexcept:
+    """A Chinese identity number: `110105 19491231 002X`. A row of figures can look so, so its check digit must be right."""
+    cdef unsigned char[18] number
+    cdef Text p = start
+    cdef int place, total = 0
+    for place in range(18):
+        if place in (6, 10, 12, 14):
+            p = p + 1 if peek(p, end) == b'-' else skip_spaces(p, end)
+        number[place] = peek(p, end)
+        if not fits(b'x' if place == 17 else b'd', number[place]):
+            return NULL
+        total, p = (2 * total + (number[place] - 48 if is_digit(number[place]) else 10)) % 11, p + 1
+    return p if total == 1 and ends_number(p, end) and form_end(number, number + 18) == number + 18 else NULL
+
+
+cdef Text country_before(Text text, Text start) noexcept:
+    """The two letters before the digits at `start`, if they start a word or come after `IBAN`; or NULL."""
+    while start > text and start[-1] <= 32:
+        start -= 1
+    if start - text < 2 or not (is_letter(start[-1]) and is_letter(start[-2])):
+        return NULL
+    start -= 2
+    if start == text or not is_alnum(start[-1]) or ends_with(text, start, b"IBAN") or ends_with(text, start, b"iban"):
+        return start
+    return NULL
 
 
 cdef inline int with_character(int remainder, unsigned char c) noexcept:
@@ -161,14 +198,17 @@ cdef Text iban_end(Text start, Text end, bint checks) noexcept:
     """In one piece, or in groups. The longest that passes its check, or without `checks` that has the form.
 
     One id in 97 passes the check by chance, so it must also have its country's length, unless it is written the
-    standard way: in capitals, and any groups of four. Only one in capitals may have other groups.
+    standard way: in capitals, with no space after the country, and any groups of four. Only one in capitals may have
+    other groups.
     """
-    if skip_digits(start + 2, end) - start < 4:
+    cdef Text check = skip_spaces(start + 2, end)
+    if not (is_digit(peek(check, end)) and is_digit(peek(check + 1, end))):
         return NULL
-    cdef Text p = start + 4, stop = NULL, group
-    cdef int length = 4, digits = 2, remainder = 0, whole, usual_length = IBAN_LENGTHS.get(start, start + 2)
-    cdef unsigned char mark = peek(p, end)
-    cdef bint in_capitals = is_upper(start[0]) and is_upper(start[1]), is_standard = in_capitals
+    cdef Text p = check + 2, stop = NULL, group
+    cdef int length = 4, digits = 2, remainder = 0, whole, place, usual_length = IBAN_LENGTHS.get(start, start + 2)
+    cdef bint in_capitals = is_upper(start[0]) and is_upper(start[1]), is_spaced = check > start + 2
+    cdef bint is_standard = in_capitals and not is_spaced
+    cdef unsigned char mark = b' ' if is_spaced and is_alnum(peek(p, end)) else peek(p, end)
     while length < (LONGEST_IBAN if is_standard else usual_length):
         if length % 4 == 0 or in_capitals:
             group = p + 1 if mark in b'-._+' and peek(p, end) == mark else skip_spaces(p, end) if mark <= 32 else p
@@ -183,8 +223,8 @@ cdef Text iban_end(Text start, Text end, bint checks) noexcept:
             continue
         if is_standard or length == usual_length and digits >= MIN_DIGITS and not is_hex_id(start, p):
             whole = remainder
-            for c in start[:4]:  # the country and the check digits count last
-                whole = with_character(whole, c)
+            for place in range(4):  # the country and the check digits count last
+                whole = with_character(whole, start[place] if place < 2 else check[place - 2])
             if whole == 1 or not checks:
                 stop = p
     return stop
@@ -192,12 +232,12 @@ cdef Text iban_end(Text start, Text end, bint checks) noexcept:
 
 cdef Text lettered_iban_end(Text start, Text end) noexcept:
     """The end of what has the form of an IBAN in groups, if a group has letters that would pass for a word."""
-    if peek(start + 4, end) != b' ' or not iban_end(start, end, False):
+    if peek(skip_spaces(start + 2, end) + 2, end) != b' ' or not iban_end(start, end, False):
         return NULL
     cdef Text p = start
     cdef int length = IBAN_LENGTHS.get(start, start + 2), digits = 0, place
     for place in range(length):
-        p = p if place % 4 else skip_spaces(p, end)
+        p = p if place % 4 and place != 2 else skip_spaces(p, end)
         if not is_alnum(peek(p, end)):
             return NULL
         digits, p = digits + is_digit(p[0]), p + 1
@@ -206,15 +246,17 @@ cdef Text lettered_iban_end(Text start, Text end) noexcept:
 
 cdef bint may_overlap_iban(Text text, Text start, Text stop, Text end) noexcept:
     """Whether a piece of the text lies in something that has an IBAN's form."""
-    cdef Text p = text + 2
-    while p < min(stop + 2, end):
-        if is_digit(p[0]) and follows_country(text, p) and iban_end(p - 2, end, False) > start:
+    cdef Text p = text + 2, country, last = min(skip_spaces(stop, end) + 2, end)
+    while p < last:
+        if is_digit(p[0]) and (country := country_before(text, p)) and iban_end(country, end, False) > start:
             return True
         p += 1
     return False
 
 
 cdef inline bint has_enough_digits(Text p, Text end) noexcept:
+    if peek(p + 4, end) == b'_':  # only a card has these between its groups
+        return is_grouped(p + 4, end)
     cdef int digits = 0
     while digits < MIN_DIGITS and p < end and (is_digit(p[0]) or p[0] in b' \t\n\r().-'):
         digits += is_digit(p[0])
@@ -231,16 +273,22 @@ cdef inline bint may_start_number(Text text, Text start, Text stop, Text end) no
 
 
 cdef Text next_private_number(Text text, Text p, Text end, Text* stop) noexcept:
-    cdef Text start, first = p
+    cdef Text start, country, first = p
     while p < end:
         if not is_digit(p[0]):
             p += 1
             continue
         start, p = p, skip_digits(p, end)
-        if start - first >= 2 and follows_country(text, start):
-            stop[0] = iban_end(start - 2, end, True)
+        if p - start < 2 and not (start > text and start[-1] == b'+'):  # too short to start any of them
+            continue
+        if (country := country_before(text, start)) and country >= first:
+            stop[0] = iban_end(country, end, True)
             if stop[0]:
-                return start - 2
+                return country
+        if may_be_joined_card(text, start, p, end):
+            stop[0] = card_end(start, end)
+            if stop[0]:
+                return start
         if not may_start_number(text, start, p, end):
             continue
         if start > first and not (start - text > 1 and in_word(start[-2])):
@@ -251,7 +299,9 @@ cdef Text next_private_number(Text text, Text p, Text end, Text* stop) noexcept:
                 stop[0] = form_end(start - 1, end)
             if stop[0]:
                 return start - 1
-        stop[0] = card_end(start, end)
+        if p - start > 4 and peek(p, end) == b'_':  # the start of an id
+            continue
+        stop[0] = grouped_identity_end(start, end) if p - start == 6 else card_end(start, end)
         if not stop[0]:
             stop[0] = form_end(start, end)
         if stop[0]:
@@ -261,21 +311,27 @@ cdef Text next_private_number(Text text, Text p, Text end, Text* stop) noexcept:
 
 cdef inline bint is_grouped(Text p, Text end) noexcept:
     """Whether more digits follow as they would in a phone number or a card, and not as in an IP address."""
-    cdef Text group = after_mark(p, end), stop = skip_digits(group, end)
-    if peek(p, end) == b'.':
-        return stop - p == 4 and skip_digits(min(stop + 1, end), end) - stop == 5
+    cdef Text group = p + 1 if peek(p, end) == b'_' else after_mark(p, end), stop = skip_digits(group, end)
+    if peek(p, end) in b'._':
+        return 3 <= stop - group <= 6 and peek(stop, end) in b'.-_' and skip_digits(stop + 1, end) - stop > 4
     return group > p and stop - group > 1
 
 
 cdef bint has_long_number(Text text, Text end) noexcept:
     """Whether other digits in the same places could make a private number."""
-    cdef Text p = text, start
+    cdef Text p = text, start, country
     while p < end:
         start, p = p, max(skip_digits(p, end), p + 1)
-        if is_digit(start[0]) and follows_country(text, start) and iban_end(start - 2, end, False):
+        if not is_digit(start[0]):
+            continue
+        if (country := country_before(text, start)) and iban_end(country, end, False):
             return True
-        if is_digit(start[0]) and may_start_number(text, start, p, end):
+        if may_be_joined_card(text, start, p, end):
+            return True
+        if may_start_number(text, start, p, end):
             if start > text and start[-1] in b'+(' or 10 < p - start < 20 or is_grouped(p, end):
+                return True
+            if p - start == 4 and peek(p, end) in b' -' and is_grouped(min(p + 2, end), end):  # `0033 1 23 45 67 89`
                 return True
     return False
 

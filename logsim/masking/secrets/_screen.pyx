@@ -16,8 +16,8 @@ from logsim.masking.secrets.catalogue import ALL_RULES
 cdef Gate GATE = ALL_RULES.gate
 
 
-cdef bint has_invisible(Text p, Text end) noexcept:
-    """Or a space beyond ASCII. Tabs, line ends and the decoder's STX and ETX do not count."""
+cdef bint has_unusual(Text p, Text end) noexcept:
+    """A character that the search reads as another, or as none. Tabs, line ends and the decoder's STX and ETX do not count."""
     cdef uint64_t block
     while p < end:
         block = load(p, end)
@@ -27,13 +27,16 @@ cdef bint has_invisible(Text p, Text end) noexcept:
         if p[0] < 128:
             if p[0] not in b'\t\n\r\2\3':
                 return True
-        elif not 0xE4 <= p[0] <= 0xE9 and p[0] >= 0xC0 and is_invisible(code_point(p, end)):
+        elif not 0xE4 <= p[0] <= 0xE9 and p[0] >= 0xC0 and is_unusual(code_point(p, end)):
             return True
         p += 3 if 0xE4 <= p[0] <= 0xE9 else 1
     return False
 
 
-cdef inline bint is_invisible(unsigned int code) noexcept:
+cdef inline bint is_unusual(unsigned int code) noexcept:
+    """A full-width digit or mark of a number, an invisible character, or a space beyond ASCII."""
+    if 0xFF10 <= code <= 0xFF19 or code in (0xFF0B, 0xFF0D, 0xFF0E):
+        return True
     return code > 0x10FFFF or not Py_UNICODE_ISPRINTABLE(code) or 0xFE00 <= code <= 0xFE0F or code in (0x34F, 0x3164)
 
 
@@ -53,7 +56,7 @@ cdef bint has_sign(Text text, Text end) noexcept:
         or GATE.open_mask(text, end) != 0
         or next_private_number(text, text, end, &stop)
         or next_random_token(text, text, end, &stop)
-        or has_invisible(text, end)
+        or has_unusual(text, end)
     )
 
 
@@ -92,6 +95,23 @@ cdef bint may_hold_secret(Text text, Text end) noexcept:
     return has_sign(text, end) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end)
 
 
+cdef bint has_unusual_number(Text p, Text end) noexcept:
+    """Whether a long number has unusual characters in it, which keep `has_long_number` from seeing it whole."""
+    cdef int length = 0
+    cdef bint is_mixed = False
+    while p < end:
+        if is_digit(p[0]):
+            length += 1
+        elif p[0] >= 0xC0 and is_unusual(code_point(p, end)):
+            length, is_mixed = length + 1, True
+        elif p[0] > 32 and p[0] not in b'().-_' and not 0x80 <= p[0] < 0xC0:
+            length, is_mixed = 0, False
+        if is_mixed and length >= 9:
+            return True
+        p += 1
+    return False
+
+
 cdef bint may_hold_secret_number(Text text, Text end) noexcept:
     """False only where lines that differ from this one in their digits and hex ids have secrets in the same places."""
     cdef Text p = text, stop
@@ -99,7 +119,7 @@ cdef bint may_hold_secret_number(Text text, Text end) noexcept:
         if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux':
             return True
         p += 1
-    return has_long_number(text, end) or next_random_token(text, text, end, &stop)
+    return has_long_number(text, end) or has_unusual_number(text, end) or next_random_token(text, text, end, &stop)
 
 
 def is_suspect(str text not None):

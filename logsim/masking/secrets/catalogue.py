@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 
 from logsim.masking.edits import Edit
-from logsim.masking.secrets import commands, databases, forms, people, sentences
+from logsim.masking.secrets import commands, databases, forms, keyed_numbers, people, sentences
 from logsim.masking.secrets._keys import announced_values
 from logsim.masking.secrets._numbers import private_numbers
 from logsim.masking.secrets._tokens import random_tokens
 from logsim.masking.secrets.announced import mask_announced
+from logsim.masking.secrets.readings import with_narrow_numbers
 from logsim.masking.secrets.rules import SECRET, Pattern, RuleSet
 
 WORD_RULES = RuleSet([*forms.IN_WORDS, *sentences.IN_WORDS, *commands.RULES, *people.RULES, *databases.RULES])
-ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES])
+ALL_RULES = RuleSet([*WORD_RULES.rules, *forms.IN_VALUES, *sentences.IN_VALUES, *keyed_numbers.IN_VALUES])
 
 # A token that is announced as an id or a digest is no secret.
 _NAMED_ID = Pattern(
@@ -28,6 +29,7 @@ def in_masked_text(text: str) -> Iterator[Edit]:
 
 
 def in_raw_text(text: str) -> Iterator[Edit]:
+    text = with_narrow_numbers(text)
     yield from mask_announced(text, announced_values(text))
     yield from ALL_RULES.edits(text)
     yield from ((*span, SECRET) for span in private_numbers(text))

@@ -57,7 +57,7 @@ _POSTAL = Pattern(
     r"|parkway|pkwy|highway|hwy|square|crescent|ct|dr|ln|apt|suite|flat)\b"
     rf"|(?:[{CHINESE}\w]|{SLOT}){{0,40}}?[省市区县镇村路街道巷号號區]"
 )
-_PHONE = Pattern(r"[\"'\\\x02]*+(?P<value>[+(]?\d[\d ().-]{5,22}\d)")
+_PHONE = Pattern(r"[\"'\\\x02]*+(?P<value>[+(]?\d[\d ()./-]{5,22}\d)")
 
 
 def _masked(value: str) -> str:

@@ -14,6 +14,13 @@ _BLANK = "\ufe00-\ufe0f\u034f\u3164"
 _MAY_BE_UNEVEN = re.compile(f"  |[{_BLANK}]")
 _UNUSUAL = re.compile("[^ -~\x02\x03\u3400-\u9fff]")
 _IS_BLANK = re.compile(f"[{_BLANK}]").match
+_WIDE = re.compile("[０-９＋－．]")
+_TO_NARROW = str.maketrans("０１２３４５６７８９＋－．", "0123456789+-.")
+
+
+def with_narrow_numbers(text: str) -> str:
+    """The text with its full-width digits, and the marks between them, in ASCII. Every place stays the same."""
+    return text.translate(_TO_NARROW) if not text.isascii() and _WIDE.search(text) else text
 
 
 def search_edited(edits: list[Edit], text: str, search: Search) -> Iterator[Edit]:
