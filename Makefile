@@ -11,9 +11,9 @@ demo: install
 # Container images often set this, and the tests would then compile logsim anew for each of hundreds of processes.
 unexport PYTHONDONTWRITEBYTECODE
 
-# Integration tests mostly wait, so there are more workers than a small machine has cores.
+# Integration tests mostly wait, so there are more workers than a small machine has cores. Each takes the next file.
 test: dev
-	$(BIN)/pytest --numprocesses=5 --dist=worksteal $(ARGS)
+	$(BIN)/pytest --numprocesses=6 --dist=loadfile --no-loadscope-reorder $(ARGS)
 
 unit: dev
 	$(BIN)/pytest --numprocesses=auto tests/unit $(ARGS)

@@ -1,5 +1,6 @@
 """Compiles the kernel. Everything else about the package is in pyproject.toml."""
 
+import gc
 import os
 import sysconfig
 from pathlib import Path
@@ -10,6 +11,8 @@ from setuptools.command.build_ext import build_ext
 
 # The fingerprint scan needs the popcount instruction, which compilers do not assume on x86.
 FLAGS = ["-O3", "-g0", *(["-mpopcnt"] if sysconfig.get_platform().endswith("x86_64") else [])]
+
+gc.set_threshold(200_000)  # or Cython spends a quarter of its time collecting garbage
 
 
 class BuildKernel(build_ext):

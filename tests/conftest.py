@@ -9,7 +9,15 @@ import pytest
 # `show` and `changes` use a model that they find on the machine. Only the test of the real model may find one.
 os.environ["HF_HUB_CACHE"] = os.devnull
 
+# These take a minute or more. One that began late would keep the run waiting, with the other workers idle.
+LONGEST_FILES = "packaging crash dead_member broker_restart notifications security rebalance alerts run guides".split()
+
 _brokers: set[str] = set()
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
 @pytest.fixture(autouse=True)

@@ -1,5 +1,6 @@
 """The `logsim` command."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -23,6 +24,7 @@ EXIT_PIPE_CLOSED = 141
 def _collect_garbage_less_often() -> None:
     """Each batch makes thousands of short-lived objects, and by default every 700 would start a collection."""
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # or Python would go through every object once more on its way out
 
 
 def _set_up_streams() -> None:

@@ -108,9 +108,13 @@ def test_idle_templates_are_withdrawn_whoever_published_them(full_broker, tmp_pa
 def test_an_evicted_template_is_withdrawn(full_broker, tmp_path):
     shared, topic = full_broker.create_topic(1, COMPACTED), full_broker.create_topic()
     with replica(full_broker, topic, shared, tmp_path, config={"mining": {"capacity": 1}}) as daemon:
-        for line in ("cache warmed", "the ledger is locked"):
-            full_broker.produce(topic, [line])
-            daemon.wait_for(lambda line=line: texts_in(full_broker, shared) == {line}, f"only {line!r} in the topic")
+        full_broker.produce(topic, ["cache warmed"])
+        daemon.wait_for(lambda: texts_in(full_broker, shared) == {"cache warmed"}, "the first template")
+        # If it read its own record only after the eviction, it would adopt it again in place of the second.
+        publish(full_broker, shared, {"marker": json.dumps({"text": "marker"})})
+        daemon.wait_for(lambda: daemon.value("logsim_skipped_total", reason="bad_shared_template"), "it to read on")
+        full_broker.produce(topic, ["the ledger is locked"])
+        daemon.wait_for(lambda: texts_in(full_broker, shared) == {"marker", "the ledger is locked"}, "the second alone")
 
 
 def test_a_regex_that_matches_the_sharing_topic_counts_none_of_it(full_broker, tmp_path):

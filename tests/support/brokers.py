@@ -44,6 +44,7 @@ ONE_NODE = {
     "transaction.state.log.replication.factor": 1,
     "transaction.state.log.min.isr": 1,
     "log.cleaner.dedupe.buffer.size": 4 << 20,  # the default would take a third of the heap
+    "metadata.max.idle.interval.ms": 0,  # an idle controller would write a record twice a second
     # After a kill, the node may not register again until its old session has run out.
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 5000,

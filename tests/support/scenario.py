@@ -1,5 +1,6 @@
 """Made-up histories of logsim's metrics, for `promtool test rules`. Times are in minutes, and rates a minute."""
 
+import os
 import subprocess
 from collections import defaultdict
 from collections.abc import Mapping
@@ -136,5 +137,7 @@ def check(folder: Path, replicas: list[Replica], *expectations: dict) -> None:
     }
     file = folder / "test.yaml"
     file.write_text(yaml.safe_dump({"rule_files": [str(RULES)], "evaluation_interval": "30s", "tests": [test]}))
-    done = subprocess.run([require_tool("promtool"), "test", "rules", file], capture_output=True, text=True)
+    command = [require_tool("promtool"), "test", "rules", file]
+    frugal = os.environ | {"GOGC": "400", "GOMAXPROCS": "1"}  # or it collects garbage for a quarter of its time
+    done = subprocess.run(command, capture_output=True, text=True, env=frugal)
     assert done.returncode == 0, done.stdout + done.stderr

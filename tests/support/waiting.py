@@ -47,7 +47,7 @@ def wait_until(
 ) -> T:
     """Returns the first true value of `probe()`. A refused connection, or whatever is in `ignoring`, means not yet."""
     __tracebackhide__ = True
-    deadline = time.monotonic() + timeout
+    started = time.monotonic()
     while True:
         try:
             if value := probe():
@@ -55,6 +55,6 @@ def wait_until(
             outcome = f"returned {value!r}"
         except ignoring as error:
             outcome = f"raised {error!r}"
-        if time.monotonic() >= deadline:
+        if (waited := time.monotonic() - started) >= timeout:
             raise AssertionError(f"waited {timeout:g} s for {what}; the last try {outcome}")
-        time.sleep(0.1)
+        time.sleep(min(0.1 + waited / 10, 0.4))  # a probe costs both sides some processor time
