@@ -20,6 +20,10 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     items.sort(key=lambda item: places.get(item.path.stem, len(places)))
 
 
+def pytest_collection_finish() -> None:
+    gc.freeze()  # or every full collection would go through thousands of tests and their modules
+
+
 @pytest.fixture(autouse=True)
 def usual_garbage_collection():
     """The commands collect seldom. Left like that, the pipelines of thousands of tests pile up to gigabytes."""

@@ -1,5 +1,6 @@
 """Headless Chromium, and a server for it to look at."""
 
+import shutil
 import time
 
 import pytest
@@ -15,7 +16,7 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = require_tool("chromium")
+    chromium = shutil.which("chromium-headless-shell") or require_tool("chromium")  # the first is lighter
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
 
