@@ -103,7 +103,7 @@ cdef bint is_bad_verdict(Layout layout, int kind, Pair pair) noexcept:
         return False
     if is_number and kind == RETURN_VALUE:
         return is_other_than_success(layout, pair)
-    if is_number and is_negative_result(layout.text, value):
+    if is_digit(peek(value + 1, stop)) and is_negative_result(layout.text, value):
         return True
     if is_number:
         return is_outcome_number(layout, value, stop) and is_above_zero(layout, pair) and not (

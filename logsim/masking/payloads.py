@@ -3,7 +3,7 @@
 import re
 
 from logsim.masking.edits import Edit
-from logsim.vocabulary import BAD_STATES, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
+from logsim.vocabulary import BAD_STATES, CHINESE_FAILURES, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
 
 DATA = "<DATA>"
 
@@ -23,15 +23,31 @@ _SQL_DATA = re.compile(
     re.I | re.S,
 )
 _ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
-_STATE, _BAD, _SUCCESS, _ERROR = (
-    "|".join(sorted(names)) for names in (STATE_KEYS | {"code"}, FAILURES | BAD_STATES, SUCCESS_KEYS, ERROR_KEYS)
+_STATE, _BAD, _SUCCESS, _ERROR, _FAILURE, _CHINESE_FAILURE = (
+    "|".join(sorted(names))
+    for names in (
+        STATE_KEYS | {"code", "ret", "retval"},
+        FAILURES | BAD_STATES,
+        SUCCESS_KEYS,
+        ERROR_KEYS,
+        FAILURES - {"not"},
+        CHINESE_FAILURES,
+    )
+)
+_CONTENT = r">\s*+(?:<!\[CDATA\[)?"
+# The masker has left only those numbers that are codes.
+_BAD_VALUE = (
+    rf"(?:-<NUM>|-?[0x]*+[1-9]\w{{0,24}}+|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+|\w{{0,8}}?(?:{_CHINESE_FAILURE}))"
 )
 _FAILED_ELEMENT = re.compile(
-    rf"<[\w:.-]{{0,40}}?(?:(?:{_STATE})>\s*+(?:[45]\d\d|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+)"
-    rf"|(?:{_SUCCESS})>false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))"
-    rf"""|(?<=\s)[\w:.-]{{0,40}}?(?:(?:{_STATE})=["'](?:[45]\d\d|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+)"""
-    rf"""|(?:{_SUCCESS})=["']false)["']""",
+    rf"<[\w:.-]{{0,40}}?(?:(?:{_STATE}){_CONTENT}{_BAD_VALUE}"
+    rf"|(?:{_SUCCESS}){_CONTENT}false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))"
+    rf"""|(?<=\s)[\w:.-]{{0,40}}?(?:(?:{_STATE})=["']{_BAD_VALUE}|(?:{_SUCCESS})=["']false)["']""",
     re.I,
+)
+_RESULT = re.compile(rf"<[\w:.-]{{0,40}}?(?:{_STATE}){_CONTENT}(?P<zero>0++(?=[\s<\]]))?", re.I)
+_FAILED_MESSAGE = re.compile(
+    rf"(?:msg|message){_CONTENT}[^<>]{{0,200}}?(?P<word>\b(?:{_FAILURE})\b|{_CHINESE_FAILURE})", re.I
 )
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
@@ -60,11 +76,22 @@ def markup(text: str) -> list[Edit]:
     return []
 
 
+def _outcome(text: str, start: int, stop: int) -> tuple[int, int] | None:
+    """An element or attribute that states a failure; in a reply, its message's word of failure, or a result of 0."""
+    if found := _FAILED_ELEMENT.search(text, start, stop):
+        return found.span()
+    results = list(_RESULT.finditer(text, start, stop))
+    if results and (found := _FAILED_MESSAGE.search(text, start, stop)):
+        return found.span("word")
+    return next((result.span() for result in results if result["zero"]), None)
+
+
 def _document(text: str, start: int, stop: int) -> list[Edit]:
-    """One slot. An element or attribute that states a failure stays, as does the first tag if no other word does."""
-    kept = _FAILED_ELEMENT.search(text, start, stop)
+    """One slot. Its outcome stays, as does the first tag if no other word does."""
+    kept = _outcome(text, start, stop)
     if not kept and not re.search(r"(?<![<\w])[^\W\d]", text[:start] + text[stop:]):
-        kept = re.compile(r"<[a-z][\w:.-]*+>?", re.I).search(text, start, stop)
+        tag = re.compile(r"<[a-z][\w:.-]*+>?", re.I).search(text, start, stop)
+        kept = tag.span() if tag else None
     if not kept:
         return [(start, stop, DATA)]
-    return [*([(start, kept.start(), DATA)] if kept.start() > start else []), (kept.end(), stop, DATA)]
+    return [*([(start, kept[0], DATA)] if kept[0] > start else []), (kept[1], stop, DATA)]
