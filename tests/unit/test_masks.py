@@ -203,3 +203,13 @@ def test_edits_on_arbitrary_text_are_ordered_and_inside_it():
         assert bounds == sorted(bounds), text
         assert all(re.fullmatch("(<[A-Z]+>)?", slot) for *_, slot in edits)
         assert len(apply_edits(text, edits)) <= 7 * len(text)
+
+
+@pytest.mark.parametrize("hex_id", ["faded123", "e" * 70 + "9", "deadbeef-face-cafe-9a0c-abcdefabcde1"])
+def test_a_hex_id_is_found_wherever_it_stands(hex_id):
+    """The kernel looks for ids in 64 bytes at a time."""
+    masker = Masker()
+    for before in range(140):
+        for after in ("", " left", " left" * 20):
+            line = f"{'.' * before} {hex_id}{after}"
+            assert [edit[:2] for edit in masker.edits_for(line)] == [(before + 1, len(line) - len(after))], line
