@@ -9,7 +9,7 @@ cpdef enum Step:  # layouts.toml says what each matches
     TEXT, RAW, QUOTED, CSV, DATA
 
 cdef struct Node:
-    uint16_t first_child, next_sibling
+    uint16_t first_child, children  # they lie side by side
     uint16_t pattern  # the number of the one that ends here, from 1
     uint8_t step, character, part, level, layout, traits
     uint64_t[4] starts, follows  # a bit for each byte that can start its field, and come after it

@@ -261,7 +261,8 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
     cdef Search* search = walk.search
     cdef bint has_matched = node.pattern != 0
     cdef unsigned char character = peek(p, search.end)
-    cdef int number = node.first_child
+    cdef Node* children = walk.nodes + node.first_child
+    cdef int number, count = node.children
     cdef Header* header = &search.header
     cdef int level = header.level, message = header.message, traits = header.traits
     cdef Span value, part
@@ -271,9 +272,8 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
         walk.longest, walk.pattern, walk.best = p, node.pattern, search.header
         walk.best.layout, walk.best.traits = node.layout, node.traits | search.header.traits
         walk.best.message = walk.best.message if search.header.traits else p - search.line
-    while number:
-        node = &walk.nodes[number]
-        number = node.next_sibling
+    for number in range(count):
+        node = children + number
         if not holds_bit(node.starts, character):
             continue
         value = Span(p, NULL)
@@ -312,18 +312,16 @@ cdef class LayoutTable:
         self.nodes = <Node*>PyMem_Calloc(len(nodes), sizeof(Node))
         if not self.nodes:
             raise MemoryError
-        for number, (child, sibling, pattern, step, character, part, level, layout, traits) in enumerate(nodes):
+        for number, (child, children, pattern, step, character, part, level, layout, traits) in enumerate(nodes):
             node = &self.nodes[<int>number]
-            node.first_child, node.next_sibling, node.pattern, node.step = child, sibling, pattern, step
+            node.first_child, node.children, node.pattern, node.step = child, children, pattern, step
             node.character, node.part, node.level, node.layout, node.traits = character, part, level, layout, traits
         for place in range(len(nodes) - 1, -1, -1):  # children come after their parents
             node = &self.nodes[place]
-            other = node.first_child
             memset(node.follows, 255 if node.pattern else 0, sizeof(node.follows))
-            while other:
+            for other in range(node.first_child, node.first_child + node.children):
                 for byte in range(4):
                     node.follows[byte] |= self.nodes[other].starts[byte]
-                other = self.nodes[other].next_sibling
             for byte in range(256):
                 node.starts[byte >> 6] |= <uint64_t>may_start_with(node, byte) << (byte & 63)
 

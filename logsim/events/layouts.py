@@ -45,6 +45,14 @@ _Step = tuple[int, int, int, int]  # kind; a literal's byte, or the one that end
 _Steps = tuple[_Step, ...]
 
 
+class _Node(msgspec.Struct):
+    step: _Step
+    children: dict[_Step, "_Node"] = {}
+    pattern: int = 0  # this and the next two are set where a pattern ends
+    layout: int = 0
+    traits: int = 0
+
+
 @cache
 def layouts() -> dict[str, Layout]:
     text = files(__package__).joinpath("layouts.toml").read_text(encoding="utf-8")
@@ -97,22 +105,20 @@ def _in_context(steps: _Steps) -> Iterator[_Step]:
 
 @cache
 def layout_table(with_containers: bool = True) -> LayoutTable:
-    nodes = [[0] * 9]
-    children: dict[tuple[int, _Step], int] = {}
-    patterns = 0
+    root, patterns = _Node((0, 0, 0, 0)), 0
     for number, layout in enumerate(layouts().values(), 1):
         traits = sum(Trait[name.upper()] for name in layout.traits)
         if traits & Trait.CONTAINER and not with_containers:
             continue
         for pattern in layout.patterns:
             for steps in _spellings(_TOKEN.finditer(pattern), layout.levels):
-                node, patterns = 0, patterns + 1
+                node, patterns = root, patterns + 1
                 for step in _in_context(steps):
-                    if not (child := children.get((node, step))):
-                        child = children[node, step] = len(nodes)
-                        nodes.append([0, nodes[node][0], 0, *step, 0, 0])
-                        nodes[node][0] = child
-                    node = child
-                if not nodes[node][2]:
-                    nodes[node][2], nodes[node][7:] = patterns, (number, traits)
-    return LayoutTable(nodes)
+                    node = node.children.get(step) or node.children.setdefault(step, _Node(step))
+                if not node.pattern:
+                    node.pattern, node.layout, node.traits = patterns, number, traits
+    nodes, rows = [root], []
+    for node in nodes:  # breadth first, which puts siblings side by side
+        rows.append([len(nodes), len(node.children), node.pattern, *node.step, node.layout, node.traits])
+        nodes += reversed(node.children.values())
+    return LayoutTable(rows)
