@@ -54,7 +54,7 @@ CATALOGUE = {
     "logsim_skipped_total": "Input that did not become an event.",
     "logsim_altered_total": "Events that were counted after being cut or repaired.",
     "logsim_lost_records_total": "Records that Kafka deleted before they were read.",
-    "logsim_consumer_lag_records": "Records not yet counted, in each partition that this instance owns.",
+    "logsim_consumer_lag_records": "Records not yet counted, in each partition that this replica owns.",
     "logsim_output_records_total": "Records for the output topic, by what became of them.",
     "logsim_output_bytes_total": "The bytes of those records' values.",
     "logsim_output_delay_seconds": "How long the oldest record has waited for the output topic.",
