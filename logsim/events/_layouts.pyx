@@ -27,10 +27,8 @@ cdef struct Walk:
 
 
 cdef inline Text run_end(Text p, Text end, unsigned char stopper) noexcept:
-    cdef int length = 8
-    while length == 8:
-        length = run_length((lanes(load(p, end), 0, 32) | lanes(load(p, end) ^ stopper * ONES, 0, 0)) ^ 128 * ONES)
-        p += length
+    while p < end and p[0] > 32 and p[0] != stopper:
+        p += 1
     return p
 
 

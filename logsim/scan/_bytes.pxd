@@ -55,8 +55,7 @@ cdef inline bint ends_with(Text p, Text end, const char* suffix) noexcept nogil:
     return end - p >= <Py_ssize_t>strlen(suffix) and starts_with(end - strlen(suffix), end, suffix)
 
 
-# Runs are measured eight bytes at a time, since a loop's unforeseeable end costs more than its work.
-# A set of lanes has the top bit of each byte that belongs to it.
+# For loops that take eight bytes at a time. A set of lanes has the top bit of each byte that belongs to it.
 
 cdef inline uint64_t load(Text p, Text end) noexcept nogil:
     """Eight bytes, with zeros past the end."""
@@ -90,18 +89,14 @@ cdef inline int run_length(uint64_t chosen) noexcept nogil:
 
 
 cdef inline Text skip_digits(Text p, Text end) noexcept nogil:
-    cdef int length = 8
-    while length == 8:
-        length = run_length(lanes(load(p, end), 48, 57))
-        p += length
+    while p < end and is_digit(p[0]):
+        p += 1
     return p
 
 
 cdef inline Text skip_letters(Text p, Text end) noexcept nogil:
-    cdef int length = 8
-    while length == 8:
-        length = run_length(lanes(load(p, end) | 32 * ONES, 97, 122))
-        p += length
+    while p < end and is_letter(p[0]):
+        p += 1
     return p
 
 

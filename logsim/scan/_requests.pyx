@@ -123,12 +123,10 @@ cdef inline bint is_usual(int code) noexcept:
 cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
     """A number of three digits that stands alone."""
     cdef Text stop
-    cdef uint64_t digits
     while p < end:
-        if not (digits := lanes(load(p, end), b'0', b'9')):
-            p += 8
+        if not is_digit(p[0]):
+            p += 1
             continue
-        p += trailing_zeros(digits) >> 3
         stop = skip_digits(p, end)
         if stop - p == 3 and (p == text or p[-1] in b' =:[(|\t"\'' or p[-1] >= 128):
             if peek(stop, end) in b' ,;])}|\t"\'\0' or stop[0] >= 128 or stop[0] == b'.' and stop + 1 == end:

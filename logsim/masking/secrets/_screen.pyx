@@ -18,14 +18,9 @@ cdef Gate GATE = ALL_RULES.gate
 
 cdef bint has_unusual(Text p, Text end) noexcept:
     """A character that the search reads as another, or as none. Tabs, line ends and the decoder's STX and ETX do not count."""
-    cdef uint64_t block
     while p < end:
-        block = load(p, end)
-        p += run_length(lanes(block, 32, 126))
-        if p >= end or 32 <= p[0] <= 126:
-            continue
         if p[0] < 128:
-            if p[0] not in b'\t\n\r\2\3':
+            if not 32 <= p[0] <= 126 and p[0] not in b'\t\n\r\2\3':
                 return True
         elif not 0xE4 <= p[0] <= 0xE9 and p[0] >= 0xC0 and is_unusual(code_point(p, end)):
             return True

@@ -96,10 +96,8 @@ cdef bint is_random(Text start, Text stop) noexcept:
 
 
 cdef inline Text skip_alnums(Text p, Text end) noexcept:
-    cdef int length = 8
-    while length == 8:
-        length = run_length(lanes(load(p, end) | 32 * ONES, b'a', b'z') | lanes(load(p, end), b'0', b'9'))
-        p += length
+    while p < end and is_alnum(p[0]):
+        p += 1
     return p
 
 
