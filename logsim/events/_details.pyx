@@ -140,10 +140,7 @@ cdef bint read_request(Found* found, Span route, Span* method, Span* path) noexc
         p = <Text>memchr(stop + 5, b'/', route.end - stop - 5) if route.end - stop > 5 else NULL
     if not p or peek(p + (peek(p, route.end) == b'\\'), route.end) != b'/':
         return False
-    stop = p
-    while stop < route.end and stop[0] > 32 and stop[0] != b'"':
-        stop += 1
-    path[0] = Span(p, stop)
+    path[0] = Span(p, next_space_or(p, route.end, b'"'))
     return is_http_method(capitals, capitals + length_of(method[0]))
 
 

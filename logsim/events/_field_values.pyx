@@ -42,9 +42,7 @@ cdef bint find_in_pairs(Text p, Text end, Span path, Field* field) noexcept:
                 field.key = p
                 return True
             p = stop
-        while p < end and p[0] > 32:
-            p += 1
-        p = skip_spaces(p, end)
+        p = skip_spaces(next_space(p, end), end)
     return False
 
 

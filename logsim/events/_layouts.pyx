@@ -26,12 +26,6 @@ cdef struct Walk:
     Header best
 
 
-cdef inline Text run_end(Text p, Text end, unsigned char stopper) noexcept:
-    while p < end and p[0] > 32 and p[0] != stopper:
-        p += 1
-    return p
-
-
 cdef bint is_label(Text p, Text stop) noexcept:
     """A host's or a program's name, and not the start of a sentence."""
     if not (is_alnum(p[0]) or p[0] in b'_#') or lexer.level_word(p, stop - (stop[-1] == b':')) or stop[-1] == b':':
@@ -61,7 +55,7 @@ cdef Text program_end(Text p, Text end, Span* value) noexcept:
 
 cdef Text replica_end(Text p, Text end, Span* value) noexcept:
     """`web-1`, of which the name is `web`."""
-    cdef Text stop = run_end(p, end, 0), name_end = stop
+    cdef Text stop = next_space(p, end), name_end = stop
     while name_end > p and is_digit(name_end[-1]):
         name_end -= 1
     value.end = name_end - 1
@@ -69,7 +63,7 @@ cdef Text replica_end(Text p, Text end, Span* value) noexcept:
 
 
 cdef Text address_end(Text p, Text end, unsigned char stopper) noexcept:
-    cdef Text stop = run_end(p, end, stopper)
+    cdef Text stop = next_space_or(p, end, stopper)
     if stop - p == 1 and p[0] == b'-' or starts_with(p, stop, b"localhost") or starts_with(p, stop, b"unix:"):
         return stop
     if stop - p < 3 or not (holds(p + 1, stop - 1, b'.') or holds(p + 1, stop - 1, b':')):
@@ -179,7 +173,7 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         while is_upper(peek(stop, end)) or stop > p and peek(stop, end) in b'0_,':
             stop += 1
         return stop if stop > p else NULL
-    stop = run_end(p, end, b'"' if node.step == ROUTE else node.character)
+    stop = next_space_or(p, end, b'"' if node.step == ROUTE else node.character)
     if stop == p or not is_of_kind(node.step, p, stop):
         return NULL
     return stop

@@ -110,9 +110,7 @@ cdef class Pairs:
             if value.form == BARE and stop[-1] == b':' and not (takes_words and not logfmt_key_end(p, end)):
                 return False  # it introduces prose, as in `msg=audit(7): pid=4`
             while p < end and not logfmt_key_end(p, end):
-                stop = p
-                while stop < end and stop[0] > 32:
-                    stop += 1
+                stop = next_space(p, end)
                 if takes_words:
                     value.end = stop
                 else:

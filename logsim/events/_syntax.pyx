@@ -87,8 +87,7 @@ cdef Text read_logfmt_value(Text p, Text end, Value* value) noexcept:
     cdef Text limit = min(end, stop + LONGEST_BRACKET)
     if peek(stop, end) > 32:
         stop = nested_end(stop, limit) or stop
-    while stop < end and stop[0] > 32:
-        stop += 1
+    stop = next_space(stop, end)
     value[0] = Value(p, stop, BARE)
     return stop
 

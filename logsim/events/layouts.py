@@ -114,7 +114,7 @@ def layout_table(with_containers: bool = True) -> LayoutTable:
             for steps in _spellings(_TOKEN.finditer(pattern), layout.levels):
                 node, patterns = root, patterns + 1
                 for step in _in_context(steps):
-                    node = node.children.get(step) or node.children.setdefault(step, _Node(step))
+                    node = node.children.setdefault(step, _Node(step))
                 if not node.pattern:
                     node.pattern, node.layout, node.traits = patterns, number, traits
     nodes, rows = [root], []

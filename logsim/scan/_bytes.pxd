@@ -106,6 +106,16 @@ cdef inline Text skip_spaces(Text p, Text end) noexcept nogil:
     return p
 
 
+cdef inline Text next_space_or(Text p, Text end, unsigned char stopper) noexcept nogil:
+    while p < end and p[0] > 32 and p[0] != stopper:
+        p += 1
+    return p
+
+
+cdef inline Text next_space(Text p, Text end) noexcept nogil:
+    return next_space_or(p, end, 0)
+
+
 cdef inline bint is_chinese(Text p, Text end) noexcept nogil:
     """Whether a Chinese character, which is three bytes long, starts at `p`."""
     return end - p >= 3 and 0xE4 <= p[0] <= 0xE9
