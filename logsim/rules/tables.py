@@ -1,0 +1,33 @@
+"""Reads a table, and says what a sample in one can claim."""
+
+import tomllib
+from importlib.resources import files
+from typing import TypeVar
+
+import msgspec
+
+Table = TypeVar("Table")
+
+
+class Sample(msgspec.Struct, forbid_unknown_fields=True):
+    """Made-up text, and what must come of it in a file that is read on 5 January 2027. It must give one event."""
+
+    line: str
+    message: str | None = None  # as the reader hands it to the miner
+    level: str | None = None
+    service: str | None = None
+    time: str | None = None  # in UTC; empty for none
+    shows: str = ""  # in the template
+    hides: str = ""  # not in the template
+    secret: str = ""  # neither in the template, nor in its values, nor in an example
+    keeps: str = ""  # in an example
+    apart_from: str = ""  # a line that must get another template, however many like both are seen
+    same_as: str = ""  # a line that must get the same template
+
+
+class Entry(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    samples: list[Sample]
+
+
+def read_table(name: str, form: type[Table]) -> Table:
+    return msgspec.convert(tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8")), form)

@@ -1,0 +1,79 @@
+"""Every entry of every table in logsim/rules/, by its own samples."""
+
+import re
+import tomllib
+from importlib.resources import files
+
+import msgspec
+import pytest
+
+from logsim.events.lines import decode_lines
+from logsim.events.settings import InputSettings
+from logsim.mining.settings import MiningSettings
+from logsim.pipeline import Pipeline
+from logsim.rules.tables import Sample
+from tests.support.events import seconds
+
+NOW = seconds("2027-01-05")
+
+
+def samples_in(node, path):
+    """Entries can stand at any depth, under names or in lists."""
+    children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
+    for key, child in children:
+        if key == "samples":
+            assert child, f"{path} has no sample"
+            yield from (pytest.param(msgspec.convert(sample, Sample), id=path) for sample in child)
+        else:
+            yield from samples_in(child, f"{path}/{key}")
+
+
+TABLES = sorted((file for file in files("logsim.rules").iterdir() if file.name.endswith(".toml")), key=str)
+SAMPLES = [sample for file in TABLES for sample in samples_in(tomllib.loads(file.read_text("utf-8")), file.name)]
+
+
+def mined(pipeline, text):
+    """The batch with the text's one event, and its template."""
+    [batch] = filter(None, decode_lines(pipeline.decoder, [f"{text}\n"], NOW))
+    [template] = pipeline.miner.learn(batch, NOW)
+    return batch, template
+
+
+def with_stand_ins(line, other):
+    """The line, and copies with other words where the two differ: enough of them to make that place a slot."""
+    ours, theirs = re.split(r"(\W+)", line), re.split(r"(\W+)", other)
+    if len(ours) != len(theirs):
+        return [line]
+    names = ["amy", "bob", "cleo", "dev", "eli", "fay", "gus", "hal", "ivy", "jo", "kim", "lou"]
+    pairs = list(zip(ours, theirs, strict=True))
+    return [line, *("".join(name if a != b and a.isalpha() else a for a, b in pairs) for name in names)]
+
+
+@pytest.mark.parametrize("sample", SAMPLES)
+def test_a_sample_holds(sample):
+    assert sample != Sample(sample.line), "the sample claims nothing"
+    pipeline = Pipeline(InputSettings(), MiningSettings())
+    batch, template = mined(pipeline, sample.line)
+    [message], [label], [time] = batch.messages(), batch.labels(), batch.times()
+    service, level = pipeline.decoder.labels.names(label)
+    example, values = pipeline.miner.rules.shown(template, message)
+
+    assert sample.message in (None, message)
+    assert sample.level in (None, level)
+    assert sample.service in (None, service)
+    if sample.time is not None:
+        assert (time and time // 1) == (seconds(sample.time) if sample.time else None)
+    assert sample.shows in template.text
+    assert sample.keeps in example
+    if sample.hides:
+        assert sample.hides in sample.line
+        assert sample.hides not in template.text
+    if sample.secret:
+        assert sample.secret in sample.line
+        assert sample.secret not in "\n".join([template.text, example, *values])
+    if sample.same_as:
+        assert mined(pipeline, sample.same_as)[1].current is template.current
+    if sample.apart_from:
+        for line in with_stand_ins(sample.apart_from, sample.line):
+            mined(pipeline, line)
+        assert mined(pipeline, sample.apart_from)[1].current is not mined(pipeline, sample.line)[1].current
