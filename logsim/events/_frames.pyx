@@ -7,9 +7,14 @@ from logsim.scan._bytes cimport *
 
 from logsim.events.traces import FRAME_STARTS
 
+cdef enum:
+    MAX_STARTS = 64
+
+if len(FRAME_STARTS) > MAX_STARTS:
+    raise ValueError(f"at most {MAX_STARTS} starts of frames")
 cdef int start_count = len(FRAME_STARTS)
-cdef uint64_t[64] starts, start_masks
-for place, start in enumerate(FRAME_STARTS[:64]):
+cdef uint64_t[MAX_STARTS] starts, start_masks
+for place, start in enumerate(FRAME_STARTS):
     starts[place] = int.from_bytes(start.encode()[:8], "little")
     start_masks[place] = int.from_bytes(b"\xff" * len(start.encode()[:8]), "little")
 

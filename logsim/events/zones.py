@@ -6,6 +6,8 @@ from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.ASCII)
+# ZoneInfo imports each part of a name as a package, so other texts can fail there in any way.
+_NAME = re.compile(r"[A-Za-z][\w+-]{0,30}(?:/[A-Za-z][\w+-]{0,30}){0,3}", re.ASCII)
 
 
 @lru_cache(maxsize=256)
@@ -15,7 +17,7 @@ def zone_named(name: str) -> tzinfo | None:
         sign, hours, minutes = offset.groups("0")
         return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
     try:
-        return ZoneInfo(name)
+        return ZoneInfo(name) if _NAME.fullmatch(name) else None
     except (KeyError, ValueError, OSError):
         return None
 

@@ -1,5 +1,6 @@
 """Reads a number, a duration as seconds, or a size as bytes."""
 
+from cpython.mem cimport PyMem_Calloc
 from libc.math cimport pow
 
 from logsim.scan._bytes cimport *
@@ -23,7 +24,9 @@ _UNITS = [
     ("k", NUMBER, 1000, 1),
 ]
 cdef WordTable UNIT_NAMES = WordTable({place: unit[0] for place, unit in enumerate(_UNITS, 1)})
-cdef Unit[32] UNITS  # the first stands for none
+cdef Unit* UNITS = <Unit*>PyMem_Calloc(len(_UNITS) + 1, sizeof(Unit))  # the first stands for none
+if not UNITS:
+    raise MemoryError
 for place, (_, kind, times, over) in enumerate(_UNITS, 1):
     UNITS[<int>place] = Unit(kind, times, over)
 

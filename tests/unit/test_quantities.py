@@ -54,3 +54,7 @@ def test_a_value_is_the_nearest_float():
         number = f"{draw.randrange(10**6)}.{draw.randrange(1000):03}"
         unit, scale = draw.choice([("ms", "0.001"), (" us", "0.000001"), ("m", "60"), (" MB", "1000000"), ("", "1")])
         assert quantity(number + unit)[1] == float(Decimal(number) * Decimal(scale))
+
+
+def test_the_last_units_of_the_table_are_kept():
+    assert (quantity("2 PiB"), quantity("2k")) == (("bytes", 2 * 1024**5), ("number", 2000))

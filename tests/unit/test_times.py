@@ -4,9 +4,11 @@ import json
 import math
 import random
 from datetime import UTC, datetime, timedelta, timezone
+from zoneinfo import available_timezones
 
 import pytest
 
+from logsim.events.zones import zone_named
 from tests.support.events import Reader, seconds
 
 WHEN = seconds("2027-01-04T15:15:02")
@@ -200,3 +202,16 @@ def test_the_users_field_and_group():
 def test_an_unknown_zone_is_refused():
     with pytest.raises(ValueError, match="timezone: 'Mars/Base' is unknown"):
         Reader(timezone="Mars/Base")
+
+
+@pytest.mark.parametrize("zone", ["Asia" + "/Far" * 900, "Asia/" + "F" * 9000, "America/Argentina/__init__/X", "Asia/"])
+def test_a_name_that_is_no_zone_counts_as_none(zone):
+    line = f"[04-Jan-2027 15:15:02 {zone}] PHP Warning:  no heat"
+    assert time_in_file(line) in (WHEN, None)
+    assert time_of_record(line) == KAFKA
+    with pytest.raises(ValueError, match="is unknown"):
+        Reader(timezone=zone)
+
+
+def test_every_zone_of_the_database_has_a_name_that_is_taken():
+    assert [name for name in available_timezones() if not zone_named(name)] == []

@@ -1,6 +1,8 @@
 """A stack trace is one event: its first line, and the type of its root cause."""
 
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -269,3 +271,13 @@ def test_a_blank_line_from_a_container_before_exceptions_loses_none():
         "java.io.IOException: a",
         "java.io.IOException: b",
     ]
+
+
+def test_the_kernel_refuses_more_starts_of_frames_than_it_has_room_for():
+    program = (
+        "import sys, types;"
+        "sys.modules['logsim.events.traces'] = types.SimpleNamespace(FRAME_STARTS=['at '] * 65);"
+        "import logsim.events._frames"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "ValueError: at most 64 starts of frames" in done.stderr
