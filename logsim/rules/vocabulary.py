@@ -1,0 +1,17 @@
+"""The word lists of vocabulary.toml."""
+
+from logsim.rules.tables import Entry, read_table
+
+
+class WordList(Entry):
+    words: str
+
+
+def word_set(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+WORDS = {name: word_set(entry.words) for name, entry in read_table("vocabulary", dict[str, WordList]).items()}
+FUNCTION_WORDS = WORDS["function_words"]
+NAMES_WITH_DIGITS = WORDS["names_with_digits"]
+HTTP_METHODS = WORDS["http_methods"]
