@@ -3,6 +3,7 @@
 `Started` against `Paused` looks just like `amy` against `bob`, so the words around the place decide.
 """
 
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +14,10 @@ from logsim.mining import words
 from logsim.mining._shape import Shape
 from logsim.mining.folding.folds import pairs_span
 from logsim.mining.words import name_parts
+from logsim.rules import outcomes
+from logsim.rules.vocabulary import FUNCTION_WORDS
+from logsim.rules.widening import WORDS
 from logsim.scan._requests import route_span
-from logsim.vocabulary import ATTEMPTS, HTTP_METHODS, word_set
 
 # Distinct values needed, by what the place looks like. docs/benchmarks.md shows what changing a tier does.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
@@ -23,27 +26,19 @@ DOUBTFUL = 10  # the kind of an event, a name in capitals, a label, or a message
 WORDING = 30  # verbs, clauses, keys, states and causes, which are more often different messages than values
 NEVER = 1000  # more values than are ever compared
 
-_PREPOSITIONS = word_set("for from to by of on as in at with")
 _COLONS = (":", "：")
-_CAUSE_LEADS = word_set(": ： , ， - -- because to with")
-_VERB_LEADS = word_set("已 始 将 ::")
-_ANSWERS = word_set("true false yes no 是 否")
-_ROOTS = word_set("api rest app admin internal service")  # whole APIs lie under these
-_ACTIONS = word_set("""
-    get list find query search page info detail count check create add save update edit set delete remove cancel submit
-    confirm send sync import export upload download login logout register reset verify batch
-""")
+_CLAUSE_MARKS = (*_COLONS, ",", "，", "-", "--")
 
 
 @dataclass(frozen=True)
-class Value:
+class Filler:
     """The tokens that one message has in a place."""
 
     texts: tuple[str, ...]
     traits: tuple[int, ...]
 
     @classmethod
-    def of(cls, shape: Shape, first: int, last: int) -> "Value":
+    def of(cls, shape: Shape, first: int, last: int) -> "Filler":
         return cls(tuple(shape.texts()[first:last]), tuple(shape.traits()[first:last]))
 
     def has(self, trait: int) -> bool:
@@ -65,22 +60,28 @@ class Value:
 
     def is_wording(self) -> bool:
         """A verb, a clause or a method."""
-        is_verb = self._word().isalpha() and self._word().lower().endswith(("ed", "ing"))
+        is_verb = self._word().isalpha() and _ends_in(self._word().lower(), "verb_endings")
         return is_verb or "::" in self.texts or self.is_clause()
 
     def is_section(self) -> bool:
-        """A title or a field with its key, and no mere list."""
-        is_title = len(self.names()) > 1 and any(traits & words.SPACED for traits in self.traits[1:])
-        return (is_title and not self.has(words.COMMA)) or (":" in self.texts[1:] and bool(self.traits[0] & words.WORD))
+        """A heading or a field with its key, and no mere list."""
+        is_heading = len(self.names()) > 1 and any(traits & words.SPACED for traits in self.traits[1:])
+        is_field = ":" in self.texts[1:] and bool(self.traits[0] & words.WORD)
+        return (is_heading and not self.has(words.COMMA)) or is_field
 
     def is_function(self) -> bool:
         return self._word().isalnum() and self._word()[0].islower() and not self._word().islower()
 
-    def is_request(self) -> bool:
-        return self.texts[1:2] == ("/",) and self.texts[0] in HTTP_METHODS
-
     def is_action(self) -> bool:
-        return not _ACTIONS.isdisjoint(name_parts(self._word())[:1])
+        return not WORDS["actions"].isdisjoint(name_parts(self._word())[:1])
+
+    def joined_words(self) -> list[str]:
+        """`rye-and-spelt.html` as rye, and, spelt."""
+        return re.split("[-_]+", self._word().lower().partition(".")[0])
+
+    def is_title(self) -> bool:
+        """Three words or more, as a route spells them. The masks take a longer one for an id."""
+        return len(self.joined_words()) > 2 or self.texts == ("<ID>",)
 
     def is_in_capitals(self) -> bool:
         """Written like a member of an enumeration, which tends to name a state."""
@@ -90,12 +91,23 @@ class Value:
         return self.texts[0] if len(self.texts) == 1 and self.traits[0] & words.WORD else ""
 
 
-def _at_least_half(values: Collection[Value], test: Callable[[Value], bool]) -> bool:
+def _at_least_half(values: Collection[Filler], test: Callable[[Filler], bool]) -> bool:
     return 2 * sum(map(test, values)) >= len(values)
 
 
-class Place:
-    """One <*> of a proposed template."""
+def _ends_in(word: str, endings: str) -> bool:
+    return word.endswith(tuple(WORDS[endings]))
+
+
+def _are_varied_names(values: Collection[Filler]) -> bool:
+    """Names of several words that seldom share one, as slugs are. An API names its routes from a few words."""
+    names = [name for value in values if len(name := value.joined_words()) > 1]
+    own_words = [word for name in names for word in name if word not in FUNCTION_WORDS]
+    return 2 * len(names) >= len(values) and 5 * len(set(own_words)) >= 4 * len(own_words)
+
+
+class SlotSite:
+    """One <*> of a proposed template, and what stands around it."""
 
     def __init__(self, pattern: Shape, position: int) -> None:
         texts, traits = pattern.texts(), pattern.traits()
@@ -117,22 +129,20 @@ class Place:
         self._key = (name_parts(self._key_text) or [""])[-1]
         self._words_before_key = sum(1 for its in traits[: max(key, 0)] if its & words.WORD)
         self._is_argument = key >= 0 and texts[key + 1] == "(" and not traits[key + 1] & words.SPACED
-        self._after_preposition = key > 0 and self._before[key - 1] in _PREPOSITIONS
+        self._after_preposition = key > 0 and self._before[key - 1] in WORDS["prepositions"]
 
     @property
     def may_borrow(self) -> bool:
         """Whether a slot that another template has here is evidence enough."""
-        return not (self._is_cause or self._in_request or self._in_statement or self._in_title or self._is_key)
+        return not (self._is_cause or self._in_request or self._in_statement or self._is_key)
 
-    def needed(self, values: Collection[Value]) -> int:
+    def needed(self, values: Collection[Filler]) -> int:
         """The number of distinct values that would make this a slot, if the rest were like these."""
         if not self._steady_words and (len(self._pattern) < 3 or any(value.names() for value in values)):
             return NEVER
-        if any(value.is_request() for value in values):
-            return NEVER
         if self._in_request:
             return self._needed_in_route(values)
-        if self._follows_attempt and all("".join(value.texts).lower() in _ANSWERS for value in values):
+        if self._follows_attempt and all("".join(value.texts).lower() in WORDS["answers"] for value in values):
             return NEVER
         if self._is_own_section and any(value.is_section() for value in values):
             return WORDING
@@ -144,10 +154,10 @@ class Place:
         if (
             self._is_cause
             or self._in_statement
-            or (after_failure and _at_least_half(values, Value.is_clause) and self._lead != "=")
+            or (after_failure and _at_least_half(values, Filler.is_clause) and self._lead != "=")
         ):
             return WORDING
-        if self._holds_wording or self._in_title:
+        if self._holds_wording:
             return WORDING
         if self._lead in ("=", ":") and words.role_of_key(self._key_text) in words.KIND_KEYS:
             return DOUBTFUL
@@ -155,32 +165,36 @@ class Place:
             return ANNOUNCED
         return self._needed_by_values(values)
 
-    def _needed_in_route(self, values: Collection[Value]) -> int:
-        """Routes stay apart, but for the members of a collection: `/users/amy`, `/user/amy`, or slugs beside ids."""
+    def _needed_in_route(self, values: Collection[Filler]) -> int:
+        """Routes stay apart, but for the members of a collection: `/users/amy`, `/user/amy`, or slugs."""
         if self._lead != "/" or any(len(value.texts) != 1 for value in values):
             return NEVER
         if 4 * sum(value.is_action() for value in values) >= len(values):  # /orders/create, /orders/listOpen
             return NEVER
         parent, traits = self._before[-2], self._traits_before[-2]
-        if parent.endswith("s"):
+        if _ends_in(parent, "plural_endings"):
             return DOUBTFUL
-        is_named = self._before[-3:-2] == ["/"] and traits & words.WORD and not traits & words.NUMBERED
-        has_ids = any(value.is_typed() for value in values)
-        return WORDING if is_named and parent not in _ROOTS and (has_ids or traits & words.NAME_KEY) else NEVER
+        if self._before[-3:-2] != ["/"] or parent in WORDS["api_roots"] or traits & words.NUMBERED:
+            return NEVER
+        are_titles, are_varied = _at_least_half(values, Filler.is_title), _are_varied_names(values)
+        if are_titles and are_varied:
+            return DOUBTFUL
+        is_collection = traits & words.NAME_KEY or any(value.is_typed() for value in values)
+        return WORDING if are_titles or are_varied or (is_collection and traits & words.WORD) else NEVER
 
-    def _needed_without_words(self, values: Collection[Value]) -> int:
+    def _needed_without_words(self, values: Collection[Filler]) -> int:
         if not any(value.is_typed() for value in values):
             return WORDING
         bare = {tuple(text for text in value.texts if text not in "[]") for value in values}
         return ANNOUNCED if len(bare) > 1 else PLAIN  # one statement logs an id, and another a list of them
 
-    def _needed_by_values(self, values: Collection[Value]) -> int:
+    def _needed_by_values(self, values: Collection[Filler]) -> int:
         is_first = not any(traits & words.WORD for traits in self._traits_before)
-        if _at_least_half(values, Value.is_wording) or (is_first and _at_least_half(values, Value.is_function)):
+        if _at_least_half(values, Filler.is_wording) or (is_first and _at_least_half(values, Filler.is_function)):
             return WORDING
-        if self._steady_words == 1 and self._lead.endswith("ing"):  # `Starting watch` and `Starting server`
+        if self._steady_words == 1 and _ends_in(self._lead, "progressive_endings"):
             return WORDING
-        if {"".join(value.texts).lower() for value in values} == {"true", "false"} or self._is_field:
+        if {"".join(value.texts).lower() for value in values} == WORDS["booleans"] or self._is_field:
             return ANNOUNCED
         is_typed = any(value.is_typed() for value in values)
         is_named = bool(self._key_traits & words.NAME_KEY)
@@ -190,7 +204,9 @@ class Place:
         if is_typed or (is_named and self._after_preposition):
             return PLAIN if any(value.is_clause() for value in values) else ANNOUNCED
         return (
-            DOUBTFUL if _at_least_half(values, Value.is_in_capitals) or (is_first and self._steady_words < 3) else PLAIN
+            DOUBTFUL
+            if _at_least_half(values, Filler.is_in_capitals) or (is_first and self._steady_words < 3)
+            else PLAIN
         )
 
     @cached_property
@@ -201,16 +217,10 @@ class Place:
         return self._pattern.words
 
     @property
-    def _in_title(self) -> bool:
-        """In the quoted text that a structured logger puts before its pairs: `"Pod added" pod="web"`."""
-        title = self._pattern.text[: self._pairs[0]].rstrip() if self._pairs else ""
-        return title[:1] == title[-1:] == '"' and self._span[1] < len(title)
-
-    @property
     def _follows_attempt(self) -> bool:
         """`lock acquired: false`, `是否成功：否`"""
-        chinese_key = "".join(self._before[-3:-1])
-        return self._key in ATTEMPTS or chinese_key in ATTEMPTS or bool(self._key_traits & words.OUTCOME)
+        keys = self._key, "".join(self._before[-3:-1])  # a Chinese word has a token for each character
+        return not outcomes.WORDS["attempts"].isdisjoint(keys) or bool(self._key_traits & words.OUTCOME)
 
     @property
     def _is_own_section(self) -> bool:
@@ -224,8 +234,9 @@ class Place:
     @property
     def _holds_wording(self) -> bool:
         """The place of a key, a function or a Chinese verb."""
-        follows_adverb = self._lead in _VERB_LEADS or self._before[-2:] == ["正", "在"]
-        return self._is_key or self._after[:1] == ["了"] or self._after == ["(", ")"] or follows_adverb
+        is_function = self._lead == "::" or self._after == ["(", ")"]
+        follows_adverb = not WORDS["before_verbs"].isdisjoint((self._lead, "".join(self._before[-2:])))
+        return self._is_key or is_function or follows_adverb or not WORDS["after_verbs"].isdisjoint(self._after[:1])
 
     @property
     def _is_field(self) -> bool:
@@ -254,7 +265,7 @@ class Place:
     @cached_property
     def _is_cause(self) -> bool:
         """A state, or the whole of a clause that follows a failure. A name inside such a clause is no cause."""
-        is_reply_code = self._key == "code" and self._key_traits & words.OUTCOME  # kept from a payload
+        is_reply_code = self._key in WORDS["reply_code_keys"] and self._key_traits & words.OUTCOME
         if (self._key_traits & words.STATE_KEY or is_reply_code) and not self._is_argument:
             return True
         if self._lead == "=" or self._key_traits & words.NAME_KEY or self._is_argument:
@@ -263,17 +274,7 @@ class Place:
             return False
         if self._key_traits & words.FAILURE:
             return not self._quoted or self._lead in _COLONS
-        failed = any(traits & words.FAILURE for traits in self._traits_before) or "因" in self._before
-        is_lead = self._lead in _CAUSE_LEADS and (self._lead != "to" or self._before[-2:-1] == ["due"])
-        return failed and (is_lead or self._lead in ("因", "为")) and not self._quoted and not self._is_keyed
-
-    @property
-    def _is_keyed(self) -> bool:
-        """`depotName: oslo` has a key, where `failed to connect: refused` only ends a clause."""
-        return (
-            self._lead in _COLONS
-            and len(name_parts(self._key_text)) > 1
-            and self._key_text[0].islower()
-            and "-" not in self._key_text
-            and "." not in self._key_text
-        )
+        failed = any(traits & words.FAILURE for traits in self._traits_before)
+        leads = self._lead, "-".join(self._before[-2:])
+        is_lead = self._lead in _CLAUSE_MARKS or not WORDS["cause_leads"].isdisjoint(leads)
+        return (failed or not WORDS["cause_signs"].isdisjoint(self._before)) and is_lead and not self._quoted

@@ -1,6 +1,7 @@
 """Learns templates from shapes: SimHash finds the candidates, and alignment decides."""
 
 import math
+from collections import Counter
 
 from logsim.mining import words
 from logsim.mining._align import covers
@@ -33,6 +34,8 @@ class Learner:
         self._idle_time, self._radius = settings.idle_time, radius
         self._families, self._free_text, self._caps = lookup.families, lookup.free_text, Caps()
         self._changes: dict[Template, None] = {}
+        self._revision = 0  # counts the changes to the index
+        self._phrases_taken: Counter[Template] = Counter()
         self._rules_changed = self._upgraded = -math.inf
 
     def pin_covering(self, shape: Shape) -> Template | None:
@@ -69,7 +72,7 @@ class Learner:
             return self._admit(family, now), True
         if cap and cap.is_by_service and not self._fits_under_cap(shape, service, cap, now):
             return self._find_or_admit(Shape(cap.family), now), False
-        template = self._admit(self._widened(shape, candidates), now)
+        template = self._admit_widened(shape, self._widened(shape, candidates), now)
         if text := self._free_text.proven(template):
             self._admit(self._widened(text, self._candidates(text)), now)
         return template, True
@@ -99,6 +102,7 @@ class Learner:
 
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
+        self._revision += 1
         shape = template.shape
         has_made_room = bool(template.removed or template.successor) and self._unregister(template)
         if (has_made_room and shape.all_traits & words.CODE) or template.text.startswith(PAIRS):
@@ -108,6 +112,7 @@ class Learner:
 
     def _unregister(self, template: Template) -> bool:
         """For a template that is no longer live. Returns whether that has made room under a cap."""
+        self._phrases_taken.pop(template, None)
         self._families.remove(template)
         self._free_text.remove(template)
         return self._caps.remove(template)
@@ -131,20 +136,25 @@ class Learner:
         """
         if known := self.get(template_id(shape.text)):
             return known
-        phrases = self.index.predecessors(wide, 2 * MAX_PHRASES)
-        if len(phrases) < 2 * MAX_PHRASES:
-            phrases = [known for known in phrases if not covers(wide.shape, known.shape)]
-        if len(phrases) >= MAX_PHRASES:
+        if self._phrases_taken[wide] == MAX_PHRASES:
             return wide
-        for proposal in proposals(shape, [phrase.shape for phrase in phrases]):
+        self._phrases_taken[wide] += 1
+        superseded = (known.shape for known in self.index.predecessors(wide, 2 * MAX_PHRASES))
+        for proposal in proposals(shape, [phrase for phrase in superseded if not covers(wide.shape, phrase)]):
             own_words = set(proposal.pattern.texts()) - set(wide.shape.texts())
             if (
                 proposal.holds
                 and not all(word.istitle() for word in own_words)
                 and not covers(wide.shape, proposal.pattern)
             ):
-                return self._admit(self._widened(proposal.pattern, self._candidates(proposal.pattern)), now)
+                wider = self._widened(proposal.pattern, self._candidates(proposal.pattern))
+                return self._admit_widened(shape, wider, now)
         return self._admit(shape, now)
+
+    def _admit_widened(self, shape: Shape, wider: Shape, now: float) -> Template:
+        """Each step of widening covers the one before, but the last need not cover the message that began them."""
+        template = self._admit(wider, now)
+        return template if wider is shape or covers(template.current.shape, shape, True) else self._admit(shape, now)
 
     def _admit(self, shape: Shape, now: float) -> Template:
         """Adds a template, and settles from the texts alone what it supersedes or is superseded by."""

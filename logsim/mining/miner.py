@@ -113,22 +113,27 @@ class MessageMiner(Learner):
         self._set_first_seen(pinned, self._shape(self.rules.masked(message)), now)
 
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
-        """For the cache: a masked message's template; and its signature, unless the answer is for this event alone."""
-        shape = self._shape(cleaned(masked, []))
+        """For the cache: a masked message's template; and its signature, if asking again would give the same answer.
+
+        That is not known of an answer that changed the index, so the cache keeps only what was looked up.
+        """
+        shape, revision = self._shape(cleaned(masked, [])), self._revision
         if pinned := self.pin_covering(shape):
             self._set_first_seen(pinned, shape, now)
             return pinned, shape.signature
         template, is_lasting = self._known(shape, now), True
-        # Part of this message is hidden, so a new template with any words could change the answer.
-        signature = EVERY_WORD if shape.is_cut or shape.text.endswith(TEXT) else shape.signature
-        if template and template.current.service is not None:
-            return template, signature
-        service = self.service_of(label) if label >= 0 else ""
         if not template:
-            template, is_lasting = self._learn(shape, service, now)
+            template, is_lasting = self._learn(shape, self._service(label), now)
         if template.current.service is None and template.current in self.index.live:
-            self._assign(template.current, service)
-        return template, signature if is_lasting else None
+            self._assign(template.current, self._service(label))
+        if not is_lasting or revision != self._revision:
+            return template, None
+        # Part of such a message is hidden, so a new template with any words could change the answer.
+        is_partial = shape.is_cut or shape.text.endswith(TEXT) or template.text.endswith(TEXT)
+        return template, EVERY_WORD if is_partial else shape.signature
+
+    def _service(self, label: int) -> str:
+        return self.service_of(label) if label >= 0 else ""
 
     def _new_pin(self, pin: Pin) -> Template:
         """A live template with the pin's text becomes the pin."""

@@ -11,7 +11,7 @@ from logsim.masking.edits import apply_edits
 from logsim.mining import words
 from logsim.mining._align import covers, differences, values_in
 from logsim.mining._shape import Shape
-from logsim.mining.evidence import ANNOUNCED, Place, Value
+from logsim.mining.evidence import ANNOUNCED, SlotSite, Filler
 
 MAX_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
 MAX_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need
@@ -53,21 +53,6 @@ def _ranges(traits: list[int], gaps: list[Gap]) -> Ranges:
     return tuple(ranges)
 
 
-def _whole_values(traits: list[int], ranges: Ranges) -> Ranges:
-    """The ranges grown to white space or a separator, for values such as `name@host` that differ in several parts."""
-    boundary = words.SEPARATOR | words.QUOTE | words.OPEN | words.CLOSE | words.CHINESE
-    grown: list[tuple[int, int]] = []
-    for first, last in ranges:
-        while 0 < first < len(traits) and not (traits[first] & words.SPACED or traits[first - 1] & boundary):
-            first -= 1
-        while last < len(traits) and not traits[last] & (words.SPACED | boundary):
-            last += 1
-        if grown and first < grown[-1][1]:
-            first = grown.pop()[0]
-        grown.append((first, last))
-    return tuple(grown) if len(grown) < len(ranges) else ranges
-
-
 def _keyed_values(shape: Shape) -> list[tuple[int, int]]:
     """The tokens inside the quotes or brackets that follow a key, but for causes and messages."""
     texts, traits = shape.texts(), shape.traits()
@@ -105,13 +90,13 @@ def _pattern(shape: Shape, ranges: Ranges) -> Shape:
     return Shape(apply_edits(shape.text, ((*shape.span(first, last), "<*>") for first, last in ranges)))
 
 
-def _opened_places(pattern: Shape, ranges: Ranges) -> list[tuple[int, Place]]:
+def _opened_places(pattern: Shape, ranges: Ranges) -> list[tuple[int, SlotSite]]:
     """The slots that the ranges became: each one's number among the pattern's slots, and its surroundings."""
     traits = pattern.traits()
     places, removed = [], 0
     for first, last in ranges:
         position = first - removed
-        places.append((sum(1 for before in traits[:position] if before & words.SLOT), Place(pattern, position)))
+        places.append((sum(1 for before in traits[:position] if before & words.SLOT), SlotSite(pattern, position)))
         removed += last - first - 1
     return places
 
@@ -127,7 +112,7 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
     evidence = []
     for column, own, (_, place) in zip(columns, spelled, places, strict=True):
         distinct = list({value[0]: value for value in column}.values())
-        values = [Value.of(member, first, last) for _, member, first, last in distinct[:MAX_JUDGED]]
+        values = [Filler.of(member, first, last) for _, member, first, last in distinct[:MAX_JUDGED]]
         needed = place.needed(values)
         if spelled.count(own) > 1 and place.may_borrow:  # a value that appears in two slots is a name
             needed = min(needed, ANNOUNCED) if pattern.words else needed
@@ -160,8 +145,7 @@ def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Propo
     votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
     keyed = _keyed_values(shape)
     for ranges, count in list(votes.items()):
-        whole = _whole_values(traits, ranges) if len(ranges) > 1 else ranges
-        for grown in {whole, _snapped(ranges, keyed), _snapped(whole, keyed)} - {ranges}:
+        if (grown := _snapped(ranges, keyed)) != ranges:
             votes[grown] += count
 
     def words_lost(ranges: Ranges) -> int:

@@ -189,6 +189,25 @@ def test_a_busy_route_displaces_one_that_was_seen_once():
     assert (len(miner.templates), sum(template.hits for template in miner.templates)) == (201, len(PROBES) + 3)
 
 
+@pytest.mark.parametrize("start", ["bake failed | cause: TrayError:", "bake over | error:"])
+def test_causes_past_the_cap_share_a_template_until_one_is_busy(start):
+    miner = Miner()
+    found = templates_of(each(f"{start} @", ["door ajar", "door ajar", *sentences(300)]), miner)
+    assert len(found) == 51
+    assert {f"{start} door ajar", f"{start} <CAUSE>"} <= set(found)
+    busy = [miner.learn(f"{start} too many trays") for _ in range(3)]
+    assert [match.template for match in busy] == [f"{start} <CAUSE>"] * 2 + [f"{start} too many trays"]
+    assert busy[0].params == ["too many trays"]
+    assert miner.learn("bake failed | cause: FanError: stuck").change == "new"
+
+
+def test_causes_on_ever_new_routes_are_capped_too():
+    lines = [
+        f"GET /{route} 500 | cause: TrayError: {text}" for route, text in zip(PROBES, sentences(230), strict=False)
+    ]
+    assert len(templates_of(lines)) == 201
+
+
 def test_one_services_flood_evicts_only_its_own_templates():
     miner, quiet = Miner(MiningSettings(capacity=30)), sentences(10, seed=1)
     templates_of(each('{"service":"mill","msg":"@"}', quiet), miner)

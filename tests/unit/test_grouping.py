@@ -53,6 +53,9 @@ def test_a_variable_becomes_one_slot(text, values, template):
     [
         ("pump 4 @", ["started", "paused", "resumed", "stopped", "drained", "primed", "flushed", "sealed"]),
         ("job 4 moved to @ by the planner", ["QUEUED", "RUNNING", "WAITING", "PARKED", "STAGING", "CLEANUP"]),
+        ("oven 4 moved to @ by the planner", ["ACTIVE", "STANDBY", "IDLE", "MANUAL", "DRAIN"]),
+        ("@ called with 4 trays in the rack", ["loadTray", "saveTray", "turnRack", "openDoor", "packBox"]),
+        ("[bake][@][the tray of the day: 4]", ["Load Tray", "Turn Tray", "Cool Tray", "Pack Order", "Open Door"]),
         ("订单4已@", ["发货", "支付", "退款", "签收", "创建", "出库", "揽收", "评价"]),
         ("copy 4 ended status=@", ["ok", "partial", "stale", "warm", "cold", "torn", "idle", "void"]),
         ("copy 4 ended success=@", ["true", "false"]),
@@ -248,3 +251,38 @@ def test_two_values_side_by_side_make_few_templates():
     draw, names = random.Random(1), _made_up_names(30)
     lines = [f"now running the command diff --stat {draw.choice(names)} {draw.choice(names)}" for _ in range(600)]
     assert len(templates_of(lines)) <= 2
+
+
+def _slugs(count, lengths, joint="-"):
+    draw = random.Random(2)
+    return [joint.join(made_up_word(draw) for _ in range(draw.choice(lengths))) for _ in range(count)]
+
+
+@pytest.mark.parametrize(
+    ("route", "slugs", "widened"),
+    [
+        ("/journal/@", _slugs(14, [3]), "/journal/<*>"),
+        ("/journal/@/comments", _slugs(24, [2, 3, 3, 5]), "/journal/<*>/comments"),
+        ("/api/v2/recipe/@.html", _slugs(14, [3], "_"), "/api/v2/recipe/<*>"),
+        ("/2027/01/@/", _slugs(14, [3]), "/<ID>/<ID>/<*>/"),
+        ("/tag/@", _slugs(40, [2]), "/tag/<*>"),
+        ("/shop/@", map("-".join, itertools.product(NAMES[:4], ["oak", "tin", "clay"], NAMES[4:7])), "/shop/<*>"),
+    ],
+)
+def test_slugs_share_a_route(route, slugs, widened):
+    assert templates_of(each(f"GET {route} 200", slugs)) == [f"GET {widened} <NUM>"]
+
+
+@pytest.mark.parametrize(
+    ("route", "names"),
+    [
+        *((route, _slugs(40, [2, 3])) for route in ("/api/@", "/v2/@", "/@", "/admin/@")),
+        (
+            "/store/@",
+            list(map("-".join, itertools.product(NAMES[:7], ["items", "notes", "profile", "history", "log"]))),
+        ),
+        ("/report/@", [f"{name}-{kind}-summary" for name in NAMES for kind in ("sales", "stock")]),
+    ],
+)
+def test_routes_with_names_of_several_words_stay_apart(route, names):
+    assert len(templates_of(each(f"GET {route} 200", names))) == len(names)

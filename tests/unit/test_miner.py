@@ -12,6 +12,8 @@ from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
 from logsim.display import safe_json
 from logsim.masking.secrets import Redactor
+from logsim.mining import learner
+from logsim.mining.folding import caps, free_text
 from logsim.mining.miner import MessageMiner, StoredTemplate
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN
@@ -143,6 +145,45 @@ def test_the_cache_changes_no_result(seed, capacity):
         assert learn(cached, message).id == learn(uncached, message).id, message
     assert len(cached.index.live) <= capacity
     assert len(cached.index.by_id) <= 2 * capacity
+
+
+CHINESE_PIECES = "登录 支付 用户 张三 李四 3 192.0.2.1 ， a7 在".split()
+ENGLISH_PIECES = "amy bob Cleo Dev night porter the 4 192.0.2.1 db.example.org , oven=a rack=b /x TrayError".split()
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "@失败，耗时3秒，密码：abc123",
+        "收到@，处理@完成",
+        "转发到大厅@",
+        "@ went out in 3s at the @",
+        "passed on to the hall @",
+        "bake over | cause: Halt: @",
+        "@ left with rc=#",
+    ],
+)
+def test_the_cache_changes_no_result_for_any_mix_of_words_and_repeats(frame, monkeypatch):
+    """Few words make many overlapping templates, and low limits are reached often."""
+    for module, limit in [(learner, "MAX_PHRASES"), (caps, "MAX_CODES"), (caps, "MAX_CAUSES"), (free_text, "CROWD")]:
+        monkeypatch.setattr(module, limit, 6)
+    draw = random.Random(frame)
+    pieces, space = (ENGLISH_PIECES, " ") if frame.isascii() else (CHINESE_PIECES, "")
+    for _ in range(40):
+        settings, messages = MiningSettings(capacity=draw.choice([12, 50_000, 50_000])), []
+        cached, uncached = MessageMiner(settings), MessageMiner(settings, cached=False)
+        for _ in range(40):
+            text = frame.replace("#", str(draw.randrange(12)))
+            messages.append(re.sub("@", lambda _: space.join(draw.choices(pieces, k=draw.randint(1, 6))), text))
+            for message in (messages[-1], messages[-1], draw.choice(messages)):
+                assert learn(cached, message).id == learn(uncached, message).id, message
+
+
+def test_a_message_gets_a_template_that_covers_it_although_it_proves_a_wider_one():
+    miner = MessageMiner(MiningSettings())
+    for start in ("a7登录3", "支付", "李四", "张三登录，3", "支付", "李四"):
+        message = f"{start}失败，耗时3秒，密码：abc123"
+        assert learn(miner, message) is miner.match(message)
 
 
 def test_a_known_layout_changes_no_result_whatever_the_digits():

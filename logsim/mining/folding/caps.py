@@ -4,10 +4,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from logsim.mining._shape import Shape, Template
-from logsim.mining.folding.folds import PAIRS, fold_codes, fold_pairs, fold_route
+from logsim.mining.folding.folds import PAIRS, fold_causes, fold_codes, fold_pairs, fold_route
 
 MAX_ROUTES = 200  # above most services' own, below what a scanner tries
 MAX_CODES = 50
+MAX_CAUSES = 50  # above the values that a slot needs, so that causes of one word widen first
 MAX_KEY_SETS = 50
 HITS_TO_DISPLACE = 3
 HITS_TO_EXCEED = 100  # a newcomer this busy gets a template even if all the others are busy too
@@ -22,8 +23,13 @@ class Cap(NamedTuple):
 
 
 def cap_for(shape: Shape) -> Cap | None:
-    if (text := fold_route(shape)) and text != shape.text:
+    """A message with a cause may have a route or codes too. Its family keeps none of them."""
+    without_causes = fold_causes(shape)
+    rest = Shape(without_causes) if without_causes else shape
+    if (text := fold_route(rest)) and text != rest.text:
         return Cap(" ".join(text.split()), MAX_ROUTES, True)
+    if without_causes:
+        return Cap(" ".join((fold_codes(rest) or without_causes).split()), MAX_CAUSES, True)
     if text := fold_codes(shape):
         return Cap(" ".join(text.split()), MAX_CODES, False)
     has_only_pairs = "=" in shape.text.partition(" ")[0] and (folded := fold_pairs(shape.text)) and folded.text == PAIRS

@@ -12,18 +12,19 @@ from logsim.masking.payloads import DATA, find_statement
 from logsim.mining import words
 from logsim.mining._shape import Shape
 from logsim.mining.folding._pairs import longest_run
+from logsim.rules import outcomes
+from logsim.rules.widening import WORDS
 from logsim.scan._requests import route_span
-from logsim.vocabulary import ERROR_KEYS
 
-PAIRS = "<PAIRS>"
+PAIRS, CAUSE = "<PAIRS>", "<CAUSE>"
 
 _TABLE = re.compile(r"""\s*+(?:only\s++)?(?P<table>[^\s,;()]++)""", re.I)
-_AS_COLUMN = re.compile(
-    r"(?:[,.(`\"=]|\b(?:set|by|where|and|or|as|on|join)) ?$", re.I
-)  # before `error` in `SET error = ?`
+_AS_COLUMN = re.compile(rf"(?:[,.(`\"=]|\b(?:{'|'.join(sorted(WORDS['before_columns']))})) ?$", re.I)
+# As the reader adds one to a message: `| error: words`, `| cause: Type: words` or `| cause: some words`.
+_CAUSE = re.compile(r" \| (?:error: |cause: \S+: |cause: (?=\S+ [^|]))((?:(?! \| ).)+)")
 _CLOSERS = {'"': '"', "'": "'", "[": "]", "(": ")", "{": "}"}
 _SUCCESS, _BAD_STATUS = re.compile(r"(?:0[xX])?0+|20[0-6]|2000+"), re.compile(r"[45]\d\d")
-_NO_ERROR = frozenset(("", '""', "null", "nil", "<nil>", "none", "None", "-"))
+_NO_ERROR = WORDS["no_error"] | {"", '""'}
 
 
 class Fold(NamedTuple):
@@ -85,8 +86,14 @@ def _is_kept(key: str, value: str) -> bool:
     if value in _NO_ERROR:
         return False
     if value[0] == "<" and value.find(">") == len(value) - 1:
-        return role in ERROR_KEYS or role == "failed"
+        return role in outcomes.WORDS["error_keys"] or role in outcomes.FAILURES
     return bool(role) or any(traits & (words.FAILURE | words.CODE) for traits in shape.traits()[2:])
+
+
+def fold_causes(shape: Shape) -> str | None:
+    """An error's own words become a slot. The type of an exception stays."""
+    edits = [(*found.span(1), CAUSE) for found in _CAUSE.finditer(shape.text) if found[1] != CAUSE]
+    return apply_edits(shape.text, edits) if edits else None
 
 
 def fold_route(shape: Shape) -> str | None:

@@ -13,7 +13,7 @@ from logsim.mining import words
 from logsim.mining._align import beginning_length
 from logsim.mining._fingerprints import FingerprintIndex
 from logsim.mining._shape import Shape, Template
-from logsim.vocabulary import FAILURES
+from logsim.rules.outcomes import FAILURES
 
 CROWD = 20
 LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
