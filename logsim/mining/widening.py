@@ -11,7 +11,7 @@ from logsim.masking.edits import apply_edits
 from logsim.mining import words
 from logsim.mining._align import covers, differences, values_in
 from logsim.mining._shape import Shape
-from logsim.mining.evidence import ANNOUNCED, SlotSite, Filler
+from logsim.mining.evidence import ANNOUNCED, Filler, SlotSite
 
 MAX_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
 MAX_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need

@@ -202,9 +202,8 @@ def test_causes_past_the_cap_share_a_template_until_one_is_busy(start):
 
 
 def test_causes_on_ever_new_routes_are_capped_too():
-    lines = [
-        f"GET /{route} 500 | cause: TrayError: {text}" for route, text in zip(PROBES, sentences(230), strict=False)
-    ]
+    causes = [" ".join(text.split()[:5]) for text in sentences(len(PROBES))]
+    lines = [f"GET /{route} 500 | cause: TrayError: {cause}" for route, cause in zip(PROBES, causes, strict=True)]
     assert len(templates_of(lines)) == 201
 
 
