@@ -19,21 +19,25 @@ cdef class Reader:
     cdef EventBatch batch
     cdef object decoder, own_header
     cdef bint reads_json, reads_logfmt, reads_otlp, is_undecodable
+    cdef Py_ssize_t room  # for further entries of this record
 
     cdef EventBatch start_batch(self, double now, bint in_file)
     cdef void start_record(self, Line* line, Span record) noexcept
     cdef int read_record(self, Line* line, Span service, bint in_file) except -1
-    cdef int read_batch_record(self, list sources, Span service, Py_ssize_t size) except -1
+    cdef int read_batch_record(self, entries, Span service, Py_ssize_t size) except -1
     cdef int read_text(self, Span text, Context* context) except -1
     cdef int read_started(self, Line* line, Context* context) except -1
     cdef int read_each(self, list texts, Context* context) except -1
+    cdef int leave_out(self, Py_ssize_t count) except -1
+    cdef Span within_limit(self, Span lines) except *
+    cdef bint take_room(self) except -1
     cdef int read_clean(self, Span text, Context* context) except -1
     cdef int read_entry(self, Line* entry, Context* context) except -1
     cdef int read_message(self, Span text, Span message, Layout* layout, Context* context) except -1
     cdef Span apply_own_header(self, own, Header* header, Context* context) except *
     cdef Span apply_header(self, Header* header, Span line, Context* context) except *
     cdef bint read_json(self, Span text, Context* context) except -1
-    cdef int read_sources(self, list sources, Context* context) except -1
+    cdef int read_entries(self, entries, Context* context) except -1
     cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1
     cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1
     cdef int read_fields(self, Found* found, Context* context) except -1

@@ -25,6 +25,7 @@ from logsim.scan._requests cimport first_status
 from logsim.events._syntax import objects_in
 from logsim.events.batches import entries_of
 from logsim.events.cleaning import cleaned, is_binary
+from logsim.events.entries import MAX_EVENTS
 from logsim.events.fields import key_table
 from logsim.events.traces import stand_in, unflattened
 from logsim.events.unlisted import inner_record, keys_message, sentence_in
@@ -36,7 +37,10 @@ cpdef enum:
 cdef enum:
     DAY = 86400
     MAX_ENVELOPES = 8
+    LARGEST_GROWING = 2 << 20  # bytes; a larger record's events get no more room for their text
     LONGEST_LOGFMT = 1 << 20
+
+cdef Py_ssize_t MOST_ENTRIES = MAX_EVENTS
 
 
 cdef inline bint is_one_clean_line(Span text) noexcept:
@@ -86,14 +90,16 @@ cdef class Reader:
         """Or a file's line, with those that belong to it. `service` stands in for one that it does not name."""
         cdef Context context
         start_context(&context, service, in_file)
-        self.columns.start_record(self.batch, line.text.end - line.text.start)
+        self.columns.start_record(self.batch, min(line.text.end - line.text.start, LARGEST_GROWING))
+        self.room = MOST_ENTRIES - 1
         return self.read_started(line, &context)
 
-    cdef int read_batch_record(self, list sources, Span service, Py_ssize_t size) except -1:
+    cdef int read_batch_record(self, entries, Span service, Py_ssize_t size) except -1:
         cdef Context context
         start_context(&context, service, False)
-        self.columns.start_record(self.batch, size)
-        return self.read_sources(sources, &context)
+        self.columns.start_record(self.batch, min(size, LARGEST_GROWING))
+        self.room = MOST_ENTRIES - 1
+        return self.read_entries(entries, &context)
 
     cdef int read_text(self, Span text, Context* context) except -1:
         cdef Line line
@@ -120,19 +126,44 @@ cdef class Reader:
                 decoded, self.is_undecodable = str_of(text), True
             self.classifier.classify(line, self.batch.keep(cleaned(decoded).encode()))
         if layout.kind in (JSON, JSON_ARRAY) and self.reads_json:
-            if len(objects := objects_in(bytes_of(line.text))) > (layout.kind == JSON):
+            objects, count = objects_in(bytes_of(line.text), MOST_ENTRIES)
+            if count > (layout.kind == JSON):
+                self.leave_out(count - len(objects))
                 return self.read_each(objects, context)
         if layout.signs & LINE_BREAK:
-            return self.read_each(self.decoder.entries(str_of(line.text)), context)
+            return self.read_each(self.decoder.entries(str_of(self.within_limit(line.text))), context)
         return self.read_entry(line, context)
 
     cdef int read_each(self, list texts, Context* context) except -1:
         cdef Context own
         if len(texts) > 1:
             share_among_events(context)
+        self.room += 1  # they take the place of the entry that held them
         for text in texts:
-            own = context[0]
-            self.read_clean(self.batch.keep(text), &own)
+            if self.take_room():
+                own = context[0]
+                self.read_clean(self.batch.keep(text), &own)
+        return 0
+
+    cdef Span within_limit(self, Span lines) except *:
+        """As many lines as a record may have events. Each further one that is not blank counts as left out."""
+        cdef Py_ssize_t count = 0
+        cdef Text p = lines.start, stop = lines.end
+        while (p := p + 1) < lines.end:
+            if p[-1] in b'\r\n' and p[0] not in b'\r\n' and (count := count + 1) == MOST_ENTRIES:
+                stop = p
+        self.leave_out(count + 1 - MOST_ENTRIES)
+        return Span(lines.start, stop)
+
+    cdef bint take_room(self) except -1:
+        if not self.room:
+            return self.leave_out(1)
+        self.room -= 1
+        return True
+
+    cdef int leave_out(self, Py_ssize_t count) except -1:
+        if count > 0:
+            self.columns.skipped["too_many"] += count
         return 0
 
     cdef int read_clean(self, Span text, Context* context) except -1:
@@ -327,8 +358,8 @@ cdef class Reader:
             return False
         text.end = stop
         if has(&found, BATCH) and not has(&found, MESSAGE):
-            if (sources := entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
-                return self.read_sources(sources, context) == 0
+            if (entries := entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
+                return self.read_entries(entries, context) == 0
         if not self.reads_json:
             return False
         self.note_fields(&found, context)
@@ -349,26 +380,29 @@ cdef class Reader:
             return self.read_fields(&found, context) == 0
         return self.read_unlisted(text, &found, context) == 0
 
-    cdef int read_sources(self, list sources, Context* context) except -1:
+    cdef int read_entries(self, entries, Context* context) except -1:
         """A batch's entries come as JSON, whatever `input.format` says."""
         cdef Context outer, own
         cdef Found found
         cdef Span entry
-        if not any([entries for _, entries in sources]):
-            self.columns.skip("empty")
+        if entries.is_control or not entries.sources:
+            return self.columns.skip("control" if entries.is_control else "empty")
+        self.leave_out(entries.left_out)
+        self.room += 1
         cdef bint reads_json = self.reads_json
         try:
             self.reads_json = True
-            for source, entries in sources:
+            for source, texts in entries.sources:
                 outer, entry = context[0], self.batch.keep(source)
                 self.pairs.read_json(entry.start, entry.end, &found)
                 self.note_fields(&found, &outer)
                 note_field_text(&outer, entry)
                 share_among_events(&outer)
                 outer.envelopes += 1
-                for given in entries:
-                    own = outer
-                    self.read_text(self.batch.keep(given), &own)
+                for given in texts:
+                    if self.take_room():
+                        own = outer
+                        self.read_text(self.batch.keep(given), &own)
         finally:
             self.reads_json = reads_json
         return 0

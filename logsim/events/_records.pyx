@@ -47,12 +47,12 @@ def read_records(
             reader.read_record(&lines[place & 1], topic, False)
         elif (contents := contents_of(value, are_utf8)) is None:
             continue
-        elif contents.sources is None:
+        elif contents.entries is None:
             reader.is_undecodable = contents.is_undecodable
             reader.start_record(&lines[place & 1], batch.keep(contents.text))
             reader.read_record(&lines[place & 1], topic, False)
         else:
-            reader.read_batch_record(contents.sources, topic, len(value))
+            reader.read_batch_record(contents.entries, topic, len(contents.text))
         batch.share_size(first, len(value))
         if reader.is_undecodable and batch.count > first:
             reader.columns.altered["undecodable"] += 1

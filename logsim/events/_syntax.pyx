@@ -10,6 +10,13 @@ from logsim.scan._bytes cimport *
 
 cdef enum:
     LONGEST_BRACKET = 1024  # in a bare value of logfmt
+    MAX_MEMBERS = 4096  # of an object that is handed to Python
+
+cdef enum:  # protobuf's wire types
+    VARINT = 0
+    FIXED64 = 1
+    DELIMITED = 2
+    FIXED32 = 5
 
 
 cdef Text nested_end(Text p, Text end) noexcept:
@@ -107,7 +114,7 @@ def members(bytes text not None):
     cdef Text p = skip_spaces(whole.start + (whole.start < whole.end), whole.end)
     cdef Value value
     found = {}
-    while p and peek(p, whole.end) == b'"' and (p := read_key(p, whole.end, &key)):
+    while p and len(found) < MAX_MEMBERS and peek(p, whole.end) == b'"' and (p := read_key(p, whole.end, &key)):
         if p := read_value(p, whole.end, &value):
             found[text_of(Value(key.start, key.end, STRING)).decode(errors="replace")] = value.form, text_of(value)
             p = next_item(p, whole.end)
@@ -115,22 +122,21 @@ def members(bytes text not None):
 
 
 def items(bytes text not None):
-    """The same for an array."""
+    """Yields the same for an array."""
     cdef Span whole = span_of(text)
     cdef Text p = skip_spaces(whole.start + (whole.start < whole.end), whole.end)
     cdef Value value
-    found = []
     while p and (p := read_value(p, whole.end, &value)):
-        found.append((value.form, text_of(value)))
+        yield <int>value.form, text_of(value)
         p = next_item(p, whole.end)
-    return found
 
 
-def objects_in(bytes text not None):
-    """The objects of a text that holds nothing else, one after another or in an array."""
+def objects_in(bytes text not None, Py_ssize_t most):
+    """The first objects of a text that holds nothing else, one after another or in an array; and how many it has."""
     cdef Span whole = span_of(text)
     cdef Text p = skip_spaces(whole.start, whole.end), stop
     cdef bint in_array = peek(p, whole.end) == b'['
+    cdef Py_ssize_t count = 0
     found = []
     p = skip_spaces(p + in_array, whole.end)
     while True:
@@ -139,11 +145,43 @@ def objects_in(bytes text not None):
         elif peek(p, whole.end) != b'{' or not (stop := nested_end(p, whole.end)):
             break
         elif peek(skip_spaces(p + 1, whole.end), whole.end) not in b'"}':
-            return []
-        else:
+            return [], 0
+        elif (count := count + 1) <= most:
             found.append(bytes_of(Span(p, stop)))
         p = skip_spaces(stop, whole.end)
         p = skip_spaces(p + (peek(p, whole.end) == b','), whole.end)
-    if in_array and peek(p, whole.end) != b']':
-        return []
-    return found if skip_spaces(p + in_array, whole.end) == whole.end else []
+    if in_array and peek(p, whole.end) != b']' or skip_spaces(p + in_array, whole.end) != whole.end:
+        return [], 0
+    return found, count
+
+
+cdef Text read_varint(Text p, Text end, uint64_t* number) except NULL:
+    cdef int place
+    number[0] = 0
+    for place in range(min(end - p, 10)):
+        number[0] |= <uint64_t>(p[place] & 127) << 7 * place
+        if p[place] < 128:
+            return p + place + 1
+    raise ValueError("not protobuf")
+
+
+def protobuf_fields(bytes message not None, dict names not None):
+    """Yields the name and the bytes, or the unsigned number, of each field whose tag is in `names`."""
+    cdef Span whole = span_of(message)
+    cdef Text p = whole.start
+    cdef uint64_t tag, number, length
+    cdef int wire_type
+    while p < whole.end:
+        p, number = read_varint(p, whole.end, &tag), 0
+        wire_type = tag & 7
+        if wire_type in (VARINT, DELIMITED):
+            p = read_varint(p, whole.end, &number)
+        length = number if wire_type == DELIMITED else 8 if wire_type == FIXED64 else 4 if wire_type == FIXED32 else 0
+        if tag < 8 or wire_type not in (VARINT, FIXED64, DELIMITED, FIXED32) or length > <uint64_t>(whole.end - p):
+            raise ValueError("not protobuf")
+        if (name := names.get(tag)) is not None:
+            if wire_type == DELIMITED:
+                yield name, p[:length]
+            else:
+                yield name, number if wire_type == VARINT else int.from_bytes(p[:length], "little")
+        p += length

@@ -20,7 +20,7 @@ from logsim.events.settings import InputSettings
 from logsim.events.splitting import EventStarts
 from logsim.patterns import compile_pattern
 
-SKIP_REASONS = ("tombstone", "empty", "binary", UNREADABLE, "dropped", "failed")
+SKIP_REASONS = ("tombstone", "empty", "binary", UNREADABLE, "control", "too_many", "dropped", "failed")
 ALTER_REASONS = ("cut", "tail_masked", "undecodable", "future_time")
 
 
@@ -80,7 +80,7 @@ class Decoder:
             if skip.reason == UNREADABLE and not self._has_explained:
                 self._has_explained = True
                 logging.getLogger("logsim").warning(
-                    "skipping records that hold Avro or Protobuf for the Schema Registry; logsim reads only JSON there"
+                    "skipping records that hold Avro or Protobuf for a Schema Registry; logsim reads only JSON there"
                 )
             return None
         if contents.is_cut:

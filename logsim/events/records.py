@@ -1,4 +1,4 @@
-"""Records that are not UTF-8 text: gzip, the Schema Registry's frame, OTLP's protobuf, and other encodings."""
+"""Records that are not UTF-8 text: gzip, a schema registry's frame, OTLP's protobuf, and other encodings."""
 
 import gzip
 import zlib
@@ -8,13 +8,15 @@ from typing import NamedTuple
 import webencodings
 
 from logsim.events._reader import LONGEST_RECORD
-from logsim.events.batches import Source
+from logsim.events.entries import Entries
+from logsim.events.otlp import otlp_entries
 
 UNREADABLE = "avro_or_protobuf"
 
-FIRST_BYTES = b"\0\n\x1f\xfe\xff"  # of the frame, OTLP, gzip and UTF-16
+FIRST_BYTES = b"\0\3\n\x1f\xfe\xff"  # of the two frames, OTLP, gzip and UTF-16
 
-_FRAME_LENGTH = 5  # a zero byte, and the schema's id in four
+_CONFLUENT_FRAME = 5  # bytes: a zero, and the schema's id in four
+_GLUE_FRAME = 18  # bytes: a 3, a 0 or a 5 for zlib, and the schema's id in sixteen
 _JSON_ENDS = (b"{}", b"[]", b'""')
 
 
@@ -30,14 +32,16 @@ def _unzipped(value: bytes) -> bytes:
         raise Skip("binary") from None
 
 
-def _is_framed(value: bytes) -> bool:
-    """Ids count from 1, and stay far below 2^24. Five or more NULs only pad a text."""
-    return value.startswith(b"\0\0") and any(value[2:_FRAME_LENGTH]) and len(value) > _FRAME_LENGTH
+def _frame_length(value: bytes) -> int:
+    if value.startswith((b"\3\0", b"\3\5")):
+        return _GLUE_FRAME
+    # Confluent's ids count from 1, and stay far below 2^24. Five or more NULs only pad a text.
+    return _CONFLUENT_FRAME if value.startswith(b"\0\0") and any(value[2:_CONFLUENT_FRAME]) else 0
 
 
 class Contents(NamedTuple):
-    text: bytes = b""  # in UTF-8
-    sources: list[Source] | None = None  # in place of a text
+    text: bytes  # in UTF-8
+    entries: Entries | None = None  # if the text is protobuf instead
     is_undecodable: bool = False
     is_cut: bool = False
 
@@ -50,15 +54,12 @@ def contents_of(value: bytes, encoding: webencodings.Encoding, reads_otlp: bool)
         is_cut = len(value) > LONGEST_RECORD
     if not value.strip(b"\0") and value:
         raise Skip("binary")
-    if _is_framed(value):
-        value, encoding = value[_FRAME_LENGTH:].strip(), webencodings.UTF8
+    if 0 < (frame := _frame_length(value)) < len(value):
+        value, encoding = value[frame:].strip(), webencodings.UTF8
         if value[:1] + value[-1:] not in _JSON_ENDS:
             raise Skip(UNREADABLE)
-    elif value.startswith(b"\n") and reads_otlp:  # the tag of protobuf's first field
-        from logsim.events.otlp import otlp_sources  # protobuf is slow to import
-
-        if (sources := otlp_sources(value)) is not None:
-            return Contents(sources=sources)
+    elif value.startswith(b"\n") and reads_otlp and (entries := otlp_entries(value)):  # the tag of its first field
+        return Contents(value, entries)
     try:
         return Contents(webencodings.decode(value[:LONGEST_RECORD], encoding, "strict")[0].encode(), is_cut=is_cut)
     except UnicodeError:

@@ -4,6 +4,7 @@ import heapq
 import re
 from collections.abc import Iterator
 from functools import cache
+from itertools import islice
 
 from logsim.events._headers import Headers
 from logsim.events._syntax import Form, items, members
@@ -16,6 +17,8 @@ from logsim.scan.secret_names import Kind
 MAX_KEYS = 60
 LONGEST_VALUE = 200
 DEEPEST = 3
+MAX_STRINGS = 1000  # that are tried as the message
+MAX_PARTS = 1 << 16  # of a message that is an array
 
 _MESSAGE_KEYS = keys_of("message")
 _ANY_MESSAGE_KEYS, _LEVEL_KEYS = keys_of("message", vague=True), keys_of("level")
@@ -36,11 +39,12 @@ _CHINESE = re.compile("[\u3400-\u9fff]")
 
 def inner_record(text: bytes) -> bytes | None:
     """An object under any key that has a message; with the level that an object beside it has, if it has none."""
-    nested = [(members(value), value) for _, (form, value) in sorted(members(text).items()) if form == Form.OBJECT]
-    for fields, value in nested:
+    nested = [value for _, (form, value) in sorted(members(text).items()) if form == Form.OBJECT]
+    for value in nested:
+        fields = members(value)
         keys = _MESSAGE_KEYS if _LEVEL_KEYS.isdisjoint(fields) else _ANY_MESSAGE_KEYS
         if any(form == Form.STRING and text and key in keys for key, (form, text) in fields.items()):
-            beside = b"".join(b'"meta":%s,' % other for _, other in nested if other is not value and len(other) < 1000)
+            beside = b"".join(b'"meta":%s,' % other for other in nested if other is not value and len(other) < 1000)
             return b"{" + beside + value[1:]
     return None
 
@@ -52,10 +56,12 @@ def _strings(text: bytes, depth: int = 1) -> Iterator[tuple[str, bytes, int]]:
         elif form == Form.OBJECT and depth < DEEPEST and key not in _OTHER_ROLES:
             yield from _strings(value, depth + 1)
         elif form == Form.ARRAY and key in _MESSAGE_KEYS:
-            yield key, _joined(items(value)), depth
+            yield key, _joined(list(islice(items(value), MAX_PARTS))), depth
         elif form == Form.ARRAY and key in _ARGUMENTS:
             yield from (
-                ("message", first, depth) for kind, first in items(value)[:1] if kind == Form.STRING and b" " in first
+                ("message", first, depth)
+                for kind, first in islice(items(value), 1)
+                if kind == Form.STRING and b" " in first
             )
 
 
@@ -88,8 +94,12 @@ def _headers() -> Headers:
 
 def sentence_in(text: bytes) -> bytes | None:
     """Of equals the first by key, so that every record of a kind gives the same field."""
-    candidates = [(-merit, key, value) for key, value, depth in _strings(text) if (merit := _merit(key, value, depth))]
-    return min(candidates)[2] if candidates else None
+    candidates = (
+        (-merit, key, value)
+        for key, value, depth in islice(_strings(text), MAX_STRINGS)
+        if (merit := _merit(key, value, depth))
+    )
+    return min(candidates, default=(0, "", None))[2]
 
 
 def keys_message(text: bytes) -> str:

@@ -2,9 +2,14 @@
 
 import gzip
 import json
+import tracemalloc
+import zlib
 
 import pytest
+from google.protobuf import json_format
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
+from logsim.events.entries import MAX_EVENTS
 from tests.support.events import Event, Reader, event_of, seconds
 
 FIRST, SECOND = seconds("2027-01-04T10:00:00"), seconds("2027-01-04T10:00:07")
@@ -148,3 +153,85 @@ def test_a_part_of_a_batch_has_the_same_columns():
     part = batch.part(1, 9)
     for column in ("messages", "labels", "origins", "times", "sizes", "sources"):
         assert getattr(part, column)() == getattr(batch, column)()[1:]
+
+
+def test_glues_frame_is_read_like_confluents():
+    reader, schema = Reader(), bytes(range(65, 81))
+    avro, zipped = b"\3\0" + schema + b"\x1astone is worn", b"\3\5" + schema + zlib.compress(b"\x1astone is worn")
+    assert reader.records(avro, zipped, b"\3\0" + schema + b'{"msg":"sack filled"}') == [Event("sack filled")]
+    assert reader.decoder.skipped == {"avro_or_protobuf": 2}
+
+
+def test_cloudwatchs_check_of_its_destination_is_no_event():
+    reader = Reader()
+    assert reader.records(json.dumps(CLOUDWATCH | {"messageType": "CONTROL_MESSAGE"})) == []
+    assert len(reader.records(json.dumps(CLOUDWATCH | {"messageType": "DATA_MESSAGE"}))) == 2
+    assert reader.decoder.skipped == {"control": 1}
+
+
+def otlp(*records):
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+
+
+def protobuf(request):
+    return json_format.ParseDict(request, LogsData()).SerializeToString()
+
+
+@pytest.mark.parametrize("encode", [protobuf, lambda request: json.dumps(request).encode()], ids=["protobuf", "json"])
+def test_a_bad_byte_in_otlp_costs_one_character(encode):
+    odd = {
+        "body": {"stringValue": "torn XXXXXX"},
+        "attributes": [{"key": "XXXXXX", "value": {"stringValue": "XXXXXX"}}],
+    }
+    record = encode(otlp(odd, {"body": {"stringValue": "whole"}}))
+    reader = Reader()
+    assert reader.records(record.replace(b"XXXXXX", b"<\xff>abc")) == [Event("torn <\ufffd>abc"), Event("whole")]
+    assert reader.decoder.altered == {"undecodable": 1}
+
+
+def test_a_lone_surrogate_in_otlp_costs_one_character():
+    request = otlp({"body": {"stringValue": "torn \ud83d here"}}, {"body": {"stringValue": "whole"}})
+    assert Reader().records(json.dumps(request)) == [Event("torn \ufffd here"), Event("whole")]
+
+
+@pytest.mark.parametrize("encode", [protobuf, json.dumps])
+def test_each_kind_of_otlp_value(encode):
+    values = [{"intValue": "-7"}, {"doubleValue": 1.5}, {"boolValue": True}, {"bytesValue": "cnll"}, {}]
+    values.append({"kvlistValue": {"values": [{"key": "a", "value": {"boolValue": False}}]}})
+    request = otlp({"severityNumber": "SEVERITY_NUMBER_WARN2", "body": {"arrayValue": {"values": values}}})
+    assert event_of(encode(request)) == Event("[-7, 1.5, True, 'rye', None, {'a': False}]", "warn")
+
+
+def delimited(tag, content):
+    length = bytes(len(content) >> shift & 127 | 128 for shift in (0, 7, 14, 21)) + b"\0"
+    return bytes([tag]) + length + content
+
+
+CROWDED = {
+    "otlp": lambda n: delimited(10, delimited(18, b"\x12\0" * n)),
+    "otlp as json": lambda n: b'{"resourceLogs":[{"scopeLogs":[{"logRecords":[%s]}]}]}' % (b"{}," * n),
+    "loki": lambda n: b'{"streams":[{"values":[%s]}]}' % (b"[]," * n),
+    "azure": lambda n: b'{"records":[{"time":1},%s]}' % (b"{}," * (n - 1)),
+    "array": lambda n: b"[%s]" % (b"{}," * n),
+    "lines": lambda n: b"INFO a\n" * n,
+    "arrays in an array": lambda n: b"[%s]" % (b'{"log":"[%s]"},' % (b"{}," * 1000) * (n // 1000)),
+}
+
+
+@pytest.mark.parametrize("name", CROWDED)
+def test_what_lies_past_the_limit_on_events_is_counted(name):
+    decoder, count = Reader().decoder, MAX_EVENTS + 1000
+    batch = decoder.decode_records([gzip.compress(CROWDED[name](count), 1), b'[{"msg":"next"}]'], ["", ""])
+    assert len(batch) + decoder.skipped["empty"] == MAX_EVENTS + 1
+    assert decoder.skipped["too_many"] == (1 if name == "arrays in an array" else 1000)
+    assert batch.messages()[-1] == "next"
+
+
+def test_millions_of_events_take_little_memory():
+    decoder, record = Reader().decoder, gzip.compress(CROWDED["otlp"](2_000_000), 1)
+    tracemalloc.start()
+    try:
+        assert len(decoder.decode_records([record], [""])) == MAX_EVENTS
+        assert tracemalloc.get_traced_memory()[1] < 80 << 20
+    finally:
+        tracemalloc.stop()
