@@ -21,7 +21,6 @@ LOOK_EVERY = 3  # seconds between questions about the topic
 BATCH_BYTES = 1_000_000
 
 _DEFAULTS = {
-    "compression.type": "lz4",
     "enable.idempotence": True,  # so that a retry neither repeats nor reorders
     "linger.ms": 10,
     "message.max.bytes": 90_000_000,  # leaves the limit to the topic; a broker hangs up on more than 100 MiB
@@ -37,7 +36,14 @@ _RULES = {
 }
 _TOO_LARGE = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
 _OF_THE_OLD_PRODUCER = (KafkaError._PURGE_QUEUE, KafkaError._PURGE_INFLIGHT, KafkaError._FATAL)
+_COMPRESSION_PROPERTIES = {"compression.type", "compression.codec"}
+# Event Hubs answers a compressed batch with the second.
+_REFUSES_COMPRESSION = (KafkaError.UNSUPPORTED_COMPRESSION_TYPE, KafkaError.UNSUPPORTED_FOR_MESSAGE_FORMAT)
 _CAUSES = {
+    KafkaError.UNSUPPORTED_COMPRESSION_TYPE: "the broker refuses the compression; "
+    "set compression.type=none in kafka.properties",
+    KafkaError.UNSUPPORTED_FOR_MESSAGE_FORMAT: "the broker refuses the records' format; "
+    "set compression.type=none in kafka.properties, and enable.idempotence=false if that is not enough",
     KafkaError.CLUSTER_AUTHORIZATION_FAILED: "the broker does not allow writing; give logsim Write on the topic",
     KafkaError.INVALID_RECORD: "the broker calls a record invalid; a compacted topic takes none without a key",
 }
@@ -49,6 +55,7 @@ class Sender:
         self.trouble = ""  # why the last attempt failed, if that is known
         self._clients, self._topics, self._topic = clients, topics, topic
         self._batch_bytes = BATCH_BYTES
+        self._compresses_by_default = _COMPRESSION_PROPERTIES.isdisjoint(clients.settings.properties)
         self._partitions = 0  # while the topic is not known to be there
         self._asked: Future[list[int]] | None = None
         self._ask_at = self._retry_at = 0.0
@@ -83,7 +90,8 @@ class Sender:
     def _make_producer(self) -> None:
         self._renewals, self._renew_at = self._topics.renewals, math.inf
         rules = _RULES | {"batch.size": self._batch_bytes, "error_cb": self._on_error}
-        self._producer = self._clients.producer(_DEFAULTS, rules)
+        compression = {"compression.type": "lz4"} if self._compresses_by_default else {}
+        self._producer = self._clients.producer(_DEFAULTS | compression, rules)
 
     def _renew(self) -> None:
         self.close()
@@ -104,7 +112,9 @@ class Sender:
         elif self._asked.done():
             answer, self._asked = self._asked, None
             try:
-                self._partitions, self.trouble = len(answer.result()), ""
+                self._partitions = len(answer.result())
+                if time.monotonic() > self._retry_at + LOOK_EVERY:  # or its records are still being refused
+                    self.trouble = ""
             except KafkaException as failure:
                 self._clients.report_about_topic(self._topic, error := failure.args[0])
                 self.trouble = cause_of(error, self._clients.settings, self._topic)
@@ -115,7 +125,7 @@ class Sender:
         failures = sorted(self.queue.failures, key=lambda failure: failure[0].sequence)
         self.queue.failures.clear()
         again: list[Outgoing] = []
-        batched_bytes = 0
+        batched_bytes, drops_compression = 0, False
         for record, error in failures:
             if error.code() in _TOO_LARGE and record.size >= self._batch_bytes:  # it had a batch to itself
                 record.give_up()
@@ -129,15 +139,22 @@ class Sender:
                 record.timestamp = 0
                 cause = f"the output topic {self._topic} refuses a record's timestamp"
                 self._clients.warn(cause, "its batch goes on with the present time")
+            elif error.code() in _REFUSES_COMPRESSION and self._compresses_by_default:
+                drops_compression = True
             elif error.code() not in _OF_THE_OLD_PRODUCER:
                 self._fail(error)
         self.queue.unsent[:0] = again
+        if drops_compression:
+            self._compresses_by_default = False
+            cause = f"the output topic {self._topic} refuses compressed records"
+            self._clients.warn(cause, "going on as with compression.type=none in kafka.properties")
+            self._renew()
         if batched_bytes:
             self._batch_bytes = min(self._batch_bytes, batched_bytes) // 2
             log.debug("sending to %s in batches of %d bytes", self._topic, self._batch_bytes)
             self._renew()
 
     def _fail(self, error: KafkaError) -> None:
-        cause = _CAUSES.get(error.code()) or cause_of(error, self._clients.settings, self._topic)
+        self.trouble = _CAUSES.get(error.code()) or cause_of(error, self._clients.settings, self._topic)
         self._retry_at = time.monotonic() + RETRY_AFTER
-        self._clients.warn(f"cannot write to the output topic {self._topic}", f"{cause}; will keep trying")
+        self._clients.warn(f"cannot write to the output topic {self._topic}", f"{self.trouble}; will keep trying")

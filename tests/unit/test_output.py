@@ -44,6 +44,10 @@ class Topic:
 
     partitions = None
 
+    def as_producer(self, properties: dict) -> "Topic":
+        self.properties = properties
+        return self
+
     def produce(self, topic, value, key, partition, callback, _, timestamp, headers) -> None:
         ours = {name.removeprefix("logsim."): value.decode() for name, value in headers}
         record = SimpleNamespace(value=value, key=key, partition=partition, headers=headers, **ours)
@@ -66,7 +70,7 @@ class Stage:
     def __init__(self, books: Books, topic: Topic) -> None:
         self.books, self.topic, self.offset = books, topic, 0
         clients = Clients(books.config.kafka)
-        clients.producer = lambda *_: topic
+        clients.producer = lambda defaults, _: topic.as_producer(defaults | books.config.kafka.properties)
         self.pacer = Pacer(books.pipeline, None)
         self.forwarder = forwarder.Forwarder(
             books.config.output, clients, topic, books.pipeline, self.pacer, books.ledger
@@ -205,6 +209,31 @@ def test_a_broken_producer_is_replaced_and_its_records_are_sent_again(stage):
     output.wait(5)
     output.topic.is_silent = False
     assert [(record.value, record is stuck) for record in output.wait(0)] == [(b"one", False), (b"two", False)]
+
+
+REFUSALS = [KafkaError.UNSUPPORTED_FOR_MESSAGE_FORMAT, KafkaError.UNSUPPORTED_COMPRESSION_TYPE]
+
+
+@pytest.mark.parametrize("refusal", REFUSALS)
+def test_a_topic_that_refuses_compression_gets_its_records_without(stage, caplog, refusal):
+    output = stage()
+    output.topic.answer = lambda _: refusal if "compression.type" in output.topic.properties else None
+    assert [record.value for record in output.feed(["one", "two"])] == [b"one", b"two"]
+    assert output.reached == 2
+    assert "compression.type=none" in caplog.text
+
+
+@pytest.mark.parametrize("refusal", REFUSALS)
+@pytest.mark.parametrize("properties", [{}, {"compression.type": "zstd"}])
+def test_a_refusal_that_lasts_names_the_setting_wherever_the_stall_is_shown(stage, refusal, properties):
+    output = stage(kafka__properties=properties)
+    output.topic.answer = lambda _: refusal
+    output.feed(["one"])
+    output.wait(6)
+    for _ in range(10):
+        output.wait(0.7)
+        assert "compression.type=none" in str(output.forwarder.stall)
+    assert (output.reached, output.topic.properties.get("compression.type")) == (0, properties.get("compression.type"))
 
 
 def test_each_template_service_and_minute_has_its_own_quota(stage):
