@@ -11,8 +11,17 @@ from logsim.mining.words import SLOT_PATTERN
 
 MAX_PERMUTED = 3  # terms; a single regex has to spell out their every order
 
+# A phrase is one clause for each of its fields that the index has, and OpenSearch refuses more than 1,024 clauses.
+MAX_PHRASES = 20
+LINE_FIELDS = "message *.message msg *.msg log body Body MESSAGE".split()
+DETAIL_FIELDS = (  # where a shipper that parses JSON leaves what the reader adds to a message
+    "error err reason exception error.type error.stack_trace exception.type stack_trace stacktrace stack exc_info "
+    "method http.request.method path uri url url.path url.original status status_code http.response.status_code"
+).split()
+
 # Elasticsearch's standard analyzer makes one token of a word and a value that touch, or have one of . : ' _ between.
 _SLOT_AND_ATTACHED = re.compile(rf"(?:[A-Za-z0-9_.:：'’]*{SLOT_PATTERN})+[A-Za-z0-9_.:：'’]*")
+_PATH = re.compile(r"(?<![\w/>])/\S*")  # in the line, a query string may follow it
 
 Patterns = Sequence[list[Term]]  # a line must hold all the terms of any one
 
@@ -42,22 +51,28 @@ def _any_of(clauses: list[object]) -> object:
     return clauses[0] if len(clauses) == 1 else {"bool": {"should": clauses, "minimum_should_match": 1}}
 
 
-def _phrase(text: str) -> object:
-    return {"multi_match": {"query": text, "type": "phrase", "lenient": True}}
+def _phrase(text: str, fields: list[str]) -> object:
+    return {"multi_match": {"query": text, "fields": fields, "type": "phrase", "lenient": True}}
 
 
 def _clauses(term: Term) -> Iterator[object]:
     if term.kind is Kind.KEYS:
         keys = term.text.split()
-        yield _any_of([*({"exists": {"field": key}} for key in keys if "*" not in key), *map(_phrase, keys)])
+        as_fields = [{"exists": {"field": key}} for key in keys if "*" not in key]
+        yield _any_of([*as_fields, *(_phrase(key, LINE_FIELDS) for key in keys)])
         return
-    text = term.text.partition("=")[2] if term.kind is Kind.PAIR else term.text
-    yield from (_phrase(piece.strip()) for piece in _SLOT_AND_ATTACHED.split(text) if any(map(str.isalnum, piece)))
+    text, fields = term.text, LINE_FIELDS if term.kind is Kind.MESSAGE else LINE_FIELDS + DETAIL_FIELDS
+    if term.kind is Kind.PAIR:
+        key, _, text = text.partition("=")
+        fields = [*fields, key] if "*" not in key else fields
+    pieces = (piece.strip() for piece in _SLOT_AND_ATTACHED.split(_PATH.sub(r"\g<0> <*> ", text)))
+    yield from (_phrase(piece, fields) for piece in pieces if any(map(str.isalnum, piece)))
 
 
 def _elasticsearch(patterns: Patterns) -> str | None:
     """By phrases. A regexp query sees single words in a text field, and by default no long line in a keyword field."""
-    filters = [[clause for term in terms for clause in _clauses(term)] for terms in patterns]
+    share = max(MAX_PHRASES // len(patterns), 1)
+    filters = [[clause for term in terms for clause in _clauses(term)][:share] for terms in patterns]
     query = _any_of([{"bool": {"filter": clauses}} for clauses in filters])
     return safe_json({"query": query}).decode() if all(filters) else None
 

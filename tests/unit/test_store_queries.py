@@ -153,11 +153,31 @@ def test_a_pin_finds_the_lines_of_each_of_its_patterns():
 def test_elasticsearch_gets_the_phrases_between_the_slots_as_text():
     query = store_queries(['say "a" OR b* to user_<NUM> in <TIME> | error: no gas'])["elasticsearch"]
     clauses = json.loads(query)["query"]["bool"]["filter"]
-    assert clauses == [
-        {"multi_match": {"query": phrase, "type": "phrase", "lenient": True}}
-        for phrase in ('say "a" OR b* to', "in", "no gas")
-    ]
+    assert [clause["multi_match"]["query"] for clause in clauses] == ['say "a" OR b* to', "in", "no gas"]
+    assert {clause["multi_match"]["type"] for clause in clauses} == {"phrase"}
     assert store_queries(["<NUM> <IP>"])["elasticsearch"] is None
+
+
+def test_an_elasticsearch_phrase_ends_where_a_query_string_may_stand():
+    query = store_queries(['"GET /cart/top HTTP/<NUM>" 404 <DATA>'])["elasticsearch"]
+    clauses = json.loads(query)["query"]["bool"]["filter"]
+    assert [clause["multi_match"]["query"] for clause in clauses] == ['"GET /cart/top', "HTTP/", '" 404']
+
+
+def test_elasticsearch_looks_for_each_part_in_the_fields_that_can_hold_it():
+    query = store_queries(["bake failed | error: no gas | phase=Failed"])["elasticsearch"]
+    message, cause, pair = (each["multi_match"]["fields"] for each in json.loads(query)["query"]["bool"]["filter"])
+    assert {"message", "log"} <= set(message) and {"message", "error"} <= set(cause)
+    assert {"message", "phase"} <= set(pair)
+
+
+@pytest.mark.parametrize("patterns", [1, 7])
+def test_elasticsearch_gets_no_more_clauses_than_opensearch_takes(patterns):
+    text = " <NUM> ".join(f"word{letter}" for letter in "abcdefghij" * 10) + " | error: no gas"
+    query = store_queries([text] * patterns)["elasticsearch"]
+    named = [json.loads(fields) for fields in re.findall(r'"fields": ?(\[.*?\])', query)]
+    assert len(named) == query.count("multi_match") >= patterns
+    assert sum(map(len, named)) <= 1024
 
 
 def test_show_prints_only_the_query(tmp_path):
