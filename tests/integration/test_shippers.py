@@ -8,8 +8,9 @@ from collections import Counter
 from contextlib import contextmanager
 
 from logsim.events.traces import FRAME_MESSAGE
-from tests.support import ROOT, require_tool
+from tests.support import ROOT, require, require_tool
 from tests.support.daemon import NO_HOLD, DaemonProcess
+from tests.support.trace_log import EVENTS, LOG
 from tests.support.waiting import wait_until
 
 
@@ -28,7 +29,7 @@ def series(daemon, events):
         for sample in daemon.metrics():
             if sample.name == "logsim_template_events_total":
                 labels = sample.labels
-                found[texts.get(labels["template_id"]), labels["level"], labels["service"]] += sample.value
+                found[texts.get(labels["template_id"]), labels["level"], labels["service"]] += int(sample.value)
         return found.total() == events and +found
 
     daemon.wait_for_events(events)
@@ -41,13 +42,16 @@ def daemon_on(broker, topic, folder):
 
 @contextmanager
 def rsyslog(output, folder):
-    """An rsyslog that reads only a socket of its own. Yields a function that logs to it."""
-    path = folder / "log"
+    """An rsyslog that reads only a socket of its own and the logs in `folder`. Yields a function that logs to it."""
+    path, output = folder / "log", output.replace("/var/log/app", str(folder))
+    command = [require_tool("rsyslogd"), "-n", "-i", "NONE", "-f", folder / "rsyslog.conf"]
+    (folder / "rsyslog.conf").write_text('module(load="omkafka")\naction(type="omfile" file="/dev/null")\n')
+    has_kafka = subprocess.run([*command, "-N1"], capture_output=True).returncode == 0
+    require(has_kafka, "needs rsyslog-kafka, and an rsyslogd that may read temporary files")
     (folder / "rsyslog.conf").write_text(
         f'global(workDirectory="{folder}" processInternalMessages="on" internalmsg.severity="err")\n'
         f'module(load="imuxsock" SysSock.Use="off")\ninput(type="imuxsock" Socket="{path}")\n{output}'
     )
-    command = [require_tool("rsyslogd"), "-n", "-i", "NONE", "-f", folder / "rsyslog.conf"]
     with subprocess.Popen(command) as process, socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as client:
         try:
             wait_until(path.exists, what="rsyslog's socket")
@@ -72,6 +76,16 @@ def test_rsyslog(broker, tmp_path_factory):
             ("login with password=<SECRET>", "warn", "till"): 1,
             ("订单<NUM>已付款", "info", "till"): 1,
         }
+
+
+def test_rsyslog_follows_a_file_and_joins_its_traces(broker, tmp_path_factory):
+    topic, folder = broker.create_topic(), tmp_path_factory.mktemp("syslog")
+    with rsyslog(snippet("rsyslog", broker, topic), folder), daemon_on(broker, topic, folder) as daemon:
+        (folder / "app.log").write_text(LOG)
+        found = series(daemon, len(EVENTS))
+    causes = Counter(text.partition(" | cause: ")[2] or None for text, _, _ in found.elements())
+    assert causes == Counter(EVENTS.values())
+    assert {("oven lit", "info", "app"), ("bake failed | cause: KeyError", "error", "app")} <= set(found)
 
 
 def test_kcat(broker, tmp_path):
