@@ -1,10 +1,13 @@
-"""Keeps tests from affecting each other, and ends each run by saying which brokers it used."""
+"""Keeps tests from affecting each other, and ends each run with its brokers and what its skipped tests need."""
 
 import gc
 import os
+from collections import Counter
 from collections.abc import Callable
 
 import pytest
+
+from tests.support import NEEDS_PROGRAM
 
 # `show` and `changes` use a model that they find on the machine. Only the test of the real model may find one.
 os.environ["HF_HUB_CACHE"] = os.devnull
@@ -51,3 +54,10 @@ def pytest_testnodedown(node) -> None:
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
     for kind in sorted(_brokers):
         terminalreporter.write_line(f"broker: {kind}")
+    skipped = terminalreporter.stats.get("skipped", ())
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if programs := sorted(reason for reason in reasons if reason.startswith(NEEDS_PROGRAM)):
+        names = ", ".join(reason.removeprefix(NEEDS_PROGRAM) for reason in programs)
+        reasons[NEEDS_PROGRAM + names] = sum(map(reasons.pop, programs))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} skipped: {reason}")

@@ -1,13 +1,17 @@
 """The suite's own ways of getting a broker."""
 
+import json
 import re
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
+from testcontainers.core.config import testcontainers_config
 
 from tests.support import ROOT, brokers
-from tests.support.brokers import IMAGE, Broker, container_environment, shared_broker
+from tests.support.brokers import IMAGE, ApacheKafka, Broker, best_broker, container_environment, shared_broker
 from tests.support.waiting import free_port
 
 
@@ -49,3 +53,62 @@ def test_a_shared_broker_starts_once_and_lasts_until_its_last_user_leaves(tmp_pa
     with shared_broker(tmp_path) as late:
         assert late.address != address
     assert steps == ["start", "stop"] * 2
+
+
+class DockerInAVm(BaseHTTPRequestHandler):
+    """A mock of the engine's API. Like Docker Desktop and Colima, it cannot mount the host's socket."""
+
+    def answer(self) -> None:
+        engine, path = self.server, self.path.partition("?")[0]
+        asked = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}")
+        status, body = 200, {"ApiVersion": "1.44", "Id": "c0ffee", "Config": {"Tty": True}}
+        body["State"] = {"Status": engine.status}
+        if engine.refuses and path.endswith(engine.refuses):
+            status, body = 500, {"message": "no space left on device"}
+        elif path.endswith("/containers/create"):
+            if asked["HostConfig"].get("Binds"):
+                status, body = 500, {"message": "error while creating mount source path"}
+            else:
+                engine.containers.append(asked)
+        elif path.endswith("/logs"):
+            body = "Could not reserve enough space for object heap"
+        elif self.command == "DELETE":
+            engine.containers.pop()
+        self.send_response(status)
+        self.end_headers()
+        self.wfile.write(json.dumps(body).encode())
+
+    do_GET = do_POST = do_DELETE = answer
+
+
+@pytest.fixture
+def engine(monkeypatch):
+    with HTTPServer(("127.0.0.1", 0), DockerInAVm) as engine:
+        engine.containers, engine.status, engine.refuses = [], "running", None
+        for name in ("LOGSIM_TEST_BROKERS", "DOCKER_TLS_VERIFY", "DOCKER_CERT_PATH"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("DOCKER_HOST", f"tcp://127.0.0.1:{engine.server_port}")
+        monkeypatch.setattr(testcontainers_config, "tc_properties", {})  # which could name a real engine
+        monkeypatch.setattr(ApacheKafka, "available", lambda: False)
+        threading.Thread(target=engine.serve_forever).start()
+        yield engine
+        engine.shutdown()
+
+
+def test_the_container_mounts_nothing_listens_on_loopback_and_is_removed(engine, tmp_path, monkeypatch):
+    monkeypatch.setattr(Broker, "answers", lambda _: True)
+    with best_broker(tmp_path) as broker:
+        assert broker.kind == f"a testcontainer of {IMAGE}"
+        (container,) = engine.containers
+        (binding,) = container["HostConfig"]["PortBindings"]["9092/tcp"]
+        assert f"{binding['HostIp']}:{binding['HostPort']}" == broker.address
+    assert engine.containers == []
+
+
+@pytest.mark.parametrize("refused", ["/version", "/containers/create", "/start", None])
+def test_a_container_that_cannot_start_gives_way_to_the_next_broker_and_says_why(engine, tmp_path, refused):
+    engine.refuses, engine.status = refused, "exited"
+    with best_broker(tmp_path) as broker:
+        assert broker.kind.startswith("the embedded") and broker.answers()
+        assert ("no space left" if refused else "Could not reserve") in broker.kind
+        assert engine.containers == []

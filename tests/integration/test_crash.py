@@ -41,7 +41,8 @@ def crash(daemon: DaemonProcess, step: str) -> None:
 
 
 @pytest.mark.parametrize("step", STEPS)
-def test_a_crash_at_each_step_is_exact_after_a_restart_and_after_a_takeover(broker, tmp_path, step):
+def test_a_crash_at_each_step_is_exact_after_a_restart_and_after_a_takeover(full_broker, tmp_path, step):
+    broker = full_broker  # on the embedded one, the restarts take a minute for each step
     topic = broker.create_topic()
     broker.produce(topic, [f"order {n} shipped" for n in range(1000)])
     daemon = DaemonProcess(broker.address, topic, tmp_path / "first", args=STATIC_MEMBER, config=NO_HOLD)

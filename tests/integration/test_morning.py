@@ -57,7 +57,8 @@ def test_a_backlog_tells_the_story_of_its_incident(broker, tmp_path):
         assert daemon.value("logsim_template_first_seen_timestamp_seconds", template_id=panic["id"]) == midnight + PANIC
 
 
-def test_a_new_group_starts_at_a_time_and_lines_take_their_records_times(broker, tmp_path):
+def test_a_new_group_starts_at_a_time_and_lines_take_their_records_times(full_broker, tmp_path):
+    broker = full_broker  # the embedded one finds no offset by time
     topic, now = broker.create_topic(), int(time.time())
     ages = [(partition, hours) for partition in (0, 1) for hours in (5, 3, 1.5, 1)] + [(2, 4)]
     produce(broker, topic, [(partition, now - hours * HOUR, "order 7 shipped") for partition, hours in ages])

@@ -12,7 +12,7 @@ import pytest
 from logsim import FingerprintIndex, hamming, semantic_hash
 from logsim.meaning.hashing import load_encoder
 from logsim.meaning.settings import DEFAULT_MODEL
-from tests.support import TOOLS
+from tests.support import TOOLS, require
 from tests.support.daemon import DaemonProcess
 
 DISK = ["Append returned ENOSPC", "No space left on device", "写入失败，磁盘已满"]
@@ -27,6 +27,7 @@ def test_the_real_model_finds_templates_by_meaning(broker, tmp_path):
         command = [sys.executable, "-m", "logsim", *arguments, "-o", "json"]
         lines = "\n".join(DISK + OTHERS)
         done = subprocess.run(command, input=lines, capture_output=True, encoding="utf-8", env=os.environ | env)
+        require("cannot download" not in done.stderr, f"needs to download {DEFAULT_MODEL} from Hugging Face")
         assert done.returncode == 0, done.stderr
         return [row["template"] for row in json.loads(done.stdout)["templates"]]
 

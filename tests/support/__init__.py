@@ -8,6 +8,12 @@ from typing import TypeVar
 ROOT = Path(__file__).resolve().parents[2]
 TOOLS = ROOT / ".tools"
 
+NEEDS_PROGRAM = "needs on PATH: "
+NEEDS_MONITORING = (
+    "needs Prometheus and Alertmanager: put them on PATH, or on Debian run `make prometheus alertmanager`"
+)
+MONITORING = ("prometheus", "promtool", "prometheus-alertmanager", "amtool")
+
 T = TypeVar("T")
 
 
@@ -28,7 +34,8 @@ def require(found: T | None, reason: str) -> T:
 
 
 def require_tool(name: str) -> str:
-    """The path of a program that make has unpacked into .tools/, or that is on PATH or in /usr/sbin."""
+    """The path of a program that make has unpacked into .tools/, or that is on PATH."""
     __tracebackhide__ = True
-    folders = [str(TOOLS / "prometheus"), str(TOOLS / "alertmanager"), *os.get_exec_path(), "/usr/sbin"]
-    return require(shutil.which(name, path=os.pathsep.join(folders)), f"needs {name}, which .ci/run installs")
+    folders = [str(TOOLS / "prometheus"), str(TOOLS / "alertmanager"), *os.get_exec_path()]
+    reason = NEEDS_MONITORING if name in MONITORING else NEEDS_PROGRAM + name
+    return require(shutil.which(name, path=os.pathsep.join(folders)), reason)

@@ -29,7 +29,7 @@ from tests.support.waiting import free_port, frozen, wait_until
 
 JARS = TOOLS / "kafka"
 NEEDS_JARS = "needs Apache Kafka: install Java 17 and Maven, and run `make kafka`"
-NEEDS_FULL_BROKER = "needs a full broker, and this run has only the embedded one: start Docker, or run `make kafka`"
+NEEDS_FULL_BROKER = "needs a full broker: start Docker, or install Java 17 and Maven and run `make kafka`"
 TIMEOUT = 90  # seconds; generous, because a JVM starts slowly on a busy machine
 IMAGE = "apache/kafka:4.4.0"  # the version of the jars
 
@@ -370,20 +370,42 @@ def container_environment(port: int) -> dict[str, str]:
     return {f"KAFKA_{name.upper().replace('.', '_')}": str(value) for name, value in settings.items()}
 
 
-def _kafka_container(port: int):
-    """A container that is ready to start, or None where Docker does not answer.
-
-    testcontainers' KafkaContainer replaces an image's start-up with a script for Confluent's images, so it is not used.
-    """
-    from docker.errors import DockerException
+@contextmanager
+def _kafka_container() -> Iterator[Broker]:
+    """testcontainers' KafkaContainer is not used: it replaces the start-up with a script for Confluent's images."""
+    from testcontainers.core.config import testcontainers_config
     from testcontainers.core.container import DockerContainer
 
-    try:
-        container = DockerContainer(IMAGE, env=container_environment(port))
-    except DockerException:
-        return None
+    # Ryuk mounts the host's path to the Docker socket, which the VM of Docker Desktop or Colima does not have.
+    testcontainers_config.ryuk_disabled = True
+    port = free_port()
+    container = DockerContainer(IMAGE, env=container_environment(port))
     container.ports = {"9092": ("127.0.0.1", port)}  # with_bind_ports() takes no address
-    return container
+    broker = Broker(f"127.0.0.1:{port}", f"a testcontainer of {IMAGE}")
+
+    def is_serving() -> bool:
+        wrapped = container.get_wrapped_container()
+        wrapped.reload()
+        if wrapped.status == "exited":
+            raise RuntimeError(f"it ended with: {wrapped.logs(tail=3).decode(errors='replace')}")
+        return broker.answers()
+
+    try:
+        container.start()
+        wait_until(is_serving, TIMEOUT, "its Kafka to answer", ignoring=KafkaException)
+        yield broker
+    finally:
+        container.stop()
+
+
+@contextmanager
+def _local_broker(folder: Path) -> Iterator[Broker]:
+    if ApacheKafka.available():
+        with ApacheKafka(folder) as kafka:
+            yield kafka
+    else:
+        with EmbeddedBroker() as embedded:
+            yield _Embedded(embedded.address, "the embedded librdkafka broker")
 
 
 @contextmanager
@@ -391,17 +413,14 @@ def best_broker(folder: Path) -> Iterator[Broker]:
     """Runs the first broker that can be had. `folder` is for its data."""
     if address := os.environ.get("LOGSIM_TEST_BROKERS"):
         yield Broker(address, f"the cluster at {address} (LOGSIM_TEST_BROKERS)")
-    elif container := _kafka_container(port := free_port()):
-        with container:
-            broker = Broker(f"127.0.0.1:{port}", f"a testcontainer of {IMAGE}")
-            wait_until(broker.answers, TIMEOUT, "the container's Kafka to start", ignoring=KafkaException)
-            yield broker
-    elif ApacheKafka.available():
-        with ApacheKafka(folder) as kafka:
-            yield kafka
-    else:
-        with EmbeddedBroker() as embedded:
-            yield _Embedded(embedded.address, "the embedded librdkafka broker")
+        return
+    with ExitStack() as running:
+        try:
+            broker = running.enter_context(_kafka_container())
+        except Exception as error:  # Docker's client, its HTTP library and the wait each have errors of their own
+            broker = running.enter_context(_local_broker(folder))
+            broker.kind += f", since Docker started no container: {' '.join(str(error).split())}"
+        yield broker
 
 
 @contextmanager
