@@ -10,6 +10,7 @@ from filelock import FileLock, Timeout
 
 from logsim.errors import LogsimError
 from logsim.state.migrations import FORMAT_VERSION, migrate, schema
+from logsim.state.state_file import drop_foreign_log, log_files
 
 FILE_NAME = "state.db"
 _APPLICATION_ID = int.from_bytes(b"lsim")
@@ -18,8 +19,16 @@ _MISUSE = (sqlite3.ProgrammingError, sqlite3.InterfaceError)  # a bug in logsim,
 
 def _damaged(path: Path, cause: object) -> LogsimError:
     return LogsimError(
-        f"{path} is damaged or is not logsim's ({cause}). It has not been changed. "
-        "Restore the folder from a backup, or move it aside to start with no counts."
+        f"{path} is damaged or is not logsim's ({cause}). It has not been changed. Restore a backup, with no "
+        f"{FILE_NAME}-wal or {FILE_NAME}-shm left beside it, or move the folder aside to start with no counts."
+    )
+
+
+def _needs_newer_sqlite(path: Path) -> LogsimError:
+    return LogsimError(
+        f"{path} was made by logsim 0.1 or 0.2, whose tables need SQLite 3.37, and this Python has "
+        f"{sqlite3.sqlite_version}. It has not been changed. Use it where SQLite is newer, as in logsim's image, "
+        "or move the folder aside to start with no counts."
     )
 
 
@@ -53,6 +62,8 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
     except sqlite3.DatabaseError as error:
         if _is_access_error(error):
             raise LogsimError(f"cannot open {path}: {error}; check its permissions and the free space") from None
+        if 'near "STRICT"' in str(error):
+            raise _needs_newer_sqlite(path) from None
         raise _damaged(path, error) from None
 
 
@@ -74,7 +85,7 @@ def _create(path: Path) -> None:
     """Built aside and then renamed, so that a crash never leaves half a state."""
     draft = path.with_suffix(".new")
     # SQLite would replay into the new file the log of one that has been moved aside.
-    for leftover in (draft, Path(f"{path}-wal"), Path(f"{path}-shm")):
+    for leftover in (draft, *log_files(path)):
         leftover.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as connection:
         connection.executescript(
@@ -100,6 +111,7 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
         with lock:
             if not path.exists():
                 _create(path)
+            drop_foreign_log(path)
             with reading(folder, thorough=True):
                 pass
             with closing(sqlite3.connect(path, check_same_thread=False)) as connection:

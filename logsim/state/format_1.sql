@@ -1,8 +1,9 @@
 -- A released format never changes: add the next file, which migrates it.
+-- All must run on SQLite 3.34, as on RHEL 9. Releases 0.1 and 0.2 made these tables STRICT, which needs 3.37.
 CREATE TABLE meta (
     key TEXT PRIMARY KEY,
-    value ANY NOT NULL
-) STRICT, WITHOUT ROWID;
+    value NOT NULL                 -- with no type, so that text which looks like a number stays text
+) WITHOUT ROWID;
 
 CREATE TABLE templates (
     id TEXT PRIMARY KEY,
@@ -12,7 +13,7 @@ CREATE TABLE templates (
     first_seen REAL NOT NULL,
     last_seen REAL NOT NULL,       -- when this row was written; `counts` may know a later time
     successor TEXT                 -- the live template that superseded this one
-) STRICT;
+);
 CREATE INDEX templates_by_successor ON templates (successor) WHERE successor IS NOT NULL;
 
 -- Lifetime counts of live templates, with those of the templates that they superseded.
@@ -26,7 +27,7 @@ CREATE TABLE counts (
     example2 TEXT,
     example3 TEXT,
     PRIMARY KEY (template_id, service, level)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 -- The same by the minute (seconds since 1970 over 60), for the last hour.
 CREATE TABLE activity (
@@ -34,7 +35,7 @@ CREATE TABLE activity (
     minute INTEGER NOT NULL,
     events INTEGER NOT NULL,
     PRIMARY KEY (template_id, minute)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 -- What Prometheus is shown. These counts never move.
 CREATE TABLE series (
@@ -46,14 +47,14 @@ CREATE TABLE series (
     last_active REAL NOT NULL,
     score REAL NOT NULL,           -- recent events, as of last_active
     PRIMARY KEY (template_id, service, level)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 CREATE TABLE counters (
     name TEXT NOT NULL,
     reason TEXT NOT NULL,
     value INTEGER NOT NULL,
     PRIMARY KEY (name, reason)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 CREATE TABLE offsets (
     topic TEXT NOT NULL,
@@ -62,4 +63,4 @@ CREATE TABLE offsets (
     cluster_id TEXT NOT NULL,      -- these two are empty where the broker gave none
     topic_id TEXT NOT NULL,
     PRIMARY KEY (topic, partition)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;

@@ -6,7 +6,7 @@ CREATE TABLE pending (
     time REAL NOT NULL,
     rows BLOB NOT NULL,            -- MessagePack: each sink's rows, by its name
     PRIMARY KEY (topic, partition, next_offset)
-) STRICT;
+);
 
 -- Lifetime counts of live templates, with those of the templates that they superseded.
 ALTER TABLE counts RENAME TO former_counts;
@@ -25,7 +25,7 @@ CREATE TABLE counts (
     example3 TEXT,
     bytes INTEGER NOT NULL,        -- of its events; format 1 kept none
     PRIMARY KEY (template_id, service, level, labels)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 INSERT INTO counts
 SELECT template_id, service, level, '{}', row_number() OVER (), events,
        coalesce(min(first_seen, c.last_seen), c.last_seen), c.last_seen, c.last_seen, example1, example2, example3, 0
@@ -39,19 +39,19 @@ CREATE TABLE history (
     start INTEGER NOT NULL,        -- seconds since 1970
     cells BLOB NOT NULL,           -- each number's events; see _cells.pyx
     PRIMARY KEY (step, start)
-) STRICT;
+);
 
 -- Numbers that have left `counts`, and may still stand in `history`.
 CREATE TABLE former_numbers (
     number INTEGER PRIMARY KEY,
     successor INTEGER              -- the number that has its events now, if any has
-) STRICT;
+);
 CREATE INDEX former_numbers_by_successor ON former_numbers (successor) WHERE successor IS NOT NULL;
 
 CREATE TABLE origins (
     number INTEGER PRIMARY KEY,
     summary BLOB NOT NULL          -- MessagePack: see history/origins.py
-) STRICT;
+);
 
 -- What Prometheus is shown. These counts never move.
 ALTER TABLE series RENAME TO former_series;
@@ -66,7 +66,7 @@ CREATE TABLE series (
     last_active REAL NOT NULL,
     score REAL NOT NULL,           -- recent events, as of last_active
     PRIMARY KEY (template_id, service, level, labels)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 INSERT INTO series SELECT template_id, service, level, '{}', events, 0, held_until, last_active, score FROM former_series;
 DROP TABLE former_series;
 
@@ -77,7 +77,7 @@ CREATE TABLE pins (
     runbook TEXT,
     muted INTEGER NOT NULL,
     patterns TEXT NOT NULL         -- a JSON array of their texts, without the slots' names
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;
 
 -- What Prometheus is shown of the values in pins' named slots and fields.
 CREATE TABLE pinned_values (
@@ -90,4 +90,4 @@ CREATE TABLE pinned_values (
     held_until REAL NOT NULL,
     last_active REAL NOT NULL,
     PRIMARY KEY (name, slot, kind, value)
-) STRICT, WITHOUT ROWID;
+) WITHOUT ROWID;

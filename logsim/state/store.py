@@ -17,6 +17,7 @@ from logsim.state.history import History
 from logsim.state.labels import label_pairs, label_text
 from logsim.state.series import ExportedSeries, SeriesKey
 from logsim.state.settings import StateSettings
+from logsim.state.state_file import StateFile
 from logsim.state.totals import Totals
 
 
@@ -30,6 +31,7 @@ class Position(NamedTuple):
 
 class Store:
     def __init__(self, connection: sqlite3.Connection, settings: StateSettings | None = None) -> None:
+        self.file = StateFile(connection)
         self.totals = Totals(connection)
         self.history = History(connection, settings or StateSettings())
         self._connection = connection
@@ -69,7 +71,7 @@ class Store:
         return ends
 
     def transaction(self) -> AbstractContextManager[object]:
-        return self._connection
+        return self.file.transaction()
 
     def add_pending(self, partition: Partition, end: int, time: float, rows: Mapping[str, Any]) -> None:
         packed = msgspec.msgpack.encode(rows)
@@ -77,12 +79,10 @@ class Store:
 
     def take_pending(self, partition: Partition, offset: int) -> list[tuple[int, float, dict[str, Any]]]:
         """Removes those that end at the offset or before. Returns (end, time, each sink's rows), the oldest first."""
-        taken = self._connection.execute(
-            "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset <= ? "
-            "RETURNING next_offset, time, rows",
-            (*partition, offset),
-        )
-        return [(end, time, msgspec.msgpack.decode(packed)) for end, time, packed in sorted(taken)]
+        due, values = "FROM pending WHERE (topic, partition) = (?, ?) AND next_offset <= ?", (*partition, offset)
+        taken = self._connection.execute(f"SELECT next_offset, time, rows {due} ORDER BY 1", values).fetchall()
+        self._connection.execute(f"DELETE {due}", values)
+        return [(end, time, msgspec.msgpack.decode(packed)) for end, time, packed in taken]
 
     def drop_pending(self, partition: Partition, after: int) -> None:
         self._connection.execute(
@@ -122,16 +122,11 @@ class Store:
 
     def empty_log(self) -> bool:
         """Outside a transaction. The write-ahead log holds what has been deleted. False if a reader is in the way."""
-        run = self._connection.execute
-        (timeout,) = run("PRAGMA busy_timeout").fetchone()
-        run("PRAGMA busy_timeout = 0")
-        is_busy, *_ = run("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        run(f"PRAGMA busy_timeout = {timeout}")
-        return not is_busy
+        return self.file.empty_log()
 
     def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
         self._connection.executemany(
-            "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET value = value + ?3",
+            "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT (name, reason) DO UPDATE SET value = value + ?3",
             [(*key, amount) for key, amount in amounts.items()],
         )
 

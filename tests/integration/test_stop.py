@@ -1,5 +1,6 @@
-"""SIGTERM and SIGINT."""
+"""SIGTERM and SIGINT, and the loss of the state."""
 
+import shutil
 import signal
 from contextlib import ExitStack
 
@@ -41,3 +42,17 @@ def test_a_stop_while_it_waits_for_its_first_broker(tmp_path, args):
         daemon.wait_for_log("cannot reach the broker")
         assert daemon.stop() == 0
     assert "stopped after 0 events" in daemon.log
+
+
+def test_it_stops_when_its_folder_is_deleted_and_commits_no_more(broker, tmp_path):
+    topic, state = broker.create_topic(), tmp_path / "state"
+    broker.produce(topic, ["cache warmed"] * 5)
+    with DaemonProcess(broker.address, topic, tmp_path, args=["--state", str(state)]) as daemon:
+        daemon.wait_for_events(5)
+        with daemon.frozen():
+            shutil.rmtree(state)
+            broker.produce(topic, ["cache warmed"] * 5)
+        assert daemon.wait_for_exit() == 2
+    assert "deleted, moved or replaced" in daemon.log
+    assert "Traceback" not in daemon.log
+    assert broker.committed(daemon.group, topic) == 5

@@ -1,5 +1,6 @@
 """A state that an earlier release wrote opens whole."""
 
+import re
 import sqlite3
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from contextlib import closing
 import pytest
 from msgspec.structs import astuple
 
+from logsim.errors import LogsimError
 from logsim.history.source import HOUR, Selection
 from logsim.state import migrations
 from logsim.state.database import FILE_NAME, reading, writing
@@ -19,6 +21,7 @@ from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.state import listed, opened
 
+HAS_STRICT = sqlite3.sqlite_version_info >= (3, 37)
 WRITTEN_AT = 1798695357
 NARROW, WIDE, PINNED = "7107f8fd3e9149e0", "452f7756a931adbd", "1ee09ebdf440b627"
 SETTINGS = {"mining__pinned": {"declined": "card <NUM> declined"}}
@@ -36,6 +39,7 @@ def killed(connection):
     statements = itertools.count()
     connection.set_trace_callback(lambda _: next(statements) == kills and os.kill(os.getpid(), signal.SIGKILL))
     migrate(connection)
+    connection.set_trace_callback(None)
 database.migrate, before = killed, dump()
 for kills in itertools.count():
     if not os.fork():
@@ -50,10 +54,17 @@ for kills in itertools.count():
 
 def from_statements(folder) -> None:
     with closing(sqlite3.connect(folder / FILE_NAME)) as old:
-        old.executescript((ROOT / "tests/fixtures/state-v1.sql").read_text(encoding="utf-8"))
+        statements = (ROOT / "tests/fixtures/state-v1.sql").read_text(encoding="utf-8")
+        old.executescript(statements if HAS_STRICT else re.sub(r" STRICT,?| ANY", "", statements))
 
 
 def from_killed_daemon(folder) -> None:
+    if not HAS_STRICT:
+        pytest.skip("this SQLite cannot read the STRICT tables that the release made")
+    unpack_killed_daemon(folder)
+
+
+def unpack_killed_daemon(folder) -> None:
     """The release's own files after a kill -9, with all its counts still in the write-ahead log."""
     with tarfile.open(ROOT / "tests/fixtures/state-v1-killed.tar.xz") as archive:
         for member in archive:
@@ -171,3 +182,27 @@ def test_a_faulty_query_is_not_taken_for_damage(tmp_path, opening):
         pass
     with pytest.raises(sqlite3.ProgrammingError), opening(tmp_path) as connection:
         connection.execute("SELECT ?", [])
+
+
+def test_a_released_state_on_an_old_sqlite_is_not_called_damaged(tmp_path):
+    unpack_killed_daemon(tmp_path)
+    if HAS_STRICT:  # it then stumbles at the same word
+        with closing(sqlite3.connect(tmp_path / FILE_NAME)) as connection:
+            connection.executescript(
+                "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, 'STRICT', 'STRICT STRICT')"
+            )
+    with pytest.raises(LogsimError, match=r"need SQLite 3\.37.*not been changed"), writing(tmp_path):
+        pass
+
+
+def test_an_id_that_looks_like_a_number_stays_text(tmp_path):
+    with writing(tmp_path) as connection:
+        connection.execute("INSERT INTO meta VALUES ('digest', '0012e4')")
+        assert connection.execute("SELECT value FROM meta WHERE key = 'digest'").fetchone() == ("0012e4",)
+
+
+def test_no_statement_has_syntax_that_is_newer_than_sqlite_3_34():
+    newer = r"\)\s*STRICT|, STRICT|RETURNING|DROP COLUMN|MATERIALIZED|(RIGHT|FULL) (OUTER )?JOIN"
+    newer += r"|DISTINCT FROM|->>|unixepoch\(|jsonb"
+    sources = (path for pattern in ("*.py", "*.sql") for path in (ROOT / "logsim").rglob(pattern))
+    assert [path.name for path in sources if re.search(newer, path.read_text(encoding="utf-8"))] == []
