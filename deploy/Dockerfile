@@ -12,7 +12,8 @@ RUN groupadd --gid 10001 logsim \
 COPY --from=build /opt/logsim /opt/logsim
 
 # Loopback cannot be reached from outside a container. On this address the page stays off unless configured.
-ENV LOGSIM_LISTEN=0.0.0.0:9464
+# It stands for every address of IPv4 and IPv6, whichever the container has.
+ENV LOGSIM_LISTEN=[::]:9464
 ENV LOGSIM_STATE=/var/lib/logsim
 ENV PATH=/opt/logsim/bin:$PATH
 

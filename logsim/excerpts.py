@@ -11,7 +11,7 @@ from logsim.events.cleaning import without_colours
 from logsim.events.settings import InputSettings
 from logsim.masking.edits import apply_edits, without_overlaps
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.pipeline import ScratchPipeline
 
 LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
@@ -26,7 +26,7 @@ class Excerpts:
     """Finds a template's event in a record. It has a miner of its own, which knows that template alone."""
 
     def __init__(self, template_text: str, input_settings: InputSettings, mining: MiningSettings) -> None:
-        self._pipeline = Pipeline(input_settings, mining)
+        self._pipeline = ScratchPipeline(input_settings, mining)
         self._template = self._pipeline.miner.adopt(template_text, 0, 0)
         self._redactor = self._pipeline.miner.rules.redactor
         self._encoding = input_settings.encoding

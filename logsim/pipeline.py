@@ -59,3 +59,12 @@ class Pipeline:
     def is_crowded(self) -> bool:
         """Whether the tally should be taken now. Until then it keeps alive templates that the index has let go."""
         return len(self.tally) > self.miner.index.capacity + SPARE_COUNTS
+
+
+class ScratchPipeline(Pipeline):
+    """For one request. Its miner and decoder end with it, so keep neither for longer."""
+
+    def __del__(self) -> None:
+        """Both are in reference cycles, and the collector, which counts objects, cannot see their large tables."""
+        vars(self.miner).clear()
+        vars(self.decoder).clear()

@@ -13,7 +13,7 @@ from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import PRIVATE_SLOTS, Pattern
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
-from logsim.pipeline import Pipeline
+from logsim.pipeline import ScratchPipeline
 from logsim.scan._quantities import quantity
 
 MAX_VALUES = 10  # listed for each slot
@@ -63,7 +63,7 @@ class SlotCounter:
         wanted: Wanted,
     ) -> None:
         self.records = self.events = 0
-        self._pipeline, self._wanted = Pipeline(input_settings, mining), wanted
+        self._pipeline, self._wanted = ScratchPipeline(input_settings, mining), wanted
         self._template = self._pipeline.miner.adopt(template_text, 0, 0).current
         self._pipeline.miner.restore(StoredTemplate(key, text, 0, 0, 0) for key, text in rivals.items())
         self._counts: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)  # by pattern and slot

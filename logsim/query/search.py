@@ -9,7 +9,7 @@ from logsim.events.settings import InputSettings
 from logsim.meaning.wording import folded
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
-from logsim.pipeline import Pipeline
+from logsim.pipeline import ScratchPipeline
 
 MAX_SEARCH_LENGTH = 4000
 MAX_TRIED = 50  # templates that a pasted line is aligned with
@@ -50,7 +50,7 @@ class Search:
         found = self._with_terms(terms, by_id)
         if found and len(terms) < 2:
             return found
-        pipeline = Pipeline(*settings)
+        pipeline = ScratchPipeline(*settings)
         for message in pipeline.decoder.decode_text(search).messages()[:1]:
             masked = pipeline.miner.rules.masked(message)
             found |= self._matching_line(message, masked, pipeline)
@@ -75,7 +75,7 @@ class Search:
             lines = [line for line in lines if line[1] in services or line[2] == term or term in texts[line[0]]]
         return {line[0] for line in lines}
 
-    def _matching_line(self, message: str, masked: str, pipeline: Pipeline) -> set[str]:
+    def _matching_line(self, message: str, masked: str, pipeline: ScratchPipeline) -> set[str]:
         """The template in which the message would count. The miner chooses among those that have only its words."""
         line = folded(f"{message} {masked}")
         likely = (key for key, text in self._folded.items() if text.partition(" ")[0].partition("<")[0] in line)

@@ -14,6 +14,7 @@ from typing import Any
 from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
 from prometheus_client.registry import Collector
+from waitress import wasyncore
 from waitress.server import TcpWSGIServer
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
@@ -24,6 +25,7 @@ from logsim.serve.limits import THREADS
 from logsim.serve.settings import HttpSettings, is_loopback
 
 MAX_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
+LAST_REQUESTS_WAIT = 2  # seconds
 OPEN_TO_ALL = ("metrics", "healthz", "readyz")
 SECURITY_HEADERS = {
     "Content-Security-Policy": (
@@ -39,12 +41,30 @@ SECURITY_HEADERS = {
 class _Server(TcpWSGIServer):
     """At its limit waitress would accept no more. This closes the connection that has been idle for longest."""
 
+    _map: dict[int, Any]  # the loop's sockets
+
     def handle_accept(self) -> None:
         super().handle_accept()
         every = self.active_channels.values()  # type: ignore[attr-defined]
         channels = [channel for channel in every if not channel.will_close]
         if len(channels) > MAX_CONNECTIONS and (idle := [channel for channel in channels if not channel.requests]):
             min(idle, key=attrgetter("last_activity")).will_close = True
+
+    def stop(self) -> None:
+        """Hangs up on everyone, once the requests under way have had a moment. Call it from another thread."""
+        self.accepting = False
+        self.task_dispatcher.shutdown(timeout=LAST_REQUESTS_WAIT)
+        trigger: Any = self.trigger  # its stub says int
+        with trigger.lock:  # or a busy server could close the trigger's pipe before it is pulled
+            trigger.thunks.append(partial(wasyncore.close_all, self._map))
+            trigger.pull_trigger()
+
+    def pull_trigger(self) -> None:
+        """A request that outlasts `stop` has no loop left to wake."""
+        trigger: Any = self.trigger
+        with trigger.lock:
+            if self._map:
+                trigger.pull_trigger()
 
 
 def _health_response(good: bool, otherwise: str) -> Response:
@@ -94,18 +114,27 @@ def guard(app: Flask, settings: HttpSettings) -> None:
         app.before_request(partial(_require_token, settings.token))
 
 
+def _listen(host: str, port: int) -> socket.socket:
+    """`::` means every address: those of IPv4 too, and those alone where the system has no IPv6."""
+    if host != "::":
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    if socket.has_dualstack_ipv6():
+        return socket.create_server((host, port), family=socket.AF_INET6, dualstack_ipv6=True)
+    return socket.create_server(("", port))
+
+
 @contextmanager
 def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
     """Yields the server's URL."""
     guard(app, settings)
     host, port = settings.address
     try:
-        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = _listen(host, port)
     except OSError as error:
         raise LogsimError(
             f"cannot listen on {settings.listen}: {error.strerror}; choose another with --listen"
         ) from None
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    logging.getLogger("waitress").setLevel(logging.ERROR)  # it warns of each wait in its queue, and of a stop
     server = _Server(
         app,
         _sock=listener,
@@ -121,7 +150,4 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
     try:
         yield f"http://{settings.listen.rpartition(':')[0]}:{listener.getsockname()[1]}"
     finally:
-        trigger: Any = server.trigger  # its stub says int
-        with trigger.lock:  # or a busy server could close the trigger's pipe before it is pulled
-            trigger.thunks.append(server.close)
-            trigger.pull_trigger()
+        server.stop()

@@ -12,7 +12,7 @@ import yaml
 
 from logsim.config.load import load_config
 from logsim.section import Duration
-from tests.support import ROOT, require, require_tool
+from tests.support import ROOT, require_tool
 
 DEPLOY = ROOT / "deploy"
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
@@ -32,7 +32,7 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
 def compose_client() -> list[str]:
     if shutil.which("docker") and subprocess.run(["docker", "compose", "version"], capture_output=True).returncode == 0:
         return ["docker", "compose"]
-    return [require(shutil.which("docker-compose"), "needs a Docker Compose client")]
+    return [require_tool("docker-compose")]
 
 
 def test_the_image_does_not_run_as_root():
@@ -56,7 +56,7 @@ def test_the_compose_services_find_each_other():
     assert f"://{config.kafka.brokers}," in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     replicas = [name for name, service in services.items() if "LOGSIM_CONFIG" in service.get("environment", ())]
     assert all(f"{name}:{config.state.directory}" in services[name]["volumes"] for name in replicas)
-    assert list(config.http.peers) == [config.http.listen.replace("0.0.0.0", name) for name in replicas]
+    assert list(config.http.peers) == [config.http.listen.replace("[::]", name) for name in replicas]
     assert config.kafka.sharing_topic
     assert config.http.page
     assert config.http.examples
@@ -93,12 +93,12 @@ def test_the_pod_fits_its_configuration():
     config = load_config(DEPLOY / "kubernetes/logsim.yaml", flags={}, environ=IMAGE_VARIABLES | variables)
     assert variables["LOGSIM_CONFIG"] == f"{mounts['config']}/logsim.yaml"
     assert config.state.directory == mounts[claim["metadata"]["name"]]
-    assert config.http.listen == f"0.0.0.0:{container['ports'][0]['containerPort']}"
+    assert config.http.listen == f"[::]:{container['ports'][0]['containerPort']}"
     assert config.kafka.sharing_topic
     assert (config.http.page, config.http.token, config.http.examples) == (True, "from-the-secret", False)
 
     service = read("kubernetes/service.yaml")
-    assert config.http.peers == (config.http.listen.replace("0.0.0.0", service["metadata"]["name"]),)
+    assert config.http.peers == (config.http.listen.replace("[::]", service["metadata"]["name"]),)
     assert (service["spec"]["clusterIP"], service["spec"]["publishNotReadyAddresses"]) == ("None", True)
 
 

@@ -1,16 +1,25 @@
 """The API and the server's rules. Flask's test client stands in for a socket, so any address can be tried."""
 
+import gc
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
+from http.client import HTTPConnection
 from types import SimpleNamespace
 
 import pytest
 from prometheus_client import Info
 
+from logsim import InputSettings, MiningSettings
+from logsim.analysis.slot_values import SlotCounter
 from logsim.analysis.store_queries import store_queries
+from logsim.events.labels import Labels
+from logsim.excerpts import Excerpts
 from logsim.mining._shape import template_id
+from logsim.mining.rules import Rules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
 from logsim.query.verdicts import judge
@@ -215,3 +224,48 @@ def test_stuck_example_reads_leave_threads_for_the_rest(folder):
         finally:
             release.set()
         assert sorted(read.result() for read in reads) == [200] * 2 + [503] * (2 * THREADS - 2)
+
+
+def test_a_stop_with_pages_open_and_a_request_under_way_logs_nothing(folder, caplog, monkeypatch):
+    monkeypatch.setattr("logsim.serve.http.LAST_REQUESTS_WAIT", 0.01)
+    entered, release, before = threading.Event(), threading.Event(), set(threading.enumerate())
+    app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
+    add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda *_: [entered.set(), release.wait(60)]))
+    with serving(app, settings) as url:
+        idle, busy = (HTTPConnection(url.removeprefix("http://"), timeout=60) for _ in range(2))
+        idle.request("GET", "/healthz")
+        idle.getresponse().read()
+        busy.request("GET", EXAMPLES)
+        entered.wait(60)
+    with closing(idle), closing(busy):
+        assert idle.sock.recv(1) == b""
+        release.set()
+        wait_until(lambda: set(threading.enumerate()) <= before)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("has_ipv6", [True, False])
+def test_the_address_of_the_image_serves_whichever_families_there_are(monkeypatch, has_ipv6):
+    if has_ipv6 and not socket.has_dualstack_ipv6():
+        pytest.skip("this machine has no IPv6")
+    monkeypatch.setattr(socket, "has_dualstack_ipv6", lambda: has_ipv6)
+    with serving(bare_app(), HttpSettings(listen="[::]:0")) as url:
+        for host in ["127.0.0.1", "[::1]"][: 1 + has_ipv6]:
+            assert status_of(url.replace("[::]", host) + "/readyz") == 200
+
+
+def test_what_a_request_mines_with_is_freed_without_the_collector(client):
+    def count_miners():
+        return sum(isinstance(each, (Rules, Labels)) for each in gc.get_objects())
+
+    get, settings = client().get, (InputSettings(), MiningSettings())
+    gc.collect()
+    gc.disable()
+    try:
+        before = count_miners()
+        assert get("/api/templates", query_string={"search": "Pool exhausted after 9 tries"}).json["total"] == 1
+        assert Excerpts(POOL, *settings).of(b"Pool exhausted after 9 tries")
+        assert list(SlotCounter(POOL, {}, *settings, lambda *_: True).add("logs", b"Pool exhausted after 9 tries"))
+        assert count_miners() == before
+    finally:
+        gc.enable()
