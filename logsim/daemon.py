@@ -43,7 +43,7 @@ class Daemon:
     def __init__(self, reloader: Reloader, store: Store, stop: threading.Event) -> None:
         self.url = ""
         self._config = config = reloader.config
-        self._reloader, self._stop = reloader, stop
+        self._reloader, self._stop, self._state_file = reloader, stop, store.file
         self.examples = ExampleReader(config.kafka, config.input, config.mining)
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
@@ -128,7 +128,8 @@ class Daemon:
         self._last_turn = time.monotonic()
         if self._last_turn >= self._next_sweep:
             self._sweep()
-        self._checkpointer.turn()
+        if self._ledger.is_crowded() or not self._state_file.is_draining():
+            self._checkpointer.turn()
         self._publish()
 
     def _use_rules(self, config: Config) -> None:
