@@ -53,6 +53,8 @@ class Topics:
         self._admin = clients.admin()
         self._renewed_at, self._is_renewed = time.monotonic(), False
         self._threads = ThreadPoolExecutor(4, "ask-kafka")
+        # To ping with. A broker logs a denial for a topic outside logsim's ACLs, but none for a list of all topics.
+        self._known_topic = next((topic for topic in clients.settings.topics if not topic.startswith("^")), None)
         self._ping: Future[bool] | None = None
         self._id_timeout = MIN_ID_TIMEOUT
         self._silent_at: dict[int, float] = {}  # by broker
@@ -62,7 +64,7 @@ class Topics:
 
     def cluster_answers(self) -> bool:
         try:
-            self._metadata("__consumer_offsets")
+            self._metadata(self._known_topic)
         except KafkaException:
             return False
         return True
@@ -73,6 +75,7 @@ class Topics:
             self._ping = self.in_background(self.cluster_answers)
 
     def cluster_id(self, any_topic: str) -> str:
+        self._known_topic = any_topic
         return self._metadata(any_topic).cluster_id or ""
 
     def ask_commits(self, partitions: Collection[Partition]) -> Future[dict[Partition, Commit | None]]:

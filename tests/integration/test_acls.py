@@ -38,4 +38,7 @@ def test_each_missing_acl_is_named_and_those_in_the_manual_are_enough(own_kafka,
         allow(ResourceType.TOPIC, "shared", AclOperation.READ, AclOperation.WRITE, AclOperation.CREATE)
         daemon.wait_for_log("sharing 1 templates through shared")
         daemon.wait_for(lambda: own_kafka.committed("readers", "logs") == 25, "the commit")
+        daemon.wait_for_checkpoints(6)  # idle, so that it pings
+    denials = "".join(line for line in own_kafka.log.read_text().splitlines() if "is Denied" in line)
+    assert ("Topic:LITERAL:out" in denials, "__consumer_offsets" in denials) == (True, False)
     assert len(list(own_kafka.records("out"))) == 25
