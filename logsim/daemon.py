@@ -69,7 +69,9 @@ class Daemon:
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
         delay = self._output.delay if self._output else None
         findings, reload = self.watcher.findings, self._reloader.status
-        return Scrape(self._ledger.snapshot, lag, seconds, budget, capacity, labels, findings, reload, delay)
+        return Scrape(
+            self._ledger.snapshot, lag.records, seconds, budget, capacity, labels, findings, reload, delay, lag.stalled
+        )
 
     def settings(self) -> Settings:
         return self._config.input, self._config.mining

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from logsim.events._batch import EventBatch
+from logsim.events._stamps import Stamps
 from logsim.mining._shape import Template
 from logsim.pipeline import Pipeline
 
@@ -30,17 +31,16 @@ class Run:
     size: int  # bytes
     end: int  # the offset after it
     times: "array[float] | None" = None  # the records' timestamps in seconds, NaN for none
+    earliest: float = 0  # none of them reached Kafka before this time, whatever their timestamps say
 
     def split(self, count: int) -> tuple["Run", "Run"]:
         size = sum(map(len, filter(None, self.values[:count])))
-        columns = (self.records, self.values, self.offsets)
-        records, values, offsets = (column[:count] for column in columns)
-        head = Run(
-            self.partition, records, values, offsets, size, self.offsets[count], self.times and self.times[:count]
-        )
-        records, values, offsets = (column[count:] for column in columns)
-        times = self.times and self.times[count:]
-        return head, Run(self.partition, records, values, offsets, self.size - size, self.end, times)
+        head = self._part(slice(count), size, self.offsets[count])
+        return head, self._part(slice(count, None), self.size - size, self.end)
+
+    def _part(self, part: slice, size: int, end: int) -> "Run":
+        columns = self.records[part], self.values[part], self.offsets[part]
+        return Run(self.partition, *columns, size, end, self.times and self.times[part], self.earliest)
 
 
 @dataclass(slots=True)
@@ -51,15 +51,19 @@ class Mined:
     batch: EventBatch
     templates: list[Template] = field(default_factory=list)  # one for each event
     counters: dict[tuple[str, str], int] = field(default_factory=dict)  # what was skipped or altered, by reason
+    wrong_clocks: dict[str, float] = field(default_factory=dict)  # by service, the seconds that one was behind
 
 
-def decoded(pipeline: Pipeline, run: Run, now: float) -> Mined:
+def decoded(pipeline: Pipeline, stamps: Stamps, run: Run, now: float) -> Mined:
     """Not yet with templates. Takes over the decoder's counters, which must count only if the run does."""
     decoder = pipeline.decoder
     try:
         mined = Mined(run, decoder.decode_records(run.values, [run.partition[0]] * len(run.values), run.times, now))
         if mined.batch.cut:
             decoder.altered["cut"] += mined.batch.cut
+        if corrections := stamps.correct(mined.batch, run.partition, run.times, run.earliest, now):
+            decoder.altered.update("past_time" if lateness > 0 else "future_time" for _, lateness in corrections)
+            mined.wrong_clocks = {decoder.labels.names(label)[0]: late for label, late in dict(corrections).items()}
         if decoder.skipped or decoder.altered:
             for name, by_reason in (("skipped", decoder.skipped), ("altered", decoder.altered)):
                 mined.counters |= {(name, reason): amount for reason, amount in by_reason.items()}
@@ -86,6 +90,7 @@ class Pacer:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._pipeline, self._on_failure, self._clock = pipeline, on_failure, clock
+        self._stamps = Stamps()
         self._runs: deque[Run] = deque()
         self._begun: Mined | None = None
         self._begun_seconds = 0.0
@@ -100,10 +105,6 @@ class Pacer:
     @property
     def is_behind(self) -> bool:
         return self.is_busy and self._clock() > self._busy_since + BEHIND_AFTER
-
-    @property
-    def holds_events(self) -> bool:
-        return self._begun is not None
 
     def extend(self, runs: Iterable[Run]) -> None:
         if not self.is_busy:
@@ -121,7 +122,7 @@ class Pacer:
         while (self._runs or self._begun) and last < began + TURN:
             run = self._begun.run if self._begun else self._next_run()
             try:
-                mined = self._begun = self._begun or decoded(self._pipeline, run, now)
+                mined = self._begun = self._begun or decoded(self._pipeline, self._stamps, run, now)
                 done, events = len(mined.templates), len(mined.batch)
                 part = (
                     mined.batch if events <= self._events and not done else mined.batch.part(done, done + self._events)

@@ -11,8 +11,8 @@ groups:
           sum by (job) (rate(logsim_records_total[2m])) > 0
           unless on (job) timestamp(logsim_checkpoint_timestamp_seconds) - logsim_checkpoint_timestamp_seconds > 60
           unless on (job) (
-            sum by (job, instance) (logsim_consumer_lag_records) > 100
-            unless sum by (job, instance) (logsim_consumer_lag_records)
+            sum by (job, instance) (logsim_consumer_lag_records unless logsim_partition_stalled) > 100
+            unless sum by (job, instance) (logsim_consumer_lag_records unless logsim_partition_stalled)
               <= 30 * sum by (job, instance) (rate(logsim_records_total[2m]))
           )
 

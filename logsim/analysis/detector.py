@@ -8,8 +8,8 @@ from logsim.analysis.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, b
 from logsim.analysis.confinement import peers_of, places, seen_by_line
 from logsim.analysis.episodes import Episode, EpisodeSearch, Timeline
 from logsim.analysis.importance import ranked
-from logsim.analysis.novelty import Novelty, is_known, is_significant
-from logsim.analysis.severity import Thresholds, thresholds_for
+from logsim.analysis.novelty import ROUTINE_LEVELS, Novelty, is_known, is_significant
+from logsim.analysis.severity import WARNING, Thresholds, severity, thresholds_for
 from logsim.analysis.significance import departures, least_surprise, surprise
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
@@ -70,6 +70,7 @@ class _Search:
         if _is_too_thin(counts, split, window.seconds_in(edges)):
             raise NothingToCompare("too few events come before that time to compare it with")
         self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
+        self._by_service = {name: summed(map(counts.__getitem__, of)) for name, of in self._comparison.services.items()}
         self._timeline = Timeline(window, seconds)
         self._novelty = Novelty(self._comparison)
         self._least = least_surprise(len(counts) * STRETCHES)
@@ -78,12 +79,16 @@ class _Search:
         comparison = self._comparison
         unseen = {line for line, counts in comparison.counts.items() if not any(counts[comparison.history])}
         hypotheses = [hypothesis for line in comparison.counts for hypothesis in self._plausible_hypotheses(line)]
-        details = self._source.details({line.template_id for line in (*unseen, *(each.line for each in hypotheses))})
+        young = {line for line in comparison.counts.keys() - unseen if self._is_young(line)}
+        wanted = (*unseen, *young, *(each.line for each in hypotheses))
+        details = self._source.details({line.template_id for line in wanted})
         self._texts = {found.id: found.text for found in details}
         self._seen = self._selected(seen_by_line(found for found in details if not found.muted))
         self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
         new = {line for line in unseen if line in self._seen and self._is_new(line)}
+        new |= {line for line in young if line in self._seen and self._was_just_read(line)}
         changes = [change for line in new if (change := self._new(line))]
+        new -= young - {change.line for change in changes}  # it may still have risen
         changes += self._shifts([each for each in hypotheses if each.line not in new and each.line in self._seen])
         changes = one_for_each_service(changes)
         peers = peers_of(changes, comparison)
@@ -110,6 +115,21 @@ class _Search:
         earlier = (level for level in LEVELS if self._first_seen(line._replace(level=level)) < self._window.since)
         return not is_known(line, earlier)
 
+    def _is_young(self, line: Line) -> bool:
+        """Whether it may be a problem that goes on, and began before the window but well after its service did."""
+        comparison = self._comparison
+        counts = comparison.counts[line]
+        if line.level in ROUTINE_LEVELS or not any(counts[comparison.window]):
+            return False
+        began = next(place for place, events in enumerate(counts) if events)
+        return any(self._by_service[line.service][:began])
+
+    def _was_just_read(self, line: Line) -> bool:
+        """After downtime, or with a wrong stamp, a problem can be older than the window and yet be news."""
+        is_present = self._window.until > self._window.coverage.end
+        is_problem = severity(line.level, self._texts[line.template_id]) >= WARNING
+        return is_present and is_problem and min(seen.first_read for seen in self._seen[line]) >= self._window.since
+
     def _new(self, line: Line) -> Change | None:
         comparison, window = self._comparison, self._window
         end = min(window.until, window.coverage.end)
@@ -121,11 +141,11 @@ class _Search:
         if not is_significant(found, self._thresholds(line)):
             return None
         change = self._change("new", line, found, comparison.history)
-        lasted = max(last - first, MINUTE)
+        lasted = max(last - max(first, window.since), MINUTE)
         change.onset, change.exact = first, True
         change.before_rate, change.after_rate = 0, _rounded(MINUTE * change.after / lasted)
         change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
-        self._spans[line] = (change.after, (first, window.until))
+        self._spans[line] = (change.after, (max(first, window.since), window.until))
         return change
 
     def _plausible_hypotheses(self, line: Line) -> Iterator[Hypothesis]:

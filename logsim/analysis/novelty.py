@@ -8,6 +8,7 @@ from logsim.analysis.change import Line
 from logsim.analysis.comparison import Comparison
 from logsim.analysis.severity import FAILING_LEVELS, Thresholds
 
+ROUTINE_LEVELS = ("debug", "info")  # never a problem
 RARE = 12  # events in all of the history
 
 

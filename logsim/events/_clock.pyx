@@ -80,6 +80,8 @@ cdef class Clock:
             return NO_MOMENT if isnan(time) else Moment(time, CERTAIN)
         if not (stamp.orders and stamp.has_clock) or stamp.hour > 23 or stamp.seconds >= 3601:
             return NO_MOMENT
+        if stamp.has_year and stamp.date[0] == 1 and not stamp.orders[3]:  # the year 1: an unset time in Go and .NET
+            return NO_MOMENT if self.assumes_utc else Moment(0, CERTAIN)
         order, seconds = stamp.orders, 3600 * stamp.hour + stamp.seconds
         time = self.local_time(stamp.date, order, stamp.has_year, seconds)
         while order[3]:  # the usual order of day and month, unless only another gives a date, or one close at hand

@@ -10,6 +10,7 @@ from math import inf, isnan
 
 from logsim.history.origins import Origins
 from logsim.history.source import DAY, MINUTE, Counts, Coverage, Details, Seen, Selection, Series
+from logsim.history.strays import SLOTS_NEEDED, stray_slots
 
 NO_TIME = 0  # where events without a time are counted
 STRAY_SHARE = 0.001  # of the events; a group this small, a day or more from the rest, has a wrong clock
@@ -78,17 +79,26 @@ class MemoryHistory:
 
     @cached_property
     def _coverage(self) -> Coverage | None:
-        days: Counter[float] = Counter()
+        days, minutes = Counter[float](), Counter[float]()
         for one in self._series.values():
             for time, events in zip(one.times, one.events, strict=True):
-                days[time // DAY] += events if time != NO_TIME else 0
+                minutes[time // MINUTE * MINUTE] += events if time != NO_TIME else 0
+        for start, events in minutes.items():
+            days[start // DAY] += events
         if not (kept := _without_strays(+days)):
             return None
-        low, high = max(kept[0] * DAY, MINUTE), (kept[-1] + 1) * DAY
+        starts = sorted(start for start in +minutes if kept[0] <= start // DAY <= kept[-1])
+        for _ in range(2):  # each end
+            del starts[: stray_slots(starts[:SLOTS_NEEDED], lambda place: minutes[starts[place]])]
+            starts.reverse()
+        low, high = starts[0], starts[-1] + MINUTE
         times = [t for one in self._series.values() for t in (*one.times, one.last) if low <= t < high]
         return Coverage(min(times), max(times), min(times))
 
     def counts(self, edges: Sequence[int], selection: Selection) -> list[Counts]:
+        """A stray that is under a day too late counts in the last minute, since it may be a crash's last words."""
+        if coverage := self._coverage:
+            edges = [max(edge, int(coverage.end) + DAY) if edge > coverage.end else edge for edge in edges]
         rows = (Counts(series, one.between(edges)) for series, one in self._series.items() if selection.holds(series))
         return [row for row in rows if any(row.events)]
 

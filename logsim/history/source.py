@@ -58,6 +58,7 @@ class Seen(msgspec.Struct, array_like=True):
     first: float
     last: float
     origins: Origins = msgspec.field(default_factory=Origins)
+    first_read: float = 0  # by the clock; 0 if it came in a file or in the first backlog, or was known before
 
 
 class Details(msgspec.Struct):

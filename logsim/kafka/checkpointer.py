@@ -9,7 +9,7 @@ import math
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
 from confluent_kafka import KafkaError, TopicPartition
 from msgspec.structs import replace
@@ -18,9 +18,10 @@ from logsim.kafka.clients import Clients
 from logsim.kafka.commits import Commits
 from logsim.kafka.confirmations import Confirmations
 from logsim.kafka.consumer import GroupMember
+from logsim.kafka.lag import Lag
 from logsim.kafka.offsets import Commit, ids_differ, same_log
 from logsim.kafka.starts import Found, Starts
-from logsim.kafka.topics import Topics
+from logsim.kafka.topics import PING_AFTER, Topics
 from logsim.kafka.watch import CommitWatch, TopicWatch
 from logsim.pacing import Partition
 from logsim.state.ledger import Ledger
@@ -37,21 +38,13 @@ MAX_PENDING = 8  # checkpoints in a partition, after which reading waits for Kaf
 class Uncounted(Protocol):
     """What holds the records that have been consumed, and that the ledger has not been given yet."""
 
-    @property
-    def holds_events(self) -> bool: ...
-
     def forget(self, partitions: Collection[Partition]) -> None:
         """It may first give the ledger what it can."""
 
 
-class _Owned(NamedTuple):
-    backlog_end: int
-    handovers: dict[str, int]
-
-
 class Checkpointer:
     def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, pacer: Uncounted, interval: float) -> None:
-        self.lag: dict[Partition, int] = {}
+        self.lag = Lag()
         self.seconds = 0.0  # spent in all
         self.is_full = False
         self.started_at = self.reading_at = time.monotonic()  # the second is when it last took part in reading
@@ -59,7 +52,7 @@ class Checkpointer:
         self.member = GroupMember(clients, topics, self)
         self._clients, self._topics, self._ledger, self._pacer = clients, topics, ledger, pacer
         self._interval, self._renewals = interval, topics.renewals
-        self._owned: dict[Partition, _Owned] = {}
+        self._owned: dict[Partition, dict[str, int]] = {}  # with the handovers that their commits name
         self._starts = Starts(clients, topics, ledger.state_id)
         self._confirmations = Confirmations(ledger)
         self._commits = Commits(clients, self._confirmations.on_committed)
@@ -126,8 +119,8 @@ class Checkpointer:
             if start.first_kept > start.offset:
                 self._ledger.add_lost(partition, start.first_kept)
             commit = found[partition].commit
-            handovers = commit.handovers_for(self._ledger.state_id) if commit else {}
-            self._owned[partition] = _Owned(start.backlog_end, handovers)
+            self._owned[partition] = commit.handovers_for(self._ledger.state_id) if commit else {}
+            self.lag.add(partition, start.backlog_end, time.time())
             self._confirmations.on_taken(partition)
         self._store()
         self._commits.send(self.member.consumer)
@@ -143,8 +136,11 @@ class Checkpointer:
         self._confirmations.on_released(partitions)
         self._commit_watch.forget()
         self._owned = {partition: owned for partition, owned in self._owned.items() if partition not in partitions}
-        self.lag = {partition: lag for partition, lag in self.lag.items() if partition in self._owned}
+        self.lag.forget(partitions)
         self._measure_pending()
+
+    def earliest(self, partition: Partition) -> float:
+        return self.lag.earliest(partition)
 
     def on_commit_answer(self, failure: KafkaError | None, places: list[TopicPartition]) -> None:
         self._commits.on_answer(failure, places)
@@ -178,7 +174,7 @@ class Checkpointer:
                 partition: Commit(
                     ledger.stored(partition), ledger.state_id, ledger.positions[partition].topic_id, earlier
                 )
-                for partition, (_, earlier) in self._owned.items()
+                for partition, earlier in self._owned.items()
             }
         )
         self._topic_watch.ask_at = 0
@@ -204,32 +200,22 @@ class Checkpointer:
             self._expose(due)
 
     def _expose(self, confirmed: dict[Partition, int]) -> None:
-        ledger = self._ledger
+        ledger, member, now = self._ledger, self.member, time.time()
         with self._timed():
-            if ledger.baseline is None and self._has_read_backlog(confirmed):
-                ledger.set_baseline(time.time())
-            lag, is_behind = {}, {}
-            for partition, (backlog_end, _) in self._owned.items():
+            for partition in self._owned:
                 before = ledger.positions[partition].offset
-                offset = confirmed.get(partition, before)
-                lag[partition] = max(max(self.member.known_end(partition), backlog_end) - offset, 0)
-                # A busy partition always has a little lag, which the next checkpoint will take in.
-                is_behind[partition] = offset < backlog_end or lag[partition] > offset - before
+                consumed, counted = member.next_offsets.get(partition, before), confirmed.get(partition, before)
+                self.lag.measure(partition, member.known_end(partition), consumed, (before, counted), now)
+            is_answered = time.monotonic() < self._clients.answered_at + 2 * PING_AFTER
+            is_behind = self.lag.judge(is_answered and not member.paused, now)
+            if ledger.baseline is None and self._owned and member.rejoin_at == math.inf and self.lag.has_read_backlog():
+                ledger.set_baseline(now)
             self.behind_since = min(self.behind_since, time.monotonic()) if any(is_behind.values()) else math.inf
             if self.member.joined:
                 partitions = sum(self._topics.sizes.get(topic, 0) for topic in self.member.subscribed)
                 ledger.set_membership(replace(ledger.membership, owned=len(self._owned), partitions=partitions))
-            ledger.confirm(confirmed, time.time(), is_behind)
-            if not self._pacer.holds_events:
-                ledger.free_services()
-            self.lag = lag
+            ledger.confirm(confirmed, now, is_behind)
         self._measure_pending()
-
-    def _has_read_backlog(self, confirmed: dict[Partition, int]) -> bool:
-        """Whether all has been counted that the partitions held when they were assigned."""
-        whole = bool(self._owned) and self.member.rejoin_at == math.inf
-        positions = self._ledger.positions
-        return whole and all(confirmed.get(p, positions[p].offset) >= o.backlog_end for p, o in self._owned.items())
 
     def _settle_earlier(self, partition: Partition, found: Found) -> None:
         if partition not in self._ledger.pending:

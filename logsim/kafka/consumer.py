@@ -41,6 +41,9 @@ class Listener(Protocol):
 
     def release(self, partitions: Collection[Partition], lost: bool) -> None: ...
 
+    def earliest(self, partition: Partition) -> float:
+        """A time before which none of the records still to be consumed had arrived."""
+
     def on_commit_answer(self, failure: KafkaError | None, places: list[TopicPartition]) -> None: ...
 
 
@@ -54,8 +57,8 @@ class GroupMember:
         self._clients, self._topics, self._listener = clients, topics, listener
         self._subscription = Subscription(clients, topics)
         self.subscribed: set[str] = set()
-        self._next_offsets: dict[Partition, int] = {}
-        self._paused: set[Partition] = set()
+        self.next_offsets: dict[Partition, int] = {}
+        self.paused: set[Partition] = set()
         self._batch_records = 1
         self._leaving = False
         self._failure: Exception | None = None
@@ -69,10 +72,12 @@ class GroupMember:
         """Also keeps the member in its group, so call it even when `busy` with earlier records."""
         if (topics := self._subscription.current()) != self.subscribed:
             self._subscribe(topics)
-        if paused or self._paused:
-            self._pause(set(self._next_offsets) if paused else set())
+        if paused or self.paused:
+            self._pause(set(self.next_offsets) if paused else set())
         messages = self._poll(1, 0) if busy else self._poll(self._batch_records, BATCH_WAIT)
-        runs = unpack(messages, self._next_offsets, self._on_error)
+        runs = unpack(messages, self.next_offsets, self._on_error)
+        for run in runs:
+            run.earliest = self._listener.earliest(run.partition)
         if runs and not busy:
             fitting = BATCH_BYTES * len(messages) // (sum([run.size for run in runs]) + 1)
             self._batch_records = max(min(2 * self._batch_records, fitting, BATCH_RECORDS), 1)
@@ -90,7 +95,7 @@ class GroupMember:
     def wind_down(self, done: Callable[[], bool]) -> Iterator[None]:
         """Reads no more, but hears Kafka's answers. Yields after each poll until `done`, or until it gives up."""
         self._leaving = True
-        self._pause(set(self._next_offsets))
+        self._pause(set(self.next_offsets))
         for _ in self._turns_until(done):
             self._poll(BATCH_RECORDS, BATCH_WAIT / 5)
             yield
@@ -126,11 +131,11 @@ class GroupMember:
 
     def _pause(self, partitions: set[Partition]) -> None:
         """Resumes all others. librdkafka drops what it has fetched ahead, and fetches it again later."""
-        if pausing := partitions - self._paused:
+        if pausing := partitions - self.paused:
             self.consumer.pause([TopicPartition(*partition) for partition in pausing])
-        if resuming := self._paused - partitions:
+        if resuming := self.paused - partitions:
             self.consumer.resume([TopicPartition(*partition) for partition in resuming])
-        self._paused = partitions
+        self.paused = partitions
 
     def _poll(self, records: int, wait: float) -> list[Message]:
         messages = self.consumer.consume(records, wait)
@@ -143,12 +148,12 @@ class GroupMember:
         assert error is not None
         if error.code() not in (KafkaError._PARTITION_EOF, *_STOPS_A_PARTITION):
             self._clients.report(error, message.topic())
-        elif partition not in self._next_offsets:
+        elif partition not in self.next_offsets:
             pass
         elif error.code() != KafkaError._PARTITION_EOF:
             self.rejoin_at = 0
-        elif (end := message.offset() or 0) > self._next_offsets[partition]:
-            self._next_offsets[partition] = end  # passes transaction markers, which would look like lag or loss
+        elif (end := message.offset() or 0) > self.next_offsets[partition]:
+            self.next_offsets[partition] = end  # passes transaction markers, which would look like lag or loss
             return [Run(partition, [], [], [], 0, end)]
         return []
 
@@ -158,7 +163,7 @@ class GroupMember:
 
     def _on_statistics(self, statistics: str) -> None:
         """Under the new protocol, a member that is given no partitions hears nothing of having joined."""
-        if self._listening and not self._next_offsets:
+        if self._listening and not self.next_offsets:
             self.joined = json.loads(statistics).get("cgrp", {}).get("state") == "up"
 
     def _guarded(
@@ -179,13 +184,13 @@ class GroupMember:
         if places and not self._leaving:
             self._take(_partitions(places))
         for place in places:  # the records of a partition that was not taken are left out
-            place.offset = self._next_offsets.get((place.topic, place.partition), OFFSET_END)
+            place.offset = self.next_offsets.get((place.topic, place.partition), OFFSET_END)
         (self.consumer.incremental_assign if self._clients.settings.is_cooperative else self.consumer.assign)(places)
         self.joined = True
 
     def _take(self, wanted: set[Partition]) -> None:
         found = self._listener.take(wanted)
-        self._next_offsets |= found
+        self.next_offsets |= found
         if found:
             log.info("reading %s", _described(found))
         if missing := wanted - found.keys():
@@ -203,13 +208,13 @@ class GroupMember:
         lost = _partitions(places)
         log.warning("the group took away %s", _described(lost))
         self._forget(lost)
-        self.joined = bool(self._next_offsets)
+        self.joined = bool(self.next_offsets)
         self._listener.release(lost, lost=True)
 
     def _forget(self, partitions: Collection[Partition]) -> None:
-        self._pause(self._paused.difference(partitions))  # a pause would outlast the assignment
+        self._pause(self.paused.difference(partitions))  # a pause would outlast the assignment
         for partition in partitions:
-            self._next_offsets.pop(partition, None)
+            self.next_offsets.pop(partition, None)
 
 
 def _close(consumer: Consumer) -> None:

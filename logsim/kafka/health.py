@@ -18,7 +18,7 @@ def health_of(checkpointer: Checkpointer, clients: Clients, output_stall: Health
     is_behind = checkpointer.behind_since < now - BEHIND_AFTER
     last_read = min(max(clients.answered_at, checkpointer.started_at), checkpointer.reading_at)
     if now - last_read < SILENT_AFTER:
-        return replace(output_stall or Health(), is_behind=is_behind)
+        return replace(output_stall or Health(), is_behind=is_behind, stalled=checkpointer.lag.stalled)
     if clients.last_error_at > last_read:
         trouble = clients.last_error
     elif clients.answered_at < now - SILENT_AFTER:

@@ -68,10 +68,6 @@ class Forwarder:
     def is_busy(self) -> bool:
         return bool(self._waiting and self._waiting[-1].steps)
 
-    @property
-    def holds_events(self) -> bool:
-        return self._pacer.holds_events or any(waiting.mined for waiting in self._waiting)
-
     def turn(self, now: float) -> None:
         """Takes the pacer's turn, as far as there is room, and gives the ledger the runs that Kafka has taken."""
         deadline = time.monotonic() + TURN

@@ -4,13 +4,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from logsim.display import printable
+from logsim.history.source import DAY, HOUR, MINUTE
 from logsim.query.replica import Member
 from logsim.state.membership import REMEMBERED_FOR
+from logsim.state.wrong_clocks import NAMED_FOR
+
+MAX_LISTED = 5
 
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Literal["missing", "not_reading", "behind", "partial", "meaning"]
+    kind: Literal["missing", "not_reading", "behind", "stalled", "clock", "partial", "meaning"]
     text: str
     since: float | None = None
 
@@ -33,7 +38,34 @@ def notices_about(members: Sequence[Member], now: float) -> list[Notice]:
         for m in members
         if m.problem
     ]
-    return [*_about_reading(answering, len(members) > 1), *(missing or _about_others(answering, now))]
+    return [
+        *_about_reading(answering, len(members) > 1),
+        *_about_stalls(answering),
+        *_about_clocks(answering, now),
+        *(missing or _about_others(answering, now)),
+    ]
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:MAX_LISTED]) + f" and {len(names) - MAX_LISTED} more" * (len(names) > MAX_LISTED)
+
+
+def _about_stalls(members: Sequence[Member]) -> Iterator[Notice]:
+    if names := [f"{topic}[{number}]" for member in members for topic, number in member.health.stalled]:
+        text = f"The latest records of {_listed(names)} cannot be read, so their services may look silent"
+        yield Notice("stalled", f"{text}; a producer's transaction may be open, or the partition has no leader")
+
+
+def _about_clocks(members: Sequence[Member], now: float) -> Iterator[Notice]:
+    clocks = {c.service: c.lateness for member in members for c in member.wrong_clocks if now - c.seen_at < NAMED_FOR}
+    if names := [f"{printable(service) or '(none)'} ({_error_of(late)})" for service, late in sorted(clocks.items())]:
+        yield Notice("clock", f"Some events have wrong times, and are counted when they arrived: {_listed(names)}")
+
+
+def _error_of(lateness: float) -> str:
+    units = (("years", 365 * DAY), ("days", DAY), ("hours", HOUR), ("minutes", MINUTE))
+    unit, size = next((pair for pair in units if abs(lateness) >= 2 * pair[1]), ("seconds", 1))
+    return f"{abs(lateness) / size:.0f} {unit} {'behind' if lateness > 0 else 'ahead'}"
 
 
 def _about_reading(members: Sequence[Member], are_several: bool) -> Iterator[Notice]:

@@ -14,6 +14,7 @@ from logsim.events.levels import LEVELS
 from logsim.history.source import Counts, Coverage, LabelPairs, Selection, Source
 from logsim.meaning.source import Likeness, Secrets
 from logsim.state.membership import Membership
+from logsim.state.wrong_clocks import WrongClock
 
 Span = tuple[int, int]  # whole minutes, from the first up to the second
 Column = Literal["template_id", "service", "level"]
@@ -58,6 +59,7 @@ class Health(msgspec.Struct, frozen=True):
     trouble: str | None = None  # why it reads nothing
     since: float | None = None
     is_behind: bool = False
+    stalled: tuple[tuple[str, int], ...] = ()  # partitions that have records which cannot be read
 
 
 class Member(msgspec.Struct, kw_only=True):
@@ -72,6 +74,7 @@ class Member(msgspec.Struct, kw_only=True):
     rules_changed: float | None = None  # when it last took new rules
     membership: Membership = msgspec.field(default_factory=Membership)
     secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
+    wrong_clocks: list[WrongClock] = []
 
 
 def secrets_of(members: Sequence[Member]) -> Secrets:

@@ -16,6 +16,7 @@ from logsim.state.labels import label_pairs
 from logsim.state.membership import Membership
 from logsim.state.rows import fetch_columns, fetch_rows
 from logsim.state.stored_history import StoredHistory
+from logsim.state.wrong_clocks import wrong_clocks_in
 
 MAX_NEIGHBOURS = 8
 NEIGHBOUR_RADIUS = 20  # bits; unrelated texts lie about 32 apart
@@ -55,6 +56,7 @@ class StoredReplica(StoredHistory):
             rules_changed=meta.get("rules_changed"),
             membership=Membership.stored_in(meta),
             secrets=meta.get("secrets"),
+            wrong_clocks=wrong_clocks_in(meta),
         )
         return [member]
 

@@ -1,7 +1,7 @@
 """The metrics. A scrape reads the last checkpoint's snapshot, and takes no lock."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 from operator import itemgetter
@@ -55,6 +55,7 @@ CATALOGUE = {
     "logsim_altered_total": "Events that were counted after being cut or repaired.",
     "logsim_lost_records_total": "Records that Kafka deleted before they were read.",
     "logsim_consumer_lag_records": "Records not yet counted, in each partition that this replica owns.",
+    "logsim_partition_stalled": "1 for a partition whose next records cannot be read, as behind an open transaction.",
     "logsim_output_records_total": "Records for the output topic, by what became of them.",
     "logsim_output_bytes_total": "The bytes of those records' values.",
     "logsim_output_delay_seconds": "How long the oldest record has waited for the output topic.",
@@ -70,7 +71,7 @@ CATALOGUE = {
 OUTPUT_OUTCOMES = ("written", "sampled_out", "too_large", "failed")
 _REASONS = {
     "skipped": (*SKIP_REASONS, "bad_shared_template"),
-    "altered": (*ALTER_REASONS, "header_lost"),
+    "altered": (*ALTER_REASONS, "past_time", "header_lost"),
     "evictions": ("capacity", "idle"),
 }
 
@@ -95,6 +96,7 @@ class Scrape:
     findings: Findings
     reload: ReloadStatus
     output_delay: float | None = None  # None with no output topic
+    stalled: Collection[tuple[str, int]] = ()
 
 
 def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metric:
@@ -133,10 +135,9 @@ class TemplateCollector(Collector):
             yield _family(f"logsim_{name}", [] if value is None else [({}, value)])
         for name, reasons in _REASONS.items():
             yield _family(f"logsim_{name}_total", (({"reason": reason}, counters[name, reason]) for reason in reasons))
-        yield _family(
-            "logsim_consumer_lag_records",
-            (({"topic": topic, "partition": str(partition)}, lag) for (topic, partition), lag in scrape.lag.items()),
-        )
+        by_partition = {"consumer_lag_records": scrape.lag, "partition_stalled": dict.fromkeys(scrape.stalled, 1)}
+        for name, values in by_partition.items():
+            yield _family(f"logsim_{name}", (({"topic": p[0], "partition": str(p[1])}, n) for p, n in values.items()))
         series = [(_labels(*key), events) for key, events in snapshot.series]
         yield _family("logsim_template_events_total", series)
         yield _family(

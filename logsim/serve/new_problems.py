@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from logsim.analysis.change import Change
 from logsim.analysis.detector import find_changes
+from logsim.analysis.novelty import ROUTINE_LEVELS
 from logsim.analysis.severity import WARNING, severity
 from logsim.analysis.window import USUAL_WINDOW, NothingToCompare, Window
 from logsim.history.source import MINUTE, LabelPairs, Seen, Series, Source
@@ -24,7 +25,6 @@ log = logging.getLogger("logsim")
 
 SCOPES = ("cluster", "environment", "namespace")  # an error that staging knows is still new to production
 TRANSIENT = ("host", "pod", "version")  # a rollout changes these, and that makes no error new
-QUIET_LEVELS = ("debug", "info")  # never a problem
 WARM_UP = 15 * MINUTE  # of history, before which a service's usual errors are still turning up one by one
 MAX_NEW, MAX_NEW_IN_A_SERVICE = 500, 20
 INTERVAL = 10  # seconds between two looks, at least
@@ -73,9 +73,11 @@ class ProblemWatcher:
             with querying(self._folder) as connection:
                 history = StoredHistory(connection)
                 # Not from the snapshot, which lacks the series that the budget has no room for.
-                recent = _problems(history.with_recent_series(since, QUIET_LEVELS))
+                recent = _problems(history.with_recent_series(since, ROUTINE_LEVELS))
                 scopes = sorted({problem.labels for problem, at in recent.items() if at >= since})
                 new = _bounded(found for scope in scopes for found in _new_in(history, scope, since))
+                # The alerts take a problem for known once it was first seen an hour ago.
+                first_seen |= {key: recent[key] for found in new if (key := _in_scope(found.series)) in recent}
         self._latest = generation, Findings(new, first_seen)
 
     @contextmanager
@@ -128,12 +130,12 @@ def _new_in(source: Source, scope: LabelPairs, since: float) -> Iterator[NewProb
         changes = find_changes(source, Window.within(coverage).with_history(), scope)
     except NothingToCompare:
         return
-    since = max(since, coverage.start + WARM_UP)
     wanted: dict[Series, Change] = {
         Series(*change.line, scope): change
         for change in changes
         if change.change == "new"
-        and (change.onset or 0) >= since
+        and (change.onset or 0) >= coverage.start + WARM_UP
+        and (change.end or coverage.end) >= since
         and severity(change.level, change.template) >= WARNING
     }
     firsts: dict[Series, dict[LabelPairs, Series]] = {key: {} for key in wanted}

@@ -77,6 +77,14 @@ def added(bytes cells not None, dict counts not None):
     return start[:new.at - start]
 
 
+def events_in(bytes cells not None):
+    cdef Cursor cursor = cursor_on(cells, len(cells))
+    cdef uint64_t events = 0
+    while read_cell(&cursor):
+        events += cursor.events
+    return events
+
+
 def renumbered(bytes cells not None, dict moves not None):
     """Gives each moved series' events to the number that `moves` names, or drops them where that is None."""
     cdef bytearray room = bytearray(len(cells) + LONGEST_CELL)

@@ -1,7 +1,7 @@
 """The sink for templates' counts: over their lifetime, in the history, and as Prometheus series."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, lru_cache
 
 from logsim._tally import Tally
@@ -33,14 +33,19 @@ class CountSink:
     name = "counts"
 
     def __init__(
-        self, pipeline: Pipeline, store: Store, settings: MetricsSettings, counters: Counter[CounterKey]
+        self,
+        pipeline: Pipeline,
+        store: Store,
+        settings: MetricsSettings,
+        counters: Counter[CounterKey],
+        baseline: Callable[[], float | None],
     ) -> None:
-        """It adds its totals to `counters`."""
+        """It adds its totals to `counters`. `baseline` gives the time at which the state first caught up."""
         self.series = SeriesTable(settings, store.series())
         self.size = 0  # the rows that `take` would return
         self.backdated: list[Template] = []  # stored, but not yet handed on
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
-        self._store, self._counters = store, counters
+        self._store, self._counters, self._baseline = store, counters, baseline
         self._tallies: dict[Partition, Tally] = defaultdict(
             lambda: Tally(True, *store.history.starts, MAX_SOURCES, *store.history.reaches)
         )
@@ -113,7 +118,8 @@ class CountSink:
                 overlong += events * template.text.endswith(MORE)
                 templates.add(template)
         store = self._store
-        numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)))
+        is_news = (baseline := self._baseline()) is not None and min(times) > baseline
+        numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)), is_news)
         self._backdate(templates)
         numbered = [(number, group) for number, added in zip(numbers, groups.values(), strict=True) for group in added]
         store.history.add([(number, group[0], group[2]) for number, group in numbered], now)

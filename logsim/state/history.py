@@ -7,7 +7,9 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from logsim.history.source import HOUR, MINUTE, Coverage
-from logsim.state._cells import added, renumbered
+from logsim.history.strays import SLOTS_NEEDED, stray_slots
+from logsim.state._cells import added, events_in, renumbered
+from logsim.state.rows import fetch_rows
 from logsim.state.settings import StateSettings
 
 SECOND = 1
@@ -28,12 +30,20 @@ def read_bounds(connection: sqlite3.Connection) -> dict[str, Any]:
 
 def read_coverage(connection: sqlite3.Connection) -> Coverage | None:
     bounds = read_bounds(connection)
-    first_of = "(SELECT min(start) FROM history WHERE step = ?)"
-    minute, hour = connection.execute(f"SELECT {first_of}, {first_of}", [MINUTE, HOUR]).fetchone()
-    if hour is None:
+    first = f"(SELECT start, step FROM history WHERE step = :step AND start < :stop ORDER BY 1 LIMIT {SLOTS_NEEDED})"
+    slots = [
+        *fetch_rows(connection, "start, step", first, step=HOUR, stop=bounds["minutes_from"]),
+        *fetch_rows(connection, "start, step", first, step=MINUTE, stop=math.inf),
+    ]
+    if not slots:
         return None
-    start = minute if hour >= bounds["minutes_from"] else hour
-    end = bounds["covered_until"]
+
+    def events_at(place: int) -> int:
+        (cells,) = connection.execute("SELECT cells FROM history WHERE (start, step) = (?, ?)", slots[place]).fetchone()
+        return events_in(cells)
+
+    slots.sort()
+    start, end = slots[stray_slots([start for start, _ in slots], events_at)][0], bounds["covered_until"]
     return Coverage(start, end, max(bounds["minutes_from"], start)) if end >= start else None
 
 
@@ -127,7 +137,7 @@ class History:
         for start in sorted(start for start in slots if start >= kept_from):
             (cells,) = run("SELECT cells FROM history WHERE (step, start) = (?, ?)", [step, start]).fetchone() or [b""]
             run(
-                "INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET cells = ?3",
+                "INSERT INTO history VALUES (?1, ?2, ?3) ON CONFLICT (step, start) DO UPDATE SET cells = ?3",
                 [step, start, added(cells, slots[start])],
             )
 

@@ -24,6 +24,7 @@ from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed, Sink
 from logsim.state.store import Position, Store
 from logsim.state.values import ExportedValue, ValueSink
+from logsim.state.wrong_clocks import WrongClocks
 
 log = logging.getLogger("logsim")
 
@@ -67,7 +68,8 @@ class Ledger:
         self.positions = store.positions()  # confirmed
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
         self.counters = CounterSink(store)
-        self._counts = CountSink(pipeline, store, settings, self.counters.local)
+        self._counts = CountSink(pipeline, store, settings, self.counters.local, lambda: self.baseline)
+        self._wrong_clocks = WrongClocks(meta)
         self._progress = ProgressSink(store.history)
         self._values = ValueSink(pipeline, store, settings)
         # The counters come last, since the others add to them.
@@ -84,6 +86,7 @@ class Ledger:
         self._counts.series.bring_back_to(now)
         self._secrets = meta.get("secrets")  # a digest of the patterns that the state has been cleared of
         self._forgot_at: float | None = None
+        self._last_label = -1
         self._store_rules(now)
         self._keep_services_in_use()
 
@@ -110,6 +113,7 @@ class Ledger:
         for sink in self._sinks:
             sink.add(mined)
         self._reached[mined.run.partition] = mined.run.end
+        self._wrong_clocks.found |= mined.wrong_clocks
 
     def add_lost(self, partition: Partition, next_offset: int) -> None:
         """Kafka has deleted the records up to this offset."""
@@ -126,6 +130,7 @@ class Ledger:
         for sink in self._sinks:
             for partition, taken in sink.take().items():
                 rows[partition][sink.name] = taken
+        self._new_meta |= self._wrong_clocks.take_meta(now)
         with self._writing():
             for partition, end in self._reached.items():
                 self._store.add_pending(partition, end, now, rows[partition])
@@ -157,6 +162,9 @@ class Ledger:
             if offsets:
                 self._store.totals.prune(now, self._pipeline.decoder.labels.max_services)
                 self._store.history.sweep()
+        if (labels := self._pipeline.decoder.labels).is_full:
+            self._keep_services_in_use()
+        self._last_label = labels.last_number
         if self._forgot_at is not None and self._store.empty_log() and abs(now - self._forgot_at) >= SCRUB_FOR:
             self._forgot_at = None
         self.snapshot = self._snapshot(now)
@@ -186,16 +194,12 @@ class Ledger:
         self._counts.series.shift(step)
         self._values.shift(step)
 
-    def free_services(self) -> None:
-        """Gives the places of silent services and values to others. Only while no event waits that has a label."""
-        if self._pipeline.decoder.labels.is_full and not self._reached:
-            self._keep_services_in_use()
-
     def _store_rules(self, now: float) -> None:
         miner = self._pipeline.miner
         secrets = xxh3_64_hexdigest(repr((self.state_id, miner.rules.leaks.patterns)).encode())
         if (are_new := secrets != self._secrets) and miner.rules.leaks.patterns:
             self._forgot_at = now
+            self._new_meta |= self._wrong_clocks.forget()  # a service's name can show a secret
             if forgotten := forget_secrets(miner):
                 log.info("removed the texts of %d templates that showed what mining.secrets now matches", forgotten)
         with self._writing():
@@ -206,9 +210,11 @@ class Ledger:
         self.confirm({}, now)
 
     def _keep_services_in_use(self) -> None:
-        labels, keys = self._pipeline.decoder.labels, [*self._counts.series.own, *self._counts.series.other]
-        in_use = map(dict, {key[3] for key in keys})
-        labels.keep_only((key[1] for key in keys), ([pairs.get(name, "") for name in labels.keys] for pairs in in_use))
+        """Gives the places of silent services and values to others. The latest may have no series yet."""
+        labels, table = self._pipeline.decoder.labels, self._counts.series
+        series = {(key[1], key[3]) for key in (*table.own, *table.other)}
+        in_use = {(service, *(dict(pairs).get(key, "") for key in labels.keys)) for service, pairs in series}
+        labels.keep_only(in_use.union(labels.given_since(self._last_label)))
 
     def _keep_pending(self, partition: Partition, ends: list[int]) -> None:
         self.pending[partition] = ends

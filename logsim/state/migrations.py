@@ -8,7 +8,7 @@ from importlib.resources import files
 from logsim.history.source import HOUR, MINUTE
 from logsim.state._cells import added
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def schema(version: int) -> str:

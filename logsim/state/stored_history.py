@@ -67,25 +67,25 @@ class StoredHistory:
     def details(self, template_ids: Collection[str]) -> list[Details]:
         found: dict[str, Details] = {}
         muted = {key for (key,) in fetch_rows(self._connection, "template_id", "pins WHERE muted")}
-        for key, text, name, service, level, labels, first, last, summary in fetch_rows(
+        for key, text, name, service, level, labels, first, last, read, summary in fetch_rows(
             self._connection,
-            "id, text, name, service, level, labels, counts.first_seen, counts.last_seen, hex(summary)",
+            "id, text, name, service, level, labels, counts.first_seen, counts.last_seen, first_read, hex(summary)",
             f"counts JOIN templates ON id = template_id LEFT JOIN origins USING (number) WHERE {_IS_WANTED}",
             ids=list(template_ids),
         ):
             origins = msgspec.msgpack.decode(bytes.fromhex(summary), type=Origins) if summary else Origins()
-            seen = Seen(Series(key, service, level, label_pairs(labels)), first, last, origins)
+            seen = Seen(Series(key, service, level, label_pairs(labels)), first, last, origins, read)
             found.setdefault(key, Details(key, text, name, [], key in muted)).seen.append(seen)
         return list(found.values())
 
     def with_recent_series(self, since: float, but_levels: Collection[str]) -> list[tuple[Series, str, float]]:
-        """Each series of the templates that have gained one since then, with its text and its first time."""
+        """Each series of the templates that have gained one since then, with its text and when it first showed."""
         at_level = "level NOT IN (SELECT value FROM json_each(:levels))"
         rows = fetch_rows(
             self._connection,
-            "id, service, level, labels, text, counts.first_seen",
-            f"""counts JOIN templates ON id = template_id WHERE {at_level}
-                AND template_id IN (SELECT template_id FROM counts WHERE first_seen >= :since AND {at_level})""",
+            "id, service, level, labels, text, max(counts.first_seen, first_read)",
+            f"""counts JOIN templates ON id = template_id WHERE {at_level} AND template_id IN
+                (SELECT template_id FROM counts WHERE max(first_seen, first_read) >= :since AND {at_level})""",
             since=since,
             levels=list(but_levels),
         )

@@ -30,7 +30,8 @@ _KEY = "template_id, service, level, labels"
 _IS_NAMED = f"service NOT IN ('', '{OTHER_SERVICE}')"
 # New examples come first, unless a slow partition has brought them and the stored ones are later.
 _ADD = """
-    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) ON CONFLICT DO UPDATE
+    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
+    ON CONFLICT (template_id, service, level, labels) DO UPDATE
     SET events = events + ?6, first_seen = min(first_seen, ?7), last_seen = max(last_seen, ?8), last_counted = ?9,
         bytes = bytes + ?13,
         example1 = iif(?8 < last_seen, example1, ?10),
@@ -51,6 +52,7 @@ class _Total:
     last_counted: float
     examples: list[str | None]
     bytes: int
+    first_read: float
     origins: Origins | None
 
     def absorb(self, other: "_Total") -> None:
@@ -59,6 +61,7 @@ class _Total:
         self.events += other.events
         self.bytes += other.bytes
         self.first_seen = min(self.first_seen, other.first_seen)
+        self.first_read = min(self.first_read, other.first_read)
         self.last_seen, self.last_counted = newer.last_seen, max(self.last_counted, other.last_counted)
         if other.origins:
             self.origins = self.origins or Origins()
@@ -75,8 +78,13 @@ class Totals:
         self._numbers: dict[Key, int] = {}
         self._reload_cache([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
 
-    def add(self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[str, float]) -> list[int]:
-        """Returns the series' numbers. `known_since` dates the templates that are older than their first counts."""
+    def add(
+        self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[str, float], is_news: bool
+    ) -> list[int]:
+        """Returns the series' numbers. `known_since` dates the templates that are older than their first counts.
+
+        Only if `is_news` do the other new series get a time at which they were first read.
+        """
         rows, numbers, earlier, last_number = [], [], set(), self._last_number
         for key, added in groups.items():
             if len(added) == 1:  # by far the commonest, where very many series are active
@@ -94,7 +102,8 @@ class Totals:
             elif first < self.first_seen[key[0]][key[1], key[2], label_pairs(key[3])]:
                 earlier.add(key[0])
             numbers.append(number)
-            rows.append((*key, number, events, first, last, time, *examples, size))
+            first_read = time if is_news and key[0] not in known_since else 0
+            rows.append((*key, number, events, first, last, time, *examples, size, first_read))
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
@@ -156,7 +165,7 @@ class Totals:
 
     def _write_origins(self, origins: Mapping[int, Origins]) -> None:
         rows = [(number, msgspec.msgpack.encode(summary)) for number, summary in origins.items()]
-        self._connection.executemany("INSERT INTO origins VALUES (?1, ?2) ON CONFLICT DO UPDATE SET summary = ?2", rows)
+        self._connection.executemany("INSERT OR REPLACE INTO origins VALUES (?, ?)", rows)
 
     def _keys(self, condition: str, value: object) -> list[Key]:
         return self._connection.execute(f"SELECT {_KEY} FROM counts WHERE {condition}", [value]).fetchall()
@@ -193,22 +202,34 @@ class Totals:
             return {}
         rows = self._connection.execute(
             f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted,
-                       example1, example2, example3, bytes, summary
+                       example1, example2, example3, bytes, first_read, summary
                 FROM json_each(?) wanted CROSS JOIN counts
                 ON ({_KEY}) = ({", ".join(f"json_extract(value, '$[{place}]')" for place in range(4))})
                 LEFT JOIN origins USING (number)""",
             [_json(wanted)],
         )
         return {
-            wanted[place]: _Total(number, events, first, last, at, examples, size, summary and _decode_origins(summary))
-            for place, number, events, first, last, at, *examples, size, summary in rows
+            wanted[place]: _Total(
+                number, events, first, last, at, examples, size, read, summary and _decode_origins(summary)
+            )
+            for place, number, events, first, last, at, *examples, size, read, summary in rows
         }
 
     def _write(self, totals: Mapping[Key, _Total]) -> None:
         self._connection.executemany(
-            "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
-                (*key, t.number, t.events, t.first_seen, t.last_seen, t.last_counted, *t.examples, t.bytes)
+                (
+                    *key,
+                    t.number,
+                    t.events,
+                    t.first_seen,
+                    t.last_seen,
+                    t.last_counted,
+                    *t.examples,
+                    t.bytes,
+                    t.first_read,
+                )
                 for key, t in totals.items()
             ],
         )

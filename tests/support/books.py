@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
 from logsim.config.load import load_config
+from logsim.events._stamps import Stamps
 from logsim.mining._shape import Template
 from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
@@ -24,10 +25,16 @@ class Books:
     def __init__(self, connection: sqlite3.Connection, now: float, **settings: object) -> None:
         self.config = load_config(None, settings, environ={})
         self.pipeline = Pipeline(self.config.input, self.config.mining)
+        self.stamps = Stamps()
         self.ledger = Ledger(self.pipeline, Store(connection, self.config.state), self.config.metrics, now)
 
     def count(
-        self, lines: Iterable[str | bytes], now: float, topic: str = "logs", times: Iterable[float] | None = None
+        self,
+        lines: Iterable[str | bytes],
+        now: float,
+        topic: str = "logs",
+        times: Iterable[float] | None = None,
+        earliest: float = 0,
     ) -> list[Template]:
         """The lines are the next records of the topic's partition 0, and `times` their timestamps."""
         partition = (topic, 0)
@@ -37,8 +44,8 @@ class Books:
             return []
         start = self.ledger.reached(partition)
         end = start + len(values)
-        run = Run(partition, [], values, list(range(start, end)), 0, end, times and array("d", times))
-        mined = decoded(self.pipeline, run, now)
+        run = Run(partition, [], values, list(range(start, end)), 0, end, times and array("d", times), earliest)
+        mined = decoded(self.pipeline, self.stamps, run, now)
         mined.templates = self.pipeline.miner.learn(mined.batch, now)
         self.ledger.add(mined)
         return mined.templates
@@ -48,7 +55,6 @@ class Books:
         self.ledger.store(now)
         is_behind = {partition: partition[0] in behind for partition in self.ledger.positions}
         self.ledger.confirm({partition: ends[-1] for partition, ends in self.ledger.pending.items()}, now, is_behind)
-        self.ledger.free_services()
 
     def reload(self, now: float, **settings: object) -> None:
         self.config = load_config(None, settings, environ={})

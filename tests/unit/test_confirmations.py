@@ -101,7 +101,8 @@ class Member:
 @pytest.mark.parametrize("seed", range(12))
 def test_every_record_is_counted_exactly_once(tmp_path, monkeypatch, seed):
     def member(*_):
-        return SimpleNamespace(joined=True, subscribed=(), rejoin_at=float("inf"), known_end=lambda _: 0)
+        reading = {"next_offsets": {}, "paused": set(), "known_end": lambda _: 0}
+        return SimpleNamespace(joined=True, subscribed=(), rejoin_at=float("inf"), **reading)
 
     monkeypatch.setattr(checkpointer, "GroupMember", member)
     for module, name in ((checkpointer, "LONGEST_GAP"), (commits, "RETRY_AFTER"), (watch, "ASK_EVERY")):

@@ -161,6 +161,8 @@ def test_a_stray_event_is_no_history_against_which_all_is_new():
     counts = counted(shop(), end=50) | {
         Series("Request served", "db", "info", (("pod", "late"),)): {START - 3 * HOUR: 1}
     }
+    assert found_in(history_of(counts)) == []
+    counts[Series("Request served", "db", "info", (("pod", "late"),))] = {START - n * HOUR: 1 for n in range(1, 6)}
     with pytest.raises(NothingToCompare, match="too few events"):
         found_in(history_of(counts))
 

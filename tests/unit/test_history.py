@@ -147,7 +147,7 @@ def test_a_fast_clock_does_not_carry_the_coverage_past_the_present(connection):
     books = Books(connection, START)
     books.count(["Cache warmed"] * 2, START, times=[START - 1, START + 2 * MINUTE])
     books.checkpoint(START)
-    assert (books.ledger.snapshot.coverage.end, one(connection, "SELECT last_seen FROM counts")) == (START, START + 120)
+    assert (books.ledger.snapshot.coverage.end, one(connection, "SELECT last_seen FROM counts")) == (START, START)
 
 
 def test_what_is_pending_or_dropped_is_not_in_the_history(connection):

@@ -74,7 +74,7 @@ def test_places_are_freed_for_new_values():
     reader = Reader(labels=("pod",), max_label_values=2)
     reader.records(*(f'{{"msg":"a","pod":"{pod}"}}' for pod in "abc"))
     assert reader.decoder.labels.is_full
-    reader.decoder.labels.keep_only(["the-topic"], [("b",)])
+    reader.decoder.labels.keep_only({("the-topic", "b")})
     reader.records(*(f'{{"msg":"a","pod":"{pod}"}}' for pod in "cab"))
     assert [labels["pod"] for labels in reader.labels] == ["a", "b", "other", "c", "other", "b"]
 

@@ -179,11 +179,11 @@ def test_nothing_counts_before_kafka_has_taken_it_and_all_before_it(stage):
     output.feed(["second", "third"])
     output.feed(["fourth"])
     output.wait(100)
-    assert (output.reached, output.forwarder.holds_events) == (1, True)
+    assert output.reached == 1
     output.topic.answer = lambda record: None
     output.wait(100)
     assert sorted(record.source for record in output.topic.written) == [f"logs:0:{n}" for n in range(4)]
-    assert (output.reached, output.forwarder.holds_events, output.outcomes()) == (4, False, {"written": 4})
+    assert (output.reached, output.outcomes()) == (4, {"written": 4})
 
 
 def test_a_partition_is_flushed_when_it_goes_and_what_is_late_never_counts(stage):

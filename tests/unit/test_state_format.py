@@ -48,7 +48,8 @@ for kills in itertools.count():
     if (code := os.waitstatus_to_exitcode(os.wait()[1])) != -signal.SIGKILL:
         print(kills)
         sys.exit(code)
-    assert dump() == before
+    assert (after := dump()) == before or after[0] > before[0]  # as it was, or wholly in the next format
+    before = after
 """
 
 
@@ -203,6 +204,6 @@ def test_an_id_that_looks_like_a_number_stays_text(tmp_path):
 
 def test_no_statement_has_syntax_that_is_newer_than_sqlite_3_34():
     newer = r"\)\s*STRICT|, STRICT|RETURNING|DROP COLUMN|MATERIALIZED|(RIGHT|FULL) (OUTER )?JOIN"
-    newer += r"|DISTINCT FROM|->>|unixepoch\(|jsonb"
+    newer += r"|DISTINCT FROM|->>|unixepoch\(|jsonb|ON CONFLICT DO"
     sources = (path for pattern in ("*.py", "*.sql") for path in (ROOT / "logsim").rglob(pattern))
     assert [path.name for path in sources if re.search(newer, path.read_text(encoding="utf-8"))] == []

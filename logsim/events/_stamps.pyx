@@ -1,0 +1,122 @@
+"""Corrects the times that wrong clocks give to events from Kafka, and leaves a true backlog's as they are.
+
+An event's lateness is how long before its record's arrival it is stamped. A backlog's shrinks, a wrong clock's does not.
+"""
+
+cimport cython
+from libc.math cimport INFINITY, fabs, isnan
+
+from logsim.events._batch cimport Event, EventBatch
+
+from logsim.events.labels import LEVELS_PER_SET
+from logsim.events.levels import DEBUG, INFO
+
+cdef enum:  # seconds, but for the last four
+    TOLERANCE = 60  # of lateness
+    JITTER = 2  # a smaller fall in lateness is no sign of a backlog
+    STEADY_AFTER = 30
+    IMPOSSIBLE_BEFORE = 600_000_000  # 1989; an earlier stamp is that of a clock that was never set
+    STEADY_FACTOR = 10  # lateness must vary this many times less than the time that passes
+    STEADY_EVENTS = 3
+    MAX_HABITS = 20_000
+    PLACES = 4096  # labels are numbered in sequence, so those in use seldom share one
+
+cdef unsigned int LEVELS = LEVELS_PER_SET
+cdef unsigned int ROUTINE_LEVELS = 1 << DEBUG | 1 << INFO
+
+
+@cython.final
+cdef class Habit:
+    """How late some events have been, one after another."""
+
+    cdef double least, most, since  # the range of their lateness, since an arrival
+    cdef long long events
+    cdef bint is_steady
+    cdef double last_stamp, record_low, gained_at  # when their lateness last fell below the record
+    cdef long long began  # the serial number of the event that last jumped back in time
+
+    def __cinit__(self):
+        self.least, self.most, self.last_stamp = -INFINITY, INFINITY, INFINITY
+
+    cdef void note(self, double stamp, double arrival, long long serial) noexcept:
+        cdef double lateness = arrival - stamp
+        if stamp < self.last_stamp - TOLERANCE:
+            self.record_low, self.gained_at, self.began = lateness, -INFINITY, serial
+        elif lateness < self.record_low - JITTER:
+            self.record_low, self.gained_at = lateness, arrival
+        self.last_stamp = stamp
+        self.least, self.most, self.events = min(self.least, lateness), max(self.most, lateness), self.events + 1
+        if self.most - self.least > TOLERANCE:
+            self.least, self.most, self.since, self.events, self.is_steady = lateness, lateness, arrival, 1, False
+        elif arrival - self.since >= max(STEADY_AFTER, STEADY_FACTOR * (self.most - self.least)):
+            self.is_steady |= self.events >= STEADY_EVENTS
+
+    cdef bint may_be_backlog(self, double arrival, long long serial) noexcept:
+        return serial < self.began or arrival < self.gained_at + TOLERANCE
+
+
+@cython.final
+cdef class Stamps:
+    """Keeps a habit for each source in each partition, and one for each partition as a whole."""
+
+    cdef dict habits
+    cdef double[PLACES] heard_at  # by service and labels, the latest time that was to be trusted; or 0
+    cdef double any_heard_at
+    cdef long long serial
+
+    def __cinit__(self):
+        self.habits = {}
+
+    def correct(self, EventBatch batch not None, partition, const double[::1] times, double earliest, double now):
+        """`times` are the records' timestamps, and none of the records arrived before `earliest`.
+
+        Returns a label and the lateness for each event that it has corrected.
+        """
+        cdef Event* event
+        cdef Habit habit
+        cdef Py_ssize_t place
+        cdef double arrival, corrected
+        cdef list corrections = [], doubtful = []
+        if len(self.habits) > MAX_HABITS:
+            self.habits.clear()
+        cdef Habit whole = self.habit_of(partition)
+        for place in range(batch.count):
+            event = &batch.events[place]
+            arrival = now if times is None or isnan(times[event.origin]) else times[event.origin]
+            arrival = corrected = min(max(arrival, earliest), now)
+            if fabs(arrival - event.time) <= TOLERANCE:
+                event.time = min(event.time, now)
+                self.hear(event.label, event.time)
+                continue
+            if IMPOSSIBLE_BEFORE < event.time <= now:
+                habit = self.habit_of((partition, event.label // LEVELS, event.source[:event.source_length]))
+                habit.note(event.time, arrival, self.serial + place)
+                if not habit.is_steady:
+                    whole.note(event.time, arrival, self.serial + place)
+                    if event.time < arrival and not ROUTINE_LEVELS >> event.label % LEVELS & 1:
+                        doubtful.append((place, arrival, habit))
+                    continue
+                corrected = event.time + habit.least
+                self.hear(event.label, corrected)
+            corrections.append((event.label, arrival - event.time))
+            event.time = corrected
+        # A problem cannot wait for a habit to show. By now, the events after it have had their say.
+        for place, arrival, habit in doubtful:
+            event = &batch.events[place]
+            if habit.may_be_backlog(arrival, self.serial + place) or whole.may_be_backlog(arrival, self.serial + place):
+                continue
+            if event.time < (self.heard_at[event.label // LEVELS % PLACES] or self.any_heard_at) - TOLERANCE:
+                corrections.append((event.label, arrival - event.time))
+                event.time = arrival
+        self.serial += batch.count
+        return corrections
+
+    cdef Habit habit_of(self, key):
+        cdef Habit habit = self.habits.get(key)
+        if habit is None:
+            habit = self.habits[key] = Habit()
+        return habit
+
+    cdef inline void hear(self, unsigned int label, double time) noexcept:
+        cdef double* heard_at = &self.heard_at[label // LEVELS % PLACES]
+        heard_at[0], self.any_heard_at = max(heard_at[0], time), max(self.any_heard_at, time)
