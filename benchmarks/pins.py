@@ -94,5 +94,5 @@ def named_slots(systems: list[System], folder: Path, runs: int) -> None:
     with_ids = {name: f"{text} req=<ID>" for name, text in pins.items()}
     unique = workloads.with_a_request_id(workloads.redrawn(taken, LINES // 2))
     _compare("those lines with a base-32 request id in each", unique, with_ids, runs)
-    fields = {"requests": PinSettings(match=("<*>",), fields={"responseTime": "<TIME> ms", "req.method": "<*>"})}
+    fields = {"requests": PinSettings(match=("<*:_>",), fields={"responseTime": "<TIME> ms", "req.method": "<*>"})}
     _compare("two fields of each JSON record", workloads.json_requests(LINES // 2), fields, runs)

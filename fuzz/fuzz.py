@@ -11,7 +11,6 @@ import atheris
 
 with atheris.instrument_imports(include=["logsim"]):
     import logsim.events.otlp  # noqa: F401  the decoder would import it too late to be instrumented
-    from logsim._value_tally import Probes, ValueTally
     from logsim.events._batch import EventBatch
     from logsim.events.decoder import Decoder
     from logsim.events.lines import decode_lines
@@ -19,11 +18,12 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.masking._masks import Masker
     from logsim.masking.secrets import Redactor
     from logsim.mining._align import slot_places
-    from logsim.mining._patterns import Patterns
     from logsim.mining._shape import Shape
     from logsim.mining.miner import MessageMiner
     from logsim.mining.pin_syntax import Pin
+    from logsim.mining.pins import Pins
     from logsim.mining.settings import MiningSettings, PinSettings
+    from logsim.state.value_tally import Probes, ValueTally
 
 REDACTOR, MASKER = Redactor(), Masker()
 WORDS = ("rye", "oat", "corn", "rice", "teff", "spelt", "wheat", "millet", "two words")
@@ -42,7 +42,7 @@ PINS = MessageMiner(
         secrets=("VIP-[a-z]+",),
         pinned={
             "values": PinSettings(
-                match=("<*><NUM:n> <TIME:t><*>", "<*:text> <SIZE:size>", "<*>"), fields=("a.b", "level")
+                match=("<*><NUM:n> <TIME:t><*>", "<*:text> <SIZE:size>", "<*:_>"), fields=("a.b", "level")
             )
         },
     )
@@ -56,9 +56,9 @@ def check_pins(data: bytes, pattern: str, message: str) -> None:
     TALLY.add(PINS.learn(batch, 0), batch)
     assert sum(sum(row[4]) for row in TALLY.take()) == 6 * len(batch)
     with suppress(ValueError):
-        patterns = Patterns([("", *each[1:]) for each in Pin.of("pin", [pattern], (), "", "", False).patterns])
-        patterns.matching_message(message)
-        patterns.matching_template(message)
+        pins = Pins([Pin.of("pin", [pattern], (), "", "", False)])
+        pins.matching(message)
+        pins.covering(Shape(message))
 
 
 def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[Any, ...]]:

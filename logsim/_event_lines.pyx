@@ -5,8 +5,9 @@ from cpython.mem cimport PyMem_Free, PyMem_Realloc
 from libc.math cimport isnan, llround
 
 from logsim.events._batch cimport Event, EventBatch
+from logsim.events._text cimport Span
 from logsim.mining._shape cimport Template
-from logsim.mining._slots cimport Plan, SlotFinder, Span
+from logsim.mining._value_finder cimport ValueFinder
 from logsim.scan._bytes cimport *
 
 cdef enum:
@@ -17,14 +18,15 @@ cdef enum:
 cdef class EventLines:
     """`fields_of(template, label)` gives the fields that such events share. `encode` turns a value into safe JSON."""
 
-    cdef SlotFinder slots
+    cdef ValueFinder values
     cdef object shown, fields_of, encode
     cdef dict shared  # by template, then by label
     cdef Py_ssize_t shared_count, length, room
     cdef unsigned char* output
 
     def __cinit__(self, rules, fields_of, encode):
-        self.slots, self.shown, self.fields_of, self.encode, self.shared = rules.slots, rules.shown, fields_of, encode, {}
+        self.values, self.shown, self.fields_of, self.encode = rules.values, rules.shown, fields_of, encode
+        self.shared = {}
 
     def __dealloc__(self):
         PyMem_Free(self.output)
@@ -44,22 +46,23 @@ cdef class EventLines:
 
     cdef int add_event(self, Event* event, Template template, long long line) except -1:
         cdef Text message = event.message, end = message + event.length
-        cdef Plan plan = self.slots.plain_plan(template, message, end)
+        self.values.read(template, message, end, event.layout)
         self.add_text(b'{"line":')
         self.add_number(line, 1)
         self.add_bytes(self.shared_fields(template, event.label))
         self.add_time(event.time)
-        if plan is None:
+        if self.values.may_show_secret():
             text, params = self.shown(template, message[:event.length].decode("utf-8", "replace"))
             self.add_bytes(b',"params":%s,"message":%s}\n' % (self.encode(params), self.encode(text)))
             return 0
-        cdef Span* spans = <Span*><char*>plan.spans
-        cdef Py_ssize_t slot
+        cdef Span value
+        cdef int slot
         self.add_text(b',"params":[')
-        for slot in range(len(plan.spans) // sizeof(Span)):
+        for slot in range(self.values.plan.count):
             if slot:
                 self.add_text(b",")
-            self.add_value(message + spans[slot].start, message + spans[slot].stop)
+            value = self.values.slot_text(slot)
+            self.add_string(value.start, value.end)
         self.add_text(b'],"message":')
         self.add_string(message, end)
         return self.add_text(b"}\n")
@@ -110,13 +113,6 @@ cdef class EventLines:
         while self.output[self.length - 1] == b'0' and self.output[self.length - 2] != b'.':
             self.length -= 1
         return 0
-
-    cdef int add_value(self, Text start, Text stop) except -1:
-        while start < stop and start[0] in b' \t\2\3':
-            start += 1
-        while start < stop and stop[-1] in b' \t\2\3':
-            stop -= 1
-        return self.add_string(start, stop)
 
     cdef int add_string(self, Text p, Text end) except -1:
         """The reader's STX and ETX are left out. Whatever is not printable ASCII or Chinese is left to `encode`."""

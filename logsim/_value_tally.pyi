@@ -1,21 +1,37 @@
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from typing import final
 
 from logsim.events._batch import EventBatch
 from logsim.mining._shape import Template
-from logsim.mining.rules import Rules
-
-BOUNDS: dict[str, tuple[float, ...]]
-SKIP_REASONS: tuple[str, ...]
+from logsim.mining._value_finder import ValueFinder
 
 @final
-class Probes:
-    def __new__(cls, rules: Rules) -> Probes: ...
+class ValueProbe:
+    def __new__(cls, number: int, kind: int, unit: bytes, slot: int, field: bytes | None) -> ValueProbe: ...
 
 @final
-class ValueTally:
+class ValueCount:
+    events: int
+
+@final
+class NameCounts:
+    buckets: list[list[int]]
+    sums: list[float]
+    skipped: list[int]
+    values: dict[bytes, ValueCount]
+    others: int
+
+@final
+class ValueCounter:
+    counts: list[NameCounts | None]
     def __new__(
-        cls, probes: Probes, most_values: int, known_values: Callable[[str, str], Collection[str]]
-    ) -> ValueTally: ...
+        cls,
+        finder: ValueFinder,
+        by_pin: dict[str, tuple[list[ValueProbe], list[ValueProbe]]],
+        in_slots: list[list[ValueProbe]],
+        names: int,
+        bounds: Sequence[Sequence[float]],
+        most_values: int,
+        is_known: Callable[[int, int, bytes], bool],
+    ) -> ValueCounter: ...
     def add(self, templates: list[Template], batch: EventBatch) -> None: ...
-    def take(self) -> list[tuple[str, str, str, str, list[int], float]]: ...

@@ -10,7 +10,7 @@ from logsim.display import printable, shortened
 from logsim.events.settings import InputSettings
 from logsim.history.source import LabelPairs
 from logsim.mining.miner import StoredTemplate
-from logsim.mining.pin_syntax import PRIVATE_SLOTS, Pattern
+from logsim.mining.pin_syntax import PRIVATE_SLOTS, UNMEASURED, PinPattern
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import ScratchPipeline
@@ -69,7 +69,7 @@ class SlotCounter:
         self._counts: dict[tuple[int, int], Counter[str]] = defaultdict(Counter)  # by pattern and slot
         pin = self._pipeline.miner.rules.pins.by_id.get(self._template.id)
         slots = re.findall(SLOT_PATTERN, self._template.text)
-        self._patterns = pin.patterns if pin else [Pattern(self._template.text, [], slots, [None] * len(slots))]
+        self._patterns = pin.patterns if pin else [PinPattern(self._template.text, [], slots, [None] * len(slots))]
 
     def add(self, topic: str, value: bytes | None) -> Iterator[None]:
         """Yields after each event, so that the caller can stop inside a huge record."""
@@ -85,7 +85,7 @@ class SlotCounter:
 
     def _count(self, message: str) -> None:
         rules, number = self._pipeline.miner.rules, 0
-        if self._template.name and (place := rules.slots.pattern_number(self._template, message)) >= 0:
+        if self._template.name and (place := rules.values.spans(self._template, message)[0]) >= 0:
             number = rules.pins.order[place][1]
         pairs = zip(self._patterns[number].slots, rules.shown(self._template, message)[1], strict=False)
         for place, (slot, text) in enumerate(pairs):
@@ -96,6 +96,7 @@ class SlotCounter:
         merged: dict[object, tuple[str, str | None, Counter[str], str | None]] = {}
         for (number, place), counts in sorted(self._counts.items()):
             slot, name = self._patterns[number].slots[place], self._patterns[number].names[place]
+            name = None if name == UNMEASURED else name
             is_own = number == 0 or (name and name in self._patterns[0].names)
             pattern = None if is_own else self._patterns[number].text
             merged.setdefault(name or (number, place), (slot, name, Counter(), pattern))[2].update(counts)

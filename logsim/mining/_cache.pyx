@@ -89,7 +89,7 @@ cdef class Cache:
 
     cdef inline Template pin_for(self, miner, Text message, Text end, double now):
         """After the message's layout has been read."""
-        cdef int number = self.pins.first_match(self.masker.layout)
+        cdef int number = self.pins.first_match(self.masker)
         if number < 0:
             return None
         cdef Template pinned = self.pinned[number]

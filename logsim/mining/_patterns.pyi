@@ -1,10 +1,12 @@
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import final
+
+from logsim.mining.pin_syntax import PinPattern
 
 @final
 class Patterns:
     def __new__(
-        cls, patterns: Sequence[tuple[str, Sequence[str], Sequence[str], Sequence[str | None]]]
+        cls, patterns: list[tuple[str, PinPattern]], slots_fit: Callable[[int, bytes, list[tuple[int, int]]], bool]
     ) -> Patterns: ...
     def matching_message(self, message: str) -> int | None: ...
-    def matching_template(self, text: str) -> int | None: ...
+    def matches_by_form(self, data: bytes) -> list[tuple[int, list[tuple[int, int]]]]: ...

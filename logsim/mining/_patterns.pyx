@@ -8,36 +8,21 @@ cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.string cimport memset
 
+from logsim.mining._table cimport Entry
 from logsim.scan._bytes cimport *
+from logsim.scan._digests cimport Digest, digest_of, joined
 from logsim.scan._quantities cimport Quantity, read_quantity
 from logsim.scan._times cimport timestamp_end
-
-import re
-
-from logsim.mining.words import SLOT_PATTERN
 
 cdef extern from "<string.h>":
     void* memmem(const void*, size_t, const void*, size_t) noexcept nogil
 
 cdef enum:
-    # What a slot takes. In a template's text each slot is written as one of these bytes, which UTF-8 never has.
-    WORD = 0xFC, NUMBER, QUANTITY, ANYTHING
+    TAKES_WORD = 0xFC, TAKES_NUMBER, TAKES_QUANTITY, TAKES_ANYTHING  # as `pin_syntax.SlotForm`
     LONGEST_NUMBER = 64  # bytes, and twice that with a unit
 
 cdef enum:  # which slots take anything, whatever their type
     STRICT, UNNAMED_LOOSE, ALL_LOOSE
-
-_TAKES = {
-    **dict.fromkeys(("<NUM>", "<SOME>"), NUMBER),
-    **dict.fromkeys(("<TIME>", "<SIZE>"), QUANTITY),
-    **dict.fromkeys(("<*>", "<DATA>", "<CUT>", "<TEXT>", "<PAIRS>", "<MORE>"), ANYTHING),
-}
-_SLOT = re.compile(SLOT_PATTERN.encode())
-_NEVER_BLURRED = re.compile(r"[a-z]*[g-wyz][a-z]*|[^\0-\x7f]+", re.I | re.A)
-
-
-def _as_byte(found):
-    return bytes([_TAKES.get(found[0].decode(), WORD)])
 
 
 cdef inline bint is_space(unsigned char c) noexcept:
@@ -50,7 +35,7 @@ cdef inline bint may_be_blurred(Text text, Text p) noexcept:
 
 cdef inline int script_of(unsigned char c) noexcept:
     """By a character's first byte. A word keeps to one script, since no space ends a Chinese word; 0 is in none."""
-    if is_space(c) or c in (0xE3, 0xEF) or c >= QUANTITY:  # 0xE3 and 0xEF start Chinese punctuation
+    if is_space(c) or c in (0xE3, 0xEF) or c >= TAKES_QUANTITY:  # 0xE3 and 0xEF start Chinese punctuation
         return 0
     return 2 if 0xE4 <= c <= 0xE9 else 1
 
@@ -62,30 +47,47 @@ cdef inline Text next_character(Text p, Text end) noexcept:
     return p
 
 
+cdef int masked_place(Masker masker, int place, bint is_start) noexcept:
+    """Where a slot's start or stop lies in the masked text. A masked value that it cuts is left outside the slot."""
+    cdef int found = place
+    for done in masker.replacements[:masker.count]:
+        if done.start < place < done.stop:
+            return done.slot_stop if is_start else done.slot_start
+        if done.stop <= place:
+            found = done.slot_stop + place - done.stop
+    return found
+
+
 @cython.final
 cdef class Patterns:
-    """Each is (its pin's id, its constants, the slots between them, the slots' names). An earlier one wins."""
+    """Takes `PinPattern`s with their pins' ids. An earlier one wins.
 
-    def __cinit__(self, patterns):
-        cdef Pattern* pattern
+    `slots_fit(number, masked text, spans in it)` has the last word on a match, and is asked once for each.
+    """
+
+    def __cinit__(self, list patterns not None, slots_fit):
+        cdef CompiledPattern* pattern
         cdef bytes data
-        most_slots = max([len(slots) for _, _, slots, _ in patterns], default=0)
-        self.owners, self.numbers_by_pin, self.own_layout = [], {}, Layout()
-        self.patterns = <Pattern*>PyMem_Calloc(len(patterns), sizeof(Pattern))
-        self.spans = <Span*>PyMem_Calloc(most_slots, sizeof(Span))
+        most_slots = max([len(given.slots) for _, given in patterns], default=0)
+        self.owners, self.numbers_by_pin, self.own_masker = [], {}, Masker()
+        self.slots_fit, self.fits = slots_fit, Table() if patterns else None
+        self.patterns = <CompiledPattern*>PyMem_Calloc(len(patterns), sizeof(CompiledPattern))
+        self.spans = <SlotSpan*>PyMem_Calloc(most_slots, sizeof(SlotSpan))
         self.failed_from = <Text*>PyMem_Calloc(most_slots, sizeof(Text))
         if not (self.patterns and self.spans and self.failed_from):
             raise MemoryError
-        for pin, constants, slots, names in patterns:
+        for pin, given in patterns:
             self.numbers_by_pin.setdefault(pin, []).append(self.count)
             pattern, self.count = &self.patterns[self.count], self.count + 1
-            pattern.pieces, pattern.slots = <Piece*>PyMem_Calloc(len(constants), sizeof(Piece)), len(slots)
+            pattern.slots, pattern.has_unnamed = len(given.slots), None in given.names
+            pattern.pieces = <PatternPiece*>PyMem_Calloc(pattern.slots + 1, sizeof(PatternPiece))
             if not pattern.pieces:
                 raise MemoryError
-            for place, (constant, slot, name) in enumerate(zip(constants, [*slots, ""], [*names, None], strict=True)):
+            pieces = zip(given.constants, [*given.forms, TAKES_WORD], [*given.names, None], strict=True)
+            for place, (constant, form, name) in enumerate(pieces):
                 self.owners.append(data := constant.encode())
-                pattern.pieces[<int>place] = Piece(data, len(data), _TAKES.get(slot, WORD), name is not None)
-            self.owners.append(data := max(_NEVER_BLURRED.findall(" ".join(constants)), key=len, default="").encode())
+                pattern.pieces[<int>place] = PatternPiece(data, len(data), form, name is not None)
+            self.owners.append(data := given.steady_word.encode())
             pattern.word, pattern.word_length = data, len(data)
 
     def __dealloc__(self):
@@ -97,27 +99,47 @@ cdef class Patterns:
         PyMem_Free(self.dead_ends)
 
     def matching_message(self, str message not None):
-        """The number of the first pattern that matches, or None."""
-        return self._matching(message.encode(errors="replace"))
+        """The number of the first pattern that takes a message, or None."""
+        cdef bytes data = message.encode(errors="replace")
+        self.own_masker.layout.read(data, <Text>data + len(data))
+        return None if (number := self.first_match(self.own_masker)) < 0 else number
 
-    def matching_template(self, str text not None):
-        """The same for a masked text. A pattern's slot takes one of the text's that is no wider."""
-        return self._matching(_SLOT.sub(_as_byte, text.encode(errors="replace")))
+    def matches_by_form(self, bytes data not None):
+        """(number, its slots' spans) for each pattern that matches, without asking `slots_fit`."""
+        self.own_masker.layout.read(data, <Text>data + len(data))
+        return [
+            (number, self.last_spans(number))
+            for number in range(self.count)
+            if self.matches(&self.patterns[number], self.own_masker.layout, STRICT)
+        ]
 
-    def _matching(self, bytes data):
-        self.own_layout.read(data, <Text>data + len(data))
-        return None if (number := self.first_match(self.own_layout)) < 0 else number
+    cdef list last_spans(self, int number):
+        return [(span.start, span.stop) for span in self.spans[:self.patterns[number].slots]]
 
-    cdef int first_match(self, Layout layout) except -2:
-        """Its number, or -1."""
+    cdef int first_match(self, Masker masker) except -2:
+        """For the message whose layout the masker has read. The pattern's number, or -1."""
         cdef int number
         for number in range(self.count):
-            if self.matches(&self.patterns[number], layout, STRICT):
-                return number
+            if self.matches(&self.patterns[number], masker.layout, STRICT):
+                if not self.patterns[number].has_unnamed or self.last_match_fits(number, masker):
+                    return number
         return -1
 
+    cdef bint last_match_fits(self, int number, Masker masker) except -1:
+        cdef Digest key = masker.mask()
+        cdef SlotSpan* end = self.spans + self.patterns[number].slots
+        cdef SlotSpan* span
+        for span in self.spans[:end - self.spans]:
+            span[0] = SlotSpan(masked_place(masker, span.start, True), masked_place(masker, span.stop, False))
+        key = joined(key, digest_of(<Text>self.spans, <Text>end))
+        key.high += number
+        cdef Entry* entry = self.fits.get(key)
+        if not entry:
+            entry = self.fits.put(key, self.slots_fit(number, masker.output[:masker.length], self.last_spans(number)))
+        return <object>entry.value
+
     cdef int locate(self, Layout layout, str pin) except -2:
-        """The same among one pin's patterns. It may have taken the message for its masked text, so types give way."""
+        """The number among one pin's patterns, or -1. It may have taken the message masked, so types give way."""
         cdef int looseness, number
         for looseness in range(STRICT, ALL_LOOSE + 1):
             for number in self.numbers_by_pin.get(pin, ()):
@@ -125,7 +147,7 @@ cdef class Patterns:
                     return number
         return -1
 
-    cdef inline int matches(self, Pattern* pattern, Layout layout, int looseness) except -1:
+    cdef inline int matches(self, CompiledPattern* pattern, Layout layout, int looseness) except -1:
         cdef Text p = layout.text, end = layout.end
         while p < end and is_space(p[0]):
             p += 1
@@ -146,7 +168,7 @@ cdef class Patterns:
             self.dead_ends, self.room = grown, 4 * pattern.slots * self.width
         return self.slot_matches(pattern, 0, p)
 
-    cdef inline Text constant_end(self, Piece* piece, Text p) noexcept:
+    cdef inline Text constant_end(self, PatternPiece* piece, Text p) noexcept:
         """A space stands for any run of white space. Digits are revealed only once all else has matched."""
         cdef Text start, text = self.layout.text, end = self.end
         cdef bint has_blurred = False, is_revealing = False
@@ -170,14 +192,14 @@ cdef class Patterns:
                 return p
             p, is_revealing = start, True
 
-    cdef bint slot_matches(self, Pattern* pattern, int slot, Text start) noexcept:
+    cdef bint slot_matches(self, CompiledPattern* pattern, int slot, Text start) noexcept:
         """Whether a slot and all that follows it match from `start` on."""
         cdef Text end = self.end, stop
         cdef Quantity quantity
         if slot == pattern.slots:
             return start == end
-        cdef Piece* piece = &pattern.pieces[slot]
-        if piece.takes == ANYTHING or self.looseness > piece.is_named:
+        cdef PatternPiece* piece = &pattern.pieces[slot]
+        if piece.takes == TAKES_ANYTHING or self.looseness > piece.is_named:
             stop = end if slot + 1 == pattern.slots and not piece[1].length else start
             while not (self.has_failed and self.failed_from[slot] and stop >= self.failed_from[slot]):
                 if self.rest_matches(pattern, slot, start, stop):
@@ -192,7 +214,7 @@ cdef class Patterns:
             return False
         if start[0] == piece.takes and self.rest_matches(pattern, slot, start, start + 1):
             return True
-        if piece.takes == NUMBER:
+        if piece.takes == TAKES_NUMBER:
             stop = start + (start[0] in b'+-')
             if is_digit(peek(stop, end)):
                 while stop < min(end, start + LONGEST_NUMBER) and (is_digit(stop[0]) or stop[0] in b'.,'):
@@ -204,7 +226,7 @@ cdef class Patterns:
                     stop -= 1
             self.note_failure(pattern, 2 * slot, start, start + 1)
             return False
-        if piece.takes == QUANTITY:
+        if piece.takes == TAKES_QUANTITY:
             stop = timestamp_end(start, min(end, start + 2 * LONGEST_NUMBER))
             if stop and self.rest_matches(pattern, slot, start, stop):
                 return True
@@ -221,18 +243,18 @@ cdef class Patterns:
         self.note_failure(pattern, 2 * slot + 1, start, stop)  # a later start in the word has no other ends
         return False
 
-    cdef inline bint rest_matches(self, Pattern* pattern, int slot, Text start, Text stop) noexcept:
+    cdef inline bint rest_matches(self, CompiledPattern* pattern, int slot, Text start, Text stop) noexcept:
         cdef Text p = self.constant_end(&pattern.pieces[slot + 1], stop)
         if not (p and self.slot_matches(pattern, slot + 1, p)):
             return False
-        self.spans[slot] = Span(start - <Text>self.layout.text, stop - <Text>self.layout.text)
+        self.spans[slot] = SlotSpan(start - <Text>self.layout.text, stop - <Text>self.layout.text)
         return True
 
     cdef inline bint is_dead_end(self, int row, Text start) noexcept:
         cdef Py_ssize_t place = start - <Text>self.layout.text
         return self.has_failed and self.dead_ends[row * self.width + place // 8] >> (place & 7) & 1
 
-    cdef void note_failure(self, Pattern* pattern, int row, Text start, Text stop) noexcept:
+    cdef void note_failure(self, CompiledPattern* pattern, int row, Text start, Text stop) noexcept:
         cdef Py_ssize_t place
         if not self.has_failed:  # most matches never go back, and need no clean table
             memset(self.dead_ends, 0, 2 * pattern.slots * self.width)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import NamedTuple, Self
 
 from logsim.mining._shape import template_id
@@ -14,20 +15,48 @@ LONGEST_NOTE = 256  # an owner or a runbook, which become labels
 
 BY_VALUE, BY_LOOK = "values", "look"  # kinds of measure, beside those of quantities; the second goes by each value
 _KINDS = {"<TIME>": "seconds", "<SIZE>": "bytes", "<NUM>": "number", "<SOME>": "number"}
+UNMEASURED = "_"  # a name that only lets its slot match more
 PRIVATE_SLOTS = ("<SECRET>", "<EMAIL>", "<TEXT>")
 
 _SLOT = re.compile(r"<(\*|[A-Z][A-Z0-9_]*)(?::([\w.-]{1,64}))?>")
 _PATH = re.compile(r'[^"\\\0-\x1f]{1,200}')
 _FIRST_WORD = re.compile(r" ?([^\W\d_]+)")
+_NEVER_BLURRED = re.compile(r"[a-z]*[g-wyz][a-z]*|[^\0-\x7f]+", re.I | re.A)
 _LAST_WORD = re.compile(r"(\w+)\W*$")
 _OFTEN_NO_UNIT = ("min", "m", "h", "d", "b", "k", "second", "minute", "hour", "day", "bit", "byte")  # in a key
 
 
-class Pattern(NamedTuple):
+class SlotForm(IntEnum):
+    """What a slot matches in a message. The values are bytes that UTF-8 never has, and stand for slots in a text."""
+
+    WORD, NUMBER, QUANTITY, ANYTHING = range(0xFC, 0x100)
+
+
+_FORMS = {
+    **dict.fromkeys(("<NUM>", "<SOME>"), SlotForm.NUMBER),
+    **dict.fromkeys(("<TIME>", "<SIZE>"), SlotForm.QUANTITY),
+    **dict.fromkeys(("<*>", "<DATA>", "<CUT>", "<TEXT>", "<PAIRS>", "<CAUSE>", "<MORE>"), SlotForm.ANYTHING),
+}
+
+
+def form_of(slot: str) -> SlotForm:
+    return _FORMS.get(slot, SlotForm.WORD)
+
+
+class PinPattern(NamedTuple):
     text: str  # as a template prints it, without the names
     constants: list[str]
     slots: list[str]  # between the constants
     names: list[str | None]
+
+    @property
+    def forms(self) -> list[SlotForm]:
+        return list(map(form_of, self.slots))
+
+    @property
+    def steady_word(self) -> str:
+        """The longest word that the layout of every match holds."""
+        return max(_NEVER_BLURRED.findall(" ".join(self.constants)), key=len, default="")
 
 
 class Measure(NamedTuple):
@@ -45,7 +74,7 @@ class Measure(NamedTuple):
 class Pin:
     name: str
     id: str
-    patterns: list[Pattern]
+    patterns: list[PinPattern]
     measures: list[Measure]
     owner: str
     runbook: str
@@ -76,7 +105,7 @@ class Pin:
             _measure(pattern, slot, slot_name)._replace(pattern=number)
             for number, pattern in enumerate(patterns)
             for slot, slot_name in enumerate(pattern.names)
-            if slot_name
+            if slot_name and slot_name != UNMEASURED
         ]
         for entry in [fields] if isinstance(fields, Mapping) else fields:
             measures += (_field(*pair) for pair in ([(entry, "")] if isinstance(entry, str) else entry.items()))
@@ -84,13 +113,13 @@ class Pin:
         return cls(name, template_id(patterns[0].text), patterns, measures, owner, runbook, mute)
 
 
-def _parsed(text: str) -> Pattern:
+def _parsed(text: str) -> PinPattern:
     text = " ".join(text.split())
     pieces = _SLOT.split(text)
-    return Pattern(_SLOT.sub(r"<\1>", text), pieces[::3], [f"<{slot}>" for slot in pieces[1::3]], pieces[2::3])
+    return PinPattern(_SLOT.sub(r"<\1>", text), pieces[::3], [f"<{slot}>" for slot in pieces[1::3]], pieces[2::3])
 
 
-def _measure(pattern: Pattern, slot: int, name: str) -> Measure:
+def _measure(pattern: PinPattern, slot: int, name: str) -> Measure:
     if pattern.slots[slot] in PRIVATE_SLOTS:
         raise ValueError(f"{pattern.slots[slot]} cannot have a name, since what it holds is never a value")
     kind = _KINDS.get(pattern.slots[slot], BY_VALUE)

@@ -7,13 +7,15 @@ from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.masking.secrets import Redactor
 from logsim.mining._cache import Cache
 from logsim.mining._shape import Shape, Template
-from logsim.mining._slots import SlotFinder
+from logsim.mining._value_finder import ValueFinder
 from logsim.mining.leaks import Leaks
 from logsim.mining.pins import Pins
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import Span, Step, cleaned, edited, shape_of, slot_spans, traced_back
 from logsim.patterns import compile_pattern
 from logsim.scan._prefilter import Prefilter
+
+_BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value
 
 
 class Rules:
@@ -31,14 +33,17 @@ class Rules:
             *([self.redactor.own_secrets] if settings.secrets else []),
             *(partial(edits_by_pattern, *mask) for mask in masks),
         )
-        self._has_secrets = bool(settings.secrets)
         self._prefilter = Prefilter([*settings.secrets, *settings.masks.values()])
         self._masker = Masker()
         self.cache = Cache(self._prefilter, partial(_with_own_masks, self._own_steps), self.pins.patterns, cached)
 
     @cached_property
-    def slots(self) -> SlotFinder:
-        return SlotFinder(slot_spans, self.redactor.secrets, self._prefilter, self._has_secrets, self.pins.patterns)
+    def values(self) -> ValueFinder:
+        own_secrets = self.leaks.prefilter if self.leaks.patterns else None
+        own_mask_spans = partial(_own_mask_spans, self._own_steps)
+        return ValueFinder(
+            slot_spans, own_mask_spans, self.redactor.secrets, self._prefilter, own_secrets, self.pins.patterns
+        )
 
     def masked(self, message: str) -> str:
         return cleaned(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
@@ -46,22 +51,21 @@ class Rules:
     def shape(self, message: str) -> Shape:
         return shape_of(self.masked(message), [])
 
-    def spans(self, template: Template, message: str) -> list[Span]:
-        """Where a message has the values for its template's slots."""
-        if template.name:
-            return self.slots.spans(template, message)
-        history: list[list[Edit]] = []
-        return traced_back(self.slots.spans(template, edited(message, self._own_steps, history)), history)
-
     def shown(self, template: Template, message: str) -> tuple[str, list[str]]:
         """The message and its values, with the secrets masked that the whole of it shows to be there."""
-        secrets = self.redactor.secrets(message)
-        values = [_without_marks(_piece(message, span, secrets)).strip(" \t") for span in self.spans(template, message)]
+        secrets, (_, spans) = self.redactor.secrets(message), self.values.spans(template, message)
+        values = [_without_marks(_piece(message, span, secrets)).strip(_BLANKS) for span in spans]
         return _without_marks(apply_edits(message, secrets)), values
 
 
 def _with_own_masks(steps: tuple[Step, ...], message: str) -> str:
     return edited(message, steps, [])
+
+
+def _own_mask_spans(steps: tuple[Step, ...], finder: ValueFinder, template: Template, message: str) -> list[Span]:
+    history: list[list[Edit]] = []
+    _, spans = finder.spans(template, edited(message, steps, history), True)
+    return traced_back(spans, history)
 
 
 def _without_marks(text: str) -> str:

@@ -24,7 +24,7 @@ cdef extern from *:
     void probe_block(uint64_t*, Text, Text, Text) noexcept nogil
 
 
-cdef inline bint is_at(Piece* piece, Text p) noexcept:
+cdef inline bint is_at(RequiredPiece* piece, Text p) noexcept:
     cdef int place
     for place in range(piece.length):
         if not piece.places[p[place]] >> place & 1:
@@ -32,10 +32,10 @@ cdef inline bint is_at(Piece* piece, Text p) noexcept:
     return True
 
 
-cdef inline bint holds(Piece* piece, Text text, Text end) noexcept:
+cdef inline bint holds(RequiredPiece* piece, Text text, Text end) noexcept:
     """Tries the piece's two rarest bytes at sixteen places at once, and the whole of it only where those fit."""
     cdef Py_ssize_t places = end - text - piece.length + 1, place, half
-    cdef Probe one = piece.probes[0], other = piece.probes[1]
+    cdef ByteProbe one = piece.probes[0], other = piece.probes[1]
     cdef uint64_t[2] hits
     cdef Text p
     if places < 16:
@@ -73,7 +73,7 @@ cdef class Prefilter:
         required = [required_pieces(pattern) for pattern in patterns]
         self.passes_all = None in required
         pieces = dict.fromkeys([piece for pieces in required for piece in pieces or ()])
-        self.pieces = <Piece*>PyMem_Calloc(len(pieces), sizeof(Piece))
+        self.pieces = <RequiredPiece*>PyMem_Calloc(len(pieces), sizeof(RequiredPiece))
         if not self.pieces:
             raise MemoryError
         for piece in pieces:
@@ -83,7 +83,7 @@ cdef class Prefilter:
                     self.pieces[self.count].places[byte] |= 1 << place
             probes = sorted([_probe(place, allowed) for place, allowed in enumerate(piece)])
             for number, (_, place, fold, first, span) in enumerate((probes * 2)[:2]):
-                self.pieces[self.count].probes[number] = Probe(place, fold, first, span)
+                self.pieces[self.count].probes[number] = ByteProbe(place, fold, first, span)
             self.count += 1
 
     def __dealloc__(self):

@@ -12,7 +12,6 @@ from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
 from prometheus_client.utils import floatToGoString
 
-from logsim._value_tally import BOUNDS
 from logsim.display import shortened
 from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
 from logsim.history.source import LabelPairs
@@ -20,6 +19,7 @@ from logsim.mining._shape import Template
 from logsim.mining.pin_syntax import BY_VALUE, Pin
 from logsim.serve.new_problems import Findings
 from logsim.state.ledger import Snapshot
+from logsim.state.value_tally import BOUNDS
 from logsim.state.values import SKIPPED, ExportedValue
 
 MAX_LABEL_LENGTH = 256

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import msgspec
 
-from logsim._value_tally import Probes, ValueTally
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Pin
 from logsim.mining.rules import Rules
 from logsim.pacing import Mined, Partition
@@ -17,6 +16,7 @@ from logsim.state.series import OTHER
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
+from logsim.state.value_tally import Probes, ValueTally
 
 SKIPPED = "skipped"
 

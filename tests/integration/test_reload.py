@@ -23,7 +23,7 @@ def test_rules_change_under_load(full_broker, tmp_path):
             daemon.wait_for(lambda: len(texts_in(full_broker, shared)) == 4, "the templates to be shared")
             assert "marzipan" in daemon.get("/metrics")
 
-            file.write_text(json.dumps(settings | {"mining": {"pinned": {"order": "order <NUM:number> <*>"}}}))
+            file.write_text(json.dumps(settings | {"mining": {"pinned": {"order": "order <NUM:number> <*:_>"}}}))
             daemon.wait_for(lambda: daemon.value("logsim_pinned_number_count", name="order"), "the file to be read")
 
             file.write_text("mining: [")
@@ -32,7 +32,7 @@ def test_rules_change_under_load(full_broker, tmp_path):
             measured = daemon.value("logsim_pinned_number_count")
             daemon.wait_for(lambda: daemon.value("logsim_pinned_number_count") > measured, "the old rules to go on")
 
-            mining = {"pinned": {"order": "order <NUM:number> <*>"}, "secrets": [r"opens with (\w+)"], "capacity": 9}
+            mining = {"pinned": {"order": "order <NUM:number> <*:_>"}, "secrets": [r"opens with (\w+)"], "capacity": 9}
             file.write_text(json.dumps(settings | {"mining": mining}))
             daemon.process.send_signal(signal.SIGHUP)
             daemon.wait_for(lambda: MASKED in daemon.templates(), "the secret to be masked")

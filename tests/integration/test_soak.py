@@ -13,7 +13,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from logsim._value_tally import BOUNDS
+from logsim.state.value_tally import BOUNDS
 from tests.support.brokers import Broker, Load, unique_name
 from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess, assert_none_stepped_back, lasting_counters, total
 from tests.support.waiting import wait_until

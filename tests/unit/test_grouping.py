@@ -179,7 +179,7 @@ def test_params_of_a_widened_slot():
 
 
 def test_a_pin_wins_over_outcomes_and_masks():
-    pinned = {"any_card": "card <*> was <*>", "no_funds": "card <*> was declined with code 51"}
+    pinned = {"any_card": "card <*> was <*:_>", "no_funds": "card <*> was declined with code 51"}
     miner = Miner(MiningSettings(pinned=pinned))
     matches = [
         miner.learn(line) for line in ("card 4 was declined with code 51", "INFO card 4 was declined with code 5")

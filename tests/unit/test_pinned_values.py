@@ -117,7 +117,7 @@ RECORDS = [
 
 @pytest.mark.parametrize("record", RECORDS, ids=range(len(RECORDS)))
 def test_fields_are_found_in_any_envelope(measured, record):
-    assert measured({"match": ["done", "done <*>"], "fields": ["took", "db.rows", "region", "absent"]}, record) == {
+    assert measured({"match": ["done", "done <*:_>"], "fields": ["took", "db.rows", "region", "absent"]}, record) == {
         ("took", "seconds"): (1, 0.25),
         ("db.rows", "number"): (1, 3),
         ("region", 'e"u'): 1,
@@ -169,7 +169,7 @@ def test_a_cards_number_is_told_from_one_that_differs_in_a_digit(measured, group
 
 
 def test_a_secret_elsewhere_in_the_line_hides_no_value(measured):
-    assert measured("<*> took <TIME:t>", "password=rye took 1s") == {("t", "seconds"): (1, 1)}
+    assert measured("<*:_> took <TIME:t>", "password=rye took 1s") == {("t", "seconds"): (1, 1)}
 
 
 def test_values_are_capped_and_a_silent_one_frees_its_place(connection):

@@ -28,8 +28,9 @@ def pinning(*patterns: str) -> MiningSettings:
     [
         ("order <NUM> took <TIME:took>", "order 7  took\t250 ms", ["7", "250 ms"]),
         ("took <TIME> <SIZE>", "took 1 min 3 s 2 KB", ["1 min 3 s", "2 KB"]),
-        ("took <TIME>", "took forever", ["forever"]),
-        ("<*><TIME>", "took=250 ms", ["took=", "250 ms"]),
+        ("took <TIME:took>", "took forever", ["forever"]),
+        ("took <TIME>", "took forever", None),
+        ("<*:_><TIME>", "took=250 ms", ["took=", "250 ms"]),
         ("订单<ID>耗时<TIME>", "订单ab7耗时3秒", ["ab7", "3秒"]),
         ("at <TIME> for <TIME>", "at Jan  4 08:15:02 for 3s", ["Jan  4 08:15:02", "3s"]),
         ("shards <NUM> took <TIME:took>", "shards 1, 2, 3 took 250 ms", ["1, 2, 3", "250 ms"]),
@@ -46,6 +47,52 @@ def test_what_a_pattern_takes(pattern, message, params):
     assert (match.params if match.name else None) == params
 
 
+@pytest.mark.parametrize(
+    ("pattern", "taken", "left"),
+    [
+        (
+            '"GET /cart HTTP/<NUM>" <NUM> <DATA>',
+            '"GET /cart HTTP/1.1" 200 5 "-" "a"',
+            '"GET /cart HTTP/1.1" 500 5 "-" "a"',
+        ),
+        (
+            '"GET /cart HTTP/1.1" <NUM> <DATA>',
+            '"GET /cart HTTP/1.1" 200 5 "-" "a"',
+            '"GET /cart HTTP/1.1" 404 5 "-" "a"',
+        ),
+        ("GET /cart <NUM> in <TIME:took>", "GET /cart 200 in 3 ms", "GET /cart 503 in 3 ms"),
+        ("GET <PATH> 404", "GET /wp-login 404", "GET /wp-login 500"),
+        ("user <*> logged in", "user amy logged in", "user amy not logged in"),
+        ("user <*> logged in", "user amy logged in", "user amy was told of it and logged in"),
+        ("user <ID> left", "user a7 left", "user timeout left"),
+        ("用户<*>登录，耗时<TIME:took>", "用户孙悦登录，耗时3秒", "用户孙悦未登录，耗时3秒"),
+        ("job 7 gave <DATA>", 'job 7 gave {"id":4,"n":2}', 'job 7 gave {"id":4,"status":"failed"}'),
+        ("job 7 said <TEXT>", "job 7 said that all is well", "job 7 said that all has failed"),
+        ("job 7 over <PAIRS>", "job 7 over rack=4 fan=on", "job 7 over rack=4 status=failed"),
+        ("job 7 password=<SECRET>", "job 7 password=rye", "job 8 password=rye"),
+        ("write gave ret=<NUM>", "write gave ret=1001", "write gave ret=-1001"),
+        ("ovens ready <NUM>/<NUM>", "ovens ready 3/3", "ovens ready 2/3"),
+        ("ovens ready <SOME>/<NUM>", "ovens ready 2/3", "ovens ready 3/3"),
+        ("worker-<*> left in <NUM> ms", "worker-amy left in 20 ms", "worker-failed left in 20 ms"),
+    ],
+)
+def test_an_unnamed_slot_takes_only_what_a_learned_one_would(pattern, taken, left):
+    miner = Miner(pinning(pattern))
+    assert [miner.learn(line).name for line in (taken, left) * 3] == ["pin", None] * 3
+    assert [miner.match(line).name for line in (taken, left)] == ["pin", None]
+
+
+@pytest.mark.parametrize("pattern", ["GET /cart <NUM:status>", "GET /cart <NUM:_>", "<*:_> /cart <*:_>"])
+def test_a_named_slot_takes_failures_too(pattern):
+    miner = Miner(pinning(pattern))
+    assert [miner.learn(f"GET /cart {status}").name for status in (200, 500)] == ["pin", "pin"]
+
+
+def test_a_later_pattern_gets_what_an_unnamed_slot_has_left():
+    miner = Miner(MiningSettings(pinned={"cart": "GET /cart <NUM>", "rest": "GET <*:_> <NUM:_>"}))
+    assert [miner.learn(f"GET /cart {status}").name for status in (200, 500) * 2] == ["cart", "rest"] * 2
+
+
 def as_regex(constants: list[str], slots: list[str]) -> re.Pattern:
     takes = {"<*>": ".*?", "<ID>": r"\S+?", "<NUM>": r"[-+]?\d(?:[\d.,]*\d)?(?!\d)"}
     groups = [f"({takes[slot]})" for slot in slots] + [""]
@@ -59,8 +106,8 @@ def test_the_matcher_agrees_with_a_regex():
         pattern = "".join(draw.choices([*pieces, "<*>", "<*>", "<ID>", "<NUM>", "<NUM>"], k=draw.randint(1, 6))).strip()
         if not pattern:
             continue
-        ((_, constants, slots, names),) = Pin.of("pin", [pattern], (), "", "", False).patterns
-        patterns, regex = Patterns([("id", constants, slots, names)]), as_regex(constants, slots)
+        (parsed,) = Pin.of("pin", [pattern], (), "", "", False).patterns
+        patterns, regex = Patterns([("id", parsed)], lambda *_: True), as_regex(parsed.constants, parsed.slots)
         for _ in range(20):
             filled = re.sub(r"<[^>]+>|\d", lambda _: "".join(draw.choices(pieces, k=draw.randrange(3))), pattern)
             message = draw.choice([filled, pattern.replace("<NUM>", "21").replace("<ID>", "x").replace("<*>", "1 a")])
@@ -132,13 +179,13 @@ def test_a_pin_supersedes_what_it_covers_and_lets_go_of_it_again():
     miner = MessageMiner(MiningSettings())
     lines = ["order 7 lost", "parcel went missing", "order 7 lost at sea", "oven lit"]
     learned = [miner.learn_message(line, now) for now, line in enumerate(lines, 10)]
-    miner.use(Rules(pinning("order <ID> lost", "parcel <*>")), 100)
+    miner.use(Rules(pinning("order <ID:_> lost", "parcel <*:_>")), 100)
     (pinned,) = miner.pinned.values()
     assert [template.current for template in learned] == [pinned, pinned, *learned[2:]]
     assert (pinned.first_seen, pinned.hits) == (10, 2)
     assert miner.adopt("parcel <NUM> failed", 50, 50).current is pinned
 
-    miner.use(Rules(pinning("order <ID> lost")), 200)
+    miner.use(Rules(pinning("order <ID:_> lost")), 200)
     again = miner.learn_message(lines[1], 300).current
     assert (again.id, again.first_seen, miner.get(learned[0].id).current) == (learned[1].id, 11, pinned)
 

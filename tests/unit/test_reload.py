@@ -85,8 +85,8 @@ ERRORS = ["ERROR card 7 declined by the bank", "ERROR the bank refused a card"] 
     "patterns",
     [
         ["card <NUM> declined by the bank", "the bank refused a card"],
-        ["card <*> declined <*>", "<*> refused a card"],
-        ["<*>bank<*>"],
+        ["card <*> declined <*:_>", "<*:_> refused a card"],
+        ["<*:_>bank<*:_>"],
     ],
 )
 def test_naming_an_old_error_keeps_its_count_and_is_no_news(daemon, patterns):
@@ -109,7 +109,7 @@ def test_naming_an_old_error_keeps_its_count_and_is_no_news(daemon, patterns):
 def test_naming_a_part_of_an_old_error_is_no_news(daemon):
     errors = each("ERROR locked out @ at the desk", NAMES)
     daemon.count(*CALM, *errors, minutes=150)
-    daemon.use(mining__pinned={"vip": "locked out asha <*>"})
+    daemon.use(mining__pinned={"vip": "locked out asha <*:_>"})
     daemon.count(*CALM, *errors, minutes=20)
     assert (daemon.counts()["vip"], daemon.new_problems()) == (20, [])
 
@@ -117,7 +117,7 @@ def test_naming_a_part_of_an_old_error_is_no_news(daemon):
 def test_a_muted_template_is_counted_but_never_new_or_up(daemon):
     daemon.count(*CALM, "WARN pool is low", minutes=150)
     daemon.count(*CALM, *ERRORS[::2], *["WARN pool is low"] * 50, minutes=10)
-    pins = {"declined": {"match": "card <NUM> declined <*>", "owner": "pay"}, "pool": {"match": "pool is low"}}
+    pins = {"declined": {"match": "card <NUM> declined <*:_>", "owner": "pay"}, "pool": {"match": "pool is low"}}
     daemon.use(mining__pinned=pins)
     assert sorted(kind for kind, _ in daemon.changes()) == ["new", "up"]
     assert ['owner="pay"' in line for line in daemon.new_problems()] == [True]
@@ -128,7 +128,7 @@ def test_a_muted_template_is_counted_but_never_new_or_up(daemon):
 
 @pytest.mark.parametrize("mute", [False, True])
 def test_a_muted_template_is_no_difference_between_files(tmp_path, mute):
-    config = load_config(None, {"mining__pinned": {"a": {"match": "<*>bank<*>", "mute": mute}}}, {})
+    config = load_config(None, {"mining__pinned": {"a": {"match": "<*:_>bank<*:_>", "mute": mute}}}, {})
     mining = HistoryMining(config)
     for name, lines in (("before", CALM * 9), ("after", (CALM + ERRORS) * 9)):
         (path := tmp_path / name).write_text("\n".join(lines))

@@ -9,7 +9,6 @@ import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
-from logsim._value_tally import Probes, ValueTally
 from logsim.display import safe_json
 from logsim.excerpts import Excerpts
 from logsim.masking.edits import apply_edits
@@ -18,6 +17,7 @@ from logsim.masking.secrets._screen import is_suspect
 from logsim.masking.secrets.catalogue import ALL_RULES
 from logsim.masking.secrets.readings import search_edited
 from logsim.pipeline import Pipeline
+from logsim.state.value_tally import Probes, ValueTally
 from tests.support import secret_lines as samples
 
 SECRET_LINES = [
@@ -139,7 +139,7 @@ def test_finds_are_traced_back_through_edits():
 
 def checked_verdicts(lines, words_before):
     """Whether a pin hid its value in each line that it matches, which must be just when the search finds a secret."""
-    pipeline = Pipeline(InputSettings(), MiningSettings(pinned={"pin": "<*> " * words_before + "<*:value> <*>"}))
+    pipeline = Pipeline(InputSettings(), MiningSettings(pinned={"pin": "<*:_> " * words_before + "<*:value> <*:_>"}))
     rules = pipeline.miner.rules
     tally, verdicts = ValueTally(Probes(rules), 10, lambda *_: ()), set()
     for line in lines:
@@ -147,7 +147,7 @@ def checked_verdicts(lines, words_before):
         tally.add(templates := pipeline.miner.learn(batch, 0), batch)
         for _, _, kind, reason, _, _ in tally.take():
             (message,) = batch.messages()
-            start, stop = rules.spans(templates[0], message)[words_before]
+            start, stop = rules.values.spans(templates[0], message)[1][words_before]
             expected = any(first < stop and last > start for first, last, _ in rules.redactor.secrets(message))
             assert ((kind, reason) == ("skipped", "secret")) == expected, ascii(message)
             verdicts.add(expected)

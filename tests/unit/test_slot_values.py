@@ -70,10 +70,10 @@ def test_values_that_do_not_repeat_get_no_counts(hosts, printed):
 
 
 def test_a_secret_is_never_a_value_and_text_stays_text():
-    pins = {"any": "sent <*> to <EMAIL> saying <TEXT>"}
+    pins = {"any": "sent <*:_> to <EMAIL> saying <TEXT>"}
     sent = ["password=hunter2222", "V-77", "a\u202eb", "up and away " * 99]
     lines = [f"sent {text} to amy@example.com saying good morning" for text in sent]
-    found = values_of(pins["any"], lines, mining__pinned=pins, mining__secrets=r"V-\d+")
+    found = values_of(pins["any"].replace(":_", ""), lines, mining__pinned=pins, mining__secrets=r"V-\d+")
     first, *others = ([each.value for each in slot.values] for slot in found.slots)
     assert (first[:3], len(first[3])) == (["<SECRET>", "a\\u202eb", "password=<SECRET>"], 200)
     assert others == [["<EMAIL>"], ["<TEXT>"]]
