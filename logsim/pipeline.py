@@ -1,5 +1,6 @@
 """The stages that the daemon and `mine` share: decode, mine, count."""
 
+from importlib.resources import files
 from typing import Any
 
 import msgspec
@@ -35,11 +36,14 @@ class Pipeline:
 
     @property
     def rules_digest(self) -> str:
-        """Changes with whatever could give a known message another template: the release, or the user's rules."""
+        """Changes with whatever could give a known message another template: a release, a table or a setting."""
         from importlib.metadata import version  # slow to import, and only the daemon asks
 
         input_settings, mining = self._settings
-        rules = [version("logsim"), input_settings, mining.masks, mining.secrets, mining.pinned]
+        tables = {
+            file.name: file.read_bytes() for file in files("logsim.rules").iterdir() if file.name.endswith(".toml")
+        }
+        rules = [version("logsim"), sorted(tables.items()), input_settings, mining.masks, mining.secrets, mining.pinned]
         return xxh3_64_hexdigest(msgspec.json.encode(rules))
 
     def count(self, batch: EventBatch, now: float, records: list[Any] | None = None) -> list[Template]:

@@ -10,11 +10,11 @@ from logsim.mining.folding.caps import Cap, Caps, cap_for
 from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import PAIRS, Fold
 from logsim.mining.folding.free_text import beginning_in
+from logsim.mining.forerunners import gaps_if_near
 from logsim.mining.index import is_wide
 from logsim.mining.lookup import Lookup
 from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
-from logsim.mining.upgrades import first_release_templates, is_same_but_for_masks
 from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
@@ -36,7 +36,7 @@ class Learner:
         self._changes: dict[Template, None] = {}
         self._revision = 0  # counts the changes to the index
         self._phrases_taken: Counter[Template] = Counter()
-        self._rules_changed = self._upgraded = -math.inf
+        self.rules_changed = -math.inf
 
     def pin_covering(self, shape: Shape) -> Template | None:
         return self.pinned[pin.id] if self.pinned and (pin := self.rules.pins.covering(shape)) else None
@@ -123,7 +123,7 @@ class Learner:
     def _widened(self, shape: Shape, candidates: list[Template]) -> Shape:
         if is_wide(shape) or shape.all_traits & words.FOLDED:  # its own instances must not widen a typed slot
             candidates = [known for known in candidates if not covers(shape, known.shape)]
-        if self._rules_changed > -math.inf:
+        if self.rules_changed > -math.inf:
             candidates = [known for known in candidates if not self._is_outdated(known, shape)]
         while candidates and (wider := first_proven(shape, [known.shape for known in candidates])):
             shape, candidates = wider, self._candidates(wider)
@@ -172,7 +172,6 @@ class Learner:
         if wider and (wider not in covered or wider.id < template.id):
             self.index.supersede(template, wider)
             return template
-        self._inherit_first_seen(template)
         if shape.all_traits & words.WILDCARD:
             covered += self._phrases_covered_by(shape)
         related = self.index.live.holding(shape.signature) if shape.all_traits & words.FOLDED else []
@@ -203,15 +202,5 @@ class Learner:
         ]
 
     def _is_outdated(self, stored: Template, shape: Shape) -> bool:
-        return stored.last_seen < self._rules_changed and is_same_but_for_masks(shape, stored.shape)
-
-    def _inherit_first_seen(self, template: Template) -> None:
-        """After an upgrade or a change of masks, a stored message with other slots is not new."""
-        if self._rules_changed == -math.inf:
-            return
-        for stored in self._candidates(template.shape):
-            if self._is_outdated(stored, template.shape):
-                template.first_seen = min(template.first_seen, stored.first_seen)
-        if template.first_seen < self._upgraded + self._idle_time:
-            former = [stored.first_seen for stored in first_release_templates(template, self.index, self._upgraded)]
-            template.first_seen = min([template.first_seen, *former])
+        """What the earlier rules made of a message is no evidence that it varies."""
+        return stored.last_seen < self.rules_changed and gaps_if_near(shape, stored.shape) is not None

@@ -9,7 +9,8 @@ from logsim.masking.secrets import TEXT
 from logsim.mining._shape import Shape, Template, template_id
 from logsim.mining.folding.caps import cap_for
 from logsim.mining.folding.families import fold
-from logsim.mining.learner import RADIUS, Learner
+from logsim.mining.forerunners import SETTLING
+from logsim.mining.learner import MAX_CANDIDATES, RADIUS, Learner
 from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import settle_pins
 from logsim.mining.rules import Rules
@@ -17,6 +18,7 @@ from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import cleaned, shape_of
 
 EVERY_WORD = 2**64 - 1  # as a signature
+EVERY_BIT = 64  # as a radius
 
 
 class StoredTemplate(NamedTuple):
@@ -40,7 +42,7 @@ class MessageMiner(Learner):
 
     def use(self, rules: Rules, now: float) -> None:
         """Swaps the rules. What has been learned stays, and a pin that has gone stays as a learned template."""
-        self.rules, self._rules_changed = rules, now
+        self.rules, self.rules_changed = rules, now
         former = self.pinned
         self.pinned = {key: former.get(key) or self._new_pin(pin) for key, pin in rules.pins.by_id.items()}
         rules.cache.pinned = [self.pinned[pin.id] for pin, _ in rules.pins.order]
@@ -67,15 +69,19 @@ class MessageMiner(Learner):
     def expire(self, now: float) -> None:
         self.index.expire(now - self._idle_time)
 
-    def restore(
-        self, stored: Iterable[StoredTemplate], rules_changed: float = -math.inf, upgraded: float = -math.inf
-    ) -> None:
-        """Loads templates, of which successors must come first.
+    def near_former(self, template: Template) -> list[Template]:
+        """The templates that the earlier rules may have given to this one's messages. It can be among them."""
+        shape, settled = template.shape, self.rules_changed + SETTLING
+        related = self.index.live.related(shape.fingerprint, EVERY_BIT, shape.signature, MAX_CANDIDATES)
+        return [
+            known
+            for known in (*related, *self.pinned.values())
+            if known.first_seen < self.rules_changed and known.last_seen < settled
+        ]
 
-        Those last seen before `rules_changed` were made by another release or with other masks, and those first seen
-        before `upgraded` by version 0.1.
-        """
-        self._rules_changed, self._upgraded = rules_changed, upgraded
+    def restore(self, stored: Iterable[StoredTemplate], rules_changed: float = -math.inf) -> None:
+        """Loads templates, of which successors must come first. Other rules held before `rules_changed`."""
+        self.rules_changed = rules_changed
         unpinned = []
         for row in stored:
             template = self.pinned.get(row.id) or Template(Shape(row.text), row.first_seen)
@@ -151,8 +157,6 @@ class MessageMiner(Learner):
     def _settle_pins(self, unpinned: list[Template]) -> None:
         for pinned in self.pinned.values():
             pinned.name = self.rules.pins.by_id[pinned.id].name
-            if not pinned.hits:
-                self._inherit_first_seen(pinned)
         settle_pins(self, unpinned)
         self._changes |= dict.fromkeys(pinned for pinned in self.pinned.values() if pinned.first_seen < math.inf)
 

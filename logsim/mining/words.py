@@ -57,7 +57,7 @@ KIND_KEYS = word_set("action event op operation method phase stage step level ms
 
 _STATE_KEYS = STATE_KEYS | ERROR_KEYS - {"errors", "fault", "failure"}
 _TELLING_KEYS = STATE_KEYS | ERROR_KEYS | SUCCESS_KEYS | KIND_KEYS | {"failed", "code"}
-_FOLDED_SLOTS = word_set("data cut path text pairs code more")
+_FOLDED_SLOTS = word_set("data cut path text pairs code cause more")
 _SLOT_OUTCOMES = {"code": OUTCOME | FAILURE, "some": OUTCOME}
 _ADVERBS = word_set("already still again almost only partly barely newly finally temporarily permanently")
 _ADVERB_ENDINGS = ("ally", "fully", "tly")

@@ -1,11 +1,13 @@
 """The sink for templates' counts: over their lifetime, in the history, and as Prometheus series."""
 
+import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, lru_cache
 
 from logsim._tally import Tally
 from logsim.mining._shape import Template
+from logsim.mining.forerunners import Forerunner, continues
 from logsim.mining.shaping import MORE
 from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
@@ -18,6 +20,7 @@ from logsim.state.store import Store
 from logsim.state.totals import Key, MinuteCount
 
 MAX_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
+SCOPES = ("cluster", "environment", "namespace")  # an error that staging knows is still new to production
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 # A series' key, and of its events in one minute from one source: the last and the first time, how many, the source,
@@ -27,6 +30,12 @@ Row = tuple[str, str, str, str, float, float, int, str, int, int]
 
 def _id_of(template: Template) -> str:
     return OTHER if (current := template.current).removed else current.id
+
+
+def _share_scope(ours: str, theirs: str) -> bool:
+    """Takes two series' labels. One that only one of them has may have come with the new rules."""
+    values = dict(label_pairs(theirs))
+    return all(values.get(key, value) == value for key, value in label_pairs(ours) if key in SCOPES)
 
 
 class CountSink:
@@ -119,7 +128,9 @@ class CountSink:
                 templates.add(template)
         store = self._store
         is_news = (baseline := self._baseline()) is not None and min(times) > baseline
-        numbers = store.totals.add(groups, max(times), self._known_before(templates, groups, min(times)), is_news)
+        older = self._known_before(templates, groups, min(times))
+        known_since = {key: older[key[0]] for key in groups if key[0] in older} | self._continued(groups, max(times))
+        numbers = store.totals.add(groups, max(times), known_since, is_news)
         self._backdate(templates)
         numbered = [(number, group) for number, added in zip(numbers, groups.values(), strict=True) for group in added]
         store.history.add([(number, group[0], group[2]) for number, group in numbered], now)
@@ -141,13 +152,30 @@ class CountSink:
     def _known_before(
         self, templates: set[Template], groups: dict[Key, list[MinuteCount]], time: float
     ) -> dict[str, float]:
-        """The templates that are older than their first counts, since another replica or release knew them."""
+        """The templates that are older than their first counts, since another replica knew them."""
         counted = self._store.totals.first_seen
         known = {t.id: t.first_seen for t in templates if t.id not in counted and t.first_seen < time - MARGIN}
         for key, added in groups.items() if known else ():
             if key[0] in known and min(group[1] for group in added) - MARGIN < known[key[0]]:
                 del known[key[0]]
         return known
+
+    def _continued(self, keys: Iterable[Key], now: float) -> dict[Key, float]:
+        """The new series that only a change of rules has made new, with the first-seen times that they inherit."""
+        miner, totals = self._miner, self._store.totals
+        found: dict[Key, float] = {}
+        for key in (key for key in keys if key not in totals) if miner.rules_changed > -math.inf else ():
+            template_id, service, level, labels = key
+            if not (template := miner.get(template_id)):
+                continue
+            shapes = {known.id: known.shape for known in miner.near_former(template)}
+            for series in totals.read_before(miner.rules_changed, shapes, service):
+                forerunner = Forerunner(shapes[series.template_id], series.level, series.last_counted)
+                if _share_scope(labels, series.labels) and continues(
+                    template.shape, level, forerunner, miner.rules_changed, now
+                ):
+                    found[key] = min(series.first_seen, found.get(key, math.inf))
+        return found
 
     def _is_live(self, template_id: str) -> bool:
         template = self._miner.get(template_id)

@@ -78,11 +78,10 @@ class Ledger:
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
         if meta.get("rules") != pipeline.rules_digest:
-            self._new_meta |= {"rules": pipeline.rules_digest, "rules_changed": now}
-        if "upgraded" not in meta:  # only version 0.1 stored offsets without it
-            self._new_meta["upgraded"] = now if self.positions else -math.inf
-        meta |= self._new_meta
-        pipeline.miner.restore(store.templates(), meta["rules_changed"], meta["upgraded"])
+            self._new_meta["rules"] = pipeline.rules_digest
+            if self.positions:  # a new state had no earlier rules
+                self._new_meta["rules_changed"] = now
+        pipeline.miner.restore(store.templates(), (meta | self._new_meta).get("rules_changed", -math.inf))
         self._counts.series.bring_back_to(now)
         self._secrets = meta.get("secrets")  # a digest of the patterns that the state has been cleared of
         self._forgot_at: float | None = None

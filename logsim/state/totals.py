@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 from sys import intern
+from typing import NamedTuple
 
 import msgspec
 
@@ -39,6 +40,14 @@ _ADD = """
         example3 = iif(?8 < last_seen, example3, coalesce(?12, iif(?11 IS NULL, example2, example1)))
 """
 _decode_origins = msgspec.msgpack.Decoder(Origins).decode
+
+
+class EarlierSeries(NamedTuple):
+    template_id: str
+    level: str
+    labels: str
+    first_seen: float
+    last_counted: float
 
 
 @dataclass(slots=True)
@@ -78,10 +87,20 @@ class Totals:
         self._numbers: dict[Key, int] = {}
         self._reload_cache([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
 
+    def __contains__(self, key: Key) -> bool:
+        return key in self._numbers
+
+    def read_before(self, time: float, template_ids: Collection[str], service: str) -> list[EarlierSeries]:
+        """The series of some templates in one service."""
+        query = f"""SELECT {", ".join(EarlierSeries._fields)} FROM counts
+                    WHERE template_id IN (SELECT value FROM json_each(?)) AND service = ? AND first_read <= ?"""
+        rows = self._connection.execute(query, [_json(list(template_ids)), service, time]) if template_ids else ()
+        return list(map(EarlierSeries._make, rows))
+
     def add(
-        self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[str, float], is_news: bool
+        self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[Key, float], is_news: bool
     ) -> list[int]:
-        """Returns the series' numbers. `known_since` dates the templates that are older than their first counts.
+        """Returns the series' numbers. `known_since` dates the series that are older than their first counts.
 
         Only if `is_news` do the other new series get a time at which they were first read.
         """
@@ -97,12 +116,12 @@ class Totals:
                 examples = [*pointers[:3], None][:3]
             if (number := self._numbers.get(key)) is None:
                 number = self._last_number = self._last_number + 1
-                first = min(first, known_since.get(key[0], first))
+                first = min(first, known_since.get(key, first))
                 earlier.add(key[0])
             elif first < self.first_seen[key[0]][key[1], key[2], label_pairs(key[3])]:
                 earlier.add(key[0])
             numbers.append(number)
-            first_read = time if is_news and key[0] not in known_since else 0
+            first_read = time if is_news and key not in known_since else 0
             rows.append((*key, number, events, first, last, time, *examples, size, first_read))
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))

@@ -14,7 +14,7 @@ from logsim.display import safe_json
 from logsim.masking.secrets import Redactor
 from logsim.mining import learner
 from logsim.mining.folding import caps, free_text
-from logsim.mining.miner import MessageMiner, StoredTemplate
+from logsim.mining.miner import MessageMiner
 from logsim.mining.rules import Rules
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
@@ -249,23 +249,6 @@ def test_miners_that_adopt_each_others_templates_agree_in_any_order(seed):
     ]
 
 
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ({}, {"masks": {"SKU": "sku-[a-z]+"}}),
-        ({"masks": {"SKU": "sku-[a-z]+"}}, {}),
-        ({}, {"pinned": {"out": "<*> sold out"}}),
-    ],
-)
-def test_a_stored_message_is_not_new_after_the_masks_change(before, after):
-    stored = learn(MessageMiner(MiningSettings(**before)), "sku-kettle sold out")
-    miner = MessageMiner(MiningSettings(**after))
-    miner.restore([StoredTemplate(stored.id, stored.text, 100, 100, 5)], rules_changed=500)
-    template = learn(miner, "sku-kettle sold out", now=900)
-    assert template.id != stored.id
-    assert template.first_seen == 100
-
-
 def test_a_batchs_params_are_those_of_each_message_alone():
     settings = MiningSettings(masks={"BOAT": "boat"}, pinned={"out": "export <*> failed: kite"})
     pipeline, draw = Pipeline(InputSettings(), settings), random.Random(9)
@@ -292,7 +275,7 @@ def test_new_rules_take_effect_at_once_and_keep_what_was_learned():
     known, pinned = learn(miner, "sku-kettle sold out", 100), learn(miner, "oven 4 lit", 100)
     miner.use(Rules(MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"burning": "oven <*> lit"})), 200)
     masked = learn(miner, "sku-kettle sold out", 300)
-    assert (masked.text, masked.first_seen, miner.get(known.id)) == ("<SKU> sold out", 100, known)
+    assert (masked.text, miner.get(known.id)) == ("<SKU> sold out", known)
     assert (learn(miner, "oven 5 lit", 300), pinned.name, pinned.hits) == (pinned, "burning", 2)
 
 
