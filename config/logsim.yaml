@@ -23,6 +23,7 @@ input:
   level_field:
   service_field:
   time_field:
+  levels: {}             # your own names for levels, in headers and fields: {audit: info, sev1: fatal, 35: warn}
   header_pattern:        # cuts off what it matches: '^(?P<service>\S+) (?P<level>\w+) >> '
   event_start:           # other lines belong to the event above them: '^\d{4}-'
   drop: []               # events to skip and count as dropped: ['GET /healthz']

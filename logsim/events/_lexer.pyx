@@ -10,7 +10,7 @@ from logsim.scan._requests cimport is_http_method
 from logsim.scan._times cimport Stamp, read_timestamp
 from logsim.scan._word_table cimport WordTable
 
-from logsim.events.levels import LEVEL_LETTERS, LEVEL_WORDS
+from logsim.rules.levels import LEVEL_LETTERS, LEVEL_WORDS
 from logsim.vocabulary import DECISIONS, FAILURES, FUNCTION_WORDS, OTHER_OUTCOMES
 
 cdef enum:

@@ -7,12 +7,15 @@ import webencodings
 
 from logsim.events.zones import zone_named
 from logsim.patterns import check_patterns, compile_pattern
+from logsim.rules.levels import LEVELS
 from logsim.section import Positive, Section
 
 KNOWN_LABELS = ("namespace", "cluster", "environment", "version", "pod", "host")
 MAX_LABELS = 8
+MAX_LEVEL_NAMES = 200
 
 _KEY_NAME = re.compile(r'[^"\\\0-\x1f]{1,200}')  # keys are compared as they are written, so none may need an escape
+_LEVEL_NAME = re.compile(r"\S{1,30}")
 _LABEL_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_]{0,63}")
 _RESERVED_LABELS = "template_id template service level name owner runbook slot value le job instance".split()
 
@@ -25,6 +28,7 @@ class InputSettings(Section, frozen=True):
     level_field: str | None = None
     service_field: str | None = None
     time_field: str | None = None
+    levels: dict[str | int, str] = {}
     header_pattern: str | None = None
     event_start: str | None = None
     drop: tuple[str, ...] = ()
@@ -44,6 +48,13 @@ class InputSettings(Section, frozen=True):
         for key in ("header_pattern", "event_start"):
             if pattern := getattr(self, key):
                 compile_pattern(pattern, key)
+        for own, level in self.levels.items():
+            if not _LEVEL_NAME.fullmatch(str(own)):
+                raise ValueError(f"levels: {own!r} must be one word or number, of at most 30 characters")
+            if level not in LEVELS[1:]:
+                raise ValueError(f"levels: {own}: {level!r} is not one of {', '.join(LEVELS[1:])}")
+        if len(self.levels) > MAX_LEVEL_NAMES:
+            raise ValueError(f"levels: at most {MAX_LEVEL_NAMES}")
         check_patterns("drop", self.drop)
         for name in self.label_paths:
             if not _LABEL_NAME.fullmatch(name) or name in _RESERVED_LABELS:
@@ -51,6 +62,11 @@ class InputSettings(Section, frozen=True):
                 raise ValueError(f"labels: the name {name!r} {fault}; choose another, as in `team: the.path`")
         if len(self.label_paths) > MAX_LABELS:
             raise ValueError(f"labels: at most {MAX_LABELS}")
+
+    @property
+    def own_levels(self) -> dict[str, int]:
+        """The level of each of the site's names, which are in lower case."""
+        return {str(own).lower(): LEVELS.index(level) for own, level in self.levels.items()}
 
     @property
     def label_paths(self) -> dict[str, str]:

@@ -6,29 +6,17 @@ from libc.math cimport pow
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable
 
+from logsim.rules.times import UNITS_BY_KIND
+
 KINDS = ("number", "seconds", "bytes")  # in the order of Kind
 
-# Case does not matter, but for a lone K, M or G, which counts as the JVM and `du` mean it.
-_UNITS = [
-    ("ns nsec nanos nanosecond nanoseconds 纳秒", SECONDS, 1, 1e9),
-    ("us µs μs usec usecs micros microsecond microseconds 微秒", SECONDS, 1, 1e6),
-    ("ms msec msecs millis millisecond milliseconds 毫秒", SECONDS, 1, 1e3),
-    ("s sec secs second seconds 秒 秒钟", SECONDS, 1, 1),
-    ("m min mins minute minutes 分 分钟", SECONDS, 60, 1),
-    ("h hr hrs hour hours 小时 个小时", SECONDS, 3600, 1),
-    ("d day days 天", SECONDS, 86400, 1),
-    ("bit bits", BYTES, 1, 8),
-    ("b byte bytes 字节", BYTES, 1, 1),
-    *((f"{prefix}b {prefix}bytes", BYTES, 1000**power, 1) for power, prefix in enumerate("kmgtp", 1)),
-    *((f"{prefix}ib {prefix}i", BYTES, 1024**power, 1) for power, prefix in enumerate("kmgtp", 1)),
-    ("k", NUMBER, 1000, 1),
-]
-cdef WordTable UNIT_NAMES = WordTable({place: unit[0] for place, unit in enumerate(_UNITS, 1)})
+_UNITS = [(KINDS.index(kind), unit) for kind, units in UNITS_BY_KIND.items() for unit in units]
+cdef WordTable UNIT_NAMES = WordTable({place: unit.names for place, (_, unit) in enumerate(_UNITS, 1)})
 cdef Unit* UNITS = <Unit*>PyMem_Calloc(len(_UNITS) + 1, sizeof(Unit))  # the first stands for none
 if not UNITS:
     raise MemoryError
-for place, (_, kind, times, over) in enumerate(_UNITS, 1):
-    UNITS[<int>place] = Unit(kind, times, over)
+for place, (kind, unit) in enumerate(_UNITS, 1):
+    UNITS[<int>place] = Unit(kind, unit.times, unit.over)
 
 cdef double LARGEST = 1e30  # so that no sum overflows
 cdef double[16] TENS = [10.0**power for power in range(16)]

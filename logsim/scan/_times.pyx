@@ -3,32 +3,30 @@
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable
 
+from logsim.rules.times import TIME_WORDS
+
 cdef enum:
     WEEKDAY = 13  # 1 to 12 are the months
-    VAGUE_ZONE = 1  # a name that several zones share
+    VAGUE_ZONE = 1
     UTC = 100  # other zones are this plus their offset in half hours
-
-_MONTHS = "january february march april may june july august september october november december".split()
-cdef WordTable NAMES = WordTable({
-    **{number: f"{month} {month[:3]}" + " sept" * (number == 9) for number, month in enumerate(_MONTHS, 1)},
-    WEEKDAY: "mon tue wed thu fri sat sun monday tuesday wednesday thursday friday saturday sunday",
-})
-cdef WordTable CHINESE_MONTHS = WordTable(dict(enumerate("一 二 三 四 五 六 七 八 九 十 十一 十二".split(), 1)))
-cdef WordTable ZONES = WordTable({VAGUE_ZONE: "cst cdt ist bst ast gst"} | {
-    UTC + int(2 * hours): names for hours, names in {
-        -10: "hst", -9: "akst", -8: "pst akdt", -7: "pdt mst", -6: "mdt", -5: "est", -4: "edt", -3: "brt adt",
-        0: "z utc gmt", 1: "cet mez", 2: "cest mesz eet sast", 3: "eest msk idt", 5: "pkt", 7: "ict wib",
-        8: "hkt sgt awst myt pht", 9: "jst kst", 9.5: "acst", 10: "aest", 10.5: "acdt", 11: "aedt", 12: "nzst",
-        13: "nzdt",
-    }.items()
-})
-cdef WordTable AREAS = WordTable({1: "africa america asia atlantic australia etc europe indian pacific us"})
-cdef double[10] TENS = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9]
 
 cdef enum Half:  # of the day
     NEITHER, BEFORE_NOON, AFTER_NOON
 
-cdef WordTable HALVES = WordTable({BEFORE_NOON: "am 上午 早上 凌晨 清晨", AFTER_NOON: "pm 下午 中午 晚上 傍晚"})
+cdef enum Counter:  # what a Chinese number counts
+    OF_YEAR = 1, OF_MONTH, OF_DAY, OF_HOUR, OF_MINUTE, OF_SECOND, OF_WEEKDAY
+
+cdef WordTable NAMES = WordTable({**dict(enumerate(TIME_WORDS.months, 1)), WEEKDAY: TIME_WORDS.weekdays})
+cdef WordTable HALVES = WordTable({BEFORE_NOON: TIME_WORDS.before_noon, AFTER_NOON: TIME_WORDS.after_noon})
+cdef WordTable AREAS = WordTable({1: TIME_WORDS.areas})
+cdef WordTable ZONES = WordTable(
+    {VAGUE_ZONE: TIME_WORDS.vague_zones} | {UTC + int(2 * float(hours)): names for hours, names in TIME_WORDS.zones.items()}
+)
+cdef WordTable CHINESE_MONTHS = WordTable(dict(enumerate(TIME_WORDS.chinese["numerals"].split(), 1)))
+cdef WordTable COUNTERS = WordTable({
+    counter: TIME_WORDS.chinese[key] for counter, key in enumerate("year month day hour minute second weekday".split(), 1)
+})
+cdef double[10] TENS = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9]
 
 
 cdef inline Text number(Text p, Text end, int fewest, int most, int* value) noexcept:
@@ -48,11 +46,8 @@ cdef inline Text after(Text p, Text end, const char* prefix) noexcept:
     return p + strlen(prefix) if starts_with(p, end, prefix) else NULL
 
 
-cdef inline Text after_character(Text p, Text end, Py_UCS4 wanted) noexcept:
-    """For one of three bytes, as Chinese ones are."""
-    if end - p < 3 or p[0] >> 4 != 14:
-        return NULL
-    return p + 3 if (p[0] & 15) << 12 | (p[1] & 63) << 6 | p[2] & 63 == <int>wanted else NULL
+cdef inline Text after_counter(Text p, Text end, Counter counter, int length=3) noexcept:
+    return p + length if end - p >= length and COUNTERS.get(p, p + length) == counter else NULL
 
 
 cdef inline Text after_space(Text p, Text end) noexcept:
@@ -126,11 +121,10 @@ cdef Text zone_end(Text p, Text end, Stamp* stamp) noexcept:
 cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept:
     """From the end of the hour's digits in `8时30分5秒`."""
     cdef int minute, second = 0
-    cdef Text stop = after_character(p, end, "时") or after_character(p, end, "点") or after_character(p, end, "時")
-    cdef Text more
-    if not (stop and (stop := number(stop, end, 1, 2, &minute)) and (stop := after_character(stop, end, "分"))):
+    cdef Text stop = after_counter(p, end, OF_HOUR), more
+    if not (stop and (stop := number(stop, end, 1, 2, &minute)) and (stop := after_counter(stop, end, OF_MINUTE))):
         return NULL
-    if (more := number(stop, end, 1, 2, &second)) and (more := after_character(more, end, "秒")):
+    if (more := number(stop, end, 1, 2, &second)) and (more := after_counter(more, end, OF_SECOND)):
         stop = more
     stamp.seconds = 60 * minute + (second if more else 0)
     return stop
@@ -202,8 +196,7 @@ cdef Text clock_after(Text date_end, Text end, Stamp* stamp) noexcept:
     cdef Text p = date_end, stop
     if peek(p, end) >= 128 or p[-1] >= 128:  # Chinese needs no space, and may name the weekday
         p = after_space(p, end)
-        stop = after_character(p, end, "星")
-        stop = after_character(stop, end, "期") if stop else after_character(p, end, "周")
+        stop = after_counter(p, end, OF_WEEKDAY, 6) or after_counter(p, end, OF_WEEKDAY)
         if stop and end - stop > 3:
             p = after_space(stop + 3, end)
     elif stop := after(p, end, "][") or after(p, end, "::"):
@@ -221,18 +214,18 @@ cdef Text chinese_date_end(Text p, Text end, Stamp* stamp) noexcept:
     """`2027年1月4日`; with a clock also `1月 04` and `一月 04, 2027`."""
     cdef Text stop = number(p, end, 4, 4, &stamp.date[0]), more
     stamp.orders, stamp.has_year = "ymd", stop != NULL
-    if stop and not (p := after_character(stop, end, "年")):
+    if stop and not (p := after_counter(stop, end, OF_YEAR)):
         return NULL
     if not (stop := number(p, end, 1, 2, &stamp.date[1])):
         stop = p + (6 if end - p > 6 and CHINESE_MONTHS.get(p, p + 6) else 3)
         stamp.date[1] = CHINESE_MONTHS.get(p, stop) if stop < end else 0
         if not stamp.date[1]:
             return NULL
-    if not (stop := after_character(stop, end, "月")):
+    if not (stop := after_counter(stop, end, OF_MONTH)):
         return NULL
     if not (stop := number(skip_spaces(stop, end), end, 1, 2, &stamp.date[2])):
         return NULL
-    if more := after_character(stop, end, "日"):
+    if more := after_counter(stop, end, OF_DAY):
         return clock_after(more, end, stamp) or (more if stamp.has_year else NULL)
     if starts_with(stop, end, ", ") and (more := number(stop + 2, end, 4, 4, &stamp.date[0])):
         stop, stamp.has_year = more, True
@@ -312,7 +305,7 @@ cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept:
     stop = skip_digits(p, end)
     cdef unsigned char mark = peek(stop, end)
     if mark >= 128:
-        if stop == p and end - p > 3 and after_character(p + 3, end, "午"):
+        if stop == p and end - p > 6 and HALVES.get(p, p + 6):
             return clock_end(p, end, False, stamp)
         return chinese_date_end(p, end, stamp)
     if stop == p or mark in b' /-' and is_upper(peek(stop + 1, end)):
