@@ -3,6 +3,7 @@
 import re
 from typing import Literal
 
+import msgspec
 import webencodings
 
 from logsim.events.zones import zone_named
@@ -28,7 +29,7 @@ class InputSettings(Section, frozen=True):
     level_field: str | None = None
     service_field: str | None = None
     time_field: str | None = None
-    levels: dict[str | int, str] = {}
+    levels: dict[str | int, str] = msgspec.field(default_factory=dict)
     header_pattern: str | None = None
     event_start: str | None = None
     drop: tuple[str, ...] = ()
