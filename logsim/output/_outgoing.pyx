@@ -5,17 +5,6 @@ from cpython.bytes cimport PyBytes_FromFormat
 
 from confluent_kafka import KafkaException
 
-cdef extern from *:
-    """
-    #ifdef __GLIBC__
-    #include <malloc.h>
-    #define turn_off_fast_bins() mallopt(M_MXFAST, 0)
-    #else
-    #define turn_off_fast_bins()
-    #endif
-    """
-    void turn_off_fast_bins() noexcept
-
 cdef tuple OUTCOMES = ("written", "sampled_out", "too_large")
 cdef tuple WEIGHT_OF_ONE = ("logsim.weight", b"1")
 
@@ -78,8 +67,6 @@ cdef class SendQueue:
 
     def __cinit__(self):
         self.unsent, self.failures = [], []
-        # librdkafka frees thousands of headers at once. In its fast bins glibc would merge them only once they are cold.
-        turn_off_fast_bins()
 
     cpdef add(self, Outgoing record, Receipt receipt):
         self.sequence += 1

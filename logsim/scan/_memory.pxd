@@ -1,33 +1,23 @@
-"""Memory for the caches' large tables."""
+"""Memory for the caches' large tables.
 
-cdef extern from *:
-    """
-    #include <stdint.h>
-    #include <sys/mman.h>
+It is not from malloc, which keeps what it has freed for each thread: megabytes for each that has served a request.
+"""
 
-    #define HUGE_PAGE ((size_t)2 << 20)
+from posix.mman cimport MAP_ANON, MAP_FAILED, MAP_PRIVATE, PROT_READ, PROT_WRITE, mmap, munmap
 
-    typedef struct { void* start; size_t size; } Mapping;  /* stands just before its table */
+cdef enum:
+    TABLE_HEADER = 64  # holds the mapping's size, and keeps the table at the start of a cache line
 
-    /* Not from malloc, which keeps what it has freed for each thread: megabytes for each that has served a request. */
-    static inline void* new_table(size_t size) {
-        size_t whole = size + HUGE_PAGE;
-        void* start = mmap(NULL, whole, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
-        if (start == MAP_FAILED)
-            return PyErr_NoMemory();
-        Mapping* table = (Mapping*)(((uintptr_t)start + HUGE_PAGE) & ~(HUGE_PAGE - 1));
-        table[-1] = (Mapping){start, whole};
-    #ifdef MADV_HUGEPAGE
-        /* Every line reads these tables at a random place. On small pages each read would also miss the TLB. */
-        madvise(table, size, MADV_HUGEPAGE);
-    #endif
-        return table;
-    }
 
-    static inline void free_table(void* table) {
-        if (table)
-            munmap(((Mapping*)table)[-1].start, ((Mapping*)table)[-1].size);
-    }
-    """
-    void* new_table(size_t size) except NULL
-    void free_table(void*) noexcept
+cdef inline void* new_table(size_t size) except NULL:
+    """It is all zeros."""
+    cdef void* mapping = mmap(NULL, TABLE_HEADER + size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0)
+    if mapping == MAP_FAILED:
+        raise MemoryError
+    (<size_t*>mapping)[0] = TABLE_HEADER + size
+    return <char*>mapping + TABLE_HEADER
+
+
+cdef inline void free_table(void* table) noexcept:
+    if table:
+        munmap(<char*>table - TABLE_HEADER, (<size_t*>(<char*>table - TABLE_HEADER))[0])
