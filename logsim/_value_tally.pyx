@@ -62,7 +62,9 @@ cdef class ValueCounter:
     cdef object is_known
     cdef readonly list counts  # by a name's number; None until it has an event
 
-    def __cinit__(self, ValueFinder finder not None, dict by_pin, list in_slots, int names, bounds, int most_values, is_known):
+    def __cinit__(
+        self, ValueFinder finder not None, dict by_pin, list in_slots, int names, bounds, int most_values, is_known
+    ):
         if any(len(ends) >= BUCKETS for ends in bounds):
             raise ValueError(f"a histogram has at most {BUCKETS} buckets")
         self.bounds = [[*ends, *[float("inf")] * (BUCKETS - len(ends))] for ends in bounds]
@@ -101,6 +103,7 @@ cdef class ValueCounter:
     cdef int count(self, ValueProbe probe, int find, Span* value) except -1:
         cdef NameCounts counts = <NameCounts>self.counts[probe.number]
         cdef Quantity found
+        cdef bint takes_text = probe.kind == BY_VALUE or probe.kind == BY_LOOK and not probe.unit.times
         if counts is None:
             counts = self.counts[probe.number] = NameCounts()
             counts.values = {}
@@ -109,7 +112,7 @@ cdef class ValueCounter:
         elif probe.kind != BY_VALUE and is_quantity(probe, value.start, value.end, &found):
             counts.buckets[<int>found.kind][bucket_of(self.bounds[<int>found.kind], found.value)] += 1
             counts.sums[<int>found.kind] += found.value
-        elif value.end - value.start > LONGEST_COUNTED or probe.kind < BY_VALUE or probe.kind == BY_LOOK and probe.unit.times:
+        elif not takes_text or value.end - value.start > LONGEST_COUNTED:
             counts.skipped[<int>VALUE_UNREADABLE] += 1
         else:
             self.count_text(probe, counts, value.start[:value.end - value.start])

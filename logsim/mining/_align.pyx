@@ -3,20 +3,16 @@
 from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memset
 
-from logsim.mining._shape cimport MAX_TOKENS, Shape, Template, Token
+from logsim.mining._shape cimport *
 
 from xxhash import xxh3_64_intdigest
 
 from logsim.mining import words
 
-cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, OUTCOME = words.OUTCOME
-cdef uint32_t FUNCTION_WORD = words.FUNCTION_WORD, NUMBERED = words.NUMBERED, CAPITALISED = words.CAPITALISED
-cdef uint32_t SEPARATOR = words.SEPARATOR, COMMA = words.COMMA, ASSIGN = words.ASSIGN, QUOTE = words.QUOTE
-cdef uint32_t OPEN = words.OPEN, CLOSE = words.CLOSE, CHINESE = words.CHINESE, SPACED = words.SPACED
-cdef uint32_t FOLDED = words.FOLDED, BAD_OUTCOME = words.FAILURE | words.CODE
-cdef uint64_t DATA = xxh3_64_intdigest(b"<DATA>")
-cdef uint64_t HOST = xxh3_64_intdigest(b"<HOST>"), IP = xxh3_64_intdigest(b"<IP>")
-cdef uint64_t HEX = xxh3_64_intdigest(b"<HEX>"), NUM = xxh3_64_intdigest(b"<NUM>")
+cdef uint32_t IS_BAD_OUTCOME = words.FAILURE | words.CODE
+cdef uint64_t DATA_HASH = xxh3_64_intdigest(b"<DATA>")
+cdef uint64_t HOST_HASH = xxh3_64_intdigest(b"<HOST>"), IP_HASH = xxh3_64_intdigest(b"<IP>")
+cdef uint64_t HEX_HASH = xxh3_64_intdigest(b"<HEX>"), NUM_HASH = xxh3_64_intdigest(b"<NUM>")
 
 cdef enum Fit:
     ANYTHING, NO_FIT, PHRASE, VALUE
@@ -36,7 +32,7 @@ cdef inline bint same(Token* pattern, Token* token) noexcept:
     """A host may be given by its address, and a hex id may happen to have no letter."""
     if pattern.hash == token.hash:
         return True
-    return pattern.hash == HOST and token.hash == IP or pattern.hash == HEX and token.hash == NUM
+    return pattern.hash == HOST_HASH and token.hash == IP_HASH or pattern.hash == HEX_HASH and token.hash == NUM_HASH
 
 
 cdef Fit fit(Shape pattern, int place, Token* run, int length) noexcept:
@@ -48,44 +44,44 @@ cdef Fit fit(Shape pattern, int place, Token* run, int length) noexcept:
     for i in range(length):
         traits = run[i].traits
         any_token, every_token = any_token | traits, every_token & traits
-        names += traits & (WORD | NUMBERED) == WORD
-        characters += traits & CHINESE != 0
-        if i and traits & SPACED:
+        names += traits & (IS_WORD | IS_NUMBERED) == IS_WORD
+        characters += traits & IS_CHINESE != 0
+        if i and traits & IS_SPACED:
             breaks += 1
-            loose_breaks += not run[i - 1].traits & COMMA
-        depth += (traits & OPEN != 0) - (traits & CLOSE != 0)
-        if depth < 0 or before & after & QUOTE and run[i].hash == pattern.tokens[place + 1].hash:
+            loose_breaks += not run[i - 1].traits & IS_COMMA
+        depth += (traits & IS_OPEN != 0) - (traits & IS_CLOSE != 0)
+        if depth < 0 or before & after & IS_QUOTE and run[i].hash == pattern.tokens[place + 1].hash:
             return NO_FIT
     if names and not pattern.words:  # it would take every message of one word
         return NO_FIT
-    if before & after & QUOTE or before & OPEN and after & CLOSE and not depth:
+    if before & after & IS_QUOTE or before & IS_OPEN and after & IS_CLOSE and not depth:
         return VALUE
     if not length:
-        return VALUE if before & ASSIGN else NO_FIT
-    if depth or any_token & ASSIGN:
+        return VALUE if before & IS_ASSIGN else NO_FIT
+    if depth or any_token & IS_ASSIGN:
         return NO_FIT
-    if not names and not any_token & WILDCARD:
+    if not names and not any_token & IS_WILDCARD:
         return VALUE
-    if not (breaks or any_token & SEPARATOR) and characters <= MAX_VALUE_CHARACTERS:
+    if not (breaks or any_token & IS_SEPARATOR) and characters <= MAX_VALUE_CHARACTERS:
         return VALUE
-    if any_token & (SLOT | FUNCTION_WORD) or pattern.words < 2:
+    if any_token & (IS_SLOT | IS_FUNCTION_WORD) or pattern.words < 2:
         return NO_FIT
-    if any_token & SEPARATOR:  # a list
-        if loose_breaks or (before | after) & COMMA or characters > MAX_VALUE_CHARACTERS * (length - characters + 1):
+    if any_token & IS_SEPARATOR:  # a list
+        if loose_breaks or (before | after) & IS_COMMA or characters > MAX_VALUE_CHARACTERS * (length - characters + 1):
             return NO_FIT
         for i in range(length):
-            if run[i].traits & SEPARATOR and not (run[i].traits & COMMA and 0 < i < length - 1):
+            if run[i].traits & IS_SEPARATOR and not (run[i].traits & IS_COMMA and 0 < i < length - 1):
                 return NO_FIT
         return PHRASE
-    if every_token & WORD and breaks < MAX_PHRASE_WORDS and characters <= MAX_PHRASE_CHARACTERS:
-        if every_token & CAPITALISED or pattern.words >= 3 and not before & ASSIGN:
+    if every_token & IS_WORD and breaks < MAX_PHRASE_WORDS and characters <= MAX_PHRASE_CHARACTERS:
+        if every_token & IS_CAPITALISED or pattern.words >= 3 and not before & IS_ASSIGN:
             return PHRASE
     return NO_FIT
 
 
 cdef inline uint32_t open_slots(Fit least) noexcept:
     """The traits of the slots that take other tokens than themselves."""
-    return WILDCARD | FOLDED if least == ANYTHING else WILDCARD
+    return IS_WILDCARD | IS_FOLDED if least == ANYTHING else IS_WILDCARD
 
 
 cdef bint takes_cut_end(Shape pattern, int place, int end) noexcept:
@@ -93,9 +89,9 @@ cdef bint takes_cut_end(Shape pattern, int place, int end) noexcept:
     cdef int later
     for later in range(place + 1, pattern.count + 1):
         starts[later] = end
-        if later < pattern.count and pattern.tokens[later].traits & BAD_OUTCOME:
+        if later < pattern.count and pattern.tokens[later].traits & IS_BAD_OUTCOME:
             return False
-    return pattern.tokens[place].hash == DATA
+    return pattern.tokens[place].hash == DATA_HASH
 
 
 cdef bint match_from(Shape pattern, int place, Shape shape, int start, Fit least, bint may_go_on) noexcept:
@@ -112,7 +108,7 @@ cdef bint match_from(Shape pattern, int place, Shape shape, int start, Fit least
     cdef Token* following = &pattern.tokens[place + 1] if place + 1 < pattern.count else NULL
     cdef int stop
     for stop in range(start, shape.count + 1):
-        if stop > start and shape.tokens[stop - 1].traits & OUTCOME and least != ANYTHING:
+        if stop > start and shape.tokens[stop - 1].traits & IS_OUTCOME and least != ANYTHING:
             break
         if stop < shape.count and not may_start(following, &shape.tokens[stop], least):
             continue
@@ -127,7 +123,9 @@ cdef bint match_from(Shape pattern, int place, Shape shape, int start, Fit least
 cdef inline bint may_start(Token* pattern, Token* token, Fit least) noexcept:
     if pattern == NULL:
         return False
-    return pattern.traits & open_slots(least) or same(pattern, token) or pattern.hash == DATA and token.traits & FOLDED
+    if pattern.traits & open_slots(least) or same(pattern, token):
+        return True
+    return pattern.hash == DATA_HASH and token.traits & IS_FOLDED
 
 
 cdef bint match(Shape pattern, Shape shape, Fit least, bint may_go_on=False) noexcept:
@@ -147,8 +145,8 @@ cdef bint match(Shape pattern, Shape shape, Fit least, bint may_go_on=False) noe
 
 
 cdef list places_taken(Shape pattern):
-    cdef int place
-    return [(starts[place], starts[place + 1]) for place in range(pattern.count) if pattern.tokens[place].traits & SLOT]
+    cdef int at
+    return [(starts[at], starts[at + 1]) for at in range(pattern.count) if pattern.tokens[at].traits & IS_SLOT]
 
 
 def covers(Shape pattern not None, Shape shape not None, bint phrases=False):
@@ -168,7 +166,7 @@ def values_in(Shape pattern not None, list shapes not None, list slots not None)
     """
     cdef Shape shape
     cdef int place, first, last
-    places = [place for place in range(pattern.count) if pattern.tokens[place].traits & SLOT]
+    places = [place for place in range(pattern.count) if pattern.tokens[place].traits & IS_SLOT]
     columns = [[] for _ in slots]
     for shape in shapes:
         if match(pattern, shape, VALUE) or match(pattern, shape, PHRASE):
@@ -200,8 +198,12 @@ def best_cover(list templates not None, Shape shape not None, bint phrases=False
     return best
 
 
+cdef inline bint is_word_or_slot(Token* token) noexcept:
+    return token.traits & (IS_WORD | IS_SLOT) != 0
+
+
 cdef inline int worth(Token* token) noexcept:
-    return 3 if token.traits & WORD else 1
+    return 3 if token.traits & IS_WORD else 1
 
 
 def differences(Shape ours not None, Shape theirs not None, bint across_outcomes=False):
@@ -216,11 +218,11 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
         start += 1
     while n > start and m > start and a[n - 1].hash == b[m - 1].hash:
         n, m = n - 1, m - 1
-    if start < n == m and not across_outcomes and (a[start].traits | b[start].traits) & OUTCOME:
+    if start < n == m and not across_outcomes and (a[start].traits | b[start].traits) & IS_OUTCOME:
         return None
     cdef bint in_step = n == m
     for i in range(start, n if in_step else 0):
-        in_step &= a[i].hash == b[i].hash or a[i].traits & (WORD | SLOT) != 0 and b[i].traits & (WORD | SLOT) != 0
+        in_step &= a[i].hash == b[i].hash or is_word_or_slot(&a[i]) and is_word_or_slot(&b[i])
     if not in_step:  # the longest common subsequence
         for i in range(n, start - 1, -1):
             for j in range(m, start - 1, -1):
@@ -236,19 +238,19 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
         gap_i, gap_j = i, j
         while (i < n or j < m) and not (i < n and j < m and a[i].hash == b[j].hash):
             if in_step or j == m or i < n and scores[i + 1][j] >= scores[i][j + 1]:
-                balance -= 2 * <int>(a[i].traits & (WORD | NUMBERED) == WORD)
+                balance -= 2 * <int>(a[i].traits & (IS_WORD | IS_NUMBERED) == IS_WORD)
                 i, j = i + 1, j + in_step
             else:
                 j += 1
         for place in range(gap_i, i):
-            if a[place].traits & OUTCOME and not across_outcomes:
+            if a[place].traits & IS_OUTCOME and not across_outcomes:
                 return None
         for place in range(gap_j, j):
-            if b[place].traits & OUTCOME and not across_outcomes:
+            if b[place].traits & IS_OUTCOME and not across_outcomes:
                 return None
         if i > gap_i or j > gap_j:
             gaps.append((gap_i, i, gap_j, j))
         i, j = i + (i < n), j + (j < m)
     for i in range(ours.count):
-        balance += a[i].traits & WORD != 0
+        balance += a[i].traits & IS_WORD != 0
     return gaps if balance >= 0 else None

@@ -12,22 +12,26 @@ from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 from logsim.mining import words
 from logsim.mining.chinese import split_chinese
 
-cdef uint32_t WORD = words.WORD, SLOT = words.SLOT, WILDCARD = words.WILDCARD, OUTCOME = words.OUTCOME
-cdef uint32_t BOOLEAN = words.BOOLEAN, STATE_KEY = words.STATE_KEY, NAME_KEY = words.NAME_KEY, FAILURE = words.FAILURE
-cdef uint32_t ASSIGN = words.ASSIGN, HYPHENATED = words.HYPHENATED
-cdef uint32_t SPACED = words.SPACED, CONTINUES = words.CONTINUES
+IS_WORD, IS_SLOT, IS_WILDCARD = words.WORD, words.SLOT, words.WILDCARD
+IS_OUTCOME, IS_FAILURE, IS_BOOLEAN = words.OUTCOME, words.FAILURE, words.BOOLEAN
+IS_STATE_KEY, IS_NAME_KEY, IS_FUNCTION_WORD = words.STATE_KEY, words.NAME_KEY, words.FUNCTION_WORD
+IS_NUMBERED, IS_CAPITALISED, IS_SEPARATOR = words.NUMBERED, words.CAPITALISED, words.SEPARATOR
+IS_COMMA, IS_ASSIGN, IS_QUOTE = words.COMMA, words.ASSIGN, words.QUOTE
+IS_OPEN, IS_CLOSE, IS_CHINESE = words.OPEN, words.CLOSE, words.CHINESE
+IS_FOLDED, IS_HYPHENATED, IS_SPACED = words.FOLDED, words.HYPHENATED, words.SPACED
+IS_CONTINUES = words.CONTINUES
 
 cdef enum:
     LONGEST_TEXT = 2000
     KNOWN_BITS = 12  # more would not stay in the processor's cache
 
-cdef struct Known:
+cdef struct KnownToken:
     uint64_t key
     Token token
 
-cdef Known[1 << KNOWN_BITS] known_tokens  # spares the calls into Python; a newer token takes an older one's place
-cdef char[128] IN_WORD
-IN_WORD = [chr(code).isalnum() or code == ord("_") for code in range(128)]
+cdef KnownToken[1 << KNOWN_BITS] known_tokens  # spares the calls into Python; a newer token takes an older one's place
+cdef char[128] IN_TOKEN
+IN_TOKEN = [chr(code).isalnum() or code == ord("_") for code in range(128)]
 cdef object traits_of = words.traits_of, negative_result_at = words.NEGATIVE_RESULT.match
 cdef uint64_t MINUS = xxh3_64_intdigest("−".encode())  # so that a dash in a template does not match a result's sign
 
@@ -37,37 +41,37 @@ cdef inline Token describe(str text, Py_ssize_t start, Py_ssize_t stop) except *
     cdef Py_ssize_t place
     for place in range(start, stop):
         key = (key ^ key >> 32 ^ <uint64_t>text[place]) * 0x9E3779B97F4A7C15ULL
-    cdef Known* known = &known_tokens[key >> 64 - KNOWN_BITS]
+    cdef KnownToken* known = &known_tokens[key >> 64 - KNOWN_BITS]
     cdef Token token = known.token
     if known.key != key or not token.hash:
         piece = text[start:stop]
         token = Token(xxh3_64_intdigest(piece.encode()), traits_of(piece), 0, 0)
-        known[0] = Known(key, token)
+        known[0] = KnownToken(key, token)
     token.start, token.stop = start, stop
     return token
 
 
-cdef inline bint is_chinese(Py_UCS4 c) noexcept:
+cdef inline bint is_chinese_character(Py_UCS4 c) noexcept:
     return 0x3400 <= c <= 0x9FFF
 
 
-cdef inline bint in_word(Py_UCS4 c) noexcept:
+cdef inline bint in_token(Py_UCS4 c) noexcept:
     if c < 128:
-        return IN_WORD[<int>c]
-    return c.isalnum() and not is_chinese(c)
+        return IN_TOKEN[<int>c]
+    return c.isalnum() and not is_chinese_character(c)
 
 
-cdef inline Py_ssize_t token_end(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
+cdef inline Py_ssize_t shape_token_end(str text, Py_ssize_t start, Py_ssize_t end) noexcept:
     """The end of a word, a slot, a run of Chinese or a mark."""
     cdef Py_UCS4 first = text[start]
     cdef Py_ssize_t stop = start + 1
-    if in_word(first):
+    if in_token(first):
         while stop < end:
-            if not (in_word(text[stop]) or text[stop] in ".-'" and stop + 1 < end and in_word(text[stop + 1])):
+            if not (in_token(text[stop]) or text[stop] in ".-'" and stop + 1 < end and in_token(text[stop + 1])):
                 break
             stop += 1
-    elif is_chinese(first):
-        while stop < end and is_chinese(text[stop]):
+    elif is_chinese_character(first):
+        while stop < end and is_chinese_character(text[stop]):
             stop += 1
     elif first == '<' and stop + 1 < end:
         if text[stop] == '*' and text[stop + 1] == '>':
@@ -90,7 +94,7 @@ cdef inline bint follows_payload(str text, Py_ssize_t start) except -1:
     cdef Py_ssize_t place = start
     while place and start - place < 8 and text[place - 1] in "\"'\\<":
         place -= 1
-    if place < 6 or text[place - 1] != ">" or place == start and is_chinese(text[start]):
+    if place < 6 or text[place - 1] != ">" or place == start and is_chinese_character(text[start]):
         return False
     return text[place - 6:place] == "<DATA>"
 
@@ -111,37 +115,39 @@ cdef class Shape:
         memset(&votes, 0, sizeof(Votes))
         while start < end:
             if text[start] <= 32 or text[start] > 127 and text[start].isspace():
-                start, spaced = start + 1, SPACED
+                start, spaced = start + 1, IS_SPACED
                 continue
-            if is_chinese(text[start]):
-                chinese_words = chinese_words or list(reversed(split_chinese(text[start:token_end(text, start, end)])))
+            if is_chinese_character(text[start]):
+                if not chinese_words:
+                    chinese_words = list(reversed(split_chinese(text[start:shape_token_end(text, start, end)])))
                 width = len(chinese_words.pop())
                 stop = start + width
             else:
-                stop, width = token_end(text, start, end), 1
+                stop, width = shape_token_end(text, start, end), 1
             token = describe(text, start, stop)
             # There is always room left for the slot that stands for the rest.
-            if count + width > MAX_TOKENS or stop > LONGEST_TEXT + 10 * (token.traits & SLOT != 0):
+            if count + width > MAX_TOKENS or stop > LONGEST_TEXT + 10 * (token.traits & IS_SLOT != 0):
                 break
             if text[start] == '-' and stop < end and text[stop] == '<' and negative_result_at(text, start):
-                token.hash, token.traits = MINUS, OUTCOME | FAILURE
-            if token.traits & BOOLEAN and last_word & (OUTCOME | STATE_KEY):
-                token.traits |= OUTCOME
-            if spaced or count and tokens[count - 1].traits & ASSIGN:
+                token.hash, token.traits = MINUS, IS_OUTCOME | IS_FAILURE
+            if token.traits & IS_BOOLEAN and last_word & (IS_OUTCOME | IS_STATE_KEY):
+                token.traits |= IS_OUTCOME
+            if spaced or count and tokens[count - 1].traits & IS_ASSIGN:
                 key = last_word
-            if token.traits & HYPHENATED and (key & NAME_KEY or start and text[start - 1] == '/' and not key & STATE_KEY):
-                token.traits &= ~(OUTCOME | FAILURE)  # the name in `pod="shop/error-pages"` tells of no error
-            if token.traits & WORD and follows_payload(text, start):
-                token.traits |= OUTCOME
-            if token.traits & WORD:
+            if token.traits & IS_HYPHENATED:  # the name in `pod="shop/error-pages"` tells of no error
+                if key & IS_NAME_KEY or start and text[start - 1] == '/' and not key & IS_STATE_KEY:
+                    token.traits &= ~(IS_OUTCOME | IS_FAILURE)
+            if token.traits & IS_WORD and follows_payload(text, start):
+                token.traits |= IS_OUTCOME
+            if token.traits & IS_WORD:
                 last_word = token.traits
                 self.words += 1
                 vote(&votes, token.hash, 1)
             for place in range(width):
                 tokens[count] = token if width == 1 else describe(text, start + place, start + place + 1)
-                tokens[count].traits = token.traits | (CONTINUES if place else spaced)
-                self.signature |= <uint64_t>(token.traits & WORD != 0) << (tokens[count].hash & 63)
-                self.constants += not token.traits & WILDCARD
+                tokens[count].traits = token.traits | (IS_CONTINUES if place else spaced)
+                self.signature |= <uint64_t>(token.traits & IS_WORD != 0) << (tokens[count].hash & 63)
+                self.constants += not token.traits & IS_WILDCARD
                 count += 1
             self.all_traits |= token.traits
             self.pieces += 1
@@ -170,7 +176,7 @@ cdef class Shape:
     def first_words(self, int count):
         found = []
         for token in self.tokens[:self.count]:
-            if token.traits & WORD and len(found) < count:
+            if token.traits & IS_WORD and len(found) < count:
                 found.append(self.text[token.start:token.stop])
         return found
 

@@ -10,7 +10,7 @@ from logsim.scan._digests cimport is_same
 from logsim.scan._memory cimport free_table, new_table
 
 cdef enum:
-    PLACES = 1 << 16
+    CACHE_PLACES = 1 << 16
     MAX_PROBES = 4
 
 
@@ -23,7 +23,7 @@ cdef inline void empty(Entry* entry) noexcept:
 @cython.final
 cdef class Table:
     def __cinit__(self):
-        self.entries = <Entry*>new_table((PLACES + MAX_PROBES) * sizeof(Entry))  # each fills one cache line
+        self.entries = <Entry*>new_table((CACHE_PLACES + MAX_PROBES) * sizeof(Entry))  # each fills one cache line
 
     def __dealloc__(self):
         if self.entries:
@@ -31,7 +31,7 @@ cdef class Table:
         free_table(self.entries)
 
     cdef void prefetch(self, Digest key) noexcept:
-        prefetch(&self.entries[key.low % PLACES])
+        prefetch(&self.entries[key.low % CACHE_PLACES])
 
     cdef Entry* get(self, Digest key) noexcept:
         cdef Entry* entry = self.place_for(key)
@@ -73,7 +73,7 @@ cdef class Table:
 
     cdef inline Entry* place_for(self, Digest key) noexcept:
         """The entry that has the key; failing that an empty one, or one to give up."""
-        cdef Entry* home = &self.entries[key.low % PLACES]
+        cdef Entry* home = &self.entries[key.low % CACHE_PLACES]
         cdef int probe
         for probe in range(MAX_PROBES):
             if not home[probe].key.low or is_same(home[probe].key, key):
@@ -82,6 +82,6 @@ cdef class Table:
 
     cdef void clear(self) noexcept:
         cdef int place
-        for place in range(PLACES + MAX_PROBES):
+        for place in range(CACHE_PLACES + MAX_PROBES):
             if self.entries[place].key.low:
                 empty(&self.entries[place])

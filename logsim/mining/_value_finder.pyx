@@ -20,7 +20,7 @@ from logsim.scan._digests cimport digest_of, joined
 from array import array
 
 cdef enum:
-    LONGEST_FIELD = 1024  # bytes
+    LONGEST_FIELD_VALUE = 1024  # bytes
     FIELD_CONTEXT = 4096  # bytes on each side of a field, for the user's patterns
     SHORTEST_TOKEN = 24
 
@@ -50,7 +50,7 @@ cdef bint overlaps_any(bytes spans, SlotSpan span) noexcept:
     return False
 
 
-cdef inline Span trimmed(Text start, Text end) noexcept:
+cdef inline Span bare_value(Text start, Text end) noexcept:
     """Without white space, or the STX and ETX that the reader puts around a record's own values."""
     start = skip_spaces(start, end)
     while end > start and end[-1] <= 32:
@@ -115,12 +115,13 @@ cdef Py_ssize_t place_in_masked(Masker masker, SlotSpan span) noexcept:
 
 
 cdef Digest with_short_words(Masker masker, Digest masked) noexcept:
-    """Adds the layouts of the short ids and numbers, since `Authorization2` announces a secret and `worker2` does not."""
+    """Adds the layouts of short ids and numbers, since `Authorization2` announces a secret and `worker2` does not."""
     cdef Text text = masker.layout.text, slot
     for done in masker.replacements[:masker.count]:
         slot = masker.output + done.slot_start
-        if done.stop - done.start < SHORTEST_TOKEN and (starts_with(slot, slot + 4, b"<ID>") or starts_with(slot, slot + 5, b"<NUM>")):
-            masked = joined(masked, digest_of(text + done.start, text + done.stop))
+        if starts_with(slot, slot + 4, b"<ID>") or starts_with(slot, slot + 5, b"<NUM>"):
+            if done.stop - done.start < SHORTEST_TOKEN:
+                masked = joined(masked, digest_of(text + done.start, text + done.stop))
     return masked
 
 
@@ -160,7 +161,7 @@ cdef class ValueFinder:
             plan = self.plan
         spans = [(span.start, span.stop) for span in (<SlotSpan*><char*>plan.spans)[:plan.count]]
         if len(data) != len(message):
-            spans = [(len(decoded(text, text + <int>start)), len(decoded(text, text + <int>stop))) for start, stop in spans]
+            spans = [tuple([len(data[:place].decode("utf-8", "replace")) for place in pair]) for pair in spans]
         return plan.pattern, spans
 
     cdef int read(self, Template template, Text start, Text end, Digest layout) except -1:
@@ -178,7 +179,7 @@ cdef class ValueFinder:
     cdef Span slot_text(self, int slot) noexcept:
         """It may be a secret."""
         cdef SlotSpan span = (<SlotSpan*><char*>self.plan.spans)[slot]
-        return trimmed(min(self.start + span.start, self.end), min(self.start + span.stop, self.end))
+        return bare_value(min(self.start + span.start, self.end), min(self.start + span.stop, self.end))
 
     cdef int slot_value(self, int slot, Span* value) except -1:
         """Returns a `ValueFind`."""
@@ -193,9 +194,9 @@ cdef class ValueFinder:
         if not find_field(event, path, &field):
             return VALUE_MISSING
         value[0] = Span(field.value.start, field.value.end)
-        if field.value.form == LITERAL and value.end - value.start == 4 and starts_with(value.start, value.end, b"null"):
+        if field.value.form == LITERAL and value.end - value.start == 4 and not memcmp(value.start, b"null", 4):
             return VALUE_MISSING
-        if field.value.form > LITERAL or value.end - value.start > LONGEST_FIELD:
+        if field.value.form > LITERAL or value.end - value.start > LONGEST_FIELD_VALUE:
             return VALUE_UNREADABLE
         cdef Text start = field.key, end = min(value.end + 1, field.text.end)
         cdef bint may_hold_own = self.may_hold_own_secret(field.text.start, field.text.end)
@@ -203,12 +204,13 @@ cdef class ValueFinder:
             start -= min(start - field.text.start, FIELD_CONTEXT)
             end += min(field.text.end - end, FIELD_CONTEXT)
         if may_hold_own or may_hold_secret(start, end):
-            if overlaps_any(secret_spans(self.find_secrets, start, end), SlotSpan(value.start - start, value.end - start)):
+            secrets = secret_spans(self.find_secrets, start, end)
+            if overlaps_any(secrets, SlotSpan(value.start - start, value.end - start)):
                 return VALUE_SECRET
         if memchr(value.start, b'\\', value.end - value.start):
             self.unescaped = text_of(field.value)
             value[0] = span_of(self.unescaped)
-        value[0] = trimmed(value.start, value.end)
+        value[0] = bare_value(value.start, value.end)
         return VALUE_FOUND if value.start < value.end else VALUE_MISSING
 
     cdef bint may_show_secret(self) except -1:
@@ -321,4 +323,6 @@ cdef class ValueFinder:
         return overlaps_any(self.secrets, span)
 
     cdef inline bint may_hold_own_secret(self, Text start, Text end) noexcept:
-        return self.own_secrets is not None and (self.own_secrets.may_match(start, end) or not reads_one_way(start, end))
+        if self.own_secrets is None:
+            return False
+        return self.own_secrets.may_match(start, end) or not reads_one_way(start, end)

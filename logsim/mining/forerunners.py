@@ -10,6 +10,7 @@ from logsim.masking.payloads import DATA
 from logsim.mining import words
 from logsim.mining._align import differences
 from logsim.mining._shape import Shape
+from logsim.mining.widening import Difference
 from logsim.rules.outcomes import WORDS
 
 SETTLING = 86400  # seconds; a message that keeps its template for this long was not touched by the change
@@ -41,7 +42,7 @@ def continues(shape: Shape, level: str, forerunner: Forerunner, changed: float, 
     return had_failed and has_stopped and all(_was_hidden(place, shape, forerunner.shape, gaps) for place in added)
 
 
-def gaps_if_near(new: Shape, stored: Shape) -> list[tuple[int, int, int, int]] | None:
+def gaps_if_near(new: Shape, stored: Shape) -> list[Difference] | None:
     """As `differences`. Rules can mask, drop or add words, but never put one word in another's place."""
     if (gaps := differences(new, stored, True)) is None:
         if (reverse := differences(stored, new, True)) is None:
@@ -70,7 +71,7 @@ def _failures(shape: Shape) -> dict[int, str]:
     }
 
 
-def _was_hidden(place: int, new: Shape, stored: Shape, gaps: list[tuple[int, int, int, int]]) -> bool:
+def _was_hidden(place: int, new: Shape, stored: Shape, gaps: list[Difference]) -> bool:
     """Whether a token stands in a mask's place, in a payload, or among the details that the reader adds after a bar."""
     traits = stored.traits()
     for first, last, their_first, their_last in gaps:

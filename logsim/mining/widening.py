@@ -18,7 +18,7 @@ MAX_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that
 MAX_PROPOSALS = 8
 MAX_JUDGED = 12  # values that are looked at to tell what kind a place holds
 
-Gap = tuple[int, int, int, int]
+Difference = tuple[int, int, int, int]  # our first and last token, and theirs
 Ranges = tuple[tuple[int, int], ...]
 
 
@@ -34,7 +34,7 @@ class Proposal:
         return all(seen >= needed for seen, needed in self.evidence)
 
 
-def _ranges(traits: list[int], gaps: list[Gap]) -> Ranges:
+def _ranges(traits: list[int], gaps: list[Difference]) -> Ranges:
     """Our side of the gaps. Where one side has nothing, the gap takes in the value that the other side extends."""
     ranges: list[tuple[int, int]] = []
     for first, last, their_first, their_last in gaps:
@@ -120,7 +120,7 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
     return Proposal(pattern, evidence)
 
 
-def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Gap]) -> Proposal | None:
+def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Difference]) -> Proposal | None:
     """`Accepted password for amy` takes the slot that `Failed password for <*>` has earned in the same place."""
     theirs, ours = neighbour.texts(), shape.traits()
     ranges = tuple(
@@ -140,7 +140,7 @@ def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Gap]) -> Proposal | Non
     return Proposal(pattern, [])
 
 
-def _from_evidence(shape: Shape, gaps: dict[Shape, list[Gap]]) -> Iterator[Proposal]:
+def _from_evidence(shape: Shape, gaps: dict[Shape, list[Difference]]) -> Iterator[Proposal]:
     related, traits = list(gaps)[:MAX_NEIGHBOURS], shape.traits()
     votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
     keyed = _keyed_values(shape)

@@ -32,7 +32,7 @@ cdef inline bint is_at(RequiredPiece* piece, Text p) noexcept:
     return True
 
 
-cdef inline bint holds(RequiredPiece* piece, Text text, Text end) noexcept:
+cdef inline bint holds_piece(RequiredPiece* piece, Text text, Text end) noexcept:
     """Tries the piece's two rarest bytes at sixteen places at once, and the whole of it only where those fit."""
     cdef Py_ssize_t places = end - text - piece.length + 1, place, half
     cdef ByteProbe one = piece.probes[0], other = piece.probes[1]
@@ -98,6 +98,6 @@ cdef class Prefilter:
         if self.passes_all:
             return True
         for number in range(self.count):
-            if holds(&self.pieces[number], text, end):
+            if holds_piece(&self.pieces[number], text, end):
                 return True
         return False
