@@ -6,7 +6,7 @@ from math import inf
 from typing import NamedTuple
 
 from logsim.mining.words import SLOT_PATTERN, first_failure
-from logsim.vocabulary import CHINESE_DISASTERS, DISASTERS, SUCCESS_KEYS
+from logsim.rules.outcomes import PHRASES, Verdict, judge
 
 CHATTER, WARNING, FAILURE, DISASTER = 1.0, 3.0, 6.0, 10.0
 FAILING_LEVELS = ("warn", "error", "fatal")
@@ -20,18 +20,10 @@ _WEIGHTS = {
     "error": (FAILURE, FAILURE),
     "fatal": (DISASTER, DISASTER),
 }
-_DISASTER = re.compile(rf"\b(?:{'|'.join(DISASTERS)})\b|{'|'.join(CHINESE_DISASTERS)}", re.IGNORECASE | re.ASCII)
-_FAILING_PHRASE = re.compile(
-    rf"\b(?:no (?:such|route)|(?:{'|'.join(sorted(SUCCESS_KEYS))})\W{{1,3}}false)\b", re.IGNORECASE
-)
-# Where a word of failure states none.
-_HARMLESS = re.compile(
-    r"(?<![\w/])/[\w./%~-]*"  # GET /crash-reports
-    r"|\b(?:no|without|zero) (?!space\b)\w+|(?:无|没有|未发现)(?:异常|错误|故障)"  # no errors
-    r"|(?:^|, )0 \w+| 0 \w+s\b"  # 12 passed, 0 failed; but not: step 0 failed
-    r"|\b\w+\"?[=:] ?(?:false|null|nil|none|0)(?=$|[,;)}]| [\w.]+=)",  # OOMKilled=false
-    re.IGNORECASE | re.ASCII,
-)
+_DISASTER = re.compile(rf"(?:\b|(?!\w))(?:{PHRASES['disasters']})(?:\b|(?<!\w))", re.IGNORECASE | re.ASCII)
+_WEAK_FAILURE = re.compile(rf"\b(?:{PHRASES['weak_failures']})\b", re.IGNORECASE)
+_HARMLESS = re.compile(PHRASES["harmless"], re.IGNORECASE | re.ASCII)
+_FLAG = re.compile(r"\b(\w+)\W{1,3}(true|false)\b", re.IGNORECASE)
 
 
 class Thresholds(NamedTuple):
@@ -72,4 +64,5 @@ def severity(level: str, text: str) -> float:
     words = _HARMLESS.sub("", re.sub(SLOT_PATTERN, "_", text))
     if level in ("unknown", "error") and _DISASTER.search(words):
         return DISASTER
-    return _WEIGHTS[level][bool(first_failure(words, 0) or _FAILING_PHRASE.search(text))]
+    has_bad_flag = any(judge(key, value) == Verdict.FAILED for key, value in _FLAG.findall(text))
+    return _WEIGHTS[level][bool(first_failure(words, 0) or _WEAK_FAILURE.search(text) or has_bad_flag)]

@@ -5,9 +5,9 @@ from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from libc.string cimport memchr, memcpy
 
 from logsim.masking._outcomes cimport *
-from logsim.masking._ratios cimport *
 from logsim.masking._replies cimport Outcome, outcome_in
 from logsim.masking._values cimport *
+from logsim.masking._verdicts cimport looks_like_code
 from logsim.masking.secrets._numbers cimport country_before, lettered_iban_end
 from logsim.masking.secrets._tokens cimport random_token_end
 from logsim.scan._bytes cimport *
@@ -28,6 +28,12 @@ cdef inline bint is_ordinary(Text word, Text stop, Text end) noexcept:
     if stop - word >= (12 if stop - word > 1 and word[1] > b'f' else 8):  # eight could be hex
         return False
     return not (is_upper(word[0]) and timestamp_end(word, end))
+
+
+cdef inline bint are_alike(int earlier, int later) noexcept:
+    if NUM <= earlier <= HEX:
+        return NUM <= later <= HEX
+    return later != NOTHING and later == earlier or earlier == DATA and later == CUT
 
 
 @cython.final
@@ -100,13 +106,17 @@ cdef class Masker:
             raise MemoryError
         return 0
 
-    cdef void run(self) noexcept:
-        self.copied, self.length, self.count, self.last_slot = self.text, 0, 0, NOTHING
+    cdef int run(self) except -1:
+        self.copied, self.count, self.may_join, self.has_open_slots = self.text, 0, False, False
         self.scan(self.text)
-        memcpy(self.output + self.length, self.copied, self.end - self.copied)
-        self.length += self.end - self.copied
+        if self.has_open_slots:
+            self.write()
+            judge_slots(self.layout, self.output, self.output + self.length, self.replacements, self.count)
+        self.join_lists()
+        self.write()
+        return 0
 
-    cdef void scan(self, Text p) noexcept:
+    cdef int scan(self, Text p) except -1:
         cdef Text end = self.end, after
         while p < end:
             if p[0] == b' ':
@@ -120,6 +130,44 @@ cdef class Masker:
                 p = self.word(p, skip_digits(p, end))
             else:
                 p = self.punctuation(p)
+        return 0
+
+    cdef void join_lists(self) noexcept:
+        """A list of any length, or a value said again in brackets, is one slot. A value that is kept has none."""
+        cdef Py_ssize_t place, count = 0
+        cdef Replacement* last = NULL
+        cdef Replacement* slot
+        cdef Text start, gap
+        cdef bint is_restated
+        for place in range(self.count):
+            slot = &self.replacements[place]
+            if slot.kind == KEPT:
+                continue
+            if last and slot.may_join and are_alike(last.kind, slot.kind):
+                start, gap = self.text + slot.start, self.text + last.stop
+                is_restated = slot.kind >= TIME and start - gap == 2 and start[-1] == b'(' and self.text[slot.stop] == b')'
+                is_restated &= place + 1 == self.count or slot[1].start > slot.stop
+                if is_restated or skip_spaces(gap + (peek(gap, start) == b','), start) == start:
+                    last.stop, last.kind = slot.stop + is_restated, max(last.kind, slot.kind)
+                    continue
+            last = &self.replacements[count]
+            last[0], count = slot[0], count + 1
+        self.count = count
+
+    cdef void write(self) noexcept:
+        cdef Py_ssize_t place, copied = 0, length = 0
+        cdef Replacement* slot
+        cdef uint64_t slot_text
+        for place in range(self.count):
+            slot = &self.replacements[place]
+            memcpy(self.output + length, self.text + copied, slot.start - copied)
+            slot.slot_start = length + slot.start - copied
+            slot_text = load(<Text>SLOT_TEXTS + 8 * slot.kind, <Text>SLOT_TEXTS + 8 * slot.kind + 8)
+            memcpy(self.output + slot.slot_start, &slot_text, 8)
+            slot.slot_stop = length = slot.slot_start + run_length(lanes(slot_text, 33, 127))
+            copied = slot.stop
+        memcpy(self.output + length, self.text + copied, self.end - self.text - copied)
+        self.length = length + self.end - self.text - copied
 
     cdef bint has_words(self) noexcept:
         cdef Py_ssize_t place = 0, number
@@ -149,39 +197,36 @@ cdef class Masker:
     cdef Text replace(self, Text start, Text stop, int slot) noexcept:
         if slot in (ID, URL, PATH) and names_secret(self.text, start, stop, self.end):
             slot = KEY  # so that the value after it is still known for a secret
-        cdef Text gap = self.copied + (peek(self.copied, start) == b',')
-        cdef bint listed = slot == self.last_slot or NUM <= slot <= HEX and NUM <= self.last_slot <= HEX
-        cdef bint in_brackets = start - self.copied == 2 and start[-1] == b'(' and peek(stop, self.end) == b')'
-        cdef bint restated = in_brackets and slot >= TIME
-        cdef Py_ssize_t first = start - self.text
-        listed |= slot == CUT and self.last_slot == DATA
-        if slot and listed and (restated or skip_spaces(gap, start) == start):
-            # A list of any length, or a value said again in brackets, is one slot.
-            stop += restated
-            slot = max(slot, self.last_slot)
-            self.count -= 1
-            first, self.length = self.replacements[self.count].start, self.replacements[self.count].slot_start
-        else:
-            memcpy(self.output + self.length, self.copied, start - self.copied)
-            self.length += start - self.copied
-        cdef uint64_t slot_text = load(<Text>SLOT_TEXTS + 8 * slot, <Text>SLOT_TEXTS + 8 * slot + 8)
-        cdef Py_ssize_t slot_start = self.length
-        memcpy(self.output + slot_start, &slot_text, 8)
-        self.length += run_length(lanes(slot_text, 33, 127))
-        self.replacements[self.count] = Replacement(first, stop - self.text, slot_start, self.length)
-        self.last_slot, self.copied, self.count = slot, stop, self.count + 1
+        self.replacements[self.count] = Replacement(start - self.text, stop - self.text, 0, 0, slot, False, self.may_join)
+        self.copied, self.count, self.may_join = stop, self.count + 1, True
         return stop
 
-    cdef Text word(self, Text start, Text run_end) noexcept:
+    cdef Text replace_value(self, Text start, Text stop, int slot) noexcept:
+        """A number or a code. If it may say how things went, its slot is left open for the judge."""
+        cdef Replacement* last = &self.replacements[self.count - 1] if self.count else NULL
+        cdef bint ends_request = last and start - self.copied <= 5 and (
+            last.kind == URL or last.kind == NUM and ends_with(self.text, self.text + last.start, b"HTTP/")
+        )
+        self.replace(start, stop, slot)
+        if ends_request or may_tell_outcome(self.text, start, stop, self.end):
+            self.replacements[self.count - 1].is_open = self.has_open_slots = True
+        return stop
+
+    cdef Text status_end(self) noexcept:
+        """A request's status stays if it is bad. So does the first digit of one that is not in use."""
+        cdef Text start = self.status
+        if is_bad_status(self.layout, start):
+            return start + 3
+        return self.replace(start + (self.layout.reveal(start, start + 1)[0] >= b'4'), start + 3, NUM)
+
+    cdef Text word(self, Text start, Text run_end) except NULL:
         """`run_end` is where the letters or the digits at `start` end."""
         cdef Text end = self.end, stop
         cdef unsigned char mark = peek(run_end, end)
         cdef int slot = NOTHING
         cdef Word word
         if start == self.status:
-            if is_bad_status(self.layout, start):
-                return start + 3
-            return self.replace(start + (self.layout.reveal(start, start + 1)[0] >= b'4'), start + 3, NUM)
+            return self.status_end()
         if run_end - start <= 4 and (mark == b':' or is_alnum(mark)) and (stop := colon_address_end(start, end, &slot)):
             return self.replace(start, stop, slot)
         if mark == b'.' and is_digit(start[0]) and (stop := ipv4_end(start, end)):
@@ -192,8 +237,6 @@ cdef class Masker:
             return stop
         if mark in b'+/' and (stop := random_token_end(start, end)):
             return self.replace(start, stop, ID)
-        if is_digit(start[0]) and is_upper(mark) and is_sql_state(self.text, start, end):
-            return start + 5
         if is_digit(start[0]) and (stop := self.number(start, start)):
             return stop
         read_word(start, end, &word)
@@ -224,23 +267,22 @@ cdef class Masker:
             country = country_before(self.text, start)
         if not country or country < self.copied or not (stop := lettered_iban_end(country, self.end)):
             return NULL
-        if states_failure(country, stop, BAD_STATE):
+        if holds_bad_word(country, stop):
             return NULL
         return self.replace(country, stop, ID)
 
     cdef Text id(self, Text start, Text stop, int slot) noexcept:
         """A word with digits in it."""
         cdef Text p, digits
-        if is_known_name(self.layout, start, stop) or is_error_code(self.layout, start, stop):
+        cdef bint is_code = looks_like_code(start, stop)
+        if is_known_name(self.layout, start, stop) or is_code and has_code_prefix(start, stop):
             return stop
-        if slot == HEX:
-            return self.replace(start, stop, slot)
-        if p := failure_ending(start, stop):
+        if slot == ID and (p := failure_ending(start, stop)):
             self.replace(start, p, slot)
             return stop
-        self.has_dropped_words = True
-        if not ((self.keeps_words or holds_failure(start, stop)) and is_numbered_name(start, stop)):
-            return self.replace(start, stop, slot)
+        self.has_dropped_words |= slot == ID
+        if slot == HEX or not ((self.keeps_words or holds_failure(start, stop)) and is_numbered_name(start, stop)):
+            return self.replace_value(start, stop, slot) if is_code else self.replace(start, stop, slot)
         p = start
         while digits := <Text>memchr(p, b'0', stop - p):
             p = self.replace(digits, skip_digits(digits, stop), NUM)
@@ -251,13 +293,8 @@ cdef class Masker:
         cdef Text stop = quantity_end(first_digit, self.end, &slot)
         if not stop:
             return NULL
-        cdef Readiness readiness = readiness_of(self.layout, start, stop) if slot == NUM else NO_RATIO
-        if readiness != NO_RATIO:
-            return stop if readiness == NONE_READY else self.replace(start, stop, SOME if readiness == SOME_READY else NUM)
-        if slot == NUM and is_outcome_number(self.layout, start, stop):
-            return stop
-        if slot in (NUM, SIZE) and start < first_digit and is_negative_result(self.text, start):
-            start = first_digit
+        if slot == NUM or slot == SIZE and start[0] == b'-' or slot == TIME and is_digit(stop[-1]):  # `42S02` is a code
+            return self.replace_value(start, stop, slot)
         return self.replace(start, stop, slot)
 
     cdef Text path(self, Text start) noexcept:
@@ -300,19 +337,19 @@ cdef class Masker:
             p += 1
         if p > stop + 6:
             self.replace(stop + 6, p, NUM)
-        self.last_slot = NOTHING
+        self.may_join = False
         if peek(p, end) != b'"':
             return p
         if self.status and self.status == status_after_version(stop, end):
-            p = self.word(self.status, self.status + 3)
+            p = self.status_end()
         elif starts_with(p, end, b'" "') and self.status < p:
             p += 1
         else:
             return p
-        self.last_slot = NOTHING
+        self.may_join = False
         return self.replace(p + 1, end, DATA) if end - p > 1 else p  # the size, the referrer, the browser
 
-    cdef Text payload(self, Text start, Text stop, bint is_cut) noexcept:
+    cdef Text payload(self, Text start, Text stop, bint is_cut) except NULL:
         """One slot; or, if it states a failure, the pairs that do so with a slot on each side."""
         cdef Text ellipsis = last_ellipsis_end(start, stop) if is_cut else NULL
         if ellipsis:  # the logger cut the payload, and the message goes on
@@ -330,16 +367,16 @@ cdef class Masker:
             start = self.up_to_pair(start, second)
         return self.replace(start, stop, CUT if is_cut and ellipsis in (NULL, self.end) else DATA)
 
-    cdef Text up_to_pair(self, Text start, Pair pair) noexcept:
+    cdef Text up_to_pair(self, Text start, Pair pair) except NULL:
         """A slot, and then the pair with its value masked like any text."""
         cdef Text end = self.end
         self.replace(start, pair.start, DATA)
         self.end = pair.value_end
         self.scan(pair.start)
-        self.end, self.last_slot = end, NOTHING
+        self.end, self.may_join = end, False
         return max(pair.stop, self.copied)
 
-    cdef Text punctuation(self, Text p) noexcept:
+    cdef Text punctuation(self, Text p) except NULL:
         cdef Text end = self.end, stop
         cdef unsigned char c = p[0], following = peek(p + 1, end)
         cdef bint apart = p == self.text or not (is_alnum(p[-1]) or p == self.copied)

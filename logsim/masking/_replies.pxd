@@ -8,4 +8,4 @@ cdef struct Outcome:  # a pair that is not there starts at NULL
     Pair verdict, cause
 
 
-cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept
+cdef Outcome outcome_in(Layout layout, Text start, Text stop) except *

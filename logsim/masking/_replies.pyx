@@ -1,57 +1,59 @@
-"""Finds the pairs in a payload that say that it failed, and why. They stay in the template."""
+"""Finds the pairs in a payload, and keeps those that the judge says tell of failure. They stay in the template."""
 
-from logsim.masking._outcomes cimport *
+from logsim.masking._verdicts cimport *
 from logsim.scan._bytes cimport *
-from logsim.scan._keys cimport Key, earlier_word, key_before, part_start
+from logsim.scan._keys cimport Key, last_word_in
 from logsim.scan._word_table cimport WordTable
 
-from logsim import vocabulary as words
+from logsim.rules import outcomes
 
 cdef enum:
     MAX_CAUSE_WORDS = 12
+    LONGEST_PAYLOAD_KEY = 40
+    SHORT_MESSAGE = 48
 
-cdef enum:  # what a key says of its value in a payload
-    STATE = 1, SUCCESS, CAUSE, FAILED, MESSAGE, REPLY_CODE, DETAIL, KIND, COUNT, FLAG, RETURN_VALUE
-
-cdef WordTable PAYLOAD_KEYS = WordTable({
-    STATE: " ".join(words.STATE_KEYS) + " phase errcode errorcode retcode returncode exitcode exitstatus statuscode "
-           "rc 状态码 错误码 错误代码 返回码 返回代码 退出码 退出代码 响应码 结果码 应答码",
-    RETURN_VALUE: "ret retval returnvalue 返回值",
-    REPLY_CODE: "code",
-    SUCCESS: " ".join(words.SUCCESS_KEYS | {"allowed", "acknowledged", "ready"}),
-    CAUSE: " ".join(words.ERROR_KEYS),
-    FAILED: "failed failures timedout",
-    MESSAGE: "msg message",
-    DETAIL: "detail description desc",
-    KIND: "type level severity",
-    COUNT: "count total",
-    FLAG: "flag",  # shows that the payload is a reply, but may be about anything
-})
-cdef WordTable GOOD_CODES = WordTable({1: "ok success succeeded successful succ true null nil none"})
-cdef WordTable BAD_PARTS = WordTable({1: "red no over limit limited throttling busy"})  # of a state's name
-cdef WordTable NOTHING_SAID = WordTable({1: "null nil <nil> none false - ok success undefined n/a"})
+cdef Verdicts PAYLOAD_VERDICTS = Verdicts()
+cdef WordTable MESSAGE_FAILURES = WordTable({1: " ".join(outcomes.WORDS["failures"] | outcomes.WORDS["negations"])})
+cdef Pair NO_PAIR = Pair(NULL, NULL, NULL, NULL)
 
 
-cdef bint names_bad_state(Text start, Text stop) noexcept:
-    """`DOWN`, `red`, `RATE_LIMITED`, `NoSuchKey`, `未支付`"""
-    cdef Text part, p = stop
-    if states_failure(start, stop, BAD_STATE) or starts_with_negation(start, stop):
-        return True
-    while p > start:
-        part = part_start(start, p)
-        if part < p and BAD_PARTS.get(part, p):
-            return not (starts_with(p, stop, b"Content") or starts_with(p, stop, b"_CONTENT"))
-        p = min(part, p - 1)
-    return False
+cdef inline Key whole_key_before(Text text, Text mark) noexcept:
+    """In quotes it can have spaces."""
+    cdef Text stop = mark, start
+    while stop > text and mark - stop < 8 and stop[-1] in b' "\'\\\t':
+        stop -= 1
+    start = name_start(text, stop, False)
+    if start > text and start[-1] == b' ' and stop[0] in b'"\'\\':
+        mark = name_start(text, stop, True)
+        start = mark if mark > text and mark[-1] in b'"\'' else start
+    return Key(start, stop, True)
+
+
+cdef inline Text name_start(Text text, Text stop, bint has_spaces) noexcept:
+    cdef Text p = stop
+    while p > text and stop - p < LONGEST_PAYLOAD_KEY:
+        if is_alnum(p[-1]) or p[-1] in b'_.-' or has_spaces and p[-1] == b' ':
+            p -= 1
+        elif p - text >= 3 and is_chinese(p - 3, p):
+            p -= 3
+        else:
+            break
+    return p
+
+
+cdef inline bint starts_with_failure(Text mark, Text end) noexcept:
+    """A quick test, which spares finding the end of most values."""
+    cdef Text p = mark + 1
+    while p - mark < 6 and peek(p, end) in b' >"\'\\':
+        p += 1
+    return is_failure_value(p, min(p + 6, end) if is_chinese(p, end) else skip_letters(p, end))
 
 
 cdef Pair pair_at(Text text, Key key, Text mark, Text end) noexcept:
     """The pair whose `=` or `:` is at `mark`. A value in brackets is left empty."""
     cdef Text start = key.start, value = skip_spaces(mark + 1 + (peek(mark + 1, end) == b'>'), end), p = value, word
     cdef int spaces = 0
-    while start > text and key.stop - start < 40 and (is_alnum(start[-1]) or start[-1] in b'_.-'):
-        start -= 1
-    while start > text and key.start - start < 48 and start[-1] in b'"\'\\' and key.stop[0] in b'"\'\\':
+    while start > text and key.start - start < 8 and start[-1] in b'"\'\\' and key.stop[0] in b'"\'\\':
         start -= 1
     while peek(p, end) == b'\\':
         p += 1
@@ -76,120 +78,44 @@ cdef Pair pair_at(Text text, Key key, Text mark, Text end) noexcept:
     return Pair(start, value, p, stop)
 
 
-cdef bint is_above_zero(Layout layout, Pair pair) noexcept:
-    if pair.value_end - pair.value != 1:
-        return pair.value < pair.value_end
-    return layout.reveal(pair.value, pair.value_end)[0] != b'0'
-
-
-cdef inline bint is_word(Pair pair, const char* word) noexcept:
-    return pair.value < pair.value_end and pair.value[0] | 32 == word[0] and (
-        pair.value_end - pair.value == strlen(word) and starts_with(pair.value + 1, pair.value_end, word + 1)
-    )
-
-
-cdef bint is_bad_verdict(Layout layout, int kind, Pair pair) noexcept:
+cdef int verdict_on(Layout layout, Key key, Pair pair, Text end) except -1:
+    """Of a value in brackets, the judge sees only whether they are empty."""
     cdef Text value = pair.value, stop = pair.value_end
-    cdef bint is_number = value < stop and skip_digits(value + (value[0] == b'-'), stop) == stop
-    if kind == FAILED:
-        return is_word(pair, b"true") or is_number and is_above_zero(layout, pair)
-    if kind == KIND:
-        return skip_letters(value, stop) == stop and last_failure(value, stop, FAILURE).start == value
-    if is_word(pair, b"false"):
-        return True
-    if kind == SUCCESS:
-        return is_number and not is_above_zero(layout, pair)
-    if value == stop or stop - value > 48:
-        return False
-    if is_number and kind == RETURN_VALUE:
-        return is_other_than_success(layout, pair)
-    if is_digit(peek(value + 1, stop)) and is_negative_result(layout.text, value):
-        return True
-    if is_number:
-        return is_outcome_number(layout, value, stop) and is_above_zero(layout, pair) and not (
-            stop - value == 3 and layout.reveal(value, value + 1)[0] == b'2'
-        )
-    return names_bad_state(value, stop) or is_digit(stop[-1]) and is_error_code(layout, value, stop)
+    if value == stop and peek(value, end) in b'[{' and peek(skip_spaces(value + 1, end), end) not in b']}\0':
+        stop += 1
+    return PAYLOAD_VERDICTS.of(key.start, key.stop, value, stop, layout)
 
 
-cdef bint is_other_than_success(Layout layout, Pair pair) noexcept:
-    """A reply's code that is not `OK`, zeros, or a number such as 200 or 20000."""
-    cdef Text value = pair.value, stop = pair.value_end, digits
-    if value == stop or stop - value > 48 or GOOD_CODES.get(value, stop):
-        return False
-    if skip_digits(value, stop) < stop:
-        return True
-    digits = layout.reveal(value, stop)
-    if stop - value >= 3 and digits[0] == b'2' and digits[1] == b'0':
-        return False
-    for digit in digits[:stop - value]:
-        if digit != b'0':
-            return True
-    return False
-
-
-cdef bint tells_cause(Layout layout, Pair pair, Text end) noexcept:
-    cdef Text inside
-    if pair.value == pair.value_end:
-        inside = skip_spaces(pair.value + 1, end)
-        return peek(pair.value, end) in b'[{' and peek(inside, end) not in b']}\0'
-    if skip_digits(pair.value, pair.value_end) == pair.value_end:
-        return is_above_zero(layout, pair)
-    return not NOTHING_SAID.get(pair.value, pair.value_end)
-
-
-cdef Text chinese_key_start(Text text, Text stop) noexcept:
-    """Of a key that has four characters or two. `key_before` gives three."""
-    return stop - 12 if stop - text >= 12 and PAYLOAD_KEYS.get(stop - 12, stop) else max(text, stop - 6)
-
-
-cdef Outcome outcome_in(Layout layout, Text start, Text stop) noexcept:
+cdef Outcome outcome_in(Layout layout, Text start, Text stop) except *:
     """The first pair of a payload, at any depth, that says that it failed, and the first that says why."""
-    cdef Outcome found
-    cdef Pair pair, message, code
-    cdef Key key, earlier
+    cdef Pair[CAUSE + 1] first  # by verdict
+    cdef Pair pair, message = NO_PAIR
+    cdef Key key
     cdef Text mark = start
-    cdef int kind, keys = 0
-    cdef bint is_reply = False, has_message = False
-    found.verdict = found.cause = message = code = Pair(NULL, NULL, NULL, NULL)
-    while mark < stop and not (found.verdict.start and found.cause.start):
-        if mark[0] not in b'=:' or (key := key_before(layout.text, mark)).start == key.stop:
+    cdef int about, verdict, roles = 0, keys = 0
+    first[DOUBTFUL] = first[FAILED] = first[CAUSE] = NO_PAIR
+    while mark < stop and not (first[FAILED].start and first[CAUSE].start):
+        if mark[0] not in b'=:' or (key := whole_key_before(start, mark)).start == key.stop:
             mark += 1
             continue
-        kind = PAYLOAD_KEYS.get(key.start, key.stop)
-        keys += 1
-        if key.stop[-1] >= 128 and not kind:
-            key.start = chinese_key_start(start, key.stop)
-            kind = PAYLOAD_KEYS.get(key.start, key.stop)
-        if kind in (MESSAGE, DETAIL) and (earlier := earlier_word(layout.text, key)).start < earlier.stop:
-            kind = CAUSE if PAYLOAD_KEYS.get(earlier.start, earlier.stop) == CAUSE else kind
-        if kind == COUNT:  # `failedCount`, `error_total`
-            earlier = earlier_word(layout.text, key)
-            kind = FAILED if PAYLOAD_KEYS.get(earlier.start, earlier.stop) in (FAILED, CAUSE) else 0
-        if not kind or key.start < start:
+        about = PAYLOAD_VERDICTS.about(key.start, key.stop)
+        roles, keys = roles | about, keys + 1
+        if not (about & ~DATA_KEY or starts_with_failure(mark, stop)):
             mark += 1
             continue
         pair = pair_at(start, key, mark, stop)
-        is_reply |= kind in (STATE, RETURN_VALUE, REPLY_CODE, SUCCESS, FLAG)
-        has_message |= kind == MESSAGE
-        if kind == REPLY_CODE and not code.start:
-            if key.start == start or key.start[-1] in b'"\'{(, ' or is_result_code(layout.text, key):  # not `zipCode`
-                code = pair
-        if kind == CAUSE:
-            if not found.cause.start and tells_cause(layout, pair, stop):
-                found.cause = pair
-        elif kind in (MESSAGE, DETAIL):
-            if not message.start and states_failure(pair.value, pair.value_end, FAILURE):
+        if about & (MESSAGE_KEY | DETAIL_KEY):
+            if not message.start and last_word_in(MESSAGE_FAILURES, pair.value, pair.value_end).start:
                 message = pair
-        elif kind != FLAG and not found.verdict.start and is_bad_verdict(layout, kind, pair):
-            found.verdict = pair
+        elif (verdict := verdict_on(layout, key, pair, stop)) and not first[verdict].start:
+            first[verdict] = pair
         mark = max(mark + 1, pair.value_end)
-    if is_reply and not found.cause.start:
-        found.cause = message
-    elif message.start and not found.cause.start and keys == 1 and message.value_end - message.value <= 48:
-        key = last_failure(message.value, message.value_end, FAILURE)  # the other words may be a person's
-        found.cause = Pair(key.start, key.start, key.stop, key.stop)
-    if has_message and code.start and not (found.verdict.start or found.cause.start):
-        if is_other_than_success(layout, code):
-            found.verdict = code
-    return found
+    if message.start and not first[CAUSE].start:
+        if roles & REPLY_KEY:
+            first[CAUSE] = message
+        elif keys == 1 and message.value_end - message.value <= SHORT_MESSAGE:  # its other words may be a person's
+            key = last_word_in(MESSAGE_FAILURES, message.value, message.value_end)
+            first[CAUSE] = Pair(key.start, key.start, key.stop, key.stop)
+    if roles & MESSAGE_KEY and not (first[FAILED].start or first[CAUSE].start):
+        return Outcome(first[DOUBTFUL], NO_PAIR)
+    return Outcome(first[FAILED], first[CAUSE])

@@ -4,6 +4,14 @@ from logsim.scan._bytes cimport Text, peek
 
 cdef enum:
     NOTHING, NUM, HEX, ID, UUID, IP, MAC, HOST, EMAIL, URL, PATH, KEY, SOME, TIME, SIZE, DATA, CUT
+    KEPT  # no slot after all
+
+cdef struct Replacement:
+    Py_ssize_t start, stop          # in the message
+    Py_ssize_t slot_start, slot_stop  # in the masked text
+    int kind
+    bint is_open   # its value may say how things went
+    bint may_join  # the one before it, as a member of a list
 
 cdef struct Word:
     Text stop

@@ -9,25 +9,15 @@ from logsim.scan._word_table cimport WordTable
 
 import re
 
+from logsim.rules.vocabulary import NAMES_WITH_DIGITS, listed
 from logsim.scan.secret_names import OTHER_PROGRAMS, PASSWORD_FLAGS
-from logsim.vocabulary import NAMES_WITH_DIGITS
 
 cdef enum:
     KNOWN_NAME = 20, DOMAIN
 
-cdef WordTable UNITS = WordTable({
-    SIZE: "b kb mb gb tb pb kib mib gib tib pib ki mi gi ti byte bytes kbytes mbytes bit bits 字节",
-    TIME: "ns us µs μs ms s m h d sec secs second seconds msec msecs usec millis millisecond milliseconds microsecond "
-          "microseconds nanoseconds min mins minute minutes hr hrs hour hours day days "
-          "年 月 日 时 点 分 秒 天 毫秒 微秒 分钟 小时 秒钟",
-    NUM: "k g x c st nd rd th hz khz mhz ghz kbps mbps gbps px",
-})
-cdef WordTable WORDS = WordTable({
-    KNOWN_NAME: " ".join(NAMES_WITH_DIGITS),
-    DOMAIN: "com net org edu gov info biz io co ai cloud local localdomain internal lan corp svc arpa example "
-            "cn hk tw jp kr sg au nz uk de fr nl ru br ca us eu ch se it es mx tv",
-})
-cdef WordTable AFTER_UNIT = WordTable({1: "后 前 内 的 了 之 以 至 到 和 或 左 未 已 才 就"})  # they start no word with a unit
+cdef WordTable UNITS = WordTable({SIZE: listed("size_units"), TIME: listed("time_units"), NUM: listed("other_units")})
+cdef WordTable NAME_WORDS = WordTable({KNOWN_NAME: listed("names_with_digits"), DOMAIN: listed("domains")})
+cdef WordTable AFTER_UNIT = WordTable({1: listed("after_a_unit")})
 cdef WordTable PROGRAMS = WordTable({1: " ".join([*PASSWORD_FLAGS, OTHER_PROGRAMS])})
 cdef WordTable NAME_STEMS = WordTable({1: " ".join(re.split("[0-9]", name)[0] for name in NAMES_WITH_DIGITS)})
 
@@ -101,7 +91,7 @@ cdef int word_slot(Text start, Word* word, Text end) noexcept:
     while (word.dots or word.dashes > 1) and tail > start and is_letter(tail[-1]):
         tail -= 1
     if word.dots and stop > tail > start and tail[-1] == b'.' and is_lower(tail[0]):
-        if WORDS.get(tail, stop) == DOMAIN or word.dots > 1 and following == b':' and is_digit(peek(stop + 1, end)):
+        if NAME_WORDS.get(tail, stop) == DOMAIN or word.dots > 1 and following == b':' and is_digit(peek(stop + 1, end)):
             return HOST
     if not word.digits:
         if length >= 12 and letters == length and vowels(start, stop) * (4 if word.humps >= 3 else 6) < length:
@@ -128,7 +118,7 @@ cdef bint is_known_name(Layout layout, Text start, Text stop) noexcept:
     if stop - start > 6 or not is_digit(peek(stem, stop)) or not NAME_STEMS.get(start, stem):
         return False
     name = layout.reveal(start, stop)
-    return WORDS.get(name, name + (stop - start)) == KNOWN_NAME
+    return NAME_WORDS.get(name, name + (stop - start)) == KNOWN_NAME
 
 
 cdef bint is_numbered_name(Text start, Text stop) noexcept:

@@ -1,11 +1,15 @@
 """Finds the data in SQL statements and in markup. JSON and object dumps are the masker's."""
 
 import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from logsim.masking.edits import Edit
-from logsim.vocabulary import BAD_STATES, CHINESE_FAILURES, ERROR_KEYS, FAILURES, STATE_KEYS, SUCCESS_KEYS
+from logsim.rules.outcomes import FAILURE_VALUES, Verdict, judge, roles_of
 
 DATA = "<DATA>"
+
+Span = tuple[int, int]
 
 _STATEMENT = re.compile(  # `lead` ends where the table's name starts
     r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)(?! (?:the|an?|this|your) )"
@@ -23,32 +27,13 @@ _SQL_DATA = re.compile(
     re.I | re.S,
 )
 _ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
-_STATE, _BAD, _SUCCESS, _ERROR, _FAILURE, _CHINESE_FAILURE = (
-    "|".join(sorted(names))
-    for names in (
-        STATE_KEYS | {"code", "ret", "retval"},
-        FAILURES | BAD_STATES,
-        SUCCESS_KEYS,
-        ERROR_KEYS,
-        FAILURES - {"not"},
-        CHINESE_FAILURES,
-    )
+_PAIR = re.compile(
+    r"<(?P<tag>[\w:.-]{1,64}+)(?=(?P<attributes>\s[^<>]{0,200}+(?<!/))?(?P<opened>>)\s*+(?:<!\[CDATA\[)?"
+    r"(?P<content>(?:[^<>\]]|<(?:NUM|HEX|ID|TIME|SIZE|IP|HOST|UUID|PATH|URL)>){0,200}+)(?P<child><(?!/))?)"
+    r"""|(?<=\s)(?P<name>[\w:.-]{1,64}+)=(?P<quote>["'])(?P<value>[^"']{0,48}+)(?P=quote)"""
 )
-_CONTENT = r">\s*+(?:<!\[CDATA\[)?"
-# The masker has left only those numbers that are codes.
-_BAD_VALUE = (
-    rf"(?:-<NUM>|-?[0x]*+[1-9]\w{{0,24}}+|[a-z_]{{0,24}}?(?:{_BAD})[a-z_]{{0,24}}+|\w{{0,8}}?(?:{_CHINESE_FAILURE}))"
-)
-_FAILED_ELEMENT = re.compile(
-    rf"<[\w:.-]{{0,40}}?(?:(?:{_STATE}){_CONTENT}{_BAD_VALUE}"
-    rf"|(?:{_SUCCESS}){_CONTENT}false|(?:{_ERROR})(?: [^<>]{{0,200}}+(?<!/))?>(?!</))"
-    rf"""|(?<=\s)[\w:.-]{{0,40}}?(?:(?:{_STATE})=["']{_BAD_VALUE}|(?:{_SUCCESS})=["']false)["']""",
-    re.I,
-)
-_RESULT = re.compile(rf"<[\w:.-]{{0,40}}?(?:{_STATE}){_CONTENT}(?P<zero>0++(?=[\s<\]]))?", re.I)
-_FAILED_MESSAGE = re.compile(
-    rf"(?:msg|message){_CONTENT}[^<>]{{0,200}}?(?P<word>\b(?:{_FAILURE})\b|{_CHINESE_FAILURE})", re.I
-)
+_WORD = re.compile(r"[A-Za-z]+|(?=([\u3400-\u9fff]{2}))")
+_MASKED_NUMBER = "2000000"  # the masker has shown zeros and codes, so any other number is a count and no bad code
 _CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
 
@@ -76,14 +61,55 @@ def markup(text: str) -> list[Edit]:
     return []
 
 
-def _outcome(text: str, start: int, stop: int) -> tuple[int, int] | None:
-    """An element or attribute that states a failure; in a reply, its message's word of failure, or a result of 0."""
-    if found := _FAILED_ELEMENT.search(text, start, stop):
-        return found.span()
-    results = list(_RESULT.finditer(text, start, stop))
-    if results and (found := _FAILED_MESSAGE.search(text, start, stop)):
-        return found.span("word")
-    return next((result.span() for result in results if result["zero"]), None)
+class _Pair(NamedTuple):
+    """An element or an attribute."""
+
+    key: str
+    value: str
+    start: int
+    value_start: int
+    stop: int
+    name_stop: int  # of what shows that it is there, without its value
+
+
+def _pairs(text: str, start: int, stop: int) -> Iterator[_Pair]:
+    for found in _PAIR.finditer(text, start, stop):
+        if found["name"]:
+            yield _Pair(found["name"], found["value"], found.start(), found.start("value"), found.end(), found.end())
+        elif not (found["tag"].isupper() and f"</{found['tag']}>" not in text):  # or it is a slot
+            value, value_start = found["content"].rstrip(), found.start("content")
+            name_stop = found.end("opened")
+            yield _Pair(
+                found["tag"],
+                value or found["child"] or "",
+                found.start(),
+                value_start,
+                value_start + len(value),
+                name_stop,
+            )
+
+
+def _word_of_failure(pair: _Pair) -> Span | None:
+    for found in _WORD.finditer(pair.value):
+        if (word := found[0] or found[1]).lower() in FAILURE_VALUES:
+            return pair.value_start + found.start(), pair.value_start + found.start() + len(word)
+    return None
+
+
+def _outcome(text: str, start: int, stop: int) -> list[Span]:
+    """The first pair that states a failure, and in a reply its message's word of failure; or else a result of 0."""
+    failure = word = zero = None
+    is_reply = False
+    for pair in _pairs(text, start, stop):
+        roles = roles_of(pair.key)
+        is_reply |= "reply" in roles
+        if not roles.isdisjoint(("message", "detail")):
+            word = word or _word_of_failure(pair)
+        elif (verdict := judge(pair.key, pair.value.replace("<NUM>", _MASKED_NUMBER))) >= Verdict.FAILED:
+            failure = failure or (pair.start, pair.name_stop if verdict == Verdict.CAUSE else pair.stop)
+        elif "reply" in roles and set(pair.value) == {"0"}:
+            zero = zero or (pair.start, pair.stop)
+    return sorted(filter(None, (failure, word if is_reply else None))) or ([zero] if zero else [])
 
 
 def _document(text: str, start: int, stop: int) -> list[Edit]:
@@ -91,7 +117,10 @@ def _document(text: str, start: int, stop: int) -> list[Edit]:
     kept = _outcome(text, start, stop)
     if not kept and not re.search(r"(?<![<\w])[^\W\d]", text[:start] + text[stop:]):
         tag = re.compile(r"<[a-z][\w:.-]*+>?", re.I).search(text, start, stop)
-        kept = tag.span() if tag else None
-    if not kept:
-        return [(start, stop, DATA)]
-    return [*([(start, kept[0], DATA)] if kept[0] > start else []), (kept[1], stop, DATA)]
+        kept = [tag.span()] if tag else []
+    edits = []
+    for first, last in kept:
+        if first > start:
+            edits.append((start, first, DATA))
+        start = max(start, last)
+    return [*edits, (start, stop, DATA)]

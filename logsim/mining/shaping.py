@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from logsim.masking._lists import repeats
+from logsim.masking.bars import progress_bars
 from logsim.masking.edits import Edit, apply_edits
 from logsim.masking.payloads import markup, sql_literals
 from logsim.masking.secrets import secrets_in_words
@@ -35,7 +36,7 @@ def _overflow(text: str) -> list[Edit]:
     return [(start, failure[0], f" {MORE} "), (failure[1], len(text), f" {MORE}")]
 
 
-_STEPS: tuple[Step, ...] = (secrets_in_words, _unprintables, markup, sql_literals, repeats)
+_STEPS: tuple[Step, ...] = (secrets_in_words, _unprintables, progress_bars, markup, sql_literals, repeats)
 _STEPS_FOR_LONG_TEXT: tuple[Step, ...] = (statement_edits, _overflow)
 
 

@@ -3,20 +3,8 @@
 import re
 from functools import lru_cache
 
-from logsim.vocabulary import (
-    CHINESE_FAILURES,
-    CHINESE_NEGATIONS,
-    CHINESE_OUTCOMES,
-    ERROR_KEYS,
-    FAILING_PHRASES,
-    FAILURES,
-    FUNCTION_WORDS,
-    NAMES_WITH_DIGITS,
-    OTHER_OUTCOMES,
-    STATE_KEYS,
-    SUCCESS_KEYS,
-    word_set,
-)
+from logsim.rules.outcomes import CHINESE_FAILURES, FAILURES, PHRASES, WORDS
+from logsim.rules.vocabulary import NAMES_WITH_DIGITS, word_set
 
 WORD = 1 << 0
 SLOT = 1 << 1
@@ -48,32 +36,23 @@ SLOT_PATTERN = r"<(?:\*|[A-Z][A-Z0-9_]*)>"
 # The masks put a number's sign in its slot, unless it is a result's: `ret=-<NUM>`. A hyphen is no sign: `<NUM>-<NUM>`.
 NEGATIVE_RESULT = re.compile(r"(?<![A-Za-z0-9-])(?<![A-Z0-9_*]>)-<(?:NUM|SIZE)>")
 
-NAME_KEYS = word_set("""
-    user username account client customer tenant owner group role host hostname node server peer pod container
-    namespace cluster queue topic table database bucket file device interface volume domain named called
-    name service deployment secret configmap controller
-""")
-KIND_KEYS = word_set("action event op operation method phase stage step level msg message cmd")
+NAME_KEYS, KIND_KEYS = WORDS["name_keys"], WORDS["kind_keys"]
 
-_STATE_KEYS = STATE_KEYS | ERROR_KEYS - {"errors", "fault", "failure"}
-_TELLING_KEYS = STATE_KEYS | ERROR_KEYS | SUCCESS_KEYS | KIND_KEYS | {"failed", "code"}
+_OTHER_OUTCOMES = WORDS["bad_states"] | WORDS["other_outcomes"]
+_STATE_KEYS = WORDS["state_keys"] | WORDS["error_keys"] - {"errors", "fault", "failure"}
+_TELLING_KEYS = WORDS["state_keys"] | WORDS["error_keys"] | WORDS["success_keys"] | KIND_KEYS | {"failed", "code"}
 _FOLDED_SLOTS = word_set("data cut path text pairs code cause more")
 _SLOT_OUTCOMES = {"code": OUTCOME | FAILURE, "some": OUTCOME}
-_ADVERBS = word_set("already still again almost only partly barely newly finally temporarily permanently")
-_ADVERB_ENDINGS = ("ally", "fully", "tly")
-_BOOLEANS = word_set("true false yes on off")
-_CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不无]$|{'|'.join(CHINESE_NEGATIONS)})")
-_CHINESE_OUTCOME = re.compile("|".join(CHINESE_OUTCOMES))
+_ADVERB_ENDINGS = tuple(WORDS["adverb_endings"])
+_CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不无]$|{'|'.join(WORDS['negations'])})")
+_CHINESE_OUTCOME = re.compile("|".join(word for word in _OTHER_OUTCOMES if not word.isascii()))
 _CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
 _WORD_OR_CODE = re.compile(
-    rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|(?P<phrase>{'|'.join(FAILING_PHRASES)})\b"
+    rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|(?P<phrase>{PHRASES['failures']})\b"
     rf"|[A-Za-z][\w'-]*+)|(?P<negative>{NEGATIVE_RESULT.pattern})|{'|'.join(CHINESE_FAILURES)}",
     re.A,
 )
-_SYSTEM_CODE = re.compile(
-    r"SIG(SEGV|KILL|ABRT|BUS|TERM|ILL|FPE|PIPE)"
-    r"|E(NO[A-Z]+|CONN[A-Z]+|ADDR[A-Z]+|HOST[A-Z]+|NET[A-Z]+|TIMEDOUT|PIPE|ACCES|PERM|[MN]FILE|EXIST|INVAL|IO|AGAIN|BUSY)"
-)
+_SYSTEM_CODE = re.compile(PHRASES["system_codes"])
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _UNREADABLE = re.compile(r"[A-Za-z]|[^aeiouyAEIOUY]*[^aeiouyA-Z]")  # one letter, or no vowel and no acronym
 _MARKS = {
@@ -87,11 +66,11 @@ _MARKS = {
 _WORD_TRAITS: dict[str, int] = {}
 for _trait, _members in (
     (OUTCOME | FAILURE, FAILURES),
-    (OUTCOME, OTHER_OUTCOMES),
+    (OUTCOME, _OTHER_OUTCOMES),
     (STATE_KEY, _STATE_KEYS),
     (NAME_KEY, NAME_KEYS),
-    (BOOLEAN, _BOOLEANS),
-    (FUNCTION_WORD, FUNCTION_WORDS | _ADVERBS),
+    (BOOLEAN, WORDS["switches"]),
+    (FUNCTION_WORD, WORDS["function_words"] | WORDS["adverbs"]),
 ):
     for _word in _members:
         _WORD_TRAITS[_word] = _WORD_TRAITS.get(_word, 0) | _trait
@@ -107,7 +86,7 @@ def role_of_key(key: str) -> str:
     """The last word of a key whose value says how things went or what kind of event it is; or nothing."""
     *earlier, last = name_parts(key) or [key[-2:]]
     if last in ("type", "kind", "name") and earlier:  # `event_type`
-        last = earlier[-1] if earlier[-1] in KIND_KEYS | ERROR_KEYS else ""
+        last = earlier[-1] if earlier[-1] in KIND_KEYS | WORDS["error_keys"] else ""
     return last if last in _TELLING_KEYS else ""
 
 
@@ -164,7 +143,7 @@ def traits_of(token: str) -> int:
         or _SYSTEM_CODE.fullmatch(token)
     ):
         traits |= OUTCOME | FAILURE
-    if parts and (parts[-1] in _STATE_KEYS or parts[-1] in OTHER_OUTCOMES):
+    if parts and (parts[-1] in _STATE_KEYS or parts[-1] in _OTHER_OUTCOMES):
         traits |= STATE_KEY
     if parts and parts[-1] in NAME_KEYS:
         traits |= NAME_KEY

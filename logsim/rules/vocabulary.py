@@ -15,3 +15,8 @@ WORDS = {name: word_set(entry.words) for name, entry in read_table("vocabulary",
 FUNCTION_WORDS = WORDS["function_words"]
 NAMES_WITH_DIGITS = WORDS["names_with_digits"]
 HTTP_METHODS = WORDS["http_methods"]
+
+
+def listed(name: str) -> str:
+    """A list as the kernel's tables take it."""
+    return " ".join(WORDS[name])

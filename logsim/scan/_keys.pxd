@@ -1,4 +1,5 @@
 from logsim.scan._bytes cimport Text, is_letter, is_lower, is_upper
+from logsim.scan._word_table cimport WordTable
 
 cdef struct Key:
     Text start, stop  # of its last word; the same if there is no key
@@ -35,3 +36,14 @@ cdef inline Key key_before(Text text, Text value) noexcept:
     if stop - text >= 9 and stop[-1] >= 128:
         return Key(stop - 9, stop, assigns)
     return Key(part_start(text, stop), stop, assigns)
+
+
+cdef inline Key last_word_in(WordTable table, Text start, Text stop) noexcept:
+    """The last word of a text, or part of a name in it, that the table has. A Chinese word has two characters."""
+    cdef Text part
+    while stop > start:
+        part = max(start, stop - 6) if stop[-1] >= 128 else part_start(start, stop)
+        if part < stop and table.get(part, stop):
+            return Key(part, stop, False)
+        stop = stop - 1 if stop[-1] >= 128 else min(part, stop - 1)
+    return Key(NULL, NULL, False)

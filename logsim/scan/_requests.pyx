@@ -6,31 +6,31 @@ from logsim.scan._bytes cimport *
 from logsim.scan._keys cimport earlier_word, key_before
 from logsim.scan._word_table cimport WordTable
 
-from logsim.vocabulary import HTTP_METHODS, MEASURE_WORDS
+from logsim.rules.vocabulary import listed
 
 cdef enum:
     METHOD = 1, ROUTE_KEY, STATUS_KEY, CODE_KEY, REPLY_WORD, LINK, OTHER_SERVER, MEASURE_WORD
 
-cdef WordTable WORDS = WordTable({
-    METHOD: " ".join(HTTP_METHODS),
-    ROUTE_KEY: "uri url path route endpoint",
-    STATUS_KEY: "status statuscode httpstatus httpcode responsecode resp response http sc 状态 状态码 响应码 返回码",
-    CODE_KEY: "code",
-    REPLY_WORD: "returned responded completed finished with got received result 返回 响应",
-    LINK: "in from for on after",
-    OTHER_SERVER: "upstream backend origin target cache grpc",
-    MEASURE_WORD: MEASURE_WORDS,
+cdef WordTable REQUEST_WORDS = WordTable({
+    METHOD: listed("http_methods"),
+    ROUTE_KEY: listed("route_keys"),
+    STATUS_KEY: listed("status_keys"),
+    CODE_KEY: listed("code_keys"),
+    REPLY_WORD: listed("before_a_status"),
+    LINK: listed("after_a_status"),
+    OTHER_SERVER: listed("other_servers"),
+    MEASURE_WORD: listed("measure_words"),
 })
 
 
 cdef bint is_http_method(Text word, Text end) noexcept:
-    return end - word >= 3 and is_upper(word[1]) and WORDS.get(word, end) == METHOD
+    return end - word >= 3 and is_upper(word[1]) and REQUEST_WORDS.get(word, end) == METHOD
 
 
 cdef bint follows_method(Text text, Text route) noexcept:
-    """Whether an HTTP method, and then spaces or a quote, come before `route` in the text."""
-    cdef Text method_end = route - (route > text and route[-1] == b'"')
-    while method_end > text and method_end[-1] == b' ':
+    """Whether an HTTP method, and then the marks between two columns, come before `route` in the text."""
+    cdef Text method_end = route
+    while method_end > text and route - method_end < 24 and method_end[-1] in b' \t|;,"[]':
         method_end -= 1
     cdef Text method = method_end
     while method > text and method_end - method < 8 and is_upper(method[-1]):
@@ -69,13 +69,15 @@ cdef bint find_request(Text text, Text end, Request* request) noexcept:
             target = p - 5 - (p[-2] == b's')
         if follows_method(text, target):
             stop = target_end(p, end)
+            if target[-1] in b'|;,[':  # the mark that opened the column closes it
+                stop = min(stop, next_space_or(p, end, b']' if target[-1] == b'[' else target[-1]))
             if target < p and not (route := <Text>memchr(p + 2, b'/', stop - p - 2)):
                 route = stop
             request[0] = Request(target, route, stop, False)
             return True
         if not request.target and p > text and p[-1] in b'="\' ':
             key = key_before(text, p)
-            if key.assigns and WORDS.get(key.start, key.stop) == ROUTE_KEY:
+            if key.assigns and REQUEST_WORDS.get(key.start, key.stop) == ROUTE_KEY:
                 request[0] = Request(p, p, target_end(p, end), True)
         p += 1
     return request.target != NULL
@@ -92,7 +94,7 @@ cdef inline bint is_chinese_key(Key key) noexcept:
 
 cdef inline int kind_of(Key key) noexcept:
     """A Chinese key is the last three characters before the value, and its word may be just two of them."""
-    return WORDS.get(key.start, key.stop) or (WORDS.get(key.start + 3, key.stop) if is_chinese_key(key) else 0)
+    return REQUEST_WORDS.get(key.start, key.stop) or (REQUEST_WORDS.get(key.start + 3, key.stop) if is_chinese_key(key) else 0)
 
 
 cdef bint names_status(Text text, Key key) noexcept:
@@ -120,6 +122,14 @@ cdef inline bint is_usual(int code) noexcept:
     return 200 <= code <= 208 or 300 <= code <= 308 or 400 <= code <= 431 or 499 <= code <= 530 or code == 101
 
 
+cdef inline bint follows_column(Text text, Text p) noexcept:
+    """After a comma, but not in `1,200` or `08:15:02,500`."""
+    cdef Text q = p - 1
+    while q > text and is_digit(q[-1]):
+        q -= 1
+    return p[-1] == b',' and (q == p - 1 or q > text and (is_alnum(q[-1]) or q[-1] in b'/-_'))
+
+
 cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
     """A number of three digits that stands alone."""
     cdef Text stop
@@ -128,7 +138,7 @@ cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
             p += 1
             continue
         stop = skip_digits(p, end)
-        if stop - p == 3 and (p == text or p[-1] in b' =:[(|\t"\'' or p[-1] >= 128):
+        if stop - p == 3 and (p == text or p[-1] in b' =:[(|;\t"\'' or p[-1] >= 128 or follows_column(text, p)):
             if peek(stop, end) in b' ,;])}|\t"\'\0' or stop[0] >= 128 or stop[0] == b'.' and stop + 1 == end:
                 return p
         p = stop
@@ -147,7 +157,7 @@ cdef bint is_named_status(Text text, Text p, Request* request) noexcept:
     cdef Key key = key_before(text, p), earlier = earlier_word(text, key)
     if is_in_target(key.start, request):
         return False
-    cdef int kind = kind_of(key), before = WORDS.get(earlier.start, earlier.stop)
+    cdef int kind = kind_of(key), before = REQUEST_WORDS.get(earlier.start, earlier.stop)
     if kind == CODE_KEY:
         return before == STATUS_KEY or key.start == text or key.start[-1] in b' ",[({'
     return kind == STATUS_KEY and before != OTHER_SERVER
@@ -158,10 +168,12 @@ cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept:
     cdef Key key = key_before(text, p)
     cdef Text word = skip_spaces(p + 3, end), word_end = skip_letters(word, end)
     if word > p + 3 and is_lower(peek(word, end)) and peek(word_end, end) in b' ,.)\0':
-        if WORDS.get(word, word_end) != LINK:
+        if REQUEST_WORDS.get(word, word_end) != LINK:
             return False
-    if is_chinese(word, end) and WORDS.get(word, word + 3) == MEASURE_WORD:
+    if is_chinese(word, end) and REQUEST_WORDS.get(word, word + 3) == MEASURE_WORD:
         return False
+    if key.stop < request.route_end < p and request.route_end[-1] == b'=':  # a query ends with an empty value
+        return True
     if key.stop == request.route_end:
         return not key.assigns
     if kind_of(key) == REPLY_WORD:

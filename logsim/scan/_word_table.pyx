@@ -1,6 +1,7 @@
 """A look-up of words that makes no Python object."""
 
 cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 
 from logsim.scan._bytes cimport lanes, load, trailing_zeros
 
@@ -25,23 +26,31 @@ cdef inline uint64_t word_hash(Text p, Text end) noexcept:
 
 @cython.final
 cdef class WordTable:
-    """Up to 512 words, each with a number above zero. Look-up ignores ASCII case and `_`."""
+    """Words, each with a number above zero. Look-up ignores ASCII case and `_`."""
 
-    def __init__(self, dict words_by_value):
+    def __cinit__(self, dict words_by_value):
         cdef bytes word
-        cdef uint64_t key, place
-        if sum(len(words.split()) for words in words_by_value.values()) > 512:
-            raise ValueError("too many words")
+        cdef WordPlace* place
+        count = sum(len(words.split()) for words in words_by_value.values())
+        self.bits = (4 * count + 256).bit_length()  # most look-ups are of other words, and end at an empty place
+        self.places = <WordPlace*>PyMem_Calloc(1 << self.bits, sizeof(WordPlace))
+        if not self.places:
+            raise MemoryError
         for value, words in words_by_value.items():
             for word in words.encode().split():
-                key = word_hash(word, <Text>word + len(word))
-                place = key >> 54
-                while self.hashes[place]:
-                    place = (place + 1) % 1024
-                self.hashes[place], self.values[place] = key, value
+                place = place_of_word(self, word_hash(word, <Text>word + len(word)))
+                if not place.hash:
+                    place[0] = WordPlace(word_hash(word, <Text>word + len(word)), value)
+
+    def __dealloc__(self):
+        PyMem_Free(self.places)
 
     cdef int get(self, Text word, Text end) noexcept:
-        cdef uint64_t key = word_hash(word, end), place = key >> 54
-        while self.hashes[place] and self.hashes[place] != key:
-            place = (place + 1) % 1024
-        return self.values[place]
+        return place_of_word(self, word_hash(word, end)).value
+
+
+cdef inline WordPlace* place_of_word(WordTable table, uint64_t key) noexcept:
+    cdef uint64_t place = key >> 64 - table.bits
+    while table.places[place].hash and table.places[place].hash != key:
+        place = (place + 1) & (1 << table.bits) - 1
+    return &table.places[place]
