@@ -9,7 +9,7 @@ from libc.math cimport INFINITY, fabs, isnan
 from logsim.events._batch cimport Event, EventBatch
 
 from logsim.events.labels import LEVELS_PER_SET
-from logsim.events.levels import DEBUG, INFO
+from logsim.events.levels import DEBUG, ERROR, INFO
 
 cdef enum:  # seconds, but for the last four
     TOLERANCE = 60  # of lateness
@@ -22,7 +22,7 @@ cdef enum:  # seconds, but for the last four
     PLACES = 4096  # labels are numbered in sequence, so those in use seldom share one
 
 cdef unsigned int LEVELS = LEVELS_PER_SET
-cdef unsigned int ROUTINE_LEVELS = 1 << DEBUG | 1 << INFO
+cdef unsigned int ROUTINE_LEVELS = 1 << DEBUG | 1 << INFO, FAILING_LEVEL = ERROR
 
 
 @cython.final
@@ -32,8 +32,8 @@ cdef class Habit:
     cdef double least, most, since  # the range of their lateness, since an arrival
     cdef long long events
     cdef bint is_steady
-    cdef double last_stamp, record_low, gained_at  # when their lateness last fell below the record
     cdef long long began  # the serial number of the event that last jumped back in time
+    cdef double last_stamp, record_low, gained, gained_at  # how far their lateness has fallen since, and when last
 
     def __cinit__(self):
         self.least, self.most, self.last_stamp = -INFINITY, INFINITY, INFINITY
@@ -41,9 +41,9 @@ cdef class Habit:
     cdef void note(self, double stamp, double arrival, long long serial) noexcept:
         cdef double lateness = arrival - stamp
         if stamp < self.last_stamp - TOLERANCE:
-            self.record_low, self.gained_at, self.began = lateness, -INFINITY, serial
+            self.record_low, self.gained, self.began = lateness, 0, serial
         elif lateness < self.record_low - JITTER:
-            self.record_low, self.gained_at = lateness, arrival
+            self.record_low, self.gained, self.gained_at = lateness, self.gained + self.record_low - lateness, arrival
         self.last_stamp = stamp
         self.least, self.most, self.events = min(self.least, lateness), max(self.most, lateness), self.events + 1
         if self.most - self.least > TOLERANCE:
@@ -51,8 +51,10 @@ cdef class Habit:
         elif arrival - self.since >= max(STEADY_AFTER, STEADY_FACTOR * (self.most - self.least)):
             self.is_steady |= self.events >= STEADY_EVENTS
 
-    cdef bint may_be_backlog(self, double arrival, long long serial) noexcept:
-        return serial < self.began or arrival < self.gained_at + TOLERANCE
+    cdef bint may_be_backlog(self, Event* event, double arrival, long long serial) noexcept:
+        """A shipper's one flush gains a few seconds too, and that must not hide an error."""
+        cdef double needed = TOLERANCE if event.label % LEVELS >= FAILING_LEVEL else JITTER
+        return serial < self.began or self.gained > needed and arrival < self.gained_at + TOLERANCE
 
 
 @cython.final
@@ -76,6 +78,7 @@ cdef class Stamps:
         cdef Habit habit
         cdef Py_ssize_t place
         cdef double arrival, corrected
+        cdef long long serial
         cdef list corrections = [], doubtful = []
         if len(self.habits) > MAX_HABITS:
             self.habits.clear()
@@ -103,7 +106,8 @@ cdef class Stamps:
         # A problem cannot wait for a habit to show. By now, the events after it have had their say.
         for place, arrival, habit in doubtful:
             event = &batch.events[place]
-            if habit.may_be_backlog(arrival, self.serial + place) or whole.may_be_backlog(arrival, self.serial + place):
+            serial = self.serial + place
+            if habit.may_be_backlog(event, arrival, serial) or whole.may_be_backlog(event, arrival, serial):
                 continue
             if event.time < (self.heard_at[event.label // LEVELS % PLACES] or self.any_heard_at) - TOLERANCE:
                 corrections.append((event.label, arrival - event.time))
