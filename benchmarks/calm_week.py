@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import exp, pi, sin, sqrt
 from random import Random
 
-from logsim.history.in_memory import MemoryHistory, SeriesEvents
-from logsim.history.source import DAY, HOUR, MINUTE, Series
+from logsim.state.source import DAY, HOUR, MINUTE, Series, Source
+from tests.support.histories import history_of
 
 START = 20_000 * DAY  # a midnight
 SERVICES = 8
@@ -74,15 +74,14 @@ def _statements(random: Random, number: int, minutes: int, has_rare: bool) -> li
     return statements
 
 
-def calm_week(seed: int, days: int, has_rare: bool) -> MemoryHistory:
+def calm_week(seed: int, days: int, has_rare: bool) -> Source:
     """With `has_rare`, each service also has lines that come seldom and in clumps, errors among them."""
     random, minutes = Random(seed), days * 24 * HOUR // MINUTE
-    counted: dict[Series, SeriesEvents] = {}
+    counted = {}
     for number in range(SERVICES):
         for place, (level, rate) in enumerate(_statements(random, number, minutes, has_rare)):
             series = Series(f"line {number}.{place}", f"service-{number}", level)
-            for minute in range(minutes):
-                if (mean := rate(minute)) and (events := poisson(random, mean)):
-                    start = START + minute * MINUTE
-                    counted.setdefault(series, SeriesEvents()).add(events, start, start + 59, {})
-    return MemoryHistory(counted, {series.template_id: (series.template_id, None) for series in counted})
+            counted[series] = {
+                START + minute * MINUTE: poisson(random, mean) for minute in range(minutes) if (mean := rate(minute))
+            }
+    return history_of(counted)

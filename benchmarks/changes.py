@@ -16,12 +16,13 @@ from random import Random
 from statistics import mean
 
 import click
+from msgspec.structs import astuple
 
 from benchmarks.calm_week import START, calm_week, poisson
-from logsim.analysis.change import Change, Line
+from logsim.analysis.change import Change, Signal
 from logsim.analysis.detector import find_changes
 from logsim.analysis.window import Window
-from logsim.history.source import DAY, HOUR, Counts, Coverage, Details, Seen, Selection, Series
+from logsim.state.source import DAY, HOUR, Coverage, Selection, Series, SeriesRow, TemplateRow
 
 
 def diff(old: Path, new: Path) -> dict:
@@ -56,11 +57,11 @@ def print_halves(folder: Path) -> None:
 
 def alarms_by_day(seed: int, length: int, has_rare: bool) -> list[list[Change]]:
     """Asks about each hour when it ends. A change that goes on from the hour before is the same alarm."""
-    history, days, ongoing = calm_week(seed, length, has_rare), [[] for _ in range(length)], set[Line]()
+    history, days, ongoing = calm_week(seed, length, has_rare), [[] for _ in range(length)], set[Signal]()
     for end in range(START + 2 * HOUR, START + length * DAY + 1, HOUR):
         found = find_changes(history, Window(end - HOUR, end, Coverage(START, end, START)))
-        days[(end - START - 1) // DAY] += [change for change in found if change.line not in ongoing]
-        ongoing = {change.line for change in found}
+        days[(end - START - 1) // DAY] += [change for change in found if change.signal not in ongoing]
+        ongoing = {change.signal for change in found}
     return days
 
 
@@ -83,25 +84,28 @@ class Busy:
     def coverage(self) -> Coverage:
         return Coverage(START, START + 9 * DAY - 1, START + 7 * DAY)
 
-    def counts(self, edges, selection: Selection) -> list[Counts]:
+    def counts(self, edges, selection: Selection) -> dict[Series, list[int]]:
         """One series in a hundred has risen tenfold in the last half hour."""
         began, onset = time.process_time(), START + 9 * DAY - HOUR / 2
         spans = [(end - start, max(end - max(start, onset), 0)) for start, end in pairwise(edges)]
-        rows = [
-            Counts(
-                s,
-                [
-                    poisson(self._random, (length + 9 * late * (int(s.template_id) % 101 == 0)) / 6)
-                    for length, late in spans
-                ],
-            )
-            for s in filter(selection.holds, self._series)
-        ]
+        rows = {
+            s: [
+                poisson(self._random, (length + 9 * late * (int(s.template_id) % 101 == 0)) / 6)
+                for length, late in spans
+            ]
+            for s in self._selected(selection)
+        }
         self.seconds += time.process_time() - began
         return rows
 
-    def details(self, template_ids) -> list[Details]:
-        return [Details(key, key, None, [Seen(self._series[int(key)], START, START + 9 * DAY)]) for key in template_ids]
+    def series(self, selection) -> list[SeriesRow]:
+        return [SeriesRow(*astuple(s), first_seen=START, last_seen=START + 9 * DAY) for s in self._selected(selection)]
+
+    def templates(self, selection, fields) -> list[TemplateRow]:
+        return [TemplateRow(key, text=key) for key in selection.template_ids]
+
+    def _selected(self, selection) -> list[Series]:
+        return [s for s in self._series if selection.template_ids is None or s.template_id in selection.template_ids]
 
 
 def print_cost(series: int = 5000) -> None:

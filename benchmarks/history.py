@@ -14,10 +14,10 @@ from benchmarks.loghub import System
 from benchmarks.measure import report
 from logsim.analysis.detector import find_changes
 from logsim.analysis.window import Window
-from logsim.history.source import DAY, HOUR, MINUTE, Selection, Source
 from logsim.state._cells import added
 from logsim.state.database import querying, writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.source import DAY, HOUR, MINUTE, Selection, Source
+from logsim.state.stored import StoredSource
 from tests.support.books import Books
 from tests.support.daemon import DaemonProcess
 
@@ -79,7 +79,7 @@ def time_queries(state: Path, now: float, runs: int, clock: Callable[[], float] 
         for _ in range(runs):
             started = clock()
             with querying(state) as connection:
-                ask(StoredHistory(connection))
+                ask(StoredSource(connection))
             seconds.append(clock() - started)
         report(f"history: {name}", f"{median(seconds):.2f} s", "1 s")
 

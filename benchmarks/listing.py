@@ -14,9 +14,9 @@ from benchmarks import workloads
 from benchmarks.daemon import start_kafka
 from benchmarks.loghub import System
 from benchmarks.measure import report
-from logsim.history.source import HOUR, MINUTE
 from logsim.state._cells import added
 from logsim.state.database import FILE_NAME, writing
+from logsim.state.source import HOUR, MINUTE
 from tests.support.books import Books
 from tests.support.daemon import DaemonProcess
 

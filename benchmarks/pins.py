@@ -11,8 +11,8 @@ from benchmarks import workloads
 from benchmarks.loghub import System
 from benchmarks.measure import between, medians, report
 from logsim import InputSettings, MiningSettings, PinSettings
-from logsim.pacing import Pacer, Run
 from logsim.pipeline import Pipeline
+from logsim.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.settings import MetricsSettings
@@ -33,14 +33,14 @@ def _mine(lines: list[bytes], pins: Pins) -> tuple[float, int]:
     with tempfile.TemporaryDirectory() as folder, writing(Path(folder)) as connection:
         ledger = Ledger(pipeline, Store(connection), MetricsSettings(hold_new=0), time.time())
         ledger.place({PARTITION: Position(0, "", "")})
-        pacer = Pacer(pipeline, lambda run, error: exit(repr(error)))
+        slicer = TimeSlicer(pipeline, lambda records, error: exit(repr(error)))
         for start in range(0, len(lines), BATCH):
             if start == CHECKPOINT_EVERY:
                 began = time.process_time()
             values, end = lines[start : start + BATCH], min(start + BATCH, len(lines))
-            pacer.extend([Run(PARTITION, [], values, list(range(start, end)), 150 * BATCH, end)])
-            while pacer.is_busy:
-                for mined in pacer.turn(time.time()):
+            slicer.extend([PartitionBatch(PARTITION, [], values, list(range(start, end)), 150 * BATCH, end)])
+            while slicer.is_busy:
+                for mined in slicer.turn(time.time()):
                     ledger.add(mined)
             if end % CHECKPOINT_EVERY == 0 or end == len(lines):
                 ledger.store(time.time())

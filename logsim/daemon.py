@@ -14,10 +14,10 @@ from logsim.kafka.clients import Clients
 from logsim.kafka.examples import ExampleReader
 from logsim.kafka.health import health_of
 from logsim.kafka.sharing import Sharing
+from logsim.kafka.stage import Stage
 from logsim.kafka.topics import Topics
 from logsim.masking.secrets import Redactor
 from logsim.output.forwarder import Forwarder
-from logsim.pacing import Pacer, Run
 from logsim.pipeline import Pipeline
 from logsim.query.deployment import Replicas
 from logsim.query.peers import Peers
@@ -26,8 +26,9 @@ from logsim.query.search import Settings
 from logsim.serve.collector import Scrape, TemplateCollector
 from logsim.serve.http import create_app, serving
 from logsim.serve.meaning_worker import meaning_worker
-from logsim.serve.new_problems import ProblemWatcher
 from logsim.serve.page import add_page
+from logsim.serve.problem_watcher import ProblemWatcher
+from logsim.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.store import Store
@@ -49,14 +50,14 @@ class Daemon:
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
         self.watcher = ProblemWatcher(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
-        self._pacer = Pacer(self._pipeline, self._report_failure)
-        self._clients = Clients(config.kafka, config.output.topic)
-        topics = Topics(self._clients)
-        self._output: Forwarder | None = None
-        if config.output.topic:
-            self._output = Forwarder(config.output, self._clients, topics, self._pipeline, self._pacer, self._ledger)
-        interval = config.state.checkpoint_interval
-        self._checkpointer = Checkpointer(self._clients, topics, self._ledger, self._output or self._pacer, interval)
+        self._clients = clients = Clients(config.kafka, config.output.topic)
+        topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure)
+        self._stage = (
+            Forwarder(config.output, clients, topics, self._pipeline, slicer, self._ledger)
+            if config.output.topic
+            else Stage(slicer, self._ledger)
+        )
+        self._checkpointer = Checkpointer(clients, topics, self._ledger, self._stage, config.state.checkpoint_interval)
         self._sharing: Sharing | None = None
         if config.kafka.sharing_topic:
             counters = self._ledger.counters.local
@@ -67,8 +68,7 @@ class Daemon:
     def read(self) -> Scrape:
         budget, capacity = self._config.metrics.series_budget, self._config.mining.capacity
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
-        delay = self._output.delay if self._output else None
-        findings, reload = self.watcher.findings, self._reloader.status
+        findings, reload, delay = self.watcher.findings, self._reloader.status, self._stage.delay
         return Scrape(
             self._ledger.snapshot, lag.records, seconds, budget, capacity, labels, findings, reload, delay, lag.stalled
         )
@@ -77,7 +77,7 @@ class Daemon:
         return self._config.input, self._config.mining
 
     def health(self) -> Health:
-        return health_of(self._checkpointer, self._clients, self._output.stall if self._output else None)
+        return health_of(self._checkpointer, self._clients, self._stage.stall)
 
     def is_responsive(self) -> bool:
         return time.monotonic() - self._last_turn < STALLED_AFTER
@@ -98,8 +98,7 @@ class Daemon:
             self._checkpointer.member.close()
             if self._sharing:
                 self._sharing.close()
-            if self._output:
-                self._output.close()
+            self._stage.close()
 
     def _mine(self) -> None:
         self._mine_batch()
@@ -107,17 +106,13 @@ class Daemon:
             self._mine_batch()
 
     def _mine_batch(self) -> None:
-        pacer, checkpointer, output = self._pacer, self._checkpointer, self._output
-        busy = pacer.is_busy or (output is not None and output.is_busy)
-        pacer.extend(checkpointer.member.consume(busy, paused=checkpointer.is_full or (busy and pacer.is_behind)))
-        if output:
-            return output.turn(time.time())
-        for mined in pacer.turn(time.time()):
-            self._ledger.add(mined)
+        stage, checkpointer = self._stage, self._checkpointer
+        stage.submit(checkpointer.member.consume(stage.is_busy, paused=checkpointer.is_full or stage.is_behind))
+        stage.turn(time.time())
 
-    def _report_failure(self, run: Run, error: Exception) -> None:
+    def _report_failure(self, records: PartitionBatch, error: Exception) -> None:
         cause = f"skipped a record because of a bug in logsim ({type(error).__name__})"
-        self._clients.warn(cause, "topic, partition and offset {} {} {}".format(*run.partition, run.offsets[0]))
+        self._clients.warn(cause, "topic, partition and offset {} {} {}".format(*records.partition, records.offsets[0]))
 
     def _run_due_tasks(self) -> None:
         if step := self._clock.take():
@@ -136,8 +131,8 @@ class Daemon:
 
     def _use_rules(self, config: Config) -> None:
         has_new_secrets = not set(config.mining.secrets) <= set(self._config.mining.secrets)
-        if has_new_secrets and self._output:  # or an event that the old rules masked could leave a minute later
-            self._output.send_held()
+        if has_new_secrets:  # or an event that the old rules masked could leave a minute later
+            self._stage.send_held()
         self._config = config
         self.examples.use(config.input, config.mining)
         self._pipeline.use(config.input, config.mining, time.time())

@@ -27,7 +27,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: logsim
-          image: registry.example.com/logsim:0.2.0 # build deploy/Dockerfile and push it to your own registry
+          image: registry.example.com/logsim:0.3.0 # build deploy/Dockerfile and push it to your own registry
           env:
             - {name: LOGSIM_CONFIG, value: /etc/logsim/logsim.yaml}
             - name: PAGE_TOKEN

@@ -3,16 +3,23 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
-Kind = Literal["new", "up", "down", "gone"]
-KINDS: tuple[Kind, ...] = get_args(Kind)
+from logsim.analysis.severity import effective_level
+from logsim.events.levels import LEVELS
+from logsim.state.source import Column
+
+ChangeKind = Literal["new", "up", "down", "gone"]
+KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 
 
-class Line(NamedTuple):
+class Signal(NamedTuple):
     """What is judged: a template in one service at one level, whatever its labels."""
 
     template_id: str
     service: str
     level: str
+
+
+SIGNAL: tuple[Column, ...] = ("template_id", "service", "level")  # to group counts by
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Reworded:
 
 @dataclass(kw_only=True)
 class Change:
-    change: Kind
+    change: ChangeKind
     id: str
     template: str
     service: str
@@ -44,15 +51,15 @@ class Change:
     after: int  # events in the window
     before_rate: float | None = None  # events a minute
     after_rate: float | None = None  # the same, while the change lasted
-    whole_service: bool = False  # the service's other lines moved with this one
+    whole_service: bool = False  # the service's other signals moved with this one
     confined: list[Place] = field(default_factory=list)
     rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning
     surprise: float  # about -ln of the probability that chance would do this
     importance: float = 0
 
     @classmethod
-    def of(cls, kind: Kind, line: Line, text: str, before: int, after: int, surprise: float) -> "Change":
-        key, service, level = line
+    def of(cls, kind: ChangeKind, signal: Signal, text: str, before: int, after: int, surprise: float) -> "Change":
+        key, service, level = signal
         return cls(
             change=kind,
             id=key,
@@ -64,6 +71,10 @@ class Change:
             surprise=surprise,
         )
 
+    def reaches(self, level: str) -> bool:
+        """Without a level of its own, it goes by its words."""
+        return LEVELS.index(effective_level(self.level, self.template)) >= LEVELS.index(level)
+
     @property
-    def line(self) -> Line:
-        return Line(self.id, self.service, self.level)
+    def signal(self) -> Signal:
+        return Signal(self.id, self.service, self.level)

@@ -1,4 +1,4 @@
-"""What each line's count should be, given how the traffic around it has moved."""
+"""What each signal's count should be, given how the traffic around it has moved."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
@@ -9,15 +9,15 @@ from operator import add, sub
 from statistics import median_low
 from typing import TypeVar
 
-from logsim.analysis.change import Line
+from logsim.analysis.change import Signal
 from logsim.analysis.severity import FAILING_LEVELS
 from logsim.analysis.significance import is_beyond
-from logsim.history.source import Counts
+from logsim.state.source import Series
 
-MIN_FOR_A_RATE = 30  # events; a line with fewer in the recent baseline is judged by all of its history
+MIN_FOR_A_RATE = 30  # events; a signal with fewer in the recent baseline is judged by all of its history
 MIN_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
 MAX_REFERENCES = 25
-OUTWEIGHS = 2  # times the rest of its service's traffic, for a line to be judged by other services too
+OUTWEIGHS = 2  # times the rest of its service's traffic, for a signal to be judged by other services too
 COLLAPSE = 10  # times less traffic than usual
 STEADY_WITHIN = 2  # times the median reference's growth
 
@@ -26,14 +26,14 @@ Key = TypeVar("Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """A line has risen or fallen by more than each measure of traffic, such as its service's, would explain."""
+    """A signal has risen or fallen by more than each measure of traffic, such as its service's, would explain."""
 
-    line: Line
+    signal: Signal
     rises: bool
     whole_service: bool
     baseline: slice  # of the bins
-    before: int  # the line's events there
-    measures: list[Sequence[float]]  # the last is the closest to the line
+    before: int  # the signal's events there
+    measures: list[Sequence[float]]  # the last is the closest to the signal
 
     def growths(self) -> list[float]:
         """For each bin, the multiple of `before` that the measure least favourable to the hypothesis predicts."""
@@ -45,12 +45,12 @@ class Hypothesis:
         return max(growths) if self.rises else min(growths)
 
 
-def by_line(rows: Iterable[Counts]) -> dict[Line, list[int]]:
-    lines: dict[Line, list[int]] = {}
-    for row in rows:
-        line = Line(row.series.template_id, row.series.service, row.series.level)
-        lines[line] = list(map(add, lines[line], row.events)) if line in lines else row.events
-    return lines
+def by_signal(counts: Mapping[Series, list[int]]) -> dict[Signal, list[int]]:
+    signals: dict[Signal, list[int]] = {}
+    for series, events in counts.items():
+        signal = Signal(series.template_id, series.service, series.level)
+        signals[signal] = list(map(add, signals[signal], events)) if signal in signals else events
+    return signals
 
 
 def summed(rows: Iterable[Sequence[int]]) -> list[int]:
@@ -63,59 +63,61 @@ class Comparison:
     `sizes` says how large each bin is, in seconds or in events.
     """
 
-    def __init__(self, counts: Mapping[Line, list[int]], sizes: Sequence[float], split: int, recent: int = 0) -> None:
+    def __init__(self, counts: Mapping[Signal, list[int]], sizes: Sequence[float], split: int, recent: int = 0) -> None:
         self.counts, self.sizes = counts, sizes
         self.history, self.recent, self.window = slice(0, split), slice(recent, split), slice(split, len(sizes))
-        self.services: defaultdict[str, list[Line]] = defaultdict(list)
-        for line in counts:
-            self.services[line.service].append(line)
+        self.services: defaultdict[str, list[Signal]] = defaultdict(list)
+        for signal in counts:
+            self.services[signal.service].append(signal)
         # Failures are no measure of traffic: they are what rises together in an incident.
         self._steady = {
-            service: self._steady_among({line: counts[line] for line in lines if line.level not in FAILING_LEVELS})
-            for service, lines in self.services.items()
+            service: self._steady_among(
+                {signal: counts[signal] for signal in signals if signal.level not in FAILING_LEVELS}
+            )
+            for service, signals in self.services.items()
         }
-        self._traffic = {service: summed(lines.values()) for service, lines in self._steady.items() if lines}
+        self._traffic = {service: summed(signals.values()) for service, signals in self._steady.items() if signals}
         self._steady_services = self._steady_among(self._traffic)
         self._system = summed(self._steady_services.values())
 
-    def hypotheses(self, line: Line, rises: bool, factor: float) -> Iterator[Hypothesis]:
-        """First, that the line has moved relative to its service. Then, that the whole service has moved."""
-        counts, service = self.counts[line], line.service
+    def hypotheses(self, signal: Signal, rises: bool, factor: float) -> Iterator[Hypothesis]:
+        """First, that the signal has moved relative to its service. Then, that the whole service has moved."""
+        counts, service = self.counts[signal], signal.service
         baseline = self._baseline(counts) if rises else self.recent
         before, steady = sum(counts[baseline]), self._steady[service]
-        peers = _subtracted(self._traffic.get(service, []), steady.get(line))
+        peers = _subtracted(self._traffic.get(service, []), steady.get(signal))
         others = _subtracted(self._system, self._steady_services.get(service))
         nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= MIN_FOR_A_REFERENCE), self.sizes)
         measures = [self.sizes, nearest]
-        if line.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
-            measures.insert(1, others)  # the line is most of its service's traffic, and the rest may be heartbeats
-        yield Hypothesis(line, rises, False, baseline, before, measures)
-        if nearest is peers and line in steady and sum(others[baseline]) >= MIN_FOR_A_REFERENCE:
-            hypothesis = Hypothesis(line, rises, True, baseline, before, [self.sizes, others])
+        if signal.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
+            measures.insert(1, others)  # the signal is most of its service's traffic, and the rest may be heartbeats
+        yield Hypothesis(signal, rises, False, baseline, before, measures)
+        if nearest is peers and signal in steady and sum(others[baseline]) >= MIN_FOR_A_REFERENCE:
+            hypothesis = Hypothesis(signal, rises, True, baseline, before, [self.sizes, others])
             traffic = self._traffic[service]
             usual = sum(traffic[baseline])
             pairs = zip(traffic[self.window], hypothesis.growths()[self.window], strict=True)
             if any(is_beyond(events, usual * growth, rises, factor) for events, growth in pairs):
                 yield hypothesis
 
-    def collapse(self, line: Line) -> Hypothesis | None:
-        """The line's whole service has nearly stopped. Only time is the measure, since others may have stopped too.
+    def collapse(self, signal: Signal) -> Hypothesis | None:
+        """The signal's whole service has nearly stopped. Only time is the measure, since others may have stopped too.
 
         It takes two bins in a row, since the bins at the ends of a gap in all logs are nearly empty as well.
         """
-        if line not in self._steady[line.service]:
+        if signal not in self._steady[signal.service]:
             return None
-        traffic = self._traffic[line.service]
+        traffic = self._traffic[signal.service]
         rate = sum(traffic[self.recent]) / sum(self.sizes[self.recent])
         bins = zip(traffic[self.window], self.sizes[self.window], strict=True)
         if not any(map(all, pairwise(is_beyond(events, rate * size, False, COLLAPSE) for events, size in bins))):
             return None
-        return Hypothesis(line, False, True, self.recent, sum(self.counts[line][self.recent]), [self.sizes])
+        return Hypothesis(signal, False, True, self.recent, sum(self.counts[signal][self.recent]), [self.sizes])
 
-    def directions(self, line: Line, factor: float, least_surprise: float) -> Iterator[bool]:
-        """A quick test that most lines fail: True if some bins of the window are well above its usual rate, and False
+    def directions(self, signal: Signal, factor: float, least_surprise: float) -> Iterator[bool]:
+        """A quick test that most signals fail: True if some bins of the window are well above its usual rate, and False
         if some are well below."""
-        counts = self.counts[line]
+        counts = self.counts[signal]
         baseline = self._baseline(counts)
         rate = (sum(counts[baseline]) + 0.5) / sum(self.sizes[baseline])
         above = below = 0.0
@@ -126,8 +128,8 @@ class Comparison:
                 below += (due - events) ** 2 / due
         return (rises for rises, bound in ((True, above), (False, below)) if bound >= least_surprise)
 
-    def busiest(self, service: str, most: int) -> list[Line]:
-        return sorted(self.services[service], key=lambda line: (-sum(self.counts[line]), line))[:most]
+    def busiest(self, service: str, most: int) -> list[Signal]:
+        return sorted(self.services[service], key=lambda signal: (-sum(self.counts[signal]), signal))[:most]
 
     def traffic_share(self, service: str) -> float:
         """How much of a service's traffic lies in the window; 0 if that is unknown."""

@@ -4,51 +4,50 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 
-from logsim.analysis.change import Change, Line, Place
+from logsim.analysis.change import Change, Place, Signal
 from logsim.analysis.comparison import Comparison
 from logsim.analysis.severity import DISASTER, severity
 from logsim.events.labels import OTHER_VALUE
-from logsim.history.source import Details, Seen
+from logsim.state.source import SeriesRow
 
 MIN_SHARE = 0.85
 MIN_LEAD = 0.15  # over the value's share of the service's other events
 MAX_CHANCE = 0.05
-PEERS = 5  # lines that stand for a service
+PEERS = 5  # signals that stand for a service
 
 Mix = tuple[int, Counter[tuple[str, str]]]  # events, and at least how many of them had each key and value
 
 
-def peers_of(changes: Iterable[Change], comparison: Comparison) -> dict[str, list[Line]]:
+def peers_of(changes: Iterable[Change], comparison: Comparison) -> dict[str, list[Signal]]:
     return {service: comparison.busiest(service, PEERS) for service in {change.service for change in changes}}
 
 
-def seen_by_line(details: Iterable[Details]) -> dict[Line, list[Seen]]:
-    lines = defaultdict(list)
-    for found in details:
-        for seen in found.seen:
-            lines[Line(found.id, seen.series.service, seen.series.level)].append(seen)
-    return lines
+def rows_by_signal(rows: Iterable[SeriesRow]) -> dict[Signal, list[SeriesRow]]:
+    signals = defaultdict(list)
+    for row in rows:
+        signals[Signal(row.template_id, row.service, row.level)].append(row)
+    return signals
 
 
 def places(
-    line: Line,
+    signal: Signal,
     text: str,
     events: int,
     span: tuple[float, float],
-    seen: Mapping[Line, list[Seen]],
-    peers: Sequence[Line],
+    seen: Mapping[Signal, list[SeriesRow]],
+    peers: Sequence[Signal],
 ) -> list[Place]:
-    """The places of a line's `events`, which lie in `span`.
+    """The places of a signal's `events`, which lie in `span`.
 
     The summaries may take in events from outside the span. Any of those from elsewhere is counted against the place,
     so a share is never too high.
     """
-    total, values = _mix(seen.get(line, ()), *span)
+    total, values = _mix(seen.get(signal, ()), *span)
     if not events or total < events:
         return []
     service = [series for peer in peers for series in seen.get(peer, ())]
     usual_total, usual = _mix(service, -inf, span[1])
-    is_telling = severity(line.level, text) >= DISASTER  # even of one event
+    is_telling = severity(signal.level, text) >= DISASTER  # even of one event
     found = []
     for (key, value), count in values.items():
         share, usual_share = 1 - (total - count) / events, usual[key, value] / max(usual_total, 1)
@@ -67,11 +66,11 @@ def describe(found: Sequence[Place]) -> str:
     return "; ".join(f"{share} from {', '.join(names)}" for share, names in by_share.items())
 
 
-def _mix(series: Iterable[Seen], start: float, end: float) -> Mix:
+def _mix(rows: Iterable[SeriesRow], start: float, end: float) -> Mix:
     total, values = 0, Counter[tuple[str, str]]()
-    for seen in series:
-        if seen.first < end and seen.last >= start:
-            events, counts = seen.origins.between(start, end)
+    for row in rows:
+        if row.origins and row.first_seen < end and row.last_seen >= start:
+            events, counts = row.origins.between(start, end)
             total += events
-            values.update(dict(counts) | {pair: events for pair in seen.series.labels if pair[1] != OTHER_VALUE})
+            values.update(dict(counts) | {pair: events for pair in row.labels if pair[1] != OTHER_VALUE})
     return total, values

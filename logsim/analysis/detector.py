@@ -1,11 +1,11 @@
 """What is new, up, down and gone in a window, against the history before it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 
-from logsim.analysis.change import Change, Kind, Line
-from logsim.analysis.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_line, summed
-from logsim.analysis.confinement import peers_of, places, seen_by_line
+from logsim.analysis.change import Change, ChangeKind, Signal
+from logsim.analysis.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_signal, summed
+from logsim.analysis.confinement import peers_of, places, rows_by_signal
 from logsim.analysis.episodes import Episode, EpisodeSearch, Timeline
 from logsim.analysis.importance import ranked
 from logsim.analysis.novelty import ROUTINE_LEVELS, Novelty, is_known, is_significant
@@ -13,17 +13,17 @@ from logsim.analysis.severity import WARNING, Thresholds, severity, thresholds_f
 from logsim.analysis.significance import departures, least_surprise, surprise
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
-from logsim.history.source import HOUR, MINUTE, LabelPairs, Seen, Selection, Source
+from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, SeriesRow, Source, texts_of
 
 FACTOR = 2
 SERVICE_FACTOR = 4  # a service's traffic doubles and halves in the ordinary course of a day
 FALL_SURPRISE = 1.25  # times the usual threshold
 DILUTED_FACTOR = 1.2  # a short episode shows as less in a coarse bin
-STRETCHES = 60  # about how many independent stretches of a window are tried for each line
+STRETCHES = 60  # about how many independent stretches of a window are tried for each signal
 TEMPLATES_AT_ONCE = 300
-THIN_LINES, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
+THIN_SIGNALS, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
 THIN_RATE = 0.2  # unless its rate is at least this share of the whole time's
-OVER_AFTER = 5  # of a new line's usual gaps, with no event
+OVER_AFTER = 5  # of a new signal's usual gaps, with no event
 
 
 def find_changes(source: Source, window: Window, labels: LabelPairs = ()) -> list[Change]:
@@ -32,9 +32,9 @@ def find_changes(source: Source, window: Window, labels: LabelPairs = ()) -> lis
 
 
 def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
-    """A service's traffic that rose or fell as a whole is one change, which its busiest line stands for."""
+    """A service's traffic that rose or fell as a whole is one change, which its busiest signal stands for."""
     chosen: dict[tuple[str, str], Change] = {}
-    for change in sorted(changes, key=lambda change: (change.before, change.line)):
+    for change in sorted(changes, key=lambda change: (change.before, change.signal)):
         if change.whole_service:
             chosen[change.service, change.change] = change
     return [
@@ -44,22 +44,22 @@ def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
     ]
 
 
-def _is_too_thin(counts: Mapping[Line, list[int]], split: int, seconds: Sequence[float]) -> bool:
-    """Whether only a few stray events come before the window, as from a late shipper. All lines would look new."""
+def _is_too_thin(counts: Mapping[Signal, list[int]], split: int, seconds: Sequence[float]) -> bool:
+    """Whether only a few stray events come before the window, as from a late shipper. All signals would look new."""
     before = [events for row in counts.values() if (events := sum(row[:split]))]
     # A week's window may have only an hour before it, which is short but not thin.
     least = min(THIN_EVENTS, THIN_RATE * sum(seconds[:split]) / sum(seconds))
-    return len(before) < THIN_LINES * len(counts) and sum(before) < least * sum(map(sum, counts.values()))
+    return len(before) < THIN_SIGNALS * len(counts) and sum(before) < least * sum(map(sum, counts.values()))
 
 
 class _Search:
-    """Asks for every line in a few coarse bins, and then for the minutes of those lines that stand out."""
+    """Asks for every signal in a few coarse bins, and then for the minutes of those signals that stand out."""
 
     def __init__(self, source: Source, window: Window, labels: LabelPairs) -> None:
         self._source, self._window, self._selection = source, window, Selection(labels=labels)
         edges = window.coarse_edges()
-        counts = by_line(source.counts(edges, self._selection))
-        # Time in which nothing at all was logged says nothing about any one line.
+        counts = by_signal(source.counts(edges, self._selection))
+        # Time in which nothing at all was logged says nothing about any one signal.
         totals = summed(counts.values()) or [0] * (len(edges) - 1)
         seconds = [length if events else 0 for length, events in zip(window.seconds_in(edges), totals, strict=True)]
         split, recent = edges.index(window.since), edges.index(window.baseline_start)
@@ -77,97 +77,95 @@ class _Search:
 
     def changes(self) -> list[Change]:
         comparison = self._comparison
-        unseen = {line for line, counts in comparison.counts.items() if not any(counts[comparison.history])}
-        hypotheses = [hypothesis for line in comparison.counts for hypothesis in self._plausible_hypotheses(line)]
-        young = {line for line in comparison.counts.keys() - unseen if self._is_young(line)}
-        wanted = (*unseen, *young, *(each.line for each in hypotheses))
-        details = self._source.details({line.template_id for line in wanted})
-        self._texts = {found.id: found.text for found in details}
-        self._seen = self._selected(seen_by_line(found for found in details if not found.muted))
-        self._spans: dict[Line, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
-        new = {line for line in unseen if line in self._seen and self._is_new(line)}
-        new |= {line for line in young if line in self._seen and self._was_just_read(line)}
-        changes = [change for line in new if (change := self._new(line))]
-        new -= young - {change.line for change in changes}  # it may still have risen
-        changes += self._shifts([each for each in hypotheses if each.line not in new and each.line in self._seen])
+        unseen = {signal for signal, counts in comparison.counts.items() if not any(counts[comparison.history])}
+        hypotheses = [hypothesis for signal in comparison.counts for hypothesis in self._plausible_hypotheses(signal)]
+        young = {signal for signal in comparison.counts.keys() - unseen if self._is_young(signal)}
+        wanted = (*unseen, *young, *(each.signal for each in hypotheses))
+        self._texts = texts_of(self._source, {signal.template_id for signal in wanted}, with_muted=False)
+        self._seen = self._series_of(self._texts)
+        self._spans: dict[Signal, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
+        new = {signal for signal in unseen if signal in self._seen and self._is_new(signal)}
+        new |= {signal for signal in young if signal in self._seen and self._was_just_read(signal)}
+        changes = [change for signal in new if (change := self._new(signal))]
+        new -= young - {change.signal for change in changes}  # it may still have risen
+        changes += self._shifts([each for each in hypotheses if each.signal not in new and each.signal in self._seen])
         changes = one_for_each_service(changes)
         peers = peers_of(changes, comparison)
-        others = {line.template_id for lines in peers.values() for line in lines} - self._texts.keys()
-        seen = self._seen | self._selected(seen_by_line(self._source.details(others)))
+        others = {signal.template_id for signals in peers.values() for signal in signals} - self._texts.keys()
+        seen = self._seen | self._series_of(others)
         for change in changes:
-            if change.line in self._spans:
+            if change.signal in self._spans:
                 change.confined = places(
-                    change.line, change.template, *self._spans[change.line], seen, peers[change.service]
+                    change.signal, change.template, *self._spans[change.signal], seen, peers[change.service]
                 )
         return ranked(changes)
 
-    def _selected(self, lines: dict[Line, list[Seen]]) -> dict[Line, list[Seen]]:
-        holds = self._selection.holds
-        return {line: kept for line, series in lines.items() if (kept := [s for s in series if holds(s.series)])}
+    def _series_of(self, template_ids: Iterable[str]) -> dict[Signal, list[SeriesRow]]:
+        return rows_by_signal(self._source.series(self._selection.among(template_ids)))
 
-    def _thresholds(self, line: Line) -> Thresholds:
-        return thresholds_for(line.level, self._texts[line.template_id])
+    def _thresholds(self, signal: Signal) -> Thresholds:
+        return thresholds_for(signal.level, self._texts[signal.template_id])
 
-    def _first_seen(self, line: Line) -> float:
-        return min((seen.first for seen in self._seen.get(line, ())), default=inf)
+    def _first_seen(self, signal: Signal) -> float:
+        return min((row.first_seen for row in self._seen.get(signal, ())), default=inf)
 
-    def _is_new(self, line: Line) -> bool:
-        earlier = (level for level in LEVELS if self._first_seen(line._replace(level=level)) < self._window.since)
-        return not is_known(line, earlier)
+    def _is_new(self, signal: Signal) -> bool:
+        earlier = (level for level in LEVELS if self._first_seen(signal._replace(level=level)) < self._window.since)
+        return not is_known(signal, earlier)
 
-    def _is_young(self, line: Line) -> bool:
+    def _is_young(self, signal: Signal) -> bool:
         """Whether it may be a problem that goes on, and began before the window but well after its service did."""
         comparison = self._comparison
-        counts = comparison.counts[line]
-        if line.level in ROUTINE_LEVELS or not any(counts[comparison.window]):
+        counts = comparison.counts[signal]
+        if signal.level in ROUTINE_LEVELS or not any(counts[comparison.window]):
             return False
         began = next(place for place, events in enumerate(counts) if events)
-        return any(self._by_service[line.service][:began])
+        return any(self._by_service[signal.service][:began])
 
-    def _was_just_read(self, line: Line) -> bool:
+    def _was_just_read(self, signal: Signal) -> bool:
         """After downtime, or with a wrong stamp, a problem can be older than the window and yet be news."""
         is_present = self._window.until > self._window.coverage.end
-        is_problem = severity(line.level, self._texts[line.template_id]) >= WARNING
-        return is_present and is_problem and min(seen.first_read for seen in self._seen[line]) >= self._window.since
+        is_problem = severity(signal.level, self._texts[signal.template_id]) >= WARNING
+        return is_present and is_problem and min(row.first_read for row in self._seen[signal]) >= self._window.since
 
-    def _new(self, line: Line) -> Change | None:
+    def _new(self, signal: Signal) -> Change | None:
         comparison, window = self._comparison, self._window
         end = min(window.until, window.coverage.end)
-        first, last = self._first_seen(line), min(max(seen.last for seen in self._seen[line]), end)
+        first, last = self._first_seen(signal), min(max(row.last_seen for row in self._seen[signal]), end)
         length, total = sum(comparison.sizes[comparison.window]), sum(comparison.sizes)
         share = min(max(end - first, HOUR), length) / total
-        share *= max(comparison.traffic_share(line.service) * total / length, 1)
-        found = self._novelty.surprise(line, min(share, 1), self._thresholds(line))
-        if not is_significant(found, self._thresholds(line)):
+        share *= max(comparison.traffic_share(signal.service) * total / length, 1)
+        found = self._novelty.surprise(signal, min(share, 1), self._thresholds(signal))
+        if not is_significant(found, self._thresholds(signal)):
             return None
-        change = self._change("new", line, found, comparison.history)
+        change = self._change("new", signal, found, comparison.history)
         lasted = max(last - max(first, window.since), MINUTE)
         change.onset, change.exact = first, True
         change.before_rate, change.after_rate = 0, _rounded(MINUTE * change.after / lasted)
         change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
-        self._spans[line] = (change.after, (max(first, window.since), window.until))
+        self._spans[signal] = (change.after, (max(first, window.since), window.until))
         return change
 
-    def _plausible_hypotheses(self, line: Line) -> Iterator[Hypothesis]:
+    def _plausible_hypotheses(self, signal: Signal) -> Iterator[Hypothesis]:
         comparison = self._comparison
-        counts = comparison.counts[line][comparison.window]
-        # The line's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
-        is_rare = sum(comparison.counts[line][comparison.recent]) < MIN_FOR_A_RATE
-        least = 1 if line.level == "fatal" or (is_rare and line.level in ("unknown", "error")) else self._least / 2
+        counts = comparison.counts[signal][comparison.window]
+        # The signal's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
+        is_rare = sum(comparison.counts[signal][comparison.recent]) < MIN_FOR_A_RATE
+        least = 1 if signal.level == "fatal" or (is_rare and signal.level in ("unknown", "error")) else self._least / 2
 
         def shows(hypothesis: Hypothesis, growths: Sequence[float]) -> bool:
             usual = hypothesis.before + 0.5
             found = departures(counts, [usual * growth for growth in growths], hypothesis.rises, DILUTED_FACTOR)
             return any(surprise(hypothesis.before, run.events, run.expected / usual) >= least for run in found)
 
-        for rises in comparison.directions(line, DILUTED_FACTOR, least):
-            collapse = None if rises else comparison.collapse(line)
-            for hypothesis in filter(None, (*comparison.hypotheses(line, rises, FACTOR), collapse)):
+        for rises in comparison.directions(signal, DILUTED_FACTOR, least):
+            collapse = None if rises else comparison.collapse(signal)
+            for hypothesis in filter(None, (*comparison.hypotheses(signal, rises, FACTOR), collapse)):
                 if shows(hypothesis, hypothesis.growths()[comparison.window]):
                     yield hypothesis
 
     def _episode(self, hypothesis: Hypothesis, counts: list[int]) -> Episode | None:
-        needed = self._thresholds(hypothesis.line)
+        needed = self._thresholds(hypothesis.signal)
         factor, least = (
             SERVICE_FACTOR if hypothesis.whole_service else FACTOR,
             needed.surprise if hypothesis.rises else FALL_SURPRISE,
@@ -175,36 +173,35 @@ class _Search:
         return EpisodeSearch(self._timeline, counts, hypothesis, needed).episode(factor, least * self._least)
 
     def _shifts(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Change]:
-        """Each line's strongest episode."""
-        ids = sorted({hypothesis.line.template_id for hypothesis in hypotheses})
+        """Each signal's strongest episode."""
+        ids = sorted({hypothesis.signal.template_id for hypothesis in hypotheses})
         for start in range(0, len(ids), TEMPLATES_AT_ONCE):
-            wanted = frozenset(ids[start : start + TEMPLATES_AT_ONCE])
-            selection = Selection(template_ids=wanted, labels=self._selection.labels)
-            counts = by_line(self._source.counts(self._timeline.edges, selection))
-            asked = [hypothesis for hypothesis in hypotheses if hypothesis.line in counts]
-            found = [(each, episode) for each in asked if (episode := self._episode(each, counts[each.line]))]
-            strongest = {pair[0].line: pair for pair in sorted(found, key=lambda pair: pair[1].surprise)}
+            selection = self._selection.among(ids[start : start + TEMPLATES_AT_ONCE])
+            counts = by_signal(self._source.counts(self._timeline.edges, selection))
+            asked = [hypothesis for hypothesis in hypotheses if hypothesis.signal in counts]
+            found = [(each, episode) for each in asked if (episode := self._episode(each, counts[each.signal]))]
+            strongest = {pair[0].signal: pair for pair in sorted(found, key=lambda pair: pair[1].surprise)}
             yield from (self._shift(*pair) for pair in strongest.values())
 
     def _shift(self, hypothesis: Hypothesis, episode: Episode) -> Change:
-        line = hypothesis.line
+        signal = hypothesis.signal
         is_gone = not episode.events and episode.end is None
         change = self._change(
-            "up" if hypothesis.rises else "gone" if is_gone else "down", line, episode.surprise, hypothesis.baseline
+            "up" if hypothesis.rises else "gone" if is_gone else "down", signal, episode.surprise, hypothesis.baseline
         )
         change.onset, change.end, change.whole_service = episode.onset, episode.end, hypothesis.whole_service
         change.before_rate, change.after_rate = _rounded(episode.usual_rate), _rounded(episode.rate)
         if hypothesis.rises:
-            change.onset = max(episode.onset, self._first_seen(line))
-            self._spans[line] = (episode.events, episode.span)
-        elif is_gone and (last := max(seen.last for seen in self._seen[line])) < episode.span[1]:
+            change.onset = max(episode.onset, self._first_seen(signal))
+            self._spans[signal] = (episode.events, episode.span)
+        elif is_gone and (last := max(row.last_seen for row in self._seen[signal])) < episode.span[1]:
             change.onset = last
         return change
 
-    def _change(self, kind: Kind, line: Line, found: float, baseline: slice) -> Change:
-        counts = self._comparison.counts[line]
+    def _change(self, kind: ChangeKind, signal: Signal, found: float, baseline: slice) -> Change:
+        counts = self._comparison.counts[signal]
         before, after = sum(counts[baseline]), sum(counts[self._comparison.window])
-        return Change.of(kind, line, self._texts[line.template_id], before, after, found)
+        return Change.of(kind, signal, self._texts[signal.template_id], before, after, found)
 
 
 def _rounded(rate: float) -> float:

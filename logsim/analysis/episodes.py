@@ -1,4 +1,4 @@
-"""Finds when a line rose or fell, minute by minute, and whether it has done so before."""
+"""Finds when a signal rose or fell, minute by minute, and whether it has done so before."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,9 +10,9 @@ from logsim.analysis.comparison import Hypothesis
 from logsim.analysis.severity import Thresholds
 from logsim.analysis.significance import Stretch, departures, discount_for_dispersion, dispersion, runs, surprise
 from logsim.analysis.window import Window
-from logsim.history.source import DAY, HOUR, MINUTE
+from logsim.state.source import DAY, HOUR, MINUTE
 
-MAX_TRIED = 4  # stretches of one line
+MAX_TRIED = 4  # stretches of one signal
 COMPARABLE = 0.5  # the part of an episode's score that makes another a precedent for it
 COMPARABLE_ON_SCHEDULE = 1 / 3
 MAX_DELAY = 25  # seconds that an onset may be moved later
@@ -51,7 +51,7 @@ class Timeline:
 
 
 class EpisodeSearch:
-    """One line's counts in a timeline, beside the counts that a hypothesis expects."""
+    """One signal's counts in a timeline, beside the counts that a hypothesis expects."""
 
     def __init__(self, timeline: Timeline, counts: list[int], hypothesis: Hypothesis, thresholds: Thresholds) -> None:
         self._thresholds = thresholds
@@ -74,7 +74,7 @@ class EpisodeSearch:
             if run.events < self._thresholds.events if self._hypothesis.rises else self._is_gap_in_all_logs(run):
                 continue
             whole = self._from_its_start(run)
-            # A sparse line needs the whole week to show its clumps. A busy one would only show its daily rhythm there.
+            # A sparse signal needs the whole week to show its clumps. A busy one would only show its daily rhythm.
             is_sparse = MINUTE * self._hypothesis.before < sum(self._timeline.seconds[self._baseline]) / 2
             calm = slice(0 if is_sparse else self._last_day, whole.first)
             spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._thresholds.clump)
@@ -98,7 +98,7 @@ class EpisodeSearch:
         return next((full for full in self._departures(1) if full.first <= run.first and full.stop >= run.stop), run)
 
     def _is_gap_in_all_logs(self, run: Stretch) -> bool:
-        """A short gap in all logs looks like a fall of each line. A real fall also shows in its coarse bins' totals."""
+        """A short gap in all logs looks like a fall of each signal. A real fall also shows in its coarse bins."""
         owners = self._timeline.owners
         bins = slice(bisect_left(owners, owners[run.first]), bisect_right(owners, owners[run.stop - 1]))
         return sum(self._expected[bins]) - sum(self._counts[bins]) < CONFIRMING_SHARE * (run.expected - run.events)

@@ -12,7 +12,7 @@ RECOVERY = 0.3  # the weight of a failure that has become rarer
 HALF_SURE = 6  # the surprise at which a change gets half of its weight
 CAUSES_WITHIN = 600  # seconds
 MAX_FOLLOWERS = 100
-SAME_ONSET = 30  # seconds; only a new line's onset is exact
+SAME_ONSET = 30  # seconds; only a new signal's onset is exact
 FROM_FOLLOWERS, FROM_SERVICE = 0.75, 0.5
 
 
@@ -20,7 +20,7 @@ def ranked(changes: Sequence[Change]) -> list[Change]:
     """Sets each change's importance, and sorts by it.
 
     A warning or worse gains from the failures that began soon after it, which it may have caused. It also gains if a
-    usual line of its service fell, since that shows that the service's work is not getting done.
+    usual signal of its service fell, since that shows that the service's work is not getting done.
     """
     falls: defaultdict[str, float] = defaultdict(float)
     for change in changes:
@@ -36,7 +36,7 @@ def ranked(changes: Sequence[Change]) -> list[Change]:
                 later_failures.appendleft(change)
         change.importance = round(weight * _certainty(change) + 0.01 * log1p(max(change.surprise, 0)), 3)
         change.surprise = round(change.surprise, 1)
-    return sorted(changes, key=lambda change: (-change.importance, change.line))
+    return sorted(changes, key=lambda change: (-change.importance, change.signal))
 
 
 def _may_have_caused(cause: Change, effect: Change) -> bool:
@@ -60,7 +60,7 @@ def _weight(change: Change) -> float:
 
 
 def _certainty(change: Change) -> float:
-    """A process dies only once, so one such line is as sure as a flood of others. One new error is half as sure."""
+    """A process dies only once, so one such event is as sure as a flood of others. One new error is half as sure."""
     surprise, new = max(change.surprise, 0.1), severity(change.level, change.template) * (change.change == "new")
     least = 1 if new >= DISASTER else 0.5 if new >= FAILURE and change.surprise > 0 else 0
     return max(surprise / (surprise + HALF_SURE), least)

@@ -1,10 +1,10 @@
-"""Which lines are new, and whether their absence before was a surprise."""
+"""Which signals are new, and whether their absence before was a surprise."""
 
 from collections import Counter
 from collections.abc import Iterable
 from math import log
 
-from logsim.analysis.change import Line
+from logsim.analysis.change import Signal
 from logsim.analysis.comparison import Comparison
 from logsim.analysis.severity import FAILING_LEVELS, Thresholds
 
@@ -12,25 +12,28 @@ ROUTINE_LEVELS = ("debug", "info")  # never a problem
 RARE = 12  # events in all of the history
 
 
-def is_known(line: Line, earlier_levels: Iterable[str]) -> bool:
-    """Takes the levels at which the line's service had logged its template. A failing level must itself be known."""
-    return any(level == line.level or line.level not in FAILING_LEVELS for level in earlier_levels)
+def is_known(signal: Signal, earlier_levels: Iterable[str]) -> bool:
+    """Takes the levels at which the signal's service had logged its template. A failing level must itself be known."""
+    return any(level == signal.level or signal.level not in FAILING_LEVELS for level in earlier_levels)
 
 
 class Novelty:
-    """A service with many rare lines shows unseen ones all the time, so there a new one is less of a surprise."""
+    """A service with many rare signals shows unseen ones all the time, so there a new one is less of a surprise."""
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison = comparison
         self._rare = Counter(
-            (line.service, line.level)
-            for line, counts in comparison.counts.items()
+            (signal.service, signal.level)
+            for signal, counts in comparison.counts.items()
             if 0 < sum(counts[comparison.history]) <= RARE
         )
 
-    def surprise(self, line: Line, share: float, thresholds: Thresholds) -> float:
-        """How unlikely it is that all of the line's events fall in the window, which is `share` of time or traffic."""
-        counts, rare = self._comparison.counts[line][self._comparison.window], self._rare[line.service, line.level]
+    def surprise(self, signal: Signal, share: float, thresholds: Thresholds) -> float:
+        """How unlikely it is that all the signal's events fall in the window, which is `share` of time or traffic."""
+        counts, rare = (
+            self._comparison.counts[signal][self._comparison.window],
+            self._rare[signal.service, signal.level],
+        )
         occasions = max(sum(map(bool, counts)), sum(counts) / thresholds.clump) if rare else sum(counts)
         return -occasions * log(share) - log(1 + rare)
 

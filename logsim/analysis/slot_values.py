@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from logsim.display import printable, shortened
 from logsim.events.settings import InputSettings
-from logsim.history.source import LabelPairs
 from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import PRIVATE_SLOTS, UNMEASURED, PinPattern
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import ScratchPipeline
 from logsim.scan._quantities import quantity
+from logsim.state.source import LabelPairs
 
 MAX_VALUES = 10  # listed for each slot
 MAX_VALUE_LENGTH = 200

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import ceil
 
 from logsim.errors import LogsimError
-from logsim.history.source import DAY, HOUR, MINUTE, Coverage
+from logsim.state.source import DAY, HOUR, MINUTE, Coverage
 
 USUAL_WINDOW = HOUR
 BASELINE = 6 * HOUR  # or the window's length, if that is longer

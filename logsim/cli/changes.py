@@ -8,14 +8,13 @@ from pathlib import Path
 import click
 
 from logsim.analysis.change import Change
-from logsim.analysis.detector import find_changes
-from logsim.analysis.groups import compare_by_label
 from logsim.analysis.importance import by_onset
+from logsim.analysis.report import changes_in
 from logsim.analysis.window import NothingToCompare, Window, floor_to
 from logsim.analysis.wording import fields, where
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
-from logsim.cli.file_mining import HistoryMining
+from logsim.cli.file_mining import FileMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
 from logsim.cli.options import (
@@ -31,12 +30,12 @@ from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
-from logsim.history.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
 from logsim.meaning.local import LocalMeaning
-from logsim.meaning.rewording import with_rewordings
+from logsim.meaning.rewording import Cosines, with_rewordings
+from logsim.query.group import Group
 from logsim.query.notices import Notice, notices_about
-from logsim.query.replica import Choices, Filter, Replica
-from logsim.query.verdicts import refine_onsets
+from logsim.state.file_state import FileSource
+from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
 from logsim.typed_times import parse_time
 
 CSV_COLUMNS = """
@@ -102,9 +101,9 @@ def changes(
         _parse_time(text, time.time(), zone)
     if names and url:
         raise LogsimError("give --url or files, not both")
-    clock, wanted = Clock(zone), Filter(services=service, levels=level, labels=labels)
+    clock, wanted = Clock(zone), Selection(services=service, levels=level, labels=labels)
 
-    def compare(source: Source) -> tuple[Window, Window, list[Change]]:
+    def compare(source: Source, cosines: Cosines) -> tuple[Window, Window, list[Change]]:
         """The window that was asked for, the one that was compared, and its changes."""
         if not (coverage := source.coverage()):
             raise LogsimError(_why_empty(source, labels))
@@ -118,35 +117,30 @@ def changes(
             )
         try:
             asked = Window.within(coverage, start, end)
-            window = asked if by else asked.with_history()
-            found = compare_by_label(source, window, by, labels) if by else find_changes(source, window, labels)
+            window, found = changes_in(source, asked, labels, by)
         except NothingToCompare as error:
             raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
-        return asked, window, found
+        return asked, window, with_rewordings(found, cosines)
 
-    def ask(replica: Replica) -> tuple[Window, Window, list[Change]]:
-        notices[:] = notices_about(replica.members(), time.time())
-        require_labels(replica, by + labels)
-        hints[:] = unknown_values(wanted, replica.choices)
-        if not replica.coverage() and any(member.is_waiting for member in replica.members()):
+    def ask(group: Group) -> tuple[Window, Window, list[Change]]:
+        notices[:] = notices_about(group.members(), time.time())
+        require_labels(group, by + labels)
+        hints[:] = unknown_values(wanted, group)
+        if not group.coverage() and any(member.is_waiting for member in group.members()):
             raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
-        asked, window, found = compare(replica)
-        if not by:
-            refine_onsets(replica, found, window, labels)
-        return asked, window, with_rewordings(found, replica.cosines)
+        return compare(group, group.cosines)
 
     notices: list[Notice] = []
     hints: list[str] = []
     try:
         if names:
-            history = _mine_files(names, with_labels(config, by + labels), labels)
-            asked, window, found = compare(history)
-            hints[:] = unknown_values(wanted, lambda: _choices(history))
-            found = with_rewordings(found, LocalMeaning(config.meaning).cosines)
+            source = _mine_files(names, with_labels(config, by + labels), labels)
+            asked, window, found = compare(source, LocalMeaning(config.meaning).cosines)
+            hints[:] = unknown_values(wanted, source)
         else:
             asked, window, found = deployment_of(config, url, flags).ask(ask)
         # Only now, since a service is judged and ranked against the others.
-        found = [change for change in found if wanted.holds(change.line)]
+        found = [change for change in found if wanted.holds_names(change.service, change.level)]
         if window.since != asked.since:
             start = clock.full(window.since)
             click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
@@ -156,25 +150,18 @@ def changes(
 
 
 def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
-    mining = HistoryMining(config, labels)
     with LogFiles(names, config.input.encoding) as files:
-        mining.read(files, *names)
-    mining.report_input_trouble(files)
-    (history,) = mining.histories()
-    if (coverage := history.coverage()) and (left_out := _events(history) - _events(history, coverage)):
+        mining = FileMining(config, files, labels)
+        source = FileSource(mining.read(names).connection)
+    mining.report_input_trouble()
+    if (coverage := source.coverage()) and (left_out := _events(source) - _events(source, coverage)):
         click.echo(f"logsim: events with no time, or one far from all others, left out: {left_out:,}", err=True)
-    return history
-
-
-def _choices(source: Source) -> Choices:
-    series = [row.series for row in source.counts(ALL_TIME, Selection())]
-    pairs = [pair for each in series for pair in each.labels]
-    return Choices.of([each.service for each in series], [each.level for each in series], pairs)
+    return source
 
 
 def _events(source: Source, coverage: Coverage | None = None) -> int:
     edges = [floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE] if coverage else ALL_TIME
-    return sum(row.events[0] for row in source.counts(edges, Selection()))
+    return sum(events for (events,) in source.counts(edges, Selection(), ["level"]).values())
 
 
 def _why_empty(source: Source, labels: LabelPairs) -> str:

@@ -26,8 +26,8 @@ from logsim.daemon import Daemon, started
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
 from logsim.demo.stream import feed
-from logsim.query.answers import Summary
-from logsim.query.remote import NoAnswer, Server
+from logsim.query.remote import NoResponse, Server
+from logsim.query.responses import Summary
 from logsim.signals import stop_on_signals
 
 TOPIC = "logs"
@@ -56,7 +56,7 @@ def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | 
     deadline = time.monotonic() + (seconds or float("inf"))
     with Live(console=console, auto_refresh=False) as live:
         while time.monotonic() < deadline and not stop.wait(min(0.5, deadline - time.monotonic())):
-            with suppress(NoAnswer):  # it is busy with the page
+            with suppress(NoResponse):  # it is busy with the page
                 table = rich_table(COLUMNS, _top_rows(daemon.url, min(max(console.height - 12, 5), 100)), wrap=False)
                 snapshot = daemon.read().snapshot
                 totals = f"{snapshot.counters['events', '']:,} events, {snapshot.index_size:,} templates"

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from difflib import get_close_matches
 from urllib.parse import urlsplit
 
@@ -14,14 +14,15 @@ from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.events.settings import InputSettings
-from logsim.history.source import LabelPairs
 from logsim.meaning.local import LocalMeaning
 from logsim.query.deployment import AtUrl, Replicas
+from logsim.query.group import Group
 from logsim.query.notices import Notice
 from logsim.query.peers import Peers
 from logsim.query.remote import Server
-from logsim.query.replica import Choices, Filter, Replica
+from logsim.query.replica import Choices
 from logsim.state.database import FILE_NAME
+from logsim.state.source import LabelPairs, Selection, Source
 
 MAX_NAMED = 20  # of the known services, or of a label's values
 
@@ -71,9 +72,9 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
     )
 
 
-def require_labels(replica: Replica, labels: LabelPairs) -> None:
+def require_labels(group: Group, labels: LabelPairs) -> None:
     """An unknown label key is an error: an empty answer would hide that the daemon does not keep that label."""
-    if labels and (key := min(dict(labels).keys() - replica.choices().labels.keys(), default=None)):
+    if labels and (key := min(dict(labels).keys() - Choices.of(group).labels.keys(), default=None)):
         advice = "name it in the daemon's input.labels"
         try:
             InputSettings(labels=({key: key},))
@@ -82,11 +83,11 @@ def require_labels(replica: Replica, labels: LabelPairs) -> None:
         raise LogsimError(f"no event in this state has the label {key!r}; {advice}")
 
 
-def unknown_values(wanted: Filter, ask_choices: Callable[[], Choices]) -> list[str]:
+def unknown_values(wanted: Selection, source: Source) -> list[str]:
     """A hint for each service or label value that no event has. It names the known ones, the most alike first."""
     if not (wanted.services or wanted.labels):
         return []
-    choices, hints = ask_choices(), []
+    choices, hints = Choices.of(source), []
     for key, value in (*(("service", name) for name in wanted.services), *wanted.labels):
         known = choices.services if key == "service" else choices.labels.get(key, [])
         if value not in known:

@@ -7,11 +7,10 @@ from typing import Any
 import click
 
 from logsim.analysis.change import KINDS, Change
-from logsim.analysis.groups import Group, compare
-from logsim.analysis.severity import effective_level
+from logsim.analysis.cohorts import Cohort, compare
 from logsim.analysis.wording import fields
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
-from logsim.cli.file_mining import HistoryMining
+from logsim.cli.file_mining import FileMining
 from logsim.cli.files import STANDARD_INPUT, LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, output_option
@@ -19,7 +18,8 @@ from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
-from logsim.history.source import LabelPairs
+from logsim.state.file_state import FileSource
+from logsim.state.source import LabelPairs
 
 EXIT_FOUND = 1
 CSV_COLUMNS = "change id template level before after before_share after_share fails service".split()
@@ -92,31 +92,25 @@ def diff(
     if old == new == STANDARD_INPUT:
         raise LogsimError("only one of the two files can be standard input")
     config = with_labels(load_config(config_path, flags), labels)
-    mining = HistoryMining(config, labels)
     with LogFiles([old, new], config.input.encoding) as files:
-        mining.read(files, old)
-        mining.start_next_part()
-        mining.read(files, new)
-    mining.report_input_trouble(files)
-    before, after = map(Group.whole, mining.histories())
-    for name, group in ((old, before), (new, after)):
-        if not group.rows:  # a check that passed because its log was lost would be worse than none
+        mining = FileMining(config, files, labels)
+        states = mining.read([old]), mining.read([new])
+    mining.report_input_trouble()
+    before, after = (Cohort.whole(FileSource(state.connection)) for state in states)
+    for name, cohort in ((old, before), (new, after)):
+        if not cohort.counts:  # a check that passed because its log was lost would be worse than none
             raise LogsimError(f"{'standard input' if name == STANDARD_INPUT else name} holds no events to compare")
     found = compare(before, after, factor, however_rare=True)
     changes = [change for change in found if max(change.before, change.after) >= min_count]
     rows = [
         fields(change)
         | {"before_share": change.before / before.events, "after_share": change.after / after.events}
-        | {"fails": change.change in fail_on and _reaches(change, fail_level)}
+        | {"fails": change.change in fail_on and change.reaches(fail_level)}
         for change in changes
     ]
     _print(output, changes, rows, before.events, after.events)
     if any(row["fails"] for row in rows):
         click.get_current_context().exit(EXIT_FOUND)
-
-
-def _reaches(change: Change, level: str) -> bool:
-    return LEVELS.index(effective_level(change.level, change.template)) >= LEVELS.index(level)
 
 
 def _percent(share: float) -> str:
@@ -134,8 +128,8 @@ def _print(output: str, changes: list[Change], rows: list[dict[str, Any]], old_e
             columns = ["change", "before", "after", "was", "is", *last_columns(changes)]
             print_table(columns, map(_table_row, changes, rows))
             sys.stdout.flush()
-        verdict = f"; the check fails on the {failing:,} marked !" if failing else ""
-        summary = f"{old_events:,} events before, {new_events:,} after: {tally_of_kinds(changes)}{verdict}"
+        failure = f"; the check fails on the {failing:,} marked !" if failing else ""
+        summary = f"{old_events:,} events before, {new_events:,} after: {tally_of_kinds(changes)}{failure}"
         click.echo(f"logsim: {summary}", err=True)
 
 

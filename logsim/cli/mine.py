@@ -3,17 +3,16 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from functools import partial
-from itertools import compress
-from math import isfinite
+from functools import cache, partial
+from itertools import chain, compress, starmap
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 from msgspec.structs import replace
 
 from logsim._event_lines import EventLines
-from logsim.cli.file_mining import Totals, TotalsMining
+from logsim.cli.file_mining import FileMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, like_option, output_option
@@ -23,12 +22,24 @@ from logsim.config.schema import Config
 from logsim.display import safe_json
 from logsim.errors import LogsimError
 from logsim.event_fields import shared_fields
-from logsim.history.source import LabelPairs
-from logsim.meaning.local import LocalMeaning
+from logsim.events.labels import Labels
+from logsim.events.levels import LEVELS
 from logsim.meaning.model_files import require_extra
-from logsim.meaning.ranking import Hit, rank
 from logsim.mining._shape import Template
-from logsim.query.search import Search, is_exact
+from logsim.state.file_state import FileState
+from logsim.state.source import (
+    LabelPairs,
+    Selection,
+    SeriesRow,
+    TemplateRow,
+    TemplateSelection,
+    events_by,
+    rows_by_template,
+)
+from logsim.state.stored import StoredSource
+
+if TYPE_CHECKING:
+    from logsim.meaning.ranking import Hit
 
 
 @click.command()
@@ -65,53 +76,51 @@ def mine(
         raise LogsimError("--like chooses among templates, so it does not go with --output events")
     if like:
         require_extra()
-    mining = TotalsMining(config, labels)
     with LogFiles(names, config.input.encoding, rereadable=output == "events") as files:
-        mining.read(files, *names)
+        mining = FileMining(config, files, labels)
+        state = mining.read(names, has_history=False)
         if output != "events":
-            totals = mining.totals()
-            _print_templates(output, sort, totals, _find(like, totals, config) if like else None, mining, files)
-            if unused := sorted(config.mining.pinned.keys() - {each.name for each in totals if totals[each].count}):
+            _print_templates(output, sort, state, _find(like, state, config) if like else None, mining, files)
+            seen = {pin.name for pin, _ in _counted(state, Selection().among(mining.pipeline.miner.pinned))}
+            if unused := sorted(config.mining.pinned.keys() - seen):
                 click.echo(f"logsim: these pins match no event: {one_line(', '.join(unused))}", err=True)
-        mining.report_input_trouble(files)
+        mining.report_input_trouble()
         if output == "events":
             _print_events(config, files, mining, labels)
 
 
-def _find(like: str, totals: dict[Template, Totals], config: Config) -> dict[str, Hit]:
-    busiest = sorted(totals, key=lambda template: -totals[template].count)
-    texts, names = {each.id: each.text for each in busiest}, {each.id: each.name for each in busiest if each.name}
-    search = Search(texts, names, (), tuple)
-    by_words = search.find(like, (config.input, config.mining), lambda start: {k for k in texts if k.startswith(start)})
-    meaning = LocalMeaning(replace(config.meaning, enabled=True))
-    likeness = (
-        None if is_exact(like) else meaning.closest(like, list(texts), lambda ids: {k: texts[k] for k in ids}, {})
-    )
-    return rank(like, texts, by_words, likeness.cosines if likeness else {})
+def _find(like: str, state: FileState, config: Config) -> "dict[str, Hit]":
+    # Without --like, `mine` starts sooner without these.
+    from logsim.meaning.local import LocalMeaning
+    from logsim.query.group import Group
+    from logsim.query.likeness import find_like
+    from logsim.query.stored import StoredReplica
+
+    replica = StoredReplica(state.connection, (config.input, config.mining))
+    return find_like(
+        Group([replica], [], LocalMeaning(replace(config.meaning, enabled=True))), like, Selection(), None
+    )[0]
 
 
-def _row(template: Template, totals: Totals) -> dict[str, Any]:
+def _row(template: TemplateRow, series: list[SeriesRow]) -> dict[str, Any]:
+    levels = events_by("level", series)
+    first, last = min(row.first_seen for row in series), max(row.last_seen for row in series)
     return {
         "id": template.id,
         "template": template.text,
-        "count": totals.count,
-        "level": totals.level,
-        "levels": dict(totals.by_level.most_common()),
-        "services": dict(totals.by_service().most_common()),
-        "first_seen": totals.first if isfinite(totals.first) else None,
-        "last_seen": totals.last if isfinite(totals.last) else None,
-        "bytes": totals.bytes.total(),
+        "count": sum(levels.values()),
+        "level": max(levels, key=lambda level: (levels[level], LEVELS.index(level))),
+        "levels": levels,
+        "services": events_by("service", series),
+        "first_seen": first if first <= last else None,
+        "last_seen": last if first <= last else None,
+        "bytes": sum(row.bytes for row in series),
         **({"name": template.name} if template.name else {}),
     }
 
 
 def _print_templates(
-    output: str,
-    sort: str | None,
-    totals: dict[Template, Totals],
-    hits: dict[str, Hit] | None,
-    mining: TotalsMining,
-    files: LogFiles,
+    output: str, sort: str | None, state: FileState, hits: "dict[str, Hit] | None", mining: FileMining, files: LogFiles
 ) -> None:
     """`hits` are those of --like. The totals and shares stay those of all events."""
     figure = sort or "count"
@@ -123,34 +132,42 @@ def _print_templates(
         found = [row | {"match": hits[row["id"]].match} for row in ordered if row["id"] in hits]
         return found if sort else sorted(found, key=lambda row: -hits[row["id"]].relevance)
 
-    rows = [_row(*pair) for pair in totals.items()]
-    events = sum(row["count"] for row in rows) + mining.evicted_events
-    size = sum(row["bytes"] for row in rows) + mining.evicted_bytes
-    rows, decoder = listed(rows), mining.pipeline.decoder
+    counted = _counted(state, Selection())
+    events, size = state.totals["events", ""], state.totals["event_bytes", ""]
     if output == "json":
-        altered = decoder.altered + Counter(undecodable=files.undecodable)
+        decoder = mining.pipeline.decoder
+        altered = Counter(tail_masked=state.totals["altered", "tail_masked"], undecodable=files.undecodable)
         print_json(
             {
                 "events": events,
                 "bytes": size,
-                "evicted": mining.evicted_events,
+                "evicted": state.evicted_events,
                 "skipped": decoder.skipped,
-                "altered": altered,
-                "templates": rows,
+                "altered": decoder.altered + altered,
+                "templates": listed(starmap(_row, counted)),
             }
         )
     elif output == "csv":
-        print_csv(["id", "template", "count", "level", "services", "name", "levels", "bytes"], map(_csv_row, rows))
+        columns = ["id", "template", "count", "level", "services", "name", "levels", "bytes"]
+        print_csv(columns, map(_csv_row, listed(starmap(_row, counted))))
     else:
-        lines = listed(_table_rows(totals))
-        for line in lines:
-            line["share"] = f"{line[figure] / (size if sort == 'bytes' else events):.1%}"
+        rows = listed(chain.from_iterable(starmap(_table_rows, counted)))
+        for row in rows:
+            row["share"] = f"{row[figure] / (size if sort == 'bytes' else events):.1%}"
         figures = ["count", "bytes"] if sort == "bytes" else ["count"]
-        services = ["service"] if any(any(row["services"]) for row in rows) else []
-        print_table([*["match"] * bool(hits), *figures, "share", "level", *services, "id", "template"], lines)
+        services = ["service"] if any(row["service"] != "-" for row in rows) else []
+        print_table([*["match"] * bool(hits), *figures, "share", "level", *services, "id", "template"], rows)
         if sys.stdout.isatty():
-            shown = "" if hits is None else f"{len(rows):,} of "
-            click.secho(f"{events:,} events, {shown}{len(totals):,} templates", dim=True)
+            shown = "" if hits is None else f"{len({row['id'] for row in rows}):,} of "
+            click.secho(f"{events:,} events, {shown}{len(counted):,} templates", dim=True)
+
+
+def _counted(state: FileState, selection: Selection) -> list[tuple[TemplateRow, list[SeriesRow]]]:
+    """The templates that have events, with their series."""
+    source = StoredSource(state.connection)
+    series = rows_by_template(source.series(selection, None, ("service", "level", "bytes", "first_seen", "last_seen")))
+    templates = source.templates(TemplateSelection(template_ids=selection.template_ids), ("text", "name"))
+    return [(template, series[template.id]) for template in templates if template.id in series]
 
 
 def _csv_row(row: dict[str, Any]) -> dict[str, Any]:
@@ -158,33 +175,41 @@ def _csv_row(row: dict[str, Any]) -> dict[str, Any]:
     return {"name": "", **row, "services": " ".join(filter(None, row["services"])), "levels": levels}
 
 
-def _table_rows(totals: dict[Template, Totals]) -> Iterator[dict[str, Any]]:
+def _table_rows(template: TemplateRow, series: list[SeriesRow]) -> Iterator[dict[str, Any]]:
     """A row for each level, so that a few failures do not give their level to all the successes."""
-    for template, counts in totals.items():
-        for level, count in counts.by_level.items():
-            (busiest, _), *others = counts.by_service(level).most_common()
-            yield {
-                "count": count,
-                "bytes": counts.bytes[level],
-                "level": level,
-                "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
-                "id": template.id,
-                "template": f"{template.name}: {template.text}" if template.name else template.text,
-            }
+    for level in {row.level for row in series}:
+        own = [row for row in series if row.level == level]
+        busiest, *others = services = events_by("service", own)
+        yield {
+            "count": sum(services.values()),
+            "bytes": sum(row.bytes for row in own),
+            "level": level,
+            "service": (busiest or "-") + (f" +{len(others)}" if others else ""),
+            "id": template.id,
+            "template": f"{template.name}: {template.text}" if template.name else template.text,
+        }
 
 
-def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, labels: LabelPairs) -> None:
+def _fields_of(file: dict[str, str], service: str, names: Labels, template: Template, label: int) -> dict[str, object]:
+    fields = shared_fields(file, names, template, label)
+    return fields | {"service": fields["service"] or service}
+
+
+def _print_events(config: Config, files: LogFiles, first_pass: FileMining, labels: LabelPairs) -> None:
     """Mines the files again, to print each event with its final template.
 
     Mining is deterministic, so an event gets the same template as in the first pass, which knows what superseded it.
     """
-    final, replay = first_pass.pipeline.miner, TotalsMining(config, labels)
+    final, replay = first_pass.pipeline.miner, FileMining(config, files)
+    names = replay.pipeline.decoder.labels
+    is_wanted = cache(lambda label: Selection(labels=labels).holds_labels(tuple(names.values(label).items())))
     files.shows_progress &= not sys.stdout.isatty()  # the bar would be drawn over the events
     for name in files.names:
         file = {"file": click.format_filename(name)} if len(files.names) > 1 else {}
-        fields_of = partial(shared_fields, file, replay.pipeline.decoder.labels)
+        fields_of = partial(_fields_of, file, first_pass.services.get(name, ""), names)
         lines = EventLines(final.rules, fields_of, safe_json)
-        for batch, arrivals in replay.batches(files, name):
+        for batch, arrivals in replay.batches(name):
+            replay.pipeline.miner.take_changes()  # or they would keep every evicted template alive
             settled = {
                 arrival: known.current if (known := final.get(arrival.id)) else None for arrival in set(arrivals)
             }
@@ -196,5 +221,5 @@ def _print_events(config: Config, files: LogFiles, first_pass: TotalsMining, lab
                 ]
             text = lines.of(batch, cast(list[Template], templates))
             if labels:
-                text = b"".join(compress(text.splitlines(keepends=True), map(replay.is_wanted, batch.labels())))
+                text = b"".join(compress(text.splitlines(keepends=True), map(is_wanted, batch.labels())))
             sys.stdout.buffer.write(text)

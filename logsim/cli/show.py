@@ -12,6 +12,7 @@ from urllib.parse import urlencode
 import click
 import msgspec
 
+from logsim.analysis.marks import Surge
 from logsim.analysis.slot_values import Values
 from logsim.analysis.store_queries import LANGUAGES, store_queries
 from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
@@ -32,17 +33,16 @@ from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
-from logsim.history.source import LabelPairs
 from logsim.kafka.examples import Example, ExampleReader
 from logsim.kafka.settings import KafkaSettings
 from logsim.mining.settings import MiningSettings, PinSettings
-from logsim.query.answers import Detail, UnknownTemplate, View
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
-from logsim.query.marks import Surge
+from logsim.query.group import Group
 from logsim.query.notices import Notice, lacks_counts
-from logsim.query.reader import Reader, pointers_of
-from logsim.query.remote import NoAnswer, Server
-from logsim.query.replica import Filter, Replica
+from logsim.query.reader import ViewReader
+from logsim.query.remote import NoResponse, Server
+from logsim.query.responses import Detail, UnknownTemplate, View
+from logsim.state.source import LabelPairs, Selection
 
 BARS = " ▁▂▃▄▅▆▇█"
 
@@ -90,12 +90,12 @@ def show(
     deployment, now = deployment_of(config, url, flags), time.time()
     hints: list[str] = []
 
-    def ask(replica: Replica) -> tuple[Detail, list[int], list[str], dict[str, str], list[Notice]]:
-        require_labels(replica, labels)
-        hints[:] = unknown_values(Filter(labels=labels), replica.choices)
-        reader = Reader(replica, View(filter=Filter(labels=labels)), now)
+    def ask(group: Group) -> tuple[Detail, list[int], list[str], dict[str, str], list[Notice]]:
+        require_labels(group, labels)
+        hints[:] = unknown_values(Selection(labels=labels), group)
+        reader = ViewReader(group, View(filter=Selection(labels=labels)), now)
         detail = reader.detail(wanted, with_related=not query)
-        pointers = pointers_of(reader.resolve(detail.id)[0]) if examples or values else []
+        pointers = reader.pointers(detail.id) if examples or values else []
         rivals = reader.rivals(detail.id, detail.template) if values else {}
         return detail, reader.activity([detail.id])[detail.id], pointers, rivals, reader.notices
 
@@ -118,7 +118,7 @@ def show(
         reader = _RemoteExampleReader(deployment.server, template.id, labels)
     found = reader.read(template.template, pointers) if examples else []
     slot_values = (
-        reader.values(template.template, rivals, pointers, Filter(labels=labels).holds_event) if values else None
+        reader.values(template.template, rivals, pointers, Selection(labels=labels).holds_event) if values else None
     )
     if output == "json":
         fields |= {"values": slot_values} if slot_values else {}
@@ -157,20 +157,20 @@ class _RemoteExampleReader:
     def read(self, *_: object) -> list[Example]:
         try:
             return msgspec.convert(self._get("examples")["examples"], list[Example])
-        except NoAnswer as error:
+        except NoResponse as error:
             click.echo(f"logsim: no examples {self._why(error)}", err=True)
             return []
 
     def values(self, *_: object) -> Values:
         try:
             return msgspec.convert(self._get("values"), Values)
-        except NoAnswer as error:
+        except NoResponse as error:
             return Values(problem=f"none {self._why(error)}")
 
     def _get(self, what: str) -> Any:
         return self._server.get(f"templates/{self._template_id}/{what}?{self._query}", URL_TIMEOUT)
 
-    def _why(self, error: NoAnswer) -> str:
+    def _why(self, error: NoResponse) -> str:
         problem = "http.examples is off there" if error.status == HTTPStatus.FORBIDDEN else printable(error.problem)
         return f"from {self._server.address}: {problem}; add --brokers to read them yourself"
 

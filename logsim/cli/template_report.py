@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from logsim.query.answers import Summary
+from logsim.query.responses import Summary
 
 
 def timestamp(time: float) -> str:

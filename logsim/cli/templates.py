@@ -15,15 +15,15 @@ from logsim.cli.template_report import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
-from logsim.history.source import LabelPairs
 from logsim.meaning.model_files import require_extra
-from logsim.query.answers import Listing, Sort, Summary, View
+from logsim.query.group import Group
 from logsim.query.notices import Notice
 from logsim.query.ranges import parse_range
-from logsim.query.reader import Reader
-from logsim.query.replica import Filter, Replica
+from logsim.query.reader import ViewReader
+from logsim.query.responses import Listing, Sort, Summary, View
 from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.section import Duration
+from logsim.state.source import LabelPairs, Selection
 
 ROWS_ON_A_TERMINAL = 100
 CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where bytes".split()
@@ -88,7 +88,7 @@ def templates(
     config = load_config(config_path, flags | ({"meaning__enabled": True} if like else {}))
     sort = sort or ("relevance" if like else "count")
     is_interactive = output == "table" and sys.stdout.isatty()
-    wanted = Filter(services=service, levels=level, labels=labels)
+    wanted = Selection(services=service, levels=level, labels=labels)
     now, zone = time.time(), zone_named(config.input.timezone) if config.input.timezone else None
     try:
         period = parse_range(since, until, now, zone, "--{}")
@@ -100,10 +100,10 @@ def templates(
     listing = Listing(new=new_since is not None, surging=surging, sort=sort, reverse=reverse)
     hints: list[str] = []
 
-    def ask(replica: Replica) -> tuple[int, list[Summary], float | None, list[Notice]]:
-        require_labels(replica, labels)
-        hints[:] = unknown_values(wanted, replica.choices)
-        reader = Reader(replica, view, now)
+    def ask(group: Group) -> tuple[int, list[Summary], float | None, list[Notice]]:
+        require_labels(group, labels)
+        hints[:] = unknown_values(wanted, group)
+        reader = ViewReader(group, view, now)
         ids, _ = reader.find(listing)
         shown = reader.summaries(ids[: limit or (ROWS_ON_A_TERMINAL if is_interactive else None)])
         return len(ids), shown, reader.baseline, reader.notices

@@ -7,7 +7,7 @@ import array
 
 from confluent_kafka import Message
 
-from logsim.pacing import Run
+from logsim.slicing import PartitionBatch
 
 cdef enum:
     GZIP_WEIGHT = 64  # a gzipped record counts as this many times its size, since it is read unzipped
@@ -19,23 +19,23 @@ cdef array.array NO_TIMES = array.array("d")
 
 
 def unpack(list messages not None, dict next_offsets not None, on_error):
-    """Returns the records as runs, and moves `next_offsets` past them.
+    """Returns the records as partition batches, and moves `next_offsets` past them.
 
     A message is left out if its (topic, partition) is not in `next_offsets` or its offset is behind: it was
-    fetched before a rebalance or a seek. `on_error` gets each error in its turn, and returns runs too.
+    fetched before a rebalance or a seek. `on_error` gets each error in its turn, and returns batches too.
     """
-    cdef list runs = []
+    cdef list batches = []
     cdef Py_ssize_t place = 0
     while place < len(messages):
         if error_of(messages[place]) is None:
-            place = add_run(runs, messages, place, next_offsets)
+            place = add_batch(batches, messages, place, next_offsets)
         else:
-            runs += on_error(messages[place])
+            batches += on_error(messages[place])
             place += 1
-    return runs
+    return batches
 
 
-cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_offsets) except -1:
+cdef Py_ssize_t add_batch(list batches, list messages, Py_ssize_t place, dict next_offsets) except -1:
     """Takes the first message, and those after it of the same partition. Returns where it stopped."""
     cdef list records = [], values = [], offsets = []
     cdef Py_ssize_t size = 0
@@ -68,5 +68,5 @@ cdef Py_ssize_t add_run(list runs, list messages, Py_ssize_t place, dict next_of
     if records:
         next_offsets[partition] = next_offset
         array.resize(times, len(records))
-        runs.append(Run(partition, records, values, offsets, size, next_offset, times))
+        batches.append(PartitionBatch(partition, records, values, offsets, size, next_offset, times))
     return place

@@ -9,7 +9,6 @@ import math
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import Protocol
 
 from confluent_kafka import KafkaError, TopicPartition
 from msgspec.structs import replace
@@ -20,10 +19,11 @@ from logsim.kafka.confirmations import Confirmations
 from logsim.kafka.consumer import GroupMember
 from logsim.kafka.lag import Lag
 from logsim.kafka.offsets import Commit, ids_differ, same_log
+from logsim.kafka.stage import Stage
 from logsim.kafka.starts import Found, Starts
 from logsim.kafka.topics import PING_AFTER, Topics
 from logsim.kafka.watch import CommitWatch, TopicWatch
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position
 
@@ -35,22 +35,15 @@ LONGEST_GAP = 15  # seconds, also while the last checkpoint is still pending
 MAX_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
 
 
-class Uncounted(Protocol):
-    """What holds the records that have been consumed, and that the ledger has not been given yet."""
-
-    def forget(self, partitions: Collection[Partition]) -> None:
-        """It may first give the ledger what it can."""
-
-
 class Checkpointer:
-    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, pacer: Uncounted, interval: float) -> None:
+    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, stage: Stage, interval: float) -> None:
         self.lag = Lag()
         self.seconds = 0.0  # spent in all
         self.is_full = False
         self.started_at = self.reading_at = time.monotonic()  # the second is when it last took part in reading
         self.behind_since = math.inf
         self.member = GroupMember(clients, topics, self)
-        self._clients, self._topics, self._ledger, self._pacer = clients, topics, ledger, pacer
+        self._clients, self._topics, self._ledger, self._stage = clients, topics, ledger, stage
         self._interval, self._renewals = interval, topics.renewals
         self._owned: dict[Partition, dict[str, int]] = {}  # with the handovers that their commits name
         self._starts = Starts(clients, topics, ledger.state_id)
@@ -89,7 +82,7 @@ class Checkpointer:
 
     def leave(self) -> None:
         """Stores, commits and confirms, and counts no more."""
-        self._pacer.forget(self._owned)
+        self._stage.forget(self._owned)
         self._store()
         for _ in self.member.wind_down(self._is_settled):
             self._follow_up()
@@ -128,7 +121,7 @@ class Checkpointer:
         return {partition: start.first_kept for partition, start in starts.items()}
 
     def release(self, partitions: Collection[Partition], lost: bool) -> None:
-        self._pacer.forget(partitions)
+        self._stage.forget(partitions)
         self._store()
         if not lost:
             self._commits.send(self.member.consumer)

@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from logsim.kafka.clients import Clients
 from logsim.kafka.offsets import Commit
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 
 RETRY_AFTER = 0.2  # seconds
 

@@ -20,7 +20,7 @@ from logsim.kafka._records import unpack
 from logsim.kafka.clients import Clients
 from logsim.kafka.subscription import Subscription
 from logsim.kafka.topics import Topics
-from logsim.pacing import Partition, Run
+from logsim.slicing import Partition, PartitionBatch
 
 log = logging.getLogger("logsim")
 
@@ -68,20 +68,20 @@ class GroupMember:
         self.consumer = clients.consumer(rules)
         self._listening = True
 
-    def consume(self, busy: bool, paused: bool) -> list[Run]:
+    def consume(self, busy: bool, paused: bool) -> list[PartitionBatch]:
         """Also keeps the member in its group, so call it even when `busy` with earlier records."""
         if (topics := self._subscription.current()) != self.subscribed:
             self._subscribe(topics)
         if paused or self.paused:
             self._pause(set(self.next_offsets) if paused else set())
         messages = self._poll(1, 0) if busy else self._poll(self._batch_records, BATCH_WAIT)
-        runs = unpack(messages, self.next_offsets, self._on_error)
-        for run in runs:
-            run.earliest = self._listener.earliest(run.partition)
-        if runs and not busy:
-            fitting = BATCH_BYTES * len(messages) // (sum([run.size for run in runs]) + 1)
+        batches = unpack(messages, self.next_offsets, self._on_error)
+        for batch in batches:
+            batch.earliest = self._listener.earliest(batch.partition)
+        if batches and not busy:
+            fitting = BATCH_BYTES * len(messages) // (sum([batch.size for batch in batches]) + 1)
             self._batch_records = max(min(2 * self._batch_records, fitting, BATCH_RECORDS), 1)
-        return runs
+        return batches
 
     def known_end(self, partition: Partition) -> int:
         """As of the last fetch, and negative before the first."""
@@ -143,7 +143,7 @@ class GroupMember:
             raise failure
         return messages
 
-    def _on_error(self, message: Message) -> list[Run]:
+    def _on_error(self, message: Message) -> list[PartitionBatch]:
         error, partition = message.error(), (message.topic() or "", message.partition() or 0)
         assert error is not None
         if error.code() not in (KafkaError._PARTITION_EOF, *_STOPS_A_PARTITION):
@@ -154,7 +154,7 @@ class GroupMember:
             self.rejoin_at = 0
         elif (end := message.offset() or 0) > self.next_offsets[partition]:
             self.next_offsets[partition] = end  # passes transaction markers, which would look like lag or loss
-            return [Run(partition, [], [], [], 0, end)]
+            return [PartitionBatch(partition, [], [], [], 0, end)]
         return []
 
     def _on_commit(self, failure: KafkaError | None, places: list[TopicPartition]) -> None:

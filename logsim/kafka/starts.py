@@ -11,7 +11,7 @@ from confluent_kafka import Consumer, KafkaException
 from logsim.kafka.clients import Clients
 from logsim.kafka.offsets import Commit, ids_differ, resume_offset, same_log
 from logsim.kafka.topics import Topics, commits_in
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 from logsim.state.store import Position
 
 log = logging.getLogger("logsim")

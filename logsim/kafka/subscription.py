@@ -11,8 +11,8 @@ from confluent_kafka import KafkaException
 
 from logsim.kafka.clients import Clients
 from logsim.kafka.topics import Topics
-from logsim.pacing import Partition
 from logsim.patterns import compile_pattern
+from logsim.slicing import Partition
 
 LIST_EVERY = 3  # seconds; how soon a new topic is found
 

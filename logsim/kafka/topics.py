@@ -16,7 +16,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from logsim.kafka.clients import Clients
 from logsim.kafka.offsets import Commit
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 
 TIMEOUT = 5  # seconds for one request
 MIN_ID_TIMEOUT = 0.5

@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, KafkaException
 from logsim.kafka.clients import Clients
 from logsim.kafka.offsets import Commit
 from logsim.kafka.topics import TIMEOUT, Topics
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 
 ASK_EVERY = 1  # seconds
 BACK_OFF_FACTOR = 3

@@ -4,16 +4,16 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from logsim.analysis.change import Change, Line, Reworded
+from logsim.analysis.change import Change, Reworded, Signal
 from logsim.analysis.severity import severity
-from logsim.history.source import MINUTE
 from logsim.meaning.source import MAX_COMPARED
 from logsim.meaning.wording import MAX_TEXT_LENGTH, concepts_in, plain
+from logsim.state.source import MINUTE
 from logsim.vocabulary import CHINESE_NEGATIONS
 
 MIN_COSINE = 0.65
 SAME_TIME = 10 * MINUTE  # a rollout takes a while
-SILENT_GAPS = 3  # a rare line's silence is dated no better than to a few of its usual gaps
+SILENT_GAPS = 3  # a rare signal's silence is dated no better than to a few of its usual gaps
 
 Cosines = Callable[[Sequence[str], Sequence[str]], list[list[float]] | None]
 
@@ -48,7 +48,7 @@ _NEGATION = re.compile(rf"^(?:no|not|never)$|n't$|{'|'.join(CHINESE_NEGATIONS)}"
 
 
 def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]:
-    """The same, with `rewording_of`. The model is asked only if a line came as another of its service went silent."""
+    """The same, with `rewording_of`. The model is asked only if a signal came as another of its service went silent."""
     new, gone = ([change for change in changes if change.change == kind][:MAX_COMPARED] for kind in ("new", "gone"))
     if not (pairs := [(ours, old) for ours in new for old in gone if _may_replace(ours, old)]):
         return list(changes)
@@ -56,13 +56,13 @@ def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]
     if not (rows := cosines(*([text[:MAX_TEXT_LENGTH] for text in side] for side in (texts, others)))):
         return list(changes)
     scores = [rows[texts.index(ours.template)][others.index(old.template)] for ours, old in pairs]
-    found: dict[Line, Reworded] = {}
+    found: dict[Signal, Reworded] = {}
     taken = set()
     for score, (ours, old) in sorted(zip(scores, pairs, strict=True), key=lambda scored: -scored[0]):
-        if score >= MIN_COSINE and ours.line not in found and old.line not in taken:
-            found[ours.line] = Reworded(old.id, old.template)
-            taken.add(old.line)
-    return [replace(change, rewording_of=found.get(change.line)) for change in changes]
+        if score >= MIN_COSINE and ours.signal not in found and old.signal not in taken:
+            found[ours.signal] = Reworded(old.id, old.template)
+            taken.add(old.signal)
+    return [replace(change, rewording_of=found.get(change.signal)) for change in changes]
 
 
 def _may_replace(new: Change, old: Change) -> bool:

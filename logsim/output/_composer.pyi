@@ -3,7 +3,7 @@ from typing import Protocol
 
 from logsim.mining._shape import Template
 from logsim.output._outgoing import Origin, Outgoing, Receipt, SendQueue
-from logsim.pacing import Mined
+from logsim.slicing import Mined
 
 class Quota:
     tail: Outgoing | None

@@ -67,8 +67,8 @@ cdef class Composer:
     def add_records(self, mined, Origin origin not None, Receipt receipt not None, double now):
         """A record is labelled by its gravest event, and sampled only if none of its events must pass."""
         cdef EventBatch batch = mined.batch
-        cdef list templates = mined.templates, messages = mined.run.records
-        cdef list values = mined.run.values, offsets = mined.run.offsets
+        cdef list templates = mined.templates, messages = mined.records.messages
+        cdef list values = mined.records.values, offsets = mined.records.offsets
         cdef Py_ssize_t place, number = 0
         cdef Kind kind, gravest
         cdef Quota quota
@@ -95,7 +95,7 @@ cdef class Composer:
     ):
         """`lines` has the JSON of the events from `first` on, or None for one to skip. `masked` is applied to keys."""
         cdef EventBatch batch = mined.batch
-        cdef list templates = mined.templates, messages = mined.run.records, offsets = mined.run.offsets
+        cdef list templates = mined.templates, messages = mined.records.messages, offsets = mined.records.offsets
         cdef Py_ssize_t number, place, record_start = first
         cdef Kind kind
         cdef Outgoing record

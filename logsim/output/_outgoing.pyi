@@ -2,7 +2,7 @@ from collections.abc import Callable
 
 from confluent_kafka import KafkaError, Message
 
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 
 class Receipt:
     unsettled: int

@@ -1,4 +1,4 @@
-"""What goes into the output topic for a mined run: its records, or the JSON of its events."""
+"""What goes into the output topic for a mined batch: its records, or the JSON of its events."""
 
 import zlib
 from collections import Counter
@@ -15,8 +15,8 @@ from logsim.output._composer import Composer
 from logsim.output._outgoing import Origin, Receipt, SendQueue
 from logsim.output.sampler import Sampler
 from logsim.output.settings import OutputSettings
-from logsim.pacing import Mined
 from logsim.pipeline import Pipeline
+from logsim.slicing import Mined
 
 EVENTS_PER_STEP = 128  # one record can hold a million
 KEYS_KEPT = 256
@@ -38,13 +38,13 @@ class Formatter:
         self._built_for: object = None
 
     def steps(self, mined: Mined, receipt: Receipt, clock: Callable[[], float]) -> Iterator[bool]:
-        """Adds the run's outgoing records to the queue, and yields True between steps of bounded size."""
-        topic, number = mined.run.partition
-        origin = Origin(mined.run.partition, number + (zlib.crc32(topic.encode()) >> 1) * self._spreads_topics)
+        """Adds the batch's outgoing records to the queue, and yields True between steps of bounded size."""
+        topic, number = mined.records.partition
+        origin = Origin(mined.records.partition, number + (zlib.crc32(topic.encode()) >> 1) * self._spreads_topics)
         if self._settings.format == "record":
             self._follow_pipeline()
             self._composer.add_records(mined, origin, receipt, clock())
-            mined.run.records = []  # freed now, while they are in the processor's cache
+            mined.records.messages = []  # freed now, while they are in the processor's cache
             if unreadable := self._composer.unreadable_headers:
                 self._composer.unreadable_headers = 0
                 mined.counters["altered", "header_lost"] = unreadable
@@ -70,14 +70,14 @@ class Formatter:
         """None for an event that trips a bug: to stop would only mean reading it again after the restart."""
         try:
             templates = [template.current for template in mined.templates[start:stop]]
-            return [*self._lines.of(mined.batch.part(start, stop), templates, mined.run.offsets).splitlines()]
+            return [*self._lines.of(mined.batch.part(start, stop), templates, mined.records.offsets).splitlines()]
         except Exception as error:
             if stop - start > 1:
                 return self._json(mined, start, middle := (start + stop) // 2) + self._json(mined, middle, stop)
             mined.counters = Counter(mined.counters) + Counter({("output_records", "failed"): 1})
-            offset = mined.run.offsets[mined.batch.part(start, stop).origins()[0]]
+            offset = mined.records.offsets[mined.batch.part(start, stop).origins()[0]]
             cause = f"left an event out of the output because of a bug in logsim ({type(error).__name__})"
-            self._warn(cause, "topic, partition and offset {} {} {}".format(*mined.run.partition, offset))
+            self._warn(cause, "topic, partition and offset {} {} {}".format(*mined.records.partition, offset))
             return [None]
 
     def _describe(self, template: Template, label: int) -> tuple[tuple[tuple[str, bytes], ...], float, bool]:

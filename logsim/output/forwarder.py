@@ -1,6 +1,6 @@
-"""The stage between the pacer and the ledger, where there is an output topic.
+"""The stage that takes consumed records to the ledger, where there is an output topic.
 
-The ledger gets a run only once Kafka has acknowledged all that was written for it. So no checkpoint, whenever it is
+The ledger gets a batch only once Kafka has acknowledged all that was written for it. So no checkpoint, whenever it is
 stored, can pass a record that the output topic lacks.
 """
 
@@ -12,20 +12,21 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from logsim.kafka.clients import Clients
+from logsim.kafka.stage import Stage
 from logsim.kafka.topics import Topics
 from logsim.output._outgoing import Receipt
 from logsim.output.formats import Formatter
 from logsim.output.sampler import Sampler
 from logsim.output.sender import Sender
 from logsim.output.settings import OutputSettings
-from logsim.pacing import TURN, Mined, Pacer, Partition
 from logsim.pipeline import Pipeline
 from logsim.query.replica import Health
+from logsim.slicing import TURN, Mined, Partition, TimeSlicer
 from logsim.state.ledger import Ledger
 
 log = logging.getLogger("logsim")
 
-MAX_BYTES = 16 << 20  # of the runs that wait for Kafka, and as much again of what is written for them
+MAX_BYTES = 16 << 20  # of the batches that wait for Kafka, and as much again of what is written for them
 BYTES_PER_RECORD = 300  # in the objects that hold one
 SLOW_AFTER = 5  # seconds; also the longest that a stop or a rebalance waits for the topic
 WAIT = 0.05
@@ -41,20 +42,20 @@ class _Waiting:
     steps: Iterator[bool] | None = None  # while there is more to write for it
 
 
-class Forwarder:
+class Forwarder(Stage):
     def __init__(
         self,
         settings: OutputSettings,
         clients: Clients,
         topics: Topics,
         pipeline: Pipeline,
-        pacer: Pacer,
+        slicer: TimeSlicer,
         ledger: Ledger,
     ) -> None:
         assert settings.topic
-        self.delay = 0.0  # seconds for which the oldest run has waited; other threads may read it
-        self.stall: Health | None = None  # while the topic takes no run at all; they may read this too
-        self._topic, self._clients, self._pacer, self._ledger = settings.topic, clients, pacer, ledger
+        super().__init__(slicer, ledger)
+        self.delay: float = 0
+        self._topic, self._clients = settings.topic, clients
         self._sender = Sender(clients, topics, settings.topic)
         self._sampler = Sampler(settings.keep_per_minute or 0, pipeline, ledger)
         first, *others = clients.settings.topics
@@ -66,24 +67,28 @@ class Forwarder:
 
     @property
     def is_busy(self) -> bool:
+        return self._slicer.is_busy or self._is_writing
+
+    @property
+    def _is_writing(self) -> bool:
         return bool(self._waiting and self._waiting[-1].steps)
 
     def turn(self, now: float) -> None:
-        """Takes the pacer's turn, as far as there is room, and gives the ledger the runs that Kafka has taken."""
+        """Takes the slicer's turn, as far as there is room, and gives the ledger the batches that Kafka has taken."""
         deadline = time.monotonic() + TURN
         if self._write_rest(deadline):
-            for mined in self._pacer.turn(now):
+            for mined in self._slicer.turn(now):
                 self._begin(mined)
                 if not self._write_rest(deadline):
                     break
-        if not self.is_busy and (self._sampler.is_crowded or time.monotonic() > self._tails_at):
+        if not self._is_writing and (self._sampler.is_crowded or time.monotonic() > self._tails_at):
             self._sampler.follow_state(now)
             self._send_tails(time.monotonic())
         self._collect(WAIT if self._is_full() else 0)
 
     def forget(self, partitions: Collection[Partition]) -> None:
         """Flushes. Of these partitions, what Kafka has not taken by then is never counted, and so is read again."""
-        self._pacer.forget(partitions)
+        self._slicer.forget(partitions)
         if not partitions:
             return
         self.send_held()
@@ -91,7 +96,7 @@ class Forwarder:
             self._write_rest(time.monotonic() + TURN)
             self._collect(WAIT)
         for waiting in self._waiting:
-            if waiting.mined and waiting.mined.run.partition in partitions:
+            if waiting.mined and waiting.mined.records.partition in partitions:
                 waiting.mined = waiting.steps = None
 
     def send_held(self) -> None:
@@ -103,19 +108,19 @@ class Forwarder:
         self._sender.close()
 
     def _is_full(self) -> bool:
-        """A run that has been begun goes on however large it is itself, or it could never end."""
+        """A batch that has been begun goes on however large it is itself, or it could never end."""
         queue = self._sender.queue
         size = queue.size + BYTES_PER_RECORD * (queue.in_flight + len(queue.unsent))
-        return size > MAX_BYTES or (self._waiting_bytes > MAX_BYTES and not self.is_busy)
+        return size > MAX_BYTES or (self._waiting_bytes > MAX_BYTES and not self._is_writing)
 
     def _begin(self, mined: Mined) -> None:
-        size = mined.run.size + BYTES_PER_RECORD * (len(mined.run.values) + 1)
+        size = mined.records.size + BYTES_PER_RECORD * (len(mined.records.values) + 1)
         steps = self._formatter.steps(mined, receipt := Receipt(), time.monotonic)
         self._waiting.append(_Waiting(mined, receipt, time.monotonic(), size, steps))
         self._waiting_bytes += size
 
     def _write_rest(self, deadline: float) -> bool:
-        """Goes on with the latest run. Returns whether there is room and time for another."""
+        """Goes on with the latest batch. Returns whether there is room and time for another."""
         while not self._is_full():
             if not (self._waiting and (steps := self._waiting[-1].steps)):
                 return True
@@ -130,8 +135,8 @@ class Forwarder:
         self._tails_at, receipt = time.monotonic() + TAILS_EVERY, Receipt()
         for record in self._sampler.tails(now):
             self._sender.queue.add(record, receipt)
-        if receipt.unsettled:  # a run that is half written stays last
-            self._waiting.insert(len(self._waiting) - self.is_busy, _Waiting(None, receipt, time.monotonic()))
+        if receipt.unsettled:  # a batch that is half written stays last
+            self._waiting.insert(len(self._waiting) - self._is_writing, _Waiting(None, receipt, time.monotonic()))
 
     def _collect(self, wait: float) -> None:
         self._sender.serve(wait)

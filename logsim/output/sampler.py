@@ -5,13 +5,13 @@ import sys
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from logsim.history.source import MINUTE
+from logsim.analysis.marks import NEW_FOR
 from logsim.mining._shape import Template
 from logsim.output._composer import Quota
 from logsim.output._outgoing import Outgoing
 from logsim.pipeline import Pipeline
-from logsim.query.marks import NEW_FOR
 from logsim.state.ledger import Ledger
+from logsim.state.source import MINUTE
 
 MIN_HISTORY = 15 * MINUTE
 MAX_QUOTAS = 50_000

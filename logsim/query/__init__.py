@@ -1,1 +1,1 @@
-"""What the page and the commands ask, answered for one state or for the whole group."""
+"""Serves the page and the commands, from one state or from the whole group."""

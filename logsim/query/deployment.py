@@ -1,4 +1,4 @@
-"""Where the answers come from: a state, its peers, or the daemon at a URL."""
+"""Where the responses come from: a state, its peers, or the daemon at a URL."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,22 +11,22 @@ from logsim.meaning.source import Meaning
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
 from logsim.query.peers import Peers
-from logsim.query.remote import NoAnswer, Regrouped, Server, remote_replica
+from logsim.query.remote import NoResponse, Regrouped, Server, remote_replica
 from logsim.query.replica import Health, Member, Replica
 from logsim.query.search import Settings
 from logsim.query.stored import StoredReplica
 from logsim.state.database import querying
 
-PEER_TIMEOUT = 5.0  # seconds for one question, of a peer that has just answered a probe
+PEER_TIMEOUT = 5.0  # seconds for one request, of a peer that has just answered a probe
 URL_TIMEOUT = 20.0  # the daemon there may itself be waiting for a peer
 MAX_REGROUPINGS = 3
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
 class Deployment(Protocol):
-    def ask(self, work: Callable[[Replica], Answer]) -> Answer:
-        """All of the work's questions go to the same replicas. If one drops out, the work starts again without it."""
+    def ask(self, work: Callable[[Group], Result]) -> Result:
+        """All of the work's requests go to the same replicas. If one drops out, the work starts again without it."""
 
 
 class Replicas:
@@ -46,13 +46,13 @@ class Replicas:
     def alone(self) -> "Replicas":
         return Replicas(self._folder, self._settings, None, self._health)
 
-    def ask(self, work: Callable[[Replica], Answer]) -> Answer:
+    def ask(self, work: Callable[[Group], Result]) -> Result:
         lost: dict[str, str] = {}
         while True:
             try:
                 with self._opened(lost) as group:
                     return work(group)
-            except NoAnswer as error:
+            except NoResponse as error:
                 assert self._peers
                 lost[error.address] = error.problem
                 self._peers.leave_out(error.address, error.problem)
@@ -88,10 +88,11 @@ class AtUrl:
     def __init__(self, server: Server, meaning: Meaning | None = None) -> None:
         self.server, self._meaning = server, meaning
 
-    def ask(self, work: Callable[[Replica], Answer], regroupings: int = MAX_REGROUPINGS) -> Answer:
+    def ask(self, work: Callable[[Group], Result], regroupings: int = MAX_REGROUPINGS) -> Result:
         members, _ = self.server.ask("group", "members", (), URL_TIMEOUT)
+        remote = remote_replica(self.server, "group", members, URL_TIMEOUT)
         try:
-            return work(Group([remote_replica(self.server, "group", members, URL_TIMEOUT)], members, self._meaning))
+            return work(Group([remote], members, self._meaning, remote))
         except Regrouped:
             if not regroupings:
                 raise

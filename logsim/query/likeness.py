@@ -4,29 +4,32 @@ from collections.abc import Iterator
 
 from logsim.meaning.ranking import Hit, rank
 from logsim.meaning.source import Likeness
-from logsim.query.answers import Related
+from logsim.query.group import Group
 from logsim.query.notices import Notice
-from logsim.query.replica import Entry, Filter, Replica, Span
+from logsim.query.responses import Related
 from logsim.query.search import is_exact
+from logsim.state.source import Selection, TemplateRow, TimeSpan, texts_of
 
 MAX_RELATED = 8
 RELATED_COSINE = 0.55
 
 
-def find_like(replica: Replica, search: str, wanted: Filter, span: Span | None) -> tuple[dict[str, Hit], list[Notice]]:
-    by_words = replica.search(search)
-    likeness = Likeness() if is_exact(search) else replica.like(search, wanted, span)
+def find_like(
+    group: Group, search: str, wanted: Selection, span: TimeSpan | None
+) -> tuple[dict[str, Hit], list[Notice]]:
+    by_words = group.search(search)
+    likeness = Likeness() if is_exact(search) else group.like(search, wanted, span)
     cosines = likeness.cosines if likeness else {}
-    hits = rank(search, replica.texts(list(by_words | cosines.keys())), by_words, cosines)
+    hits = rank(search, texts_of(group, list(by_words | cosines.keys())), by_words, cosines)
     return hits, list(_notices(likeness or Likeness(problem="meaning.enabled is not set")))
 
 
-def related_to(replica: Replica, entry: Entry) -> tuple[list[Related], list[Notice]]:
+def related_to(group: Group, template: TemplateRow) -> tuple[list[Related], list[Notice]]:
     """Among all templates, whatever the view."""
-    if not (likeness := replica.like(entry.text, Filter(), None)):
+    if not (likeness := group.like(template.text, Selection(), None)):
         return [], []
-    near = [key for key, cosine in likeness.cosines.items() if cosine >= RELATED_COSINE and key != entry.id]
-    texts = replica.texts(near[:MAX_RELATED])
+    near = [key for key, cosine in likeness.cosines.items() if cosine >= RELATED_COSINE and key != template.id]
+    texts = texts_of(group, near[:MAX_RELATED])
     return [Related(key, text, likeness.cosines[key]) for key, text in texts.items()], list(_notices(likeness))
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from logsim.display import printable
-from logsim.history.source import DAY, HOUR, MINUTE
 from logsim.query.replica import Member
 from logsim.state.membership import REMEMBERED_FOR
+from logsim.state.source import DAY, HOUR, MINUTE
 from logsim.state.wrong_clocks import NAMED_FOR
 
 MAX_LISTED = 5

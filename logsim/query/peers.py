@@ -8,14 +8,14 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from typing import Generic, NamedTuple, TypeVar
 
-from logsim.query.remote import NoAnswer, Server
+from logsim.query.remote import NoResponse, Server
 from logsim.query.replica import Member
 from logsim.query.threads import in_background
 from logsim.state.membership import REMEMBERED_FOR
 
 PROBE_TIMEOUT = 2.0  # seconds, and as much for the name's look-up
 DISCOVERY_INTERVAL = 10
-LEFT_OUT_FOR = 10  # seconds after a failed question; long enough for a command to ask all of its own
+LEFT_OUT_FOR = 10  # seconds after a failed request; long enough for a command to ask all of its own
 SILENT_WAIT = 0.1  # for one that did not answer last time; a late answer has it waited for again
 
 Result = TypeVar("Result")
@@ -51,7 +51,7 @@ class _Attempts(Generic[Result]):
         for name, attempt in attempts.items():
             try:
                 results[name] = attempt.result(timeout=0)
-            except NoAnswer as error:
+            except NoResponse as error:
                 problems[name] = error.problem
             except TimeoutError:
                 problems[name] = before.get(name, f"timed out after {PROBE_TIMEOUT:g} s")
@@ -75,7 +75,7 @@ class Peers:
         return Server(f"http://{address}", self._token, address)
 
     def leave_out(self, address: str, problem: str) -> None:
-        """For one that answers probes, but not questions."""
+        """For one that answers probes, but not requests."""
         now = time.monotonic()
         with self._lock:
             lasting = {key: failure for key, failure in self._failed.items() if failure[0] > now}
@@ -151,5 +151,5 @@ def _addresses_of(peer: str) -> list[str]:
     try:
         found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise NoAnswer(peer, "the name has no address") from None
+        raise NoResponse(peer, "the name has no address") from None
     return [f"[{ip}]:{port}" if family == socket.AF_INET6 else f"{ip}:{port}" for family, *_, (ip, *_) in found]

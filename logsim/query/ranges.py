@@ -6,8 +6,7 @@ from datetime import tzinfo
 import msgspec
 
 from logsim.analysis.window import ceil_to, floor_to
-from logsim.history.source import DAY, HOUR, MINUTE, Coverage
-from logsim.query.replica import Span
+from logsim.state.source import DAY, HOUR, MINUTE, Coverage, TimeSpan
 from logsim.typed_times import parse_time
 
 MAX_BINS = 120
@@ -34,7 +33,7 @@ def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming:
             raise ValueError(f"{naming.format(name)}: {error}") from None
 
     start = None if since in ("", "all") else parsed("since", since, now)
-    # Whole minutes, so that `until=5m` is the same question for as long as its answer is the same.
+    # Whole minutes, so that `until=5m` is the same request for as long as its response is the same.
     end = ceil_to(parsed("until", until, now, start or 0), MINUTE) if until else None
     if start is None:
         return Range(is_whole=bool(since), until=end)
@@ -46,7 +45,7 @@ def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming:
 
 
 @dataclass(frozen=True)
-class Timeline:
+class TimeAxis:
     """Its last bin holds `end`, and may be unfinished. Counts are complete from `known_from` to `known_until`."""
 
     start: int
@@ -59,8 +58,8 @@ class Timeline:
 @dataclass(frozen=True)
 class Bins:
     edges: list[int]
-    timeline: Timeline
-    span: Span | None  # of the counts; None for the lifetime
+    timeline: TimeAxis
+    span: TimeSpan | None  # of the counts; None for the lifetime
 
 
 def bins_of(asked: Range, coverage: Coverage | None, now: float, known_until: float) -> Bins:
@@ -83,6 +82,6 @@ def bins_of(asked: Range, coverage: Coverage | None, now: float, known_until: fl
     span = (start if asked.since is not None or asked.last else 0, stop) if has_limits else None
     return Bins(
         [*range(start, stop, step), stop],
-        Timeline(start, now if is_live else stop, step, known_from, known_until),
+        TimeAxis(start, now if is_live else stop, step, known_from, known_until),
         span,
     )

@@ -1,4 +1,4 @@
-"""A replica's questions over HTTP, as MessagePack.
+"""A replica's requests over HTTP, as MessagePack.
 
 The client follows no redirect and uses no proxy, so the token goes to the address that the user gave and to no other.
 """
@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from functools import cache, partial
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from typing import Any, NamedTuple, cast, get_type_hints
+from typing import Any, NamedTuple, Protocol, cast, get_type_hints
 from urllib.parse import quote, urlsplit
 
 import msgspec
@@ -18,25 +18,25 @@ from xxhash import xxh3_64_hexdigest
 
 from logsim.display import shortened
 from logsim.errors import LogsimError
-from logsim.query.replica import Member, Replica
+from logsim.query.replica import Member, ModelRequests, Replica
 
-QUESTIONS = [name for name in dir(Replica) if not name.startswith("_")]
+REQUESTS = {name: getattr(kind, name) for kind in (Replica, ModelRequests) for name in dir(kind) if name[0] != "_"}
 MEDIA_TYPE = "application/msgpack"
 MEMBERS_HEADER = "Logsim-Members"
-MAX_QUESTION_BYTES = 512 << 10
+MAX_REQUEST_BYTES = 512 << 10
 RETRY_BUSY_AFTER = 0.1  # seconds
 
 encode = msgspec.msgpack.Encoder(enc_hook=list).encode  # the hook takes a range, or a dict's keys
 
 
-class NoAnswer(LogsimError):
+class NoResponse(LogsimError):
     def __init__(self, address: str, problem: str, status: int | None = None) -> None:
         super().__init__(f"{address} does not answer: {problem}")
         self.address, self.problem, self.status = address, problem, status
 
 
 class Regrouped(LogsimError):
-    """Other replicas have answered than before, so the answers cannot be compared."""
+    """Other replicas have answered than before, so the responses cannot be compared."""
 
     def __init__(self, address: str) -> None:
         super().__init__(f"different replicas keep answering at {address}; give each the others in http.peers")
@@ -45,14 +45,14 @@ class Regrouped(LogsimError):
 
 class Signature(NamedTuple):
     arguments: msgspec.msgpack.Decoder[Any]
-    answer: msgspec.msgpack.Decoder[Any]
+    response: msgspec.msgpack.Decoder[Any]
 
 
 @cache
-def signature(question: str) -> Signature:
-    *arguments, answer = get_type_hints(getattr(Replica, question)).values()
+def signature(name: str) -> Signature:
+    *arguments, response = get_type_hints(REQUESTS[name]).values()
     return Signature(
-        msgspec.msgpack.Decoder(tuple.__class_getitem__(tuple(arguments))), msgspec.msgpack.Decoder(answer)
+        msgspec.msgpack.Decoder(tuple.__class_getitem__(tuple(arguments))), msgspec.msgpack.Decoder(response)
     )
 
 
@@ -61,7 +61,7 @@ def digest_of(members: list[Member]) -> str:
 
 
 class Server:
-    """A daemon's HTTP server. Raises NoAnswer."""
+    """A daemon's HTTP server. Raises NoResponse."""
 
     def __init__(self, url: str, token: str | None, address: str | None = None) -> None:
         """`address` names it in messages."""
@@ -72,16 +72,16 @@ class Server:
     def get(self, path: str, timeout: float) -> Any:
         return self._decoded(msgspec.json.decode, self._request(path, None, timeout)[0])
 
-    def ask(self, scope: str, question: str, arguments: tuple[object, ...], timeout: float) -> tuple[Any, str | None]:
-        """The answer, and the digest of the members that gave it."""
-        body, digest = self._request(f"{scope}/{question}", encode(arguments), timeout)
-        return self._decoded(signature(question).answer.decode, body), digest
+    def ask(self, scope: str, name: str, arguments: tuple[object, ...], timeout: float) -> tuple[Any, str | None]:
+        """The response, and the digest of the members that gave it."""
+        body, digest = self._request(f"{scope}/{name}", encode(arguments), timeout)
+        return self._decoded(signature(name).response.decode, body), digest
 
     def _decoded(self, decode: Callable[[bytes], Any], body: bytes) -> Any:
         try:
             return decode(body)
         except msgspec.DecodeError:
-            raise NoAnswer(self.address, "its answer is not that of this release of logsim") from None
+            raise NoResponse(self.address, "its answer is not that of this release of logsim") from None
 
     def _request(self, path: str, body: bytes | None, timeout: float) -> tuple[bytes, str | None]:
         deadline = time.monotonic() + timeout
@@ -93,15 +93,15 @@ class Server:
                     headers = self._headers | ({"Content-Type": MEDIA_TYPE} if body else {})
                     connection.request("POST" if body else "GET", target, body, headers)
                     response = connection.getresponse()
-                    answer = response.read()
+                    content = response.read()
             except OSError as error:
-                raise NoAnswer(self.address, _cause(error, timeout)) from None
+                raise NoResponse(self.address, _cause(error, timeout)) from None
             except (HTTPException, UnicodeError):
-                raise NoAnswer(self.address, "it does not speak HTTP, or broke off") from None
+                raise NoResponse(self.address, "it does not speak HTTP, or broke off") from None
             if response.status == HTTPStatus.OK:
-                return answer, response.getheader(MEMBERS_HEADER)
+                return content, response.getheader(MEMBERS_HEADER)
             if not response.getheader("Retry-After") or time.monotonic() > deadline:
-                raise NoAnswer(self.address, self._refusal(response.status, answer), response.status)
+                raise NoResponse(self.address, self._refusal(response.status, content), response.status)
             time.sleep(RETRY_BUSY_AFTER)
 
     def _refusal(self, status: int, body: bytes) -> str:
@@ -125,20 +125,23 @@ def _cause(error: OSError, timeout: float) -> str:
     return (error.strerror or str(error)).lower()
 
 
+class RemoteReplica(Replica, ModelRequests, Protocol): ...
+
+
 class _Remote:
     def __init__(self, server: Server, scope: str, members: list[Member], timeout: float) -> None:
         self._server, self._scope, self._digest, self._timeout = server, scope, digest_of(members), timeout
 
-    def __getattr__(self, question: str) -> Callable[..., Any]:
-        return partial(self._ask, question)
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        return partial(self._ask, name)
 
-    def _ask(self, question: str, *arguments: object) -> Any:
-        answer, digest = self._server.ask(self._scope, question, arguments, self._timeout)
+    def _ask(self, name: str, *arguments: object) -> Any:
+        response, digest = self._server.ask(self._scope, name, arguments, self._timeout)
         if digest != self._digest:
             raise Regrouped(self._server.address)
-        return answer
+        return response
 
 
-def remote_replica(server: Server, scope: str, members: list[Member], timeout: float) -> Replica:
+def remote_replica(server: Server, scope: str, members: list[Member], timeout: float) -> RemoteReplica:
     """`scope` is `replica` for the server's own state, or `group`. `members` are those that it last named."""
-    return cast(Replica, _Remote(server, scope, members, timeout))
+    return cast(RemoteReplica, _Remote(server, scope, members, timeout))

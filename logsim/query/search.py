@@ -1,7 +1,6 @@
 """Finds templates by words, quoted phrases, services, levels, an id, or a pasted log line."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
 from heapq import nlargest
 
 from logsim.events.levels import LEVELS
@@ -10,6 +9,7 @@ from logsim.meaning.wording import folded
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import ScratchPipeline
+from logsim.state.source import Selection, Tables, TemplateSelection
 
 MAX_SEARCH_LENGTH = 4000
 MAX_TRIED = 50  # templates that a pasted line is aligned with
@@ -22,7 +22,6 @@ _SLOT = re.compile(SLOT_PATTERN)
 _WORD = re.compile(r"[^\W\d_]+")
 
 Settings = tuple[InputSettings, MiningSettings]
-Lines = Callable[[], Iterable[Iterable[str]]]  # gives each template's id with each of its services and levels
 
 
 def terms_of(search: str) -> list[str]:
@@ -37,17 +36,17 @@ def is_exact(search: str) -> bool:
     return bool(is_id or ((term := _TERM.fullmatch(text)) and term[1]))
 
 
-class Search:
-    def __init__(self, texts: Mapping[str, str], names: Mapping[str, str], services: Iterable[str], lines: Lines):
-        """`texts` and `names` are by id."""
-        self._texts, self._lines = texts, lines
-        self._folded = {key: folded(text) for key, text in texts.items()}
-        self._named = {key: f"{self._folded[key]}\n{folded(name)}" for key, name in names.items()}
-        self._services = {service: folded(service) for service in services}
+class WordSearch:
+    def __init__(self, tables: Tables) -> None:
+        templates = tables.templates(TemplateSelection(), ("text", "name"))
+        self._tables, self._texts = tables, {row.id: row.text for row in templates}
+        self._folded = {key: folded(text) for key, text in self._texts.items()}
+        self._named = {row.id: f"{self._folded[row.id]}\n{folded(row.name)}" for row in templates if row.name}
+        self._services = {each.service: folded(each.service) for each in tables.counts(None, Selection(), ["service"])}
 
-    def find(self, search: str, settings: Settings, by_id: Callable[[str], set[str]]) -> set[str]:
+    def find(self, search: str, settings: Settings) -> set[str]:
         terms = terms_of(search)
-        found = self._with_terms(terms, by_id)
+        found = self._with_terms(terms)
         if found and len(terms) < 2:
             return found
         pipeline = ScratchPipeline(*settings)
@@ -55,25 +54,33 @@ class Search:
             masked = pipeline.miner.rules.masked(message)
             found |= self._matching_line(message, masked, pipeline)
             if not found and masked != message and words_of(masked):  # a piece of a line, with its values
-                found = self._with_terms(terms_of(masked), by_id)
+                found = self._with_terms(terms_of(masked))
         return found
 
-    def _with_terms(self, terms: list[str], by_id: Callable[[str], set[str]]) -> set[str]:
-        """Each term must be in a template's text or name, or else name the service or level of one of its lines."""
-        texts, of_lines = {**self._folded, **self._named}, []
+    def _with_terms(self, terms: list[str]) -> set[str]:
+        """Each term must be in a template's text or name, or else name the service or level of one of its signals."""
+        texts, of_signals = {**self._folded, **self._named}, []
         for term in terms:
             services = {service for service, name in self._services.items() if term in name}
             if services or term in LEVELS:
-                of_lines.append((term, services))
+                of_signals.append((term, services))
             else:
-                named = by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
+                named = self._by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
                 texts = {key: text for key, text in texts.items() if term in text or key in named}
-        if not (of_lines and texts):
+        if not (of_signals and texts):
             return set(texts)
-        lines = [(key, service, level) for key, service, level in self._lines() if key in texts]
-        for term, services in of_lines:
-            lines = [line for line in lines if line[1] in services or line[2] == term or term in texts[line[0]]]
-        return {line[0] for line in lines}
+        rows = [row for row in self._tables.series(Selection(), None, ("service", "level")) if row.template_id in texts]
+        for term, services in of_signals:
+            rows = [
+                row for row in rows if row.service in services or row.level == term or term in texts[row.template_id]
+            ]
+        return {row.template_id for row in rows}
+
+    def _by_id(self, prefix: str) -> set[str]:
+        return {
+            row.successor or row.id
+            for row in self._tables.templates(TemplateSelection(status="any", prefix=prefix), ())
+        }
 
     def _matching_line(self, message: str, masked: str, pipeline: ScratchPipeline) -> set[str]:
         """The template in which the message would count. The miner chooses among those that have only its words."""

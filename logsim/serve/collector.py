@@ -6,19 +6,18 @@ from dataclasses import dataclass
 from itertools import accumulate
 from operator import itemgetter
 
-from msgspec.structs import astuple
 from prometheus_client.metrics_core import HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
 from prometheus_client.samples import Sample
 from prometheus_client.utils import floatToGoString
 
+from logsim.analysis.new_problems import Findings
 from logsim.display import shortened
 from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
-from logsim.history.source import LabelPairs
 from logsim.mining._shape import Template
 from logsim.mining.pin_syntax import BY_VALUE, Pin
-from logsim.serve.new_problems import Findings
 from logsim.state.ledger import Snapshot
+from logsim.state.source import Series
 from logsim.state.value_tally import BOUNDS
 from logsim.state.values import SKIPPED, ExportedValue
 
@@ -138,7 +137,7 @@ class TemplateCollector(Collector):
         by_partition = {"consumer_lag_records": scrape.lag, "partition_stalled": dict.fromkeys(scrape.stalled, 1)}
         for name, values in by_partition.items():
             yield _family(f"logsim_{name}", (({"topic": p[0], "partition": str(p[1])}, n) for p, n in values.items()))
-        series = [(_labels(*key), events) for key, events in snapshot.series]
+        series = [(_labels(key), events) for key, events in snapshot.series]
         yield _family("logsim_template_events_total", series)
         yield _family(
             "logsim_template_bytes_total", zip(map(itemgetter(0), series), snapshot.series_bytes, strict=True)
@@ -151,8 +150,8 @@ class TemplateCollector(Collector):
         yield from _value_families(snapshot.values)
 
 
-def _labels(template_id: str, service: str, level: str, labels: LabelPairs) -> dict[str, str]:
-    return {"template_id": template_id, "service": service, "level": level, **dict(labels)}
+def _labels(series: Series) -> dict[str, str]:
+    return {"template_id": series.template_id, "service": series.service, "level": series.level, **dict(series.labels)}
 
 
 def _output_families(counters: Mapping[tuple[str, str], int], delay: float | None) -> Iterator[Metric]:
@@ -171,12 +170,12 @@ def _about(text: str, pin: Pin | None) -> dict[str, str]:
 def _problem_families(findings: Findings, pins: Mapping[str, Pin]) -> Iterator[Metric]:
     yield _family(
         "logsim_problem_first_seen_timestamp_seconds",
-        ((_labels(*astuple(series)), at) for series, at in findings.first_seen.items()),
+        ((_labels(series), at) for series, at in findings.first_seen.items()),
     )
     yield _family(
         "logsim_new_problem_rate",
         (
-            (_labels(*astuple(series)) | _about(text, pin), rate)
+            (_labels(series) | _about(text, pin), rate)
             for series, text, rate in findings.new
             if not ((pin := pins.get(series.template_id)) and pin.mute)
         ),

@@ -20,7 +20,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from logsim.errors import LogsimError
-from logsim.query.remote import MAX_QUESTION_BYTES
+from logsim.query.remote import MAX_REQUEST_BYTES
 from logsim.serve.limits import THREADS
 from logsim.serve.settings import HttpSettings, is_loopback
 
@@ -142,7 +142,7 @@ def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
         sockinfo=(listener.family, listener.type, listener.proto, listener.getsockname()),
         threads=THREADS,
         ident="logsim",
-        max_request_body_size=MAX_QUESTION_BYTES if settings.serves_page else 1024,
+        max_request_body_size=MAX_REQUEST_BYTES if settings.serves_page else 1024,
         connection_limit=MAX_CONNECTIONS + 50,
         asyncore_use_poll=True,  # select() fails on a file number past 1,023
     )

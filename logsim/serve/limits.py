@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from werkzeug.exceptions import ServiceUnavailable
 
 from logsim.errors import LogsimError
-from logsim.query.answers import UnknownTemplate
+from logsim.query.responses import UnknownTemplate
 
 MAX_QUERIES = 6
 MAX_EXAMPLE_READS = 2

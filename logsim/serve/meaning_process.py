@@ -1,4 +1,4 @@
-"""The process behind `meaning_worker.py`. It answers on standard input, a socket, and meanwhile encodes the state."""
+"""The process behind `meaning_worker.py`. It responds on standard input, a socket, and meanwhile encodes the state."""
 
 import os
 import sqlite3
@@ -19,10 +19,12 @@ from logsim.meaning.finder import Finder
 from logsim.meaning.hashing import load_encoder
 from logsim.meaning.source import Likeness, Secrets
 from logsim.query.deployment import Replicas
-from logsim.query.replica import Filter, Replica, secrets_of
+from logsim.query.group import Group
+from logsim.query.replica import secrets_of
+from logsim.state.source import Selection, busiest_first, texts_of
 
 LOOK_EVERY = 10.0  # seconds, for new templates
-TEXTS_AT_ONCE = 32  # a question waits for one such batch
+TEXTS_AT_ONCE = 32  # a request waits for one such batch
 MAX_QUEUED = 4000  # more than can be encoded between two looks
 NICENESS = 15  # on a core that the consumer fills, this gets 3%: enough to answer a search
 
@@ -32,7 +34,7 @@ class Encoding:
         path = cache_file(folder, encoder.space)
         remove_caches(folder, keep=path)
         self._finder, self._state = Finder(encoder, Cache(path)), Replicas(folder)
-        self.cosines = lru_cache(8)(encoder.cosines)  # the page repeats its questions
+        self.cosines = lru_cache(8)(encoder.cosines)  # the page repeats its api
         self.queue: dict[str, str] = {}  # texts by id, the most urgent first
         self._asked: Sequence[str] = ()
 
@@ -53,11 +55,11 @@ class Encoding:
     def look(self) -> None:
         """Queues the state's templates, the busiest first."""
 
-        def unencoded(replica: Replica) -> dict[str, str]:
-            self._follow(secrets_of(replica.members()))
-            ids = replica.ranking(Filter(), None, None).busiest_first()
+        def unencoded(group: Group) -> dict[str, str]:
+            self._follow(secrets_of(group.members()))
+            ids = busiest_first(group.series(Selection(), None, ()))
             self._finder.cache.prune([*ids, *self._asked])
-            return replica.texts(self._finder.missing(ids)[:MAX_QUEUED])
+            return texts_of(group, self._finder.missing(ids)[:MAX_QUEUED])
 
         texts = self._state.ask(unencoded)
         self.queue = dict(islice((self.queue | texts).items(), MAX_QUEUED))

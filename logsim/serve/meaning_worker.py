@@ -20,7 +20,7 @@ from logsim.meaning.source import Likeness, Secrets, TextsOf
 
 log = logging.getLogger("logsim")
 
-ANSWER_TIMEOUT = 3.0  # seconds for an answer, after which a search goes by words alone
+RESPONSE_TIMEOUT = 3.0  # seconds for a response, after which a search goes by words alone
 RESTART_AFTER = 60.0  # seconds
 
 
@@ -32,7 +32,7 @@ class MeaningWorker:
         self._lock, self._stop = threading.Lock(), threading.Event()
         self._process: subprocess.Popen[bytes] | None = None
         self._connection: Connection | None = None
-        self._is_owed_answer = False
+        self._is_owed_response = False
         self._problem = "the model is being loaded"
 
     def closest(self, text: str, ids: Sequence[str], texts_of: TextsOf, secrets: Secrets) -> Likeness:
@@ -65,29 +65,29 @@ class MeaningWorker:
                     self._process.kill()
                 thread.join(0.1)
 
-    def _ask(self, *question: object) -> Any:
-        if not self._lock.acquire(timeout=ANSWER_TIMEOUT):
+    def _ask(self, *request: object) -> Any:
+        if not self._lock.acquire(timeout=RESPONSE_TIMEOUT):
             raise LogsimError("the model is busy")
         try:
             if not (connection := self._connection):
                 raise LogsimError(self._problem)
-            if self._is_owed_answer:  # to a question that was given up
+            if self._is_owed_response:  # to a request that was given up
                 self._receive(connection)
-            connection.send(question)
-            self._is_owed_answer = True
-            answer = self._receive(connection)
+            connection.send(request)
+            self._is_owed_response = True
+            response = self._receive(connection)
         except (OSError, EOFError):
             raise LogsimError("the model's process has stopped") from None
         finally:
             self._lock.release()
-        if isinstance(answer, LogsimError):
-            raise answer
-        return answer
+        if isinstance(response, LogsimError):
+            raise response
+        return response
 
     def _receive(self, connection: Connection) -> Any:
-        if not connection.poll(ANSWER_TIMEOUT):
+        if not connection.poll(RESPONSE_TIMEOUT):
             raise LogsimError("the model is busy")
-        self._is_owed_answer = False
+        self._is_owed_response = False
         return connection.recv()
 
     def _supervise(self) -> None:
@@ -117,7 +117,7 @@ class MeaningWorker:
                 if error := connection.recv():
                     raise error
                 log.info("search by meaning is ready")
-                self._connection, self._is_owed_answer = connection, False
+                self._connection, self._is_owed_response = connection, False
             except EOFError:
                 pass
             finally:

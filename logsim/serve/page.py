@@ -7,7 +7,7 @@ from werkzeug.exceptions import HTTPException, NotFound
 
 from logsim.query.deployment import Replicas
 from logsim.serve.api import Records, create_api, json_response
-from logsim.serve.questions import create_questions
+from logsim.serve.replica_api import create_replica_api
 from logsim.serve.settings import HttpSettings
 
 STATIC = Path(__file__).with_name("static")
@@ -40,4 +40,4 @@ def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, records: Re
     app.add_url_rule("/static/<path:name>", "files", _static)
     facts = {"brokers": brokers, "token": bool(settings.token), "meaning": replicas.meaning is not None}
     app.register_blueprint(create_api(replicas, records if settings.examples else None, facts))
-    app.register_blueprint(create_questions(replicas))
+    app.register_blueprint(create_replica_api(replicas))

@@ -8,11 +8,11 @@ from flask import request
 from werkzeug.exceptions import BadRequest
 
 from logsim.events.levels import LEVELS
-from logsim.query.answers import Listing, Sort, View
 from logsim.query.ranges import Range, parse_range
-from logsim.query.replica import Filter
+from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.section import Duration
+from logsim.state.source import Selection
 
 MAX_ROWS = 500
 MAX_VALUES = 50  # of one filter
@@ -38,7 +38,7 @@ class ViewParameters(msgspec.Struct, kw_only=True):
         labels = {text.partition("=")[::2] for text in self.label}
         if not all(key and value for key, value in labels):
             raise BadRequest("write each `label` as key=value, such as version=1.5.0")
-        wanted = Filter(services=self.service, levels=self.level, labels=tuple(sorted(labels)))
+        wanted = Selection(services=self.service, levels=self.level, labels=tuple(sorted(labels)))
         if self.search and self.like:
             raise BadRequest("give `search` or `like`, not both")
         search, by_meaning = self.like or self.search, bool(self.like)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from logsim._tally import bytes_in
-from logsim.pacing import Mined, Partition
+from logsim.slicing import Mined, Partition
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 
@@ -21,9 +21,9 @@ class CounterSink:
         self._store = store
 
     def add(self, mined: Mined) -> None:
-        gathered = self.gathered[mined.run.partition]
-        gathered["records", ""] += len(mined.run.values)
-        gathered["bytes", ""] += bytes_in(mined.run.values)
+        gathered = self.gathered[mined.records.partition]
+        gathered["records", ""] += len(mined.records.values)
+        gathered["bytes", ""] += bytes_in(mined.records.values)
         if mined.counters:
             gathered.update(mined.counters)
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from logsim.history.source import HOUR, MINUTE, Coverage
-from logsim.history.strays import SLOTS_NEEDED, stray_slots
 from logsim.state._cells import added, events_in, renumbered
 from logsim.state.rows import fetch_rows
 from logsim.state.settings import StateSettings
+from logsim.state.source import HOUR, MINUTE, Coverage
+from logsim.state.strays import SLOTS_NEEDED, stray_slots
 
 SECOND = 1
 SECONDS_KEPT = 15 * MINUTE

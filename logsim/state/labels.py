@@ -5,9 +5,11 @@ from functools import lru_cache
 
 import msgspec
 
-from logsim.history.source import LabelPairs
+from logsim.state.source import LabelPairs
 
 NO_LABELS = "{}"
+OTHER = "other"  # in place of a template's id, or of a label's value
+SCOPES = ("cluster", "environment", "namespace")  # an error that staging knows is still new to production
 
 
 def label_text(pairs: Iterable[tuple[str, str]]) -> str:

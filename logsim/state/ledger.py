@@ -9,19 +9,18 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from logsim.history.source import Coverage
 from logsim.mining._shape import Template
 from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import forget_secrets
-from logsim.pacing import Mined, Partition
-from logsim.pipeline import SPARE_COUNTS, Pipeline
+from logsim.pipeline import Pipeline
+from logsim.slicing import Mined, Partition
 from logsim.state.counters import CounterKey, CounterSink
-from logsim.state.counts import CountSink
+from logsim.state.live_counts import LiveCountSink
 from logsim.state.membership import Membership
 from logsim.state.progress import ProgressSink
-from logsim.state.series import SeriesKey
 from logsim.state.settings import MetricsSettings
-from logsim.state.sink import Confirmed, Sink
+from logsim.state.sinks import Sinks
+from logsim.state.source import Coverage, Series
 from logsim.state.store import Position, Store
 from logsim.state.values import ExportedValue, ValueSink
 from logsim.state.wrong_clocks import WrongClocks
@@ -39,10 +38,10 @@ class Snapshot:
     time: float
     baseline: float | None
     counters: Mapping[CounterKey, int]
-    series: list[tuple[SeriesKey, int]]
+    series: list[tuple[Series, int]]
     series_bytes: list[int]  # in the same order
     first_seen: Mapping[Template, float]  # of the templates that have a series
-    series_first_seen: Mapping[SeriesKey, float]  # of those series, while their template is known
+    series_first_seen: Mapping[Series, float]  # of those series, while their template is known
     coverage: Coverage | None
     held_events: int
     held_bytes: int
@@ -68,12 +67,11 @@ class Ledger:
         self.positions = store.positions()  # confirmed
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
         self.counters = CounterSink(store)
-        self._counts = CountSink(pipeline, store, settings, self.counters.local, lambda: self.baseline)
+        self._counts = LiveCountSink(pipeline, store, self.counters.local, settings, lambda: self.baseline)
         self._wrong_clocks = WrongClocks(meta)
         self._progress = ProgressSink(store.history)
         self._values = ValueSink(pipeline, store, settings)
-        # The counters come last, since the others add to them.
-        self._sinks: list[Sink] = [self._counts, self._progress, self._values, self.counters]
+        self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
@@ -109,9 +107,8 @@ class Ledger:
         self.positions |= moved
 
     def add(self, mined: Mined) -> None:
-        for sink in self._sinks:
-            sink.add(mined)
-        self._reached[mined.run.partition] = mined.run.end
+        self._sinks.add(mined)
+        self._reached[mined.records.partition] = mined.records.end
         self._wrong_clocks.found |= mined.wrong_clocks
 
     def add_lost(self, partition: Partition, next_offset: int) -> None:
@@ -120,15 +117,11 @@ class Ledger:
         self._reached[partition] = next_offset
 
     def is_crowded(self) -> bool:
-        """Whether to store now. Until then the sinks grow, and keep alive templates that the index has let go."""
-        return self._counts.size > MAX_ROWS or self._pipeline.miner.index.evictions.total() > SPARE_COUNTS
+        return self._sinks.is_crowded(MAX_ROWS)
 
     def store(self, now: float) -> None:
         """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""
-        rows: dict[Partition, dict[str, Any]] = {partition: {} for partition in self._reached}
-        for sink in self._sinks:
-            for partition, taken in sink.take().items():
-                rows[partition][sink.name] = taken
+        rows = self._sinks.take()
         self._new_meta |= self._wrong_clocks.take_meta(now)
         with self._writing():
             for partition, end in self._reached.items():
@@ -143,16 +136,14 @@ class Ledger:
 
         `is_behind` says of each partition that is being read whether it still has a backlog after that.
         """
-        confirmed: dict[str, list[Confirmed]] = {sink.name: [] for sink in self._sinks}
+        confirmed = []
         with self._writing():
             for partition, offset in offsets.items():
                 for end, time, rows in self._store.take_pending(partition, offset):
                     self.positions[partition] = self.positions[partition]._replace(offset=end)
-                    for name in confirmed.keys() & rows.keys():
-                        confirmed[name].append(Confirmed(partition, time, rows[name]))
+                    confirmed.append((partition, time, rows))
                 self._keep_pending(partition, [end for end in self.pending.get(partition, ()) if end > offset])
-            for sink in self._sinks:
-                sink.apply(confirmed[sink.name], now)
+            self._sinks.apply(confirmed, now)
             if self._forgot_at is not None:  # again and again, since pending rows are older than the secrets
                 self._values.forget_secrets()
             self._store.write_positions({partition: self.positions[partition] for partition in offsets})
@@ -164,7 +155,7 @@ class Ledger:
         if (labels := self._pipeline.decoder.labels).is_full:
             self._keep_services_in_use()
         self._last_label = labels.last_number
-        if self._forgot_at is not None and self._store.empty_log() and abs(now - self._forgot_at) >= SCRUB_FOR:
+        if self._forgot_at is not None and self._store.file.empty_log() and abs(now - self._forgot_at) >= SCRUB_FOR:
             self._forgot_at = None
         self.snapshot = self._snapshot(now)
 
@@ -211,7 +202,7 @@ class Ledger:
     def _keep_services_in_use(self) -> None:
         """Gives the places of silent services and values to others. The latest may have no series yet."""
         labels, table = self._pipeline.decoder.labels, self._counts.series
-        series = {(key[1], key[3]) for key in (*table.own, *table.other)}
+        series = {(key.service, key.labels) for key in (*table.own, *table.other)}
         in_use = {(service, *(dict(pairs).get(key, "") for key in labels.keys)) for service, pairs in series}
         labels.keep_only(in_use.union(labels.given_since(self._last_label)))
 
@@ -223,20 +214,16 @@ class Ledger:
     @contextmanager
     def _writing(self) -> Iterator[None]:
         """A transaction that starts with the templates, which the sinks' rows name."""
-        changed, evictions = self._pipeline.miner.take_changes(), self._pipeline.miner.index.evictions
-        self._changed += changed
-        self.counters.local.update({("evictions", reason): amount for reason, amount in evictions.items()})
-        evictions.clear()
         meta, self._new_meta = self._new_meta, {}
         with self._store.transaction():
-            self._store.write_templates(changed)
+            self._changed += self._sinks.write_templates()
             self._store.write_meta(meta)
             yield
 
     def _snapshot(self, now: float) -> Snapshot:
         miner, own = self._pipeline.miner, self._counts.series.own
         every = [*own.items(), *self._counts.series.other.items()]
-        templates = {key[0]: template for key in own if (template := miner.get(key[0]))}
+        templates = {key.template_id: template for key in own if (template := miner.get(key.template_id))}
         counted = self._store.totals.first_seen
         by_id = {key: counted.get(template.current.id, {}) for key, template in templates.items()}
         return Snapshot(
@@ -246,7 +233,11 @@ class Ledger:
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
             series_bytes=[0 if series.held_until else series.bytes for _, series in every],
             first_seen={template: template.current.first_seen for template in templates.values()},
-            series_first_seen={key: at for key in own if (at := by_id.get(key[0], {}).get(key[1:])) is not None},
+            series_first_seen={
+                key: at
+                for key in own
+                if (at := by_id.get(key.template_id, {}).get((key.service, key.level, key.labels))) is not None
+            },
             coverage=self._store.history.coverage(),
             held_events=sum(series.events for _, series in every if series.held_until),
             held_bytes=sum(series.bytes for _, series in every if series.held_until),

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.resources import files
 
-from logsim.history.source import HOUR, MINUTE
 from logsim.state._cells import added
+from logsim.state.source import HOUR, MINUTE
 
 FORMAT_VERSION = 3
 
@@ -34,7 +34,7 @@ def _carry_last_hour(connection: sqlite3.Connection) -> None:
     slots: dict[tuple[int, int], dict[int, int]] = defaultdict(dict)
     for template_id, minute, events in connection.execute("SELECT * FROM activity"):
         start, known = minute * MINUTE, rows[template_id]
-        active = [row for row in known if row[2] >= start] or known
+        active = [(number, weight, seen) for number, weight, seen in known if seen >= start] or known
         for number, share in _shares(events, {number: weight for number, weight, _ in active}):
             for step in (MINUTE, HOUR):
                 counts = slots[step, start // step * step]

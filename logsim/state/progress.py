@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median_high
 
 from logsim.events._batch import EventBatch
-from logsim.pacing import Mined, Partition
+from logsim.slicing import Mined, Partition
 from logsim.state.history import History
 from logsim.state.sink import Confirmed
 
@@ -21,7 +21,7 @@ class ProgressSink:
 
     def add(self, mined: Mined) -> None:
         if mined.templates:
-            self._last_batches[mined.run.partition] = mined.batch
+            self._last_batches[mined.records.partition] = mined.batch
 
     def take(self) -> dict[Partition, float]:
         batches, self._last_batches = self._last_batches, {}

@@ -9,15 +9,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from operator import itemgetter
 
-from logsim.history.source import LabelPairs
+from logsim.state.labels import OTHER
 from logsim.state.settings import MetricsSettings
+from logsim.state.source import LabelPairs, Series
 
-OTHER = "other"
 HALF_LIFE = 300  # seconds, of a series' score
 MAX_OTHERS = 1000  # `other` series, or the budget if that is more; further ones do not keep their labels' values
 ERROR_LEVELS = ("error", "fatal")
-
-SeriesKey = tuple[str, str, str, LabelPairs]  # template id, service, level, labels
 
 
 def _decay(seconds: float) -> float:
@@ -55,18 +53,18 @@ class ExportedSeries:
 class SeriesTable:
     """The `other` series, one for each service, level and set of labels, are outside the budget."""
 
-    def __init__(self, settings: MetricsSettings, stored: dict[SeriesKey, ExportedSeries]) -> None:
-        self.own = {key: series for key, series in stored.items() if key[0] != OTHER}
-        self.other = {key: series for key, series in stored.items() if key[0] == OTHER}
+    def __init__(self, settings: MetricsSettings, stored: dict[Series, ExportedSeries]) -> None:
+        self.own = {key: series for key, series in stored.items() if key.template_id != OTHER}
+        self.other = {key: series for key, series in stored.items() if key.template_id == OTHER}
         self._settings = settings
-        self._waiting: dict[SeriesKey, float] = {}  # scores of what counts under `other`, as of _scored_at
+        self._waiting: dict[Series, float] = {}  # scores of what counts under `other`, as of _scored_at
         self._scored_at = 0.0
-        self._changes: dict[SeriesKey, ExportedSeries | None] = {}
+        self._changes: dict[Series, ExportedSeries | None] = {}
         self._retired = Amount()
 
     def update(
-        self, counts: Mapping[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]
-    ) -> tuple[dict[SeriesKey, ExportedSeries | None], Amount]:
+        self, counts: Mapping[Series, Amount], now: float, is_live: Callable[[str], bool]
+    ) -> tuple[dict[Series, ExportedSeries | None], Amount]:
         """Returns the series that changed, None for one that left, and what was retired with those."""
         newcomers = {}
         for key, amount in counts.items():
@@ -85,7 +83,7 @@ class SeriesTable:
     def retire_showing(self, is_secret: Callable[[str], bool]) -> None:
         """The next `update` reports them."""
         for key in (*self.own, *self.other):
-            if is_secret(key[1]) or any(is_secret(value) for _, value in key[3]):
+            if is_secret(key.service) or any(is_secret(value) for _, value in key.labels):
                 self._retire(key)
 
     def shift(self, step: float) -> None:
@@ -102,67 +100,68 @@ class SeriesTable:
         if latest > now:
             self.shift(now - latest)
 
-    def _age(self, table: dict[SeriesKey, ExportedSeries], now: float, is_live: Callable[[str], bool]) -> None:
+    def _age(self, table: dict[Series, ExportedSeries], now: float, is_live: Callable[[str], bool]) -> None:
         keep_idle, keep_superseded = self._settings.keep_idle, self._settings.keep_superseded
         for key, series in list(table.items()):
             idle = now - series.last_active
             if series.held_until:
                 if series.held_until <= now:
                     series.held_until, series.last_active, self._changes[key] = 0, now, series
-            elif idle > keep_idle or (idle > keep_superseded and not is_live(key[0])):
+            elif idle > keep_idle or (idle > keep_superseded and not is_live(key.template_id)):
                 self._retire(key)
 
-    def _admit(self, newcomers: dict[SeriesKey, Amount], now: float, is_live: Callable[[str], bool]) -> None:
+    def _admit(self, newcomers: dict[Series, Amount], now: float, is_live: Callable[[str], bool]) -> None:
         budget = self._settings.series_budget
         self._score_waiting(newcomers, now)
         scores = self._waiting
         candidates = _EvictionCandidates(self.own, now, is_live) if len(self.own) + len(newcomers) > budget else None
         while candidates and len(self.own) > budget and (victim := candidates.weakest()):  # the budget was lowered
             self._retire(victim)
-        largest, size = Counter(key[1] for key in self.own).most_common(1)[0] if candidates and self.own else ("", 0)
+        largest, size = (
+            Counter(key.service for key in self.own).most_common(1)[0] if candidates and self.own else ("", 0)
+        )
         excess = size - budget // 2  # of a service that holds over half of the budget, which others may take
         of_largest = _EvictionCandidates(self.own, now, is_live, largest) if excess > 0 else None
         left_out: dict[tuple[str, str, LabelPairs], Amount] = defaultdict(Amount)
         for key in sorted(
-            newcomers, key=lambda key: (excess > 0 and key[1] == largest, key[2] not in ERROR_LEVELS, -scores[key])
+            newcomers,
+            key=lambda key: (excess > 0 and key.service == largest, key.level not in ERROR_LEVELS, -scores[key]),
         ):
-            if key[0] != OTHER and candidates and len(self.own) >= budget:
-                if of_largest and key[1] != largest and excess > 0:
+            if key.template_id != OTHER and candidates and len(self.own) >= budget:
+                if of_largest and key.service != largest and excess > 0:
                     victim, excess = of_largest.weakest(), excess - 1
                 else:
-                    pool = of_largest if of_largest and key[1] == largest else candidates
+                    pool = of_largest if of_largest and key.service == largest else candidates
                     victim = pool.victim_for(key, scores[key], budget)
                 if victim:
                     self._retire(victim)
-            if key[0] != OTHER and len(self.own) < budget:
+            if key.template_id != OTHER and len(self.own) < budget:
                 self._count(self.own, key, newcomers[key], now).score = scores.pop(key)
                 for counted in filter(None, (candidates, of_largest)):
-                    counted.error_count += key[2] in ERROR_LEVELS
+                    counted.error_count += key.level in ERROR_LEVELS
             else:
-                left_out[key[1:]].add(newcomers[key])
+                left_out[key.service, key.level, key.labels].add(newcomers[key])
         for (service, level, labels), amount in left_out.items():
-            if len(self.other) >= max(budget, MAX_OTHERS) and (OTHER, service, level, labels) not in self.other:
+            if len(self.other) >= max(budget, MAX_OTHERS) and Series(OTHER, service, level, labels) not in self.other:
                 labels = tuple((name, OTHER) for name, _ in labels)
-            self._count(self.other, (OTHER, service, level, labels), amount, now)
+            self._count(self.other, Series(OTHER, service, level, labels), amount, now)
         if len(scores) > 4 * budget:
             self._waiting = dict(sorted(scores.items(), key=itemgetter(1), reverse=True)[: 2 * budget])
 
-    def _score_waiting(self, newcomers: dict[SeriesKey, Amount], now: float) -> None:
+    def _score_waiting(self, newcomers: dict[Series, Amount], now: float) -> None:
         decay, self._scored_at = _decay(now - self._scored_at), now
         self._waiting = {key: score * decay for key, score in self._waiting.items()}
         for key, amount in newcomers.items():
             self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
-    def _count(
-        self, table: dict[SeriesKey, ExportedSeries], key: SeriesKey, amount: Amount, now: float
-    ) -> ExportedSeries:
+    def _count(self, table: dict[Series, ExportedSeries], key: Series, amount: Amount, now: float) -> ExportedSeries:
         hold = self._settings.hold_new
         series = self._changes[key] = table.setdefault(key, ExportedSeries(0, 0, now + hold if hold else 0, now, 0))
         series.add(amount, now)
         return series
 
-    def _retire(self, key: SeriesKey) -> None:
-        self._retired.add((self.other if key[0] == OTHER else self.own).pop(key))
+    def _retire(self, key: Series) -> None:
+        self._retired.add((self.other if key.template_id == OTHER else self.own).pop(key))
         self._changes[key] = None
 
 
@@ -174,23 +173,23 @@ class _EvictionCandidates:
 
     def __init__(
         self,
-        own: dict[SeriesKey, ExportedSeries],
+        own: dict[Series, ExportedSeries],
         now: float,
         is_live: Callable[[str], bool],
         service: str | None = None,
     ) -> None:
         self._own = own
         self._scores = {
-            key: series.score_at(now) if is_live(key[0]) else 0
+            key: series.score_at(now) if is_live(key.template_id) else 0
             for key, series in own.items()
-            if service in (None, key[1])
+            if service in (None, key.service)
         }
         ranked = sorted(self._scores, key=lambda key: (bool(own[key].held_until), self._scores[key]), reverse=True)
-        self.errors = [key for key in ranked if key[2] in ERROR_LEVELS and self._scores[key]]
-        self.ordinary = [key for key in ranked if key[2] not in ERROR_LEVELS or not self._scores[key]]
+        self.errors = [key for key in ranked if key.level in ERROR_LEVELS and self._scores[key]]
+        self.ordinary = [key for key in ranked if key.level not in ERROR_LEVELS or not self._scores[key]]
         self.error_count = len(self.errors)
 
-    def weakest(self) -> SeriesKey | None:
+    def weakest(self) -> Series | None:
         self._skip_retired()
         return ranked.pop() if (ranked := self.ordinary or self.errors) else None
 
@@ -199,7 +198,7 @@ class _EvictionCandidates:
             while ranked and ranked[-1] not in self._own:
                 ranked.pop()
 
-    def victim_for(self, newcomer: SeriesKey, score: float, budget: int) -> SeriesKey | None:
+    def victim_for(self, newcomer: Series, score: float, budget: int) -> Series | None:
         self._skip_retired()
         # Twice the score, so that two series with similar rates do not keep evicting each other.
         if (
@@ -208,7 +207,7 @@ class _EvictionCandidates:
             and score > 2 * self._scores[self.ordinary[-1]] + 1
         ):
             return self.ordinary.pop()
-        if newcomer[2] not in ERROR_LEVELS:
+        if newcomer.level not in ERROR_LEVELS:
             return None
         # Errors can claim half the budget from anyone; past that, a flood of them would push out all that is busy.
         if self.ordinary and (2 * self.error_count < budget or self._scores[self.ordinary[-1]] <= score):

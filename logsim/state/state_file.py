@@ -5,7 +5,7 @@ number in the file's header, the schema cookie, and the log then holds the run o
 """
 
 import logging
-import secrets
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -85,7 +85,7 @@ class StateFile:
                 run(f"PRAGMA schema_version = {run('PRAGMA schema_version').fetchone()[0] + 1}")
         if has_written and not self._has_own_serials:  # or all of SQLite's backups would count on from 1
             self._has_own_serials = True
-            run(f"PRAGMA schema_version = {secrets.randbits(30)}")
+            run(f"PRAGMA schema_version = {int.from_bytes(os.urandom(4)) >> 2}")
             run("PRAGMA wal_checkpoint(PASSIVE)")
         self._require_in_place()
 

@@ -12,11 +12,12 @@ import msgspec
 from logsim.mining._shape import Template
 from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import Pin
-from logsim.pacing import Partition
+from logsim.slicing import Partition
 from logsim.state.history import History
 from logsim.state.labels import label_pairs, label_text
-from logsim.state.series import ExportedSeries, SeriesKey
+from logsim.state.series import ExportedSeries
 from logsim.state.settings import StateSettings
+from logsim.state.source import Series
 from logsim.state.state_file import StateFile
 from logsim.state.totals import Totals
 
@@ -49,25 +50,29 @@ class Store:
         """)
         return map(StoredTemplate._make, rows)
 
-    def series(self) -> dict[SeriesKey, ExportedSeries]:
+    def series(self) -> dict[Series, ExportedSeries]:
         rows = self._connection.execute("SELECT * FROM series")
         return {
-            (key, service, level, label_pairs(text)): ExportedSeries(*rest) for key, service, level, text, *rest in rows
+            Series(key, service, level, label_pairs(text)): ExportedSeries(*rest)
+            for key, service, level, text, *rest in rows
         }
 
     def pinned_values(self) -> list[Any]:
         return self._connection.execute("SELECT * FROM pinned_values").fetchall()
 
     def counters(self) -> Counter[tuple[str, str]]:
-        return Counter({row[:2]: row[2] for row in self._connection.execute("SELECT * FROM counters")})
+        rows = self._connection.execute("SELECT * FROM counters")
+        return Counter({(name, reason): value for name, reason, value in rows})
 
     def positions(self) -> dict[Partition, Position]:
-        return {row[:2]: Position(*row[2:]) for row in self._connection.execute("SELECT * FROM offsets")}
+        rows = self._connection.execute("SELECT * FROM offsets")
+        return {(topic, number): Position(*position) for topic, number, *position in rows}
 
     def pending_ends(self) -> dict[Partition, list[int]]:
         ends: dict[Partition, list[int]] = {}
-        for row in self._connection.execute("SELECT topic, partition, next_offset FROM pending ORDER BY 1, 2, 3"):
-            ends.setdefault(row[:2], []).append(row[2])
+        rows = self._connection.execute("SELECT topic, partition, next_offset FROM pending ORDER BY 1, 2, 3")
+        for topic, number, end in rows:
+            ends.setdefault((topic, number), []).append(end)
         return ends
 
     def transaction(self) -> AbstractContextManager[object]:
@@ -89,9 +94,11 @@ class Store:
             "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset > ?", (*partition, after)
         )
 
-    def write_series(self, changed: Mapping[SeriesKey, ExportedSeries | None]) -> None:
+    def write_series(self, changed: Mapping[Series, ExportedSeries | None]) -> None:
         text = cache(label_text)
-        rows = [((*key[:3], text(key[3])), series) for key, series in changed.items()]
+        rows = [
+            ((key.template_id, key.service, key.level, text(key.labels)), series) for key, series in changed.items()
+        ]
         self._connection.executemany(
             "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(*key, s.events, s.bytes, s.held_until, s.last_active, s.score) for key, s in rows if s],
@@ -119,10 +126,6 @@ class Store:
             for pin in pins
         ]
         self._connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", rows)
-
-    def empty_log(self) -> bool:
-        """Outside a transaction. The write-ahead log holds what has been deleted. False if a reader is in the way."""
-        return self.file.empty_log()
 
     def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
         self._connection.executemany(

@@ -11,9 +11,9 @@ from typing import NamedTuple
 import msgspec
 
 from logsim.events.labels import OTHER_SERVICE
-from logsim.history.origins import STEP, Origins
-from logsim.history.source import LabelPairs
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
+from logsim.state.origins import STEP, Origins
+from logsim.state.source import LabelPairs
 
 EXAMPLES = 3
 MAX_LABELLED = 50_000  # series with labels; past this, the longest idle lose their labels
@@ -21,10 +21,6 @@ MAX_SERIES = 150_000  # past this, they lose their service too
 PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
 
-Key = tuple[str, str, str, str]  # template id, service, level, labels as text
-# Events of one minute and one source: the last one's time, the first one's, how many, the source, an example, and
-# their bytes.
-MinuteCount = tuple[float, float, int, str, str, int]
 FirstSeen = Mapping[tuple[str, str, LabelPairs], float]  # by service, level and labels
 
 _KEY = "template_id, service, level, labels"
@@ -48,6 +44,26 @@ class EarlierSeries(NamedTuple):
     labels: str
     first_seen: float
     last_counted: float
+
+
+class CountsKey(NamedTuple):
+    """A series as the table has it."""
+
+    template_id: str
+    service: str
+    level: str
+    labels: str
+
+
+class MinuteCount(msgspec.Struct, order=True, gc=False):
+    """A series' events in one minute and from one source."""
+
+    last: float
+    first: float
+    events: int
+    source: str
+    example: str
+    bytes: int
 
 
 @dataclass(slots=True)
@@ -84,10 +100,10 @@ class Totals:
         self._connection = connection
         (self._last_number,) = connection.execute("SELECT value FROM meta WHERE key = 'last_number'").fetchone()
         self._pruned_at, self._pruned_number = -float(PRUNE_EVERY), self._last_number
-        self._numbers: dict[Key, int] = {}
+        self._numbers: dict[CountsKey, int] = {}
         self._reload_cache([key for (key,) in connection.execute("SELECT DISTINCT template_id FROM counts")])
 
-    def __contains__(self, key: Key) -> bool:
+    def __contains__(self, key: CountsKey) -> bool:
         return key in self._numbers
 
     def read_before(self, time: float, template_ids: Collection[str], service: str) -> list[EarlierSeries]:
@@ -98,7 +114,11 @@ class Totals:
         return list(map(EarlierSeries._make, rows))
 
     def add(
-        self, groups: Mapping[Key, list[MinuteCount]], time: float, known_since: Mapping[Key, float], is_news: bool
+        self,
+        groups: Mapping[CountsKey, list[MinuteCount]],
+        time: float,
+        known_since: Mapping[CountsKey, float],
+        is_news: bool,
     ) -> list[int]:
         """Returns the series' numbers. `known_since` dates the series that are older than their first counts.
 
@@ -106,23 +126,23 @@ class Totals:
         """
         rows, numbers, earlier, last_number = [], [], set(), self._last_number
         for key, added in groups.items():
-            if len(added) == 1:  # by far the commonest, where very many series are active
-                ((last, first, events, _, example, size),) = added
-                examples: list[str | None] = [example, None, None]
-            else:
+            latest = added[0]
+            first, events, size = latest.first, latest.events, latest.bytes
+            examples: list[str | None] = [latest.example, None, None]
+            if len(added) > 1:  # which is rare where very many series are active
                 added.sort(reverse=True)
-                lasts, firsts, counts, _, pointers, sizes = zip(*added, strict=True)
-                last, first, events, size = lasts[0], min(firsts), sum(counts), sum(sizes)
-                examples = [*pointers[:3], None][:3]
+                latest, first = added[0], min([count.first for count in added])
+                events, size = sum([count.events for count in added]), sum([count.bytes for count in added])
+                examples = [*(count.example for count in added[:EXAMPLES]), None][:EXAMPLES]
             if (number := self._numbers.get(key)) is None:
                 number = self._last_number = self._last_number + 1
                 first = min(first, known_since.get(key, first))
-                earlier.add(key[0])
-            elif first < self.first_seen[key[0]][key[1], key[2], label_pairs(key[3])]:
-                earlier.add(key[0])
+                earlier.add(key.template_id)
+            elif first < self.first_seen[key.template_id][key.service, key.level, label_pairs(key.labels)]:
+                earlier.add(key.template_id)
             numbers.append(number)
             first_read = time if is_news and key not in known_since else 0
-            rows.append((*key, number, events, first, last, time, *examples, size, first_read))
+            rows.append((*key, number, events, first, latest.last, time, *examples, size, first_read))
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
@@ -133,16 +153,22 @@ class Totals:
         return numbers
 
     def move(self, successors: Mapping[str, str]) -> None:
-        self._merge({key: (successors[key[0]], *key[1:]) for key in self._keys_of(successors)})
+        self._merge({key: key._replace(template_id=successors[key.template_id]) for key in self._keys_of(successors)})
 
     def delete(self, template_ids: Collection[str]) -> None:
         totals = self._read(self._keys_of(template_ids))
         self._remove(totals, {total.number: None for total in totals.values()})
-        self._reload_cache({key[0] for key in totals})
+        self._reload_cache({key.template_id for key in totals})
+
+    def rename_services(self, names: Mapping[str, str]) -> None:
+        self._merge({key: key._replace(service=names[key.service]) for key in self._numbers if key.service in names})
 
     def mask_names(self, masked: Callable[[str], str]) -> None:
         """Services and labels can show a secret too."""
-        moves = {key: (key[0], masked(key[1]), key[2], with_values_masked(key[3], masked)) for key in self._numbers}
+        moves = {
+            key: key._replace(service=masked(key.service), labels=with_values_masked(key.labels, masked))
+            for key in self._numbers
+        }
         self._merge({key: moved for key, moved in moves.items() if moved != key})
         changed = {}
         for number, summary in self._connection.execute("SELECT * FROM origins"):
@@ -161,23 +187,23 @@ class Totals:
         self._pruned_at, self._pruned_number = now, self._last_number
         past_the_first = "ORDER BY last_counted DESC, number LIMIT -1 OFFSET ?"
         labelled = self._keys(f"labels != '{NO_LABELS}' {past_the_first}", MAX_LABELLED)
-        self._merge({key: (*key[:3], NO_LABELS) for key in labelled})
+        self._merge({key: key._replace(labels=NO_LABELS) for key in labelled})
         services = f"SELECT service FROM counts WHERE {_IS_NAMED} GROUP BY 1 ORDER BY max(last_counted) DESC, 1"
         silent = self._keys(f"service IN ({services} LIMIT -1 OFFSET ?)", most_services)
         silent += self._keys(f"{_IS_NAMED} {past_the_first}", MAX_SERIES)
-        self._merge({key: (key[0], OTHER_SERVICE, *key[2:]) for key in silent})
+        self._merge({key: key._replace(service=OTHER_SERVICE) for key in silent})
 
     def _add_origins(self, groups: Mapping[int, list[MinuteCount]]) -> None:
         """A series has no summary until one of its events says where it came from."""
         wanted = "SELECT * FROM origins WHERE number IN (SELECT value FROM json_each(?))"
         stored = dict(self._connection.execute(wanted, [_json(list(groups))]))
-        placed = {number for number, added in groups.items() for group in added if group[3] != NO_LABELS}
+        placed = {number for number, added in groups.items() for count in added if count.source != NO_LABELS}
         changed = {}
         for number in sorted(placed.union(stored)):
             origins = changed[number] = _decode_origins(stored[number]) if number in stored else Origins()
             by_step: dict[tuple[float, str], int] = defaultdict(int)
-            for _, first, events, source, _, _ in reversed(groups[number]):
-                by_step[first // STEP * STEP, source] += events
+            for count in reversed(groups[number]):
+                by_step[count.first // STEP * STEP, count.source] += count.events
             for (time, source), events in by_step.items():
                 origins.add(time, dict(label_pairs(source)), events)
         self._write_origins(changed)
@@ -186,14 +212,16 @@ class Totals:
         rows = [(number, msgspec.msgpack.encode(summary)) for number, summary in origins.items()]
         self._connection.executemany("INSERT OR REPLACE INTO origins VALUES (?, ?)", rows)
 
-    def _keys(self, condition: str, value: object) -> list[Key]:
-        return self._connection.execute(f"SELECT {_KEY} FROM counts WHERE {condition}", [value]).fetchall()
+    def _keys(self, condition: str, value: object) -> list[CountsKey]:
+        return list(
+            map(CountsKey._make, self._connection.execute(f"SELECT {_KEY} FROM counts WHERE {condition}", [value]))
+        )
 
-    def _keys_of(self, template_ids: Collection[str]) -> list[Key]:
+    def _keys_of(self, template_ids: Collection[str]) -> list[CountsKey]:
         counted = [key for key in template_ids if key in self.first_seen]
         return self._keys("template_id IN (SELECT value FROM json_each(?))", _json(counted)) if counted else []
 
-    def _merge(self, moves: Mapping[Key, Key]) -> None:
+    def _merge(self, moves: Mapping[CountsKey, CountsKey]) -> None:
         """A series keeps its number if its new key is free, so most moves leave the history as it is."""
         moving, targets = self._read(moves), self._read(set(moves.values()))
         successors: dict[int, int | None] = {}
@@ -203,9 +231,9 @@ class Totals:
                 successors[total.number] = target.number
         self._remove(moving, successors)
         self._write(targets)
-        self._reload_cache({key[0] for key in (*moving, *targets)})
+        self._reload_cache({key.template_id for key in (*moving, *targets)})
 
-    def _remove(self, keys: Collection[Key], successors: Mapping[int, int | None]) -> None:
+    def _remove(self, keys: Collection[CountsKey], successors: Mapping[int, int | None]) -> None:
         for key in keys:
             del self._numbers[key]
         if keys:
@@ -215,7 +243,7 @@ class Totals:
             run("UPDATE former_numbers SET successor = ?2 WHERE successor = ?1", successors.items())
             run("INSERT INTO former_numbers VALUES (?, ?)", successors.items())
 
-    def _read(self, keys: Collection[Key]) -> dict[Key, _Total]:
+    def _read(self, keys: Collection[CountsKey]) -> dict[CountsKey, _Total]:
         """Leaves out those that have no row."""
         if not (wanted := sorted(key for key in keys if key in self._numbers)):
             return {}
@@ -234,7 +262,7 @@ class Totals:
             for place, number, events, first, last, at, *examples, size, read, summary in rows
         }
 
-    def _write(self, totals: Mapping[Key, _Total]) -> None:
+    def _write(self, totals: Mapping[CountsKey, _Total]) -> None:
         self._connection.executemany(
             "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [
@@ -264,7 +292,7 @@ class Totals:
             [_json(list(template_ids))],
         ):
             template_id, service, level, labels = map(intern, names)
-            self._numbers[template_id, service, level, labels] = number
+            self._numbers[CountsKey(template_id, service, level, labels)] = number
             found[template_id][service, level, label_pairs(labels)] = time
         for template_id in template_ids:
             self.first_seen.pop(template_id, None)

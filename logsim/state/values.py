@@ -10,9 +10,9 @@ import msgspec
 
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Pin
 from logsim.mining.rules import Rules
-from logsim.pacing import Mined, Partition
 from logsim.pipeline import Pipeline
-from logsim.state.series import OTHER
+from logsim.slicing import Mined, Partition
+from logsim.state.labels import OTHER
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
@@ -28,7 +28,7 @@ class ValueKey(NamedTuple):
     value: str  # for BY_VALUE; for SKIPPED, the reason
 
 
-Row = tuple[str, str, str, str, list[int], float]  # a key, the counts by bucket or the one count, and the sum
+ValueRow = tuple[str, str, str, str, list[int], float]  # a key, the counts by bucket or the one count, and the sum
 ExportedValue = tuple[ValueKey, list[int], float]
 
 
@@ -53,7 +53,7 @@ class ValueSink:
             if _counts_toward_cap(key):
                 self._known[key[:2]].add(key.value)
         self._tallies: dict[Partition, ValueTally] = {}
-        self._rows: defaultdict[Partition, list[Row]] = defaultdict(list)
+        self._rows: defaultdict[Partition, list[ValueRow]] = defaultdict(list)
         self._changed: set[ValueKey] = set()
         self.follow_rules()
 
@@ -80,12 +80,12 @@ class ValueSink:
     def add(self, mined: Mined) -> None:
         if not self._kinds:
             return
-        if not (tally := self._tallies.get(mined.run.partition)):
+        if not (tally := self._tallies.get(mined.records.partition)):
             tally = ValueTally(self._probes, self._settings.max_pinned_values, lambda *names: self._known[names])
-            self._tallies[mined.run.partition] = tally
+            self._tallies[mined.records.partition] = tally
         tally.add(mined.templates, mined.batch)
 
-    def take(self) -> dict[Partition, list[Row]]:
+    def take(self) -> dict[Partition, list[ValueRow]]:
         self._empty_tallies()
         rows, self._rows = self._rows, defaultdict(list)
         return rows

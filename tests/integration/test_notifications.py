@@ -9,7 +9,7 @@ from collections import Counter
 from random import Random
 from urllib.request import ProxyHandler, Request, build_opener
 
-from logsim.serve.new_problems import ProblemWatcher
+from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import writing
 from tests.support import outage, require_tool
 from tests.support.alertmanager import alertmanager, answering, faster

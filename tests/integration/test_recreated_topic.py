@@ -45,7 +45,7 @@ def test_what_was_read_just_before_is_still_counted(full_broker, tmp_path, proto
         import logging
         from logsim.state.ledger import Ledger
         add = Ledger.add
-        Ledger.add = lambda ledger, mined: (add(ledger, mined), logging.warning("read to %d", mined.run.end))
+        Ledger.add = lambda ledger, mined: (add(ledger, mined), logging.warning("read to %d", mined.records.end))
     """
     topic, rarely = full_broker.create_topic(partitions=1), {"state": {"checkpoint_interval": "1h"}}
     full_broker.produce(topic, ["in the old topic"] * 40)

@@ -8,13 +8,13 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
+from logsim.analysis.new_problems import Findings
 from logsim.config.load import load_config
 from logsim.events._stamps import Stamps
 from logsim.mining._shape import Template
-from logsim.pacing import Run, decoded
 from logsim.pipeline import Pipeline
 from logsim.serve.collector import ReloadStatus, Scrape, TemplateCollector
-from logsim.serve.new_problems import Findings
+from logsim.slicing import PartitionBatch, decoded
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 
@@ -44,7 +44,9 @@ class Books:
             return []
         start = self.ledger.reached(partition)
         end = start + len(values)
-        run = Run(partition, [], values, list(range(start, end)), 0, end, times and array("d", times), earliest)
+        run = PartitionBatch(
+            partition, [], values, list(range(start, end)), 0, end, times and array("d", times), earliest
+        )
         mined = decoded(self.pipeline, self.stamps, run, now)
         mined.templates = self.pipeline.miner.learn(mined.batch, now)
         self.ledger.add(mined)

@@ -1,14 +1,25 @@
-"""Sources of counts made without any logs."""
+"""States made without any logs."""
 
-from logsim.history.in_memory import MemoryHistory, SeriesEvents
+import sqlite3
+
+from logsim.state.file_state import FileSource
+from logsim.state.labels import NO_LABELS, label_text
+from logsim.state.migrations import migrate
+from logsim.state.store import Store
+from logsim.state.totals import CountsKey, MinuteCount
 
 
 def history_of(counts, texts=None):
     """`counts` gives each series' events by the start of their minute. A template's text is by default its id."""
-    counted = {}
-    for series, minutes in counts.items():
-        for start, events in minutes.items():
-            if events:
-                counted.setdefault(series, SeriesEvents()).add(events, start, start + 59, {})
-    names = {series.template_id for series in counts}
-    return MemoryHistory(counted, {key: ((texts or {}).get(key, key), None) for key in names})
+    migrate(connection := sqlite3.connect(":memory:"))
+    store, totals, minutes = Store(connection), {}, []
+    for series, own in counts.items():
+        if busy := {start: events for start, events in own.items() if events}:
+            key = CountsKey(series.template_id, series.service, series.level, label_text(series.labels))
+            totals[key] = [MinuteCount(max(busy) + 59, min(busy), sum(busy.values()), NO_LABELS, "", 0)]
+            minutes.append(busy)
+    numbered = zip(store.totals.add(totals, 0, {}, False), minutes, strict=True)
+    store.history.add(((number, *minute) for number, busy in numbered for minute in busy.items()), 0)
+    rows = {(key.template_id, (texts or {}).get(key.template_id, key.template_id)) for key in totals}
+    connection.executemany("INSERT INTO templates VALUES (?, ?, NULL, '0', 0, 0, NULL)", rows)
+    return FileSource(connection)

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
-from logsim.query.answers import Listing, Summary, View
 from logsim.query.group import Group
-from logsim.query.reader import Reader
-from logsim.query.replica import Filter
+from logsim.query.reader import ViewReader
+from logsim.query.responses import Listing, Summary, View
 from logsim.query.stored import StoredReplica
 from logsim.state.database import querying, writing
+from logsim.state.source import Selection
 from tests.support.books import Books
 
 # Enough values for a slot to widen.
@@ -36,19 +36,19 @@ def state_in(folder: Path, **settings: object) -> Iterator[StateWriter]:
 
 
 @contextmanager
-def opened(folder: Path, now: float) -> Iterator[Callable[..., Reader]]:
+def opened(folder: Path, now: float) -> Iterator[Callable[..., ViewReader]]:
     """Gives readers of the state. Each takes the fields of a view, and those of its filter."""
     with querying(folder) as connection:
         own = StoredReplica(connection, (InputSettings(), MiningSettings()))
 
-        def reader(services=(), levels=(), labels=(), **view) -> Reader:
-            wanted = Filter(services=services, levels=levels, labels=labels)
-            return Reader(Group([own], own.members()), View(filter=wanted, **view), now)
+        def reader(services=(), levels=(), labels=(), **view) -> ViewReader:
+            wanted = Selection(services=services, levels=levels, labels=labels)
+            return ViewReader(Group([own], own.members()), View(filter=wanted, **view), now)
 
         yield reader
 
 
-def listed(reader: Reader, **listing: object) -> list[Summary]:
+def listed(reader: ViewReader, **listing: object) -> list[Summary]:
     return reader.summaries(reader.find(Listing(**listing))[0])
 
 

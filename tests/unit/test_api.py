@@ -14,6 +14,7 @@ import pytest
 from prometheus_client import Info
 
 from logsim import InputSettings, MiningSettings
+from logsim.analysis.report import judge
 from logsim.analysis.slot_values import SlotCounter
 from logsim.analysis.store_queries import store_queries
 from logsim.events.labels import Labels
@@ -22,7 +23,6 @@ from logsim.mining._shape import template_id
 from logsim.mining.rules import Rules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
-from logsim.query.verdicts import judge
 from logsim.serve.http import create_app, guard, serving
 from logsim.serve.limits import MAX_EXAMPLE_READS, THREADS
 from logsim.serve.page import add_page
@@ -86,7 +86,7 @@ def test_odd_ranges_are_answered(client, path, span):
 
 def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatch):
     release, get = threading.Event(), client().get
-    monkeypatch.setattr("logsim.serve.verdict_cache.judge", lambda *arguments: release.wait(60) and judge(*arguments))
+    monkeypatch.setattr("logsim.serve.report_cache.judge", lambda *arguments: release.wait(60) and judge(*arguments))
     answer = get("/api/templates?hurry=true").json
     assert (answer["judging"], answer["tallies"]["new"], answer["total"] > 0) == (True, 0, True)
     release.set()

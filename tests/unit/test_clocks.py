@@ -7,16 +7,16 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
+from logsim.analysis.report import ReportScope, judge
 from logsim.cli.main import main
 from logsim.events.settings import InputSettings
-from logsim.history.source import HOUR, MINUTE, Selection
 from logsim.kafka.lag import STALLED_AFTER, STALLED_IN_A_BACKLOG_AFTER, Lag
 from logsim.mining.settings import MiningSettings
 from logsim.query.notices import notices_about
 from logsim.query.stored import StoredReplica
-from logsim.query.verdicts import Case, judge
-from logsim.serve.new_problems import ProblemWatcher
+from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import querying, writing
+from logsim.state.source import HOUR, MINUTE, Selection
 from tests.support.books import Books
 from tests.support.daemon import total
 
@@ -58,9 +58,9 @@ class Daemon:
             return question(StoredReplica(connection, (InputSettings(), MiningSettings())))
 
     def changes(self, now):
-        verdict = self.ask(lambda replica: judge(replica, Case(), now))
-        assert verdict.problem is None
-        return [(change.change, change.service, change.template) for change in verdict.changes]
+        report = self.ask(lambda replica: judge(replica, ReportScope(), now))
+        assert report.problem is None
+        return [(change.change, change.service, change.template) for change in report.changes]
 
     def alerts(self, now):
         watcher = ProblemWatcher(self.folder, lambda: self.books.ledger.snapshot)
@@ -76,7 +76,7 @@ class Daemon:
 
     def history(self):
         edges = range(NOW - 7 * HOUR, NOW + HOUR, MINUTE)
-        return {row.series: row.events for row in self.ask(lambda replica: replica.counts(edges, Selection()))}
+        return self.ask(lambda group: group.counts(edges, Selection()))
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from logsim.kafka.clients import Clients
 from logsim.kafka.confirmations import Confirmations
 from logsim.kafka.settings import KafkaSettings
 from logsim.kafka.topics import commits_in
-from logsim.pacing import Pacer
+from logsim.slicing import TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position
 from tests.support.books import Books
@@ -63,8 +63,8 @@ class Member:
         self.cluster, self.connection, self.books = cluster, connection, Books(connection, 0)
         self.reading: set[tuple[str, int]] = set()  # as it believes
         self.sent: list[TopicPartition] = []
-        pacer = Pacer(self.books.pipeline, print)
-        self.checkpointer = checkpointer.Checkpointer(Clients(KafkaSettings()), cluster, self.books.ledger, pacer, 0)
+        slicer = TimeSlicer(self.books.pipeline, print)
+        self.checkpointer = checkpointer.Checkpointer(Clients(KafkaSettings()), cluster, self.books.ledger, slicer, 0)
         self.checkpointer.member.consumer = SimpleNamespace(
             committed=cluster.committed, commit=lambda offsets, asynchronous: self.sent.extend(offsets)
         )

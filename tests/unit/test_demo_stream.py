@@ -16,7 +16,7 @@ from logsim.demo.past import LENGTH, past, produce_past
 from logsim.demo.shop import NEW_ERROR, USUAL
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, SURGE_FACTOR, DemoStream
 from logsim.state.database import querying, writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.stored import StoredSource
 from tests.support.books import Books
 from tests.support.state import listed, opened
 from tests.support.waiting import wait_until
@@ -51,7 +51,7 @@ def test_every_usual_kind_comes_with_its_values_filled_in():
 def test_the_past_holds_an_incident_and_a_canary_and_then_the_error_is_new_and_the_warning_surges(tmp_path):
     def story():
         with querying(tmp_path) as connection:
-            history = StoredHistory(connection)
+            history = StoredSource(connection)
             changes = find_changes(history, Window.within(history.coverage()))
         return [(change.change, change.service, round((change.onset - NOON) / 60)) for change in by_onset(changes)]
 

@@ -9,11 +9,11 @@ import pytest
 
 from benchmarks.calm_week import poisson
 from logsim.analysis.change import KINDS
+from logsim.analysis.cohorts import Cohort, compare, compare_by_label
 from logsim.analysis.detector import find_changes
-from logsim.analysis.groups import Group, compare, compare_by_label
 from logsim.analysis.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
-from logsim.history.source import DAY, HOUR, MINUTE, Coverage, Series
+from logsim.state.source import DAY, HOUR, MINUTE, Coverage, Series
 from tests.support.histories import history_of
 
 START = 20_000 * DAY
@@ -327,7 +327,7 @@ class Stored:
                 start -= start % HOUR if start < minutes_from else 0
                 coarse[series][start] = coarse[series].get(start, 0) + events
         self._history = history_of(coarse)
-        self.details = self._history.details
+        self.series, self.templates = self._history.series, self._history.templates
 
     def coverage(self):
         return msgspec.structs.replace(self._history.coverage(), minutes_from=self._minutes_from)
@@ -395,7 +395,7 @@ def test_ragged_counts_give_sound_answers():
     for _ in range(400):
         length = random.choice([1, 2, 5, 30, 200, 2000])
         source = ragged(length)
-        answers += compare(Group.whole(ragged(length)), Group.whole(source), however_rare=random.random() < 0.5)
+        answers += compare(Cohort.whole(ragged(length)), Cohort.whole(source), however_rare=random.random() < 0.5)
         with suppress(NothingToCompare):
             answers += found_in(source, random.choice([None, random.randrange(length)]))
     assert {change.change for change in answers} == set(KINDS)

@@ -8,9 +8,9 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from logsim.analysis.groups import Group, compare
+from logsim.analysis.cohorts import Cohort, compare
 from logsim.cli.main import main
-from logsim.history.source import Series
+from logsim.state.source import Series
 from tests.support.histories import history_of
 from tests.support.state import NAMES
 
@@ -119,7 +119,7 @@ def test_chance_is_no_change():
     for size in (100, 1000, 20_000) * 10:
         before, after = (Counter(random.choices(range(500), weights, k=events)) for events in (size, 2 * size))
         tracks = ({Series(str(key), "", "info"): {0: side[key]} for key in before & after} for side in (before, after))
-        assert compare(*(Group.whole(history_of(side)) for side in tracks), factor=1) == []
+        assert compare(*(Cohort.whole(history_of(side)) for side in tracks), factor=1) == []
 
 
 def logged(service, level, message, times):

@@ -21,18 +21,19 @@ from prometheus_client import Info
 from logsim.cli.main import main
 from logsim.mining._shape import template_id
 from logsim.query import peers as peers_module
-from logsim.query.answers import Sort
 from logsim.query.deployment import Replicas
 from logsim.query.notices import notices_about
 from logsim.query.peers import Peers
 from logsim.query.remote import Server
 from logsim.query.replica import Health, Member
+from logsim.query.responses import Sort
 from logsim.query.stored import StoredReplica
 from logsim.serve.http import create_app, serving
 from logsim.serve.page import add_page
 from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
 from logsim.state.membership import Membership
+from logsim.state.source import texts_of
 from tests.support.books import Books
 from tests.support.state import LEDGER, NAMES, POOL, state_in
 from tests.support.waiting import free_port, wait_until
@@ -223,14 +224,14 @@ def test_a_replica_that_hangs_is_not_waited_for(servers, monkeypatch):
 
 
 def test_a_replica_that_fails_halfway_is_left_out_of_the_whole_answer(group, monkeypatch):
-    entries = StoredReplica.entries
+    series = StoredReplica.series
 
     def failing(self, *arguments):
-        if template_id(LEDGER) in self.ranking(arguments[1], None, None).events:
+        if arguments[0].template_ids and texts_of(self, [template_id(LEDGER)]):
             raise RuntimeError
-        return entries(self, *arguments)
+        return series(self, *arguments)
 
-    monkeypatch.setattr(StoredReplica, "entries", failing)
+    monkeypatch.setattr(StoredReplica, "series", failing)
     result = logsim("templates", "--url", group[1].address)
     assert (result.exit_code, group[2].address in result.stderr, LEDGER in result.stdout) == (0, True, False)
     listing = group[0].get("templates")

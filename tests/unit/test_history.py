@@ -13,7 +13,6 @@ from prometheus_client import Info
 from logsim.analysis.detector import find_changes
 from logsim.analysis.window import Window
 from logsim.cli.main import main
-from logsim.history.source import DAY, HOUR, MINUTE, Selection
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
 from logsim.serve.http import create_app
@@ -22,7 +21,8 @@ from logsim.serve.settings import HttpSettings
 from logsim.state import history, totals
 from logsim.state._cells import Sums, added, renumbered
 from logsim.state.database import writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.source import DAY, HOUR, MINUTE, Selection
+from logsim.state.stored import StoredSource
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.state import NAMES, state_in
@@ -43,7 +43,7 @@ def record(message, service="shop", level="info", **fields):
 
 
 def counts(connection, edges, selection=EVERYTHING):
-    return {row.series: row.events for row in StoredHistory(connection).counts(edges, selection)}
+    return StoredSource(connection).counts(edges, selection)
 
 
 def summed(connection, edges):
@@ -96,7 +96,7 @@ def test_a_backlog_read_at_uneven_speeds_and_with_restarts_gives_the_history_of_
                     books.count([line], time, topic)
             books.checkpoint(start + 600)
         expected, ids = counts(live, edges), [template.id for template in books.pipeline.miner.index]
-        details = StoredHistory(live).details(ids)
+        details = StoredSource(live).series(EVERYTHING.among(ids))
     by_minute = Counter(int(time // MINUTE) for records in topics.values() for time, _ in records)
     assert [sum(span) for span in zip(*expected.values(), strict=True)] == [by_minute[e // MINUTE] for e in edges[:-1]]
     assert len(expected) == 2 * 3 * 2 * 2
@@ -114,8 +114,8 @@ def test_a_backlog_read_at_uneven_speeds_and_with_restarts_gives_the_history_of_
         series: [sum(events[at : at + 60]) for at in (0, 60, 120)] for series, events in expected.items()
     }
     lives = [
-        {seen.series: (seen.first, seen.last) for found in each for seen in found.seen}
-        for each in (details, StoredHistory(connection).details(ids))
+        {row.series: (row.first_seen, row.last_seen) for row in each}
+        for each in (details, StoredSource(connection).series(EVERYTHING.among(ids)))
     ]
     assert lives[0] == lives[1]
     assert min(books.ledger.snapshot.first_seen.values()) == pytest.approx(min(lives[0].values())[0], abs=1e-3)
@@ -128,7 +128,7 @@ def test_the_coverage_ends_at_the_slowest_partition_and_shows_no_silence(connect
         times = range(START + start, START + end, 5)
         books.count([f"INFO Order {topic} placed"] * len(times), now, topic, times)
         books.checkpoint(now, behind)
-        return StoredHistory(connection)
+        return StoredSource(connection)
 
     books.count([], now, "slow")
     assert read("fast", 0, 4 * HOUR, ["slow"]).coverage() is None
@@ -137,7 +137,7 @@ def test_the_coverage_ends_at_the_slowest_partition_and_shows_no_silence(connect
     assert find_changes(source, Window.within(source.coverage()).with_history()) == []
     books = Books(connection, now)
     books.checkpoint(now, ["slow"])
-    assert StoredHistory(connection).coverage() == source.coverage()
+    assert StoredSource(connection).coverage() == source.coverage()
     source = read("slow", 2 * HOUR, 3 * HOUR + 1800, [])  # and there it really stopped
     (gone,) = find_changes(source, Window.within(source.coverage()).with_history())
     assert (gone.change, gone.service, gone.onset) == ("gone", "slow", START + 3 * HOUR + 1795)
@@ -167,7 +167,7 @@ def test_old_minutes_remain_as_hours_and_older_events_as_totals(connection):
     for hour in range(10):
         books.count(["Cache warmed"] * 60, now, times=range(START + hour * HOUR, START + (hour + 1) * HOUR, MINUTE))
         books.checkpoint(now)
-    coverage = StoredHistory(connection).coverage()
+    coverage = StoredSource(connection).coverage()
     assert (coverage.start, coverage.minutes_from) == (START + 3 * HOUR, START + 7 * HOUR)
     halves = range(START, now + 1, HOUR // 2)
     assert summed(connection, halves) == [0] * 6 + [60, 0] * 4 + [30, 30] * 3
@@ -175,7 +175,7 @@ def test_old_minutes_remain_as_hours_and_older_events_as_totals(connection):
     books = Books(connection, now)  # longer settings bring nothing back
     books.count(["Cache warmed"], now - 1)
     books.checkpoint(now)
-    assert StoredHistory(connection).coverage().minutes_from == coverage.minutes_from
+    assert StoredSource(connection).coverage().minutes_from == coverage.minutes_from
 
 
 def test_times_spread_over_years_leave_a_bounded_history(connection):
@@ -210,9 +210,9 @@ def test_old_times_and_many_pods_make_few_rows_and_keep_what_the_pods_share(conn
     assert books.ledger._counts.size == 1 + 2 + 4
     books.checkpoint(START)
     assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 3 * HOUR, HOUR)) == [120, 120]
-    warmed, disk = StoredHistory(connection).details([template_id("Cache warmed")]), template_id("Disk checked")
-    assert warmed[0].seen[0].first == old[0]
-    events, values = StoredHistory(connection).details([disk])[0].seen[0].origins.between(0, START + 1)
+    rows = {row.template_id: row for row in StoredSource(connection).series(EVERYTHING)}
+    assert rows[template_id("Cache warmed")].first_seen == old[0]
+    events, values = rows[template_id("Disk checked")].origins.between(0, START + 1)
     assert (events, values["version", "1.5.0"], values["host", "h0"], values["pod", "p8"]) == (500, 500, 2, 0)
 
 
@@ -275,7 +275,7 @@ def test_a_template_that_another_replica_knew_is_as_old_in_its_first_series_here
     for service in ("shop", "till"):
         books.count([record("Cache warmed", service)], START)
         books.checkpoint(START)
-    first_seen = {key[1]: time for key, time in books.ledger.snapshot.series_first_seen.items()}
+    first_seen = {key.service: time for key, time in books.ledger.snapshot.series_first_seen.items()}
     assert first_seen == {"shop": START - DAY, "till": START}
 
 

@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from logsim.history.source import Selection
 from logsim.mining._shape import Shape, Template
 from logsim.state.database import writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.source import Selection
+from logsim.state.stored import StoredSource
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import each, sentences
@@ -83,8 +83,8 @@ def test_every_event_is_exposed_held_or_retired(connection, seed):
                 expected[template.current.id] += amount
         assert dict(connection.execute("SELECT template_id, sum(events) FROM counts GROUP BY 1")) == +expected
         in_history = Counter()
-        for row in StoredHistory(connection).counts([0, 60 << 30], Selection()):
-            in_history[row.series.template_id] += row.events[0]
+        for series, (amount,) in StoredSource(connection).counts([0, 60 << 30], Selection()).items():
+            in_history[series.template_id] += amount
         assert in_history == expected
 
         restored = Books(connection, now, **settings)
@@ -229,7 +229,7 @@ def test_a_silent_service_frees_its_place(connection):
     for now, services in ((1, ["old", "older", "late"]), (4000, []), (4001, ["late"])):
         books.count([f'{{"service": "{service}", "msg": "hello"}}' for service in services], now)
         books.checkpoint(now)
-    assert [key[1] for key, _ in books.ledger.snapshot.series] == ["late"]
+    assert [key.service for key, _ in books.ledger.snapshot.series] == ["late"]
 
 
 def test_services_whose_names_keep_changing_do_not_grow_the_state(connection):

@@ -13,7 +13,7 @@ from click.testing import CliRunner
 from prometheus_client import Info
 
 from logsim import FingerprintIndex, SemanticCode, hamming, semantic_hash
-from logsim.analysis.change import Change, Line
+from logsim.analysis.change import Change, Signal
 from logsim.cli.main import main
 from logsim.meaning import cache as cache_module
 from logsim.meaning import finder as finder_module
@@ -268,7 +268,7 @@ def test_the_cache_is_bounded_and_outlives_damage(tmp_path, monkeypatch):
 
 
 def change(kind, text, service="shop", level="info", onset=0.0):
-    made = Change.of(kind, Line(template_id(text), service, level), text, 0, 0, 1)
+    made = Change.of(kind, Signal(template_id(text), service, level), text, 0, 0, 1)
     made.onset, made.before_rate = onset, 10
     return made
 

@@ -5,7 +5,8 @@ import json
 import pytest
 from msgspec.structs import astuple
 
-from logsim.serve.new_problems import MAX_NEW_IN_A_SERVICE, ProblemWatcher
+from logsim.analysis.new_problems import MAX_NEW_IN_A_SERVICE
+from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import writing
 from tests.support.books import Books
 from tests.support.state import opened

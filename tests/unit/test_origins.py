@@ -3,7 +3,7 @@ from random import Random
 
 import msgspec
 
-from logsim.history.origins import MAX_PERIODS, MAX_VALUES, Origins
+from logsim.state.origins import MAX_PERIODS, MAX_VALUES, Origins
 
 
 def test_a_burst_from_one_pod_stays_apart_for_days():

@@ -17,7 +17,7 @@ from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.kafka.clients import Clients
 from logsim.output import forwarder, sampler, sender
-from logsim.pacing import Pacer, Run
+from logsim.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position
 from tests.support.books import Books
@@ -71,9 +71,9 @@ class Stage:
         self.books, self.topic, self.offset = books, topic, 0
         clients = Clients(books.config.kafka)
         clients.producer = lambda defaults, _: topic.as_producer(defaults | books.config.kafka.properties)
-        self.pacer = Pacer(books.pipeline, None)
+        self.slicer = TimeSlicer(books.pipeline, None)
         self.forwarder = forwarder.Forwarder(
-            books.config.output, clients, topic, books.pipeline, self.pacer, books.ledger
+            books.config.output, clients, topic, books.pipeline, self.slicer, books.ledger
         )
         books.ledger.place({LOGS: Position(0, "", "")})
 
@@ -83,7 +83,9 @@ class Stage:
         messages = [Message(value=value, **fields) for value in values]
         start, self.offset = self.offset, self.offset + len(values)
         size, times = sum(map(len, filter(None, values))), array("d", [time] * len(values))
-        self.pacer.extend([Run(LOGS, messages, values, list(range(start, self.offset)), size, self.offset, times)])
+        self.slicer.extend(
+            [PartitionBatch(LOGS, messages, values, list(range(start, self.offset)), size, self.offset, times)]
+        )
         return self.wait(0, time)
 
     def wait(self, seconds: float, time: float = NOW) -> list:

@@ -3,12 +3,11 @@
 import pytest
 
 from logsim import hamming
+from logsim.analysis.marks import Lead
 from logsim.mining._shape import template_id
-from logsim.query.answers import Listing, UnknownTemplate
-from logsim.query.marks import Lead
+from logsim.query.overviews import all_events, changes, overview
 from logsim.query.ranges import Range
-from logsim.query.reader import pointers_of
-from logsim.query.reports import all_events, changes, overview
+from logsim.query.responses import Listing, UnknownTemplate
 from logsim.state.database import writing
 from tests.support.books import Books
 from tests.support.state import LEDGER, NAMES, POOL, listed, opened, state_in, write_shop
@@ -123,7 +122,7 @@ def test_the_nearest_neighbour_comes_first(tmp_path):
 
 
 def test_pointers_take_in_each_service(shop):
-    assert [pointer.split()[0] for pointer in pointers_of(shop().resolve(template_id(ORDER))[0])] == [
+    assert [pointer.split()[0] for pointer in shop().pointers(template_id(ORDER))] == [
         "shop",
         "till",
         "shop",
@@ -271,7 +270,7 @@ def test_everything_follows_a_filter(shop):
     till = shop(["till"], ["error"])
     assert (overview(till)["events"], overview(till)["new"], all_events(till)["peak"]) == (1, 0, 1)
     assert sum(till.activity([template_id(ORDER)])[template_id(ORDER)]) == till.detail(template_id(ORDER)).count == 1
-    assert pointers_of(till.resolve(template_id(ORDER))[0]) == ["till 0 1"]
+    assert till.pointers(template_id(ORDER)) == ["till 0 1"]
     assert changes(till, False, 10)["changes"] == []
     assert overview(till)["choices"].services == ["mail", "shop", "till"]
     assert till.detail(template_id(LEDGER)).count == 0

@@ -4,24 +4,26 @@ import json
 import logging
 import math
 import random
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
+from logsim.analysis.cohorts import Cohort, compare
 from logsim.analysis.detector import find_changes
-from logsim.analysis.groups import Group, compare
 from logsim.analysis.window import Window
-from logsim.cli.file_mining import HistoryMining
+from logsim.cli.file_mining import FileMining
 from logsim.cli.files import LogFiles
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
 from logsim.masking.secrets import Redactor
 from logsim.query.deployment import Replicas
-from logsim.serve.new_problems import ProblemWatcher
 from logsim.serve.page import add_page
+from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
-from logsim.state.stored_history import StoredHistory
+from logsim.state.file_state import FileSource
+from logsim.state.stored import StoredSource
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import NAMES, each
@@ -54,7 +56,7 @@ class Daemon:
         return dict(self.connection.execute(query))
 
     def changes(self) -> list[tuple[str, str]]:
-        history = StoredHistory(self.connection)
+        history = StoredSource(self.connection)
         found = find_changes(history, Window.within(history.coverage()).with_history())
         return [(change.change, change.template) for change in found]
 
@@ -129,13 +131,13 @@ def test_a_muted_template_is_counted_but_never_new_or_up(daemon):
 @pytest.mark.parametrize("mute", [False, True])
 def test_a_muted_template_is_no_difference_between_files(tmp_path, mute):
     config = load_config(None, {"mining__pinned": {"a": {"match": "<*:_>bank<*:_>", "mute": mute}}}, {})
-    mining = HistoryMining(config)
-    for name, lines in (("before", CALM * 9), ("after", (CALM + ERRORS) * 9)):
-        (path := tmp_path / name).write_text("\n".join(lines))
-        with LogFiles([str(path)], "utf-8") as files:
-            mining.read(files, str(path))
-        mining.start_next_part()
-    assert len(compare(*map(Group.whole, mining.histories()[:2]))) == (not mute)
+    names = [str(tmp_path / name) for name in ("before", "after")]
+    for name, lines in zip(names, (CALM * 9, (CALM + ERRORS) * 9), strict=True):
+        Path(name).write_text("\n".join(lines))
+    with LogFiles(names, "utf-8") as files:
+        mining = FileMining(config, files)
+        states = [mining.read([name]) for name in names]
+    assert len(compare(*(Cohort.whole(FileSource(state.connection)) for state in states))) == (not mute)
 
 
 LEAKS = {
@@ -185,7 +187,7 @@ def test_a_new_secret_leaves_superseded_templates_services_labels_and_values(dae
     ids=["secret", "muted"],
 )
 def test_the_api_keeps_no_verdict_from_before_the_new_rules(daemon, monkeypatch, rules):
-    monkeypatch.setattr("logsim.serve.verdict_cache.MIN_TTL_FACTOR", math.inf)
+    monkeypatch.setattr("logsim.serve.report_cache.MIN_TTL_FACTOR", math.inf)
     monkeypatch.setattr("logsim.serve.api.time", SimpleNamespace(time=lambda: daemon.now))
     add_page(app := bare_app(), HttpSettings(), Replicas(daemon.folder), None)
     daemon.count(*CALM, minutes=150)

@@ -1,8 +1,10 @@
 """The series budget, holding and retirement."""
 
 from logsim.section import Duration
-from logsim.state.series import OTHER, Amount, SeriesTable
+from logsim.state.labels import OTHER
+from logsim.state.series import Amount, SeriesTable
 from logsim.state.settings import MetricsSettings
+from logsim.state.source import Series
 
 
 class Table:
@@ -14,13 +16,13 @@ class Table:
         self.retired = 0
 
     def count(self, now: float, **events: int) -> None:
-        counts = {(name, "shop", "error" if name[0] == "e" else "info", ()): Amount(n) for name, n in events.items()}
+        counts = {Series(name, "shop", "error" if name[0] == "e" else "info"): Amount(n) for name, n in events.items()}
         self.retired += self.series.update(counts, now, lambda name: name not in self.superseded)[1].events
 
     @property
     def shown(self) -> dict[str, int]:
         every = self.series.own | self.series.other
-        names = {key: f"{OTHER} {key[2]}" if key[0] == OTHER else key[0] for key in every}
+        names = {key: f"{OTHER} {key.level}" if key.template_id == OTHER else key.template_id for key in every}
         return {names[key]: 0 if series.held_until else series.events for key, series in every.items()}
 
 
@@ -104,7 +106,7 @@ def test_a_lowered_budget_keeps_errors_and_the_busiest():
 def test_one_services_flood_leaves_the_others_their_series():
     table = SeriesTable(MetricsSettings(series_budget=10), {})
     for second in range(0, 600, 60):
-        flood = {(f"junk{second}-{number}", "gate", "error", ()): Amount(1000) for number in range(30)}
-        quiet = {(f"quiet{number}", "shop", "info", ()): Amount(1) for number in range(4 if second else 0)}
+        flood = {Series(f"junk{second}-{number}", "gate", "error", ()): Amount(1000) for number in range(30)}
+        quiet = {Series(f"quiet{number}", "shop", "info", ()): Amount(1) for number in range(4 if second else 0)}
         table.update(flood | quiet, second, lambda _: True)
         assert (len(table.own), quiet.keys() - table.own.keys()) == (10, set())

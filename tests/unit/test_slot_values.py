@@ -5,10 +5,10 @@ import pytest
 from logsim.analysis.slot_values import SlotCounter, Value, Values
 from logsim.cli.values import value_lines
 from logsim.config.load import load_config
-from logsim.query.replica import Filter
+from logsim.state.source import Selection
 from tests.support import ROOT
 
-EVERYTHING = Filter()
+EVERYTHING = Selection()
 
 
 def values_of(template, lines, wanted=EVERYTHING, **settings) -> Values:
@@ -93,7 +93,11 @@ def test_a_pins_patterns_share_a_named_slot():
 
 @pytest.mark.parametrize(
     ("wanted", "trays"),
-    [(Filter(services=("a",)), "12"), (Filter(levels=("warn",)), "23"), (Filter(labels=(("version", "v3"),)), "3")],
+    [
+        (Selection(services=("a",)), "12"),
+        (Selection(levels=("warn",)), "23"),
+        (Selection(labels=(("version", "v3"),)), "3"),
+    ],
 )
 def test_values_follow_the_filter(wanted, trays):
     events = [

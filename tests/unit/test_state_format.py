@@ -12,10 +12,10 @@ import pytest
 from msgspec.structs import astuple
 
 from logsim.errors import LogsimError
-from logsim.history.source import HOUR, Selection
 from logsim.state import migrations
 from logsim.state.database import FILE_NAME, reading, writing
 from logsim.state.migrations import FORMAT_VERSION
+from logsim.state.source import HOUR, Selection
 from tests.support import ROOT
 from tests.support.books import Books
 from tests.support.daemon import total
@@ -112,11 +112,11 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
     hour = min(minute for _, minute, _ in old["activity"]) * 60 // HOUR * HOUR
     edges, minutes = range(hour, hour + 2 * HOUR + 1, 60), Counter()
     with opened(tmp_path, WRITTEN_AT) as reader:
-        for row in reader().replica.counts(edges, Selection()):
-            minutes.update({(row.series.template_id, at // 60): n for at, n in zip(edges, row.events) if n})  # noqa: B905
-        by_hour = reader().replica.counts([hour, hour + 2 * HOUR], Selection())
+        for series, events in reader().group.counts(edges, Selection()).items():
+            minutes.update({(series.template_id, at // 60): n for at, n in zip(edges, events) if n})  # noqa: B905
+        by_hour = reader().group.counts([hour, hour + 2 * HOUR], Selection())
     assert minutes == {(template_id, minute): events for template_id, minute, events in old["activity"]}
-    assert {(*astuple(row.series)[:3], *row.events) for row in by_hour} == {row[:4] for row in old["counts"]}
+    assert {(*astuple(series)[:3], *events) for series, events in by_hour.items()} == {row[:4] for row in old["counts"]}
 
 
 def test_a_format_that_moves_no_data_needs_only_its_schema(connection, monkeypatch):

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from logsim.mining.forerunners import SETTLING
-from logsim.serve.new_problems import ProblemWatcher
+from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import FILE_NAME, writing
 from tests.support import ROOT
 from tests.support.books import Books

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from logsim.analysis.change import Change, Line
-from logsim.analysis.confinement import describe, places, seen_by_line
+from logsim.analysis.change import SIGNAL, Change, Signal
+from logsim.analysis.comparison import by_signal
+from logsim.analysis.confinement import describe, places, rows_by_signal
 from logsim.analysis.window import floor_to
 from logsim.events.levels import LEVELS
-from logsim.history.origins import STEP
-from logsim.history.source import HOUR, MINUTE, Selection
-from logsim.query.replica import Filter, Replica
+from logsim.state.origins import STEP
+from logsim.state.source import HOUR, MINUTE, Selection, Source
 
 NEW_FOR = HOUR
 
@@ -75,23 +75,22 @@ def _mark(changes: list[Change]) -> Mark:
 
 
 def confinements(
-    replica: Replica, texts: Mapping[str, str], wanted: Filter, busiest: Mapping[str, list[Line]], end: float
+    source: Source, texts: Mapping[str, str], wanted: Selection, busiest: Mapping[str, list[Signal]], end: float
 ) -> dict[str, str]:
-    """Where each template's busiest line was confined in the hour before `end`. `busiest` has each service's lines."""
-    details = replica.details(texts)
-    if not any(seen.origins.periods or seen.series.labels for found in details for seen in found.seen):
+    """Where each template's busiest signal was confined in the hour before `end`. `busiest` is by service."""
+    rows = source.series(Selection(labels=wanted.labels).among(texts))
+    if not any(row.origins for row in rows):
         return {}
     start, stop = floor_to(end - HOUR, STEP), floor_to(end, MINUTE) + MINUTE
-    sums = replica.sums(wanted, [start, stop], ("template_id", "service", "level"), texts)
-    of_template: dict[str, list[tuple[Line, int]]] = {}
-    for name, (events,) in sorted(sums.items(), key=lambda pair: (-pair[1][0], pair[0])):
-        of_template.setdefault(name[0], []).append((Line(*name), events))
-    services = {lines[0][0].service for lines in of_template.values()}
-    details += replica.details({line.template_id for name in services for line in busiest.get(name, ())} - set(texts))
-    holds = Selection(labels=wanted.labels).holds
-    seen = {line: [s for s in series if holds(s.series)] for line, series in seen_by_line(details).items()}
+    sums = by_signal(source.counts([start, stop], wanted.among(texts), SIGNAL, "latest"))
+    of_template: dict[str, list[tuple[Signal, int]]] = {}
+    for signal in sorted(sums, key=lambda signal: (-sums[signal][0], signal)):
+        of_template.setdefault(signal.template_id, []).append((signal, sums[signal][0]))
+    services = {signal.service for (signal, _), *_ in of_template.values()}
+    peers = {signal.template_id for name in services for signal in busiest.get(name, ())} - set(texts)
+    seen = rows_by_signal(rows + source.series(Selection(labels=wanted.labels).among(peers)))
     return {
-        key: f"{line.level} in {line.service}: " * bool(others) + describe(found)
-        for key, ((line, events), *others) in of_template.items()
-        if (found := places(line, texts[key], events, (start, stop), seen, busiest.get(line.service, [])))
+        key: f"{signal.level} in {signal.service}: " * bool(others) + describe(found)
+        for key, ((signal, events), *others) in of_template.items()
+        if (found := places(signal, texts[key], events, (start, stop), seen, busiest.get(signal.service, [])))
     }

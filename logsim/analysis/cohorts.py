@@ -1,14 +1,14 @@
-"""What differs between two groups of events: two files, or a canary and the rest."""
+"""What differs between two cohorts of events: two files, or a canary and the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from math import inf
 
-from logsim.analysis.change import Change, Kind, Line
-from logsim.analysis.comparison import Comparison, Hypothesis, by_line, summed
-from logsim.analysis.confinement import peers_of, places, seen_by_line
+from logsim.analysis.change import Change, ChangeKind, Signal
+from logsim.analysis.comparison import Comparison, Hypothesis, by_signal, summed
+from logsim.analysis.confinement import peers_of, places, rows_by_signal
 from logsim.analysis.detector import FACTOR, one_for_each_service
 from logsim.analysis.importance import ranked
 from logsim.analysis.novelty import Novelty, is_known, is_significant
@@ -16,20 +16,20 @@ from logsim.analysis.severity import thresholds_for
 from logsim.analysis.significance import departures, dispersion, is_beyond, least_surprise, surprise
 from logsim.analysis.window import NothingToCompare, Window, floor_to, steps
 from logsim.events.levels import LEVELS
-from logsim.history.source import ALL_TIME, MINUTE, Counts, LabelPairs, Selection, Source
+from logsim.state.source import ALL_TIME, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 
 MAX_BINS = 180  # of a file
 
 
 @dataclass(frozen=True)
-class Group:
+class Cohort:
     source: Source
     edges: Sequence[int]
-    rows: Sequence[Counts]
+    counts: Mapping[Series, list[int]]
     seconds: float | None  # None if the events have no times
 
     @classmethod
-    def whole(cls, source: Source) -> "Group":
+    def whole(cls, source: Source) -> "Cohort":
         """All of a file's events, with a time or without."""
         if not (coverage := source.coverage()):
             return cls(source, ALL_TIME, source.counts(ALL_TIME, Selection()), None)
@@ -39,119 +39,122 @@ class Group:
 
     @cached_property
     def events(self) -> int:
-        return sum(sum(row.events) for row in self.rows)
+        return sum(map(sum, self.counts.values()))
 
 
 def compare_by_label(source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()) -> list[Change]:
     """The events that have a label's value against the others, in the services that have both."""
     edges, chosen = window.bins(), Selection(labels=by)
-    rows = source.counts(edges, Selection(labels=labels))
-    sides = [[row for row in rows if chosen.holds(row.series) == side] for side in (False, True)]
+    counts = source.counts(edges, Selection(labels=labels))
+    sides = [[series for series in counts if chosen.holds_labels(series.labels) == side] for side in (False, True)]
     wording = " and ".join(f"{key}={value}" for key, value in by)
     if not sides[1]:
-        known = sorted({f"{key}={value}" for row in rows for key, value in row.series.labels if key in dict(by)})
+        known = sorted({f"{key}={value}" for series in counts for key, value in series.labels if key in dict(by)})
         hint = f"there are {', '.join(known[:10])}" if known else "the label must be in the events, and in input.labels"
         raise NothingToCompare(f"no event in that time has {wording}; {hint}")
-    if not (services := {row.series.service for row in sides[0]} & {row.series.service for row in sides[1]}):
+    if not (services := {series.service for series in sides[0]} & {series.service for series in sides[1]}):
         raise NothingToCompare(f"no service has events both with and without {wording} in that time")
 
-    def group(side: list[Counts]) -> Group:
+    def cohort(side: list[Series]) -> Cohort:
         """Its rates are over the bins in which it has events, since a canary may start late in the window."""
-        kept = [row for row in side if row.series.service in services]
-        return Group(source, edges, kept, sum(compress(window.seconds_in(edges), summed(row.events for row in kept))))
+        kept = {series: counts[series] for series in side if series.service in services}
+        return Cohort(source, edges, kept, sum(compress(window.seconds_in(edges), summed(kept.values()))))
 
-    rest, canary = map(group, sides)
+    rest, canary = map(cohort, sides)
     changes = compare(rest, canary)
     for change in changes:
         change.confined = [place for place in change.confined if (place.key, place.value) not in by]
     return changes
 
 
-def compare(before: Group, after: Group, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:
-    """The most important first. Both groups must have events.
+def compare(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:
+    """The most important first. Both cohorts must have events.
 
-    With `however_rare`, every line that only one group has is new or gone, even if that is no surprise.
+    With `however_rare`, every signal that only one cohort has is new or gone, even if that is no surprise.
     """
-    return _GroupComparison(before, after, factor, however_rare).changes()
+    return _CohortComparison(before, after, factor, however_rare).changes()
 
 
-class _GroupComparison:
-    def __init__(self, before: Group, after: Group, factor: float, however_rare: bool) -> None:
+class _CohortComparison:
+    def __init__(self, before: Cohort, after: Cohort, factor: float, however_rare: bool) -> None:
         self._before, self._after, self._factor, self._however_rare = before, after, factor, however_rare
-        self._old, self._new = by_line(before.rows), by_line(after.rows)
-        no_old, no_new = ([0] * (len(group.edges) - 1) for group in (before, after))
-        counts = {line: self._old.get(line, no_old) + self._new.get(line, no_new) for line in self._old | self._new}
+        self._old, self._new = by_signal(before.counts), by_signal(after.counts)
+        no_old, no_new = ([0] * (len(cohort.edges) - 1) for cohort in (before, after))
+        counts = {
+            signal: self._old.get(signal, no_old) + self._new.get(signal, no_new) for signal in self._old | self._new
+        }
         self._comparison = Comparison(counts, summed(counts.values()), len(no_old))
         self._novelty = Novelty(self._comparison)
         self._coverage = after.source.coverage()
         self._least = least_surprise(len(counts))
-        details = after.source.details({line.template_id for line in self._new})
-        lost = before.source.details({line.template_id for line in self._old} - {found.id for found in details})
-        self._texts = {found.id: found.text for found in (*details, *lost) if not found.muted}
-        series = {row.series for row in after.rows}
-        self._seen = {line: [s for s in seen if s.series in series] for line, seen in seen_by_line(details).items()}
+        old_ids, new_ids = ({signal.template_id for signal in side} for side in (self._old, self._new))
+        self._texts = texts_of(before.source, old_ids, with_muted=False) | texts_of(
+            after.source, new_ids, with_muted=False
+        )
+        rows = after.source.series(Selection().among(new_ids))
+        self._seen = rows_by_signal(row for row in rows if row.series in after.counts)
 
     def changes(self) -> list[Change]:
-        lines = (line for line in self._comparison.counts if line.template_id in self._texts)
-        changes = one_for_each_service([change for line in lines if (change := self._judge(line))])
+        signals = (signal for signal in self._comparison.counts if signal.template_id in self._texts)
+        changes = one_for_each_service([change for signal in signals if (change := self._judge(signal))])
         peers = peers_of(changes, self._comparison)
         span = (self._after.edges[0], self._after.edges[-1])
         for change in changes:
             if change.change in ("new", "up"):
                 change.confined = places(
-                    change.line, change.template, change.after, span, self._seen, peers[change.service]
+                    change.signal, change.template, change.after, span, self._seen, peers[change.service]
                 )
         return ranked(changes)
 
-    def _judge(self, line: Line) -> Change | None:
+    def _judge(self, signal: Signal) -> Change | None:
         comparison = self._comparison
-        if not is_known(line, (level for level in LEVELS if line._replace(level=level) in self._old)):
+        if not is_known(signal, (level for level in LEVELS if signal._replace(level=level) in self._old)):
             share = sum(comparison.sizes[comparison.window]) / sum(comparison.sizes)
-            needed = thresholds_for(line.level, self._texts[line.template_id])
-            found = self._novelty.surprise(line, comparison.traffic_share(line.service) or share, needed)
+            needed = thresholds_for(signal.level, self._texts[signal.template_id])
+            found = self._novelty.surprise(signal, comparison.traffic_share(signal.service) or share, needed)
             if not (self._however_rare or is_significant(found, needed)):
                 return None
-            first = min((seen.first for seen in self._seen.get(line, ())), default=inf)
-            return self._change("new", line, found, first if self._after.edges[0] < first < inf else None)
-        is_gone = not any(line._replace(level=level) in self._new for level in LEVELS)
-        shift = next(self._shifts(line), None)
+            first = min((row.first_seen for row in self._seen.get(signal, ())), default=inf)
+            return self._change("new", signal, found, first if self._after.edges[0] < first < inf else None)
+        is_gone = not any(signal._replace(level=level) in self._new for level in LEVELS)
+        shift = next(self._shifts(signal), None)
         if is_gone and shift:
             shift.change = "gone"
         if is_gone and not shift and self._however_rare:
             return self._change(
-                "gone", line, self._surprise(next(comparison.hypotheses(line, False, self._factor))), None
+                "gone", signal, self._surprise(next(comparison.hypotheses(signal, False, self._factor))), None
             )
         return shift
 
     def _surprise(self, hypothesis: Hypothesis) -> float:
-        """Discounted for a line that came in bursts before."""
-        counts = self._comparison.counts[hypothesis.line]
+        """Discounted for a signal that came in bursts before."""
+        counts = self._comparison.counts[hypothesis.signal]
         history, window = self._comparison.history, self._comparison.window
         found = surprise(hypothesis.before, sum(counts[window]), hypothesis.growth(window))
         return found / dispersion(counts[history], hypothesis.measures[-1][history])
 
-    def _shifts(self, line: Line) -> Iterator[Change]:
+    def _shifts(self, signal: Signal) -> Iterator[Change]:
         comparison = self._comparison
-        counts, history, window = comparison.counts[line], comparison.history, comparison.window
+        counts, history, window = comparison.counts[signal], comparison.history, comparison.window
         events = sum(counts[window])
         rises = events / sum(comparison.sizes[window]) > sum(counts[history]) / sum(comparison.sizes[history])
-        for hypothesis in comparison.hypotheses(line, rises, self._factor):
+        for hypothesis in comparison.hypotheses(signal, rises, self._factor):
             growth = hypothesis.growth(window)
             has_moved = is_beyond(events, hypothesis.before * growth, rises, self._factor)
             if has_moved and surprise(hypothesis.before, events, growth) > self._least:
                 expected = [(hypothesis.before + 0.5) * growth for growth in hypothesis.growths()[window]]
                 run = next(iter(departures(counts[window], expected, rises, self._factor)), None)
                 onset = self._onset(run.first if run else 0)
-                change = self._change("up" if rises else "down", line, self._surprise(hypothesis), onset)
+                change = self._change("up" if rises else "down", signal, self._surprise(hypothesis), onset)
                 change.whole_service = hypothesis.whole_service
                 yield change
 
     def _onset(self, place: int) -> float:
         return max(self._after.edges[place], self._coverage.start if self._coverage else 0)
 
-    def _change(self, kind: Kind, line: Line, found: float, onset: float | None) -> Change:
-        before, after = sum(self._old.get(line, ())), sum(self._new.get(line, ()))
-        change = Change.of(kind, line, self._texts[line.template_id], before, after, found)
+    def _change(self, kind: ChangeKind, signal: Signal, found: float, onset: float | None) -> Change:
+        before, after = sum(self._old.get(signal, ())), sum(self._new.get(signal, ()))
+        change = Change.of(kind, signal, self._texts[signal.template_id], before, after, found)
         if self._before.seconds:
             change.before_rate = round(MINUTE * before / self._before.seconds, 3)
         if self._after.seconds:

@@ -7,15 +7,15 @@ import pytest
 
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
-from logsim.pacing import MAX_EVENTS, TURN, Mined, Pacer, Run
 from logsim.pipeline import Pipeline
+from logsim.slicing import MAX_EVENTS, TURN, Mined, PartitionBatch, TimeSlicer
 
 
 class Rig:
     def __init__(self) -> None:
         self.now, self.seconds_per_event, self.failed = 0.0, 0.0, []
         self.pipeline = Pipeline(InputSettings(), MiningSettings())
-        self.pacer = Pacer(self.pipeline, lambda run, _: self.failed.append(run.offsets), lambda: self.now)
+        self.slicer = TimeSlicer(self.pipeline, lambda run, _: self.failed.append(run.offsets), lambda: self.now)
         self.turns: list[float] = []
         learn = self.pipeline.miner.learn
 
@@ -29,13 +29,13 @@ class Rig:
 
     def give(self, values: list[bytes | None], topic: str = "logs") -> None:
         size, offsets = sum(map(len, filter(None, values))), list(range(len(values)))
-        self.pacer.extend([Run((topic, 0), values, values, offsets, size, len(values))])
+        self.slicer.extend([PartitionBatch((topic, 0), values, values, offsets, size, len(values))])
 
     def finish(self) -> list[Mined]:
         mined = []
-        while self.pacer.is_busy:
+        while self.slicer.is_busy:
             began = self.now
-            mined += self.pacer.turn(0)
+            mined += self.slicer.turn(0)
             self.turns.append(self.now - began)
         return mined
 
@@ -52,10 +52,10 @@ def test_turns_are_short_and_every_record_comes_out_once_whole_and_in_order(seed
     rig.give([record_of(size) for size in sizes])
     mined = rig.finish()
     assert max(rig.turns) <= 2 * TURN
-    assert [offset for one in mined for offset in one.run.offsets] == list(range(40))
+    assert [offset for one in mined for offset in one.records.offsets] == list(range(40))
     for one in mined:
-        assert len(one.templates) == len(one.batch) == sum(sizes[offset] for offset in one.run.offsets)
-        assert one.run.end == one.run.offsets[-1] + 1
+        assert len(one.templates) == len(one.batch) == sum(sizes[offset] for offset in one.records.offsets)
+        assert one.records.end == one.records.offsets[-1] + 1
 
 
 def test_lines_that_suddenly_turn_slow_cost_one_long_turn_of_bounded_events():
@@ -74,9 +74,9 @@ def test_nothing_comes_out_of_a_partition_that_was_given_up_halfway_through_a_re
     rig.seconds_per_event = 0.01
     rig.give([record_of(500), b""], "gone")
     rig.give([b"oven 1 is hot"], "kept")
-    assert not list(rig.pacer.turn(0))
-    rig.pacer.forget([("gone", 0)])
-    assert [(one.run.partition[0], one.counters) for one in rig.finish()] == [("kept", {})]
+    assert not list(rig.slicer.turn(0))
+    rig.slicer.forget([("gone", 0)])
+    assert [(one.records.partition[0], one.counters) for one in rig.finish()] == [("kept", {})]
 
 
 def test_a_record_that_trips_a_bug_is_skipped_and_the_rest_are_counted_once():
@@ -85,6 +85,6 @@ def test_a_record_that_trips_a_bug_is_skipped_and_the_rest_are_counted_once():
     rig.finish()
     rig.give([b"oven 1 is hot", None, b"oven 3 is poison", b"oven 2 is hot", b""])
     mined = rig.finish()
-    assert (rig.failed, sum(len(one.templates) for one in mined), mined[-1].run.end) == ([[2]], 2, 5)
+    assert (rig.failed, sum(len(one.templates) for one in mined), mined[-1].records.end) == ([[2]], 2, 5)
     skipped = sum((Counter(one.counters) for one in mined), Counter())
     assert skipped == {("skipped", reason): 1 for reason in ("tombstone", "failed", "empty")}

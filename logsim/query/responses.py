@@ -1,4 +1,4 @@
-"""What is asked about templates, and what is answered. The fields are those of the API."""
+"""The API's requests about templates, and its responses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,12 +6,12 @@ from typing import Literal
 
 import msgspec
 
+from logsim.analysis.marks import Lead, Surge
 from logsim.errors import LogsimError
 from logsim.meaning.ranking import Match
-from logsim.query.marks import Lead, Surge
 from logsim.query.notices import Notice
 from logsim.query.ranges import Range
-from logsim.query.replica import Filter
+from logsim.state.source import Selection
 
 Sort = Literal[
     "notable", "count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template", "relevance"
@@ -19,9 +19,9 @@ Sort = Literal[
 
 
 class View(msgspec.Struct, frozen=True, kw_only=True):
-    """The events that every answer is about."""
+    """The events that every response is about."""
 
-    filter: Filter = Filter()
+    filter: Selection = Selection()
     range: Range = Range()
     search: str = ""
     by_meaning: bool = False  # the search also finds what is like it

@@ -1,0 +1,62 @@
+"""Responses about all of a view's events: its totals, its chart and its changes."""
+
+from typing import Any
+
+from logsim.analysis.change import SIGNAL
+from logsim.analysis.comparison import by_signal, summed
+from logsim.analysis.importance import by_onset
+from logsim.analysis.wording import fields, where
+from logsim.events.levels import LEVELS
+from logsim.meaning.rewording import with_rewordings
+from logsim.query.reader import ViewReader
+from logsim.query.replica import Choices
+from logsim.state.source import Series, events_by, events_by_template
+
+
+def overview(reader: ViewReader) -> dict[str, Any]:
+    rows, coverage = reader.series("service", "level", "last_seen"), reader.group.coverage()
+    return vars(reader.tallies(events_by_template(rows))) | {
+        "baseline": reader.baseline,
+        "last_event": max((row.last_seen for row in rows), default=None),
+        "services": events_by("service", rows),
+        "levels": events_by("level", rows),
+        "history": coverage and {"start": coverage.start, "end": coverage.end},
+        "choices": Choices.of(reader.group),
+    }
+
+
+def all_events(reader: ViewReader) -> dict[str, Any]:
+    sums = reader.group.counts(reader.bins.edges, reader.view.filter.among(reader.found), ["level"], "latest")
+    activity = summed(sums.values()) or [0] * (len(reader.bins.edges) - 1)
+    levels = {level: events for level in reversed(LEVELS) if (events := sums.get(Series(level=level)))}
+    return {"activity": activity, "levels": levels, "peak": max(activity)}
+
+
+def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:
+    report, wanted, found = reader.report(reader.view.range), reader.view.filter, reader.found
+    changes = with_rewordings(report.changes, reader.group.cosines)
+    matching = [c for c in changes if wanted.holds_names(c.service, c.level) and (found is None or c.id in found)]
+    kept = matching[:limit]
+    ranks = {change.signal: rank for rank, change in enumerate(kept, 1)}
+    edges = reader.bins.edges
+    sums = by_signal(reader.group.counts(edges, wanted.among(change.id for change in kept), SIGNAL, "latest"))
+    window = report.window
+    return {
+        "window": window
+        and {
+            "since": window.since,
+            "until": window.until,
+            "baseline_since": max(window.baseline_start, window.coverage.start),
+        },
+        "problem": report.problem,
+        "total": len(matching),
+        "changes": [
+            fields(change)
+            | {
+                "where": where(change),
+                "rank": ranks[change.signal],
+                "activity": sums.get(change.signal) or [0] * (len(edges) - 1),
+            }
+            for change in (by_onset(kept) if in_order_of_onset else kept)
+        ],
+    }

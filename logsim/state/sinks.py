@@ -1,0 +1,56 @@
+"""All the sinks of a state. The daemon's ledger and a state of files both fill them through this."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+from logsim.mining._shape import Template
+from logsim.pipeline import Pipeline
+from logsim.slicing import Mined, Partition
+from logsim.state.counters import CounterSink
+from logsim.state.counts import CountSink
+from logsim.state.sink import Confirmed, Sink
+from logsim.state.store import Store
+
+MAX_EVICTIONS = 10_000  # between two checkpoints
+
+RowsBySink = dict[str, Any]
+
+
+class Sinks:
+    def __init__(self, pipeline: Pipeline, store: Store, counts: CountSink, counters: CounterSink, *own: Sink) -> None:
+        """A sink that the daemon and files both need is made here. `own` are those that only the caller has."""
+        self._miner, self._store, self._counts, self._counters = pipeline.miner, store, counts, counters
+        self._sinks: list[Sink] = [counts, *own, counters]  # the counters come last, since the others add to them
+
+    def add(self, mined: Mined) -> None:
+        for sink in self._sinks:
+            sink.add(mined)
+
+    def is_crowded(self, most_rows: int) -> bool:
+        """Whether to take the rows now. Until then they grow, and keep alive templates that the index has let go."""
+        return self._counts.size > most_rows or self._miner.index.evictions.total() > MAX_EVICTIONS
+
+    def take(self) -> defaultdict[Partition, RowsBySink]:
+        rows: defaultdict[Partition, RowsBySink] = defaultdict(dict)
+        for sink in self._sinks:
+            for partition, taken in sink.take().items():
+                rows[partition][sink.name] = taken
+        return rows
+
+    def write_templates(self) -> list[Template]:
+        """Writes and returns those that have changed. Each transaction starts with it, since the rows name them."""
+        changed, evictions = self._miner.take_changes(), self._miner.index.evictions
+        self._counters.local.update({("evictions", reason): amount for reason, amount in evictions.items()})
+        evictions.clear()
+        self._store.write_templates(changed)
+        return changed
+
+    def apply(self, checkpoints: Iterable[tuple[Partition, float, RowsBySink]], now: float) -> None:
+        """Each is what `take` gave for a partition, with its time."""
+        confirmed = defaultdict(list)
+        for partition, time, rows in checkpoints:
+            for name, own in rows.items():
+                confirmed[name].append(Confirmed(partition, time, own))
+        for sink in self._sinks:
+            sink.apply(confirmed[sink.name], now)
