@@ -8,7 +8,6 @@ from typing import Any
 import click
 
 from logsim.events.levels import LEVELS
-from logsim.query.search import MAX_SEARCH_LENGTH
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -35,6 +34,8 @@ def utf8_text(argument: str) -> str:
 
 
 def _like(argument: str) -> str:
+    from logsim.query.search import MAX_SEARCH_LENGTH  # `mine` starts sooner without it
+
     if not 0 < len(text := utf8_text(argument).strip()) <= MAX_SEARCH_LENGTH:
         raise ValueError(f"it must have from 1 to {MAX_SEARCH_LENGTH:,} characters")
     return text

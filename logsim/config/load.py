@@ -10,7 +10,6 @@ from typing import Any, Literal, get_args, get_origin
 import msgspec
 
 from logsim.config.schema import Config
-from logsim.config.yaml_file import read_sections
 from logsim.errors import LogsimError
 from logsim.mining.settings import PinSettings
 from logsim.section import Duration, Positive
@@ -72,6 +71,8 @@ def _unknown(path: str) -> LogsimError:
 
 
 def _from_file(path: Path, environ: Mapping[str, str]) -> dict[str, Any]:
+    from logsim.config.yaml_file import read_sections  # a command with no file starts sooner without YAML
+
     values = {}
     for section, keys in read_sections(path).items():
         if section not in Config.__struct_fields__:

@@ -316,4 +316,4 @@ def _combined(rows: list[SeriesRow], value: Callable[[SeriesRow], Any], combine:
 
 
 def _busiest(rows: list[SeriesRow]) -> str:
-    return rows[0].service if len(rows) == 1 else next(iter(events_by("service", rows)), "")
+    return next(iter(events_by("service", rows)), "")

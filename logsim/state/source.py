@@ -176,8 +176,10 @@ def rows_by_template(rows: Iterable[SeriesRow]) -> defaultdict[str, list[SeriesR
     return grouped
 
 
-def events_by(column: Literal["service", "level"], rows: Iterable[SeriesRow]) -> dict[str, int]:
+def events_by(column: Literal["service", "level"], rows: Sequence[SeriesRow]) -> dict[str, int]:
     """The most first."""
+    if len(rows) == 1:  # as for most of very many templates
+        return {getattr(rows[0], column): rows[0].events}
     events: defaultdict[str, int] = defaultdict(int)
     for row in rows:
         events[getattr(row, column)] += row.events

@@ -1,5 +1,6 @@
 """The `counts` table: each series' events and bytes over its lifetime, with its times, its examples and its origins."""
 
+import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
@@ -21,7 +22,7 @@ MAX_SERIES = 150_000  # past this, they lose their service too
 PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
 
-FirstSeen = Mapping[tuple[str, str, LabelPairs], float]  # by service, level and labels
+FirstSeen = dict[tuple[str, str, LabelPairs], float]  # by service, level and labels
 
 _KEY = "template_id, service, level, labels"
 _IS_NAMED = f"service NOT IN ('', '{OTHER_SERVICE}')"
@@ -135,10 +136,12 @@ class Totals:
                 events, size = sum([count.events for count in added]), sum([count.bytes for count in added])
                 examples = [*(count.example for count in added[:EXAMPLES]), None][:EXAMPLES]
             if (number := self._numbers.get(key)) is None:
-                number = self._last_number = self._last_number + 1
+                key = CountsKey._make(map(intern, key))
+                number = self._numbers[key] = self._last_number = self._last_number + 1
                 first = min(first, known_since.get(key, first))
-                earlier.add(key.template_id)
-            elif first < self.first_seen[key.template_id][key.service, key.level, label_pairs(key.labels)]:
+            times = self.first_seen.setdefault(key.template_id, {})
+            if first < times.get(names := (key.service, key.level, label_pairs(key.labels)), math.inf):
+                times[names] = first
                 earlier.add(key.template_id)
             numbers.append(number)
             first_read = time if is_news and key not in known_since else 0
@@ -146,7 +149,6 @@ class Totals:
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
         self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
-        self._reload_cache(earlier)
         self.moved_back = earlier
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
