@@ -12,6 +12,9 @@ from logsim.analysis.detector import find_changes
 from logsim.analysis.onsets import refine_onsets
 from logsim.analysis.window import NothingToCompare, Window, floor_to
 from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Source
+from logsim.state.wrong_clocks import WrongClock
+
+ONSET_ERROR = 2 * MINUTE
 
 
 class ReportScope(NamedTuple):
@@ -52,7 +55,14 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
         return asked, compare_by_label(source, asked, by, labels)
     changes = find_changes(source, window := asked.with_history(), labels)
     refine_onsets(source, changes, window, labels)
-    return window, changes
+    clocks = source.wrong_clocks()
+    return window, [change for change in changes if not any(_is_gap_left_by(clock, change) for clock in clocks)]
+
+
+def _is_gap_left_by(clock: WrongClock, change: Change) -> bool:
+    """Once a late clock is corrected, its service's history has a hole. By that clock, it was not silent then."""
+    is_fall = change.change in ("down", "gone") and change.service == clock.service
+    return is_fall and clock.lateness > 0 and (change.onset or 0) <= clock.seen_at - clock.lateness + ONSET_ERROR
 
 
 def _busiest(source: Source, labels: LabelPairs, end: float) -> dict[str, list[Signal]]:

@@ -30,6 +30,7 @@ from logsim.state.source import (
     busiest_first,
     texts_of,
 )
+from logsim.state.wrong_clocks import WrongClock
 
 IDS_AT_ONCE = 10_000  # so that a request stays under the server's limit
 
@@ -63,6 +64,9 @@ class Group:
         hours_until = [each.minutes_from for each, _ in known if each.minutes_from > each.start]
         end = min(backlogs) if backlogs else max(each.end for each, _ in known)
         return Coverage(start, end, max(hours_until, default=start))
+
+    def wrong_clocks(self) -> list[WrongClock]:
+        return [clock for member in self._members for clock in member.wrong_clocks]
 
     def counts(
         self,

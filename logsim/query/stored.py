@@ -7,7 +7,6 @@ from logsim.query.replica import Health, Member
 from logsim.query.search import Settings, WordSearch
 from logsim.state.membership import Membership
 from logsim.state.stored import StoredSource
-from logsim.state.wrong_clocks import wrong_clocks_in
 
 
 class StoredReplica(StoredSource):
@@ -27,7 +26,7 @@ class StoredReplica(StoredSource):
             rules_changed=meta.get("rules_changed"),
             membership=Membership.stored_in(meta),
             secrets=meta.get("secrets"),
-            wrong_clocks=wrong_clocks_in(meta),
+            wrong_clocks=self.wrong_clocks(),
         )
         return [member]
 

@@ -3,14 +3,14 @@
 import sqlite3
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from logsim.errors import LogsimError
 from logsim.state.migrations import FORMAT_VERSION, migrate, schema
-from logsim.state.state_file import drop_foreign_log, log_files
+from logsim.state.state_file import StateLost, drop_foreign_log, log_files
 
 FILE_NAME = "state.db"
 _APPLICATION_ID = int.from_bytes(b"lsim")
@@ -37,6 +37,10 @@ def _is_access_error(error: sqlite3.Error) -> bool:
     return str(getattr(error, "sqlite_errorname", "")).startswith(kinds)
 
 
+def _connect_to_read(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)
+
+
 @contextmanager
 def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection]:
     """A read-only connection. It works beside a running daemon, and never blocks it."""
@@ -44,7 +48,7 @@ def reading(folder: Path, thorough: bool = False) -> Iterator[sqlite3.Connection
     if not path.exists():
         raise LogsimError(f"there is no state in {folder}")
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
+        with closing(_connect_to_read(path)) as connection:
             if connection.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
                 raise _damaged(path, "it lacks logsim's mark")
             if (version := connection.execute("PRAGMA user_version").fetchone()[0]) > FORMAT_VERSION:
@@ -114,13 +118,19 @@ def writing(folder: Path) -> Iterator[sqlite3.Connection]:
             drop_foreign_log(path)
             with reading(folder, thorough=True):
                 pass
-            with closing(sqlite3.connect(path, check_same_thread=False)) as connection:
+            with ExitStack() as closed_last, closing(sqlite3.connect(path, check_same_thread=False)) as connection:
                 connection.executescript(
                     "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 67108864;"
                     "PRAGMA cache_size = -32768; PRAGMA secure_delete = ON;"  # a text that is forgotten leaves no trace
                 )
                 migrate(connection)
-                yield connection
+                try:
+                    yield connection
+                except StateLost:
+                    # The last connection to close copies the log into whatever file is there, unless it only reads.
+                    with suppress(sqlite3.Error):
+                        closed_last.enter_context(closing(_connect_to_read(path))).execute("PRAGMA user_version")
+                    raise
     except _MISUSE:
         raise
     except sqlite3.Error as error:

@@ -11,6 +11,7 @@ from typing import Literal, Protocol, get_args
 import msgspec
 
 from logsim.state.origins import Origins
+from logsim.state.wrong_clocks import WrongClock
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 ALL_TIME = (0, 60 << 34)  # as edges
@@ -148,6 +149,9 @@ class Source(Tables, Protocol):
 
     def coverage(self) -> Coverage | None:
         """None if there are no events."""
+
+    def wrong_clocks(self) -> list[WrongClock]:
+        """The services whose times have been corrected."""
 
 
 def texts_of(tables: Tables, ids: Collection[str], with_muted: bool = True) -> dict[str, str]:

@@ -9,7 +9,7 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,6 +21,10 @@ MAX_LOG_BYTES = 16 << 20  # with no reader in its way, SQLite starts the log aga
 LONGEST_DRAIN = 15  # seconds
 _LOG_HEADER_BYTES, _FRAME_HEADER_BYTES, _FILE_HEADER_BYTES = 32, 24, 100
 _MIGRATION_STEPS = 100  # at most; each change of the schema raises the serial number too
+
+
+class StateLost(LogsimError):
+    """The file that the daemon opened is no longer the one in its folder."""
 
 
 class _Header(NamedTuple):
@@ -71,26 +75,31 @@ class StateFile:
         _, _, name = connection.execute("PRAGMA database_list").fetchone()
         self._path = Path(name) if name else None  # None in memory
         self._opened = self._inodes()
-        self._has_own_serials = False
+        self._own_serials = range(0)  # those that this process has written
+        self._serial_in_file = 0  # as it was last seen; it is behind the log's
         self._drain_above = MAX_LOG_BYTES
         self._drain_until: float | None = None
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Raises LogsimError if what it wrote is lost, since the file is no longer in its folder."""
+        """Raises StateLost, before it could harm another file, and after it if what it wrote is lost."""
         run, changes = self._connection.execute, self._connection.total_changes
+        self._require_same_file()
         with self._connection:
             yield
             if has_written := self._path and self._connection.total_changes != changes:
-                run(f"PRAGMA schema_version = {run('PRAGMA schema_version').fetchone()[0] + 1}")
-        if has_written and not self._has_own_serials:  # or all of SQLite's backups would count on from 1
-            self._has_own_serials = True
-            run(f"PRAGMA schema_version = {int.from_bytes(os.urandom(4)) >> 2}")
+                run(f"PRAGMA schema_version = {(serial := run('PRAGMA schema_version').fetchone()[0] + 1)}")
+        if has_written and self._own_serials:
+            self._own_serials = range(self._own_serials.start, serial + 1)
+        elif has_written:  # a random start, or all of SQLite's backups would count on from 1
+            run(f"PRAGMA schema_version = {(serial := int.from_bytes(os.urandom(4)) >> 2)}")
             run("PRAGMA wal_checkpoint(PASSIVE)")
-        self._require_in_place()
+            self._own_serials, self._serial_in_file = range(serial, serial + 1), self._read_serial_in_file()
+        self._require_same_file()
 
     def empty_log(self) -> bool:
         """Outside a transaction. False if a reader is in the way."""
+        self._require_same_file()
         run = self._connection.execute
         (timeout,) = run("PRAGMA busy_timeout").fetchone()
         run("PRAGMA busy_timeout = 0")
@@ -103,7 +112,8 @@ class StateFile:
 
         While queries overlap and writes go on, some query always needs the log. Without writes, new ones do not.
         """
-        self._require_in_place()
+        if self._inodes() != self._opened:
+            raise self._lost()
         size = log_files(self._path)[0].stat().st_size if self._path else 0
         if size <= MAX_LOG_BYTES:
             self._drain_above, self._drain_until = MAX_LOG_BYTES, None
@@ -122,9 +132,29 @@ class StateFile:
         except FileNotFoundError:
             return []
 
-    def _require_in_place(self) -> None:
-        if self._inodes() != self._opened:
-            raise LogsimError(
-                f"{self._path} or its log has been deleted, moved or replaced, so logsim can store nothing more. "
-                "Put the folder back or restore a backup, and start logsim again; without either it has no counts."
-            )
+    def _read_serial_in_file(self) -> int:
+        """Through SQLite, which keeps this process's locks as it closes a file. `immutable` makes it ignore the log."""
+        if not self._path:
+            return 0
+        try:
+            with closing(sqlite3.connect(f"{self._path.as_uri()}?immutable=1&mode=ro", uri=True)) as file:
+                file.execute("PRAGMA writable_schema = ON")  # or it refuses a file that is shorter than its header says
+                return int(file.execute("PRAGMA schema_version").fetchone()[0])
+        except sqlite3.DatabaseError as error:
+            # It may only have run out of open files.
+            return self._serial_in_file if isinstance(error, sqlite3.OperationalError) else -1
+
+    def _require_same_file(self) -> None:
+        """A file that has been overwritten keeps its inode, but its serial number is not one that could come next."""
+        serial, known = self._read_serial_in_file(), self._serial_in_file
+        own = self._own_serials
+        follows = serial == known or not own or (serial in own and (known not in own or serial > known))
+        if not follows or self._inodes() != self._opened:
+            raise self._lost()
+        self._serial_in_file = serial
+
+    def _lost(self) -> StateLost:
+        return StateLost(
+            f"{self._path} or its log has been deleted, moved or replaced, so logsim can store nothing more. "
+            "Put the folder back or restore a backup, and start logsim again; without either it has no counts."
+        )

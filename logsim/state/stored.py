@@ -34,6 +34,7 @@ from logsim.state.source import (
     TemplateSelection,
     TimeSpan,
 )
+from logsim.state.wrong_clocks import WrongClock, wrong_clocks_in
 
 SLOTS_AT_ONCE = 200
 MAX_SUMS = 50_000_000  # in one response
@@ -77,6 +78,9 @@ class StoredSource:
         (first,) = self._connection.execute("SELECT min(first_seen) FROM counts").fetchone()
         start = min(max(stored.start, first or 0), stored.end)
         return Coverage(start, stored.end, max(stored.minutes_from, start))
+
+    def wrong_clocks(self) -> list[WrongClock]:
+        return wrong_clocks_in(dict(self._connection.execute("SELECT key, value FROM meta")))
 
     def counts(
         self,

@@ -53,9 +53,9 @@ class Daemon:
             lines = [text for time in times for text in (line(time), line(time - (behind or 0), "oven"))]
             self.read(times[-1], lines, [time for time in times for _ in range(2)])
 
-    def ask(self, question):
+    def ask(self, request):
         with querying(self.folder) as connection:
-            return question(StoredReplica(connection, (InputSettings(), MiningSettings())))
+            return request(StoredReplica(connection, (InputSettings(), MiningSettings())))
 
     def changes(self, now):
         report = self.ask(lambda replica: judge(replica, ReportScope(), now))
@@ -161,6 +161,25 @@ def test_a_backlog_that_a_shipper_delivers_late_keeps_its_times(start, service):
         late.read(NOW + at // 25, lines)
     assert late.history() == prompt.history()
     assert (late.corrected(), late.notices(NOW), late.alerts(NOW + 99)) == (0, [], [])
+
+
+@pytest.mark.parametrize("seconds", [3, 10, 45])
+def test_one_flush_of_a_shipper_does_not_pass_for_a_backlog(start, seconds):
+    daemon = start()
+    daemon.live(NOW - 6 * HOUR, NOW)
+    daemon.read(NOW, [line(NOW - 5 * HOUR - seconds), fatal(NOW - 5 * HOUR)])
+    assert daemon.alerts(NOW) == [JAMMED]
+
+
+def test_the_hole_that_a_correction_leaves_is_no_fall_but_a_later_silence_is(start):
+    daemon, past = start(), range(NOW - 6 * HOUR, NOW, 10)
+    daemon.read(NOW, [text for time in past for text in (line(time), line(time - HOUR, "oven"))])
+    daemon.live(NOW, NOW + 20 * MINUTE, HOUR)
+    assert daemon.changes(NOW + 20 * MINUTE) == []
+    daemon.live(NOW + 20 * MINUTE, NOW + 2 * HOUR, HOUR)
+    silence = range(NOW + 2 * HOUR, NOW + 150 * MINUTE, 10)
+    daemon.read(silence[-1], list(map(line, silence)), silence)
+    assert daemon.changes(silence[-1]) == [("gone", "oven", "sold a roll")]
 
 
 def test_one_old_line_does_not_blind_a_young_daemon(start):

@@ -2,6 +2,7 @@
 
 import random
 import shutil
+import sqlite3
 from collections import Counter
 
 import pytest
@@ -87,7 +88,8 @@ def test_every_event_is_exposed_held_or_retired(connection, seed):
             in_history[series.template_id] += amount
         assert in_history == expected
 
-        restored = Books(connection, now, **settings)
+        connection.backup(copy := sqlite3.connect(":memory:"))
+        restored = Books(copy, now, **settings)
         assert templates_of(restored) == templates_of(books)
         assert sorted(restored.ledger.snapshot.series) == sorted(shown.items())
 

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import subprocess
 from contextlib import ExitStack, closing
 
 import pytest
@@ -79,6 +80,30 @@ def test_nothing_passes_for_stored_once_the_file_is_gone(tmp_path, harm):
         harm(folder)
         with pytest.raises(LogsimError, match="deleted, moved or replaced"):
             books.ledger.store(0)
+
+
+@pytest.mark.parametrize("back_up", [by_backup, by_copy])
+def test_a_backup_copied_over_the_open_file_stops_all_writes_and_comes_up_whole(tmp_path, back_up):
+    live, copy = tmp_path / "live", tmp_path / "copy.db"
+    with pytest.raises(LogsimError, match="deleted, moved or replaced"), writing(live) as connection:
+        count(books := Books(connection, 0), 5)
+        back_up(connection, live / FILE_NAME, copy)
+        count(books, 10, 5)
+        connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+        count(books, 3, 15)
+        subprocess.run(["cp", copy, live / FILE_NAME], check=True)  # closing it in this process would drop the locks
+        books.ledger.store(20)
+    assert events_in(live) == 5 * len(NAMES)
+
+
+def test_another_program_may_copy_the_log_into_the_file(tmp_path):
+    with writing(tmp_path) as connection:
+        books = Books(connection, 0)
+        for done in range(5):
+            with open_reader(tmp_path), closing(sqlite3.connect(tmp_path / FILE_NAME)) as other:
+                count(books, 1, done)
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    assert events_in(tmp_path) == 5 * len(NAMES)
 
 
 def open_reader(folder):
