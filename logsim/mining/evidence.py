@@ -177,9 +177,10 @@ class SlotSite:
         if self._before[-3:-2] != ["/"] or parent in WORDS["api_roots"] or traits & words.NUMBERED:
             return NEVER
         are_titles, are_varied = _at_least_half(values, Filler.is_title), _are_varied_names(values)
-        if are_titles and are_varied:
+        has_ids = any(value.is_typed() for value in values)
+        if are_titles and (are_varied or has_ids):
             return DOUBTFUL
-        is_collection = traits & words.NAME_KEY or any(value.is_typed() for value in values)
+        is_collection = traits & words.NAME_KEY or has_ids
         return WORDING if are_titles or are_varied or (is_collection and traits & words.WORD) else NEVER
 
     def _needed_without_words(self, values: Collection[Filler]) -> int:

@@ -265,6 +265,7 @@ def _slugs(count, lengths, joint="-"):
         ("/journal/@/comments", _slugs(24, [2, 3, 3, 5]), "/journal/<*>/comments"),
         ("/api/v2/recipe/@.html", _slugs(14, [3], "_"), "/api/v2/recipe/<*>"),
         ("/2027/01/@/", _slugs(14, [3]), "/<ID>/<ID>/<*>/"),
+        ("/post/@", ["one-more-long-slug", *(f"how-to-{name}" for name in NAMES)], "/post/<*>"),
         ("/tag/@", _slugs(40, [2]), "/tag/<*>"),
         ("/shop/@", map("-".join, itertools.product(NAMES[:4], ["oak", "tin", "clay"], NAMES[4:7])), "/shop/<*>"),
     ],
