@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 from logsim.masking.edits import apply_edits
 from logsim.masking.payloads import find_statement
@@ -142,7 +143,7 @@ class SlotSite:
             return NEVER
         if self._in_request:
             return self._needed_in_route(values)
-        if self._follows_attempt and all("".join(value.texts).lower() in WORDS["answers"] for value in values):
+        if all("".join(value.texts).lower() in WORDS["answers"] for value in values) and self._follows_attempt:
             return NEVER
         if self._is_own_section and any(value.is_section() for value in values):
             return WORDING
@@ -221,7 +222,10 @@ class SlotSite:
     def _follows_attempt(self) -> bool:
         """`lock acquired: false`, `是否成功：否`"""
         keys = self._key, "".join(self._before[-3:-1])  # a Chinese word has a token for each character
-        return not outcomes.WORDS["attempts"].isdisjoint(keys) or bool(self._key_traits & words.OUTCOME)
+        if self._key_traits & words.OUTCOME or not outcomes.WORDS["attempts"].isdisjoint(keys):
+            return True
+        pairs = product((self._key_text, keys[1]), WORDS["booleans"])
+        return any(outcomes.judge(*pair) == outcomes.Verdict.FAILED for pair in pairs)
 
     @property
     def _is_own_section(self) -> bool:

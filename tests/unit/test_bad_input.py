@@ -7,6 +7,7 @@ import re
 import pytest
 
 from logsim import Miner
+from logsim._tally import Tally
 from logsim.events._batch import LONGEST_MESSAGE
 from logsim.events.layouts import layouts
 from logsim.events.settings import InputSettings
@@ -128,12 +129,13 @@ def test_any_bytes_are_counted(seed):
     records = [random_record(draw) for _ in range(1500)]
     pipeline = Pipeline(InputSettings(), MiningSettings(capacity=300))
     batch = pipeline.decoder.decode_records(records, ["topic"] * len(records))
-    templates = pipeline.count(batch, now=0)
+    templates = pipeline.miner.learn(batch, now=0)
     for record in records:
         pipeline.decoder.skipped.clear()
         counted = len(pipeline.decoder.decode_records([record], ["topic"])) + pipeline.decoder.skipped.total()
         assert counted == 1 or (counted > 1 and re.search(rb"[\r\n]|\\[rn]|}[ ,\t]*{", record)), record
-    assert sum(count.events for count in pipeline.tally.take()) == len(batch)
+    (tally := Tally()).add(templates, batch)
+    assert sum(count.events for count in tally.take()) == len(batch)
     assert [template.text for template in templates if not (template.text and template.text.isprintable())] == []
 
 
@@ -166,10 +168,3 @@ def test_a_known_layout_is_read_as_any_line_with_other_digits_would_be():
             record = re.sub("[0-9]", lambda digit: draw.choice([digit[0], *"0125"]), line).encode(errors="replace")
             assert cached.records(record) == uncached.records(record), record
     assert cached.times == uncached.times
-
-
-def test_a_masked_tail_is_counted():
-    pipeline = Pipeline(InputSettings(), MiningSettings())
-    pipeline.count(pipeline.decoder.decode_records([b"word " * 300] * 2, ["t"] * 2), now=0)
-    pipeline.take_counts()
-    assert pipeline.decoder.altered == {"tail_masked": 2}

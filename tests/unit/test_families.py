@@ -207,6 +207,12 @@ def test_causes_on_ever_new_routes_are_capped_too():
     assert len(templates_of(lines)) == 201
 
 
+@pytest.mark.parametrize("pair", ["allowed=false", "crashed=true"])
+def test_folded_pairs_keep_one_that_the_judge_takes_for_a_failure(pair):
+    lines = ["bake over rack=1 fan=2", "bake over fan=2 rack=1", f"bake over fan=2 {pair} rack=1"]
+    assert [pair in text for text in templates_of(lines)].count(True) == 1
+
+
 def test_one_services_flood_evicts_only_its_own_templates():
     miner, quiet = Miner(MiningSettings(capacity=30)), sentences(10, seed=1)
     templates_of(each('{"service":"mill","msg":"@"}', quiet), miner)

@@ -10,6 +10,7 @@ from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
+from logsim._tally import Tally
 from logsim.display import safe_json
 from logsim.masking.secrets import Redactor
 from logsim.mining import learner
@@ -198,7 +199,7 @@ def test_a_known_layout_changes_no_result_whatever_the_digits():
         lines = [re.sub("[0-9]", lambda digit: draw.choice([digit[0], *"0235"]), line).encode() for _ in range(10)]
         batch = pipeline.decoder.decode_records(lines, [""] * 10)
         expected = uncached.learn(batch, 0)
-        assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], line
+        assert [t.current.id for t in pipeline.miner.learn(batch, 0)] == [t.current.id for t in expected], line
 
 
 def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
@@ -217,7 +218,7 @@ def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
         form = "".join(draw.choices(pieces, k=draw.randint(1, 8))) + " left"
         batch = pipeline.decoder.decode_records([filled(form).encode() for _ in range(6)], [""] * 6)
         expected = [uncached.learn_message(message, 0) for message in batch.messages()]
-        assert [t.current.id for t in pipeline.count(batch, 0)] == [t.current.id for t in expected], form
+        assert [t.current.id for t in pipeline.miner.learn(batch, 0)] == [t.current.id for t in expected], form
         if not re.search(r"\w[%&]|[%&][\w%&]", form.replace("_", "-")):  # each id is a word of its own
             assert len({uncached.rules.shape(message).text for message in batch.messages()}) == 1, form
 
@@ -291,13 +292,13 @@ def test_a_line_that_no_rule_can_match_calls_no_pattern(monkeypatch):
 
 
 def test_the_tally_agrees_with_a_counter():
-    draw, pipeline = random.Random(8), Pipeline(InputSettings(), MiningSettings())
+    draw, pipeline, tally = random.Random(8), Pipeline(InputSettings(), MiningSettings()), Tally()
     lines = [f"{level} {junk(number)}".encode() for number in range(40) for level in ("INFO", "WARN")]
     for size in (3000, 0, 10, 6000):
         values, topics = draw.choices(lines, k=size), [f"t{draw.randrange(30)}" for _ in range(size)]
         batch = pipeline.decoder.decode_records(values, topics)
-        keys = list(zip(pipeline.count(batch, 0, list(range(size))), batch.labels(), strict=True))
-        counts = pipeline.take_counts()
+        tally.add(templates := pipeline.miner.learn(batch, 0), batch, list(range(size)))
+        keys, counts = list(zip(templates, batch.labels(), strict=True)), tally.take()
         assert [((count.template, count.label), count.events) for count in counts] == list(Counter(keys).items())
         assert all(keys[count.example] == (count.template, count.label) for count in counts)
 
@@ -306,5 +307,5 @@ def test_a_layout_is_not_taken_for_the_masked_text_that_reads_the_same():
     pipeline, texts = Pipeline(InputSettings(), MiningSettings()), []
     for level, code in [("INFO", 7), ("INFO", 7), ("INFO", 0), ("DEBUG", 7)]:
         batch = pipeline.decoder.decode_records([f"{level} child left with exit code {code}".encode()], [""])
-        texts += [template.text for template in pipeline.count(batch, 0)]
+        texts += [template.text for template in pipeline.miner.learn(batch, 0)]
     assert texts[3] == texts[0] != texts[2]

@@ -128,7 +128,7 @@ def test_lines_that_differ_only_in_digits_get_their_own_pins():
         "51" if line.endswith(" 51") else "hex" if "00ff1" in line else "any" if "card" in line else None
         for line in lines
     ]
-    assert [template.name for template in pipeline.count(batch, 0)] == expected
+    assert [template.name for template in pipeline.miner.learn(batch, 0)] == expected
 
 
 @pytest.mark.parametrize("slots", ["<*>", "<ID>", "<NUM>,", "<TIME>", "<*> <ID>", "<*><NUM>"])

@@ -85,6 +85,8 @@ def _is_kept(key: str, value: str) -> bool:
     role, shape = words.role_of_key(key), Shape(f"{key}={value}")
     if value in _NO_ERROR:
         return False
+    if outcomes.judge(key, value.strip('"')) == outcomes.Verdict.FAILED:
+        return True
     if value[0] == "<" and value.find(">") == len(value) - 1:
         return role in outcomes.WORDS["error_keys"] or role in outcomes.FAILURES
     return bool(role) or any(traits & (words.FAILURE | words.CODE) for traits in shape.traits()[2:])
