@@ -11,16 +11,16 @@ cdef extern from *:
 
 cdef enum:
     MAX_RULES = 128
-    MAX_STATES = 4096
+    GATE_LISTS = 3
 
-cdef struct Found:
-    RuleBits first, second  # a bit for each rule, for each of its two lists
+cdef struct ListsHit:
+    RuleBits[GATE_LISTS] rules  # a bit for each rule, for each of its lists
 
 
 @cython.final
 cdef class Gate:
-    cdef unsigned char[256] columns  # bytes that no piece tells apart share one
-    cdef uint16_t[256][MAX_STATES + 32] moves  # by column and state; the 32 keeps columns off each other's cache lines
-    cdef Found[MAX_STATES] found
+    cdef uint16_t* table
+    cdef (uint16_t*)[256] moves  # by byte and state. Bytes that no piece tells apart share a column of the table.
+    cdef ListsHit* hits  # by state
 
     cdef RuleBits open_mask(self, Text p, Text end) noexcept

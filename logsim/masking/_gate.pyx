@@ -2,73 +2,78 @@
 same, but take longer to call than the rest of a cache miss should."""
 
 cimport cython
+from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from cpython.unicode cimport PyUnicode_AsEncodedString
 
+from logsim.scan._bytes cimport is_digit, is_upper
 
-def _columns(set used):
-    """Column 0 is for the bytes that no piece has."""
-    columns = {byte: column for column, byte in enumerate(sorted(used), 1)}
-    alike = {
-        **{byte: byte | 32 for byte in range(ord("A"), ord("Z") + 1)},
-        **{byte: ord("0") for byte in range(ord("1"), ord("9") + 1)},
-        **{byte: 32 for byte in range(9, 14) if byte not in used},
-    }
-    return [columns.get(alike.get(byte, byte), 0) for byte in range(256)]
+
+cdef inline unsigned char gate_byte(unsigned char c) noexcept:
+    return c | 32 if is_upper(c) else b'0' if is_digit(c) else b' ' if 9 <= c <= 13 else c
 
 
 @cython.final
 cdef class Gate:
-    """An Aho-Corasick automaton. A rule is two lists of pieces, and needs a piece from each.
+    """An Aho-Corasick automaton. A rule is lists of pieces, and needs a piece from each of its first three.
 
     In a piece, a digit stands for any digit, and a space for any run of spaces, tabs and line ends.
     """
 
     def __cinit__(self, list rules not None):
-        cdef int state, fallback, inherited, column, number, states = 1
-        if len(rules) > MAX_RULES:
-            raise ValueError("too many rules")
-        used = set("".join([piece for lists in rules for pieces in lists for piece in pieces]).encode().lower())
-        self.columns = _columns(used | set(b"0 "))
-        after_space = set()
-        for number, lists in enumerate(rules):
-            for is_first, pieces in zip((True, False), lists, strict=True):
-                for piece in pieces:
-                    state = 0
-                    for byte in piece.encode():
-                        column = self.columns[byte]
-                        if not self.moves[column][state]:
-                            if states == MAX_STATES:
-                                raise ValueError("too many pieces")
-                            self.moves[column][state], states = states, states + 1
-                        state = self.moves[column][state]
-                        if byte == 32:
-                            after_space.add(state)
-                    if is_first:
-                        self.found[state].first |= <RuleBits>1 << number
-                    else:
-                        self.found[state].second |= <RuleBits>1 << number
-        queue = [(0, 0)]
-        for state, fallback in queue:
-            self.found[state].first |= self.found[fallback].first
-            self.found[state].second |= self.found[fallback].second
-            for column in range(len(used) + 3):
-                inherited = self.moves[column][fallback] if state else 0
-                if self.moves[column][state]:
-                    queue.append((self.moves[column][state], inherited))
-                else:
-                    self.moves[column][state] = inherited
-            if state in after_space:
-                self.moves[self.columns[32]][state] = state
+        cdef int state, fallback, inherited, number, place, states = 1
+        cdef unsigned char byte
+        cdef uint16_t* column
+        pieces = [
+            (number, place, piece.encode())
+            for number, lists in enumerate(rules)
+            for place in range(GATE_LISTS)
+            for piece in (lists[place] if place < len(lists) else [""])
+        ]
+        cdef Py_ssize_t room = 1 + sum([len(piece) for piece in {piece for _, _, piece in pieces}])
+        if len(rules) > MAX_RULES or room > 0xFFFF:
+            raise ValueError("too many rules or pieces")
+        cdef bytes used = bytes({32, *[gate_byte(byte) for byte in set(b"".join([piece for _, _, piece in pieces]))]})
+        self.table = <uint16_t*>PyMem_Calloc((len(used) + 1) * room, sizeof(uint16_t))
+        self.hits = <ListsHit*>PyMem_Calloc(room, sizeof(ListsHit))
+        if not (self.table and self.hits):
+            raise MemoryError
+        for place in range(256):
+            self.moves[place] = self.table + (<int>used.find(gate_byte(place)) + 1) * room
+        for number, place, piece in pieces:
+            state = 0
+            for byte in <bytes>piece:
+                if not self.moves[byte][state]:
+                    self.moves[byte][state], states = states, states + 1
+                state = self.moves[byte][state]
+            self.hits[state].rules[place] |= <RuleBits>1 << number
+        queue = [(0, 0, False)]
+        for state, fallback, is_after_space in queue:
+            for place in range(GATE_LISTS):
+                self.hits[state].rules[place] |= self.hits[fallback].rules[place]
+            for byte in used:
+                column = self.moves[byte]
+                inherited = column[fallback] if state else 0
+                if column[state]:
+                    queue.append((column[state], inherited, byte == 32))
+                elif inherited:  # the pages of the table that stay zero take no memory
+                    column[state] = inherited
+            if is_after_space:
+                self.moves[32][state] = state
+
+    def __dealloc__(self):
+        PyMem_Free(self.table)
+        PyMem_Free(self.hits)
 
     cdef RuleBits open_mask(self, Text p, Text end) noexcept:
         cdef Py_ssize_t state = 0
-        cdef Found found = self.found[0]
+        cdef ListsHit hit = self.hits[0]
+        cdef int place
         while p < end:
-            state = self.moves[self.columns[p[0]]][state]
-            found.first |= self.found[state].first
-            found.second |= self.found[state].second
+            state = self.moves[p[0]][state]
+            for place in range(GATE_LISTS):
+                hit.rules[place] |= self.hits[state].rules[place]
             p += 1
-        return found.first & found.second
+        return hit.rules[0] & hit.rules[1] & hit.rules[2]
 
     def open_rules(self, str text not None):
         """The numbers of the rules whose pieces are in the text, whatever their ASCII case."""

@@ -10,7 +10,7 @@ from logsim.scan._word_table cimport WordTable
 import re
 
 from logsim.rules.vocabulary import NAMES_WITH_DIGITS, listed
-from logsim.scan.secret_names import OTHER_PROGRAMS, PASSWORD_FLAGS
+from logsim.rules import secrets
 
 cdef enum:
     KNOWN_NAME = 20, DOMAIN
@@ -18,7 +18,7 @@ cdef enum:
 cdef WordTable UNITS = WordTable({SIZE: listed("size_units"), TIME: listed("time_units"), NUM: listed("other_units")})
 cdef WordTable NAME_WORDS = WordTable({KNOWN_NAME: listed("names_with_digits"), DOMAIN: listed("domains")})
 cdef WordTable AFTER_UNIT = WordTable({1: listed("after_a_unit")})
-cdef WordTable PROGRAMS = WordTable({1: " ".join([*PASSWORD_FLAGS, OTHER_PROGRAMS])})
+cdef WordTable PROGRAMS = WordTable({1: secrets.PROGRAMS})
 cdef WordTable NAME_STEMS = WordTable({1: " ".join(re.split("[0-9]", name)[0] for name in NAMES_WITH_DIGITS)})
 
 

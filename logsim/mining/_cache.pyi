@@ -13,7 +13,12 @@ class _Miner(Protocol):
 class Cache:
     pinned: list[Template]
     def __init__(
-        self, own_rules: Prefilter, with_own_masks: Callable[[str], str], pins: Patterns, is_on: bool
+        self,
+        own_rules: Prefilter,
+        with_own_masks: Callable[[str], str],
+        masked_with_secrets: Callable[[str], str | None],
+        pins: Patterns,
+        is_on: bool,
     ) -> None: ...
     def invalidate(self, signature: int, takes_words: bool) -> None: ...
     def assign(self, miner: _Miner, batch: EventBatch, now: float) -> list[Template]: ...

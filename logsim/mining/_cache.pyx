@@ -9,6 +9,7 @@ from libc.stdint cimport uint64_t
 
 from logsim.events._batch cimport Event, EventBatch
 from logsim.masking._masks cimport Masker
+from logsim.masking.secrets._screen cimport may_hold_secret
 from logsim.mining._patterns cimport Patterns
 from logsim.mining._shape cimport Template
 from logsim.mining._table cimport Entry, Table
@@ -36,21 +37,22 @@ cdef inline Template seen(Template template, double now):
 @cython.final
 cdef class Cache:
     """`miner.template_for(masked text, label, now)` is asked on a miss. It also returns the text's signature, or
-    None for an answer that must not be kept. `with_own_masks` gets each message that `own_rules` passes."""
+    None for an answer that must not be kept. `with_own_masks` gets each message that `own_rules` passes.
+    `masked_with_secrets(message)` gives the text to use instead, where the masks would uncover a secret."""
 
     cdef Masker masker
     cdef Table table
     cdef Prefilter own_rules
-    cdef object with_own_masks
+    cdef object with_own_masks, masked_with_secrets
     cdef Patterns pins
     cdef public list pinned  # the template for each of their patterns
     cdef Invalidation[MAX_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
     cdef Py_ssize_t invalidation_count
     cdef bint is_on
 
-    def __cinit__(self, Prefilter own_rules not None, with_own_masks, Patterns pins not None, bint is_on):
+    def __cinit__(self, Prefilter own_rules not None, with_own_masks, masked_with_secrets, Patterns pins not None, bint is_on):
         self.masker, self.table, self.own_rules, self.is_on = Masker(), Table(), own_rules, is_on
-        self.with_own_masks, self.pins = with_own_masks, pins
+        self.with_own_masks, self.masked_with_secrets, self.pins = with_own_masks, masked_with_secrets, pins
 
     def invalidate(self, uint64_t signature, bint takes_words):
         """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
@@ -123,12 +125,16 @@ cdef class Cache:
         if self.is_valid(entry := self.table.get(masked)):
             template, signature = <Template>entry.value, entry.signature
         else:
-            text = self.masker.output[:self.masker.length].decode("utf-8", "replace")
+            safer = None
+            if self.masker.count and may_hold_secret(message, end):
+                safer = self.masked_with_secrets(message[:end - message].decode("utf-8", "replace"))
+            text = safer or self.masker.output[:self.masker.length].decode("utf-8", "replace")
             template, answer = miner.template_for(text, label, now)
             if answer is None or not self.is_on:
                 return template
             signature = answer
-            self.stamp(self.table.put(masked, template), signature)
+            if not safer:  # other messages have this masked text, and no secret
+                self.stamp(self.table.put(masked, template), signature)
         self.stamp(self.table.put_by_layout(self.masker.layout, template), signature)
         return template
 

@@ -4,7 +4,7 @@ from functools import cached_property, partial
 
 from logsim.masking._masks import Masker
 from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
-from logsim.masking.secrets import Redactor
+from logsim.masking.secrets import Redactor, secrets_that_masks_uncover
 from logsim.mining._cache import Cache
 from logsim.mining._shape import Shape, Template
 from logsim.mining._value_finder import ValueFinder
@@ -35,7 +35,8 @@ class Rules:
         )
         self._prefilter = Prefilter([*settings.secrets, *settings.masks.values()])
         self._masker = Masker()
-        self.cache = Cache(self._prefilter, partial(_with_own_masks, self._own_steps), self.pins.patterns, cached)
+        with_own_masks, with_secrets = partial(_with_own_masks, self._own_steps), partial(_with_secrets, self._masker)
+        self.cache = Cache(self._prefilter, with_own_masks, with_secrets, self.pins.patterns, cached)
 
     @cached_property
     def values(self) -> ValueFinder:
@@ -46,7 +47,7 @@ class Rules:
         )
 
     def masked(self, message: str) -> str:
-        return cleaned(edited(message, (*self._own_steps, self._masker.edits_for), []), [])
+        return cleaned(edited(message, (*self._own_steps, secrets_that_masks_uncover, self._masker.edits_for), []), [])
 
     def shape(self, message: str) -> Shape:
         return shape_of(self.masked(message), [])
@@ -60,6 +61,11 @@ class Rules:
 
 def _with_own_masks(steps: tuple[Step, ...], message: str) -> str:
     return edited(message, steps, [])
+
+
+def _with_secrets(masker: Masker, message: str) -> str | None:
+    secrets = secrets_that_masks_uncover(message)
+    return edited(apply_edits(message, secrets), (masker.edits_for,), []) if secrets else None
 
 
 def _own_mask_spans(steps: tuple[Step, ...], finder: ValueFinder, template: Template, message: str) -> list[Span]:

@@ -6,7 +6,7 @@ from logsim.masking._lists import repeats
 from logsim.masking.bars import progress_bars
 from logsim.masking.edits import Edit, apply_edits
 from logsim.masking.payloads import markup, sql_literals
-from logsim.masking.secrets import secrets_in_words
+from logsim.masking.secrets import SECRET, secrets_in_words
 from logsim.mining._align import loose_slot_places, slot_places
 from logsim.mining._shape import Shape
 from logsim.mining.folding.folds import statement_edits
@@ -82,7 +82,8 @@ def slot_spans(pattern: Shape, masked: str) -> list[Span]:
     shape = shape_of(cleaned(masked, history), history)
     places = slot_places(pattern, shape)
     if places is None:
-        places = loose_slot_places(pattern, shape)
+        # A secret that only the message itself gave away is still a word in its masked text.
+        places = loose_slot_places(Shape(pattern.text.replace(SECRET, "<*>")), shape)
     if places is None:  # its pairs are in another order than the template's, so the first slot gets them all
         slots = [place for place, traits in enumerate(pattern.traits()) if traits & SLOT]
         places = [(min(slots[0], len(shape)) if place == slots[0] else len(shape), len(shape)) for place in slots]

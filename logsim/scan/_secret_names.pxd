@@ -1,6 +1,6 @@
 from logsim.scan._bytes cimport Text
 
-cdef enum:  # as in secret_names.Kind
+cdef enum:  # as in rules.secrets.Kind
     NO_KIND, FILLER, SECRET, SECRET_IF_LAST, TEXT, QUERY, NAME, PERSONAL, PHONE
     TEXT_IF_PROSE, ADDRESS_IF_POSTAL, NAME_IF_FULL, PLACE
 

@@ -1,10 +1,10 @@
-"""Looks a key up in the tables of `secret_names.py`, reading it from its end."""
+"""Looks a key up in the [names] of secrets.toml, reading it from its end."""
 
-from libc.stdint cimport uint16_t, uint32_t
+from libc.stdint cimport uint32_t
 
 from logsim.scan._bytes cimport *
 
-from logsim.scan.secret_names import ABOUT_A_SECRET, ENDINGS
+from logsim.rules.secrets import NAMES, WORDS, endings
 
 cdef enum:
     PLACES = 1 << 14
@@ -20,6 +20,7 @@ cdef struct Ending:
 # A trie of the endings, reversed. Its edges lie in a hash table, and a node is the place of the edge that leads to it.
 cdef uint32_t[PLACES] edges
 cdef unsigned char[PLACES] nodes
+cdef int edge_count = 0
 
 
 cdef inline int place_of(uint32_t edge) noexcept:
@@ -30,21 +31,25 @@ cdef inline int place_of(uint32_t edge) noexcept:
 
 
 cdef int add(str word, int bits) except -1:
+    global edge_count
     cdef int node = PLACES
     cdef uint32_t edge
     for byte in reversed(word.encode()):
         edge = node << 8 | byte
         node = place_of(edge)
+        edge_count += not edges[node]
+        if edge_count > PLACES // 2:
+            raise ValueError("too many names")
         edges[node] = edge
     nodes[node] |= bits
 
 
-for kind, words in ENDINGS.items():
-    for word in words.split():
+for kind in NAMES:
+    for word in endings(kind):
         add(word.lstrip("*^"), kind | KNOWN | GLUED * word.startswith("*") | WHOLE * word.startswith("^"))
         if word[0] > "\x7f":
             add(word.capitalize(), kind | KNOWN)
-for word in ABOUT_A_SECRET.split():
+for word in WORDS["about_a_secret"]:
     add(word, ABOUT)
 
 

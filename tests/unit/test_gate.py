@@ -14,7 +14,10 @@ def test_it_agrees_with_a_search_for_each_piece(seed):
     def text(alphabet, fewest, most):
         return "".join(draw.choices(alphabet, k=draw.randint(fewest, most)))
 
-    rules = [([text("ab密", 1, 5) for _ in range(2)], [text("ab:", 0, 3)]) for _ in range(draw.randint(1, 128))]
+    rules = [
+        [[text("ab密", 1, 5) for _ in range(2)], [text("ab:", 0, 3)], [text("a:", 0, 1)]]
+        for _ in range(draw.randint(1, 128))
+    ]
     gate = Gate(rules)
     for line in (text("abAB密码:\ud800", 0, 12) for _ in range(300)):
         expected = [
@@ -25,7 +28,7 @@ def test_it_agrees_with_a_search_for_each_piece(seed):
         assert list(gate.open_rules(line)) == expected, line
 
 
-@pytest.mark.parametrize("rules", [[(["a"], ["b"])] * 129, [(["a" * 5000], [""])]])
+@pytest.mark.parametrize("rules", [[(["a"], ["b"])] * 129, [(["a" * 70_000], [""])]])
 def test_more_than_fits_is_refused(rules):
     with pytest.raises(ValueError, match="too many"):
         Gate(rules)

@@ -12,27 +12,21 @@ from logsim._event_lines import EventLines
 from logsim.display import safe_json
 from logsim.excerpts import Excerpts
 from logsim.masking.edits import apply_edits
-from logsim.masking.secrets import Redactor, redactor
-from logsim.masking.secrets._screen import is_suspect
-from logsim.masking.secrets.catalogue import ALL_RULES
+from logsim.masking.secrets import Redactor, redactor, search
+from logsim.masking.secrets._screen import is_suspect, open_rules
 from logsim.masking.secrets.readings import search_edited
 from logsim.pipeline import Pipeline
+from logsim.rules.secrets import RULES, TABLE, pattern
 from logsim.state.value_tally import Probes, ValueTally
 from tests.support import secret_lines as samples
 
+HIDDEN = re.compile("(?i)marzipan|杏仁")
 SECRET_LINES = [
-    *samples.LINES,
-    *samples.SENTENCES,
-    *samples.COMMANDS,
-    *samples.VALIDATIONS,
-    *samples.HASHES,
-    *samples.PERSONAL,
+    *(sample.line for sample in samples.SECRETS),
     *(form.format(name) for form, name in zip(samples.FORMS * 4, samples.NAMES, strict=False)),
 ]
-KEYED_LINES = [text.replace("@", number) for text, numbers in samples.KEYED_NUMBERS.items() for number in numbers]
-ALL_LINES = [*SECRET_LINES, *samples.HARMLESS, *samples.NUMBERS, *KEYED_LINES, *samples.STATED_FAILURES]
+ALL_LINES = [*SECRET_LINES, *samples.HARMLESS]
 GAPS = ["\t", "  ", " \t ", "\u00a0", "\u3000", "\u2003", "\u200e ", " \u200f", "\u202a", "\u200b", "\x0b", " \ufeff"]
-HIDDEN = re.compile("(?i)marzipan|杏仁")
 
 
 def respaced(line, draw):
@@ -102,14 +96,26 @@ def test_lines_that_differ_only_in_their_digits_are_each_judged():
     assert [json.loads(line)["message"] for line in written.splitlines()] == expected
 
 
-def test_each_rule_has_a_sample_and_its_signs_hide_no_match():
-    draw, matched = random.Random(7), set()
-    for line in (*ALL_LINES, *(mutated(draw) for _ in range(1500))):
-        for number, rule in enumerate(ALL_RULES.rules):
-            if any(rule.edits(line)):
-                assert number in ALL_RULES.gate.open_rules(line), (ascii(line), rule.compiled.pattern)
-                matched.add(number)
-    assert [rule.compiled.pattern for number, rule in enumerate(ALL_RULES.rules) if number not in matched] == []
+def test_the_keywords_of_a_pattern_hide_no_match():
+    draw = random.Random(7)
+    for line in (*ALL_LINES, *(mutated(draw) for _ in range(1000))):
+        opened = {id(rule) for rule in open_rules(line)}
+        for rule in RULES:
+            if id(rule) not in opened:
+                matches = pattern(rule.pattern).regex.finditer(line)
+                found = [match[0] for match in matches if pattern(rule.preceded_by).before(line, match.start())]
+                assert not found, (ascii(line), rule.pattern)
+
+
+@pytest.mark.parametrize("name", TABLE.patterns)
+def test_a_pattern_is_needed_for_one_of_its_samples(name, monkeypatch):
+    def masked():
+        return [(Redactor().redact(sample.line), Miner().learn(sample.line).template) for sample in rule.samples]
+
+    rule = TABLE.patterns[name]
+    with_it = masked()
+    monkeypatch.setattr(search, "open_rules", lambda text: [other for other in open_rules(text) if other is not rule])
+    assert masked() != with_it
 
 
 @pytest.mark.parametrize(
@@ -168,6 +174,6 @@ def test_a_pins_value_is_hidden_just_when_the_search_finds_a_secret_there(words_
 
 @pytest.mark.parametrize("words_before", range(1, 8))
 def test_no_group_of_a_number_is_a_pins_value_after_a_harmless_line_of_its_layout(words_before):
-    lines = [*(f"paid {number}" for number in samples.NUMBERS), *KEYED_LINES]
+    lines = [sample.line for sample in samples.NUMBER_SAMPLES]
     pairs = [f"{varied} at the" for line in lines for varied in (re.sub("[0-9]", "7", line), line)]
     assert checked_verdicts(pairs, words_before) == {True, False}

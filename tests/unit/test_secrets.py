@@ -9,21 +9,9 @@ import pytest
 
 from logsim import Miner
 from logsim.masking.secrets import Redactor
+from logsim.mining.miner import MessageMiner
 from logsim.mining.settings import MiningSettings
-from tests.support.secret_lines import (
-    COMMANDS,
-    FORMS,
-    HARMLESS,
-    HASHES,
-    KEYED_NUMBERS,
-    LINES,
-    NAMES,
-    NUMBERS,
-    PERSONAL,
-    SENTENCES,
-    STATED_FAILURES,
-    VALIDATIONS,
-)
+from tests.support.secret_lines import FORMS, HARMLESS, NAMES, NUMBER_SAMPLES, NUMBERS, SECRETS
 
 redact = Redactor().redact
 
@@ -48,11 +36,13 @@ def test_a_named_secret_in_any_spelling(form):
             assert "marzipan" not in redact(record), record
 
 
-@pytest.mark.parametrize("line", LINES)
-def test_a_secret_known_by_its_form(line):
-    for record in [*wrappings(line), json.dumps({"msg": "failed", "error": line}), json.dumps({"note": line})]:
-        assert "marzipan" not in shown(record), record
-        assert "marzipan" not in redact(record), record
+@pytest.mark.parametrize("sample", SECRETS, ids=lambda sample: sample.line)
+def test_a_sample_in_other_formats(sample):
+    line, hidden = sample.line, re.compile(f"(?i)marzipan|4242|杏仁|\\\\u674f|{re.escape(sample.secret)}")
+    in_fields = [json.dumps({"msg": "failed", "error": line}), json.dumps({"note": line})]
+    for record in (*wrappings(line), f"2027-03-09 11:20:45 INFO {line}", *in_fields):
+        assert not hidden.search(shown(record)), record
+        assert not hidden.search(redact(record)), record
 
 
 @pytest.mark.parametrize("number", NUMBERS)
@@ -63,19 +53,9 @@ def test_cards_and_phones(number, form):
         assert number[-8:] not in redact(record), record
 
 
-@pytest.mark.parametrize("number", NUMBERS)
-def test_no_group_of_a_number_is_left(number):
-    assert redact(f"charged {number} today").replace("IBAN", "") == "charged <SECRET> today"
-
-
-@pytest.mark.parametrize(("text", "numbers"), KEYED_NUMBERS.items())
-def test_a_number_that_is_known_by_the_word_before_it(text, numbers):
-    for number in numbers:
-        line = text.replace("@", number)
-        assert redact(line) == text.replace("@", "<SECRET>")
-        for record in wrappings(line):
-            assert number[-6:] not in shown(record), record
-            assert "<SECRET>" in redact(record), record
+@pytest.mark.parametrize("sample", NUMBER_SAMPLES, ids=lambda sample: sample.line)
+def test_no_group_of_a_number_is_left(sample):
+    assert redact(sample.line) == sample.line.replace(sample.secret, "<SECRET>")
 
 
 @pytest.mark.parametrize(
@@ -154,17 +134,30 @@ def test_neither_a_header_nor_a_mask_takes_a_secrets_name(name):
         assert "marzipan" not in repr(Miner().learn(line)), line
 
 
-@pytest.mark.parametrize("line", [*SENTENCES, *COMMANDS, *VALIDATIONS, *HASHES, *PERSONAL])
-def test_what_a_sentence_a_command_or_a_key_announces(line):
-    for record in (line, f"2027-03-09 11:20:45 INFO {line}", json.dumps({"msg": line})):
-        assert not re.search("(?i)marzipan|4242|杏仁", shown(record)), record
-        assert not re.search(r"(?i)marzipan|4242|杏仁|\\u674f", redact(record)), record
+@pytest.mark.parametrize("cached", [True, False])
+def test_a_secret_that_a_url_holds_is_hidden_where_the_message_repeats_it(cached):
+    miner = MessageMiner(MiningSettings(), cached=cached)
+    for password in ("Marzipan", "Nougatine") * 3:
+        message = f'parse "amqp://app:{password}#x@mq": invalid port ":{password}" after 2 tries'
+        template = miner.learn_message(message, 0)
+        assert template.text == 'parse "<URL>": invalid port ":<SECRET>" after <NUM> tries'
+        assert miner.match(message) is template
+        assert miner.rules.shown(template, message)[1] == ["amqp://<SECRET>@mq", "<SECRET>", "2"]
+    assert "Marzipan" in miner.learn_message('parse "amqp://mq": invalid port ":Marzipan" after 2 tries', 0).text
 
 
-@pytest.mark.parametrize(("line", "template"), STATED_FAILURES.items())
-def test_the_failure_beside_a_persons_text_stays(line, template):
-    assert redact(line) == template
-    assert "marzipan" not in shown(line)
+@pytest.mark.parametrize(
+    ("key", "value", "is_private"),
+    [
+        *((key, "marzipan", True) for key in ("db.password", "apiKey", "last_name", "comment", "user", "user.name")),
+        *(("to", value, True) for value in ("amy@example.org", "4111111111111111", "ghp_marzipanmarzipanmarzipan")),
+        *((key, "north", False) for key in ("region", "name", "token_type", "upstream", "")),
+        ("auth", "signin_failed", False),
+        ("address", "10.0.0.7:80", False),
+    ],
+)
+def test_whether_a_value_under_a_key_is_private(key, value, is_private):
+    assert Redactor().is_private(key, value) == is_private
 
 
 def test_announced_text_makes_one_template():

@@ -1,6 +1,6 @@
-"""Finds secrets, and what a key announces as a person's text, name or address. docs/secrets.md has the rules."""
+"""Finds secrets, and a person's text, name or address, by rules/secrets.toml. docs/secrets.md has the promises."""
 
-from logsim.masking.secrets.redactor import Redactor, secrets_in_words
-from logsim.masking.secrets.rules import SECRET, TEXT
+from logsim.masking.secrets.redactor import Redactor, secrets_in_words, secrets_that_masks_uncover
+from logsim.rules.secrets import SECRET, TEXT
 
-__all__ = ["SECRET", "TEXT", "Redactor", "secrets_in_words"]
+__all__ = ["SECRET", "TEXT", "Redactor", "secrets_in_words", "secrets_that_masks_uncover"]

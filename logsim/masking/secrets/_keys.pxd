@@ -1,7 +1,7 @@
 from logsim.scan._bytes cimport Text
 
-cdef struct Announced:
-    int kind, form
-    Text key_stop, value
+cdef struct Name:
+    int kind
+    bint is_marked  # whether it looks as if it announced a value
 
-cdef Text next_announced(Text text, Text p, Text end, Announced* found) noexcept
+cdef Text next_name(Text text, Text p, Text end, bint also_unmarked, Name* found) noexcept

@@ -1,6 +1,1 @@
-ASSIGNED: int
-QUOTED: int
-LISTED: int
-FLAG: int
-
-def announced_values(text: str) -> list[tuple[int, int, int, int]]: ...
+def names_in(text: str) -> list[tuple[int, int, bool]]: ...

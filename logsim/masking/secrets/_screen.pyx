@@ -1,19 +1,89 @@
-"""The quick test that spares ordinary lines the search for secrets. It knows nothing of the user's own patterns."""
+"""The quick test that spares ordinary lines the search for secrets. It knows nothing of the user's own patterns.
+
+It also reads the escapes of JSON, URLs and HTML, which can hide a name or its `=`: `\\npass=`, `token%3D`.
+"""
 
 from cpython.unicode cimport Py_UNICODE_ISPRINTABLE
 from libc.stdlib cimport free, malloc
 from libc.string cimport memchr, memcpy
 
-from logsim.masking._gate cimport Gate
-from logsim.masking.secrets._escapes cimport next_escape, unescaped
-from logsim.masking.secrets._keys cimport Announced, next_announced
-from logsim.masking.secrets._numbers cimport has_long_number, next_private_number
+from logsim.masking._gate cimport Gate, RuleBits
+from logsim.masking.secrets._keys cimport Name, next_name
+from logsim.masking.secrets._numbers cimport has_private_number, next_long_number
+from logsim.masking.secrets._places cimport spans_found_by
 from logsim.masking.secrets._tokens cimport next_random_token
 from logsim.scan._bytes cimport *
+from logsim.scan._secret_names cimport PLACE
 
-from logsim.masking.secrets.catalogue import ALL_RULES
+from logsim.rules.secret_keywords import keywords
+from logsim.rules.secrets import RULES, Kind
 
-cdef Gate GATE = ALL_RULES.gate
+cdef Gate SECRETS_GATE = Gate([keywords(rule) for rule in RULES])
+cdef RuleBits RULES_AFTER_NAMES = 0  # those that are tried only after a name
+cdef RuleBits[PLACE + 1] RULES_AFTER_KIND
+for number, rule in enumerate(RULES):
+    for kind in rule.after:
+        RULES_AFTER_KIND[<int>Kind[kind.upper()]] |= <RuleBits>1 << <int>number
+        RULES_AFTER_NAMES |= <RuleBits>1 << <int>number
+
+
+cdef inline int hex_value(Text p, Text end, int digits) noexcept:
+    """Or -1."""
+    cdef int value = 0, place
+    for place in range(digits):
+        if not is_hex(peek(p + place, end)):
+            return -1
+        value = value << 4 | (p[place] & 15) + 9 * is_letter(p[place])
+    return value
+
+
+cdef inline Text escape_end(Text p, Text end) noexcept:
+    """For backslashes, `p` is the last of them."""
+    cdef unsigned char letter = peek(p + 1, end)
+    if p[0] == b'&':
+        return p + 6 if starts_with(p, end, b"&quot;") else NULL
+    if p[0] == b'%':
+        p += 3 if starts_with(p, end, b"%25") and hex_value(p + 3, end, 2) >= 0 else 1
+        return p + 2 if 9 <= hex_value(p, end, 2) < 128 else NULL
+    if letter == b'u':
+        return p + 6 if hex_value(p + 2, end, 4) >= 0 else NULL
+    if letter == b'x':
+        return p + 4 if 9 <= hex_value(p + 2, end, 2) < 128 else NULL
+    return p + 2 if letter in b'/nrtf' else NULL
+
+
+cdef Text next_escape(Text text, Text p, Text end, Text* stop) noexcept:
+    cdef Text start
+    while p < end:
+        if p[0] in b'\\%&':
+            start = p
+            while p[0] == b'\\' and peek(p + 1, end) == b'\\':
+                p += 1
+            stop[0] = escape_end(p, end)
+            if stop[0]:
+                return start
+        p += 1
+    return NULL
+
+
+cdef Py_UCS4 unescaped(Text start, Text stop) noexcept:
+    cdef int code
+    if start[0] == b'&':
+        return '"'
+    if stop[-2] == b'\\':
+        return '/' if stop[-1] == b'/' else '\n' if stop[-1] == b'n' else ' '
+    code = hex_value(stop - 4, stop, 4) if stop - start >= 6 and stop[-5] == b'u' else hex_value(stop - 2, stop, 2)
+    return '?' if 0xD800 <= code <= 0xDFFF else <Py_UCS4>code
+
+
+def escapes(str text not None):
+    """The edits that undo them."""
+    cdef bytes escape
+    cdef list edits = []
+    for start, stop in spans_found_by(next_escape, text):
+        escape = text[start:stop].encode()
+        edits.append((start, stop, unescaped(escape, <Text>escape + len(escape))))
+    return edits
 
 
 cdef bint has_unusual(Text p, Text end) noexcept:
@@ -44,15 +114,15 @@ cdef inline unsigned int code_point(Text p, Text end) noexcept:
 
 
 cdef bint has_sign(Text text, Text end) noexcept:
-    cdef Announced found
-    cdef Text stop
-    return (
-        next_announced(text, text, end, &found)
-        or GATE.open_mask(text, end) != 0
-        or next_private_number(text, text, end, &stop)
-        or next_random_token(text, text, end, &stop)
-        or has_unusual(text, end)
-    )
+    cdef RuleBits rules = SECRETS_GATE.open_mask(text, end)
+    cdef Name name
+    cdef Text p = text
+    if rules & ~RULES_AFTER_NAMES:
+        return True
+    while p := next_name(text, p, end, rules != 0, &name):
+        if name.is_marked or rules & RULES_AFTER_KIND[name.kind]:
+            return True
+    return has_private_number(text, end) or next_random_token(text, text, end, &p) or has_unusual(text, end)
 
 
 cdef inline unsigned char* write_utf8(unsigned char* p, unsigned int code) noexcept:
@@ -91,7 +161,7 @@ cdef bint may_hold_secret(Text text, Text end) noexcept:
 
 
 cdef bint has_unusual_number(Text p, Text end) noexcept:
-    """Whether a long number has unusual characters in it, which keep `has_long_number` from seeing it whole."""
+    """Whether a long number has unusual characters in it, which keep `next_long_number` from seeing it whole."""
     cdef int length = 0
     cdef bint is_mixed = False
     while p < end:
@@ -114,7 +184,12 @@ cdef bint may_hold_secret_number(Text text, Text end) noexcept:
         if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux':
             return True
         p += 1
-    return has_long_number(text, end) or has_unusual_number(text, end) or next_random_token(text, text, end, &stop)
+    return next_long_number(text, text, end, &stop) or has_unusual_number(text, end) or next_random_token(text, text, end, &stop)
+
+
+def open_rules(str text not None):
+    """The table's patterns whose keywords are in the text."""
+    return [RULES[number] for number in SECRETS_GATE.open_rules(text)]
 
 
 def is_suspect(str text not None):

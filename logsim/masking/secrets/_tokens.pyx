@@ -4,6 +4,8 @@ from logsim.masking.secrets._places cimport spans_found_by
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable
 
+from logsim.rules.secrets import TABLE
+
 cdef enum:
     SHORTEST = 24
     SHORTEST_IN_ONE_CASE = 30  # a ULID has 26
@@ -14,16 +16,7 @@ cdef struct Mix:
 cdef struct Parts:
     int count, odd, odd_letters  # an odd part is no word
 
-# What the short parts of programmers' names mostly are.
-cdef WordTable SHORT_WORDS = WordTable({1: """
-    a an as at be by db do go id if in io ip is it me my no of ok on or os to ui up us vm ack add age all and any api app
-    arg aws bad bar bin bit box buf bus can cfg cpu csv ctx dao day del dev did dir dns doc dto end env err ext fee few
-    fix for gen get has hit hub ids int jpa job jwt key lib log low map max mem mgr min mix mod msg net new nil nio non
-    not now num obj off old one opt org out own pay per pod pre put raw ref req res row rpc run sdk sec seq set sql src
-    ssl str sub sum svc sys tag tax tcp the tls tmp top try two udp uid uri url use val var via was way web xml yet zip
-    http https html jdbc grpc smtp data meta info java auto menu zero repo mono area quota kafka proto multi extra delta
-    media audio video
-"""})
+cdef WordTable SHORT_WORDS = WordTable({1: TABLE.words["short_words"]})
 cdef bint[256] IN_TOKEN
 for byte in range(256):
     IN_TOKEN[byte] = is_alnum(byte) or chr(byte) in "+/_-"
