@@ -1,5 +1,8 @@
 # cython: wraparound=False
-"""Finds the lists in a masked text whose members are masked alike, such as `<IP>:<NUM>, <IP>:<NUM>`."""
+"""Finds the lists in a masked text whose members are masked alike, such as `<IP>:<NUM>, <IP>:<NUM>`.
+
+It runs only on a miss, but in a flood every line misses, and in Python it would take longer than all the rest.
+"""
 
 from logsim.scan._bytes cimport is_alnum
 

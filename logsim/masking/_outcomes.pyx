@@ -13,12 +13,16 @@ from logsim.rules import numbers, outcomes
 
 cdef enum:
     SLOT_CONTEXT = 64  # bytes of masked text on each side of a slot that the judge sees
+    MOST_JUDGED = 256  # slots in one message. A template has no more tokens than that.
 
 cdef enum:  # as in rules/numbers.py
     MASKED, SHOWN, SIGN_SHOWN
 
 cdef enum:
     FAILURE = 1, BAD_STATE
+
+cdef enum:
+    TELLING = 1, LOOKED_PAST
 
 cdef struct Watch:  # as in rules/numbers.py, and small enough to be remembered as one number
     unsigned char digits
@@ -29,8 +33,15 @@ cdef union PackedWatch:
     Watch watch
     int number
 
-cdef WordTable WORDS_BEFORE_OUTCOME = WordTable({1: " ".join(numbers.WORDS_BEFORE)})
-cdef WordTable WORDS_AFTER_OUTCOME = WordTable({1: " ".join(numbers.WORDS_AFTER)})
+cdef WordTable WORDS_BEFORE_OUTCOME = WordTable({
+    LOOKED_PAST: " ".join(numbers.WIDE_LINKS),
+    TELLING: " ".join(numbers.WORDS_BEFORE),
+})
+cdef WordTable WORDS_AFTER_OUTCOME = WordTable({
+    LOOKED_PAST: " ".join(numbers.MEASURE_WORDS),
+    TELLING: " ".join(numbers.WORDS_AFTER),
+})
+cdef WordTable WORDS_BEFORE_ANY = WordTable({TELLING: " ".join(numbers.WORDS_BEFORE_ANY)})
 cdef WordTable CODE_PREFIXES = WordTable({1: " ".join(outcomes.WORDS["code_prefixes"])})
 cdef WordTable BAD_WORDS = WordTable({
     FAILURE: " ".join(outcomes.FAILURES),
@@ -46,16 +57,23 @@ cdef dict QUESTION_NUMBERS = {None: 0}
 cdef bint may_tell_outcome(Text text, Text start, Text stop, Text end) noexcept:
     """Whether anything stands next to a value that an entry could need."""
     cdef Text p = start, following = stop + (peek(stop, end) in b' ,')
-    while p > text and start - p < 10 and p[-1] in b' \t>=:"\'([\\#-':
-        p -= 1
-    if p > text and p[-1] >= 128 or peek(following, end) >= 128 or peek(following, end) == b'/':
+    while p > text and start - p < 16:
+        if p[-1] in b' \t>=:"\'([\\#-':
+            p -= 1
+        elif p[-1] >= 128 and p - text >= 3 and WORDS_BEFORE_OUTCOME.get(p - 3, p) == LOOKED_PAST:
+            p -= 3
+        else:
+            break
+    following += 3 * (is_chinese(following, end) and WORDS_AFTER_OUTCOME.get(following, following + 3) == LOOKED_PAST)
+    cdef Text following_end = following + 3 if is_chinese(following, end) else skip_letters(following, end)
+    if peek(following, end) == b'/' or ends_with(text, start, b'" ') or WORDS_AFTER_OUTCOME.get(following, following_end):
         return True
-    if ends_with(text, start, b'" ') or WORDS_AFTER_OUTCOME.get(following, skip_letters(following, end)):
-        return True
+    if p - text >= 3 and p[-1] >= 128:
+        return WORDS_BEFORE_OUTCOME.get(p - 3, p)
     cdef Key word = Key(part_start(text, p), p, False), earlier = earlier_word(text, word)
     if word.start == word.stop:
         return False
-    return WORDS_BEFORE_OUTCOME.get(word.start, word.stop) or BAD_WORDS.get(earlier.start, earlier.stop) == FAILURE
+    return WORDS_BEFORE_OUTCOME.get(word.start, word.stop) or WORDS_BEFORE_ANY.get(earlier.start, earlier.stop)
 
 
 cdef Watch watch_at(Text masked, Text masked_end, Replacement* slot) except *:
@@ -112,10 +130,11 @@ cdef int judge_slots(Layout layout, Text masked, Text masked_end, Replacement* s
     cdef Py_ssize_t place, other
     cdef Replacement* slot
     cdef Watch watch
-    cdef int fate
+    cdef int fate, judged = 0
     for place in range(count):
         slot = &slots[place]
-        if not slot.is_open:
+        judged += slot.is_open
+        if not slot.is_open or judged > MOST_JUDGED:
             continue
         watch = watch_at(masked, masked_end, slot)
         if watch.total:

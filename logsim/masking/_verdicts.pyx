@@ -23,7 +23,7 @@ cdef int LONGEST_STATE = outcomes.LONGEST_STATE
 cdef dict KEY_ROLES = {"": 0, "reply": REPLY_KEY, "message": MESSAGE_KEY, "detail": DETAIL_KEY, "data": DATA_KEY}
 
 # A piece of one of these stands in for all the values that the judge cannot tell apart.
-cdef bytes SOME_ZEROS = b"0" * LONGEST_STAND_IN
+cdef bytes SOME_ZEROS = b"-" + b"0" * LONGEST_STAND_IN
 cdef bytes SOME_NUMBER = b"-" + b"9" * LONGEST_STAND_IN
 cdef bytes SOME_FRACTION = b"-9.9"
 cdef bytes SOME_PROSE = b"z" * (LONGEST_STATE + 1)
@@ -121,9 +121,7 @@ cdef Gist gist_of(Text start, Text stop, int digits, Layout layout) noexcept:
     if first < p == stop and stop - first > (LONGEST_NEGATIVE_CODE if is_negative else digits):
         while digits and first < stop and in_message(first, first + 1, layout).start[0] == b'0':
             first += 1
-        if first == stop:
-            return piece_of(SOME_ZEROS, 0, stop - start)
-        return piece_of(SOME_NUMBER, not is_negative, stop - start + (not is_negative))
+        return piece_of(SOME_ZEROS if first == stop else SOME_NUMBER, not is_negative, stop - start + (not is_negative))
     if first < p and peek(p, stop) == b'.' and p + 1 < skip_digits(p + 1, stop) == stop:
         return piece_of(SOME_FRACTION, not is_negative, 4)
     if stop - start <= LONGEST_PLAIN_VALUE or looks_like_code(first, stop):

@@ -8,8 +8,8 @@ from logsim.analysis.change import Change, Reworded, Signal
 from logsim.analysis.severity import severity
 from logsim.meaning.source import MAX_COMPARED
 from logsim.meaning.wording import MAX_TEXT_LENGTH, concepts_in, plain
+from logsim.rules.outcomes import WORDS
 from logsim.state.source import MINUTE
-from logsim.vocabulary import CHINESE_NEGATIONS
 
 MIN_COSINE = 0.65
 SAME_TIME = 10 * MINUTE  # a rollout takes a while
@@ -44,7 +44,7 @@ _TROUBLES = {
     "refused",
     "timeout",
 }
-_NEGATION = re.compile(rf"^(?:no|not|never)$|n't$|{'|'.join(CHINESE_NEGATIONS)}")
+_NEGATION = re.compile(rf"^(?:no|not|never)$|n't$|{'|'.join(WORDS['negations'])}")
 
 
 def with_rewordings(changes: Sequence[Change], cosines: Cosines) -> list[Change]:

@@ -9,10 +9,11 @@ from enum import IntEnum
 from functools import cache
 from typing import NamedTuple
 
-from logsim.rules.outcomes import PAIRS, RATIOS, WORDS, Pair, entries_for, expanded, is_one_of, key_words
+from logsim.rules.outcomes import PAIRS, RATIOS, WORDS, Pair, endings_of, entries_for, expanded, is_one_of, key_words
 
 _HERE = "\0"  # the table's `@`
 _NUMBER = "<NUM>"
+_WIDE_MARKS = "：＝（【「“"
 _LONGEST_TOTAL = 20  # digits
 
 
@@ -50,15 +51,15 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 _LINK = re.compile(  # between a key and its value
-    rf"""(?:[ \t>=:"'(\[\\#：＝（【「“]|->|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of){{0,10}}$"""
+    rf"""(?:[ \t>=:"'(\[\\#{_WIDE_MARKS}]|->|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of){{0,10}}$"""
 )
 _KEY = re.compile(r"[\w .-]*")  # read backwards
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])_(?=[A-Za-z])")
 _TOTAL = re.compile(rf"(?:/| / | of | out of )(?={_NUMBER}(?!/))")
 _MEASURES = WORDS["measure_words"] | WORDS["counted_things"]
 _COUNTED = re.compile(  # `512 rows`, `512 条` and `512/1000`, but not `503 from the gateway` or `503 took=4`
-    rf"/| ?(?!{_any_of(WORDS['not_measure_words'])}){_any_of(_MEASURES)}"
-    rf"| (?!{_any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_])"
+    rf"(?! ?{_any_of(WORDS['not_counted'])}(?![a-z]))(?:/| ?{_any_of(_MEASURES)}"
+    rf"| (?!{_any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_]))"
 )
 _NEXT_WORD = re.compile(rf"[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([\u3400-\u9fff]{{2}}))")
 
@@ -66,12 +67,19 @@ _IN_TEXT = [pair for pair in PAIRS.values() if pair.shown or pair.of]
 _KEYLESS = tuple(name for name, pair in PAIRS.items() if not (pair.keys or pair.nouns))
 _WITH_NOUNS = [name for name, pair in PAIRS.items() if pair.nouns]
 
-# The kernel asks only about a slot next to one of these, or to Chinese, a ratio's slash, a quote, a URL or a version.
-WORDS_BEFORE = key_words(_IN_TEXT) | WORDS["links"] | {"of"}
-WORDS_AFTER = {noun for pair in _IN_TEXT for noun in expanded(pair.nouns)} | {"of", "out", "https"}
+# The kernel asks only about a slot that is next to one of these, or to a ratio's slash, a quote, a URL or a version.
+# Of a Chinese word it is given the character that is nearest to the slot.
+WIDE_LINKS = {*_WIDE_MARKS, *"".join(word for word in WORDS["links"] if not word.isascii())}  # it looks past these
+MEASURE_WORDS = WORDS["measure_words"]  # and past these, after a slot
+WORDS_BEFORE = key_words(_IN_TEXT) | set(filter(str.isascii, WORDS["links"])) | {"of"}
+WORDS_BEFORE_ANY = {ending[-2] for pair in _IN_TEXT for ending in endings_of(pair) if ending[-1] == "*"}
+WORDS_AFTER = {"of", "out", "https"} | {
+    noun if noun.isascii() else noun[0] for pair in _IN_TEXT for noun in expanded(pair.nouns)
+}
 
 
 def watch(before: str, slot: str, after: str) -> Watch:
+    """What matters of a slot, by the masked text on each side of it."""
     before, after = before.replace(_HERE, " "), after.replace(_HERE, " ")
     if slot == _NUMBER and not before.endswith("/") and (link := _TOTAL.match(after)):
         counts = _what_ratio_counts(_around(before, after[link.end() + len(_NUMBER) :]))
@@ -86,7 +94,7 @@ def watch(before: str, slot: str, after: str) -> Watch:
             return Watch(pair.digits, total=total)
     if not (names := tuple(name for name in names if PAIRS[name].shown)):
         return Watch()
-    is_count = slot == "<SIZE>" or (not sign and _COUNTED.match(after) is not None)
+    is_count = slot == "<SIZE>" or (not sign and not before.endswith("=") and _COUNTED.match(after) is not None)
     digits = max(PAIRS[name].digits * (not (is_count and PAIRS[name].may_count)) for name in names)
     return Watch(digits, Question(names, is_count, sign))
 

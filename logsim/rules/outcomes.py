@@ -12,7 +12,7 @@ import msgspec
 from logsim.rules import vocabulary
 from logsim.rules.tables import Entry, read_table
 
-LONGEST_STATE = 48  # bytes. A longer value is prose.
+LONGEST_STATE = 48  # bytes. A longer value is prose, and can only be a cause.
 _LONGEST_KEY = 6  # words, or Chinese characters
 
 
@@ -138,7 +138,7 @@ def is_one_of(kinds: tuple[str, ...], value: str) -> bool:
 
 def _holds(telling: frozenset[str], value: str) -> bool:
     words = words_of(value)
-    if len(value.encode(errors="replace")) > LONGEST_STATE or "".join(words) in _HARMLESS_STATES:
+    if "".join(words) in _HARMLESS_STATES:
         return False
     return not telling.isdisjoint(words if value.isascii() else [*words, *map(str.__add__, words, words[1:])])
 
@@ -152,6 +152,8 @@ def judge(key: str, value: str) -> Verdict:
     pairs = [PAIRS[name] for name in entries_for(key)]
     if any(is_one_of(pair.cause, value) for pair in pairs):
         return Verdict.CAUSE
+    if len(value.encode(errors="replace")) > LONGEST_STATE:
+        return Verdict.NONE
     if any(is_one_of(pair.failed, value) for pair in pairs):
         return Verdict.FAILED
     if value.lower() in FAILURE_VALUES and "data" not in roles_of(key):
@@ -168,4 +170,5 @@ def digits_that_matter(key: str) -> int:
 def key_words(pairs: list[Pair]) -> set[str]:
     """A key that fits one of these entries has one of these words, however it is split. The kernel looks for them."""
     endings = [[word for word in ending if word != "*"] for pair in pairs for ending in endings_of(pair)]
-    return {word for ending in endings for word in (ending[-1], "".join(ending)) if word.isascii()}
+    words = {word for ending in endings for word in (ending[-1], "".join(ending))}
+    return {word if word.isascii() else words_of(word)[-1] for word in words}

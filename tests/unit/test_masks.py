@@ -213,3 +213,26 @@ def test_a_hex_id_is_found_wherever_it_stands(hex_id):
         for after in ("", " left", " left" * 20):
             line = f"{'.' * before} {hex_id}{after}"
             assert [edit[:2] for edit in masker.edits_for(line)] == [(before + 1, len(line) - len(after))], line
+
+
+@pytest.mark.parametrize(
+    ("text", "full", "empty"),
+    [
+        ("firing [@] #%", "=", " "),
+        ("firing [#%] [@]", "#", "."),
+        ("firing: #%|@| 4/9", "█", " "),
+        ("firing |@| 4MB/9MB", "#", "-"),
+        ("firing pots [@]", "#", " "),
+        ("烧制进度 @ #%", "█", "░"),
+        ("firing @ please wait", "▓", "░"),
+    ],
+)
+def test_a_progress_bar_of_any_length_is_one_slot(text, full, empty):
+    lines = [text.replace("#", f"{10 * done:3}").replace("@", full * done + empty * (10 - done)) for done in range(11)]
+    [template] = {" ".join(masked(line).split()) for line in lines}
+    assert "<DATA>" in template
+
+
+@pytest.mark.parametrize("message", ["heat <NUM>% -> <NUM>% => high", "wait... <NUM>% done", "● kiln is <NUM>% up"])
+def test_marks_near_an_amount_are_no_bar(message):
+    assert masked(message.replace("<NUM>", "40")) == message

@@ -364,3 +364,32 @@ def test_a_random_id_that_spells_a_short_failure_is_only_an_id():
     assert templates_of(each("socket @ joined the room", [*NAMES, *ids])) == ["socket <*> joined the room"]
     failures = ["job-7-oom", "ErrImagePull", "sqlErrMsg", "NodeIsNotReady"]
     assert len(templates_of(each("socket @ joined the room", [*NAMES, *failures]))) == 1 + len(failures)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("glazing stopped. Code: @. Ask the potter", "[code:@] glazing over", "glazing over, Code = @"),
+        *("glazing failed (code @)", "glazing over, reason code: @", "上釉中止，代码：@", "上釉结束，code：@"),
+    ],
+)
+def test_a_code_after_any_mark_stays(text):
+    assert templates_of(each(text, [159, 241, 60])) == each(text, [159, 241, 60])
+
+
+def test_a_code_in_a_list_of_numbers_stays():
+    assert templates_of(["glazing over, rc=2, 7, 9, 0 errors"]) == ["glazing over, rc=2, <NUM>, 0 errors"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("saw | @ | 7ms | GET | /pots | -", "saw|POST|/pots|@|7ms", "saw\tGET\t/pots\t@", "saw;GET;/pots;@;7"),
+        *("saw,GET,/pots,@,7", "saw [GET] [/pots] [@]", "GET /pots?page=7&glaze= @", "GET /pots?q= @ 4ms"),
+    ],
+)
+def test_a_request_in_columns_or_with_an_empty_query_keeps_its_route_and_status(line):
+    miner = Miner()
+    good, bad = (miner.learn(text) for text in each(line, [200, 500]))
+    assert (good.level, bad.level) == ("info", "error")
+    assert "/pots" in good.template and "500" in bad.template
