@@ -2,13 +2,15 @@
 
 import shutil
 import signal
-from contextlib import ExitStack
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 
 from logsim.demo.broker import EmbeddedBroker
+from logsim.state.database import FILE_NAME, reading
 from tests.support.brokers import Broker, Load
-from tests.support.daemon import DaemonProcess
+from tests.support.daemon import STATIC_MEMBER, DaemonProcess
 from tests.support.waiting import free_port
 
 
@@ -56,3 +58,19 @@ def test_it_stops_when_its_folder_is_deleted_and_commits_no_more(broker, tmp_pat
     assert "deleted, moved or replaced" in daemon.log
     assert "Traceback" not in daemon.log
     assert broker.committed(daemon.group, topic) == 5
+
+
+def test_it_stops_when_a_backup_is_copied_over_its_state_and_then_starts_from_that(broker, tmp_path):
+    topic, state, backup = broker.create_topic(), tmp_path / FILE_NAME, tmp_path / "copy.db"
+    broker.produce(topic, ["cache warmed"] * 5)
+    with DaemonProcess(broker.address, topic, tmp_path, args=STATIC_MEMBER) as daemon:
+        daemon.wait_for_events(5)
+        with reading(tmp_path) as connection, closing(sqlite3.connect(backup)) as copy:
+            connection.backup(copy)
+        broker.produce(topic, ["cache warmed"] * 5)
+        daemon.wait_for_events(10)
+        with daemon.frozen():
+            shutil.copy(backup, state)
+        assert daemon.wait_for_exit() == 2
+        assert state.read_bytes() == backup.read_bytes()
+        daemon.start().wait_for_events(10)
