@@ -27,7 +27,9 @@ from logsim.meaning.settings import DEFAULT_MODEL
 from logsim.meaning.transformer import Floats
 from logsim.meaning.wording import glossary, plain
 from logsim.mining._shape import template_id
-from logsim.query.search import Search
+from logsim.query.search import WordSearch
+from logsim.state.source import Series
+from tests.support.histories import history_of
 
 FIRST = 10
 MANY = 50_000
@@ -60,9 +62,10 @@ def row(*cells: object) -> None:
 
 def compare_searches(encoder: Encoder, texts: list[str], questions: list[Question], folder: Path) -> None:
     asked, by_id = [question.text for question in questions], {template_id(text): text for text in texts}
-    search, finder = Search(by_id, {}, (), tuple), Finder(encoder, Cache(folder / "questions.db"))
+    search = WordSearch(history_of({Series(key): {0: 1} for key in by_id}, by_id))
+    finder = Finder(encoder, Cache(folder / "questions.db"))
     finder.encode(by_id)
-    by_words = [search.find(text, (InputSettings(), MiningSettings()), lambda _: set()) for text in asked]
+    by_words = [search.find(text, (InputSettings(), MiningSettings())) for text in asked]
 
     def shipped(text: str, found: set[str]) -> list[str]:
         cosines = finder.closest(text, list(by_id))

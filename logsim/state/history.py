@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from logsim.state._cells import added, events_in, renumbered
-from logsim.state.rows import fetch_rows
+from logsim.state.rows import fetch_columns
 from logsim.state.settings import StateSettings
 from logsim.state.source import HOUR, MINUTE, Coverage
 from logsim.state.strays import SLOTS_NEEDED, stray_slots
@@ -30,11 +30,10 @@ def read_bounds(connection: sqlite3.Connection) -> dict[str, Any]:
 
 def read_coverage(connection: sqlite3.Connection) -> Coverage | None:
     bounds = read_bounds(connection)
-    first = f"(SELECT start, step FROM history WHERE step = :step AND start < :stop ORDER BY 1 LIMIT {SLOTS_NEEDED})"
-    slots = [
-        *fetch_rows(connection, "start, step", first, step=HOUR, stop=bounds["minutes_from"]),
-        *fetch_rows(connection, "start, step", first, step=MINUTE, stop=math.inf),
-    ]
+    first = f"(SELECT start FROM history WHERE step = :step AND start < :stop ORDER BY 1 LIMIT {SLOTS_NEEDED})"
+    (hours,) = fetch_columns(connection, ["start"], first, step=HOUR, stop=bounds["minutes_from"])
+    (minutes,) = fetch_columns(connection, ["start"], first, step=MINUTE, stop=math.inf)
+    slots = sorted([*((start, HOUR) for start in hours), *((start, MINUTE) for start in minutes)])
     if not slots:
         return None
 
@@ -42,7 +41,6 @@ def read_coverage(connection: sqlite3.Connection) -> Coverage | None:
         (cells,) = connection.execute("SELECT cells FROM history WHERE (start, step) = (?, ?)", slots[place]).fetchone()
         return events_in(cells)
 
-    slots.sort()
     start, end = slots[stray_slots([start for start, _ in slots], events_at)][0], bounds["covered_until"]
     return Coverage(start, end, max(bounds["minutes_from"], start)) if end >= start else None
 

@@ -15,7 +15,7 @@ from logsim.state._cells import Sums
 from logsim.state.history import SECOND, SECONDS_KEPT, read_bounds, read_coverage
 from logsim.state.labels import label_pairs
 from logsim.state.origins import Origins
-from logsim.state.rows import fetch_columns, fetch_rows
+from logsim.state.rows import fetch_columns
 from logsim.state.source import (
     COLUMNS,
     HOUR,
@@ -155,8 +155,9 @@ class StoredSource:
         else:
             covered = int(self._bounds["covered_until"] // MINUTE + 1) * MINUTE
             slots = self._slots(edges, covered if counting == "complete" else edges[-1])
-        former = fetch_rows(self._connection, "number, successor", "former_numbers WHERE successor IS NOT NULL")
-        sums = Sums({**rows, **{number: rows[later] for number, later in former if later in rows}}, len(edges) - 1)
+        moved = fetch_columns(self._connection, ["number", "successor"], "former_numbers WHERE successor IS NOT NULL")
+        former = {number: rows[later] for number, later in zip(*moved, strict=True) if later in rows}
+        sums = Sums({**rows, **former}, len(edges) - 1)
         for step, starts in slots.items():
             for start, cells in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
                 sums.add(cells, bisect_right(edges, start) - 1)
@@ -167,7 +168,7 @@ class StoredSource:
         divided = {edge // HOUR * HOUR for edge in (*edges, end) if edge % HOUR}
         slots: dict[int, list[int]] = {HOUR: [], MINUTE: []}
         source = f"history WHERE step = {HOUR} AND start > :first - {HOUR} AND start < :end"
-        for (hour,) in fetch_rows(self._connection, "start", source, first=edges[0], end=min(edges[-1], end)):
+        for hour in fetch_columns(self._connection, ["start"], source, first=edges[0], end=min(edges[-1], end))[0]:
             if hour in divided and hour >= self._bounds["minutes_from"]:
                 slots[MINUTE] += range(hour, min(hour + HOUR, end), MINUTE)
             else:
@@ -175,7 +176,7 @@ class StoredSource:
         return slots
 
     def _cells(self, step: int, starts: list[int]) -> Iterator[tuple[int, bytes]]:
-        """Fetches many rows as one, for the reason that `fetch_rows` gives."""
+        """Fetches many rows as one, for the reason that `fetch_columns` gives."""
         for first in range(0, len(starts), SLOTS_AT_ONCE):
             index, joined = self._connection.execute(
                 """SELECT json_group_array(json_array(start, length(cells))), CAST(group_concat(cells, '') AS BLOB)
