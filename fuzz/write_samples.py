@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from logsim.events.layouts import layouts
+from logsim.rules.layouts import LAYOUTS
 
-for number, sample in enumerate(sample for layout in layouts().values() for sample in layout.samples):
+for number, sample in enumerate(sample for layout in LAYOUTS.values() for sample in layout.samples):
     Path(sys.argv[1], f"sample-{number}").write_text(sample.line, encoding="utf-8")

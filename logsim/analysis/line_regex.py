@@ -9,8 +9,8 @@ import re
 from typing import NamedTuple
 
 from logsim.analysis.search_terms import Kind, Term
-from logsim.events.traces import FRAME_STARTS, PYTHON_CHAIN, TRACEBACK
 from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.traces import TRACES
 
 ANYTHING = ".*?"
 
@@ -20,7 +20,6 @@ _START = r"(?:\b|\\[nt]|[\d\[]m)"  # an escape or a colour code can stand right 
 _END = r"(?:$|[^\w ]| +(?:$|[^A-Za-z ]|[\w.-]+=|at |Traceback))"  # fields or a trace may follow, but no plain word
 _QUERY = r"(?:[?#;]\S*)?"
 _TO_VALUE = r"""[\\"\x27 ]*[=:][\\"\x27 ]*"""
-_IN_TRACE = (*FRAME_STARTS, *PYTHON_CHAIN, TRACEBACK, "Caused by:")
 
 
 class _Slot(NamedTuple):
@@ -61,8 +60,8 @@ _CHARACTERS = {
 
 def regex_of(term: Term) -> str:
     if term.kind is Kind.FRAME:
-        starts = "|".join(_text(start.strip()) + " " * start.endswith(" ") for start in _IN_TRACE)
-        return rf'(?:^|": ?"|std(?:out|err) [FP] )(?:\s|\\t|#\d|{starts}|[\w./*()-]+\(|\S+:\d)'
+        starts = "|".join(_text(start.strip()) + " " * start.endswith(" ") for start in TRACES.frame_starts)
+        return rf'(?:^|": ?"|std(?:out|err) [FP] )(?:\s|\\t|#\d|{starts}|[\w./*()-]+\(|\S+:\d|\d+[.:#) ]|\S+0x)'
     if term.kind is Kind.BASE64:
         return r"(?:[A-Za-z0-9+]|\\*/){64}"
     if term.kind is Kind.KEYS:

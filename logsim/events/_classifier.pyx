@@ -7,18 +7,19 @@ found on a copy without them, and so cannot depend on them.
 cimport cython
 from libc.string cimport memchr
 
-from logsim.events._frames cimport may_be_continued, may_be_frame, may_continue, may_hold_frames
 from logsim.events._lexer cimport *
 from logsim.events._syntax cimport logfmt_key_end
 from logsim.events._text cimport *
+from logsim.events._trace_lines cimport *
 from logsim.scan._blur cimport blur
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
 from logsim.scan._memory cimport free_table, new_table
-from logsim.scan._requests cimport holds_request
+from logsim.scan._requests cimport holds_request, is_http_method
 
 cdef enum:
     PLACES = 1 << 15
+    MAX_HEADERS = 4
     LONGEST_KNOWN = 400  # bytes; a longer line seldom comes again, and only its header is looked up
 
 
@@ -40,11 +41,13 @@ cdef Span first_line(Span text, int signs) noexcept:
     return Span(start, stop)
 
 
-cdef void describe_message(Layout* layout, Span message) noexcept:
+cdef int describe_message(Layout* layout, Span message) except -1:
+    """Returns the level that the message has in itself, as a crash does."""
     cdef Text p = message.start, end = message.end
-    layout.message_kind, layout.message_facts = kind_of(p, end), 0
-    if may_be_frame(p, end, layout.signs):
-        layout.message_facts |= MAY_BE_FRAME
+    cdef TraceLine line = trace_line(p, end)
+    layout.message_kind, layout.message_facts, layout.role = kind_of(p, end), 0, line.role
+    if line.role in (FRAME, OUTERMOST, HEADING, TRACEBACK, CHAIN) or end - p in (64, 70) and not holds(p, end, b' '):
+        layout.message_facts |= MAY_BE_FRAME  # or a line of base64
     if layout.signs & PARENTHESIS and may_hold_frames(p, end):
         layout.message_facts |= MAY_HOLD_FRAMES
     if layout.signs & SLASH and not has_part(&layout.header, STATUS_PART) and holds_request(p, end):
@@ -53,16 +56,27 @@ cdef void describe_message(Layout* layout, Span message) noexcept:
         layout.message_facts |= MAY_HOLD_FIELDS
     elif layout.signs & BRACE and find(p, end, b'\t{"'):
         layout.message_facts |= MAY_HOLD_FIELDS
+    return line.level
 
 
-cdef bint may_go_on(Header* header, Span line) noexcept:
-    """Whether the line is all header, or is a row of CSV."""
-    if has_part(header, ROUTE_PART) or header.traits & CONTAINER:
-        return False
-    if line.start + header.message == line.end:
-        return True
-    cdef Text time_end = part_of(header, TIME_PART, line.start).end
-    return time_end > line.start and peek(time_end, line.end) in b',"' and holds(time_end, line.end, b'"')
+cdef bint has_escaped_quotes(Span line) noexcept:
+    """As an access log has that a shipper has escaped once too often: its first quote is, before the request."""
+    cdef Text quote = <Text>memchr(line.start, b'"', line.end - line.start)
+    return quote > line.start and quote[-1] == b'\\' and is_http_method(quote + 1, skip_letters(quote + 1, line.end))
+
+
+cdef int joining_facts(Layout* layout, Span line, Peeled* inner) noexcept:
+    """`line` starts after a container's prefix, with its indentation."""
+    cdef Header* header = &layout.header
+    cdef unsigned char last = line.end[-1] if line.end > line.start else 0
+    cdef bint is_logged = inner.is_timed or inner.level != UNKNOWN and not inner.traits & LEVEL_STAYS
+    cdef int facts = IS_TIMED * inner.is_timed
+    if layout.role not in (NO_ROLE, SEQUEL) or header.traits & FRAGMENT:
+        return facts | AWAITS_MORE
+    if layout.role == NO_ROLE and peek(line.start, line.end) > 32:
+        facts |= IS_ORDINARY * (line.start[0] not in b'([{') | STARTS_EVENT * is_logged
+        facts |= STARTS_EVENT * (header.traits & CONTAINER and starts_with(line.start, line.end, b'{"'))
+    return facts | IS_QUIET * (not is_logged and (is_alnum(last) or last == b'.' or last >= 128))
 
 
 @cython.final
@@ -83,11 +97,16 @@ cdef class Classifier:
             self.set_key(line)
 
     cdef int finish(self, Line* line) except -1:
+        if not line.is_classified:
+            line.is_classified = True
+            self.find_layout(line)
+            if line.layout.header.own_level:
+                self.headers.settle_level(first_line(line.text, 0), &line.layout.header)
+        return 0
+
+    cdef inline int find_layout(self, Line* line) except -1:
         cdef unsigned char[LONGEST_KNOWN] copy
         cdef Known* pair
-        if line.is_classified:
-            return 0
-        line.is_classified = True
         if line.text.end - line.text.start > LONGEST_KNOWN:
             return self.analyse(line.text, &line.layout)
         if not line.key.low:
@@ -122,25 +141,47 @@ cdef class Classifier:
         layout[0], layout.kind = known.layout, kind
         return True
 
+    cdef Peeled peel(self, Span line, Header header) except *:
+        """Takes off a line's first header, which is given, and those inside it."""
+        cdef Peeled inner = Peeled(line.start, UNKNOWN, 0, 0, False, False)
+        while header.layout or header.message or header.level:
+            inner.message, inner.headers = skip_spaces(inner.message + header.message, line.end), inner.headers + 1
+            inner.level, inner.traits = header.level or inner.level, inner.traits | header.traits
+            inner.is_timed |= has_part(&header, TIME_PART) and not header.traits & CONTAINER
+            inner.is_whole = has_part(&header, ROUTE_PART) or has_part(&header, MESSAGE_PART)
+            if not header.traits & (ENVELOPE | CONTAINER) or inner.headers == MAX_HEADERS or inner.message == line.end:
+                break
+            if starts_with(inner.message, line.end, b'{"'):
+                break
+            self.headers.read(inner.message, line.end, &header)
+        return inner
+
     cdef int analyse(self, Span text, Layout* layout) except -1:
         cdef Header* header = &layout.header
-        cdef Header inner
         layout.signs = signs_of(text.start, text.end)
+        cdef bint is_unclean = needs_cleaning(text.start, text.end, layout.signs)
         cdef Span line = first_line(text, layout.signs)
         self.headers.read(line.start, line.end, header)
         cdef Span message = Span(skip_spaces(line.start + header.message, line.end), line.end)
-        if header.traits & ENVELOPE and message.start < message.end:
-            self.headers.read(message.start, message.end, &inner)
-            if not (inner.message or inner.level or inner.layout):  # which spares the reader a look-up
-                header.traits &= ~ENVELOPE
-        layout.facts = 0
-        describe_message(layout, message)
-        if needs_cleaning(text.start, text.end, layout.signs):
-            layout.facts |= MAY_BE_UNCLEAN
-        if header.traits & CONTAINER:
-            text.start = line.start + header.message
-        if may_continue(text.start, line.end):
-            layout.facts |= MAY_CONTINUE
-        if may_be_continued(text.start, line.end) or may_go_on(header, line):
-            layout.facts |= MAY_BE_CONTINUED
+        cdef Peeled inner = self.peel(line, header[0])
+        cdef int level = describe_message(layout, message)
+        if inner.traits & CONTINUES:
+            layout.role = SEQUEL
+        elif inner.is_whole:
+            layout.role = NO_ROLE
+        elif header.message and line.start[0] == b'#':  # a report's first line, which has its time
+            layout.role = trace_line(line.start, line.end).role
+        elif inner.message != message.start:
+            layout.role = trace_line(inner.message, line.end).role
+        if inner.headers < 2 and message.start < message.end and not level:  # which spares the reader a look-up
+            header.traits &= ~ENVELOPE
+        if not header.traits & (ENVELOPE | CONTAINER) and level > header.level and not starts_with_level(header):
+            header.level, header.traits = level, header.traits | LEVEL_STAYS
+        text.start = line.start + header.message if header.traits & CONTAINER else text.start
+        layout.facts = joining_facts(layout, Span(text.start, line.end), &inner) | MAY_BE_UNCLEAN * is_unclean
+        cdef Text time_end = part_of(header, TIME_PART, line.start).end
+        if time_end > line.start and peek(time_end, line.end) in b',"' and holds(time_end, line.end, b'"'):
+            layout.facts |= MAY_BE_ROW | AWAITS_MORE
+        if layout.signs & SLASH and has_escaped_quotes(line):
+            layout.facts |= HAS_ESCAPED_QUOTES
         return 0

@@ -5,14 +5,14 @@ from libc.string cimport memchr
 from logsim.events._batch cimport LONGEST_MESSAGE
 from logsim.events._context cimport MAX_DETAILS, note_status
 from logsim.events._found cimport *
-from logsim.events._lexer cimport WARN
+from logsim.events._lexer cimport ERROR, WARN
 from logsim.events._syntax cimport LITERAL, STRING, Value
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method
 
 from logsim.events.cleaning import cleaned
-from logsim.events.traces import root_cause
+from logsim.events.traces import cause_below, root_cause
 
 cdef enum:
     MAX_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
@@ -105,9 +105,13 @@ cdef Span root_of(EventBatch batch, Span text) except *:
 
 
 cdef int add_root_cause(EventBatch batch, Context* context, Span text, Span message) except -1:
-    """Of a trace that follows the message."""
-    cdef Span root = root_of(batch, text)
-    return add_named(batch, context, b"cause: ", root, True) if length_of(root) and not contains(message, root) else 0
+    """Of a trace that follows the message. It makes an error of an event that its application gave no level."""
+    if not (cause := cause_below(str_of(text))):
+        return 0
+    if not context.level or context.level_is_transport:
+        context.level = max(context.level, ERROR)
+    cdef Span root = batch.keep(cause.encode())
+    return 0 if contains(message, root) else add_named(batch, context, b"cause: ", root, True)
 
 
 cdef Span first_words(Span text) noexcept:

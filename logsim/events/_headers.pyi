@@ -6,10 +6,9 @@ class HeaderInfo(NamedTuple):
     message: int
     level: int
     is_timed: bool
-    is_container: bool
     layout: int
 
 @final
 class Headers:
-    def __new__(cls, table: LayoutTable, cached: bool = True) -> Headers: ...
+    def __new__(cls, table: LayoutTable, cached: bool = True, own_levels: dict[str, int] | None = None) -> Headers: ...
     def of(self, line: str) -> HeaderInfo: ...

@@ -9,13 +9,14 @@ from libc.string cimport memset
 
 from logsim.events._lexer cimport *
 from logsim.events._text cimport trimmed
-from logsim.events._unknown_layout cimport after_trace_ids, read_unknown_header
+from logsim.events._unknown_layout cimport after_ids, read_unknown_header
 from logsim.scan._blur cimport blur
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
 from logsim.scan._memory cimport free_table, new_table
 from logsim.scan._secret_names cimport ends_in_secret_name
 
+import re
 from collections import namedtuple
 
 cdef enum:
@@ -25,7 +26,7 @@ cdef enum:
 # Most headers end in the first window, and the rest of the line then costs nothing and spoils no look-up.
 cdef int[3] WINDOWS = [128, 256, LONGEST_HEADER]
 
-HeaderInfo = namedtuple("HeaderInfo", "message level is_timed is_container layout")
+HeaderInfo = namedtuple("HeaderInfo", "message level is_timed layout")
 
 
 cdef inline Text window_end(Text line, Text end, int length) noexcept:
@@ -58,8 +59,12 @@ cdef Text before_secret(Text line, Text message, Text end) noexcept:
 
 @cython.final
 cdef class Headers:
-    def __cinit__(self, LayoutTable table not None, bint cached=True):
+    def __cinit__(self, LayoutTable table not None, bint cached=True, dict own_levels=None):
         self.table = table
+        if own_levels:
+            names = {level: " ".join([name for name in own_levels if own_levels[name] == level]) for level in range(1, 6)}
+            self.own_levels = WordTable(names)
+            self.blurred_levels = WordTable({INFO: " ".join({re.sub("[0-9]", "0", name) for name in own_levels})})
         if cached:
             self.known = <Known*>new_table(PLACES * sizeof(Known))
 
@@ -76,7 +81,6 @@ cdef class Headers:
             len(data[:start - <Text>data + header.message].decode()),
             0 if header.traits & LEVEL_STAYS else header.level,
             has_part(&header, TIME_PART),
-            header.traits & CONTAINER != 0,
             header.layout,
         )
 
@@ -90,6 +94,13 @@ cdef class Headers:
             if not header.traits & NEEDS_MORE:
                 break
         return 0
+
+    cdef void settle_level(self, Span line, Header* header) noexcept:
+        """By the line's own digits, if its level is one of the site's."""
+        cdef Text p = line.start + header.own_level - 1, stop = p
+        while stop < line.end and (stop[0] in b'-.' or word_end(stop, line.end) > stop):
+            stop = max(word_end(stop, line.end), stop + 1)
+        header.level = self.own_levels.get(p, stop) or self.own_levels.get(p, word_end(p, stop))
 
     cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
         cdef unsigned char[1 + LONGEST_HEADER] blurred
@@ -113,12 +124,13 @@ cdef class Headers:
     cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1:
         cdef Search search
         search.line, search.furthest, search.end = line, line, end
+        search.own_levels = NULL if self.own_levels is None else <void*>self.blurred_levels
         memset(&search.header, 0, sizeof(Header))
         if not self.table.match(&search):
             read_unknown_header(&search)
         cdef Text message = search.line + search.header.message
         if search.header.layout and not search.header.traits & (ENVELOPE | CONTAINER | MARKED):
-            message = after_trace_ids(&search, skip_spaces(message, search.end))
+            message = after_ids(&search, skip_spaces(message, search.end))
         header[0] = search.header
         header.message = before_secret(search.line, message, search.end) - search.line
         if not is_whole and search.furthest + LOOKAHEAD > search.end:

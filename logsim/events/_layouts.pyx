@@ -6,17 +6,13 @@ from libc.string cimport memchr, memset
 
 from logsim.events cimport _lexer as lexer
 from logsim.events._lexer cimport Field, Header, part_of, set_part
-from logsim.events._syntax cimport closing_quote
-from logsim.events._text cimport Span, holds
+from logsim.events._text cimport Span
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method
-from logsim.scan._word_table cimport WordTable
 
 cdef enum:
     LONGEST_RAW = 1024
     MAX_WORDS_PASSED = 4
-
-cdef WordTable SYSTEM_PROGRAMS = WordTable({1: "kernel sudo su systemd rsyslogd crond sshd dovecot audit dhclient"})
 
 cdef struct Walk:
     Node* nodes
@@ -34,7 +30,7 @@ cdef bint is_label(Text p, Text stop) noexcept:
         return False
     if is_http_method(p, stop):
         return False
-    return not (is_upper(p[0]) and lexer.is_participle(p, stop))
+    return not (is_upper(p[0]) and lexer.fits(lexer.PARTICIPLE_FORM, p, stop))
 
 
 cdef Text program_end(Text p, Text end, Span* value) noexcept:
@@ -62,15 +58,6 @@ cdef Text replica_end(Text p, Text end, Span* value) noexcept:
     return stop if p + 1 < name_end < stop and name_end[-1] in b'-_' and is_letter(p[0]) else NULL
 
 
-cdef Text address_end(Text p, Text end, unsigned char stopper) noexcept:
-    cdef Text stop = next_space_or(p, end, stopper)
-    if stop - p == 1 and p[0] == b'-' or starts_with(p, stop, b"localhost") or starts_with(p, stop, b"unix:"):
-        return stop
-    if stop - p < 3 or not (holds(p + 1, stop - 1, b'.') or holds(p + 1, stop - 1, b':')):
-        return NULL
-    return stop if is_alnum(p[0]) or p[0] == b':' or p[0] == b'[' and holds(p, stop, b']') else NULL
-
-
 cdef Text closed_end(Text p, Text end, unsigned char stopper, bint balances) noexcept:
     cdef int depth = 0
     end = min(end, p + LONGEST_RAW) if stopper else end
@@ -88,31 +75,15 @@ cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
     if p[-1] not in b'[(' or stop == end:
         return stop
     search.line = search.furthest = p - 1
-    search.end = stop + 1
+    search.end, search.own_levels = stop + 1, NULL
     lexer.next_field(&search, p - 1, 0, &field)
     return NULL if field.says == lexer.FAILURE or field.level else stop
 
 
-cdef Text quoted_end(Text p, Text end, unsigned char closer) noexcept:
-    """From after the opening mark. A backslash escapes the closing one."""
-    p = closing_quote(p, end, closer)
-    return p + 1 if p else end
-
-
-cdef Text csv_end(Text p, Text end, Span* value) noexcept:
-    if peek(p, end) != b'"':
-        return closed_end(p, end, b',', False)
-    value.start = p = p + 1
-    while p < end and (p[0] != b'"' or peek(p + 1, end) == b'"'):
-        p += 1 + (p[0] == b'"')
-    value.end = p
-    return min(p + 1, end)
-
-
-cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) noexcept:
+cdef Text field_end(Node* node, Text p, Search* search, Span* value) noexcept:
     """Where the node's field ends, or NULL. Sets `value` if only a piece of the field is its value."""
-    cdef Text stop
-    cdef int fewest, most
+    cdef Text end = search.end, stop
+    cdef Header* header = &search.header
     cdef unsigned char first = peek(p, end)
     if node.step == BLANKS:
         return skip_spaces(p, end) if p < end and first <= 32 else NULL
@@ -126,8 +97,8 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         return text_end(p, end, node.character)
     if node.step == RAW:
         return closed_end(p, end, node.character, False)
-    if node.step == CSV:
-        return csv_end(p, end, value)
+    if node.step == FORM:
+        return lexer.form_end(node.character, p, end)
     if first <= 32:
         return NULL
     if node.step == TIME:
@@ -136,69 +107,30 @@ cdef Text field_end(Node* node, Text p, Text end, Span* value, Header* header) n
         return NULL if is_digit(first) and peek(skip_digits(p, end), end) < 128 else lexer.stamp_end(p, end)
     if node.step == SHORT_TIME:
         return lexer.stamp_end(p + 5, end) if starts_with(p, end, b"0000 ") else NULL
-    if node.step == EPOCH:
-        return p + 10 if skip_digits(p, end) - p == 10 else NULL
-    if node.step == UPTIME:
-        stop = skip_digits(p, end)
-        return stop + 7 if 0 < stop - p < 10 and starts_with(stop, end, b".000000") else NULL
     if node.step == LEVEL:
         stop = lexer.word_end(p, end)
-        header.level = lexer.level_word(p, stop)
+        header.own_level = lexer.own_level_place(search, p, stop)
+        header.level = lexer.level_word(p, stop) or lexer.INFO * (header.own_level > 0)
         return stop if header.level else NULL
     if node.step == LETTER:
         header.level = lexer.level_letter(first)
         return p + 1 + (starts_with(p, end, b"D0 ")) if header.level and not is_letter(peek(p + 1, end)) else NULL
-    if PRIORITY <= node.step <= STATUS:
-        stop = skip_digits(p, end)
-        fewest = 3 if node.step == STATUS else 1
-        most = 1 if node.step == SEVERITY else LONGEST_RAW if node.step == NUMBER else 3
-        return stop if fewest <= stop - p <= most else NULL
-    if node.step == ID:
-        return lexer.id_end(p, end)
-    if node.step == ADDRESS:
-        return address_end(p, end, node.character)
     if node.step == PROGRAM:
         return program_end(p, end, value)
     if node.step == REPLICA:
         return replica_end(p, end, value)
-    if node.step == QUOTED:
-        return quoted_end(p + 1, end, b'"') if first == b'"' else NULL
-    if node.step == DATA:
-        stop = p
-        while peek(stop, end) == b'[':
-            stop = quoted_end(stop + 1, end, b']')
-        return stop if stop > p else NULL
-    if node.step == CAPITALS:
-        stop = p
-        while is_upper(peek(stop, end)) or stop > p and peek(stop, end) in b'0_,':
-            stop += 1
-        return stop if stop > p else NULL
-    stop = next_space_or(p, end, b'"' if node.step == ROUTE else node.character)
-    if stop == p or not is_of_kind(node.step, p, stop):
+    stop = next_space_or(p, end, node.character)
+    if stop == p or node.step != WORD and not is_label(p, stop) and not (node.step == NAME and first == b'.'):
         return NULL
-    return stop
+    if node.step == NAME and (lexer.fits(lexer.PROSE_FORM, p, stop) or lexer.outcome_in(p, stop)):
+        return NULL
+    return NULL if node.step == NUMBERED and not is_numbered(p, stop) else stop
 
 
-cdef inline bint is_of_kind(int step, Text p, Text stop) noexcept:
-    if step == LABEL:
-        return is_label(p, stop)
-    if step == NAME:
-        return (is_label(p, stop) or p[0] == b'.') and not lexer.is_prose(p, stop) and not lexer.outcome_in(p, stop)
-    if step == NUMBERED:
-        return is_letter(p[0]) and is_label(p, stop) and not memchr(p, b':', stop - p) and (
-            memchr(p, b'0', stop - p) != NULL or memchr(p, b'.', stop - p) != NULL and not lexer.is_class_name(p, stop)
-        )
-    if step == SYSTEM_PROGRAM:
-        return SYSTEM_PROGRAMS.get(p, stop) != 0
-    if step == CLASS:
-        return lexer.is_class_name(p, stop)
-    if step == SOURCE:
-        return lexer.is_source_line(p, stop)
-    if step == METHOD:
-        return 3 <= stop - p <= 12 and is_upper(p[0]) and is_upper(stop[-1]) and not lexer.level_word(p, stop)
-    if step == ROUTE:
-        return p[0] == b'/' or starts_with(skip_letters(p, stop), stop, b"://")
-    return True
+cdef inline bint is_numbered(Text p, Text stop) noexcept:
+    if not is_letter(p[0]) or memchr(p, b':', stop - p):
+        return False
+    return memchr(p, b'0', stop - p) or memchr(p, b'.', stop - p) and not lexer.is_class_name(p, stop)
 
 
 cdef inline bint holds_bit(const uint64_t* bits, unsigned char character) noexcept:
@@ -214,9 +146,11 @@ cdef bint may_start_with(Node* node, unsigned char first) noexcept:
         return first == node.character
     if node.step in (BLANKS, LAST_BLANK, END):
         return first <= 32
-    if PRIORITY <= node.step <= STATUS or node.step == SHORT_TIME:
+    if node.step == FORM:
+        return lexer.may_start_form(node.character, first)
+    if node.step == SHORT_TIME:
         return is_digit(first)
-    if node.step in (LETTER, CAPITALS, METHOD):
+    if node.step == LETTER:
         return is_upper(first)
     if node.step in (TIME, NAMED_TIME):
         return is_digit(first) or is_upper(first) or first >= 128
@@ -237,7 +171,7 @@ cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
             fields += 1
             if p[0] >= 128 or p[0] in b'"{' or lexer.level_word(p + (p[0] == b'['), lexer.word_end(p + 1, end)):
                 break
-            if peek(stop, end) in b' :' and lexer.is_prose(p, stop):
+            if peek(stop, end) in b' :' and lexer.fits(lexer.PROSE_FORM, p, stop):
                 if lexer.class_of(p, stop) in (lexer.FAILURE, lexer.OUTCOME, lexer.FUNCTION_WORD):
                     break
                 words += 1
@@ -256,14 +190,14 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
     cdef Node* children = walk.nodes + node.first_child
     cdef int number, count = node.children
     cdef Header* header = &search.header
-    cdef int level = header.level, message = header.message, traits = header.traits
+    cdef int level = header.level, own_level = header.own_level, message = header.message, traits = header.traits
     cdef Span value, part
     cdef Text stop
     search.furthest = max(search.furthest, p)
     if has_matched and (p > walk.longest or p == walk.longest and node.pattern < walk.pattern):
         walk.longest, walk.pattern, walk.best = p, node.pattern, search.header
         walk.best.layout, walk.best.traits = node.layout, node.traits | search.header.traits
-        walk.best.message = walk.best.message if search.header.traits else p - search.line
+        walk.best.message = walk.best.message if search.header.traits & lexer.MARKED else p - search.line
     for number in range(count):
         node = children + number
         if not holds_bit(node.starts, character):
@@ -275,10 +209,10 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
         elif node.step == ANY:
             has_matched |= walk_past_fields(walk, node, p)
         elif node.step == MESSAGE:
-            header.message, header.traits = p - search.line, lexer.MARKED
+            header.message, header.traits = p - search.line, traits | lexer.MARKED
             has_matched |= walk_on(walk, node, p)
             header.message, header.traits = message, traits
-        elif not (stop := field_end(node, p, search.end, &value, header)):
+        elif not (stop := field_end(node, p, search, &value)):
             pass
         elif not may_follow(node, peek(stop, search.end)):
             search.furthest = max(search.furthest, stop)
@@ -289,7 +223,7 @@ cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
             set_part(search, node.part, value.start, value.end or stop)
             has_matched |= walk_on(walk, node, stop)
             set_part(search, node.part, part.start, part.end)
-        header.level = level
+        header.level, header.own_level = level, own_level
     return has_matched
 
 

@@ -5,26 +5,52 @@ It is given the line with every digit made 0, so nothing here can depend on a di
 
 from libc.string cimport memchr, memset
 
+from logsim.events._text cimport trimmed
+from logsim.scan._automaton cimport Automaton
 from logsim.scan._bytes cimport *
 from logsim.scan._requests cimport is_http_method
 from logsim.scan._times cimport Stamp, read_timestamp
 from logsim.scan._word_table cimport WordTable
 
+from logsim.rules import outcomes, vocabulary
+from logsim.rules.layouts import FORMS
 from logsim.rules.levels import LEVEL_LETTERS, LEVEL_WORDS
-from logsim.vocabulary import DECISIONS, FAILURES, FUNCTION_WORDS, OTHER_OUTCOMES
 
 cdef enum:
     LONGEST_FIELD = 256
 
 cdef const char* WIDE_COLON = b"\xef\xbc\x9a"
 cdef WordTable LEVELS = WordTable(LEVEL_WORDS), LETTERS = WordTable(LEVEL_LETTERS)
+_OUTCOMES = outcomes.WORDS["bad_states"] | outcomes.WORDS["other_outcomes"] | outcomes.WORDS["decisions"]
 cdef WordTable WORDS = WordTable({
-    FAILURE: " ".join(FAILURES),
-    OUTCOME: " ".join((OTHER_OUTCOMES | DECISIONS) - FAILURES),
-    FUNCTION_WORD: " ".join(FUNCTION_WORDS),
-    ONLY_A_LEVEL: "debug info warn",
-    TRACE_KEY: "traceid spanid tid parentspanid traceflags tracesampled traceparent",
+    FAILURE: " ".join(outcomes.FAILURES),
+    OUTCOME: " ".join(filter(str.isascii, _OUTCOMES - outcomes.FAILURES)),
+    FUNCTION_WORD: " ".join(vocabulary.FUNCTION_WORDS),
 })
+
+if len(FORMS) > PROSE_FORM:
+    raise ValueError("too many forms")
+_AUTOMATA = {name: Automaton([form]) for name, form in FORMS.items()}
+cdef (void*)[256] FORM_AUTOMATA  # by their place in the table, and from PROSE_FORM on by their names
+for place, automaton in enumerate(_AUTOMATA.values()):
+    FORM_AUTOMATA[<int>place] = <void*>automaton
+for name, place in globals()["HeaderForm"].__members__.items():
+    automaton = _AUTOMATA[name.removesuffix("_FORM").lower()]
+    FORM_AUTOMATA[<int>place] = <void*>automaton
+
+
+cdef Text form_end(int form, Text p, Text end) noexcept:
+    cdef Text stop = NULL
+    (<Automaton>FORM_AUTOMATA[form]).run(p, end, &stop)
+    return stop
+
+
+cdef bint fits(int form, Text p, Text stop) noexcept:
+    return form_end(form, p, stop) == stop
+
+
+cdef bint may_start_form(int form, unsigned char first) noexcept:
+    return (<Automaton>FORM_AUTOMATA[form]).may_start_with(first)
 
 
 cdef WordClass class_of(Text p, Text stop) noexcept:
@@ -55,41 +81,15 @@ cdef Level level_letter(unsigned char letter) noexcept:
     return <Level>LETTERS.get(&letter, &letter + 1) if is_upper(letter) else UNKNOWN
 
 
-cdef bint is_prose(Text p, Text stop) noexcept:
-    """An ordinary word, or any Chinese."""
-    if peek(p, stop) >= 128:
-        return True
-    stop -= stop - p > 1 and stop[-1] in b'.!?'
-    p += is_upper(peek(p, stop))
-    if p >= stop:
-        return False
-    while p < stop and is_lower(p[0]):
-        p += 1
-    return p == stop
-
-
-cdef bint is_participle(Text p, Text stop) noexcept:
-    return is_prose(p, stop) and (ends_with(p, stop, b"ed") or ends_with(p, stop, b"ing"))
+cdef int own_level_place(Search* search, Text p, Text stop) noexcept:
+    """For `Header.own_level`; 0 if the word is none of the site's names."""
+    if not search.own_levels or p == stop or p - search.line >= 255:
+        return 0
+    return p - search.line + 1 if (<WordTable>search.own_levels).get(p, stop) else 0
 
 
 cdef bint is_class_name(Text p, Text stop) noexcept:
-    """`shop.Cart`, `c.s.Cart$Saver#41`; but not an exception."""
-    cdef Text last = stop
-    while last > p and last[-1] != b'.':
-        last -= 1
-    if ends_with(p, stop, b"Exception") or ends_with(p, stop, b"Error") or memchr(p, b'=', stop - p):
-        return False
-    return last > p + 1 and stop > last and is_upper(last[0]) and (is_letter(p[0]) or p[0] == b'.')
-
-
-cdef bint is_source_line(Text p, Text stop) noexcept:
-    """`cart/save.go:41`, `shop.cart:save:41`"""
-    cdef Text colon = stop
-    while colon > p and is_digit(colon[-1]):
-        colon -= 1
-    if colon == stop or colon - p < 4 or colon[-1] != b':' or not (is_letter(colon[-2]) or colon[-2] in b'_>'):
-        return False
-    return memchr(p, b'.', colon - p) != NULL or memchr(p, b':', colon - p - 1) != NULL
+    return fits(CLASS_FORM, p, stop) and not fits(EXCEPTION_FORM, p, stop)
 
 
 cdef Text word_end(Text p, Text end) noexcept:
@@ -97,14 +97,6 @@ cdef Text word_end(Text p, Text end) noexcept:
     while p < end and (is_alnum(p[0]) or p[0] == b'_' or p[0] >= 128 and p[0] not in (0xE2, 0xE3, 0xEF)):
         p += 1
     return p
-
-
-cdef Text id_end(Text p, Text end) noexcept:
-    """A UUID, or a trace's or a span's id."""
-    cdef Text stop = p
-    while is_hex(peek(stop, end)) or peek(stop, end) == b'-' and stop - p in (8, 13, 18, 23):
-        stop += 1
-    return stop if stop - p in (16, 32, 36) and not is_alnum(peek(stop, end)) else NULL
 
 
 cdef Text stamp_end(Text p, Text end) noexcept:
@@ -134,8 +126,8 @@ cdef Text skip_gap(Text p, Text end, Field* field) noexcept:
             field.gap = (PADDING if p > start else SPACE) if field.gap <= PADDING else field.gap
         elif starts_with(p, end, WIDE_COLON):
             field.gap, stop = max(field.gap, COLON), p + 3
-        elif p[0] in b'-:>=]' or p == start and is_anchor and p[0] in b'/#*_!':
-            while stop < end and stop[0] in b'-:>=':
+        elif p[0] in b'-:>=]' or p == start and is_anchor and p[0] in b'/#*_!~^':
+            while stop < end and (stop[0] in b'-:>=' or stop[0] == p[0]):
                 stop += 1
             if peek(stop, end) > 32 and not (p == start and is_anchor):
                 break
@@ -184,7 +176,7 @@ cdef void look_inside(Field* field) noexcept:
         else:
             if says := outcome_in(p, stop):
                 field.says = max(field.says, says)
-            if stop - p > 1 and p[-1] not in b'-./$' and is_prose(p, stop):
+            if stop - p > 1 and p[-1] not in b'-./$' and fits(PROSE_FORM, p, stop):
                 field.words += stop == end or not (stop[0] == b'=' or stop[0] == b':' and peek(stop + 1, end) > 32)
         p = stop
     if level.start:
@@ -226,24 +218,60 @@ cdef bint read_bracket(Search* search, Text p, Field* field) noexcept:
 
 
 cdef bint read_level(Text p, Text end, unsigned char mark_before, Field* field) noexcept:
-    """`WARN`, `*WARN*`, `level=warn`, and the start of `WARN[0012]`, `WARN:cart` and `critical/Checker`."""
-    cdef Text word = p + 6 if starts_with(p, end, b"level=") else p + (p[0] == b'*'), stop = word_end(word, end)
+    """`WARN`, `level=warn`, and the start of `WARN[0012]`, `WARN:cart` and `critical/Checker`."""
+    cdef Text word = form_end(LEVEL_KEY_FORM, p, end) or p, stop = word_end(word, end)
     cdef unsigned char following = peek(stop, end)
     field.is_letter = stop - word == 1
     cdef Level level = level_letter(word[0]) if field.is_letter else level_word(word, stop)
-    if not level or p[0] == b'*' and following != b'*':
+    if not level:
         return False
     cdef bint has_colon = following == b':' and peek(stop + 1, end) <= 32 or starts_with(stop, end, WIDE_COLON)
     if following > 32 and following not in b'|;,]' and not has_colon:
         if following == b'-':
             if mark_before != b'-' or not is_upper(stop[-1]):
                 return False
-        elif field.is_letter or following not in b':/[(*>#':
+        elif field.is_letter or following not in b':/[(*>#!~^':
             return False
         elif not (is_upper(stop[-1]) or word > p or following == b'/' and is_upper(peek(stop + 1, end))):
             return False
-    field.kind, field.level, field.stop = WORD if word == p else BRACKET, level, stop + (p[0] == b'*')
+    field.kind, field.level, field.stop = WORD if word == p else BRACKET, level, stop
     return True
+
+
+cdef bint read_level_behind_signs(Text p, Text end, Field* field) noexcept:
+    """`*WARN*`, `::error::`, `##[error]`, `>> ERROR`, `[!] ERROR`. Signs on both sides set it off as brackets do."""
+    cdef bint is_boxed = p[0] == b'['
+    cdef Text signs_end = form_end(SIGNS_FORM, p + is_boxed, end)
+    if not signs_end or is_boxed and peek(signs_end, end) != b']':
+        return False
+    cdef Text word = skip_spaces(signs_end + is_boxed, end)
+    cdef bint is_bracket = peek(word, end) == b'['
+    cdef Text stop = word_end(word + is_bracket, end)
+    cdef Level level = level_word(word + is_bracket, stop)
+    if not level or is_bracket and peek(stop, end) != b']':
+        return False
+    cdef Text closer = skip_spaces(stop + is_bracket, end), closed = form_end(SIGNS_FORM, closer, end)
+    if closed and closer[0] == signs_end[-1] or is_bracket:
+        field.kind, field.stop = BRACKET, closed if closed and closer[0] == signs_end[-1] else stop + 1
+    elif (word > signs_end or is_upper(stop[-1]) or p[0] >= 128) and peek(stop, end) in b' \t:!\0':
+        field.kind, field.start, field.stop = WORD, word, stop
+    else:
+        return False
+    field.level, field.is_letter = level, False
+    return True
+
+
+cdef void read_own_level(Search* search, Field* field) noexcept:
+    """The whole field, or what it has in brackets or after `=`."""
+    cdef Text stop = field.stop - (field.kind == BRACKET and field.stop[-1] in b'])>"'), p
+    stop = p = trimmed(field.start, stop)
+    while p > field.start and p[-1] not in b'[(<" =':
+        p -= 1
+    if p == field.start or p[-1] == b'=' or skip_spaces(field.start + 1, p) == p:
+        field.own_level = own_level_place(search, p, stop)
+    if field.own_level:
+        field.level, field.is_letter = INFO, False  # until the line's own digits settle it
+        field.says, field.words = ORDINARY, 0
 
 
 cdef bint read_chinese_bracket(Text p, Text end, Field* field) noexcept:
@@ -271,7 +299,7 @@ cdef void read_run(Text p, Text end, Field* field) noexcept:
     if stop == p:
         return
     field.stop = last = stop
-    field.kind = NUMBER if skip_digits(p, stop) == stop else WORD if is_prose(p, stop) else NAME
+    field.kind = NUMBER if skip_digits(p, stop) == stop else WORD if fits(PROSE_FORM, p, stop) else NAME
     while last > p and is_upper(last[-1]):
         last -= 1
     if p + 1 < last < stop and last[-1] == b'.':  # `production.ERROR`
@@ -286,12 +314,16 @@ cdef void next_field(Search* search, Text p, unsigned char mark_before, Field* f
     field.start = field.stop = field.next = p
     if p >= end:
         return
-    if p[0] in b'[(<{"':
+    if not is_alnum(p[0]) and read_level_behind_signs(p, end, field):
+        pass
+    elif p[0] in b'[(<{"':
         if not read_bracket(search, p, field):
             field.kind, field.level, field.time.start = NOTHING, UNKNOWN, NULL
     elif stop := stamp_end(p, end):
         field.kind, field.time, field.stop = STAMP, Span(p, stop), stop
     elif not (read_chinese_bracket(p, end, field) or read_level(p, end, mark_before, field)):
         read_run(p, end, field)
+    if search.own_levels and field.kind not in (NOTHING, STAMP):
+        read_own_level(search, field)
     field.next = skip_gap(field.stop, end, field)
     search.furthest = max(search.furthest, field.next)

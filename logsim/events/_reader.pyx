@@ -125,13 +125,15 @@ cdef class Reader:
             except UnicodeDecodeError:
                 decoded, self.is_undecodable = str_of(text), True
             self.classifier.classify(line, self.batch.keep(cleaned(decoded).encode()))
+        if layout.facts & HAS_ESCAPED_QUOTES and layout.kind == PLAIN:
+            self.classifier.classify(line, self.batch.keep(bytes_of(line.text).replace(b'\\"', b'"')))
         if layout.kind in (JSON, JSON_ARRAY) and self.reads_json:
             objects, count = objects_in(bytes_of(line.text), MOST_ENTRIES)
             if count > (layout.kind == JSON):
                 self.leave_out(count - len(objects))
                 return self.read_each(objects, context)
-        if layout.signs & LINE_BREAK:
-            return self.read_each(self.decoder.entries(str_of(self.within_limit(line.text))), context)
+        if layout.signs & LINE_BREAK and not (context.in_file and holds(text.start, text.end, b'\n')):  # or it is joined
+            return self.read_each(self.decoder.joiner.entries(str_of(self.within_limit(line.text))), context)
         return self.read_entry(line, context)
 
     cdef int read_each(self, list texts, Context* context) except -1:

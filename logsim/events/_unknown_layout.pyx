@@ -3,10 +3,8 @@
 When in doubt a field stays in the message. A leftover only splits a template, but a lost word can hide a failure.
 """
 
-from libc.string cimport memchr
-
 from logsim.events._lexer cimport *
-from logsim.events._text cimport Span, find, holds
+from logsim.events._text cimport Span, find, holds, trimmed
 from logsim.scan._bytes cimport *
 
 cdef enum:
@@ -45,14 +43,19 @@ cdef bint is_lines_time(Search* search, Field* field, Passed* passed, bint in_co
     return not passed.words
 
 
+cdef inline bint is_only_a_level(Field* field) noexcept:
+    return fits(ONLY_A_LEVEL_FORM, field.start, field.stop)
+
+
 cdef bint is_plain_level(Field* field) noexcept:
     """Its word is seldom anything else."""
     if field.level == FATAL:
         return field.start[0] in b'fF'
-    return field.level >= WARN or class_of(field.start, field.stop) == ONLY_A_LEVEL
+    return field.level >= WARN or is_only_a_level(field)
 
 
 cdef bint capital_level_at(Search* search, Text p) noexcept:
+    p += peek(p, search.end) == b'['
     cdef Text stop = word_end(p, search.end)
     return stop > p and is_upper(stop[-1]) and level_word(p, stop) != UNKNOWN and peek(stop, search.end) != b':'
 
@@ -60,8 +63,13 @@ cdef bint capital_level_at(Search* search, Text p) noexcept:
 cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint in_column) noexcept:
     """As against the `Error` of "Error connecting" or the `info` of "user info saved"."""
     cdef bint is_timed = has_part(&search.header, TIME_PART) or passed.time.start != NULL
+    cdef bint precedes_time = not is_timed and stamp_end(field.next + (peek(field.next, search.end) == b'['), search.end)
+    if precedes_time and not (field.is_letter or passed.is_message) and passed.fields <= 2:
+        return True
     if passed.is_loose and not is_timed:
         return False
+    if field.own_level:  # a number before a word for a level is a process or a thread
+        return not (passed.words or is_digit(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next))
     if not is_upper(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next):
         return False  # a logger that is called `alert`
     if field.kind == BRACKET and field.is_letter:  # not the (C) of a copyright
@@ -75,12 +83,12 @@ cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint i
     if is_upper(field.stop[-1]) or is_upper(field.start[1]):
         return True
     if not is_timed:
-        return not passed.fields and stamp_end(field.next + (peek(field.next, search.end) == b'['), search.end) != NULL
+        return False
     if passed.words:  # "cache error: full", but not "no error: ..."
         return field.gap == COLON and field.level >= WARN and not passed.has_outcome
     if field.gap != SPACE or field.start[0] >= 128:  # Chinese sets no space inside a sentence
         return True
-    return not passed.is_loose and class_of(field.start, field.stop) == ONLY_A_LEVEL
+    return not passed.is_loose and is_only_a_level(field)
 
 
 cdef bint starts_with_trouble(Search* search, Field* field) noexcept:
@@ -91,7 +99,7 @@ cdef bint starts_with_trouble(Search* search, Field* field) noexcept:
         return False
     if field.is_letter:
         return field.start[0] in b'DIWEF'
-    return field.level in (WARN, ERROR) or class_of(field.start, field.stop) in (FAILURE, ONLY_A_LEVEL)
+    return field.level in (WARN, ERROR) or is_only_a_level(field) or class_of(field.start, field.stop) == FAILURE
 
 
 cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
@@ -102,7 +110,7 @@ cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
         return False  # "db:5432 error: refused"
     if not passed.words or passed.time.start or field.kind == BRACKET or field.gap != SPACE:
         return True
-    return field.level <= INFO or class_of(field.start, field.stop) == ONLY_A_LEVEL
+    return field.level <= INFO or is_only_a_level(field)
 
 
 cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
@@ -118,7 +126,7 @@ cdef bint pass_over(Field* field, Passed* passed, bint in_column) noexcept:
     passed.is_loose |= not (in_column or field.kind in (BRACKET, NUMBER))
     passed.has_outcome |= field.says == OUTCOME
     passed.is_message |= field.says != ORDINARY and not field.level or field.stop[-1] == b'='
-    passed.is_message |= is_word and (field.gap == COLON or is_participle(field.start, field.stop))
+    passed.is_message |= is_word and (field.gap == COLON or fits(PARTICIPLE_FORM, field.start, field.stop))
     return passed.words <= MAX_WORDS
 
 
@@ -146,6 +154,7 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
                 header.level, is_anchor, may_cut = field.level, True, may_cut_up_to_level(&field, &passed)
             elif not (passed.is_loose or capital_level_at(search, field.next)) and starts_with_trouble(search, &field):
                 header.level, is_anchor = field.level, True
+            header.own_level = field.own_level if header.level else 0
             header.traits |= LEVEL_STAYS if header.level and not may_cut else 0
         if may_cut:
             header_end, mark[0], passed = field.next, field.mark, Passed(0, 0, False, False, False, Span(NULL, NULL))
@@ -157,36 +166,28 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
     return header_end
 
 
-cdef Text after_trace_pair(Text p, Text end) noexcept:
-    """`trace_id=0af765`, `dd.span_id: 12`; the value is missing outside a trace."""
-    cdef Text key = p, stop = word_end(p, end), value
-    while peek(stop, end) in b'.-' and stop > key:
-        key = stop + 1
-        stop = word_end(key, end)
-    if peek(stop, end) not in b':=' or class_of(key, stop) != TRACE_KEY:
-        return NULL
-    p = value = stop + 1 + (stop[0] == b':' and peek(stop + 1, end) == b' ')
-    while peek(p, end) > 32 and p[0] not in b',;|]':
-        p += 1
-    return p if value == stop + 1 or holds(value, p, b'0') or starts_with(value, p, b"N/A") else value
+cdef Text after_id(Text p, Text end) noexcept:
+    """`trace_id=0af765`, of which the value is missing outside a trace; or a place in the code: `[saveCart,41] - `."""
+    cdef Text stop = form_end(PLACE_FORM, p, end)
+    if stop and stop < end and not fits(NO_PLACE_FORM, p, stop):
+        return stop - 1
+    return form_end(TRACE_PAIR_FORM, p, end)
 
 
 cdef bint is_trace_bracket(Field* field) noexcept:
     """`[210740ca-…]`, `[shop,0af765…,b7ad6b…]`, `[TID:N/A]`"""
-    cdef Text p = field.start + 1, end = field.stop - 1
-    cdef Text comma = <Text>memchr(p, b',', end - p)
     if field.says or field.start[0] != b'[':
         return False
-    if comma and (comma + 1 == end or comma[1] == b',' or id_end(comma + 1, end)):
+    if fits(TRACE_BRACKET_FORM, field.start, field.stop):
         return True
-    return id_end(p, end) == end or not field.words and after_trace_pair(p, end) != NULL
+    return not field.words and form_end(TRACE_PAIR_FORM, field.start + 1, field.stop - 1) != NULL
 
 
-cdef Text after_trace_ids(Search* search, Text p) noexcept:
+cdef Text after_ids(Search* search, Text p) noexcept:
     cdef Field field
     cdef Text stop
     for _ in range(MAX_FIELDS):
-        if stop := after_trace_pair(p, search.end):
+        if stop := after_id(p, search.end):
             field.kind, field.level = NAME, UNKNOWN
             p = skip_gap(stop, search.end, &field)
             continue
@@ -194,7 +195,7 @@ cdef Text after_trace_ids(Search* search, Text p) noexcept:
         if field.kind == BRACKET:
             if not is_trace_bracket(&field):
                 break
-        elif field.next == search.end or field.stop - p == 36 or id_end(p, field.stop) != field.stop:
+        elif field.next == search.end or not fits(HEX_ID_FORM, p, field.stop):
             break  # a bare UUID is as likely what the message is about
         p = field.next
     search.furthest = max(search.furthest, p)
@@ -203,41 +204,26 @@ cdef Text after_trace_ids(Search* search, Text p) noexcept:
 
 cdef bint is_context(Field* field) noexcept:
     """A bracket that holds a thread, a process, a logger or nothing; not a tag, a status or an error's code."""
-    cdef Text p = skip_spaces(field.start + 1, field.stop - 1), stop = field.stop - 1, dot
-    while stop > p and stop[-1] == b' ':
-        stop -= 1
+    cdef Text p = skip_spaces(field.start + 1, field.stop - 1), stop = trimmed(p, field.stop - 1)
     if field.gap == GLUED and (field.next[0] in b':=' or is_alnum(field.next[0]) and field.start[0] != b'['):
         return False  # a key, or the start of a word
-    if p == stop or stop - p == 4 and starts_with(p, stop, b"main"):
-        return True
     if field.says or field.words > 1 or field.words and (holds(p, stop, b' ') or holds(p, stop, b'=')):
         return False
-    if skip_digits(p, stop) == stop:
-        return stop - p != 3
-    dot = <Text>memchr(p, b'.', stop - p)
-    if holds(p, stop, b'0'):
-        return has_lower(p, stop) or not is_upper(p[0])
-    return is_class_name(p, stop) or dot != NULL and holds(dot + 1, stop, b'.')
+    return p == stop or fits(THREAD_FORM, p, stop) or is_class_name(p, stop)
 
 
 cdef bint is_logger(Field* field, Text end) noexcept:
     """A qualified or CamelCase name, or a source line, that is set off from what follows."""
     cdef Text p = field.start, stop = field.stop
-    cdef unsigned char character
-    cdef Py_ssize_t place
-    if field.kind != NAME or field.says or not (is_letter(p[0]) or p[0] == b'.' or ends_with(p, stop, b".exe")):
+    if field.kind != NAME or field.says or not fits(LOGGER_FORM, p, stop):
         return False
-    for place in range(stop - p):
-        character = p[place]
-        if not (is_alnum(character) or character in b'._$/:-[]<>#@()'):
-            return False
-    if ends_with(p, stop, b"Exception") or ends_with(p, stop, b"Error") or find(p, stop, b"://"):
+    if fits(EXCEPTION_FORM, p, stop) or find(p, stop, b"://"):
         return False
     if not (holds(p, stop, b'.') or holds(p, stop, b':')):
         return has_lower(p, stop) and field.gap == DASH and not is_digit(field.next[0]) and not holds(p, stop, b'/')
-    if field.gap == COLON and not (is_class_name(p, stop) or is_source_line(p, stop) or find(p, stop, b"::")):
+    if field.gap == COLON and not (is_class_name(p, stop) or fits(SOURCE_FORM, p, stop) or find(p, stop, b"::")):
         return False  # as likely the subject: `config.yaml: not found`
-    return field.gap >= PADDING or field.next[0] == b'[' or after_trace_pair(field.next, end) != NULL
+    return field.gap >= PADDING or field.next[0] == b'[' or after_id(field.next, end) != NULL
 
 
 cdef bint is_context_at(Search* search, Text p) noexcept:
@@ -262,15 +248,6 @@ cdef bint is_process_id(Field* field, bint in_column) noexcept:
     return in_column or field.mark == b']' or field.gap == DASH and field.next - field.stop > 3
 
 
-cdef Text after_remark(Search* search, Field* name) noexcept:
-    """A program's name, one field that is no word, and the dash that ends a header: `mill.exe *64 - `."""
-    cdef Field remark
-    if name.gap != SPACE or not holds(name.start, name.stop, b'.') or not is_letter(name.start[0]) or name.says:
-        return NULL
-    next_field(search, name.next, 0, &remark)
-    return remark.next if remark.kind == NAME and not is_alnum(remark.start[0]) and remark.gap == DASH else NULL
-
-
 cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexcept:
     """Past the thread, the process id, the logger, the source line and trace ids.
 
@@ -282,7 +259,7 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
     cdef int tags = 0
     cdef bint in_column, is_header, is_named = False
     for _ in range(MAX_FIELDS):
-        if p == header_end and (stop := after_trace_ids(search, p)) > p:
+        if p == header_end and (stop := after_ids(search, p)) > p:
             p = header_end = stop
         next_field(search, p, mark_before, &field)
         if field.kind == NOTHING or field.next == end or field.level or field.says == FAILURE:
@@ -294,17 +271,15 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
                 header_end = field.next
             elif (tags := tags + 1) > 2:
                 break
-        elif not is_named and is_logger(&field, end) or in_column and is_source_line(field.start, field.stop):
+        elif not is_named and is_logger(&field, end) or in_column and fits(SOURCE_FORM, field.start, field.stop):
             if undecided and not is_class_name(field.start, field.stop):
                 break
             header_end, undecided, tags, is_named = field.next, ORDINARY, 0, True
             if field.gap in (COLON, DASH):
-                return after_trace_ids(search, header_end)
+                return after_ids(search, header_end)
         elif field.kind == NAME and not is_named and is_class_name(field.start, field.stop):
             # The class may be the message's subject.
             return p if tags and field.start[-1] == b' ' and not undecided else header_end
-        elif field.kind == NAME and p == header_end and (stop := after_remark(search, &field)) and stop < end:
-            return stop
         elif field.kind == NUMBER:
             if p == header_end and is_process_id(&field, in_column):
                 header_end = field.next

@@ -10,14 +10,13 @@ from typing import NamedTuple
 import webencodings
 
 from logsim.events._batch import EventBatch
-from logsim.events._headers import Headers
 from logsim.events._reader import Reader
 from logsim.events._records import read_records
+from logsim.events.joining import joiner_for
 from logsim.events.labels import Labels
-from logsim.events.layouts import layout_table
+from logsim.events.layouts import headers_for
 from logsim.events.records import UNREADABLE, Contents, Skip, contents_of
 from logsim.events.settings import InputSettings
-from logsim.events.splitting import EventStarts
 from logsim.patterns import compile_pattern
 
 SKIP_REASONS = ("tombstone", "empty", "binary", UNREADABLE, "control", "too_many", "dropped", "failed")
@@ -42,15 +41,14 @@ class Decoder:
         self._reads_otlp = settings.format in ("auto", "otlp")
         self._has_explained = False
         self._header = compile_pattern(settings.header_pattern) if settings.header_pattern else None
-        self._headers = Headers(layout_table(with_containers=settings.format != "plain"), cached)
+        self._headers = headers_for(settings, cached)
         self.use(settings, redact)
 
     def use(self, settings: InputSettings, redact: Callable[[str], str]) -> None:
         """Takes new secrets, and settings that differ only in `drop`. Labels keep their numbers."""
         self.labels.use(redact)
         self.reader = Reader(self, settings, self._headers, self._own_header if self._header else None)
-        self.starts = EventStarts(self._headers, self.reader.has_message, self._header, settings.event_start)
-        self.entries = self.starts.entries
+        self.joiner = joiner_for(self.reader, settings)
 
     def decode_records(
         self,

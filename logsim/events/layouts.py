@@ -1,34 +1,17 @@
 """Turns the patterns of layouts.toml into the trie that `LayoutTable` walks."""
 
 import re
-import tomllib
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 
 import msgspec
 
+from logsim.events._headers import Headers
 from logsim.events._layouts import LayoutTable, Step
 from logsim.events._lexer import Part, Trait
-from logsim.events.levels import LEVELS
-
-
-class Sample(msgspec.Struct, forbid_unknown_fields=True):
-    """A made-up line, and the event that it must give in a file read on 5 January 2027."""
-
-    line: str
-    message: str = "the oven is cold"
-    level: str = "unknown"
-    service: str = ""
-    time: str = "2027-01-04T08:15:02"  # in UTC; empty for none
-
-
-class Layout(msgspec.Struct, forbid_unknown_fields=True):
-    samples: list[Sample]
-    patterns: list[str] = []
-    levels: dict[str, str] = {}
-    traits: list[str] = []
-
+from logsim.events.settings import InputSettings
+from logsim.rules.layouts import FORMS, LAYOUTS
+from logsim.rules.levels import LEVELS
 
 _TOKEN = re.compile(r"\{(\w+)(?::(\w+))?\}|\\(.)|(\)\?|.)", re.DOTALL)
 _OWN_PARTS = {
@@ -41,7 +24,7 @@ _NO_PART = int(Part.PARTS)
 _LITERAL, _BLANKS = int(Step.LITERAL), int(Step.BLANKS)
 _BLANK = (_BLANKS, 0, _NO_PART, 0)
 
-_Step = tuple[int, int, int, int]  # kind; a literal's byte, or the one that ends a field; part; level
+_Step = tuple[int, int, int, int]  # kind; a literal's byte, a form, or the byte that ends a field; part; level
 _Steps = tuple[_Step, ...]
 
 
@@ -51,12 +34,6 @@ class _Node(msgspec.Struct):
     pattern: int = 0  # this and the next two are set where a pattern ends
     layout: int = 0
     traits: int = 0
-
-
-@cache
-def layouts() -> dict[str, Layout]:
-    text = files(__package__).joinpath("layouts.toml").read_text(encoding="utf-8")
-    return msgspec.convert(tomllib.loads(text), dict[str, Layout])
 
 
 def _literal(text: str, level: int = 0) -> _Steps:
@@ -85,7 +62,8 @@ def _spellings(tokens: Iterator[re.Match[str]], levels: dict[str, str]) -> list[
             options = [_sign(word, level) for word, level in levels.items()]
         elif field:
             part = part or _OWN_PARTS.get(field, "skip")
-            options = [((Step[field.upper()], 0, _NO_PART if part == "skip" else Part[f"{part.upper()}_PART"], 0),)]
+            kind, form = (Step.FORM, list(FORMS).index(field)) if field in FORMS else (Step[field.upper()], 0)
+            options = [((kind, form, _NO_PART if part == "skip" else Part[f"{part.upper()}_PART"], 0),)]
         else:
             options = [(_BLANK,) if other == " " else _literal(escaped or other)]
         current = [steps + option for steps in current for option in options]
@@ -106,7 +84,7 @@ def _in_context(steps: _Steps) -> Iterator[_Step]:
 @cache
 def layout_table(with_containers: bool = True) -> LayoutTable:
     root, patterns = _Node((0, 0, 0, 0)), 0
-    for number, layout in enumerate(layouts().values(), 1):
+    for number, layout in enumerate(LAYOUTS.values(), 1):
         traits = sum(Trait[name.upper()] for name in layout.traits)
         if traits & Trait.CONTAINER and not with_containers:
             continue
@@ -122,3 +100,7 @@ def layout_table(with_containers: bool = True) -> LayoutTable:
         rows.append([len(nodes), len(node.children), node.pattern, *node.step, node.layout, node.traits])
         nodes += reversed(node.children.values())
     return LayoutTable(rows)
+
+
+def headers_for(settings: InputSettings, cached: bool) -> Headers:
+    return Headers(layout_table(with_containers=settings.format != "plain"), cached, settings.own_levels)

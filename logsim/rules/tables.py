@@ -15,6 +15,7 @@ class Sample(msgspec.Struct, forbid_unknown_fields=True):
     line: str
     message: str | None = None  # as the reader hands it to the miner
     level: str | None = None
+    counts_as: str = ""  # the level that its words and its own level give it
     service: str | None = None
     time: str | None = None  # in UTC; empty for none
     shows: str = ""  # in the template

@@ -72,7 +72,7 @@ def test_rsyslog(broker, tmp_path_factory):
         assert series(daemon, 24) == {
             ("tray <NUM> baked in <TIME>", "info", "oven"): 20,
             ("door is open", "warn", "oven"): 1,
-            ("sale lost | cause: java.io.IOException", "error", "till"): 1,
+            ("sale lost | cause: java.io.IOException: jam", "error", "till"): 1,
             ("login with password=<SECRET>", "warn", "till"): 1,
             ("订单<NUM>已付款", "info", "till"): 1,
         }
@@ -83,9 +83,9 @@ def test_rsyslog_follows_a_file_and_joins_its_traces(broker, tmp_path_factory):
     with rsyslog(snippet("rsyslog", broker, topic), folder), daemon_on(broker, topic, folder) as daemon:
         (folder / "app.log").write_text(LOG)
         found = series(daemon, len(EVENTS))
-    causes = Counter(text.partition(" | cause: ")[2] or None for text, _, _ in found.elements())
+    causes = Counter(text.partition(" | cause: ")[2].partition(":")[0] or None for text, _, _ in found.elements())
     assert causes == Counter(EVENTS.values())
-    assert {("oven lit", "info", "app"), ("bake failed | cause: KeyError", "error", "app")} <= set(found)
+    assert {("oven lit", "info", "app"), ("bake failed | cause: KeyError: 'rye'", "error", "app")} <= set(found)
 
 
 def test_kcat(broker, tmp_path):

@@ -9,15 +9,15 @@ import pytest
 from logsim import Miner
 from logsim._tally import Tally
 from logsim.events._batch import LONGEST_MESSAGE
-from logsim.events.layouts import layouts
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
+from logsim.rules.layouts import LAYOUTS
 from tests.support.events import Event, Reader, event_of
 from tests.support.traces import traces
 
 TRACE_LINES = [line for text, _ in traces().values() for line in text.splitlines()]
-SAMPLE_LINES = [line for layout in layouts().values() for sample in layout.samples for line in sample.line.split("\n")]
+SAMPLE_LINES = [line for layout in LAYOUTS.values() for sample in layout.samples for line in sample.line.split("\n")]
 HEADERS = ["", "", "", "2027-03-09 11:20:45 ERROR ", "Mar  9 11:20:45 node-1 till[4]: ", "WARN ", "<11>", "  ", "\t"]
 HEADERS += ["web-1  | ", "[pod/web-1/web] "]
 HEADERS += ["2027-03-09T11:20:45.1Z stdout P ", "2027-03-09T11:20:45.123456789+01:00 stdout F "]

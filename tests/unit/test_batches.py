@@ -124,7 +124,7 @@ def test_a_small_record_cannot_make_a_huge_batch():
 
 def test_a_level_inside_a_trace_starts_no_event():
     text = "2027-01-04 10:00:00 ERROR save failed\na.SqlException: bad\nERROR: duplicate key\n\tat a.B.c(B.java:1)"
-    assert event_of(text).message == "save failed | cause: a.SqlException"
+    assert event_of(text).message == "save failed | cause: a.SqlException: bad"
 
 
 def test_avro_and_protobuf_in_the_frame_are_skipped_with_one_line(caplog):

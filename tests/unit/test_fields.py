@@ -119,14 +119,14 @@ def test_json_that_is_cut_short_keeps_its_level():
             {"exception": {"exception_class": "a.MillException", "exception_message": "jam"}},
             "error: jam | cause: a.MillException",
         ),
-        ({"Exception": "A.MillException: jam\r\n   at A.B.Grind()"}, "cause: A.MillException"),
+        ({"Exception": "A.MillException: jam\r\n   at A.B.Grind()"}, "cause: A.MillException: jam"),
         (
             {"context": {"exception": {"class": "MillException", "previous": {"class": "PDOException"}}}},
             "cause: PDOException",
         ),
         (
             {"context": {"exception": "[object] (App\\MillException(code: 0): jam at /a.php:3)"}},
-            "cause: App\\MillException",
+            "cause: App\\MillException: jam",
         ),
         ({"exception": [{"exc_type": "KeyError", "exc_value": "rye"}]}, "error: rye | cause: KeyError"),
         ({"exception": "ValueError: jam"}, "error: ValueError: jam"),

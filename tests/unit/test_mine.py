@@ -30,7 +30,7 @@ java.io.IOException: belt
 {"level":"warn","msg":"烤箱过热","service":"oven"}
 2027-03-09 11:20:47 INFO tray 17 loaded
 """
-COUNTS = {"tray <NUM> loaded": 2, "tray <NUM> fell | cause: java.io.IOException": 1, "烤箱过热": 1}
+COUNTS = {"tray <NUM> loaded": 2, "tray <NUM> fell | cause: java.io.IOException: belt": 1, "烤箱过热": 1}
 MINE = [sys.executable, "-m", "logsim", "mine"]
 
 

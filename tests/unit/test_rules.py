@@ -7,6 +7,7 @@ from importlib.resources import files
 import msgspec
 import pytest
 
+from logsim.analysis.severity import effective_level
 from logsim.events.lines import decode_lines
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
@@ -17,19 +18,20 @@ from tests.support.events import seconds
 NOW = seconds("2027-01-05")
 
 
-def samples_in(node, path):
-    """Entries can stand at any depth, under names or in lists."""
+def samples_in(node, path, claims):
+    """Entries can stand at any depth, under names or in lists. Each sample also makes the claims that it leaves out."""
     children = node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ()
     for key, child in children:
         if key == "samples":
             assert child, f"{path} has no sample"
-            yield from (pytest.param(msgspec.convert(sample, Sample), id=path) for sample in child)
+            yield from (pytest.param(msgspec.convert(claims | sample, Sample), id=path) for sample in child)
         else:
-            yield from samples_in(child, f"{path}/{key}")
+            yield from samples_in(child, f"{path}/{key}", claims)
 
 
-TABLES = sorted((file for file in files("logsim.rules").iterdir() if file.name.endswith(".toml")), key=str)
-SAMPLES = [sample for file in TABLES for sample in samples_in(tomllib.loads(file.read_text("utf-8")), file.name)]
+FILES = sorted((file for file in files("logsim.rules").iterdir() if file.name.endswith(".toml")), key=str)
+TABLES = {file.name: tomllib.loads(file.read_text("utf-8")) for file in FILES}
+SAMPLES = [s for name, table in TABLES.items() for s in samples_in(table, name, table.get("unless_stated", {}))]
 
 
 def mined(pipeline, text):
@@ -60,6 +62,7 @@ def test_a_sample_holds(sample):
 
     assert sample.message in (None, message)
     assert sample.level in (None, level)
+    assert sample.counts_as in ("", effective_level(level, template.text))
     assert sample.service in (None, service)
     if sample.time is not None:
         assert (time and time // 1) == (seconds(sample.time) if sample.time else None)

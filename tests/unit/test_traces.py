@@ -1,8 +1,6 @@
 """A stack trace is one event: its first line, and the type of its root cause."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 
@@ -103,8 +101,8 @@ def test_laravels_trace_lies_inside_its_fields():
     text = "[2027-03-09 11:20:45] local.ERROR: till crashed "
     text += '{"exception":"[object] (App\\\\Stuck(code: 0): no at /a.php:3)\n'
     text += '[stacktrace]\n#0 /a.php(9): open()\n#1 {main}\n"} \n'
-    assert messages(text + NEXT) == ["till crashed | cause: App\\Stuck", "till reopened"]
-    assert event_of(text.partition("\n")[0]).message == "till crashed | cause: App\\Stuck"
+    assert messages(text + NEXT) == ["till crashed | cause: App\\Stuck: no", "till reopened"]
+    assert event_of(text.partition("\n")[0]).message == "till crashed | cause: App\\Stuck: no"
 
 
 def test_rails_tags_each_line_of_a_trace():
@@ -132,7 +130,7 @@ def test_a_stray_quote_in_a_row_takes_no_events_with_it():
 
 def test_the_users_pattern_says_where_events_start():
     text = "#1 sold\nrye\n2027-03-09 11:20:45 INFO quoted\n\n#2 failed\njava.io.IOException: a\n\tat a.B.c(B.java:1)\n"
-    reader, expected = Reader(event_start=r"^#\d"), ["#1 sold", "#2 failed | cause: java.io.IOException"]
+    reader, expected = Reader(event_start=r"^#\d"), ["#1 sold", "#2 failed | cause: java.io.IOException: a"]
     assert [event.message for event in reader.file(text, chunk=9) + reader.records(text)] == expected * 2
     assert len(messages(text)) == 4
 
@@ -161,7 +159,7 @@ def test_the_users_pattern_says_where_events_start():
         (
             "/app/till.js:4\ndrawer.pull()\n       ^\n\nTypeError: no drawer\n    at /app/till.js:4:8\n"
             "\nNode.js v20.1.0\n",
-            "/app/till.js:4 | cause: TypeError",
+            "/app/till.js:4 | cause: TypeError: no drawer",
         ),
         (
             "2027-03-09 11:20:45 ERROR check failed AssertionError: differ\n\n1 !== 2\n\n    at f (/a.js:1:2)\n",
@@ -271,13 +269,3 @@ def test_a_blank_line_from_a_container_before_exceptions_loses_none():
         "java.io.IOException: a",
         "java.io.IOException: b",
     ]
-
-
-def test_the_kernel_refuses_more_starts_of_frames_than_it_has_room_for():
-    program = (
-        "import sys, types;"
-        "sys.modules['logsim.events.traces'] = types.SimpleNamespace(FRAME_STARTS=['at '] * 65);"
-        "import logsim.events._frames"
-    )
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
-    assert "ValueError: at most 64 starts of frames" in done.stderr

@@ -1,0 +1,85 @@
+"""Finds which line of rules/traces.toml a text is, and which line of a trace names its root cause."""
+
+from libc.string cimport memchr
+
+from logsim.events._text cimport Span, trimmed
+from logsim.scan._automaton cimport Automaton
+from logsim.scan._bytes cimport *
+
+from logsim.rules.levels import LEVELS
+from logsim.rules.traces import LINE_PATTERNS, TRACES
+
+cdef enum:
+    LONGEST_FLAT_FRAME = 300
+
+cdef Automaton TRACE_LINES = Automaton([pattern for pattern, _ in LINE_PATTERNS], is_lazy=True)
+cdef Automaton TOPICS = Automaton([TRACES.private_key, TRACES.trouble], is_lazy=True)
+cdef Automaton MARGIN = Automaton([TRACES.margin])
+cdef Automaton FLAT_FRAMES = Automaton([f".*({'|'.join(TRACES.flattened)})"])
+cdef bytes LINE_ROLES = bytes([NO_ROLE] + [globals()["LineRole"][kind.role.upper()] for _, kind in LINE_PATTERNS])
+cdef bytes LINE_LEVELS = bytes([0] + [LEVELS.index(kind.level) for _, kind in LINE_PATTERNS])
+
+
+cdef TraceLine trace_line(Text p, Text end) except *:
+    MARGIN.run(p, end, &p)
+    if p == end:
+        return TraceLine(BLANK, 0, end)
+    cdef int found = TRACE_LINES.match(p, end, &p)
+    return TraceLine(<LineRole>(<Text>LINE_ROLES)[found], (<Text>LINE_LEVELS)[found], p)
+
+
+cdef int topic_of(Text p, Text end) except -1:
+    return TOPICS.match(p, end, &p)
+
+
+cdef bint may_hold_frames(Text p, Text end) noexcept:
+    """Of a trace that has been flattened onto the line. Only the two words before each `(` are read."""
+    cdef Text earliest = p, word
+    while p := <Text>memchr(p, b'(', end - p):
+        word = max(earliest, p - 1)
+        while word > earliest and p - word < LONGEST_FLAT_FRAME and word[-1] > 32:
+            word -= 1
+        if FLAT_FRAMES.run(max(earliest, word - 4), min(end, p + 8), &word):
+            return True
+        earliest = p = p + 1
+    return False
+
+
+def role_of(str line not None):
+    cdef bytes data = line.encode()
+    return <int>trace_line(data, <Text>data + len(data)).role
+
+
+def root_line(bytes text not None):
+    """The line below the first that names the error that started it all, or None.
+
+    Python prints that one first, after its frames. The others print it last, or before the first frame.
+    """
+    cdef Text end = <Text>text + len(text), p = skip_spaces(text, end), stop = <Text>memchr(p, b'\n', end - p) or end
+    cdef Span line = Span(p, trimmed(p, stop)), root = Span(NULL, NULL)
+    cdef TraceLine kind = trace_line(line.start, line.end)
+    cdef bint is_awaited = kind.role in (TRACEBACK, OUTERMOST), is_named = kind.role in (EXCEPTION, CAUGHT, FRAME)
+    cdef bint is_announced = ends_with(line.start, line.end, b":") and topic_of(line.start, line.end) == TROUBLE
+    cdef bint is_indented, is_aside = False, is_listed = False
+    while stop < end:
+        p, stop = stop + 1, <Text>memchr(stop + 1, b'\n', end - stop - 1) or end
+        line = Span(p, trimmed(p, stop))
+        kind, is_indented = trace_line(line.start, line.end), peek(p, end) <= 32
+        if kind.role == BLANK:
+            continue
+        is_aside = is_indented and (is_aside or kind.role == ASIDE)
+        if kind.role == TRACEBACK:
+            is_awaited = True
+        elif is_awaited:
+            if kind.role in (CAUSED_BY, EXCEPTION) or not (is_indented or kind.role in (FRAME, OUTERMOST, REMARK)):
+                return line.start[:line.end - line.start]
+        elif kind.role == CAUSED_BY and not is_aside:
+            root, is_named, is_listed = line, True, kind.rest == line.end
+        elif kind.role in (EXCEPTION, CAUGHT) and not is_named:
+            root, is_named = line, True
+        elif kind.role in (FRAME, HEADING):
+            is_named, is_listed = True, False
+        elif kind.role in (NO_ROLE, MAYBE_FRAME, CRASH) and (is_listed and is_indented or is_announced):
+            root = root if skip_spaces(p, end)[0] in b'{[(<' else line
+        is_announced = False
+    return root.start[:root.end - root.start] if root.start else None
