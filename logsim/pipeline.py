@@ -8,8 +8,8 @@ from xxhash import xxh3_64_hexdigest
 from logsim.events.decoder import Decoder
 from logsim.events.settings import InputSettings
 from logsim.mining.miner import MessageMiner
-from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
+from logsim.mining.user_rules import UserRules
 
 
 class Pipeline:
@@ -22,7 +22,7 @@ class Pipeline:
 
     def use(self, input_settings: InputSettings, mining_settings: MiningSettings, now: float) -> None:
         """Takes new drop patterns, masks, secrets and pins. The other settings must be the same."""
-        self.miner.use(Rules(mining_settings), now)
+        self.miner.use(UserRules(mining_settings), now)
         self.decoder.use(input_settings, self.miner.rules.redactor.redact)
         self._settings = input_settings, mining_settings
 

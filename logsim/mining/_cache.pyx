@@ -10,16 +10,16 @@ from libc.stdint cimport uint64_t
 from logsim.events._batch cimport Event, EventBatch
 from logsim.masking._masks cimport Masker
 from logsim.masking.secrets._screen cimport may_hold_secret
-from logsim.mining._patterns cimport Patterns
+from logsim.mining._patterns cimport PinMatcher
 from logsim.mining._shape cimport Template
-from logsim.mining._table cimport Entry, Table
+from logsim.mining._table cimport CacheEntry, CacheTable
 from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest
 from logsim.scan._prefilter cimport Prefilter
 
 cdef enum:
     MAX_INVALIDATIONS = 4096
-    LOOKAHEAD = 8  # events whose entries are on their way from memory
+    CACHE_LOOKAHEAD = 8  # events whose entries are on their way from memory
 
 cdef Digest UNKNOWN_LAYOUT = Digest(0, 0)
 
@@ -35,23 +35,25 @@ cdef inline Template seen(Template template, double now):
 
 
 @cython.final
-cdef class Cache:
+cdef class TemplateCache:
     """`miner.template_for(masked text, label, now)` is asked on a miss. It also returns the text's signature, or
     None for an answer that must not be kept. `with_own_masks` gets each message that `own_rules` passes.
     `masked_with_secrets(message)` gives the text to use instead, where the masks would uncover a secret."""
 
     cdef Masker masker
-    cdef Table table
+    cdef CacheTable table
     cdef Prefilter own_rules
     cdef object with_own_masks, masked_with_secrets
-    cdef Patterns pins
+    cdef PinMatcher pins
     cdef public list pinned  # the template for each of their patterns
     cdef Invalidation[MAX_INVALIDATIONS] invalidations  # each entry is checked against the new ones when next used
     cdef Py_ssize_t invalidation_count
     cdef bint is_on
 
-    def __cinit__(self, Prefilter own_rules not None, with_own_masks, masked_with_secrets, Patterns pins not None, bint is_on):
-        self.masker, self.table, self.own_rules, self.is_on = Masker(), Table(), own_rules, is_on
+    def __cinit__(
+        self, Prefilter own_rules not None, with_own_masks, masked_with_secrets, PinMatcher pins not None, bint is_on
+    ):
+        self.masker, self.table, self.own_rules, self.is_on = Masker(), CacheTable(), own_rules, is_on
         self.with_own_masks, self.masked_with_secrets, self.pins = with_own_masks, masked_with_secrets, pins
 
     def invalidate(self, uint64_t signature, bint takes_words):
@@ -69,7 +71,7 @@ cdef class Cache:
         cdef Py_ssize_t place
         cdef list templates = [None] * batch.count
         for place in range(batch.count):
-            self.table.prefetch(batch.events[min(place + LOOKAHEAD, batch.count - 1)].layout)
+            self.table.prefetch(batch.events[min(place + CACHE_LOOKAHEAD, batch.count - 1)].layout)
             event = &batch.events[place]
             template = self.find(miner, event.message, event.message + event.length, event.layout, event.label, now)
             templates[place] = seen(template, now)
@@ -110,7 +112,7 @@ cdef class Cache:
         else:
             self.masker.layout.read(message, end)
             self.masker.layout.digest.high += not is_raw
-        cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
+        cdef CacheEntry* entry = self.table.get_by_layout(self.masker.layout)
         if self.is_valid(entry):
             return <Template>entry.value
         if known.low:
@@ -138,11 +140,11 @@ cdef class Cache:
         self.stamp(self.table.put_by_layout(self.masker.layout, template), signature)
         return template
 
-    cdef inline void stamp(self, Entry* entry, uint64_t signature) noexcept:
+    cdef inline void stamp(self, CacheEntry* entry, uint64_t signature) noexcept:
         if entry:
             entry.signature, entry.checked = signature, self.invalidation_count
 
-    cdef inline bint is_valid(self, Entry* entry) noexcept:
+    cdef inline bint is_valid(self, CacheEntry* entry) noexcept:
         if not (entry and entry.value):
             return False
         while entry.checked < self.invalidation_count:

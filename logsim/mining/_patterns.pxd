@@ -1,5 +1,5 @@
 from logsim.masking._masks cimport Masker
-from logsim.mining._table cimport Table
+from logsim.mining._table cimport CacheTable
 from logsim.scan._blur cimport Layout
 from logsim.scan._bytes cimport Text
 
@@ -19,20 +19,20 @@ cdef struct CompiledPattern:
     int word_length
 
 
-cdef class Patterns:
+cdef class PinMatcher:
     cdef CompiledPattern* patterns
     cdef int count
     cdef list owners
     cdef dict numbers_by_pin
     cdef object slots_fit
-    cdef Table fits  # its answers
+    cdef CacheTable fits  # its answers
     cdef Masker own_masker
     cdef Layout layout
     cdef Text end
     cdef int looseness
     cdef SlotSpan* spans  # of the last match's slots
     cdef Text* failed_from  # for each slot that takes anything
-    cdef unsigned char* dead_ends  # two rows of bits for each slot: the starts that failed, and those that did as a word
+    cdef unsigned char* dead_ends  # for each slot, two rows of bits: starts that failed, and that did as a word
     cdef Py_ssize_t width, room
     cdef bint has_failed
 

@@ -8,7 +8,7 @@ cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.string cimport memset
 
-from logsim.mining._table cimport Entry
+from logsim.mining._table cimport CacheEntry
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport Digest, digest_of, joined
 from logsim.scan._quantities cimport Quantity, read_quantity
@@ -59,7 +59,7 @@ cdef int masked_place(Masker masker, int place, bint is_start) noexcept:
 
 
 @cython.final
-cdef class Patterns:
+cdef class PinMatcher:
     """Takes `PinPattern`s with their pins' ids. An earlier one wins.
 
     `slots_fit(number, masked text, spans in it)` has the last word on a match, and is asked once for each.
@@ -70,7 +70,7 @@ cdef class Patterns:
         cdef bytes data
         most_slots = max([len(given.slots) for _, given in patterns], default=0)
         self.owners, self.numbers_by_pin, self.own_masker = [], {}, Masker()
-        self.slots_fit, self.fits = slots_fit, Table() if patterns else None
+        self.slots_fit, self.fits = slots_fit, CacheTable() if patterns else None
         self.patterns = <CompiledPattern*>PyMem_Calloc(len(patterns), sizeof(CompiledPattern))
         self.spans = <SlotSpan*>PyMem_Calloc(most_slots, sizeof(SlotSpan))
         self.failed_from = <Text*>PyMem_Calloc(most_slots, sizeof(Text))
@@ -133,7 +133,7 @@ cdef class Patterns:
             span[0] = SlotSpan(masked_place(masker, span.start, True), masked_place(masker, span.stop, False))
         key = joined(key, digest_of(<Text>self.spans, <Text>end))
         key.high += number
-        cdef Entry* entry = self.fits.get(key)
+        cdef CacheEntry* entry = self.fits.get(key)
         if not entry:
             entry = self.fits.put(key, self.slots_fit(number, masker.output[:masker.length], self.last_spans(number)))
         return <object>entry.value

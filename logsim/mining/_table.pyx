@@ -14,16 +14,16 @@ cdef enum:
     MAX_PROBES = 4
 
 
-cdef inline void empty(Entry* entry) noexcept:
+cdef inline void empty(CacheEntry* entry) noexcept:
     cdef PyObject* value = entry.value
-    memset(entry, 0, sizeof(Entry))
+    memset(entry, 0, sizeof(CacheEntry))
     Py_XDECREF(value)
 
 
 @cython.final
-cdef class Table:
+cdef class CacheTable:
     def __cinit__(self):
-        self.entries = <Entry*>new_table((CACHE_PLACES + MAX_PROBES) * sizeof(Entry))  # each fills one cache line
+        self.entries = <CacheEntry*>new_table((CACHE_PLACES + MAX_PROBES) * sizeof(CacheEntry))
 
     def __dealloc__(self):
         if self.entries:
@@ -33,29 +33,29 @@ cdef class Table:
     cdef void prefetch(self, Digest key) noexcept:
         prefetch(&self.entries[key.low % CACHE_PLACES])
 
-    cdef Entry* get(self, Digest key) noexcept:
-        cdef Entry* entry = self.place_for(key)
+    cdef CacheEntry* get(self, Digest key) noexcept:
+        cdef CacheEntry* entry = self.place_for(key)
         return entry if is_same(entry.key, key) else NULL
 
-    cdef Entry* put(self, Digest key, object value) noexcept:
-        cdef Entry* entry = self.place_for(key)
+    cdef CacheEntry* put(self, Digest key, object value) noexcept:
+        cdef CacheEntry* entry = self.place_for(key)
         Py_XINCREF(<PyObject*>value)
         empty(entry)
         entry.key, entry.value = key, <PyObject*>value
         return entry
 
-    cdef Entry* get_by_layout(self, Layout layout) noexcept:
+    cdef CacheEntry* get_by_layout(self, Layout layout) noexcept:
         """The entry for the messages that are masked as this one is."""
-        cdef Entry* entry = self.get(layout.digest)
+        cdef CacheEntry* entry = self.get(layout.digest)
         return self.get(layout.digest_with(&entry.windows)) if entry and not entry.value else entry
 
-    cdef Entry* put_by_layout(self, Layout layout, object value) noexcept:
+    cdef CacheEntry* put_by_layout(self, Layout layout, object value) noexcept:
         """After the message has been masked. NULL if it is not kept.
 
         If anything was revealed, the layout's own entry only lists the windows, which lead to a second entry.
         Many layouts never come again, so that entry is made only when one does.
         """
-        cdef Entry* entry
+        cdef CacheEntry* entry
         cdef Window window
         if layout.end - layout.text > LONGEST_LAYOUT:
             return NULL
@@ -71,9 +71,9 @@ cdef class Table:
                 add_window(&entry.windows, window)
         return NULL if is_new else self.put(layout.digest_with(&entry.windows), value)
 
-    cdef inline Entry* place_for(self, Digest key) noexcept:
+    cdef inline CacheEntry* place_for(self, Digest key) noexcept:
         """The entry that has the key; failing that an empty one, or one to give up."""
-        cdef Entry* home = &self.entries[key.low % CACHE_PLACES]
+        cdef CacheEntry* home = &self.entries[key.low % CACHE_PLACES]
         cdef int probe
         for probe in range(MAX_PROBES):
             if not home[probe].key.low or is_same(home[probe].key, key):

@@ -1,9 +1,9 @@
 from logsim.events._batch cimport Event
 from logsim.events._text cimport Span
 from logsim.masking._masks cimport Masker
-from logsim.mining._patterns cimport Patterns, SlotSpan
+from logsim.mining._patterns cimport PinMatcher, SlotSpan
 from logsim.mining._shape cimport Template
-from logsim.mining._table cimport Table
+from logsim.mining._table cimport CacheTable
 from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest
 from logsim.scan._prefilter cimport Prefilter
@@ -21,9 +21,9 @@ cdef class SlotPlan:
 
 cdef class ValueFinder:
     cdef Masker masker
-    cdef Table table  # a layout gives a plan; a masked text gives the spans in it, and whether a value is a secret
+    cdef CacheTable table  # a layout gives a plan; a masked text gives the spans in it, and whether a value is a secret
     cdef Prefilter own_rules, own_secrets
-    cdef Patterns pins
+    cdef PinMatcher pins
     cdef object slot_spans, own_mask_spans, find_secrets
     cdef bytes unescaped  # the last field that had escapes
     # Of the current message.

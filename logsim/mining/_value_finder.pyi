@@ -2,7 +2,7 @@ from collections.abc import Callable
 from typing import final
 
 from logsim.masking.edits import Edit
-from logsim.mining._patterns import Patterns
+from logsim.mining._patterns import PinMatcher
 from logsim.mining._shape import Shape, Template
 from logsim.scan._prefilter import Prefilter
 
@@ -15,7 +15,7 @@ class ValueFinder:
         find_secrets: Callable[[str], list[Edit]],
         own_rules: Prefilter,
         own_secrets: Prefilter | None,
-        pins: Patterns,
+        pins: PinMatcher,
     ) -> ValueFinder: ...
     def spans(
         self, template: Template, message: str, has_own_masks: bool = False

@@ -13,7 +13,7 @@ from logsim.events._syntax cimport LITERAL, text_of
 from logsim.events._text cimport span_of
 from logsim.masking.secrets._numbers cimport may_overlap_iban
 from logsim.masking.secrets._screen cimport may_hold_secret, may_hold_secret_number
-from logsim.mining._table cimport Entry
+from logsim.mining._table cimport CacheEntry
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, joined
 
@@ -143,11 +143,11 @@ cdef class ValueFinder:
 
     def __cinit__(
         self, slot_spans, own_mask_spans, find_secrets, Prefilter own_rules not None, Prefilter own_secrets,
-        Patterns pins not None,
+        PinMatcher pins not None,
     ):
         self.slot_spans, self.own_mask_spans, self.find_secrets = slot_spans, own_mask_spans, find_secrets
         self.own_rules, self.own_secrets, self.pins = own_rules, own_secrets, pins
-        self.masker, self.table = Masker(), Table()
+        self.masker, self.table = Masker(), CacheTable()
 
     def spans(self, Template template not None, str message not None, bint has_own_masks=False):
         """The place in `Pins.order` of the pattern that the message is read by, or -1; and its slots, in characters."""
@@ -234,7 +234,7 @@ cdef class ValueFinder:
             layout = self.masker.layout.digest
         layout.high ^= template.number
         self.masker.layout.message, self.masker.layout.digest = start, layout
-        cdef Entry* entry = self.table.get_by_layout(self.masker.layout)
+        cdef CacheEntry* entry = self.table.get_by_layout(self.masker.layout)
         if entry and entry.value:
             return <SlotPlan>entry.value
         self.lay_out(start, end)
@@ -265,7 +265,7 @@ cdef class ValueFinder:
     cdef bytes spans_in_masked(self, Template template):
         cdef Digest key = self.masker.mask()
         key.high ^= template.number
-        cdef Entry* entry = self.table.get(key)
+        cdef CacheEntry* entry = self.table.get(key)
         if not (entry and entry.value):
             text = decoded(self.masker.output, self.masker.output + self.masker.length)
             entry = self.table.put(key, packed_spans(text, self.slot_spans(template.shape, text)))
@@ -308,7 +308,7 @@ cdef class ValueFinder:
         # The other slots hide nothing that announces a secret; templates rely on that too.
         cdef Digest key = joined(self.masked, digest_of(text + span.start, text + span.stop))
         key.high += place
-        cdef Entry* entry = self.table.get(key) if place >= 0 else NULL
+        cdef CacheEntry* entry = self.table.get(key) if place >= 0 else NULL
         if entry and entry.value:
             return <object>entry.value
         cdef int secrecy = ALWAYS_SECRET if self.overlaps_secret(span) else NEVER_SECRET

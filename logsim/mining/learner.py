@@ -13,8 +13,8 @@ from logsim.mining.folding.free_text import beginning_in
 from logsim.mining.forerunners import gaps_if_near
 from logsim.mining.index import is_wide
 from logsim.mining.lookup import Lookup
-from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
+from logsim.mining.user_rules import UserRules
 from logsim.mining.widening import first_proven, proposals
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
@@ -25,7 +25,7 @@ MAX_PHRASES = 200  # kept for each template, as evidence that some of them are a
 class Learner:
     """The part of `MessageMiner` that decides what joins, widens, folds or is new."""
 
-    rules: Rules
+    rules: UserRules
 
     def __init__(self, settings: MiningSettings, radius: int) -> None:
         self._lookup = lookup = Lookup(settings.capacity, self._note_change)

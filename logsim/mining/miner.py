@@ -13,9 +13,9 @@ from logsim.mining.forerunners import SETTLING
 from logsim.mining.learner import MAX_CANDIDATES, RADIUS, Learner
 from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import settle_pins
-from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import cleaned, shape_of
+from logsim.mining.user_rules import UserRules
 
 EVERY_WORD = 2**64 - 1  # as a signature
 EVERY_BIT = 64  # as a radius
@@ -38,9 +38,9 @@ class MessageMiner(Learner):
     def __init__(self, settings: MiningSettings, *, cached: bool = True, radius: int = RADIUS) -> None:
         super().__init__(settings, radius)
         self.service_of: Callable[[int], str] = lambda label: ""  # names the service in an event's label
-        self.use(Rules(settings, cached=cached), -math.inf)
+        self.use(UserRules(settings, cached=cached), -math.inf)
 
-    def use(self, rules: Rules, now: float) -> None:
+    def use(self, rules: UserRules, now: float) -> None:
         """Swaps the rules. What has been learned stays, and a pin that has gone stays as a learned template."""
         self.rules, self.rules_changed = rules, now
         former = self.pinned

@@ -11,7 +11,7 @@ from logsim.masking.payloads import DATA
 from logsim.masking.secrets import TEXT
 from logsim.mining import words
 from logsim.mining._align import covers
-from logsim.mining._patterns import Patterns
+from logsim.mining._patterns import PinMatcher
 from logsim.mining._shape import Shape, Template
 from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import CAUSE, PAIRS, fold_causes, fold_codes, fold_route
@@ -51,7 +51,7 @@ class Pins:
             key=lambda pair: (*_breadth(pair[0].patterns[pair[1]]), pair[0].id),
         )
         patterns = [(pin.id, pin.patterns[number]) for pin, number in self.order]
-        self.patterns = Patterns(patterns, partial(_fits_masked, [pattern for _, pattern in patterns]))
+        self.patterns = PinMatcher(patterns, partial(_fits_masked, [pattern for _, pattern in patterns]))
         self._pin_of = {Template(Shape(pin.patterns[number].text), 0): pin for pin, number in self.order}
         self._lookup = Lookup(len(self.order), lambda template: None)
         for template in self._pin_of:

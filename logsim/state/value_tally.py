@@ -6,7 +6,7 @@ from functools import partial
 from logsim._value_tally import NameCounts, ValueCounter, ValueProbe
 from logsim.display import printable, shortened
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Measure, Pin
-from logsim.mining.rules import Rules
+from logsim.mining.user_rules import UserRules
 from logsim.scan._quantities import KINDS
 
 # The buckets' upper bounds. The state keeps counts by their places, so a change needs a migration.
@@ -28,7 +28,7 @@ KnownValues = Callable[[str, str], Collection[str]]
 class Probes:
     """All that one set of rules measures."""
 
-    def __init__(self, rules: Rules) -> None:
+    def __init__(self, rules: UserRules) -> None:
         self.rules = rules
         pins = [pin for pin in rules.pins.by_id.values() if pin.measures]
         self.names = list(dict.fromkeys((pin.name, measure.name) for pin in pins for measure in pin.measures))

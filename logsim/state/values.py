@@ -9,7 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Pin
-from logsim.mining.rules import Rules
+from logsim.mining.user_rules import UserRules
 from logsim.pipeline import Pipeline
 from logsim.slicing import Mined, Partition
 from logsim.state.labels import OTHER
@@ -60,7 +60,7 @@ class ValueSink:
     def follow_rules(self) -> None:
         """Lets go of the series that the rules no longer have, and of the values that are now secrets."""
         self._empty_tallies()
-        self._rules: Rules = self._miner.rules
+        self._rules: UserRules = self._miner.rules
         self._pins = {pin.name: pin for pin in self._rules.pins.by_id.values() if pin.measures}
         self._kinds = {(pin.name, each.name): each.kind for pin in self._pins.values() for each in pin.measures}
         self._probes = Probes(self._rules)

@@ -20,7 +20,7 @@ from logsim.analysis.store_queries import store_queries
 from logsim.events.labels import Labels
 from logsim.excerpts import Excerpts
 from logsim.mining._shape import template_id
-from logsim.mining.rules import Rules
+from logsim.mining.user_rules import UserRules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
 from logsim.serve.http import create_app, guard, serving
@@ -256,7 +256,7 @@ def test_the_address_of_the_image_serves_whichever_families_there_are(monkeypatc
 
 def test_what_a_request_mines_with_is_freed_without_the_collector(client):
     def count_miners():
-        return sum(isinstance(each, (Rules, Labels)) for each in gc.get_objects())
+        return sum(isinstance(each, (UserRules, Labels)) for each in gc.get_objects())
 
     get, settings = client().get, (InputSettings(), MiningSettings())
     gc.collect()

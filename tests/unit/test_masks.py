@@ -6,11 +6,11 @@ import pytest
 from logsim import Miner, MiningSettings
 from logsim.masking._masks import Masker
 from logsim.masking.edits import apply_edits
-from logsim.mining.rules import Rules
+from logsim.mining.user_rules import UserRules
 
 
 def masked(message):
-    return Rules(MiningSettings()).shape(message).text
+    return UserRules(MiningSettings()).shape(message).text
 
 
 @pytest.mark.parametrize(

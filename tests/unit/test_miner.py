@@ -16,7 +16,7 @@ from logsim.masking.secrets import Redactor
 from logsim.mining import learner
 from logsim.mining.folding import caps, free_text
 from logsim.mining.miner import MessageMiner
-from logsim.mining.rules import Rules
+from logsim.mining.user_rules import UserRules
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import Pipeline
 from logsim.section import Duration
@@ -265,7 +265,7 @@ def test_a_batchs_params_are_those_of_each_message_alone():
     events = list(map(json.loads, lines.splitlines()))
     shown = [(event["message"], event["params"]) for event in events]
     assert [event["time"] for event in events] == batch.times()
-    alone = Rules(settings)
+    alone = UserRules(settings)
     assert shown == [alone.shown(*event) for event in zip(templates, batch.messages(), strict=True)]
     assert [len(params) for _, params in shown] == [len(re.findall(SLOT_PATTERN, known.text)) for known in templates]
     assert ("paid with <SECRET>", ["<SECRET>"]) in shown
@@ -274,7 +274,7 @@ def test_a_batchs_params_are_those_of_each_message_alone():
 def test_new_rules_take_effect_at_once_and_keep_what_was_learned():
     miner = MessageMiner(MiningSettings(pinned={"lit": "oven <*> lit"}))
     known, pinned = learn(miner, "sku-kettle sold out", 100), learn(miner, "oven 4 lit", 100)
-    miner.use(Rules(MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"burning": "oven <*> lit"})), 200)
+    miner.use(UserRules(MiningSettings(masks={"SKU": "sku-[a-z]+"}, pinned={"burning": "oven <*> lit"})), 200)
     masked = learn(miner, "sku-kettle sold out", 300)
     assert (masked.text, miner.get(known.id)) == ("<SKU> sold out", known)
     assert (learn(miner, "oven 5 lit", 300), pinned.name, pinned.hits) == (pinned, "burning", 2)

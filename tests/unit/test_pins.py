@@ -9,11 +9,11 @@ import yaml
 from logsim import Miner
 from logsim.config.load import load_config
 from logsim.events.settings import InputSettings
-from logsim.mining._patterns import Patterns
+from logsim.mining._patterns import PinMatcher
 from logsim.mining.miner import MessageMiner
 from logsim.mining.pin_syntax import Pin
-from logsim.mining.rules import Rules
 from logsim.mining.settings import MiningSettings, PinSettings
+from logsim.mining.user_rules import UserRules
 from logsim.pipeline import Pipeline
 from logsim.query.pin_yaml import pin_yaml
 from tests.support.templates import NAMES, each, sentences
@@ -107,7 +107,7 @@ def test_the_matcher_agrees_with_a_regex():
         if not pattern:
             continue
         (parsed,) = Pin.of("pin", [pattern], (), "", "", False).patterns
-        patterns, regex = Patterns([("id", parsed)], lambda *_: True), as_regex(parsed.constants, parsed.slots)
+        patterns, regex = PinMatcher([("id", parsed)], lambda *_: True), as_regex(parsed.constants, parsed.slots)
         for _ in range(20):
             filled = re.sub(r"<[^>]+>|\d", lambda _: "".join(draw.choices(pieces, k=draw.randrange(3))), pattern)
             message = draw.choice([filled, pattern.replace("<NUM>", "21").replace("<ID>", "x").replace("<*>", "1 a")])
@@ -179,17 +179,17 @@ def test_a_pin_supersedes_what_it_covers_and_lets_go_of_it_again():
     miner = MessageMiner(MiningSettings())
     lines = ["order 7 lost", "parcel went missing", "order 7 lost at sea", "oven lit"]
     learned = [miner.learn_message(line, now) for now, line in enumerate(lines, 10)]
-    miner.use(Rules(pinning("order <ID:_> lost", "parcel <*:_>")), 100)
+    miner.use(UserRules(pinning("order <ID:_> lost", "parcel <*:_>")), 100)
     (pinned,) = miner.pinned.values()
     assert [template.current for template in learned] == [pinned, pinned, *learned[2:]]
     assert (pinned.first_seen, pinned.hits) == (10, 2)
     assert miner.adopt("parcel <NUM> failed", 50, 50).current is pinned
 
-    miner.use(Rules(pinning("order <ID:_> lost")), 200)
+    miner.use(UserRules(pinning("order <ID:_> lost")), 200)
     again = miner.learn_message(lines[1], 300).current
     assert (again.id, again.first_seen, miner.get(learned[0].id).current) == (learned[1].id, 11, pinned)
 
-    miner.use(Rules(MiningSettings()), 400)
+    miner.use(UserRules(MiningSettings()), 400)
     again = miner.learn_message(lines[0], 500).current
     assert (again.id, again.first_seen, pinned.name, pinned.removed) == (learned[0].id, 10, None, False)
 
@@ -197,7 +197,7 @@ def test_a_pin_supersedes_what_it_covers_and_lets_go_of_it_again():
 def test_a_pin_that_takes_a_part_of_a_template_is_as_old_as_that():
     miner = MessageMiner(MiningSettings())
     wide = miner.learn_message("oven 4 went out after 20 ms", 10)
-    miner.use(Rules(pinning("<*> 7 went out after <NUM> ms")), 100)
+    miner.use(UserRules(pinning("<*> 7 went out after <NUM> ms")), 100)
     assert miner.learn_message("oven 4 went out after 30 ms", 150) is wide
     pinned = miner.learn_message("oven 7 went out after 20 ms", 200)
     assert (pinned.name, pinned.first_seen, wide.successor) == ("pin", 10, None)

@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from logsim.masking._masks import Masker
 from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.masking.secrets import Redactor, secrets_that_masks_uncover
-from logsim.mining._cache import Cache
+from logsim.mining._cache import TemplateCache
 from logsim.mining._shape import Shape, Template
 from logsim.mining._value_finder import ValueFinder
 from logsim.mining.leaks import Leaks
@@ -18,7 +18,7 @@ from logsim.scan._prefilter import Prefilter
 _BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value
 
 
-class Rules:
+class UserRules:
     """The user's masks, secrets and pins, with the caches of their results. They never change: a reload makes new ones.
 
     The caches name one miner's templates, so each miner needs rules of its own.
@@ -36,7 +36,7 @@ class Rules:
         self._prefilter = Prefilter([*settings.secrets, *settings.masks.values()])
         self._masker = Masker()
         with_own_masks, with_secrets = partial(_with_own_masks, self._own_steps), partial(_with_secrets, self._masker)
-        self.cache = Cache(self._prefilter, with_own_masks, with_secrets, self.pins.patterns, cached)
+        self.cache = TemplateCache(self._prefilter, with_own_masks, with_secrets, self.pins.patterns, cached)
 
     @cached_property
     def values(self) -> ValueFinder:
