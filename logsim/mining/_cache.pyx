@@ -1,6 +1,9 @@
 """The exact cache: from a message to its template. It only accelerates.
 
 A message is looked up by its layout, which spares masking it; failing that, by its masked text.
+
+It has one exception. Once a harmless message has put a word into a template, one with the same masked text stays in
+that template even if a masked value shows the word to be its secret. To tell would take a search of every payload.
 """
 
 cimport cython
