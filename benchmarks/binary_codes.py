@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from logsim.meaning.encoder import hyperplanes
-from logsim.meaning.transformer import Floats
+from logsim.query.meaning.encoder import hyperplanes
+from logsim.query.meaning.transformer import Floats
 
 Hash = Callable[[Floats], np.ndarray]  # a row of booleans for each vector
 

@@ -19,9 +19,9 @@ import click
 from msgspec.structs import astuple
 
 from benchmarks.calm_week import START, calm_week, poisson
-from logsim.analysis.change import Change, Signal
-from logsim.analysis.detector import find_changes
-from logsim.analysis.window import Window
+from logsim.detection.change import Change, Signal
+from logsim.detection.detector import find_changes
+from logsim.detection.window import Window
 from logsim.state.source import DAY, HOUR, Coverage, Selection, Series, SeriesRow, TemplateRow
 
 

@@ -18,8 +18,8 @@ from benchmarks.loghub import System
 from benchmarks.measure import between, medians, peak_megabytes, report
 from benchmarks.peers import bare_consume_rate, bare_copy_rate
 from benchmarks.workloads import redrawn
-from logsim.meaning.model_files import fetch_model
-from logsim.meaning.settings import DEFAULT_MODEL
+from logsim.query.meaning.model_files import fetch_model
+from logsim.query.meaning.settings import DEFAULT_MODEL
 from tests.support.brokers import ApacheKafka, Broker, unique_name
 from tests.support.daemon import DaemonProcess
 from tests.support.storm import storm_topic

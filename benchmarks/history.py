@@ -12,8 +12,8 @@ from benchmarks import workloads
 from benchmarks.daemon import checkpoint_share, start_kafka
 from benchmarks.loghub import System
 from benchmarks.measure import report
-from logsim.analysis.detector import find_changes
-from logsim.analysis.window import Window
+from logsim.detection.detector import find_changes
+from logsim.detection.window import Window
 from logsim.state._cells import added
 from logsim.state.database import querying, writing
 from logsim.state.source import DAY, HOUR, MINUTE, Selection, Source

@@ -18,15 +18,15 @@ from benchmarks.binary_codes import METHODS
 from benchmarks.measure import peak_megabytes
 from benchmarks.questions import Question, plain_words, read_questions
 from logsim import InputSettings, MiningSettings, hamming, simhash
-from logsim.meaning.cache import Cache
-from logsim.meaning.encoder import Encoder, one_thread
-from logsim.meaning.finder import SHORTLIST, Finder
-from logsim.meaning.hashing import load_encoder
-from logsim.meaning.ranking import rank
-from logsim.meaning.settings import DEFAULT_MODEL
-from logsim.meaning.transformer import Floats
-from logsim.meaning.wording import glossary, plain
 from logsim.mining._shape import template_id
+from logsim.query.meaning.cache import Cache
+from logsim.query.meaning.encoder import Encoder, one_thread
+from logsim.query.meaning.finder import SHORTLIST, Finder
+from logsim.query.meaning.hashing import load_encoder
+from logsim.query.meaning.ranking import rank
+from logsim.query.meaning.settings import DEFAULT_MODEL
+from logsim.query.meaning.transformer import Floats
+from logsim.query.meaning.wording import glossary, plain
 from logsim.query.search import WordSearch
 from logsim.state.source import Series
 from tests.support.histories import history_of

@@ -2,11 +2,11 @@
 
 from logsim.events.settings import InputSettings
 from logsim.library import Match, Miner
-from logsim.meaning.hashing import SemanticCode, semantic_hash
 from logsim.mining._fingerprints import FingerprintIndex, hamming
 from logsim.mining._shape import Template
 from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.mining.similarity import simhash
+from logsim.query.meaning.hashing import SemanticCode, semantic_hash
 
 __all__ = [
     "FingerprintIndex",

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from logsim.analysis.change import KINDS, Change
-from logsim.analysis.wording import where
 from logsim.cli.output import table_id
+from logsim.detection.change import KINDS, Change
+from logsim.detection.wording import where
 
 
 def last_columns(changes: Iterable[Change]) -> list[str]:

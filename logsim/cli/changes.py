@@ -7,11 +7,6 @@ from pathlib import Path
 
 import click
 
-from logsim.analysis.change import Change
-from logsim.analysis.importance import by_onset
-from logsim.analysis.report import changes_in
-from logsim.analysis.window import NothingToCompare, Window, floor_to
-from logsim.analysis.wording import fields, where
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
 from logsim.cli.file_mining import FileMining
@@ -28,15 +23,20 @@ from logsim.cli.options import (
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.config.schema import Config
+from logsim.detection.change import Change
+from logsim.detection.importance import by_onset
+from logsim.detection.report import changes_in
+from logsim.detection.window import NothingToCompare, Window, floor_to
+from logsim.detection.wording import fields, where
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
-from logsim.meaning.local import LocalMeaning
-from logsim.meaning.rewording import Cosines, with_rewordings
 from logsim.query.group import Group
+from logsim.query.meaning.local import LocalMeaning
+from logsim.query.meaning.rewording import Cosines, with_rewordings
 from logsim.query.notices import Notice, notices_about
+from logsim.query.typed_times import parse_time
 from logsim.state.file_state import FileSource
 from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
-from logsim.typed_times import parse_time
 
 CSV_COLUMNS = """
     change id template service level onset end before after before_rate after_rate where importance rewording_of exact

@@ -9,7 +9,7 @@ import yaml
 
 from logsim.cli.options import daemon_options
 from logsim.config.load import load_config
-from logsim.kafka.clients import Clients
+from logsim.daemon.kafka.clients import Clients
 from logsim.masking.secrets import Redactor
 
 HIDDEN = "<hidden>"

@@ -22,13 +22,13 @@ from logsim.cli.template_report import note
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
 from logsim.config.schema import Config
-from logsim.daemon import Daemon, started
+from logsim.daemon.loop import Daemon, started
+from logsim.daemon.signals import stop_on_signals
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
 from logsim.demo.stream import feed
 from logsim.query.remote import NoResponse, Server
 from logsim.query.responses import Summary
-from logsim.signals import stop_on_signals
 
 TOPIC = "logs"
 COLUMNS = ("count", "level", "service", "note", "template")

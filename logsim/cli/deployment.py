@@ -14,9 +14,9 @@ from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.events.settings import InputSettings
-from logsim.meaning.local import LocalMeaning
 from logsim.query.deployment import AtUrl, Replicas
 from logsim.query.group import Group
+from logsim.query.meaning.local import LocalMeaning
 from logsim.query.notices import Notice
 from logsim.query.peers import Peers
 from logsim.query.remote import Server

@@ -6,9 +6,6 @@ from typing import Any
 
 import click
 
-from logsim.analysis.change import KINDS, Change
-from logsim.analysis.cohorts import Cohort, compare
-from logsim.analysis.wording import fields
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.file_mining import FileMining
 from logsim.cli.files import STANDARD_INPUT, LogFiles
@@ -16,6 +13,9 @@ from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, output_option
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
+from logsim.detection.change import KINDS, Change
+from logsim.detection.cohorts import Cohort, compare
+from logsim.detection.wording import fields
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
 from logsim.state.file_state import FileSource

@@ -24,8 +24,8 @@ from logsim.errors import LogsimError
 from logsim.event_fields import shared_fields
 from logsim.events.labels import Labels
 from logsim.events.levels import LEVELS
-from logsim.meaning.model_files import require_extra
 from logsim.mining._shape import Template
+from logsim.query.meaning.model_files import require_extra
 from logsim.state.file_state import FileState
 from logsim.state.source import (
     LabelPairs,
@@ -39,7 +39,7 @@ from logsim.state.source import (
 from logsim.state.stored import StoredSource
 
 if TYPE_CHECKING:
-    from logsim.meaning.ranking import Hit
+    from logsim.query.meaning.ranking import Hit
 
 
 @click.command()
@@ -91,9 +91,9 @@ def mine(
 
 def _find(like: str, state: FileState, config: Config) -> "dict[str, Hit]":
     # Without --like, `mine` starts sooner without these.
-    from logsim.meaning.local import LocalMeaning
     from logsim.query.group import Group
     from logsim.query.likeness import find_like
+    from logsim.query.meaning.local import LocalMeaning
     from logsim.query.stored import StoredReplica
 
     replica = StoredReplica(state.connection, (config.input, config.mining))

@@ -9,9 +9,9 @@ from logsim.cli.log import start_logging
 from logsim.cli.options import daemon_options
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
-from logsim.daemon import started
+from logsim.daemon.loop import started
+from logsim.daemon.signals import call_on_hangup, stop_on_signals
 from logsim.errors import LogsimError
-from logsim.signals import call_on_hangup, stop_on_signals
 
 
 @click.command()

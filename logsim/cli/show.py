@@ -12,9 +12,6 @@ from urllib.parse import urlencode
 import click
 import msgspec
 
-from logsim.analysis.marks import Surge
-from logsim.analysis.slot_values import Values
-from logsim.analysis.store_queries import LANGUAGES, store_queries
 from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
@@ -29,12 +26,15 @@ from logsim.cli.options import (
 from logsim.cli.output import one_line, print_json
 from logsim.cli.template_report import ago, note, timestamp
 from logsim.cli.values import value_lines
+from logsim.config.kafka import KafkaSettings
 from logsim.config.load import load_config
 from logsim.config.schema import Config
+from logsim.daemon.kafka.examples import Example, ExampleReader
+from logsim.detection.marks import Surge
+from logsim.detection.slot_values import Values
+from logsim.detection.store_queries import LANGUAGES, store_queries
 from logsim.display import printable
 from logsim.errors import LogsimError
-from logsim.kafka.examples import Example, ExampleReader
-from logsim.kafka.settings import KafkaSettings
 from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
 from logsim.query.group import Group

@@ -15,8 +15,8 @@ from logsim.cli.template_report import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
-from logsim.meaning.model_files import require_extra
 from logsim.query.group import Group
+from logsim.query.meaning.model_files import require_extra
 from logsim.query.notices import Notice
 from logsim.query.ranges import parse_range
 from logsim.query.reader import ViewReader

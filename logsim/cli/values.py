@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import click
 
-from logsim.analysis.slot_values import MAX_VALUES, Slot, Value, Values
 from logsim.cli.output import one_line
+from logsim.detection.slot_values import MAX_VALUES, Slot, Value, Values
 
 SAMPLES = 2  # of values that do not repeat, if there are too many to list
 

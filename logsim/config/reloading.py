@@ -10,7 +10,7 @@ from msgspec import structs
 
 from logsim.config.schema import Config
 from logsim.errors import LogsimError
-from logsim.serve.collector import ReloadStatus
+from logsim.web.collector import ReloadStatus
 
 log = logging.getLogger("logsim")
 

@@ -2,14 +2,14 @@
 
 from typing import Literal
 
+from logsim.config.kafka import KafkaSettings
+from logsim.config.output import OutputSettings
 from logsim.events.settings import InputSettings
-from logsim.kafka.settings import KafkaSettings
-from logsim.meaning.settings import MeaningSettings
 from logsim.mining.settings import MiningSettings
-from logsim.output.settings import OutputSettings
+from logsim.query.meaning.settings import MeaningSettings
 from logsim.section import Section
-from logsim.serve.settings import HttpSettings
 from logsim.state.settings import MetricsSettings, StateSettings
+from logsim.web.settings import HttpSettings
 
 
 class LogSettings(Section, frozen=True):

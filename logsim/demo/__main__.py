@@ -2,10 +2,10 @@
 
 import click
 
+from logsim.daemon.signals import stop_on_signals
 from logsim.demo.stream import ERROR_BEGINS, SURGE_BEGINS, DemoStream, feed
 from logsim.errors import LogsimError
 from logsim.section import Duration
-from logsim.signals import stop_on_signals
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})

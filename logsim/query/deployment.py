@@ -7,9 +7,9 @@ from typing import Protocol, TypeVar
 
 from logsim.errors import LogsimError
 from logsim.events.settings import InputSettings
-from logsim.meaning.source import Meaning
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
+from logsim.query.meaning.source import Meaning
 from logsim.query.peers import Peers
 from logsim.query.remote import NoResponse, Regrouped, Server, remote_replica
 from logsim.query.replica import Health, Member, Replica

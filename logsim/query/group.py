@@ -9,7 +9,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from logsim.errors import LogsimError
-from logsim.meaning.source import MAX_COMPARED, Likeness, Meaning
+from logsim.query.meaning.source import MAX_COMPARED, Likeness, Meaning
 from logsim.query.replica import Member, ModelRequests, Replica, secrets_of
 from logsim.query.threads import in_background, lazy
 from logsim.state.source import (

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from logsim.meaning.ranking import Hit, rank
-from logsim.meaning.source import Likeness
 from logsim.query.group import Group
+from logsim.query.meaning.ranking import Hit, rank
+from logsim.query.meaning.source import Likeness
 from logsim.query.notices import Notice
 from logsim.query.responses import Related
 from logsim.query.search import is_exact

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from logsim.analysis.change import SIGNAL
-from logsim.analysis.comparison import by_signal, summed
-from logsim.analysis.importance import by_onset
-from logsim.analysis.wording import fields, where
+from logsim.detection.change import SIGNAL
+from logsim.detection.comparison import by_signal, summed
+from logsim.detection.importance import by_onset
+from logsim.detection.wording import fields, where
 from logsim.events.levels import LEVELS
-from logsim.meaning.rewording import with_rewordings
+from logsim.query.meaning.rewording import with_rewordings
 from logsim.query.reader import ViewReader
 from logsim.query.replica import Choices
 from logsim.state.source import Series, events_by, events_by_template

@@ -5,9 +5,9 @@ from datetime import tzinfo
 
 import msgspec
 
-from logsim.analysis.window import ceil_to, floor_to
+from logsim.detection.window import ceil_to, floor_to
+from logsim.query.typed_times import parse_time
 from logsim.state.source import DAY, HOUR, MINUTE, Coverage, TimeSpan
-from logsim.typed_times import parse_time
 
 MAX_BINS = 120
 FURTHEST_AHEAD = DAY  # any later time means the same

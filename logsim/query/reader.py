@@ -5,14 +5,14 @@ from heapq import nlargest
 from operator import add, attrgetter
 from typing import Any
 
-from logsim.analysis.marks import NEW_FOR, Lead, Mark, confinements, marks_of
-from logsim.analysis.report import Report, ReportScope, judge
-from logsim.analysis.window import USUAL_WINDOW
+from logsim.detection.marks import NEW_FOR, Lead, Mark, confinements, marks_of
+from logsim.detection.report import Report, ReportScope, judge
+from logsim.detection.window import USUAL_WINDOW
 from logsim.events.levels import LEVELS
-from logsim.meaning.ranking import Hit
 from logsim.mining._fingerprints import hamming
 from logsim.query.group import Group
 from logsim.query.likeness import find_like, related_to
+from logsim.query.meaning.ranking import Hit
 from logsim.query.notices import Notice, lacks_counts, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of

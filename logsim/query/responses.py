@@ -6,9 +6,9 @@ from typing import Literal
 
 import msgspec
 
-from logsim.analysis.marks import Lead, Surge
+from logsim.detection.marks import Lead, Surge
 from logsim.errors import LogsimError
-from logsim.meaning.ranking import Match
+from logsim.query.meaning.ranking import Match
 from logsim.query.notices import Notice
 from logsim.query.ranges import Range
 from logsim.state.source import Selection

@@ -5,10 +5,10 @@ from heapq import nlargest
 
 from logsim.events.levels import LEVELS
 from logsim.events.settings import InputSettings
-from logsim.meaning.wording import folded
 from logsim.mining.settings import MiningSettings
 from logsim.mining.words import SLOT_PATTERN
 from logsim.pipeline import ScratchPipeline
+from logsim.query.meaning.wording import folded
 from logsim.state.source import Selection, Tables, TemplateSelection
 
 MAX_SEARCH_LENGTH = 4000

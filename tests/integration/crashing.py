@@ -5,7 +5,7 @@ import signal
 import sys
 
 from logsim.cli.main import main
-from logsim.kafka.commits import Commits
+from logsim.daemon.kafka.commits import Commits
 from logsim.state.ledger import Ledger
 
 

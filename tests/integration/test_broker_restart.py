@@ -46,7 +46,7 @@ def test_it_finds_a_broker_that_has_moved_to_another_of_its_addresses(own_kafka,
     own_kafka.produce(own_kafka.start().create_topic(name="logs"), ["before the move"] * 10)
     port = free_port()
     daemon = DaemonProcess(f"{own_kafka.address},127.0.0.1:{port}", "logs", tmp_path, args=["--sharing-topic=shared"])
-    with daemon.patched("import logsim.kafka.topics as topics; topics.RENEW_AFTER = 3"):
+    with daemon.patched("import logsim.daemon.kafka.topics as topics; topics.RENEW_AFTER = 3"):
         daemon.wait_for_events(10)
         own_kafka.kill()
         own_kafka.port, own_kafka.address = port, f"127.0.0.1:{port}"

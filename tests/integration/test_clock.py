@@ -7,14 +7,14 @@ DAY = 86400
 
 def test_holds_end_on_time_and_nothing_expires(full_broker, tmp_path):
     patch = f"""
-        import pathlib, time, logsim.daemon
+        import pathlib, time, logsim.daemon.loop
         real, step = time.time, pathlib.Path({str(tmp_path / "step")!r})
         time.time = lambda: real() + int(step.read_text())
-        made = logsim.daemon.Daemon.__init__
+        made = logsim.daemon.loop.Daemon.__init__
         def init(daemon, *given):
             made(daemon, *given)
-            daemon._next_sweep, logsim.daemon.SWEEP_INTERVAL = 0, 0.2
-        logsim.daemon.Daemon.__init__ = init
+            daemon._next_sweep, logsim.daemon.loop.SWEEP_INTERVAL = 0, 0.2
+        logsim.daemon.loop.Daemon.__init__ = init
     """
 
     def set_clock(step: int) -> None:

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from logsim.serve.http import MAX_CONNECTIONS
+from logsim.web.http import MAX_CONNECTIONS
 from tests.support.daemon import DaemonProcess
 
 

@@ -8,7 +8,7 @@ from tests.support.daemon import DaemonProcess
 # librdkafka spins while a question waits for a dead controller. This logs each that was left waiting.
 NOTE_SILENCES = """
     import logging
-    from logsim.kafka.topics import Topics
+    from logsim.daemon.kafka.topics import Topics
     ids = Topics.ids
     def noting(topics, names):
         answers = ids(topics, names)

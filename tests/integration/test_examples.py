@@ -9,9 +9,9 @@ from itertools import product
 from confluent_kafka import Consumer, TopicPartition
 
 from logsim import InputSettings, MiningSettings
-from logsim.kafka import examples
-from logsim.kafka.examples import GONE, REPLACED, ExampleReader
-from logsim.kafka.settings import KafkaSettings
+from logsim.config.kafka import KafkaSettings
+from logsim.daemon.kafka import examples
+from logsim.daemon.kafka.examples import GONE, REPLACED, ExampleReader
 from logsim.mining.folding.caps import MAX_CODES, MAX_ROUTES
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess

@@ -6,7 +6,7 @@ from tests.support.daemon import DaemonProcess
 
 def test_partitions_whose_offsets_cannot_be_found_are_tried_again(broker, tmp_path):
     patch = """
-        from logsim.kafka.topics import Topics
+        from logsim.daemon.kafka.topics import Topics
         ask, silent = Topics.watermarks, {0, 1}
         def watermarks(topics, partitions):
             answers = {key: marks for key, marks in ask(topics, partitions).items() if key[1] not in silent}
@@ -40,8 +40,8 @@ def test_a_write_that_fails_in_a_rebalance_callback_ends_it_without_a_commit(bro
 def test_while_kafka_confirms_nothing_it_shows_nothing_and_stops_reading(broker, tmp_path):
     patch = f"""
         import os
-        from logsim.kafka import checkpointer
-        from logsim.kafka.commits import Commits
+        from logsim.daemon.kafka import checkpointer
+        from logsim.daemon.kafka.commits import Commits
         checkpointer.LONGEST_GAP, checkpointer.MAX_PENDING, send = 1, 2, Commits.send
         Commits.send = lambda *given: os.path.exists({str(tmp_path / "mended")!r}) and send(*given)
     """
@@ -59,10 +59,10 @@ def test_while_kafka_confirms_nothing_it_shows_nothing_and_stops_reading(broker,
 
 def test_a_loop_that_has_stalled_fails_the_health_check_and_still_serves_metrics(broker, tmp_path):
     patch = """
-        import time, logsim.daemon
+        import time, logsim.daemon.loop
         from logsim.state.ledger import Ledger
         def count(*_):
-            logsim.daemon.STALLED_AFTER = 1
+            logsim.daemon.loop.STALLED_AFTER = 1
             time.sleep(3600)
         Ledger.add = count
     """

@@ -9,8 +9,8 @@ from collections import Counter
 from random import Random
 from urllib.request import ProxyHandler, Request, build_opener
 
-from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import writing
+from logsim.web.problem_watcher import ProblemWatcher
 from tests.support import outage, require_tool
 from tests.support.alertmanager import alertmanager, answering, faster
 from tests.support.books import Books

@@ -117,7 +117,7 @@ def test_no_event_stays_held_back_once_a_new_secret_is_known(full_broker, tmp_pa
     def weights() -> list[str]:
         return [header(record, "weight") for record in full_broker.records(output)]
 
-    with daemon.patched("from logsim.output import sampler; sampler.FIRST_WAIT = 3600"):
+    with daemon.patched("from logsim.daemon.output import sampler; sampler.FIRST_WAIT = 3600"):
         daemon.wait_for_events(5)
         assert weights() == ["1"]
         file = tmp_path / "logsim.yaml"

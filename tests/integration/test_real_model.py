@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 import pytest
 
 from logsim import FingerprintIndex, hamming, semantic_hash
-from logsim.meaning.hashing import load_encoder
-from logsim.meaning.settings import DEFAULT_MODEL
+from logsim.query.meaning.hashing import load_encoder
+from logsim.query.meaning.settings import DEFAULT_MODEL
 from tests.support import TOOLS, require
 from tests.support.daemon import DaemonProcess
 

@@ -6,9 +6,9 @@ from tests.support.brokers import unique_name
 from tests.support.daemon import DaemonProcess
 
 SLOW_STAGE = """
-    import logging, time, logsim.daemon
+    import logging, time, logsim.daemon.loop
     from logsim.mining.miner import MessageMiner
-    logsim.daemon.STALLED_AFTER, learn, mined = 10, MessageMiner.learn, 0
+    logsim.daemon.loop.STALLED_AFTER, learn, mined = 10, MessageMiner.learn, 0
     def slowly(miner, batch, now):
         global mined
         time.sleep({seconds} * len(batch))

@@ -8,15 +8,15 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 from prometheus_client.samples import Sample
 
-from logsim.analysis.new_problems import Findings
 from logsim.config.load import load_config
+from logsim.detection.new_problems import Findings
 from logsim.events._stamps import Stamps
 from logsim.mining._shape import Template
 from logsim.pipeline import Pipeline
-from logsim.serve.collector import ReloadStatus, Scrape, TemplateCollector
 from logsim.slicing import PartitionBatch, decoded
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
+from logsim.web.collector import ReloadStatus, Scrape, TemplateCollector
 
 
 class Books:

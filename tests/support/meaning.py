@@ -4,9 +4,9 @@ import zlib
 
 import numpy as np
 
-from logsim.meaning import local
-from logsim.meaning.encoder import BITS, Encoder, hyperplanes, unit
-from logsim.meaning.wording import concepts_in, plain
+from logsim.query.meaning import local
+from logsim.query.meaning.encoder import BITS, Encoder, hyperplanes, unit
+from logsim.query.meaning.wording import concepts_in, plain
 
 WIDTH = 384
 

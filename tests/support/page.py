@@ -18,13 +18,13 @@ from typing import Self
 from flask import Flask
 from playwright.sync_api import Locator, Page, expect
 
-from logsim.analysis.slot_values import Values
-from logsim.kafka.examples import GONE, Example
-from logsim.meaning.source import Meaning
+from logsim.daemon.kafka.examples import GONE, Example
+from logsim.detection.slot_values import Values
 from logsim.query.deployment import Replicas
-from logsim.serve.http import serving
-from logsim.serve.page import add_page
-from logsim.serve.settings import HttpSettings
+from logsim.query.meaning.source import Meaning
+from logsim.web.http import serving
+from logsim.web.page import add_page
+from logsim.web.settings import HttpSettings
 from tests.support.state import MARKUP, state_in
 
 WIDE = {"viewport": {"width": 1500, "height": 900}}

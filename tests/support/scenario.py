@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from logsim.serve.collector import CATALOGUE
+from logsim.web.collector import CATALOGUE
 from tests.support import ROOT, require_tool
 
 RULES = ROOT / "deploy/prometheus/alerts.yaml"

@@ -14,19 +14,19 @@ import pytest
 from prometheus_client import Info
 
 from logsim import InputSettings, MiningSettings
-from logsim.analysis.report import judge
-from logsim.analysis.slot_values import SlotCounter
-from logsim.analysis.store_queries import store_queries
+from logsim.detection.report import judge
+from logsim.detection.slot_values import SlotCounter
+from logsim.detection.store_queries import store_queries
 from logsim.events.labels import Labels
 from logsim.excerpts import Excerpts
 from logsim.mining._shape import template_id
 from logsim.mining.user_rules import UserRules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
-from logsim.serve.http import create_app, guard, serving
-from logsim.serve.limits import MAX_EXAMPLE_READS, THREADS
-from logsim.serve.page import add_page
-from logsim.serve.settings import HttpSettings
+from logsim.web.http import create_app, guard, serving
+from logsim.web.limits import MAX_EXAMPLE_READS, THREADS
+from logsim.web.page import add_page
+from logsim.web.settings import HttpSettings
 from tests.support.http import status_of
 from tests.support.state import LEDGER, POOL, write_shop
 from tests.support.waiting import wait_until
@@ -86,7 +86,7 @@ def test_odd_ranges_are_answered(client, path, span):
 
 def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatch):
     release, get = threading.Event(), client().get
-    monkeypatch.setattr("logsim.serve.report_cache.judge", lambda *arguments: release.wait(60) and judge(*arguments))
+    monkeypatch.setattr("logsim.web.report_cache.judge", lambda *arguments: release.wait(60) and judge(*arguments))
     answer = get("/api/templates?hurry=true").json
     assert (answer["judging"], answer["tallies"]["new"], answer["total"] > 0) == (True, 0, True)
     release.set()
@@ -227,7 +227,7 @@ def test_stuck_example_reads_leave_threads_for_the_rest(folder):
 
 
 def test_a_stop_with_pages_open_and_a_request_under_way_logs_nothing(folder, caplog, monkeypatch):
-    monkeypatch.setattr("logsim.serve.http.LAST_REQUESTS_WAIT", 0.01)
+    monkeypatch.setattr("logsim.web.http.LAST_REQUESTS_WAIT", 0.01)
     entered, release, before = threading.Event(), threading.Event(), set(threading.enumerate())
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
     add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda *_: [entered.set(), release.wait(60)]))

@@ -7,16 +7,16 @@ from itertools import count
 import pytest
 from click.testing import CliRunner
 
-from logsim.analysis.report import ReportScope, judge
 from logsim.cli.main import main
+from logsim.daemon.kafka.lag import STALLED_AFTER, STALLED_IN_A_BACKLOG_AFTER, Lag
+from logsim.detection.report import ReportScope, judge
 from logsim.events.settings import InputSettings
-from logsim.kafka.lag import STALLED_AFTER, STALLED_IN_A_BACKLOG_AFTER, Lag
 from logsim.mining.settings import MiningSettings
 from logsim.query.notices import notices_about
 from logsim.query.stored import StoredReplica
-from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import querying, writing
 from logsim.state.source import HOUR, MINUTE, Selection
+from logsim.web.problem_watcher import ProblemWatcher
 from tests.support.books import Books
 from tests.support.daemon import total
 

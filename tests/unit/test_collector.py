@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from logsim.serve.collector import CATALOGUE
 from logsim.state.database import writing
+from logsim.web.collector import CATALOGUE
 from tests.support import ROOT, require_tool
 from tests.support.books import Books
 

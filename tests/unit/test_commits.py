@@ -5,10 +5,10 @@ from unittest.mock import Mock
 import pytest
 from confluent_kafka import KafkaError, TopicPartition
 
-from logsim.kafka.clients import Clients
-from logsim.kafka.commits import Commits
-from logsim.kafka.offsets import Commit
-from logsim.kafka.settings import KafkaSettings
+from logsim.config.kafka import KafkaSettings
+from logsim.daemon.kafka.clients import Clients
+from logsim.daemon.kafka.commits import Commits
+from logsim.daemon.kafka.offsets import Commit
 
 PARTITION = ("logs", 0)
 

@@ -9,11 +9,11 @@ from types import SimpleNamespace
 import pytest
 from confluent_kafka import KafkaError, TopicPartition
 
-from logsim.kafka import checkpointer, commits, watch
-from logsim.kafka.clients import Clients
-from logsim.kafka.confirmations import Confirmations
-from logsim.kafka.settings import KafkaSettings
-from logsim.kafka.topics import commits_in
+from logsim.config.kafka import KafkaSettings
+from logsim.daemon.kafka import checkpointer, commits, watch
+from logsim.daemon.kafka.clients import Clients
+from logsim.daemon.kafka.confirmations import Confirmations
+from logsim.daemon.kafka.topics import commits_in
 from logsim.slicing import TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position

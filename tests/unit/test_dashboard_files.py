@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from logsim.serve.collector import CATALOGUE
+from logsim.web.collector import CATALOGUE
 from tests.support.grafana import DASHBOARDS, FOLDER, PANELS, VARIABLES
 from tests.support.scenario import RULES
 

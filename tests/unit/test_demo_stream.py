@@ -7,14 +7,14 @@ from textwrap import dedent
 
 from confluent_kafka import Consumer, TopicPartition
 
-from logsim.analysis.detector import find_changes
-from logsim.analysis.importance import by_onset
-from logsim.analysis.window import Window
 from logsim.cli.demo import demo_config
 from logsim.demo.broker import EmbeddedBroker
 from logsim.demo.past import LENGTH, past, produce_past
 from logsim.demo.shop import NEW_ERROR, USUAL
 from logsim.demo.stream import ERROR_BEGINS, RATE, SURGE_BEGINS, SURGE_FACTOR, DemoStream
+from logsim.detection.detector import find_changes
+from logsim.detection.importance import by_onset
+from logsim.detection.window import Window
 from logsim.state.database import querying, writing
 from logsim.state.stored import StoredSource
 from tests.support.books import Books

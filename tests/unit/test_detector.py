@@ -8,10 +8,10 @@ import msgspec
 import pytest
 
 from benchmarks.calm_week import poisson
-from logsim.analysis.change import KINDS
-from logsim.analysis.cohorts import Cohort, compare, compare_by_label
-from logsim.analysis.detector import find_changes
-from logsim.analysis.window import NothingToCompare, Window
+from logsim.detection.change import KINDS
+from logsim.detection.cohorts import Cohort, compare, compare_by_label
+from logsim.detection.detector import find_changes
+from logsim.detection.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
 from logsim.state.source import DAY, HOUR, MINUTE, Coverage, Series
 from tests.support.histories import history_of

@@ -8,8 +8,8 @@ from random import Random
 import pytest
 from click.testing import CliRunner
 
-from logsim.analysis.cohorts import Cohort, compare
 from logsim.cli.main import main
+from logsim.detection.cohorts import Cohort, compare
 from logsim.state.source import Series
 from tests.support.histories import history_of
 from tests.support.state import NAMES

@@ -28,12 +28,12 @@ from logsim.query.remote import Server
 from logsim.query.replica import Health, Member
 from logsim.query.responses import Sort
 from logsim.query.stored import StoredReplica
-from logsim.serve.http import create_app, serving
-from logsim.serve.page import add_page
-from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
 from logsim.state.membership import Membership
 from logsim.state.source import texts_of
+from logsim.web.http import create_app, serving
+from logsim.web.page import add_page
+from logsim.web.settings import HttpSettings
 from tests.support.books import Books
 from tests.support.state import LEDGER, NAMES, POOL, state_in
 from tests.support.waiting import free_port, wait_until

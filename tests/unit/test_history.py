@@ -10,19 +10,19 @@ import pytest
 from click.testing import CliRunner
 from prometheus_client import Info
 
-from logsim.analysis.detector import find_changes
-from logsim.analysis.window import Window
 from logsim.cli.main import main
+from logsim.detection.detector import find_changes
+from logsim.detection.window import Window
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
-from logsim.serve.http import create_app
-from logsim.serve.page import add_page
-from logsim.serve.settings import HttpSettings
 from logsim.state import history, totals
 from logsim.state._cells import Sums, added, renumbered
 from logsim.state.database import writing
 from logsim.state.source import DAY, HOUR, MINUTE, Selection
 from logsim.state.stored import StoredSource
+from logsim.web.http import create_app
+from logsim.web.page import add_page
+from logsim.web.settings import HttpSettings
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.state import NAMES, state_in

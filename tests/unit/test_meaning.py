@@ -13,27 +13,27 @@ from click.testing import CliRunner
 from prometheus_client import Info
 
 from logsim import FingerprintIndex, SemanticCode, hamming, semantic_hash
-from logsim.analysis.change import Change, Signal
 from logsim.cli.main import main
-from logsim.meaning import cache as cache_module
-from logsim.meaning import finder as finder_module
-from logsim.meaning import local, model_files
-from logsim.meaning.cache import Cache
-from logsim.meaning.cache_files import cache_file
-from logsim.meaning.finder import Finder
-from logsim.meaning.local import LocalMeaning
-from logsim.meaning.ranking import MAX_BY_MEANING, rank
-from logsim.meaning.rewording import with_rewordings
-from logsim.meaning.settings import MeaningSettings
-from logsim.meaning.wording import concepts_in, glossary, plain, spelled_out
+from logsim.detection.change import Change, Signal
 from logsim.mining._shape import template_id
 from logsim.query.deployment import Replicas
+from logsim.query.meaning import cache as cache_module
+from logsim.query.meaning import finder as finder_module
+from logsim.query.meaning import local, model_files
+from logsim.query.meaning.cache import Cache
+from logsim.query.meaning.cache_files import cache_file
+from logsim.query.meaning.finder import Finder
+from logsim.query.meaning.local import LocalMeaning
+from logsim.query.meaning.ranking import MAX_BY_MEANING, rank
+from logsim.query.meaning.rewording import with_rewordings
+from logsim.query.meaning.settings import MeaningSettings
+from logsim.query.meaning.wording import concepts_in, glossary, plain, spelled_out
 from logsim.query.peers import Peers
-from logsim.serve.http import create_app, serving
-from logsim.serve.meaning_process import Encoding
-from logsim.serve.meaning_worker import MeaningWorker, meaning_worker
-from logsim.serve.page import add_page
-from logsim.serve.settings import HttpSettings
+from logsim.web.http import create_app, serving
+from logsim.web.meaning_process import Encoding
+from logsim.web.meaning_worker import MeaningWorker, meaning_worker
+from logsim.web.page import add_page
+from logsim.web.settings import HttpSettings
 from tests.support.meaning import ConceptEncoder, install_encoder
 from tests.support.state import state_in
 from tests.support.waiting import wait_until
@@ -338,6 +338,6 @@ def test_a_width_that_is_not_offered_is_refused():
 
 
 def test_the_extra_is_imported_only_for_meaning():
-    imports = "import sys, logsim.daemon, logsim.cli.mine, logsim.cli.show; print(*sys.modules)"
+    imports = "import sys, logsim.daemon.loop, logsim.cli.mine, logsim.cli.show; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", imports], capture_output=True, text=True, check=True).stdout.split()
-    assert "logsim.meaning.local" in loaded and not {"numpy", "huggingface_hub", "sentencepiece"} & set(loaded)
+    assert "logsim.query.meaning.local" in loaded and not {"numpy", "huggingface_hub", "sentencepiece"} & set(loaded)

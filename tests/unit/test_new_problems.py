@@ -5,9 +5,9 @@ import json
 import pytest
 from msgspec.structs import astuple
 
-from logsim.analysis.new_problems import MAX_NEW_IN_A_SERVICE
-from logsim.serve.problem_watcher import ProblemWatcher
+from logsim.detection.new_problems import MAX_NEW_IN_A_SERVICE
 from logsim.state.database import writing
+from logsim.web.problem_watcher import ProblemWatcher
 from tests.support.books import Books
 from tests.support.state import opened
 

@@ -1,7 +1,7 @@
 import pytest
 from confluent_kafka import TopicPartition
 
-from logsim.kafka.offsets import Commit, resume_offset
+from logsim.daemon.kafka.offsets import Commit, resume_offset
 from logsim.state.store import Position
 
 STORED = Position(100, "cluster", "topic")

@@ -14,9 +14,9 @@ from confluent_kafka import KafkaError, Message
 
 from logsim.cli.main import main
 from logsim.config.load import load_config
+from logsim.daemon.kafka.clients import Clients
+from logsim.daemon.output import forwarder, sampler, sender
 from logsim.errors import LogsimError
-from logsim.kafka.clients import Clients
-from logsim.output import forwarder, sampler, sender
 from logsim.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position

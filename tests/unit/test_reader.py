@@ -3,7 +3,7 @@
 import pytest
 
 from logsim import hamming
-from logsim.analysis.marks import Lead
+from logsim.detection.marks import Lead
 from logsim.mining._shape import template_id
 from logsim.query.overviews import all_events, changes, overview
 from logsim.query.ranges import Range

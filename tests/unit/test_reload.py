@@ -9,21 +9,21 @@ from types import SimpleNamespace
 
 import pytest
 
-from logsim.analysis.cohorts import Cohort, compare
-from logsim.analysis.detector import find_changes
-from logsim.analysis.window import Window
 from logsim.cli.file_mining import FileMining
 from logsim.cli.files import LogFiles
 from logsim.config.load import load_config
 from logsim.config.reloading import Reloader
+from logsim.detection.cohorts import Cohort, compare
+from logsim.detection.detector import find_changes
+from logsim.detection.window import Window
 from logsim.masking.secrets import Redactor
 from logsim.query.deployment import Replicas
-from logsim.serve.page import add_page
-from logsim.serve.problem_watcher import ProblemWatcher
-from logsim.serve.settings import HttpSettings
 from logsim.state.database import writing
 from logsim.state.file_state import FileSource
 from logsim.state.stored import StoredSource
+from logsim.web.page import add_page
+from logsim.web.problem_watcher import ProblemWatcher
+from logsim.web.settings import HttpSettings
 from tests.support.books import Books
 from tests.support.daemon import total
 from tests.support.templates import NAMES, each
@@ -187,8 +187,8 @@ def test_a_new_secret_leaves_superseded_templates_services_labels_and_values(dae
     ids=["secret", "muted"],
 )
 def test_the_api_keeps_no_verdict_from_before_the_new_rules(daemon, monkeypatch, rules):
-    monkeypatch.setattr("logsim.serve.report_cache.MIN_TTL_FACTOR", math.inf)
-    monkeypatch.setattr("logsim.serve.api.time", SimpleNamespace(time=lambda: daemon.now))
+    monkeypatch.setattr("logsim.web.report_cache.MIN_TTL_FACTOR", math.inf)
+    monkeypatch.setattr("logsim.web.api.time", SimpleNamespace(time=lambda: daemon.now))
     add_page(app := bare_app(), HttpSettings(), Replicas(daemon.folder), None)
     daemon.count(*CALM, minutes=150)
     daemon.count(*CALM, *["ERROR no marzipan left"] * 10, minutes=10)

@@ -7,7 +7,7 @@ from importlib.resources import files
 import msgspec
 import pytest
 
-from logsim.analysis.severity import effective_level
+from logsim.detection.severity import effective_level
 from logsim.events.lines import decode_lines
 from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings

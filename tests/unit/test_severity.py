@@ -2,7 +2,7 @@
 
 import pytest
 
-from logsim.analysis.severity import DISASTER, WARNING, severity
+from logsim.detection.severity import DISASTER, WARNING, severity
 
 
 @pytest.mark.parametrize(

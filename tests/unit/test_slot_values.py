@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from logsim.analysis.slot_values import SlotCounter, Value, Values
 from logsim.cli.values import value_lines
 from logsim.config.load import load_config
+from logsim.detection.slot_values import SlotCounter, Value, Values
 from logsim.state.source import Selection
 from tests.support import ROOT
 

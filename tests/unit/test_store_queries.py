@@ -12,8 +12,8 @@ import pytest
 import re2
 from click.testing import CliRunner
 
-from logsim.analysis.store_queries import store_queries
 from logsim.cli.main import main
+from logsim.detection.store_queries import store_queries
 from logsim.events.settings import InputSettings
 from logsim.mining._shape import template_id
 from logsim.mining.settings import MiningSettings

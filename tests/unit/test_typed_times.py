@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from logsim.typed_times import parse_time
+from logsim.query.typed_times import parse_time
 
 
 def at(text):

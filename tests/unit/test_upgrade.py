@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from logsim.mining.forerunners import SETTLING
-from logsim.serve.problem_watcher import ProblemWatcher
 from logsim.state.database import FILE_NAME, writing
+from logsim.web.problem_watcher import ProblemWatcher
 from tests.support import ROOT
 from tests.support.books import Books
 from tests.support.known_records import KNOWN

@@ -4,8 +4,8 @@ import time
 
 from playwright.sync_api import expect
 
-from logsim.meaning.local import LocalMeaning
-from logsim.meaning.settings import MeaningSettings
+from logsim.query.meaning.local import LocalMeaning
+from logsim.query.meaning.settings import MeaningSettings
 from tests.support.meaning import install_encoder
 from tests.support.page import Site, row, texts
 from tests.support.state import state_in

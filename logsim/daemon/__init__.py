@@ -1,0 +1,1 @@
+"""The loop that drives the stages from Kafka, and writes the output topic."""

@@ -1,0 +1,80 @@
+"""What the detector reports."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, get_args
+
+from logsim.detection.severity import effective_level
+from logsim.events.levels import LEVELS
+from logsim.state.source import Column
+
+ChangeKind = Literal["new", "up", "down", "gone"]
+KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
+
+
+class Signal(NamedTuple):
+    """What is judged: a template in one service at one level, whatever its labels."""
+
+    template_id: str
+    service: str
+    level: str
+
+
+SIGNAL: tuple[Column, ...] = ("template_id", "service", "level")  # to group counts by
+
+
+@dataclass(frozen=True)
+class Place:
+    """At least `share` of a change's events have this value, though the rest of the service's events do not."""
+
+    key: str
+    value: str
+    share: float
+
+
+@dataclass(frozen=True)
+class Reworded:
+    id: str
+    template: str
+
+
+@dataclass(kw_only=True)
+class Change:
+    change: ChangeKind
+    id: str
+    template: str
+    service: str
+    level: str
+    onset: float | None = None
+    exact: bool = False  # or else the onset is only good to the minute
+    end: float | None = None  # None while it lasts
+    before: int  # events in the baseline
+    after: int  # events in the window
+    before_rate: float | None = None  # events a minute
+    after_rate: float | None = None  # the same, while the change lasted
+    whole_service: bool = False  # the service's other signals moved with this one
+    confined: list[Place] = field(default_factory=list)
+    rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning
+    surprise: float  # about -ln of the probability that chance would do this
+    importance: float = 0
+
+    @classmethod
+    def of(cls, kind: ChangeKind, signal: Signal, text: str, before: int, after: int, surprise: float) -> "Change":
+        key, service, level = signal
+        return cls(
+            change=kind,
+            id=key,
+            template=text,
+            service=service,
+            level=level,
+            before=before,
+            after=after,
+            surprise=surprise,
+        )
+
+    def reaches(self, level: str) -> bool:
+        """Without a level of its own, it goes by its words."""
+        return LEVELS.index(effective_level(self.level, self.template)) >= LEVELS.index(level)
+
+    @property
+    def signal(self) -> Signal:
+        return Signal(self.id, self.service, self.level)

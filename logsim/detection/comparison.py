@@ -1,0 +1,178 @@
+"""What each signal's count should be, given how the traffic around it has moved."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from math import ceil, log
+from operator import add, sub
+from statistics import median_low
+from typing import TypeVar
+
+from logsim.detection.change import Signal
+from logsim.detection.severity import FAILING_LEVELS
+from logsim.detection.significance import is_beyond
+from logsim.state.source import Series
+
+MIN_FOR_A_RATE = 30  # events; a signal with fewer in the recent baseline is judged by all of its history
+MIN_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
+MAX_REFERENCES = 25
+OUTWEIGHS = 2  # times the rest of its service's traffic, for a signal to be judged by other services too
+COLLAPSE = 10  # times less traffic than usual
+STEADY_WITHIN = 2  # times the median reference's growth
+
+Key = TypeVar("Key", bound=Hashable)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """A signal has risen or fallen by more than each measure of traffic, such as its service's, would explain."""
+
+    signal: Signal
+    rises: bool
+    whole_service: bool
+    baseline: slice  # of the bins
+    before: int  # the signal's events there
+    measures: list[Sequence[float]]  # the last is the closest to the signal
+
+    def growths(self) -> list[float]:
+        """For each bin, the multiple of `before` that the measure least favourable to the hypothesis predicts."""
+        scaled = [[size / total for size in sizes] for sizes in self.measures if (total := sum(sizes[self.baseline]))]
+        return list(map(max if self.rises else min, zip(*scaled, strict=True)))
+
+    def growth(self, bins: slice) -> float:
+        growths = [sum(sizes[bins]) / total for sizes in self.measures if (total := sum(sizes[self.baseline]))]
+        return max(growths) if self.rises else min(growths)
+
+
+def by_signal(counts: Mapping[Series, list[int]]) -> dict[Signal, list[int]]:
+    signals: dict[Signal, list[int]] = {}
+    for series, events in counts.items():
+        signal = Signal(series.template_id, series.service, series.level)
+        signals[signal] = list(map(add, signals[signal], events)) if signal in signals else events
+    return signals
+
+
+def summed(rows: Iterable[Sequence[int]]) -> list[int]:
+    return list(map(sum, zip(*rows, strict=True)))
+
+
+class Comparison:
+    """Counts in bins: older history, the recent baseline from bin `recent`, and the window from bin `split`.
+
+    `sizes` says how large each bin is, in seconds or in events.
+    """
+
+    def __init__(self, counts: Mapping[Signal, list[int]], sizes: Sequence[float], split: int, recent: int = 0) -> None:
+        self.counts, self.sizes = counts, sizes
+        self.history, self.recent, self.window = slice(0, split), slice(recent, split), slice(split, len(sizes))
+        self.services: defaultdict[str, list[Signal]] = defaultdict(list)
+        for signal in counts:
+            self.services[signal.service].append(signal)
+        # Failures are no measure of traffic: they are what rises together in an incident.
+        self._steady = {
+            service: self._steady_among(
+                {signal: counts[signal] for signal in signals if signal.level not in FAILING_LEVELS}
+            )
+            for service, signals in self.services.items()
+        }
+        self._traffic = {service: summed(signals.values()) for service, signals in self._steady.items() if signals}
+        self._steady_services = self._steady_among(self._traffic)
+        self._system = summed(self._steady_services.values())
+
+    def hypotheses(self, signal: Signal, rises: bool, factor: float) -> Iterator[Hypothesis]:
+        """First, that the signal has moved relative to its service. Then, that the whole service has moved."""
+        counts, service = self.counts[signal], signal.service
+        baseline = self._baseline(counts) if rises else self.recent
+        before, steady = sum(counts[baseline]), self._steady[service]
+        peers = _subtracted(self._traffic.get(service, []), steady.get(signal))
+        others = _subtracted(self._system, self._steady_services.get(service))
+        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= MIN_FOR_A_REFERENCE), self.sizes)
+        measures = [self.sizes, nearest]
+        if signal.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
+            measures.insert(1, others)  # the signal is most of its service's traffic, and the rest may be heartbeats
+        yield Hypothesis(signal, rises, False, baseline, before, measures)
+        if nearest is peers and signal in steady and sum(others[baseline]) >= MIN_FOR_A_REFERENCE:
+            hypothesis = Hypothesis(signal, rises, True, baseline, before, [self.sizes, others])
+            traffic = self._traffic[service]
+            usual = sum(traffic[baseline])
+            pairs = zip(traffic[self.window], hypothesis.growths()[self.window], strict=True)
+            if any(is_beyond(events, usual * growth, rises, factor) for events, growth in pairs):
+                yield hypothesis
+
+    def collapse(self, signal: Signal) -> Hypothesis | None:
+        """The signal's whole service has nearly stopped. Only time is the measure, since others may have stopped too.
+
+        It takes two bins in a row, since the bins at the ends of a gap in all logs are nearly empty as well.
+        """
+        if signal not in self._steady[signal.service]:
+            return None
+        traffic = self._traffic[signal.service]
+        rate = sum(traffic[self.recent]) / sum(self.sizes[self.recent])
+        bins = zip(traffic[self.window], self.sizes[self.window], strict=True)
+        if not any(map(all, pairwise(is_beyond(events, rate * size, False, COLLAPSE) for events, size in bins))):
+            return None
+        return Hypothesis(signal, False, True, self.recent, sum(self.counts[signal][self.recent]), [self.sizes])
+
+    def directions(self, signal: Signal, factor: float, least_surprise: float) -> Iterator[bool]:
+        """A quick test that most signals fail: True if some bins of the window are well above its usual rate, and False
+        if some are well below."""
+        counts = self.counts[signal]
+        baseline = self._baseline(counts)
+        rate = (sum(counts[baseline]) + 0.5) / sum(self.sizes[baseline])
+        above = below = 0.0
+        for events, size in zip(counts[self.window], self.sizes[self.window], strict=True):
+            if events >= factor * (due := rate * size) > 0:
+                above += (events - due) ** 2 / due / 2
+            elif events * factor < due:
+                below += (due - events) ** 2 / due
+        return (rises for rises, bound in ((True, above), (False, below)) if bound >= least_surprise)
+
+    def busiest(self, service: str, most: int) -> list[Signal]:
+        return sorted(self.services[service], key=lambda signal: (-sum(self.counts[signal]), signal))[:most]
+
+    def traffic_share(self, service: str) -> float:
+        """How much of a service's traffic lies in the window; 0 if that is unknown."""
+        traffic = self._traffic.get(service)
+        return sum(traffic[self.window]) / sum(traffic) if traffic else 0
+
+    def _baseline(self, counts: list[int]) -> slice:
+        return self.recent if sum(counts[self.recent]) >= MIN_FOR_A_RATE else self.history
+
+    def _steady_among(self, counts: Mapping[Key, list[int]]) -> dict[Key, list[int]]:
+        """The busiest counts that grew about as the median one did. A flood or a silence in a few moves nothing."""
+        before = {key: events for key, row in counts.items() if (events := sum(row[self.recent]))}
+        busiest = sorted(before, key=lambda key: -before[key])[:MAX_REFERENCES]
+        growths = {
+            key: (sum(counts[key][self.window]) + 0.5) / (before[key] + 0.5)
+            for key in busiest
+            if before[key] >= MIN_FOR_A_REFERENCE
+        }
+        if not growths:
+            return {}
+        ordered, usual = sorted(growths.values()), sum(self.sizes[self.window]) / sum(self.sizes[self.recent])
+        middle = (ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2])
+        median = min(middle, key=lambda growth: abs(log(growth / usual)))
+        # The growth of a count that has stopped depends on its size, so if the median one has, all such are alike.
+        has_stopped = {key for key in growths if not any(counts[key][self.window])}
+        is_silence = any(growths[key] == median for key in has_stopped)
+        steady = {
+            key: counts[key]
+            for key, growth in growths.items()
+            if 1 / STEADY_WITHIN <= growth / median <= STEADY_WITHIN or (is_silence and key in has_stopped)
+        }
+        return _without_bursts(steady, before, self.window) if len(steady) > 2 else steady
+
+
+def _without_bursts(counts: dict[Key, list[int]], before: Mapping[Key, int], window: slice) -> dict[Key, list[int]]:
+    """Caps each bin near the median growth, so that a job's run is not taken for traffic. The busiest come first."""
+    growths = ([(events + 1) / before[key] for events in counts[key][window]] for key in list(counts)[:7])
+    most = [STEADY_WITHIN * median_low(column) for column in zip(*growths, strict=True)]
+    return {
+        key: row[: window.start] + [min(n, ceil(top * before[key])) for n, top in zip(row[window], most, strict=True)]
+        for key, row in counts.items()
+    }
+
+
+def _subtracted(whole: list[int], part: list[int] | None) -> list[int]:
+    return list(map(sub, whole, part)) if part else whole

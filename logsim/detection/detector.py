@@ -1,0 +1,208 @@
+"""What is new, up, down and gone in a window, against the history before it."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import inf
+
+from logsim.detection.change import Change, ChangeKind, Signal
+from logsim.detection.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_signal, summed
+from logsim.detection.confinement import peers_of, places, rows_by_signal
+from logsim.detection.episodes import Episode, EpisodeSearch, Timeline
+from logsim.detection.importance import ranked
+from logsim.detection.novelty import ROUTINE_LEVELS, Novelty, is_known, is_significant
+from logsim.detection.severity import WARNING, Thresholds, severity, thresholds_for
+from logsim.detection.significance import departures, least_surprise, surprise
+from logsim.detection.window import NothingToCompare, Window
+from logsim.events.levels import LEVELS
+from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, SeriesRow, Source, texts_of
+
+FACTOR = 2
+SERVICE_FACTOR = 4  # a service's traffic doubles and halves in the ordinary course of a day
+FALL_SURPRISE = 1.25  # times the usual threshold
+DILUTED_FACTOR = 1.2  # a short episode shows as less in a coarse bin
+STRETCHES = 60  # about how many independent stretches of a window are tried for each signal
+TEMPLATES_AT_ONCE = 300
+THIN_SIGNALS, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
+THIN_RATE = 0.2  # unless its rate is at least this share of the whole time's
+OVER_AFTER = 5  # of a new signal's usual gaps, with no event
+
+
+def find_changes(source: Source, window: Window, labels: LabelPairs = ()) -> list[Change]:
+    """The most important first. Raises NothingToCompare."""
+    return _Search(source, window, labels).changes()
+
+
+def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
+    """A service's traffic that rose or fell as a whole is one change, which its busiest signal stands for."""
+    chosen: dict[tuple[str, str], Change] = {}
+    for change in sorted(changes, key=lambda change: (change.before, change.signal)):
+        if change.whole_service:
+            chosen[change.service, change.change] = change
+    return [
+        change
+        for change in changes
+        if not change.whole_service or change.change == "gone" or chosen[change.service, change.change] is change
+    ]
+
+
+def _is_too_thin(counts: Mapping[Signal, list[int]], split: int, seconds: Sequence[float]) -> bool:
+    """Whether only a few stray events come before the window, as from a late shipper. All signals would look new."""
+    before = [events for row in counts.values() if (events := sum(row[:split]))]
+    # A week's window may have only an hour before it, which is short but not thin.
+    least = min(THIN_EVENTS, THIN_RATE * sum(seconds[:split]) / sum(seconds))
+    return len(before) < THIN_SIGNALS * len(counts) and sum(before) < least * sum(map(sum, counts.values()))
+
+
+class _Search:
+    """Asks for every signal in a few coarse bins, and then for the minutes of those signals that stand out."""
+
+    def __init__(self, source: Source, window: Window, labels: LabelPairs) -> None:
+        self._source, self._window, self._selection = source, window, Selection(labels=labels)
+        edges = window.coarse_edges()
+        counts = by_signal(source.counts(edges, self._selection))
+        # Time in which nothing at all was logged says nothing about any one signal.
+        totals = summed(counts.values()) or [0] * (len(edges) - 1)
+        seconds = [length if events else 0 for length, events in zip(window.seconds_in(edges), totals, strict=True)]
+        split, recent = edges.index(window.since), edges.index(window.baseline_start)
+        if not any(seconds[split:]):
+            raise NothingToCompare("there are no events in that time" + " with those labels" * bool(labels))
+        if not any(seconds[:split]):
+            raise NothingToCompare("there are no events in the eight days before that time")
+        if _is_too_thin(counts, split, window.seconds_in(edges)):
+            raise NothingToCompare("too few events come before that time to compare it with")
+        self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
+        self._by_service = {name: summed(map(counts.__getitem__, of)) for name, of in self._comparison.services.items()}
+        self._timeline = Timeline(window, seconds)
+        self._novelty = Novelty(self._comparison)
+        self._least = least_surprise(len(counts) * STRETCHES)
+
+    def changes(self) -> list[Change]:
+        comparison = self._comparison
+        unseen = {signal for signal, counts in comparison.counts.items() if not any(counts[comparison.history])}
+        hypotheses = [hypothesis for signal in comparison.counts for hypothesis in self._plausible_hypotheses(signal)]
+        young = {signal for signal in comparison.counts.keys() - unseen if self._is_young(signal)}
+        wanted = (*unseen, *young, *(each.signal for each in hypotheses))
+        self._texts = texts_of(self._source, {signal.template_id for signal in wanted}, with_muted=False)
+        self._seen = self._series_of(self._texts)
+        self._spans: dict[Signal, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
+        new = {signal for signal in unseen if signal in self._seen and self._is_new(signal)}
+        new |= {signal for signal in young if signal in self._seen and self._was_just_read(signal)}
+        changes = [change for signal in new if (change := self._new(signal))]
+        new -= young - {change.signal for change in changes}  # it may still have risen
+        changes += self._shifts([each for each in hypotheses if each.signal not in new and each.signal in self._seen])
+        changes = one_for_each_service(changes)
+        peers = peers_of(changes, comparison)
+        others = {signal.template_id for signals in peers.values() for signal in signals} - self._texts.keys()
+        seen = self._seen | self._series_of(others)
+        for change in changes:
+            if change.signal in self._spans:
+                change.confined = places(
+                    change.signal, change.template, *self._spans[change.signal], seen, peers[change.service]
+                )
+        return ranked(changes)
+
+    def _series_of(self, template_ids: Iterable[str]) -> dict[Signal, list[SeriesRow]]:
+        return rows_by_signal(self._source.series(self._selection.among(template_ids)))
+
+    def _thresholds(self, signal: Signal) -> Thresholds:
+        return thresholds_for(signal.level, self._texts[signal.template_id])
+
+    def _first_seen(self, signal: Signal) -> float:
+        return min((row.first_seen for row in self._seen.get(signal, ())), default=inf)
+
+    def _is_new(self, signal: Signal) -> bool:
+        earlier = (level for level in LEVELS if self._first_seen(signal._replace(level=level)) < self._window.since)
+        return not is_known(signal, earlier)
+
+    def _is_young(self, signal: Signal) -> bool:
+        """Whether it may be a problem that goes on, and began before the window but well after its service did."""
+        comparison = self._comparison
+        counts = comparison.counts[signal]
+        if signal.level in ROUTINE_LEVELS or not any(counts[comparison.window]):
+            return False
+        began = next(place for place, events in enumerate(counts) if events)
+        return any(self._by_service[signal.service][:began])
+
+    def _was_just_read(self, signal: Signal) -> bool:
+        """After downtime, or with a wrong stamp, a problem can be older than the window and yet be news."""
+        is_present = self._window.until > self._window.coverage.end
+        is_problem = severity(signal.level, self._texts[signal.template_id]) >= WARNING
+        return is_present and is_problem and min(row.first_read for row in self._seen[signal]) >= self._window.since
+
+    def _new(self, signal: Signal) -> Change | None:
+        comparison, window = self._comparison, self._window
+        end = min(window.until, window.coverage.end)
+        first, last = self._first_seen(signal), min(max(row.last_seen for row in self._seen[signal]), end)
+        length, total = sum(comparison.sizes[comparison.window]), sum(comparison.sizes)
+        share = min(max(end - first, HOUR), length) / total
+        share *= max(comparison.traffic_share(signal.service) * total / length, 1)
+        found = self._novelty.surprise(signal, min(share, 1), self._thresholds(signal))
+        if not is_significant(found, self._thresholds(signal)):
+            return None
+        change = self._change("new", signal, found, comparison.history)
+        lasted = max(last - max(first, window.since), MINUTE)
+        change.onset, change.exact = first, True
+        change.before_rate, change.after_rate = 0, _rounded(MINUTE * change.after / lasted)
+        change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
+        self._spans[signal] = (change.after, (max(first, window.since), window.until))
+        return change
+
+    def _plausible_hypotheses(self, signal: Signal) -> Iterator[Hypothesis]:
+        comparison = self._comparison
+        counts = comparison.counts[signal][comparison.window]
+        # The signal's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
+        is_rare = sum(comparison.counts[signal][comparison.recent]) < MIN_FOR_A_RATE
+        least = 1 if signal.level == "fatal" or (is_rare and signal.level in ("unknown", "error")) else self._least / 2
+
+        def shows(hypothesis: Hypothesis, growths: Sequence[float]) -> bool:
+            usual = hypothesis.before + 0.5
+            found = departures(counts, [usual * growth for growth in growths], hypothesis.rises, DILUTED_FACTOR)
+            return any(surprise(hypothesis.before, run.events, run.expected / usual) >= least for run in found)
+
+        for rises in comparison.directions(signal, DILUTED_FACTOR, least):
+            collapse = None if rises else comparison.collapse(signal)
+            for hypothesis in filter(None, (*comparison.hypotheses(signal, rises, FACTOR), collapse)):
+                if shows(hypothesis, hypothesis.growths()[comparison.window]):
+                    yield hypothesis
+
+    def _episode(self, hypothesis: Hypothesis, counts: list[int]) -> Episode | None:
+        needed = self._thresholds(hypothesis.signal)
+        factor, least = (
+            SERVICE_FACTOR if hypothesis.whole_service else FACTOR,
+            needed.surprise if hypothesis.rises else FALL_SURPRISE,
+        )
+        return EpisodeSearch(self._timeline, counts, hypothesis, needed).episode(factor, least * self._least)
+
+    def _shifts(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Change]:
+        """Each signal's strongest episode."""
+        ids = sorted({hypothesis.signal.template_id for hypothesis in hypotheses})
+        for start in range(0, len(ids), TEMPLATES_AT_ONCE):
+            selection = self._selection.among(ids[start : start + TEMPLATES_AT_ONCE])
+            counts = by_signal(self._source.counts(self._timeline.edges, selection))
+            asked = [hypothesis for hypothesis in hypotheses if hypothesis.signal in counts]
+            found = [(each, episode) for each in asked if (episode := self._episode(each, counts[each.signal]))]
+            strongest = {pair[0].signal: pair for pair in sorted(found, key=lambda pair: pair[1].surprise)}
+            yield from (self._shift(*pair) for pair in strongest.values())
+
+    def _shift(self, hypothesis: Hypothesis, episode: Episode) -> Change:
+        signal = hypothesis.signal
+        is_gone = not episode.events and episode.end is None
+        change = self._change(
+            "up" if hypothesis.rises else "gone" if is_gone else "down", signal, episode.surprise, hypothesis.baseline
+        )
+        change.onset, change.end, change.whole_service = episode.onset, episode.end, hypothesis.whole_service
+        change.before_rate, change.after_rate = _rounded(episode.usual_rate), _rounded(episode.rate)
+        if hypothesis.rises:
+            change.onset = max(episode.onset, self._first_seen(signal))
+            self._spans[signal] = (episode.events, episode.span)
+        elif is_gone and (last := max(row.last_seen for row in self._seen[signal])) < episode.span[1]:
+            change.onset = last
+        return change
+
+    def _change(self, kind: ChangeKind, signal: Signal, found: float, baseline: slice) -> Change:
+        counts = self._comparison.counts[signal]
+        before, after = sum(counts[baseline]), sum(counts[self._comparison.window])
+        return Change.of(kind, signal, self._texts[signal.template_id], before, after, found)
+
+
+def _rounded(rate: float) -> float:
+    return round(rate, 3)

@@ -1,0 +1,66 @@
+"""The order of changes: the likely culprit first."""
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Sequence
+from math import inf, log1p
+
+from logsim.detection.change import Change
+from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
+
+KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
+RECOVERY = 0.3  # the weight of a failure that has become rarer
+HALF_SURE = 6  # the surprise at which a change gets half of its weight
+CAUSES_WITHIN = 600  # seconds
+MAX_FOLLOWERS = 100
+SAME_ONSET = 30  # seconds; only a new signal's onset is exact
+FROM_FOLLOWERS, FROM_SERVICE = 0.75, 0.5
+
+
+def ranked(changes: Sequence[Change]) -> list[Change]:
+    """Sets each change's importance, and sorts by it.
+
+    A warning or worse gains from the failures that began soon after it, which it may have caused. It also gains if a
+    usual signal of its service fell, since that shows that the service's work is not getting done.
+    """
+    falls: defaultdict[str, float] = defaultdict(float)
+    for change in changes:
+        if change.change in ("down", "gone") and not change.whole_service:
+            falls[change.service] = max(falls[change.service], _weight(change) * _certainty(change))
+    later_failures: deque[Change] = deque(maxlen=MAX_FOLLOWERS)
+    for change in reversed(by_onset(changes)):
+        weight = _weight(change)
+        if weight >= WARNING:
+            followers = (later.importance for later in later_failures if _may_have_caused(change, later))
+            weight += FROM_SERVICE * weight * falls[change.service] + FROM_FOLLOWERS * max(followers, default=0)
+            if change.change in ("new", "up"):
+                later_failures.appendleft(change)
+        change.importance = round(weight * _certainty(change) + 0.01 * log1p(max(change.surprise, 0)), 3)
+        change.surprise = round(change.surprise, 1)
+    return sorted(changes, key=lambda change: (-change.importance, change.signal))
+
+
+def _may_have_caused(cause: Change, effect: Change) -> bool:
+    if cause.onset is None or effect.onset is None:
+        return False
+    are_exact = cause.change == effect.change == "new"
+    return (0 if are_exact else SAME_ONSET) < effect.onset - cause.onset < CAUSES_WITHIN
+
+
+def by_onset(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: inf if change.onset is None else change.onset)
+
+
+def _weight(change: Change) -> float:
+    weight = severity(change.level, change.template)
+    if change.change in ("down", "gone"):
+        weight = RECOVERY if weight >= WARNING else min(weight, 1)
+        if change.whole_service:
+            weight = FAILURE if change.change == "gone" else 2
+    return weight * KIND_WEIGHTS[change.change]
+
+
+def _certainty(change: Change) -> float:
+    """A process dies only once, so one such event is as sure as a flood of others. One new error is half as sure."""
+    surprise, new = max(change.surprise, 0.1), severity(change.level, change.template) * (change.change == "new")
+    least = 1 if new >= DISASTER else 0.5 if new >= FAILURE and change.surprise > 0 else 0
+    return max(surprise / (surprise + HALF_SURE), least)

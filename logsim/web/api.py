@@ -1,0 +1,148 @@
+"""The JSON API under /api/. It reads the state file and asks the peers, and never touches the live miner."""
+
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, Protocol, TypeVar
+
+import msgspec
+from flask import Blueprint, Response
+from werkzeug.exceptions import Forbidden
+
+from logsim.detection.slot_values import Values, Wanted
+from logsim.detection.store_queries import store_queries
+from logsim.query import overviews
+from logsim.query.deployment import Deployment
+from logsim.query.group import Group
+from logsim.query.reader import ViewReader
+from logsim.query.responses import Summary, UnknownTemplate
+from logsim.state.source import TemplateRow
+from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
+from logsim.web.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
+from logsim.web.report_cache import ReportCache
+
+JsonObject = dict[str, Any]
+Result = TypeVar("Result")
+
+
+class Records(Protocol):
+    """Reads a template's records from Kafka."""
+
+    def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
+
+    def values(
+        self, template_text: str, rivals: Mapping[str, str], pointers: Sequence[str], wanted: Wanted
+    ) -> Values: ...
+
+
+def json_response(value: object, status: int = 200) -> Response:
+    return Response(msgspec.json.encode(value), status, {"Cache-Control": "no-store"}, mimetype="application/json")
+
+
+def _in_every_response(reader: ViewReader) -> JsonObject:
+    replicas = [
+        {"name": m.name, "address": m.address, "answers": not m.problem, "problem": m.problem, "since": m.last_answer}
+        for m in reader.group.members()
+    ]
+    times = {"now": reader.now, "timeline": reader.bins.timeline}
+    return times | {"judging": reader.is_judging, "notices": reader.notices, "replicas": replicas}
+
+
+def _with_activity(reader: ViewReader, summaries: Sequence[Summary]) -> list[JsonObject]:
+    activity = reader.activity([summary.id for summary in summaries])
+    return [vars(each) | {"activity": activity[each.id], "peak": max(activity[each.id])} for each in summaries]
+
+
+def _listed(asked: ListParameters, reader: ViewReader) -> JsonObject:
+    ids, tallies = reader.find(asked.listing)
+    page = reader.summaries(asked.id or ids[asked.offset : asked.offset + asked.limit])
+    return {"total": len(ids), "tallies": tallies, "templates": _with_activity(reader, page)}
+
+
+def create_api(deployment: Deployment, records: Records | None, facts: JsonObject) -> Blueprint:
+    """`facts` are added to the overview."""
+    api = Blueprint("api", __name__, url_prefix="/api")
+    queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
+    reports = ReportCache(deployment)
+
+    def read(asked: ViewParameters, work: Callable[[ViewReader], Result]) -> Result:
+        view = asked.view(now := time.time())
+
+        def with_reader(group: Group) -> Result:
+            report_on = partial(reports.report_on, group, asked.hurry)
+            return work(ViewReader(group, view, now, report_on))
+
+        with limited_by(queries):
+            return deployment.ask(with_reader)
+
+    def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject]) -> Response:
+        return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader)))
+
+    @api.errorhandler(UnknownTemplate)
+    def unknown(error: UnknownTemplate) -> Response:
+        return json_response({"error": str(error), "candidates": error.candidates, "notices": error.notices}, 404)
+
+    @api.get("/overview")
+    def overview() -> Response:
+        settings = facts | {"examples": records is not None}
+        return respond(parsed(ViewParameters), lambda reader: overviews.overview(reader) | settings)
+
+    @api.get("/activity")
+    def activity() -> Response:
+        return respond(parsed(ViewParameters), overviews.all_events)
+
+    @api.get("/changes")
+    def changes() -> Response:
+        asked = parsed(ChangeParameters)
+        return respond(asked, lambda reader: overviews.changes(reader, asked.sort == "onset", asked.limit))
+
+    @api.get("/templates")
+    def templates() -> Response:
+        asked = parsed(ListParameters)
+        return respond(asked, partial(_listed, asked))
+
+    @api.get("/ids")
+    def ids() -> Response:
+        asked = parsed(ListParameters)
+        return respond(asked, lambda reader: {"ids": reader.find(asked.listing)[0]})
+
+    @api.get("/templates/<prefix>")
+    def template(prefix: str) -> Response:
+        return respond(parsed(ViewParameters), lambda reader: _with_activity(reader, [reader.detail(prefix)])[0])
+
+    @api.get("/templates/<prefix>/examples")
+    def examples(prefix: str) -> Response:
+        if records is None:
+            raise Forbidden("examples are off; set http.examples to true, or use `logsim show`")
+
+        def with_pointers(reader: ViewReader) -> tuple[TemplateRow, list[str]]:
+            row = reader.resolve(prefix)[0]
+            return row, reader.pointers(row.id)
+
+        row, pointers = read(parsed(ViewParameters), with_pointers)
+        with limited_by(example_reads):
+            return json_response({"id": row.id, "examples": records.read(row.text, pointers)})
+
+    @api.get("/templates/<prefix>/values")
+    def values(prefix: str) -> Response:
+        if records is None:
+            raise Forbidden(
+                "values are off, with the examples; set http.examples to true, or use `logsim show --values`"
+            )
+
+        def with_rivals(reader: ViewReader) -> tuple[TemplateRow, dict[str, str], list[str], Wanted]:
+            row = reader.resolve(prefix)[0]
+            return row, reader.rivals(row.id, row.text), reader.pointers(row.id), reader.view.filter.holds_event
+
+        row, rivals, pointers, wanted = read(parsed(ViewParameters), with_rivals)
+        with limited_by(example_reads):
+            found = records.values(row.text, rivals, pointers, wanted)
+        return json_response({"id": row.id} | vars(found))
+
+    @api.get("/templates/<prefix>/queries")
+    def store_query(prefix: str) -> Response:
+        row = read(parsed(ViewParameters), lambda reader: reader.resolve(prefix)[0])
+        return json_response({"id": row.id, "queries": store_queries(row.patterns or [row.text])})
+
+    return api
