@@ -23,6 +23,7 @@ input:
   level_field:
   service_field:
   time_field:
+  request_field:         # where a request's id is, if not under trace_id, request_id or the like
   levels: {}             # your own names for levels, in headers and fields: {audit: info, sev1: fatal, 35: warn}
   header_pattern:        # cuts off what it matches: '^(?P<service>\S+) (?P<level>\w+) >> '
   event_start:           # other lines belong to the event above them: '^\d{4}-'

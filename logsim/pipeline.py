@@ -18,20 +18,20 @@ class Pipeline:
         self.decoder = Decoder(input_settings, self.miner.rules.redactor.redact)
         labels = self.decoder.labels
         self.miner.service_of = lambda label: labels.names(label)[0]
-        self._settings = input_settings, mining_settings
+        self.input_settings, self._mining_settings = input_settings, mining_settings
 
     def use(self, input_settings: InputSettings, mining_settings: MiningSettings, now: float) -> None:
         """Takes new drop patterns, masks, secrets and pins. The other settings must be the same."""
         self.miner.use(UserRules(mining_settings), now)
         self.decoder.use(input_settings, self.miner.rules.redactor.redact)
-        self._settings = input_settings, mining_settings
+        self.input_settings, self._mining_settings = input_settings, mining_settings
 
     @property
     def rules_digest(self) -> str:
         """Changes with whatever could give a known message another template: a release, a table or a setting."""
         from importlib.metadata import version  # slow to import, and only the daemon asks
 
-        input_settings, mining = self._settings
+        input_settings, mining = self.input_settings, self._mining_settings
         tables = {
             file.name: file.read_bytes() for file in files("logsim.rules").iterdir() if file.name.endswith(".toml")
         }

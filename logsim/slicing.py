@@ -52,6 +52,7 @@ class Mined:
     templates: list[Template] = field(default_factory=list)  # one for each event
     counters: dict[tuple[str, str], int] = field(default_factory=dict)  # what was skipped or altered, by reason
     wrong_clocks: dict[str, float] = field(default_factory=dict)  # by service, the seconds that one was behind
+    read_at: float = 0  # by the clock; 0 for a file
 
 
 def decoded(pipeline: Pipeline, stamps: Stamps, records: PartitionBatch, now: float) -> Mined:
@@ -61,6 +62,7 @@ def decoded(pipeline: Pipeline, stamps: Stamps, records: PartitionBatch, now: fl
         mined = Mined(
             records,
             decoder.decode_records(records.values, [records.partition[0]] * len(records.values), records.times, now),
+            read_at=now,
         )
         if mined.batch.cut:
             decoder.altered["cut"] += mined.batch.cut

@@ -35,7 +35,6 @@ from logsim.query.meaning.local import LocalMeaning
 from logsim.query.meaning.rewording import Cosines, with_rewordings
 from logsim.query.notices import Notice, notices_about
 from logsim.query.typed_times import parse_time
-from logsim.state.file_state import FileSource
 from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
 
 CSV_COLUMNS = """
@@ -152,7 +151,7 @@ def changes(
 def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
     with LogFiles(names, config.input.encoding) as files:
         mining = FileMining(config, files, labels)
-        source = FileSource(mining.read(names).connection)
+        source = mining.read(names).source()
     mining.report_input_trouble()
     if (coverage := source.coverage()) and (left_out := _events(source) - _events(source, coverage)):
         click.echo(f"logsim: events with no time, or one far from all others, left out: {left_out:,}", err=True)

@@ -18,7 +18,6 @@ from logsim.detection.cohorts import Cohort, compare
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
-from logsim.state.file_state import FileSource
 from logsim.state.source import LabelPairs
 
 EXIT_FOUND = 1
@@ -96,7 +95,7 @@ def diff(
         mining = FileMining(config, files, labels)
         states = mining.read([old]), mining.read([new])
     mining.report_input_trouble()
-    before, after = (Cohort.whole(FileSource(state.connection)) for state in states)
+    before, after = (Cohort.whole(state.source()) for state in states)
     for name, cohort in ((old, before), (new, after)):
         if not cohort.counts:  # a check that passed because its log was lost would be worse than none
             raise LogsimError(f"{'standard input' if name == STANDARD_INPUT else name} holds no events to compare")

@@ -1,13 +1,14 @@
 """What the detector reports."""
 
-from dataclasses import dataclass, field
+import dataclasses
+from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from logsim.detection.severity import effective_level
 from logsim.events.levels import LEVELS
 from logsim.state.source import Column
 
-ChangeKind = Literal["new", "up", "down", "gone"]
+ChangeKind = Literal["new", "up", "down", "gone", "slower", "faster", "shifted", "diverged", "stopped", "restarted"]
 KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
 
 
@@ -51,8 +52,12 @@ class Change:
     after: int  # events in the window
     before_rate: float | None = None  # events a minute
     after_rate: float | None = None  # the same, while the change lasted
+    field: str | None = None  # the slot or field that is slower, faster or shifted
+    before_value: float | str | None = None  # durations are in seconds
+    after_value: float | str | None = None
+    step_to: Signal | None = None  # for a change in a step of requests, where the step from this signal ends
     whole_service: bool = False  # the service's other signals moved with this one
-    confined: list[Place] = field(default_factory=list)
+    confined: list[Place] = dataclasses.field(default_factory=list)
     rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning
     surprise: float  # about -ln of the probability that chance would do this
     importance: float = 0

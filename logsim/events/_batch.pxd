@@ -1,3 +1,5 @@
+from libc.string cimport memcpy
+
 from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text
 from logsim.scan._digests cimport Digest
@@ -14,6 +16,15 @@ cdef struct Event:
     unsigned short source_length, field_text_count
     unsigned int size
     Digest layout  # if not 0, events with the same one differ only in their messages' digits and hex ids
+    Span line  # its first, with the header
+
+
+cdef inline Span event_text(Event* event, int number) noexcept:
+    """Its first line, and then from 1 up to `field_text_count` the texts that hold its fields, the innermost first."""
+    cdef Span text = event.line
+    if number:
+        memcpy(&text, event.source + event.source_length + (event.field_text_count - number) * sizeof(Span), sizeof(Span))
+    return text
 
 
 cdef class EventBatch:

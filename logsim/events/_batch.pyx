@@ -54,6 +54,17 @@ cdef class EventBatch:
         """Where each event came from, for `Labels.source` to unpack."""
         return [event.source[:event.source_length] for event in self.events[:self.count]]
 
+    def texts(self, Py_ssize_t place):
+        """An event's first line, and then the texts that hold its fields."""
+        cdef Span text
+        cdef list texts = []
+        if not 0 <= place < self.count:
+            raise IndexError(place)
+        for number in range(self.events[place].field_text_count + 1):
+            text = event_text(&self.events[place], number)
+            texts.append(text.start[:text.end - text.start])
+        return texts
+
     cdef Event* append(self) except NULL:
         if self.count == self.room:
             grown = <Event*>PyMem_Realloc(self.events, (2 * self.room + 256) * sizeof(Event))

@@ -91,7 +91,7 @@ cdef class Columns:
         cdef double time = context.moment.time if context.moment.trust else self.default_time
         batch.append()[0] = Event(
             message.start, message.end - message.start, label, self.origin, time,
-            kept, length, context.field_text_count, 0, context.layout,
+            kept, length, context.field_text_count, 0, context.layout, context.line if context.line.start else message,
         )
         return 0
 

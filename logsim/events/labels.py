@@ -94,6 +94,9 @@ class Labels:
         """(service, level)"""
         return self._set_of(label)[0], LEVELS[label % LEVELS_PER_SET]
 
+    def level(self, label: int) -> int:
+        return label % LEVELS_PER_SET
+
     def values(self, label: int) -> dict[str, str]:
         """The labels that `input.labels` names and the event has."""
         pairs = zip(self.keys, self._set_of(label)[1:], strict=True)

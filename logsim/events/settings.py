@@ -29,6 +29,7 @@ class InputSettings(Section, frozen=True):
     level_field: str | None = None
     service_field: str | None = None
     time_field: str | None = None
+    request_field: str | None = None
     levels: dict[str | int, str] = msgspec.field(default_factory=dict)
     header_pattern: str | None = None
     event_start: str | None = None
@@ -42,7 +43,7 @@ class InputSettings(Section, frozen=True):
             raise ValueError(f"encoding: {self.encoding!r} is unknown; try utf-8, gb18030, big5, utf-16 or latin1")
         if self.timezone and not zone_named(self.timezone):
             raise ValueError(f"timezone: {self.timezone!r} is unknown; try Asia/Shanghai, UTC or '+08:00'")
-        fields = [(key, getattr(self, key)) for key in ("message_field", "level_field", "service_field", "time_field")]
+        fields = [(key, getattr(self, key)) for key in self.__struct_fields__ if key.endswith("_field")]
         for key, path in (*fields, *(("labels", path) for path in self.label_paths.values())):
             if path and not _KEY_NAME.fullmatch(path):
                 raise ValueError(f"{key}: too long, or holds a quote, a backslash or a control character")

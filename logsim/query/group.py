@@ -111,6 +111,15 @@ class Group:
                 merged[key] = row
         return list(merged.values())
 
+    def sample(self, span: TimeSpan, selection: Selection, most_bytes: int) -> list[bytes]:
+        share = most_bytes // len(self._replicas)
+        parts = list(chain(*self._ask_about(selection, lambda some, replica: replica.sample(span, some, share))))
+        if not self._moves:
+            return parts
+        from logsim.state.sample_rows import SampleRows  # NumPy is slow to import
+
+        return [SampleRows.unpacked(part).with_successors(self._moves).packed() for part in parts]
+
     def search(self, text: str) -> set[str]:
         return {self._moves.get(key, key) for ids in self._ask(lambda replica: replica.search(text)) for key in ids}
 

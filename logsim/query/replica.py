@@ -61,7 +61,7 @@ class Choices(msgspec.Struct):
 
 
 class Replica(Tables, Protocol):
-    """Five requests: `counts`, `series` and `templates`, and these."""
+    """Six requests: `counts`, `series`, `templates` and `sample`, and these."""
 
     def members(self) -> list[Member]:
         """Itself, or for a group every replica, with those that do not respond."""

@@ -24,6 +24,9 @@ class Sample(msgspec.Struct, forbid_unknown_fields=True):
     keeps: str = ""  # in an example
     apart_from: str = ""  # a line that must get another template, however many like both are seen
     same_as: str = ""  # a line that must get the same template
+    request: str | None = None  # its request's id; empty for none
+    values: dict[str, str] = {}  # some that the sample takes, by their names: "0.025 seconds"
+    withholds: list[str] = []  # names whose values the sample does not take
 
 
 class Entry(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):

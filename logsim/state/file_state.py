@@ -3,8 +3,9 @@
 import math
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
+from typing import TYPE_CHECKING
 
 from logsim._tally import Tally
 from logsim.events._batch import EventBatch
@@ -16,11 +17,15 @@ from logsim.state.counters import CounterKey, CounterSink
 from logsim.state.counts import CountRow, CountSink
 from logsim.state.labels import label_pairs
 from logsim.state.migrations import migrate
+from logsim.state.sink import Sink
 from logsim.state.sinks import Sinks
 from logsim.state.source import COLUMNS, DAY, MINUTE, Column, Counting, Coverage, LabelPairs, Selection, Series
 from logsim.state.store import Store
 from logsim.state.stored import StoredSource
 from logsim.state.strays import without_strays
+
+if TYPE_CHECKING:
+    from logsim.state.sample_rows import SampleRows
 
 SPARE_ROWS = 10_000  # gathered between two checkpoints, beyond one for each template
 NO_TIME = 0  # where a history counts the events that have no time
@@ -69,11 +74,21 @@ class FileState:
         counters = CounterSink(self._store)
         self.totals = counters.totals
         self._counts = _FileCountSink(pipeline, self._store, counters.local, has_history, labels)
-        self._sinks = Sinks(pipeline, self._store, self._counts, counters)
+        self._sinks = Sinks(pipeline, self._store, self._counts, counters, *self._sample(pipeline, has_history))
+        self._labels, self._named = labels, frozenset[str]()
         self._records = PartitionBatch(("", 0), [], [], [], 0, 0)
         self._known_at_end: list[Template] = []
         self._store.write_pins(self._miner.rules.pins.by_id.values())
         self._store.write_templates([*self._miner.index, *(pin for pin in self._miner.pinned.values() if pin.hits)])
+
+    def _sample(self, pipeline: Pipeline, has_history: bool) -> Iterator[Sink]:
+        if has_history:
+            from logsim.state.sample import SampleSink  # NumPy is slow to import, and `mine` keeps no history
+
+            yield SampleSink(pipeline, self._store)
+
+    def source(self) -> "FileSource":
+        return FileSource(self.connection, self._labels, self._named)
 
     @property
     def evicted_events(self) -> int:
@@ -98,6 +113,7 @@ class FileState:
             {name: topic if topic in named else "" for topic, name in so_far.items() if name}
         )
         self._counts.stand_ins = {topic: topic for topic in named}
+        self._named = frozenset(named)
         self._checkpoint()
         self._known_at_end = list(self._miner.index)
 
@@ -115,6 +131,15 @@ class FileState:
 
 class FileSource(StoredSource):
     """Files are complete from their first event to their last, but for strays."""
+
+    def __init__(self, connection: sqlite3.Connection, labels: LabelPairs = (), named: Collection[str] = ()) -> None:
+        """The sample has every event as it was read. It is shown with the state's `labels`, and its files' names."""
+        super().__init__(connection)
+        self._labels, self._named = Selection(labels=labels), named
+
+    def _selected(self, rows: "SampleRows", selection: Selection) -> "SampleRows":
+        rows = rows.with_topics_as_services(self._named) if self._named else rows
+        return super()._selected(super()._selected(rows, self._labels), selection)
 
     @cached_property
     def _coverage(self) -> Coverage | None:

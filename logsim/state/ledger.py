@@ -18,6 +18,7 @@ from logsim.state.counters import CounterKey, CounterSink
 from logsim.state.live_counts import LiveCountSink
 from logsim.state.membership import Membership
 from logsim.state.progress import ProgressSink
+from logsim.state.sample import SampleSink
 from logsim.state.settings import MetricsSettings
 from logsim.state.sinks import Sinks
 from logsim.state.source import Coverage, Series
@@ -71,7 +72,8 @@ class Ledger:
         self._wrong_clocks = WrongClocks(meta)
         self._progress = ProgressSink(store.history)
         self._values = ValueSink(pipeline, store, settings)
-        self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values)
+        self._sample = SampleSink(pipeline, store)
+        self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values, self._sample)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
@@ -91,6 +93,7 @@ class Ledger:
         """Call it as soon as the pipeline has new rules."""
         self._new_meta |= {"rules": self._pipeline.rules_digest, "rules_changed": now}
         self._values.follow_rules()
+        self._sample.follow_rules()
         self._store_rules(now)
 
     def stored(self, partition: Partition) -> int:
@@ -196,6 +199,8 @@ class Ledger:
             self._store.write_pins(miner.rules.pins.by_id.values())
             if are_new:
                 self._counts.forget_secrets()
+            if are_new and miner.rules.leaks.patterns:
+                self._sample.forget_secrets()
         self._secrets = self._new_meta["secrets"] = secrets  # only with the series, which the next step writes
         self.confirm({}, now)
 

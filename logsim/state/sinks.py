@@ -19,8 +19,8 @@ RowsBySink = dict[str, Any]
 
 class Sinks:
     def __init__(self, pipeline: Pipeline, store: Store, counts: CountSink, counters: CounterSink, *own: Sink) -> None:
-        """A sink that the daemon and files both need is made here. `own` are those that only the caller has."""
-        self._miner, self._store, self._counts, self._counters = pipeline.miner, store, counts, counters
+        """`own` are those that the caller needs besides. One that can grow large tells its rows as `size`."""
+        self._miner, self._store, self._counters = pipeline.miner, store, counters
         self._sinks: list[Sink] = [counts, *own, counters]  # the counters come last, since the others add to them
 
     def add(self, mined: Mined) -> None:
@@ -29,7 +29,8 @@ class Sinks:
 
     def is_crowded(self, most_rows: int) -> bool:
         """Whether to take the rows now. Until then they grow, and keep alive templates that the index has let go."""
-        return self._counts.size > most_rows or self._miner.index.evictions.total() > MAX_EVICTIONS
+        rows = sum(getattr(sink, "size", 0) for sink in self._sinks)
+        return rows > most_rows or self._miner.index.evictions.total() > MAX_EVICTIONS
 
     def take(self) -> defaultdict[Partition, RowsBySink]:
         rows: defaultdict[Partition, RowsBySink] = defaultdict(dict)

@@ -143,6 +143,9 @@ class Tables(Protocol):
     ) -> list[TemplateRow]:
         """Every row has `id` and `successor`."""
 
+    def sample(self, span: TimeSpan, selection: Selection, most_bytes: int) -> list[bytes]:
+        """Packed rows, which `sample_rows.sample_of` reads."""
+
 
 class Source(Tables, Protocol):
     """A state on disk or in memory, or a group of replicas."""

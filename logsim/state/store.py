@@ -35,14 +35,15 @@ class Store:
         self.file = StateFile(connection)
         self.totals = Totals(connection)
         self.history = History(connection, settings or StateSettings())
-        self._connection = connection
+        self.settings = settings
+        self.connection = connection
 
     def meta(self) -> dict[str, Any]:
-        return dict(self._connection.execute("SELECT key, value FROM meta"))
+        return dict(self.connection.execute("SELECT key, value FROM meta"))
 
     def templates(self) -> Iterator[StoredTemplate]:
         """For `MessageMiner.restore`: live templates first, the longest idle first."""
-        rows = self._connection.execute("""
+        rows = self.connection.execute("""
             SELECT id, text, templates.first_seen, max(templates.last_seen, coalesce(max(last_counted), 0)) AS seen,
                    coalesce(sum(events), 0), successor,
                    (SELECT service FROM counts WHERE template_id = id ORDER BY events DESC LIMIT 1), name
@@ -51,26 +52,26 @@ class Store:
         return map(StoredTemplate._make, rows)
 
     def series(self) -> dict[Series, ExportedSeries]:
-        rows = self._connection.execute("SELECT * FROM series")
+        rows = self.connection.execute("SELECT * FROM series")
         return {
             Series(key, service, level, label_pairs(text)): ExportedSeries(*rest)
             for key, service, level, text, *rest in rows
         }
 
     def pinned_values(self) -> list[Any]:
-        return self._connection.execute("SELECT * FROM pinned_values").fetchall()
+        return self.connection.execute("SELECT * FROM pinned_values").fetchall()
 
     def counters(self) -> Counter[tuple[str, str]]:
-        rows = self._connection.execute("SELECT * FROM counters")
+        rows = self.connection.execute("SELECT * FROM counters")
         return Counter({(name, reason): value for name, reason, value in rows})
 
     def positions(self) -> dict[Partition, Position]:
-        rows = self._connection.execute("SELECT * FROM offsets")
+        rows = self.connection.execute("SELECT * FROM offsets")
         return {(topic, number): Position(*position) for topic, number, *position in rows}
 
     def pending_ends(self) -> dict[Partition, list[int]]:
         ends: dict[Partition, list[int]] = {}
-        rows = self._connection.execute("SELECT topic, partition, next_offset FROM pending ORDER BY 1, 2, 3")
+        rows = self.connection.execute("SELECT topic, partition, next_offset FROM pending ORDER BY 1, 2, 3")
         for topic, number, end in rows:
             ends.setdefault((topic, number), []).append(end)
         return ends
@@ -80,17 +81,17 @@ class Store:
 
     def add_pending(self, partition: Partition, end: int, time: float, rows: Mapping[str, Any]) -> None:
         packed = msgspec.msgpack.encode(rows)
-        self._connection.execute("INSERT INTO pending VALUES (?, ?, ?, ?, ?)", (*partition, end, time, packed))
+        self.connection.execute("INSERT INTO pending VALUES (?, ?, ?, ?, ?)", (*partition, end, time, packed))
 
     def take_pending(self, partition: Partition, offset: int) -> list[tuple[int, float, dict[str, Any]]]:
         """Removes those that end at the offset or before. Returns (end, time, each sink's rows), the oldest first."""
         due, values = "FROM pending WHERE (topic, partition) = (?, ?) AND next_offset <= ?", (*partition, offset)
-        taken = self._connection.execute(f"SELECT next_offset, time, rows {due} ORDER BY 1", values).fetchall()
-        self._connection.execute(f"DELETE {due}", values)
+        taken = self.connection.execute(f"SELECT next_offset, time, rows {due} ORDER BY 1", values).fetchall()
+        self.connection.execute(f"DELETE {due}", values)
         return [(end, time, msgspec.msgpack.decode(packed)) for end, time, packed in taken]
 
     def drop_pending(self, partition: Partition, after: int) -> None:
-        self._connection.execute(
+        self.connection.execute(
             "DELETE FROM pending WHERE (topic, partition) = (?, ?) AND next_offset > ?", (*partition, after)
         )
 
@@ -99,22 +100,22 @@ class Store:
         rows = [
             ((key.template_id, key.service, key.level, text(key.labels)), series) for key, series in changed.items()
         ]
-        self._connection.executemany(
+        self.connection.executemany(
             "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(*key, s.events, s.bytes, s.held_until, s.last_active, s.score) for key, s in rows if s],
         )
-        self._connection.executemany(
+        self.connection.executemany(
             "DELETE FROM series WHERE (template_id, service, level, labels) = (?, ?, ?, ?)",
             [key for key, series in rows if series is None],
         )
 
     def write_pinned_values(self, rows: Iterable[tuple[object, ...]], removed: Iterable[tuple[str, ...]]) -> None:
-        run = self._connection.executemany
+        run = self.connection.executemany
         run("INSERT OR REPLACE INTO pinned_values VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
         run("DELETE FROM pinned_values WHERE (name, slot, kind, value) = (?, ?, ?, ?)", removed)
 
     def write_pins(self, pins: Iterable[Pin]) -> None:
-        self._connection.execute("DELETE FROM pins")
+        self.connection.execute("DELETE FROM pins")
         rows = [
             (
                 pin.id,
@@ -125,25 +126,25 @@ class Store:
             )
             for pin in pins
         ]
-        self._connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", rows)
+        self.connection.executemany("INSERT INTO pins VALUES (?, ?, ?, ?, ?)", rows)
 
     def add_counters(self, amounts: Mapping[tuple[str, str], int]) -> None:
-        self._connection.executemany(
+        self.connection.executemany(
             "INSERT INTO counters VALUES (?1, ?2, ?3) ON CONFLICT (name, reason) DO UPDATE SET value = value + ?3",
             [(*key, amount) for key, amount in amounts.items()],
         )
 
     def write_positions(self, positions: Mapping[Partition, Position]) -> None:
-        self._connection.executemany(
+        self.connection.executemany(
             "INSERT OR REPLACE INTO offsets VALUES (?, ?, ?, ?, ?)",
             [(*partition, *position) for partition, position in positions.items()],
         )
 
     def write_meta(self, meta: Mapping[str, float | str]) -> None:
-        self._connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", meta.items())
+        self.connection.executemany("INSERT OR REPLACE INTO meta VALUES (?, ?)", meta.items())
 
     def write_templates(self, templates: list[Template]) -> None:
-        run = self._connection.executemany
+        run = self.connection.executemany
         # A template can leave and come back between checkpoints. The stored counts are the first one's.
         firsts = {template.id: template for template in reversed(templates)}.values()
         self.totals.delete([t.id for t in firsts if t.current.removed])

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import repeat
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
@@ -36,6 +36,10 @@ from logsim.state.source import (
 )
 from logsim.state.wrong_clocks import WrongClock, wrong_clocks_in
 
+if TYPE_CHECKING:
+    from logsim.state.sample_rows import SampleRows
+
+MAX_SAMPLE_BYTES = 32 << 20
 SLOTS_AT_ONCE = 200
 MAX_SUMS = 50_000_000  # in one response
 MAX_NEIGHBOURS = 8
@@ -123,6 +127,21 @@ class StoredSource:
         source = f"(SELECT * FROM templates WHERE {test}) LEFT JOIN pins ON template_id = id"
         values = {"ids": list(ids or ()), "prefix": selection.prefix}
         return self._rows(TemplateRow, {"id", "successor", *fields}, source, values, "0")[0]
+
+    def sample(self, span: TimeSpan, selection: Selection, most_bytes: int) -> list[bytes]:
+        from logsim.state.sample_table import read_sample  # NumPy is slow to import, and `mine` has no sample
+
+        def wanted(rows: "SampleRows") -> "SampleRows":
+            return self._selected(rows.with_successors(self._successors), selection)
+
+        return [read_sample(self._connection, span, min(most_bytes, MAX_SAMPLE_BYTES), wanted).packed()]
+
+    def _selected(self, rows: "SampleRows", selection: Selection) -> "SampleRows":
+        return rows.selected(selection) if selection else rows
+
+    @cached_property
+    def _successors(self) -> dict[str, str]:
+        return {row.id: row.successor or "" for row in self.templates(TemplateSelection(status="superseded"), ())}
 
     def _rows(
         self, kind: type[RowType], fields: Collection[str], source: str, values: Mapping[str, object], extra: str

@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import random
+import sqlite3
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -287,7 +288,8 @@ def test_the_books_balance_through_any_changes_of_rules(daemon, seed):
         assert total(daemon.books.metrics(), "logsim_events_total") == events
         assert sum(daemon.counts().values()) == events or settings["mining__capacity"] == 8
         assert "cedar" not in secrets or not daemon.shows("cedar")
-        assert templates_of(Books(daemon.connection, daemon.now, **rules)) == templates_of(daemon.books)
+        daemon.connection.backup(copy := sqlite3.connect(":memory:"))  # the daemon would notice a second writer
+        assert templates_of(Books(copy, daemon.now, **rules)) == templates_of(daemon.books)
 
 
 @pytest.fixture

@@ -10,9 +10,14 @@ import pytest
 from logsim.detection.severity import effective_level
 from logsim.events.lines import decode_lines
 from logsim.events.settings import InputSettings
+from logsim.mining._chooser import request_hash
+from logsim.mining.event_values import ValueType
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
 from logsim.rules.tables import Sample
+from logsim.state.file_state import FileState
+from logsim.state.sample_rows import sample_of
+from logsim.state.source import ALL_TIME, Selection
 from tests.support.events import seconds
 
 NOW = seconds("2027-01-05")
@@ -39,6 +44,18 @@ def mined(pipeline, text):
     [batch] = filter(None, decode_lines(pipeline.decoder, [f"{text}\n"], NOW))
     [template] = pipeline.miner.learn(batch, NOW)
     return batch, template
+
+
+def sampled(text):
+    """The hash of the request that the sample finds in a text, and its values by their names."""
+    state = FileState(pipeline := Pipeline(InputSettings(), MiningSettings()), has_history=True)
+    batch, template = mined(pipeline, text)
+    state.add(batch, [template])
+    state.finish(())
+    rows = sample_of(state.source(), ALL_TIME, Selection())
+    values = rows.values[["name", "type", "number"]].tolist()
+    taken = {rows.words[name]: f"{number:.3g} {ValueType(kind).name.lower()}" for name, kind, number in values}
+    return rows.events["request"][0], taken
 
 
 def with_stand_ins(line, other):
@@ -80,3 +97,9 @@ def test_a_sample_holds(sample):
         for line in with_stand_ins(sample.apart_from, sample.line):
             mined(pipeline, line)
         assert mined(pipeline, sample.apart_from)[1].current is not mined(pipeline, sample.line)[1].current
+    if sample.request is not None or sample.values or sample.withholds:
+        request, taken = sampled(sample.line)
+        assert sample.request is None or request == request_hash(sample.request)
+        assert sample.values.items() <= taken.items()
+        assert all(name in sample.line for name in sample.withholds)
+        assert taken.keys().isdisjoint(sample.withholds)

@@ -1,0 +1,196 @@
+"""The durations, numbers and short words in an event's slots and fields. None of them is a secret or a person's."""
+
+import ipaddress
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from enum import IntEnum
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from logsim.mining.pin_syntax import PRIVATE_SLOTS
+from logsim.mining.user_rules import UserRules
+from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.values import TABLE, ends_in, holds, words_of
+from logsim.scan._quantities import quantity
+
+MAX_VALUES = 24  # of an event
+MAX_DEPTH = 3  # of fields inside fields
+LONGEST_WORD = 64  # characters, of a name too
+LONGEST_TEXT = 16384  # bytes; a longer record gives no fields
+LARGEST_NUMBER = 10**7  # a longer one may be an id, so it is kept only if it recurs, as a word is
+ADDRESS_NAME = "address"
+
+
+class ValueType(IntEnum):
+    SECONDS = 0
+    DURATION = 1  # in a unit that is not known
+    NUMBER = 2
+    BYTES = 3
+    WORD = 4
+    ADDRESS = 5  # a host, with its port or without
+
+
+Value = tuple[str, ValueType, Any]  # a name, and a float or a text
+
+
+class _Meaning(NamedTuple):
+    """Of a name."""
+
+    type: ValueType = ValueType.NUMBER  # of a bare number
+    scale: float = 1
+    is_setting: bool = False
+
+
+_SLOT_WITH_WORD = re.compile(
+    rf"(?:/[\w.-]+ |([^\W\d][\w.-]*)[^\w<>]{{0,3}})?({SLOT_PATTERN})"
+)  # a path's end names none
+_PAIR = re.compile(r"""(?<![\w.&?-])([A-Za-z_][\w.-]*)"?(?:=|":)(?:"([^"]*)"|([^\s,;)\]}]*))""")
+_NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
+_REQUEST_TAIL = re.compile(r'(\d+|-)(?: "[^"]*")*(?: "?(\d+\.\d+|\d+$))?')  # an access log's size, and its time
+_URL_HOST = re.compile(r"[A-Za-z][\w+.:-]*://(?:[^/@\s]*@)?([\w.-]+(?::\d+)?)")
+_ADDRESS = re.compile(
+    rf"{_URL_HOST.pattern}|(?<![\w./@-])((?:\d{{1,3}}\.){{3}}\d{{1,3}}(?::\d+)?|[A-Za-z][\w.-]*:\d{{2,5}}"
+    r"|[a-z][\w-]*(?:\.[\w-]+)*\.(?:svc|local|internal))(?![\w-])"
+)
+_IP = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
+_INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7"
+_INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
+_SOURCE_FILE = re.compile(r"\.(?:java|kt|scala|py|go|rs|[jt]s|mjs|rb|php|cs|c|cc|cpp|h|exs?|erl|lua):")
+_UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
+_decode_json = msgspec.json.Decoder().decode
+
+
+@lru_cache(1 << 14)
+def slot_names(template_text: str) -> tuple[tuple[str, str], ...]:
+    """Each slot with its name: the word before it, which stays the same when the template widens."""
+    names: dict[str, str] = {}
+    for place, (word, slot) in enumerate(_SLOT_WITH_WORD.findall(template_text), 1):
+        name = word.rstrip(".-")[-LONGEST_WORD:] or f"slot {place}"
+        names[f"{name} ({place})" if name in names else name] = slot
+    return tuple(names.items())
+
+
+class EventValues:
+    """`has_role` tells the keys whose values are the event's message, time, level, service or labels."""
+
+    def __init__(self, rules: UserRules, has_role: Callable[[str], bool]) -> None:
+        self._rules, self._has_role = rules, has_role
+        self._meaning = lru_cache(1 << 14)(self._meaning_of)
+        self._field_meaning = lru_cache(1 << 14)(self._meaning_of_field)
+        self.may_keep = lru_cache(1 << 14)(self._may_keep)
+
+    def of(self, template_text: str, slots: Sequence[bytes | None], field_texts: Sequence[bytes]) -> list[Value]:
+        """A slot that holds a secret must be None. A word must still pass `may_keep`."""
+        found: dict[str, Value] = {}
+        for (name, slot), given in zip(slot_names(template_text), slots, strict=False):
+            if given and slot not in _UNKEPT_SLOTS:
+                self._add_slot(found, name, slot, given.decode(errors="replace"))
+        for text in field_texts:
+            if len(text) <= LONGEST_TEXT and not self._has_own_secret(text):
+                self._add_fields(found, text)
+        return list(found.values())[:MAX_VALUES]
+
+    def addresses(self, message: str) -> list[Value]:
+        """The hosts that a message names, wherever they stand. It costs more than the rest, so ask it of few events."""
+        shown = self._rules.redactor.redact(message)
+        found = (
+            match[1] or match[2]
+            for match in _ADDRESS.finditer(shown)
+            if not holds(words_of(shown[max(match.start() - 12, 0) : match.start()])[-1:], TABLE.people)
+        )
+        hosts = dict.fromkeys(host for host in found if not _SOURCE_FILE.search(host))
+        return [(ADDRESS_NAME, ValueType.ADDRESS, host) for host in hosts if len(host) <= LONGEST_WORD][:MAX_VALUES]
+
+    def _may_keep(self, name: str, word: str) -> bool:
+        """An address on the internet can be a person's, and so can a path such as /users/amy."""
+        if "/" in word and holds(words_of(word), TABLE.people):
+            return False
+        if not word.isprintable() or self._rules.redactor.secrets(f"{name}={word}"):
+            return False
+        for found in _IP.findall(word):
+            with suppress(ValueError):
+                if not any(ipaddress.ip_address(found) in network for network in _INNER_NETWORKS):
+                    return False
+        return True
+
+    def _has_own_secret(self, text: bytes) -> bool:
+        return bool(self._rules.leaks.patterns and self._rules.redactor.own_secrets(text.decode(errors="replace")))
+
+    def _add_slot(self, found: dict[str, Value], name: str, slot: str, text: str) -> None:
+        if slot == "<URL>":
+            if host := _URL_HOST.match(text):
+                self._add(found, name, self._meaning(name), host[1])
+        elif slot != "<DATA>":
+            self._add(found, name, self._meaning(name), text)
+        else:
+            if tail := _REQUEST_TAIL.match(text):
+                self._add(found, "size", _Meaning(), tail[1])
+                self._add(found, "time", _Meaning(ValueType.DURATION), tail[2])
+            self._add_pairs(found, text)
+
+    def _add_fields(self, found: dict[str, Value], text: bytes) -> None:
+        try:
+            fields = _decode_json(text) if text.startswith(b"{") else None
+        except (ValueError, RecursionError):
+            fields = None
+        if fields is None:
+            return self._add_pairs(found, text.decode(errors="replace"))
+        for name, value in self._flat(fields, "", MAX_DEPTH):
+            self._add(found, name, self._field_meaning(name), value)
+
+    def _flat(self, fields: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
+        for key, value in fields.items():
+            if type(value) is not dict:
+                yield prefix + key, value
+            elif depth > 1 and self._meaning(prefix + key):
+                yield from self._flat(value, f"{prefix}{key}.", depth - 1)
+
+    def _add_pairs(self, found: dict[str, Value], text: str) -> None:
+        for name, quoted, bare in _PAIR.findall(text):
+            self._add(found, name, self._field_meaning(name), quoted or bare)
+
+    def _add(self, found: dict[str, Value], name: str, meaning: _Meaning | None, value: Any) -> None:
+        if meaning is None or name in found:
+            return
+        if type(value) is str:
+            if not 0 < len(value) <= LONGEST_WORD:
+                return
+            if not _NUMBER.fullmatch(value):
+                found[name] = _from_text(name, meaning, value)
+                return
+        elif type(value) is bool:
+            found[name] = name, ValueType.WORD, str(value).lower()
+            return
+        elif type(value) not in (int, float):
+            return
+        number = float(value) * meaning.scale if len(str(value)) <= LONGEST_WORD else LARGEST_NUMBER
+        if abs(number) < LARGEST_NUMBER:
+            found[name] = name, meaning.type, number
+        elif meaning.type is ValueType.NUMBER:
+            found[name] = name, ValueType.WORD, str(value)[:LONGEST_WORD]
+
+    def _meaning_of_field(self, name: str) -> _Meaning | None:
+        return None if self._has_role(name) else self._meaning(name)
+
+    def _meaning_of(self, name: str) -> _Meaning | None:
+        """None for a name whose values are not kept."""
+        words = words_of(name)
+        is_id = any(ends_in(words, entry) for entry in TABLE.requests)
+        if len(name) > LONGEST_WORD or is_id or ends_in(words, TABLE.noise) or not self._may_keep(name, "4821"):
+            return None
+        is_setting = holds(words, TABLE.settings)
+        duration = next((entry for entry in TABLE.durations if ends_in(words, entry)), None)
+        if duration and not is_setting:
+            return _Meaning(ValueType.SECONDS, duration.seconds) if duration.seconds else _Meaning(ValueType.DURATION)
+        return None if holds(words, TABLE.people) else _Meaning(is_setting=is_setting)
+
+
+def _from_text(name: str, meaning: _Meaning, text: str) -> Value:
+    if not (text[0].isdigit() and (amount := quantity(text))):
+        return name, ValueType.WORD, text
+    kind, number = amount
+    is_duration = kind == "seconds" and not meaning.is_setting
+    return name, ValueType.SECONDS if is_duration else ValueType.BYTES if kind == "bytes" else ValueType.NUMBER, number

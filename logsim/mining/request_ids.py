@@ -1,0 +1,46 @@
+"""Finds where an event has its request's id. The kernel then looks there in the other events of its series."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from logsim.rules.values import TABLE, RequestId
+
+LONGEST_MARKER = 24  # bytes
+LONG_ID = 16  # where ids are this long, shorter text after the marker is something else
+SEARCHED = 8192  # bytes of each text
+_SEPARATOR = r"""\\?["']?\]? ?(?:[=:\[]|：) ?\[?\\?["']?"""
+_ID = re.compile(rb"[A-Za-z0-9_-]{4,}")
+
+
+class Marker(NamedTuple):
+    """The text that comes just before an id."""
+
+    text: bytes
+    shortest: int  # these two are of the id
+    longest: int
+
+
+def _named(names: Iterable[str]) -> str:
+    spellings = ("[-_. ]?".join(map(re.escape, re.split("[_.]", name))) for name in names)
+    return rf"(?i:{'|'.join(spellings)}){_SEPARATOR}"
+
+
+def _pattern(entry: RequestId) -> re.Pattern[bytes]:
+    return re.compile((entry.pattern or _named(entry.words.split()) + entry.prefix).encode())
+
+
+class RequestIds:
+    def __init__(self, own_field: str | None) -> None:
+        self._patterns = [(_pattern(entry), entry.length) for entry in TABLE.requests]
+        if own_field:  # a dotted path can be written flat or nested
+            own = _named([own_field, own_field.rpartition(".")[2]])
+            self._patterns.insert(0, (re.compile(rf"(?<![\w-]){own}".encode()), RequestId(samples=[]).length))
+
+    def marker_in(self, texts: list[bytes]) -> Marker | None:
+        for pattern, length in self._patterns:
+            for text in texts:
+                for found in pattern.finditer(text, 0, SEARCHED):
+                    if (given := _ID.match(text, found.end())) and re.search(rb"[1-9]", given[0]):
+                        return Marker(found[0][-LONGEST_MARKER:], LONG_ID if len(given[0]) >= LONG_ID else 4, length)
+        return None

@@ -1,0 +1,48 @@
+"""What values.toml says of a name."""
+
+import re
+from collections.abc import Collection
+
+import msgspec
+
+from logsim.rules.tables import Entry, read_table
+
+
+class Words(Entry):
+    words: str = ""
+
+
+class RequestId(Words):
+    pattern: str = ""  # in place of `words`: it ends where the id starts
+    prefix: str = ""  # between a name's separator and the id
+    length: int = 128
+
+
+class Duration(Words):
+    seconds: float | None = None
+
+
+class Table(msgspec.Struct, forbid_unknown_fields=True):
+    requests: list[RequestId]
+    durations: list[Duration]
+    settings: Words
+    people: Words
+    noise: Words
+
+
+TABLE = read_table("values", Table)
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
+
+
+def words_of(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(name)]
+
+
+def ends_in(words: list[str], entry: Words) -> bool:
+    """Chinese has no spaces, so there the end of a word will do."""
+    name = "_" + "_".join(words)
+    return any(name.endswith(f"_{ending}" if ending.isascii() else ending) for ending in entry.words.split())
+
+
+def holds(words: Collection[str], entry: Words) -> bool:
+    return any(known in (words if known.isascii() else "".join(words)) for known in entry.words.split())

@@ -1,0 +1,40 @@
+"""Tells a slot's or field's few steady values from its ids and names, which the sample must not store."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+MIN_OCCASIONS = 3
+MIN_SHARE = 0.01
+HALVE_AT = 1000  # occasions
+MAX_DISTINCT = 200  # under one name
+MAX_COUNTS = 200_000
+RARE_LINE = 10  # occasions; so few cannot recur, but the address at which a server listens is logged only once
+
+
+@dataclass(slots=True)
+class _Counts:
+    by_value: dict[str, int] = field(default_factory=dict)
+    total: int = 0
+    last: tuple[str, int] = ("", 0)
+
+
+class Recurrence:
+    def __init__(self) -> None:
+        self._names: dict[Hashable, _Counts] = {}
+        self._size = 0
+
+    def recurs(self, name: Hashable, value: str, occasion: int, is_address: bool) -> bool:
+        """Counts the value. The lines of one request are one occasion."""
+        if self._size > MAX_COUNTS:
+            self._names, self._size = {}, 0
+        if (counts := self._names.get(name)) is None:
+            counts = self._names[name] = _Counts()
+        by_value = counts.by_value
+        if counts.last != (value, occasion):
+            self._size += value not in by_value
+            counts.last, counts.total, by_value[value] = (value, occasion), counts.total + 1, by_value.get(value, 0) + 1
+        count, total = by_value.get(value, 0), counts.total
+        if total >= HALVE_AT or len(by_value) > MAX_DISTINCT:
+            counts.by_value, counts.total = {key: n // 2 for key, n in by_value.items() if n > 1}, total // 2
+            self._size -= len(by_value) - len(counts.by_value)
+        return count >= max(MIN_OCCASIONS, MIN_SHARE * total) or (is_address and total <= RARE_LINE)

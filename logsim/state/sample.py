@@ -1,0 +1,111 @@
+"""The sink for the sample: the values of the events that the kernel chooses, without their text."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from logsim.events.fields import keys_of
+from logsim.events.levels import WARN
+from logsim.mining._chooser import Chooser
+from logsim.mining.event_values import EventValues, Value, ValueType
+from logsim.mining.request_ids import RequestIds
+from logsim.pipeline import Pipeline
+from logsim.slicing import Mined, Partition
+from logsim.state.labels import label_text, with_values_masked
+from logsim.state.recurrence import Recurrence
+from logsim.state.sample_rows import EVENT, SOME_OTHER_VALUE, VALUE, SampleRows
+from logsim.state.sample_table import SampleTable
+from logsim.state.sink import Confirmed
+from logsim.state.store import Store
+
+ROW_WEIGHT = 10  # with its values, a row takes as much memory as this many of another sink's
+
+has_role = keys_of("message", "time", "level", "service").__contains__
+
+
+class _Rows:
+    def __init__(self) -> None:
+        self.events: list[tuple[object, ...]] = []
+        self.values: list[tuple[int, int, int, float, int]] = []
+        self.words: defaultdict[str, int] = defaultdict(lambda: len(self.words), {"": SOME_OTHER_VALUE})
+
+    def sample(self) -> SampleRows:
+        return SampleRows(list(self.words), np.array(self.events, EVENT), np.array(self.values, VALUE))
+
+
+class SampleSink:
+    name = "sample"
+
+    def __init__(self, pipeline: Pipeline, store: Store) -> None:
+        self._pipeline, self._table = pipeline, SampleTable(store.connection, store.settings)
+        self._chooser = Chooser(RequestIds(pipeline.input_settings.request_field).marker_in)
+        self._gathered: dict[Partition, _Rows] = defaultdict(_Rows)
+        self._recurrence = Recurrence()
+        self.follow_rules()
+
+    @property
+    def size(self) -> int:
+        return ROW_WEIGHT * sum(len(rows.events) for rows in self._gathered.values())
+
+    def follow_rules(self) -> None:
+        labels = self._pipeline.decoder.labels
+        self._values = EventValues(self._pipeline.miner.rules, has_role)
+        self._source = lru_cache(1 << 12)(lambda packed: list(labels.source(packed).items()))
+
+    def forget_secrets(self) -> None:
+        """Call it inside a transaction."""
+        self._gathered = defaultdict(_Rows)
+        self._table.rewrite(self._cleaned)
+
+    def add(self, mined: Mined) -> None:
+        (topic, partition), offsets = mined.records.partition, mined.records.offsets or None
+        seed, finder = xxh3_64_intdigest(topic.encode(), partition), self._pipeline.miner.rules.values
+        if not (chosen := self._chooser.choose(mined.templates, mined.batch, offsets, seed, finder, mined.read_at)):
+            return
+        rows, labels = self._gathered[topic, partition], self._pipeline.decoder.labels
+        words, series = rows.words, {}
+        for place, label, offset, source, time, request, rarity, needed, is_first, slots in chosen:
+            template = mined.templates[place]
+            if label not in series:
+                names = (*labels.names(label), label_text(labels.values(label).items()), topic)
+                series[label] = [words[name] for name in names]
+            values = self._values.of(template.text, slots, mined.batch.texts(place)[1:])
+            if slots and (is_first or labels.level(label) >= WARN):
+                values += self._values.addresses(mined.batch.part(place, place + 1).messages()[0])
+            event = len(rows.events)
+            rows.events.append((time, request, offset, partition, words[template.id], *series[label], rarity, needed))
+            rows.values += [(event, words[key], ValueType.WORD, 0, words[word]) for key, word in self._source(source)]
+            rows.values += [self._row(event, words, (template.id, label), request or offset, value) for value in values]
+
+    def take(self) -> dict[Partition, tuple[str, bytes]]:
+        taken = {partition: (self._patterns, rows.sample().packed()) for partition, rows in self._gathered.items()}
+        self._gathered = defaultdict(_Rows)
+        return taken
+
+    def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
+        parts = [(patterns, SampleRows.unpacked(packed)) for _, _, (patterns, packed) in confirmed]
+        self._table.add([part if patterns == self._patterns else self._cleaned(part) for patterns, part in parts], now)
+
+    @property
+    def _patterns(self) -> str:
+        """Tells the rows that were pending while the user's secrets changed."""
+        return str(xxh3_64_intdigest(repr(self._pipeline.miner.rules.leaks.patterns).encode()))
+
+    def _row(
+        self, event: int, words: dict[str, int], series: object, occasion: int, value: Value
+    ) -> tuple[int, int, int, float, int]:
+        name, kind, given = value
+        if kind < ValueType.WORD:
+            return event, words[name], kind, given, SOME_OTHER_VALUE
+        recurs = self._recurrence.recurs((series, name), given, occasion, kind is ValueType.ADDRESS)
+        return event, words[name], kind, 0, words[given if recurs and self._values.may_keep(name, given) else ""]
+
+    def _cleaned(self, sample: SampleRows) -> SampleRows:
+        """A pattern can need the text around a value, which is not kept. So only the durations stay."""
+        masked = self._pipeline.miner.rules.leaks.masked
+        sample = sample.reworded("service", masked).reworded("labels", lambda text: with_values_masked(text, masked))
+        is_safe = np.array([masked(word) == word for word in sample.words])[sample.values["name"]]
+        return sample.where(np.ones(len(sample), bool), is_safe & (sample.values["type"] <= ValueType.DURATION))
