@@ -13,7 +13,7 @@ cdef struct KnownLabel:
 
 
 cdef class Columns:
-    cdef object labels, skipped, altered, drop
+    cdef object labels, skipped, drop, is_visible
     cdef Prefilter may_drop
     cdef int label_count
     cdef int[<int>LABELS] label_places
@@ -21,12 +21,12 @@ cdef class Columns:
     cdef long long generation
     cdef long long origin
     cdef double default_time
-    cdef bint is_record_ahead
     cdef Py_ssize_t most_allocated
 
     cdef int start_batch(self) except -1
     cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1
     cdef int skip(self, str reason) except -1
+    cdef inline bint can_be_seen(self, Span text) except -1
     cdef bint is_dropped(self, Span text) except -1
     cdef int label_of(self, Context* context) except -1

@@ -11,19 +11,12 @@ from logsim.events._text cimport str_of
 from logsim.scan._bytes cimport *
 from logsim.scan._digests cimport digest_of, is_same
 
-from logsim.events.cleaning import is_visible
-from logsim.events.fields import label_places
 from logsim.patterns import compile_any
 
 cdef enum:
     MAX_GROWTH = 32  # of a record, in the text that its events are given
+    LARGEST_GROWING = 2 << 20  # bytes; a larger record gets no more
     LONGEST_NAME = 255  # bytes; well past what is shown, so that a secret in it is still recognised
-
-
-cdef inline bint can_be_seen(Span text) except -1:
-    if text.start == text.end:
-        return False
-    return 32 < text.start[0] < 127 or 0xE4 <= text.start[0] <= 0xE9 or is_visible(str_of(text))
 
 
 cdef inline unsigned char* put_name(unsigned char* output, Span name) noexcept:
@@ -40,32 +33,32 @@ cdef inline unsigned char* put_label(unsigned char* output, Context* context, in
 
 @cython.final
 cdef class Columns:
-    def __cinit__(self, labels, drop, skipped, altered):
-        self.labels, self.skipped, self.altered = labels, skipped, altered
+    def __cinit__(self, labels, drop, skipped, helpers):
+        self.labels, self.skipped, self.is_visible = labels, skipped, helpers.is_visible
         if drop:
             self.drop, self.may_drop = compile_any(drop).search, Prefilter(drop)
-        for place in label_places(list(labels.keys)):
+        for place in map(helpers.fields.labels.index, labels.keys):
             self.label_places[self.label_count] = place
             self.label_count += 1
 
     cdef int start_batch(self) except -1:
-        self.default_time, self.is_record_ahead = NAN, False
+        self.default_time = NAN
         if self.generation != self.labels.generation:
             self.generation = self.labels.generation
             memset(self.known, 0, sizeof(self.known))
         return 0
 
     cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept:
-        self.most_allocated = batch.allocated + MAX_GROWTH * size + 8 * LONGEST_MESSAGE
+        self.most_allocated = batch.allocated + MAX_GROWTH * min(size, LARGEST_GROWING) + 8 * LONGEST_MESSAGE
 
     cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
         cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1) + MAX_FIELD_TEXTS * 16] source  # and spans, of two pointers each
         cdef unsigned char* stop = source
         cdef int place
         cdef Span given = message
-        if not can_be_seen(message):
+        if not self.can_be_seen(message):
             message = Span(NULL, NULL) if context.detail_count else context.line
-            if not (context.detail_count or can_be_seen(message)):
+            if not (context.detail_count or self.can_be_seen(message)):
                 return self.skip("empty")
         # What a record says of all its events is copied into each, which must not make a small record a huge batch.
         cdef bint is_cut = batch.allocated > self.most_allocated and context.detail_count > 0
@@ -77,8 +70,6 @@ cdef class Columns:
         if self.drop is not None and (self.is_dropped(context.line) or self.is_dropped(message)):
             return self.skip("dropped")
         batch.cut += is_cut
-        if context.is_ahead or self.is_record_ahead and not context.moment.trust:
-            self.altered["future_time"] += 1
         cdef int label = self.label_of(context) + max(context.level, context.least_level)
         for place in range(KNOWN_LABELS if context.has_labels and batch.allocated <= self.most_allocated else 0):
             stop = put_label(stop, context, place)
@@ -98,6 +89,11 @@ cdef class Columns:
     cdef int skip(self, str reason) except -1:
         self.skipped[reason] += 1
         return 0
+
+    cdef inline bint can_be_seen(self, Span text) except -1:
+        if text.start == text.end:
+            return False
+        return 32 < text.start[0] < 127 or is_chinese(text.start, text.end) or self.is_visible(str_of(text))
 
     cdef bint is_dropped(self, Span text) except -1:
         return self.may_drop.may_match(text.start, text.end) and self.drop(str_of(text)) is not None

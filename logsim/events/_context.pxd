@@ -1,4 +1,4 @@
-from logsim.events._clock cimport Clock, Moment
+from logsim.events._clock cimport Moment
 from logsim.events._text cimport Span
 from logsim.scan._digests cimport Digest
 
@@ -8,7 +8,6 @@ cdef enum:
     HOST = 5
     MAX_DETAILS = 10
     MAX_FIELD_TEXTS = 4
-    LONGEST_AHEAD = 600  # seconds by which a sender's clock may be ahead of ours
 
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
     Span service, outer_service, line
@@ -18,7 +17,7 @@ cdef struct Context:  # what the envelopes taken off so far say about the event 
     int least_level  # a failed request's, which no inner header lowers
     int envelopes, detail_count, field_text_count
     unsigned int has_labels  # a bit for each
-    bint level_is_transport, names_service, keeps_service, in_file, is_ahead
+    bint level_is_transport, names_service, keeps_service, in_file
     Span[<int>LABELS] labels
     Span[<int>MAX_DETAILS] details  # what other fields add to the message
     Span[<int>MAX_FIELD_TEXTS] field_texts  # the JSON and logfmt that it came in, the outermost first
@@ -34,7 +33,7 @@ cdef void share_among_events(Context* context) noexcept
 cdef void enter(Context* context) noexcept
 cdef void note_service(Context* context, Span service) noexcept
 cdef void note_label(Context* context, int place, Span value) noexcept
-cdef void note_moment(Context* context, Moment moment, Clock clock) noexcept
+cdef void note_moment(Context* context, Moment moment) noexcept
 cdef void note_status(Context* context, int first_digit) noexcept
 cdef void note_priority(Context* context, Span digits) noexcept
 cdef bint note_level(Context* context, int level, bint is_timed, bint is_cut_off) noexcept

@@ -6,15 +6,15 @@ from libc.string cimport memset
 from logsim.events._lexer cimport ERROR, INFO, WARN
 from logsim.scan._bytes cimport Text
 
-from logsim.events.levels import SYSLOG_LEVELS
-from logsim.events.settings import KNOWN_LABELS as KNOWN_LABEL_NAMES, MAX_LABELS
+from logsim.rules.fields import TABLE as FIELD_TABLE
+from logsim.rules.levels import SYSLOG_LEVELS
 
 cdef enum:
     LONGEST_SHARED_TEXT = 8192  # bytes
 
 cdef bytes SEVERITIES = bytes(SYSLOG_LEVELS)
 
-assert (len(KNOWN_LABEL_NAMES), KNOWN_LABEL_NAMES.index("host"), MAX_LABELS) == (KNOWN_LABELS, HOST, LABELS - KNOWN_LABELS)
+assert (len(FIELD_TABLE.labels), list(FIELD_TABLE.labels).index("host")) == (KNOWN_LABELS, HOST)
 
 
 cdef inline bint is_dash(Span value) noexcept:
@@ -56,12 +56,10 @@ cdef void note_label(Context* context, int place, Span value) noexcept:
         context.has_labels |= 1 << place
 
 
-cdef void note_moment(Context* context, Moment moment, Clock clock) noexcept:
+cdef void note_moment(Context* context, Moment moment) noexcept:
     """An inner time beats an outer one that is no more certain."""
-    if moment.trust and not clock.assumes_utc and moment.time > clock.now + LONGEST_AHEAD:
-        context.is_ahead = True
-    elif moment.trust and moment.trust >= context.moment.trust:
-        context.moment, context.is_ahead = moment, False
+    if moment.trust and moment.trust >= context.moment.trust:
+        context.moment = moment
 
 
 cdef void note_status(Context* context, int first_digit) noexcept:

@@ -1,12 +1,13 @@
 """Finds a field of an event that has been read. Only a pin's events are asked, so the others pay nothing for it."""
 
+from logsim.events._batch cimport event_text
 from logsim.events._syntax cimport *
 from logsim.scan._bytes cimport *
 from logsim.scan._word_table cimport WordTable
 
-from logsim.events.fields import CONTAINERS
+from logsim.rules.fields import CONTAINERS
 
-cdef WordTable CONTAINER_KEYS = WordTable({1: CONTAINERS})
+cdef WordTable CONTAINER_KEYS = WordTable({1: " ".join(CONTAINERS)})
 
 
 cdef bint find_in_json(Text p, Text end, Span path, Field* field, bint is_top) noexcept:
@@ -49,8 +50,8 @@ cdef bint find_in_pairs(Text p, Text end, Span path, Field* field) noexcept:
 cdef bint find_field(Event* event, Span path, Field* field) noexcept:
     """In the innermost JSON or logfmt that has it, or else in the message."""
     cdef int place
-    for place in range(event.field_text_count - 1, -1, -1):
-        memcpy(&field.text, event.source + event.source_length + place * sizeof(Span), sizeof(Span))
+    for place in range(event.field_text_count):
+        field.text = event_text(event, 1 + place)
         if peek(field.text.start, field.text.end) == b'{':
             if find_in_json(field.text.start, field.text.end, path, field, True):
                 return True

@@ -2,10 +2,10 @@ from logsim.events._batch cimport EventBatch
 from logsim.events._classifier cimport Classifier, Layout, Line
 from logsim.events._clock cimport Clock
 from logsim.events._context cimport Context
+from logsim.events._details cimport Details
 from logsim.events._headers cimport Headers
 from logsim.events._lexer cimport Header
-from logsim.events._found cimport Found
-from logsim.events._pairs cimport Pairs
+from logsim.events._pairs cimport Found, Pairs
 from logsim.events._columns cimport Columns
 from logsim.events._text cimport Span
 from logsim.scan._bytes cimport Text
@@ -14,10 +14,11 @@ from logsim.scan._bytes cimport Text
 cdef class Reader:
     cdef Classifier classifier
     cdef Pairs pairs
+    cdef Details details
     cdef Clock clock
     cdef Columns columns
     cdef EventBatch batch
-    cdef object decoder, own_header
+    cdef object decoder, own_header, helpers
     cdef bint reads_json, reads_logfmt, reads_otlp, is_undecodable
     cdef Py_ssize_t room  # for further entries of this record
 

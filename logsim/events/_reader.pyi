@@ -2,10 +2,11 @@ from collections.abc import Callable
 from typing import final
 
 from logsim.events._headers import Headers
-from logsim.events.decoder import Decoder, OwnHeader
+from logsim.events.decoder import Decoder, Helpers, OwnHeader
 from logsim.events.settings import InputSettings
 
 LONGEST_RECORD: int
+MAX_EVENTS: int
 
 @final
 class Reader:
@@ -15,5 +16,6 @@ class Reader:
         settings: InputSettings,
         headers: Headers,
         own_header: Callable[[str], OwnHeader | None] | None,
+        helpers: Helpers,
     ) -> Reader: ...
     def has_message(self, line: str) -> bool: ...

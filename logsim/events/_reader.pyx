@@ -12,10 +12,10 @@ from logsim.events._classifier cimport *
 from logsim.events._clock cimport Moment
 from logsim.events._context cimport *
 from logsim.events._details cimport *
-from logsim.events._found cimport *
 from logsim.events._headers cimport LONGEST_HEADER
 from logsim.events._lexer cimport has_part, part_of
-from logsim.events._pairs cimport level_of
+from logsim.events._meanings cimport *
+from logsim.events._pairs cimport *
 from logsim.events._syntax cimport *
 from logsim.events._text cimport *
 from logsim.scan._bytes cimport *
@@ -23,24 +23,15 @@ from logsim.scan._digests cimport Digest
 from logsim.scan._requests cimport first_status
 
 from logsim.events._syntax import objects_in
-from logsim.events.batches import entries_of
-from logsim.events.cleaning import cleaned, is_binary
-from logsim.events.entries import MAX_EVENTS
-from logsim.events.fields import key_table
-from logsim.events.traces import stand_in, unflattened
-from logsim.events.unlisted import inner_record, keys_message, sentence_in
-from logsim.events.zones import zone_named
 
 cpdef enum:
     LONGEST_RECORD = 16 << 20  # bytes; Kafka's default limit is 1 MiB
+    MAX_EVENTS = 100_000  # in one record
 
 cdef enum:
     DAY = 86400
     MAX_ENVELOPES = 8
-    LARGEST_GROWING = 2 << 20  # bytes; a larger record's events get no more room for their text
     LONGEST_LOGFMT = 1 << 20
-
-cdef Py_ssize_t MOST_ENTRIES = MAX_EVENTS
 
 
 cdef inline bint is_one_clean_line(Span text) noexcept:
@@ -56,12 +47,13 @@ cdef inline void note_part(Found* found, int role, Header* header, int part, Tex
 
 @cython.final
 cdef class Reader:
-    def __cinit__(self, decoder, settings, Headers headers not None, own_header):
+    def __cinit__(self, decoder, settings, Headers headers not None, own_header, helpers):
         """`own_header` gives a line's `OwnHeader` by the user's pattern, or None."""
+        self.helpers, self.details = helpers, Details(helpers)
         self.decoder, self.classifier, self.own_header = decoder, Classifier(headers), own_header
-        self.clock = Clock(zone_named(settings.timezone) if settings.timezone else None)
-        self.pairs = Pairs(key_table(settings), self.clock)
-        self.columns = Columns(decoder.labels, settings.drop, decoder.skipped, decoder.altered)
+        self.clock = Clock(helpers.zone)
+        self.pairs = Pairs(helpers.fields, self.clock)
+        self.columns = Columns(decoder.labels, settings.drop, decoder.skipped, helpers)
         self.reads_json, self.reads_logfmt, self.reads_otlp = [
             settings.format in ("auto", name) for name in ("json", "logfmt", "otlp")
         ]
@@ -80,6 +72,7 @@ cdef class Reader:
 
     cdef EventBatch start_batch(self, double now, bint in_file):
         self.batch, self.clock.now, self.clock.assumes_utc = EventBatch(), now, in_file
+        self.details.batch = self.batch
         self.columns.start_batch()
         return self.batch
 
@@ -90,15 +83,15 @@ cdef class Reader:
         """Or a file's line, with those that belong to it. `service` stands in for one that it does not name."""
         cdef Context context
         start_context(&context, service, in_file)
-        self.columns.start_record(self.batch, min(line.text.end - line.text.start, LARGEST_GROWING))
-        self.room = MOST_ENTRIES - 1
+        self.columns.start_record(self.batch, line.text.end - line.text.start)
+        self.room = MAX_EVENTS - 1
         return self.read_started(line, &context)
 
     cdef int read_batch_record(self, entries, Span service, Py_ssize_t size) except -1:
         cdef Context context
         start_context(&context, service, False)
-        self.columns.start_record(self.batch, min(size, LARGEST_GROWING))
-        self.room = MOST_ENTRIES - 1
+        self.columns.start_record(self.batch, size)
+        self.room = MAX_EVENTS - 1
         return self.read_entries(entries, &context)
 
     cdef int read_text(self, Span text, Context* context) except -1:
@@ -118,17 +111,17 @@ cdef class Reader:
                 return 0
         self.classifier.finish(line)
         if layout.facts & MAY_BE_UNCLEAN and needs_cleaning(text.start, text.end, layout.signs):
-            if not context.envelopes and is_binary(str_of(text)):
+            if not context.envelopes and self.helpers.is_binary(str_of(text)):
                 return self.columns.skip("binary")
             try:
                 decoded = bytes_of(text).decode()
             except UnicodeDecodeError:
                 decoded, self.is_undecodable = str_of(text), True
-            self.classifier.classify(line, self.batch.keep(cleaned(decoded).encode()))
+            self.classifier.classify(line, self.batch.keep(self.helpers.cleaned(decoded).encode()))
         if layout.facts & HAS_ESCAPED_QUOTES and layout.kind == PLAIN:
             self.classifier.classify(line, self.batch.keep(bytes_of(line.text).replace(b'\\"', b'"')))
         if layout.kind in (JSON, JSON_ARRAY) and self.reads_json:
-            objects, count = objects_in(bytes_of(line.text), MOST_ENTRIES)
+            objects, count = objects_in(bytes_of(line.text), MAX_EVENTS)
             if count > (layout.kind == JSON):
                 self.leave_out(count - len(objects))
                 return self.read_each(objects, context)
@@ -152,9 +145,9 @@ cdef class Reader:
         cdef Py_ssize_t count = 0
         cdef Text p = lines.start, stop = lines.end
         while (p := p + 1) < lines.end:
-            if p[-1] in b'\r\n' and p[0] not in b'\r\n' and (count := count + 1) == MOST_ENTRIES:
+            if p[-1] in b'\r\n' and p[0] not in b'\r\n' and (count := count + 1) == MAX_EVENTS:
                 stop = p
-        self.leave_out(count + 1 - MOST_ENTRIES)
+        self.leave_out(count + 1 - MAX_EVENTS)
         return Span(lines.start, stop)
 
     cdef bint take_room(self) except -1:
@@ -215,10 +208,10 @@ cdef class Reader:
 
     cdef Span apply_own_header(self, own, Header* header, Context* context) except *:
         cdef Span stamp = self.batch.keep(own.time.encode())
-        note_moment(context, self.clock.moment_of(stamp.start, stamp.end), self.clock)
+        note_moment(context, self.clock.moment_of(stamp.start, stamp.end))
         if own.service:
             note_service(context, self.batch.keep(own.service.encode()))
-        context.level = level_of(own.level.encode()) or context.level
+        context.level = self.helpers.fields.level_of(own.level) or context.level
         memset(header, 0, sizeof(Header))
         header.message = 1  # there is one
         return self.batch.keep(own.message.encode())
@@ -235,7 +228,7 @@ cdef class Reader:
             # A bare number that is far from its envelope's time is an id, whatever it looks like.
             is_far = context.moment.trust and fabs(moment.time - context.moment.time) > DAY
             if not (is_far and skip_digits(part.start, part.end) == part.end):
-                note_moment(context, moment, self.clock)
+                note_moment(context, moment)
         if has_part(header, lexer.PRIORITY_PART):
             note_priority(context, part_of(header, lexer.PRIORITY_PART, line.start))
         elif header.level and not note_level(context, header.level, is_timed, not header.traits & lexer.LEVEL_STAYS):
@@ -256,8 +249,9 @@ cdef class Reader:
             note_part(&found, ROUTE, header, lexer.ROUTE_PART, line.start)
             note_part(&found, STATUS, header, lexer.STATUS_PART, line.start)
             note_part(&found, CAUSE, header, lexer.CAUSE_PART, line.start)
-            add_details(self.batch, context, &found)
-            return Span(line.end, line.end) if has_request(&found) else line
+            settle_request(&found)
+            self.details.add(context, &found)
+            return Span(line.end, line.end) if has(&found, ROUTE) else line
         if has_part(header, lexer.STATUS_PART):
             note_status(context, part_of(header, lexer.STATUS_PART, line.start).start[0])
         return message
@@ -272,22 +266,22 @@ cdef class Reader:
             return 0
         if layout.message_kind == LOGFMT:
             if has_more:
-                add_root_cause(self.batch, context, text, message)
+                self.details.add_root_cause(context, text, message)
             if self.read_logfmt(message, has_header, context):
                 return 0
         elif layout.message_facts & MAY_HOLD_FIELDS:
             message = self.before_fields(message, end, &layout.header, context)
-        if layout.message_facts & MAY_HOLD_FRAMES and not has_more and (lines := unflattened(str_of(message))):
+        if layout.message_facts & MAY_HOLD_FRAMES and not has_more and (lines := self.helpers.unflattened(str_of(message))):
             text = self.batch.keep(lines.encode())
             message, has_more = first_line(text, LINE_BREAK), True
         if has_more:
-            add_root_cause(self.batch, context, text, message)
+            self.details.add_root_cause(context, text, message)
         # An indented line that comes alone is the source line of a Python frame, unless a file's lines all are so.
         cdef bint is_source = not (has_header or has_more or context.level or context.in_file) and (
             starts_with(text.start, text.end, b"\t") or starts_with(text.start, text.end, b"    ")
         )
         if (is_source or layout.message_facts & MAY_BE_FRAME) and not has_details:
-            if built_in := stand_in(str_of(message), is_source, has_more):
+            if built_in := self.helpers.stand_in(str_of(message), is_source, has_more):
                 message, context.detail_count = self.batch.keep(built_in.encode()), 0
         if layout.message_facts & HOLDS_REQUEST and (status := first_status(message.start, message.end)):
             note_status(context, status[0])
@@ -309,9 +303,10 @@ cdef class Reader:
                 p = skip_spaces(stop, message.end)
                 if self.pairs.read_logfmt(p, message.end, &found) and found.longest_prose <= 1:
                     note_field_text(context, Span(p, message.end))
-                    forget(&found, ROUTE)  # such a message says what happened, and its routes would only split it
-                    add_details(self.batch, context, &found)
-                    return first_line(clean_text(self.batch, value), LINE_BREAK)
+                    if not has(&found, STATUS):  # the message says what happened, and routes would only split it
+                        forget(&found, ROUTE)
+                    self.details.add(context, &found)
+                    return first_line(self.details.clean_text(value), LINE_BREAK)
         p = message.start
         for _ in range(4 if self.reads_json else 0):
             if not (p := <Text>memchr(p, b'{', message.end - p)):
@@ -343,7 +338,7 @@ cdef class Reader:
         if not p and not (is_usual and has(&sets[0], TRACE)):  # in Kafka, the trace's further lines can be missing
             return False
         for place in range(count):
-            add_details(self.batch, context, &sets[place])
+            self.details.add(context, &sets[place])
             note_field_text(context, Span(starts[place], end))
         return True
 
@@ -360,27 +355,24 @@ cdef class Reader:
             return False
         text.end = stop
         if has(&found, BATCH) and not has(&found, MESSAGE):
-            if (entries := entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
+            if (entries := self.helpers.entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
                 return self.read_entries(entries, context) == 0
         if not self.reads_json:
             return False
         self.note_fields(&found, context)
         note_field_text(context, text)
-        cdef Value* message = &found.values[MESSAGE]
-        cdef Span inner = found.inner
-        cdef bint has_content = has(&found, MESSAGE) or has_request(&found)
-        if has(&found, MESSAGE) and found.ranks[MESSAGE] < VAGUE:  # unless it only names the record that it wraps
-            if not (inner.start and bytes_of(found.inner_key) == text_of(message[0])):
-                inner.start = NULL
-        elif not inner.start and has(&found, PARSED) and not (has_content or found.has_blank_message):
-            inner = Span(found.values[PARSED].start, found.values[PARSED].end)
-        if inner.start:
-            add_details(self.batch, context, &found)
+        cdef bint has_content = has(&found, MESSAGE) or has(&found, ROUTE)
+        cdef int inner = INNER_MESSAGE
+        if has(&found, MESSAGE) and not found.ranks[MESSAGE] & VAGUE:  # unless it only names the record that it wraps
+            if not (has(&found, inner) and bytes_of(found.inner_key) == text_of(found.values[MESSAGE])):
+                forget(&found, inner)
+        elif not (has_content or has(&found, inner) or has(&found, BLANK_MESSAGE)):
+            inner = PARSED
+        if has(&found, inner):
+            self.details.add(context, &found)
             context.envelopes += 1
-            return self.read_text(inner, context) == 0
-        if has_content:
-            return self.read_fields(&found, context) == 0
-        return self.read_unlisted(text, &found, context) == 0
+            return self.read_text(unescaped(self.batch, found.values[inner]), context) == 0
+        return (self.read_fields(&found, context) if has_content else self.read_unlisted(text, &found, context)) == 0
 
     cdef int read_entries(self, entries, Context* context) except -1:
         """A batch's entries come as JSON, whatever `input.format` says."""
@@ -411,15 +403,19 @@ cdef class Reader:
 
     cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1:
         """JSON with no message under a known key."""
-        cdef bytes data = bytes_of(text)
-        add_details(self.batch, context, found)
-        if found.has_blank_message and not (found.level or context.detail_count or has(found, TRACE)):
+        cdef bytes data = bytes_of(text), name = text_of(found.values[NAME]) if has(found, NAME) else None
+        inner, detail = self.helpers.message_in(data, name)
+        if name and inner == name:
+            put(found, MESSAGE, found.values[NAME], VAGUE)
+        self.details.add(context, found)
+        if has(found, BLANK_MESSAGE) and not (found.level or context.detail_count or has(found, TRACE) or name):
             return self.columns.skip("empty")  # a shipper's blank line
         enter(context)
-        if (inner := inner_record(data) or sentence_in(data)) and context.envelopes < MAX_ENVELOPES:
+        if detail:
+            add_detail(context, self.batch.keep(detail.encode()), True)
+        if inner:
             return self.read_text(self.batch.keep(inner), context)
         self.is_undecodable |= "\ufffd" in data.decode(errors="replace") and b"\xef\xbf\xbd" not in data
-        add_detail(context, self.batch.keep(keys_message(data).encode()), True)
         return self.columns.add(self.batch, Span(NULL, NULL), context)
 
     cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1:
@@ -432,19 +428,22 @@ cdef class Reader:
         if found.pairs + (has_header and has(&found, MESSAGE)) < 2:
             return False
         note_field_text(context, message)
-        if found.longest_prose <= 1 and (has(&found, MESSAGE) or has_request(&found)):
+        if has(&found, NAME) and not (found.ranks[NAME] & VAGUE or found.has_sentence or found.longest_prose):
+            if not (has(&found, MESSAGE) or has(&found, ROUTE)):
+                put(&found, MESSAGE, found.values[NAME], VAGUE)
+        if found.longest_prose <= 1 and (has(&found, MESSAGE) or has(&found, ROUTE)):
             self.note_fields(&found, context)
             return self.read_fields(&found, context) == 0
         if context.moment.trust:
             found.moment = context.moment
         if found.longest_prose <= 1 or found.level:
             self.note_fields(&found, context)
-        if has(&found, STATUS) and found.ranks[STATUS] < VAGUE:
+        if has(&found, STATUS) and not found.ranks[STATUS] & VAGUE:
             note_status(context, found.values[STATUS].start[0])
         return False
 
     cdef int read_fields(self, Found* found, Context* context) except -1:
-        add_details(self.batch, context, found)
+        self.details.add(context, found)
         enter(context)
         if not has(found, MESSAGE):
             return self.columns.add(self.batch, Span(NULL, NULL), context)
@@ -454,7 +453,7 @@ cdef class Reader:
         cdef int place
         if found.level:
             context.level, context.level_is_transport = found.level, found.level_is_transport
-        note_moment(context, found.moment, self.clock)
+        note_moment(context, found.moment)
         if has(found, OWN_SERVICE):
             context.service = unescaped(self.batch, found.values[OWN_SERVICE])
             context.outer_service, context.keeps_service = Span(NULL, NULL), True

@@ -1,19 +1,13 @@
 """The loop over Kafka's records."""
 
 from cpython.unicode cimport PyUnicode_AsUTF8AndSize
+from libc.math cimport isnan
 
 from logsim.events._batch cimport EventBatch
 from logsim.events._classifier cimport Line
-from logsim.events._context cimport LONGEST_AHEAD
 from logsim.events._reader cimport Reader
 from logsim.events._text cimport Span, span_of
 from logsim.scan._bytes cimport Text
-
-from logsim.events.records import FIRST_BYTES
-
-cdef bint[256] may_be_other
-for byte in FIRST_BYTES:
-    may_be_other[<int>byte] = True
 
 
 def read_records(
@@ -40,10 +34,9 @@ def read_records(
             continue
         topic.start = <Text>PyUnicode_AsUTF8AndSize(topics[place], &length)
         topic.end, first, reader.columns.origin = topic.start + length, batch.count, place
-        reader.columns.is_record_ahead = times is not None and times[place] > now + LONGEST_AHEAD
-        reader.columns.default_time = times[place] if times is not None and times[place] <= now + LONGEST_AHEAD else now
+        reader.columns.default_time = now if times is None or isnan(times[place]) else times[place]
         reader.clock.nearby, reader.is_undecodable = reader.columns.default_time, False
-        if are_utf8 and not may_be_other[(<Text>value)[0]]:
+        if are_utf8 and (32 <= (<Text>value)[0] < 0xFE or not value):  # frames, gzip and UTF-16 start with other bytes
             reader.read_record(&lines[place & 1], topic, False)
         elif (contents := contents_of(value, are_utf8)) is None:
             continue
@@ -55,6 +48,6 @@ def read_records(
             reader.read_batch_record(contents.entries, topic, len(contents.text))
         batch.share_size(first, len(value))
         if reader.is_undecodable and batch.count > first:
-            reader.columns.altered["undecodable"] += 1
-    reader.batch = None
+            reader.decoder.altered["undecodable"] += 1
+    reader.batch = reader.details.batch = None
     return batch

@@ -1,7 +1,10 @@
 from libc.string cimport memchr
 
-from logsim.events._text cimport Span
+from logsim.events._text cimport Span, holds, unescape
 from logsim.scan._bytes cimport *
+
+cdef enum:
+    SHORT = 96  # bytes of a level, a time or a state
 
 cpdef enum Form:  # of a value
     BARE, STRING, LITERAL, OBJECT, ARRAY  # a literal is JSON's number, true, false or null
@@ -10,12 +13,20 @@ cdef struct Value:
     Text start, end  # inside its quotes, with its escapes
     Form form
 
+cdef Text nested_end(Text p, Text end) noexcept
 cdef Text read_key(Text p, Text end, Span* key) noexcept
 cdef Text read_value(Text p, Text end, Value* value) noexcept
 cdef Text next_item(Text p, Text end) noexcept
 cdef Text logfmt_key_end(Text p, Text end) noexcept
 cdef Text read_logfmt_value(Text p, Text end, Value* value) noexcept
 cdef bytes text_of(Value value)
+
+
+cdef inline Span short_unescaped(Value value, unsigned char* room) noexcept:
+    """Into `room`, which has SHORT bytes. A longer text stays as it is."""
+    if value.form == STRING and value.end - value.start <= SHORT and holds(value.start, value.end, b'\\'):
+        return Span(room, unescape(value.start, value.end, room))
+    return Span(value.start, value.end)
 
 
 cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept:

@@ -1,17 +1,14 @@
 """Records that hold many entries: Azure's, CloudWatch's and CloudTrail's, Loki's push and OTLP."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import msgspec
 
 from logsim.events._syntax import Form, items, members
 from logsim.events.entries import Entries
-from logsim.events.fields import keys_of
 from logsim.events.otlp import otlp_entries
-
-_LISTS = ("records", "Records", "logEvents")
-_TIME_KEYS = keys_of("time")
+from logsim.rules.fields import plays
 
 
 def _of_form(form: Form, member: tuple[int, bytes] | None) -> bytes:
@@ -20,6 +17,10 @@ def _of_form(form: Form, member: tuple[int, bytes] | None) -> bytes:
 
 def _listed(member: tuple[int, bytes] | None) -> Iterator[bytes]:
     return (text for _, text in items(_of_form(Form.ARRAY, member)) if text != b"null")
+
+
+def _has_time(fields: Iterable[str]) -> bool:
+    return any(plays(key, "time") for key in fields)
 
 
 def _loki_entry(pair: bytes) -> bytes:
@@ -48,10 +49,10 @@ def entries_of(text: bytes, reads_json: bool, reads_otlp: bool) -> Entries | Non
         return None
     if any(_listed(fields.get("streams"))) and (entries := _loki_entries(_listed(fields["streams"]))):
         return entries
-    for key in _LISTS:
+    for key in sorted(key for key in fields if plays(key, "batch")):
         # Entries have a time of their own, and their batch has none.
         first = members(next(_listed(fields.get(key)), b""))
-        is_batch = _TIME_KEYS.isdisjoint(fields) and not _TIME_KEYS.isdisjoint(first)
+        is_batch = _has_time(first) and not _has_time(fields)
         if is_batch and all(entry.startswith(b"{") for entry in _listed(fields[key])):
             entries = Entries()
             entries.is_control = fields.get("messageType") == (Form.STRING, b"CONTROL_MESSAGE")  # CloudWatch's

@@ -12,11 +12,17 @@ import webencodings
 from logsim.events._batch import EventBatch
 from logsim.events._reader import Reader
 from logsim.events._records import read_records
+from logsim.events.batches import entries_of
+from logsim.events.cleaning import cleaned, is_binary, is_visible
+from logsim.events.fields import FieldRules
 from logsim.events.joining import joiner_for
 from logsim.events.labels import Labels
 from logsim.events.layouts import headers_for
 from logsim.events.records import UNREADABLE, Contents, Skip, contents_of
 from logsim.events.settings import InputSettings
+from logsim.events.traces import cause_below, root_cause, stand_in, unflattened
+from logsim.events.unlisted import message_in
+from logsim.events.zones import zone_named
 from logsim.patterns import compile_pattern
 
 SKIP_REASONS = ("tombstone", "empty", "binary", UNREADABLE, "control", "too_many", "dropped", "failed")
@@ -28,6 +34,18 @@ class OwnHeader(NamedTuple):
     level: str
     service: str
     time: str
+
+
+class Helpers:
+    """What the reader asks of Python, for what is new or rare."""
+
+    def __init__(self, settings: InputSettings) -> None:
+        self.fields = FieldRules(settings)
+        self.zone = zone_named(settings.timezone) if settings.timezone else None
+        self.cleaned, self.is_binary, self.is_visible = cleaned, is_binary, is_visible
+        self.cause_below, self.root_cause = cause_below, root_cause
+        self.stand_in, self.unflattened = stand_in, unflattened
+        self.entries_of, self.message_in = entries_of, message_in
 
 
 class Decoder:
@@ -47,7 +65,8 @@ class Decoder:
     def use(self, settings: InputSettings, redact: Callable[[str], str]) -> None:
         """Takes new secrets, and settings that differ only in `drop`. Labels keep their numbers."""
         self.labels.use(redact)
-        self.reader = Reader(self, settings, self._headers, self._own_header if self._header else None)
+        own_header = self._own_header if self._header else None
+        self.reader = Reader(self, settings, self._headers, own_header, Helpers(settings))
         self.joiner = joiner_for(self.reader, settings)
 
     def decode_records(

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-MAX_EVENTS = 100_000  # in one record
+from logsim.events._reader import MAX_EVENTS
 
 
 class Entries:

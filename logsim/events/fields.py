@@ -1,186 +1,227 @@
-"""Which field of a structured record is its message, its level, and so on."""
+"""What a field means to the reader: its roles, its level, and whether it states a failure.
 
+The kernel asks once for each new key, and for each new value of the keys whose values matter.
+"""
+
+import re
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
-from itertools import count
+from typing import Any
 
-from logsim.events import _found
-from logsim.events._found import LABEL, LEVEL_NUMBER, VAGUE
-from logsim.events._key_table import KeyTable
-from logsim.events.levels import CHOSEN_FIELD_LEVELS, SCALES, Scale
+from logsim.events import _meanings
+from logsim.events._meanings import LABEL, MAX_ROLES, VAGUE
+from logsim.events._syntax import Form
 from logsim.events.settings import KNOWN_LABELS, InputSettings
+from logsim.rules.fields import ROLES, TABLE, Claim, Keys, Path, Tier, is_in_container, names_exception, squashed
+from logsim.rules.levels import CHOSEN_FIELD_LEVELS, FATAL, INFO, SCALES, Scale, level_named
+from logsim.rules.outcomes import LONGEST_STATE, Verdict, digits_that_matter, judge
+from logsim.rules.vocabulary import word_set
 
+DEEPEST = 12  # objects inside one another
+LONGEST_KEY = 200
+LONGEST_LEVEL = 96  # bytes; it can be a list of tags
+LONGEST_NO_CAUSE = 12  # bytes of a value such as `<nil>`
+LEVEL_NUMBERS = 1000
 
-def _under(parents: str, keys: str) -> str:
-    return " ".join(f"{parent}.{key}" for parent in parents.split() for key in keys.split())
-
-
-def _pod_label(name: str) -> str:
-    """Filebeat and Fluentd can write a label's dots as `_`."""
-    spellings = " ".join(dict.fromkeys((name, name.replace(".", "_"))))
-    return _under("kubernetes.labels kubernetes.pod_labels", spellings)
-
-
-_EXCEPTIONS = "error err exception Exception thrown throwable exc ex ExceptionDetail"
-_CHAINED = "cause previous InnerException innerException inner_exception"
-
-# Each role's fields, best first. A dotted name is looked for both flat and nested. Those after a bar are vague: they
-# count only at the top of a record, and a vague message gives way to one in a container.
-FIELDS = {
-    "message": "@mt msg message @m short_message log MESSAGE Message @message MessageTemplate RenderedMessage "
-    "textPayload Msg M 消息 | event text body Body content contents.content event.line resultDescription "
-    "properties.Log displayMessage 内容",
-    "outcome": "status Status state result outcome event.outcome outcome.result result.status status.phase",
-    "cause": f"error err errors {_under(_EXCEPTIONS, 'message Message msg errmsg exception_message exc_value value')} "
-    "error_message errorMessage errmsg err_msg errMsg Error",
-    "level": "level log.level severity levelname lvl loglevel log_level logLevel level_name levelName @l s Level "
-    "LogLevel LEVEL Severity error_severity severity_text severityText SeverityText @level level.name "
-    "level.levelStr _meta.logLevelName LevelDisplayName L 级别 at log.syslog.severity.name syslog.severity_label "
-    "| status priority tags type",
-    "time": "timestamp time ts @t t.$date Timestamp TimeStamp Time timeMillis instant.epochSecond asctime datetime "
-    "datetime.date time.timestamp log_time time_local time_iso8601 eventTime EventTime event_time eventtime "
-    "TimeCreated TimeGenerated _SOURCE_REALTIME_TIMESTAMP __REALTIME_TIMESTAMP _time unixTime StartUTC "
-    "timestamp.seconds timestampSeconds __time__ EdgeStartTimestamp 时间 @timestamp "
-    "| date start_time startTime started_at _meta.date created created_at createdAt published t T "
-    "CreationTime stageTimestamp lastTimestamp",
-    "date": "date Date",
-    "clock": "time Time",
-    "service": "service.name service service_name serviceName | app_name appname app application "
-    f"{_pod_label('app.kubernetes.io/name')} {_pod_label('app')} {_pod_label('k8s-app')} labels.service_name "
-    "labels.app kubernetes.container_name kubernetes.container.name k8s.container.name container_name "
-    "container.name _container_name CONTAINER_NAME resource.labels.service_name resource.labels.container_name "
-    "resource.labels.function_name tags._container_name_ tags.container.name labels.container SYSLOG_IDENTIFIER "
-    "ident programname log.syslog.appname logGroup",
-    "reason": "reason outcome.reason",
-    "trace": f"stack_trace stacktrace stackTrace {_under(_EXCEPTIONS, 'stack_trace stacktrace stack StackTrace')} "
-    "exception Exception throwable @x stack exc_info traceback full_message",
-    "type": _under(_EXCEPTIONS, "type Type class name kind exception_class exc_type className ClassName")
-    + " exc_type exception_class exception_type error_type errorType",
-    "method": "method req.method request.method request_method http.method http.request.method http_method "
-    "httpMethod httpRequest.requestMethod RequestMethod ClientRequestMethod Method verb",
-    "route": "route http.route path url.path uri URI request_uri requestURI req.url req.path request.uri request.url "
-    "request.path url http.target http.url http.path url.original httpRequest.requestUrl RequestPath "
-    "ClientRequestURI Path request",
-    "status": "status_code statusCode StatusCode res.statusCode res.status response.status response.status_code "
-    "response.statusCode http.status_code http.status http.response.status_code http_status httpStatus http_code "
-    "response_code httpRequest.status DownstreamStatus EdgeResponseStatus responseStatus.code resp status "
-    "Status | code response",
-    "exit_code": "exit_code exitCode exit_status process.exit_code returncode",
-    "rpc_code": "grpc.code grpc_code grpc.status rpc.grpc.status_code",
-    "error_code": f"{_under('error err', 'code')} error_code errorCode errcode err_code errno sqlstate state_code",
-    "parsed": "log_processed json jsonPayload message",  # a line that the shipper has parsed
-    "batch": "records Records logEvents streams resourceLogs",
+_TEXT = (Form.STRING, Form.BARE)
+_SCALAR = (*_TEXT, Form.LITERAL)
+_FORMS = {
+    "message": _TEXT,
+    "name": _TEXT,
+    "level": (*_SCALAR, Form.ARRAY),
+    "time_or_duration": (Form.LITERAL,),
+    "parsed": (Form.OBJECT,),
+    "batch": (Form.ARRAY,),
 }
-LABEL_FIELDS = {
-    "namespace": "kubernetes.namespace_name kubernetes.namespace kubernetes.pod_namespace k8s.namespace.name "
-    "resource.labels.namespace_name tags._namespace_ labels.namespace namespace_name namespace",
-    "cluster": "orchestrator.cluster.name k8s.cluster.name kubernetes.cluster_name resource.labels.cluster_name "
-    "labels.cluster cluster_name cluster",
-    "environment": "deployment.environment.name deployment.environment service.environment dd.env "
-    f"{_pod_label('environment')} {_pod_label('env')} labels.env fields.env environment env",
-    "version": f"service.version {_pod_label('app.kubernetes.io/version')} {_pod_label('version')} dd.version "
-    "app_version service_version kubernetes.container_image container.image.name",
-    "pod": "kubernetes.pod_name kubernetes.pod.name k8s.pod.name resource.labels.pod_name tags._pod_name_ labels.pod "
-    "pod_name pod",
-    "host": "kubernetes.host kubernetes.node.name kubernetes.pod_node_name k8s.node.name host.name tags.host.name "
-    "_HOSTNAME hostname host MachineName Computer",
-}
-# Where loggers and shippers nest an application's fields.
-CONTAINERS = (
-    "fields data meta context attributes attr extra record payload properties Properties event contents json "
-    "jsonPayload log_processed message log"
-)
-_LEAVES_OUT_INFO = "@t"  # Serilog does
+_CODES = ("exit_code", "rpc_code", "error_code")
+_CAUSES = ("cause", "reason", "type")
+_SHOWN = {"message", "trace", *_CODES, *_CAUSES}  # A field that is shown in one of these roles is not shown again.
+_SCALES = [Scale("", ("",), CHOSEN_FIELD_LEVELS), *SCALES.values()]  # The first is that of `input.level_field`.
+_MARKER_KEYS = " ".join([TABLE.implied_level.words, *(keys for scale in _SCALES for keys in scale.markers)])
+_MARKERS = {key: 1 << place for place, key in enumerate(sorted(word_set(_MARKER_KEYS)))}
 
-_ROOT = 1
+_NUMBER = re.compile(r"-?[0-9.]+")
+_SMALL_NUMBER = re.compile(r"[0-9]{1,3}")
+_TAG = re.compile(r'"(\w{3,})"')
+_STATUS = re.compile(r"[1-5][0-9][0-9]")
 
 
-@dataclass(slots=True)
-class Key:
-    name: str
-    parent: int
-    scope: int = 0  # the `parent` of the keys below it
-    ranks: dict[int, int] = field(default_factory=dict)  # by role
-    markers: int = 0
-    scales: int = 0
-    is_container: bool = False
-    is_cause: bool = False
+@dataclass
+class _Meaning:
+    """As `_meanings.pxd` has it."""
+
+    roles: list[int] = field(default_factory=list)
+    ranks: list[int] = field(default_factory=list)
+    markers: int = 0  # a bit for a key that shows which scale of levels a record uses
+    level: int = 0  # or a level's number, and the scales that its key is on
+    longest: int = 0  # Values up to this length have meanings of their own.
+    digits: int = 0  # that matter in such a value
+    is_screened: bool = False  # Only a word of failure has one.
+    is_opened: bool = False  # The fields inside it are read.
+    is_failure: bool = False
+    takes_words: bool = False  # in logfmt, those that follow it without a key
+    is_transport: bool = False
+
+    def packed(self) -> dict[str, Any]:
+        padding = [0] * MAX_ROLES
+        return vars(self) | {"roles": (self.roles + padding)[:MAX_ROLES], "ranks": (self.ranks + padding)[:MAX_ROLES]}
 
 
-class _Keys:
-    def __init__(self) -> None:
-        self.all: dict[tuple[int, str], Key] = {}
-        self._scopes = count(_ROOT + 1)
-        self._markers: dict[str, int] = {}
+def _rank(claim: Claim, path: Path = ()) -> int:
+    """Keys with the same claim are ranked by a hash, so that the order of a record's keys does not matter."""
+    height = min(max(claim.height, -4), 3) + 4
+    order = ((claim.tier * 8 + height) * 128 + claim.place) * 2 + claim.is_respelled
+    tie = zlib.crc32(".".join(path).encode()) & 0xFFFF & ~VAGUE
+    return order << 16 | tie | VAGUE * (claim.tier in (Tier.VAGUE, Tier.GUESSED))
 
-    def at(self, *names: str) -> Key:
-        key = None
-        for name in names:
+
+class FieldRules:
+    def __init__(self, settings: InputSettings) -> None:
+        self.labels = list(dict.fromkeys([*KNOWN_LABELS, *settings.label_paths]))  # in the order of their roles
+        self.detail_names = [b""] * LABEL  # what stands before each role's value, where it is appended to the message
+        for name, role in TABLE.roles.items():
+            self.detail_names[getattr(_meanings, name.upper())] = role.shown_as.encode()
+        self._labels = {f"labels.{name}": LABEL + place for place, name in enumerate(self.labels)}
+        self._level_field, self._own_levels = settings.level_field, settings.own_levels
+        self._keys = Keys(self._chosen_keys(settings))
+        self._claims = lru_cache(maxsize=1024)(self._keys.claims)
+
+    def _chosen_keys(self, settings: InputSettings) -> Iterator[tuple[str, Claim]]:
+        for role, key in (
+            ("message", settings.message_field),
+            ("level", settings.level_field),
+            ("level_number", settings.level_field),
+            ("own_service", settings.service_field),
+            ("time", settings.time_field),
+        ):
             if key:
-                key.scope = key.scope or next(self._scopes)
-            parent = key.scope if key else _ROOT
-            key = self.all.get((parent, name)) or self.all.setdefault((parent, name), Key(name, parent))
-        assert key
-        return key
+                yield key, Claim(role, Tier.CHOSEN)
+        for name, key in settings.label_paths.items():
+            # A bare `version` is as often a protocol's, so it counts only where the user has asked for versions.
+            yield key or name, Claim(f"labels.{name}", Tier.CHOSEN if key else Tier.VAGUE)
+        for place, scale in enumerate(_SCALES):
+            yield from ((key, Claim("level_number", Tier.LISTED, 0, place)) for key in scale.keys.split())
 
-    def spellings(self, path: str) -> list[Key]:
-        parts = path.split(".")
-        return [self.at(*parts[:nested], ".".join(parts[nested:])) for nested in range(len(parts))]
+    def level_of(self, text: str) -> int:
+        """The level in a text that the user says is one."""
+        by_number = CHOSEN_FIELD_LEVELS.get(int(text), 0) if _SMALL_NUMBER.fullmatch(text) else 0
+        return level_named(text, self._own_levels) or by_number
 
-    def give(self, role: int, paths: list[str], rank: int = 0) -> None:
-        """No two ranks are the same, so that the order of a record's keys does not matter."""
-        for path in paths:
-            if path == "|":
-                rank = VAGUE
+    def of_key(self, path: Path, form: Form, is_blank: bool) -> dict[str, Any]:
+        """What a field means, unless its value is short enough to have a meaning of its own."""
+        if len(path[-1]) > LONGEST_KEY:
+            return _Meaning().packed()
+        claims = self._claims_of(path, form)
+        meaning = self._meaning(path, _when_blank(claims) if is_blank else claims, None)
+        meaning.markers = _MARKERS.get(".".join(path), 0)
+        meaning.takes_words = form == Form.BARE and any(
+            claims[role].tier <= Tier.VAGUE for role in ("message", "cause") if role in claims
+        )
+        meaning.is_opened = form not in _SCALAR and len(path) < DEEPEST and self._is_opened(path, form)
+        if not is_blank or form == Form.LITERAL:
+            self._say_which_values_matter(meaning, path, form, claims)
+        return meaning.packed()
+
+    def of_value(self, path: Path, form: Form, value: bytes) -> dict[str, Any]:
+        text = value.decode(errors="replace")
+        claims = {} if form == Form.LITERAL and text[0].isalpha() else self._claims_of(path, form)
+        is_text = form in _TEXT and not _NUMBER.fullmatch(text) and text.lower() != "true"
+        if "cause" in claims and not is_text:  # a text says more than a number, and only a listed key's is a cause
+            cause = claims.pop("cause")
+            if cause.tier < Tier.GUESSED and _NUMBER.fullmatch(text):
+                claims["cause"] = cause._replace(tier=Tier.GUESSED, height=DEEPEST)
+        meaning = self._meaning(path, claims, text)
+        is_level = meaning.level and "level" in claims and claims["level"].tier != Tier.VAGUE
+        if form in _SCALAR and _SHOWN.isdisjoint(claims) and not is_level:
+            meaning.is_failure = judge(path[-1], text) >= Verdict.FAILED
+        return meaning.packed()
+
+    def of_scale(self, number: int, markers: int) -> dict[str, Any]:
+        """The level of a record that has these markers, and this `level` of a number's meaning or 0."""
+        scales, number = divmod(number, LEVEL_NUMBERS)
+        keys = {key for key, bit in _MARKERS.items() if markers & bit}
+        for place, scale in enumerate(_SCALES):
+            is_shown = any(word_set(wanted) <= keys for wanted in scale.markers)
+            if scales >> place & 1 and number in scale.levels and is_shown:
+                # A word beats a number, unless its key is vague or the user has chosen the number's.
+                rank = _rank(Claim("level", Tier.LISTED if place else Tier.CHOSEN, DEEPEST))
+                return _Meaning(ranks=[rank], level=scale.levels[number], is_transport=scale.is_transport).packed()
+        level = 0 if keys.isdisjoint(TABLE.implied_level.words.split()) else INFO
+        return _Meaning(ranks=[_rank(Claim("level", Tier.WHOLE))], level=level).packed()
+
+    def _is_opened(self, path: Path, form: Form) -> bool:
+        return names_exception(path) or (form == Form.OBJECT and (len(path) == 1 or self._keys.has_keys_below(path)))
+
+    def _claims_of(self, path: Path, form: Form) -> dict[str, Claim]:
+        """Those that a value of this form can make."""
+        claims = {role: claim for role, claim in self._claims(path).items() if form in _FORMS.get(role, _SCALAR)}
+        if "time_or_duration" in claims and claims["time"].tier != Tier.CHOSEN:
+            claims["time_or_duration"] = claims.pop("time")._replace(role="time_or_duration")
+        is_own = len(path) - is_in_container(path) == 1
+        if form not in _SCALAR and is_own and names_exception(path[-1:]):
+            claims["cause"] = Claim("cause", Tier.WHOLE)
+        elif form in _TEXT and _SHOWN & claims.keys() <= {"trace"} and judge(path[-1], "a cause") == Verdict.CAUSE:
+            claims["cause"] = Claim("cause", Tier.GUESSED, len(path))
+        if form == Form.STRING and len(path) == 2 and is_in_container(path):
+            inner = self._claims(path[1:]).get("message")
+            if inner and inner.tier < Tier.VAGUE:
+                claims["inner_message"] = Claim("inner_message", Tier.LISTED)
+        return claims
+
+    def _say_which_values_matter(self, meaning: _Meaning, path: Path, form: Form, claims: dict[str, Claim]) -> None:
+        meaning.digits = digits_that_matter(path[-1])
+        if "level" in claims or "level_number" in claims or "status" in claims:
+            own_digits = [len(name) for name in self._own_levels if "level" in claims]
+            meaning.longest, meaning.digits = LONGEST_LEVEL, max(meaning.digits, 3, *own_digits)
+        elif form not in _SCALAR or "message" in claims:
+            return
+        elif not claims.keys().isdisjoint(_CODES):
+            meaning.longest, meaning.digits = LONGEST_STATE, max(meaning.digits, 3)
+        elif not claims.keys().isdisjoint(_CAUSES):
+            meaning.longest = LONGEST_NO_CAUSE
+        elif meaning.digits:
+            meaning.longest = LONGEST_STATE
+        elif form in _TEXT and not claims and len(path) - is_in_container(path) == 1:
+            meaning.longest, meaning.is_screened = LONGEST_STATE, True
+
+    def _meaning(self, path: Path, claims: dict[str, Claim], value: str | None) -> _Meaning:
+        """`value` is None for one that is too long to matter."""
+        meaning = _Meaning()
+        # The reader looks for a trace in the first place.
+        for role, claim in sorted(claims.items(), key=lambda item: item[0] != "trace"):
+            if role in ("level", "level_number"):
+                if not (level := self._level(path, claim, value or "")) or meaning.level:
+                    continue
+                meaning.level = level
+            elif not _fits(role, value):
                 continue
-            for key in self.spellings(path):
-                rank += 1
-                key.ranks[role] = min(rank, key.ranks.get(role, rank))
+            meaning.roles.append(self._labels.get(role) or getattr(_meanings, role.upper()))
+            meaning.ranks.append(_rank(claim, path))
+        return meaning
 
-    def markers(self, names: str) -> int:
-        for name in names.split():
-            self.at(name).markers = self._markers.setdefault(name, 1 << len(self._markers))
-        return sum(self._markers[name] for name in names.split())
-
-
-def keys_of(*roles: str, vague: bool = False) -> frozenset[str]:
-    return frozenset(key for role in roles for keys in FIELDS[role].split("|")[: 1 + vague] for key in keys.split())
-
-
-def key_table(settings: InputSettings) -> KeyTable:
-    chosen = (settings.message_field, settings.level_field, settings.service_field, settings.time_field)
-    return _key_table(chosen, tuple(settings.label_paths.items()))
+    def _level(self, path: Path, claim: Claim, value: str) -> int:
+        if claim.role == "level_number":
+            key = ".".join(path)
+            scales = sum(1 << place for place, scale in enumerate(_SCALES) if key in scale.keys.split())
+            scales |= key == self._level_field
+            return scales * LEVEL_NUMBERS + int(value) if _SMALL_NUMBER.fullmatch(value) else 0
+        names = _TAG.findall(value) if value.startswith("[") else [value]
+        level = next(filter(None, (level_named(name, self._own_levels) for name in names)), 0)
+        only_ranks = claim.tier == Tier.VAGUE and squashed(path[-1]) in TABLE.ranking_words.words.split()
+        return 0 if level == FATAL and only_ranks else level
 
 
-@lru_cache(maxsize=8)
-def _key_table(chosen: tuple[str | None, ...], labels: tuple[tuple[str, str], ...]) -> KeyTable:
-    keys = _Keys()
-    for role, paths in FIELDS.items():
-        keys.give(getattr(_found, role.upper()), paths.split())
-    for place, name in enumerate(KNOWN_LABELS):
-        keys.give(LABEL + place, LABEL_FIELDS[name].split())
-    for name in CONTAINERS.split():
-        keys.at(name).is_container = True
-    for exception in _EXCEPTIONS.split():
-        for name in _CHAINED.split():
-            keys.at(exception, name).scope, keys.at(exception, name).is_cause = keys.at(exception).scope, True
-    for role, path in zip(("MESSAGE", "LEVEL", "OWN_SERVICE", "TIME"), chosen, strict=True):
-        keys.give(getattr(_found, role), [path] if path else [], -VAGUE)
-    for (name, path), place in zip(labels, label_places([name for name, _ in labels]), strict=True):
-        # A bare `version` is as often a protocol's, so it counts only where the user has asked for versions.
-        keys.give(LABEL + place, [path or name], -VAGUE if path else VAGUE)
-    scales = [Scale("", ("",), CHOSEN_FIELD_LEVELS), *SCALES.values()]
-    for place, scale in enumerate(scales):
-        for path in scale.keys.split() or filter(None, [chosen[1]]):
-            keys.give(LEVEL_NUMBER, [path], 20 * place if place else -VAGUE)
-            for key in keys.spellings(path):
-                key.scales |= 1 << place
-    with_markers = [([keys.markers(names) for names in scale.markers], scale) for scale in scales]
-    info_markers = keys.markers(_LEAVES_OUT_INFO)
-    return KeyTable(list(keys.all.values()), with_markers, info_markers)
+def _when_blank(claims: dict[str, Claim]) -> dict[str, Claim]:
+    if "message" in claims and claims["message"].tier < Tier.VAGUE:
+        return {"blank_message": claims["message"]}
+    return {role: claim for role, claim in claims.items() if role == "batch"}
 
 
-def label_places(names: list[str]) -> list[int]:
-    """Where the reader keeps each label's value: the known ones first, and then the others."""
-    others = count(len(KNOWN_LABELS))
-    return [KNOWN_LABELS.index(name) if name in KNOWN_LABELS else next(others) for name in names]
+def _fits(role: str, value: str | None) -> bool:
+    if role == "status":
+        return _STATUS.fullmatch(value or "") is not None
+    if role in _CODES:
+        return value is None or judge(ROLES[role].shown_as, value) >= Verdict.FAILED
+    return role not in _CAUSES or value is None or judge(ROLES["cause"].shown_as, value) >= Verdict.FAILED

@@ -7,13 +7,13 @@ import base64
 import json
 import struct
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 from itertools import chain, islice
 from typing import Any
 
 from logsim.events._syntax import Form, items, members, protobuf_fields
 from logsim.events.entries import Entries
-from logsim.events.fields import keys_of
+from logsim.rules.fields import plays
 
 MAX_ATTRIBUTES = 1000
 LONGEST_VALUE = 1 << 20  # bytes; also of all the attributes of one event
@@ -32,6 +32,7 @@ _RECORD: Schema = {
     16: "severityNumber",
     26: "severityText",
     42: "body",
+    74: "traceId",
     89: "observedTimeUnixNano",
     98: "eventName",
 }
@@ -48,8 +49,6 @@ _VALUE: Schema = {
     58: "bytesValue",
 }
 
-_MESSAGE_KEYS, _SERVICE_KEYS = keys_of("message", vague=True), keys_of("service", vague=True)
-_LEVEL_KEYS, _TIME_KEYS = keys_of("level"), keys_of("time")
 _ENCODER = json.JSONEncoder(ensure_ascii=False)
 
 
@@ -124,18 +123,26 @@ class _Request:
         record = dict(self._read(message, _RECORD))
         body = self._plain(record.get("body", b""))
         own: Fields = body if isinstance(body, dict) else {} if body is None else {"message": str(body)}
-        displaced = (_MESSAGE_KEYS if body else frozenset()) | (_SERVICE_KEYS if has_service else frozenset())
+        displaced = ("message",) * bool(body) + ("service",) * has_service
         if level := _level(record):
-            displaced |= _LEVEL_KEYS
+            displaced += ("level",)
             own |= level
         if time := int(record.get("timeUnixNano", 0)) or int(record.get("observedTimeUnixNano", 0)):
-            displaced |= _TIME_KEYS
+            displaced += ("time",)
             own |= {"@timestamp": time}
+        if trace := record.get("traceId"):
+            own |= {"trace_id": _text(trace) if self._is_json else trace[:16].hex()}
         attributes = self._fields(message, _RECORD_ATTRIBUTES)
-        fields = {key: value for key, value in attributes.items() if key not in displaced} | own
-        if record.get("eventName") and not any(map(fields.get, _MESSAGE_KEYS)):
+        fields = {key: value for key, value in attributes.items() if not _is_displaced(key[:100], displaced)} | own
+        if record.get("eventName") and not any(plays(key, "message", vague=True) for key in fields if fields[key]):
             fields["message"] = _text(record["eventName"])
         return _as_json(fields)
+
+
+@lru_cache(maxsize=1024)
+def _is_displaced(key: str, roles: tuple[str, ...]) -> bool:
+    """A vague key for the level or the time loses to the record's own anyway, and may play another role."""
+    return any(plays(key, role, vague=role in ("message", "service")) for role in roles)
 
 
 def _level(record: Fields) -> Fields:

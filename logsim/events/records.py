@@ -13,8 +13,6 @@ from logsim.events.otlp import otlp_entries
 
 UNREADABLE = "avro_or_protobuf"
 
-FIRST_BYTES = b"\0\3\n\x1f\xfe\xff"  # of the two frames, OTLP, gzip and UTF-16
-
 _CONFLUENT_FRAME = 5  # bytes: a zero, and the schema's id in four
 _GLUE_FRAME = 18  # bytes: a 3, a 0 or a 5 for zlib, and the schema's id in sixteen
 _JSON_ENDS = (b"{}", b"[]", b'""')

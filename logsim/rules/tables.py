@@ -18,6 +18,7 @@ class Sample(msgspec.Struct, forbid_unknown_fields=True):
     counts_as: str = ""  # the level that its words and its own level give it
     service: str | None = None
     time: str | None = None  # in UTC; empty for none
+    labels: dict[str, str] | None = None  # the known ones that its record gives
     shows: str = ""  # in the template
     hides: str = ""  # not in the template
     secret: str = ""  # neither in the template, nor in its values, nor in an example

@@ -2,6 +2,8 @@
 
 import json
 import random
+import sys
+from uuid import UUID
 
 import pytest
 
@@ -142,8 +144,6 @@ def test_json_that_is_cut_short_keeps_its_level():
         ({"upstreamError": "503 Busy"}, "error: 503 Busy"),
         ({"exception": "timeout"}, "error: timeout"),
         ({"job": {"name": "error", "state": "failed", "error": "jam"}}, "state=failed | error: jam"),
-        ({"aErr": "two", "bErr": "one"}, "error: one"),
-        ({"data": {"err": "two"}, "context": {"err": "one"}}, "error: one"),
         ({"status": 429}, "status=429"),
         ({"done": 10, "failed": 7}, "failed=7"),
         (
@@ -166,13 +166,84 @@ def test_what_fields_add_to_the_message(fields, details):
         {"error": None, "errors": [], "err": {}, "lastError": ""},
         {"success": True, "failed": False, "status": "ok", "phase": "Running"},
         {"exit_code": 0, "errno": "0", "state_code": "00000", "grpc.code": "OK"},
-        {"code": 404, "logger": "ErrorHandler", "errors": 0, "error_count": 0, "failed": 0},
+        {"code": 200, "logger": "ErrorHandler", "errors": 0, "error_count": 0, "failed": 0},
         {"max_errors": 5, "maxFailures": 3, "error_rate": 1, "timeout": 30, "failed_at": 1804591245},
         {"type": "order.placed", "contentType": "text/html"},
     ],
 )
 def test_fields_that_state_no_failure_add_nothing(fields):
     assert event_of(json.dumps({"msg": "ground", **fields})) == Event("ground")
+
+
+@pytest.mark.parametrize(
+    "fields", [{"aErr": "two", "bErr": "one"}, {"data": {"err": "two"}, "context": {"err": "one"}}]
+)
+def test_of_two_equal_causes_the_order_does_not_choose(fields):
+    one, other = (event_of(json.dumps({"msg": "ground", **each})) for each in (fields, dict(reversed(fields.items()))))
+    assert one == other
+    assert one.message in ("ground | error: one", "ground | error: two")
+
+
+@pytest.mark.parametrize(
+    ("key", "good", "bad"),
+    [("rc", 0, 2), ("allowed", True, False), ("crashed", False, True), ("code", 200, 404), ("ret", 0, -22)],
+)
+def test_a_pair_fails_as_a_field_if_it_does_in_a_payload(key, good, bad):
+    for form in ('{{"msg":"ground","{}":{}}}', "msg=ground {}={}", 'ground {{"{}":{}}}'):
+        miner = Miner()
+        lines = (form.format(key, json.dumps(value)) for value in (good, bad))
+        assert len({miner.learn(line).template_id for line in lines}) == 2, form
+
+
+def test_a_known_kind_of_record_asks_python_nothing():
+    def record(n):
+        fields = {
+            "level": 30,
+            "msg": "ground",
+            "sack": n,
+            "by": f"u{n}",
+            "failed": 1000 + n,
+            "state": str(UUID(int=n << 90)),
+        }
+        return json.dumps(
+            fields | {"err": f"sack {n} has torn", "method": "GET", "url": f"/{n}", "status": 503}
+        ).encode()
+
+    decoder, calls = Reader().decoder, []
+    known, later = [record(n) for n in range(1, 100)], [record(n) for n in range(50, 100)]
+    decoder.decode_records(known, [""] * len(known))
+    later = [line.replace(b': "u', b': "v').replace(b"torn", b"split").replace(b": 10", b": 17") for line in later]
+    sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
+    try:
+        batch = decoder.decode_records(later, [""] * len(later))
+    finally:
+        sys.setprofile(None)
+    assert calls == ["decode_records"]
+    assert batch.messages()[-1] == "ground | failed=1799 | error: sack 99 has split | GET /99 503"
+
+
+def test_more_keys_than_are_remembered_change_no_result():
+    records = [json.dumps({**{f"k{n}_{m}": 1 for m in range(1000)}, "msg": "ground", "rc": n}) for n in range(1, 30)]
+    assert Reader().records(*records) == [Event(f"ground | rc={n}") for n in range(1, 30)]
+
+
+def test_a_sites_own_levels_in_a_field():
+    records = (json.dumps({"msg": "a", "level": level}) for level in ("Loud", 40000, 40001))
+    events = Reader(levels={"LOUD": "warn", 40000: "error"}).records(*records)
+    assert [event.level for event in events] == ["warn", "error", "unknown"]
+
+
+@pytest.mark.parametrize("form", ['{{"tray":7,"event_type":"{}"}}', '{{"tray":7,"kind":"{}"}}', "tray=7 event_name={}"])
+def test_events_of_many_names_stay_apart(form):
+    miner = Miner()
+    names = [f"{thing}_{verb}" for thing in ("tray", "oven", "van") for verb in ("loaded", "moved", "sold", "washed")]
+    assert [miner.learn(form.format(name)).template for name in names * 2] == names * 2
+
+
+def test_a_request_after_a_message_is_kept_if_it_has_a_status():
+    line = 'I0309 11:20:45.1   1 a.go:8] "Served" verb="PUT" URI="/sacks/3"'
+    assert event_of(f"{line} resp=503") == Event("Served | PUT /sacks/3 503", "error")
+    assert event_of(line) == Event("Served", "info")
 
 
 def test_an_object_in_logfmt_can_state_a_failure():

@@ -81,6 +81,7 @@ def test_a_sample_holds(sample):
     assert sample.level in (None, level)
     assert sample.counts_as in ("", effective_level(level, template.text))
     assert sample.service in (None, service)
+    assert sample.labels in (None, pipeline.decoder.labels.source(batch.sources()[0]))
     if sample.time is not None:
         assert (time and time // 1) == (seconds(sample.time) if sample.time else None)
     assert sample.shows in template.text

@@ -175,16 +175,6 @@ def test_the_hour_that_comes_twice_is_the_one_nearer_the_record():
         assert time_of_record(line, time=utc + 2, timezone="Europe/Berlin") == utc
 
 
-def test_a_time_ahead_of_the_clock_is_passed_over_and_counted():
-    reader = Reader()
-    reader.records("2031-01-01T00:00:00Z INFO a", "2027-01-05T00:05:00Z INFO a little ahead", time=KAFKA)
-    reader.records("no time of its own", time=seconds("2031-01-01"))
-    reader.records("2031-01-01T00:00:00Z INFO both", time=seconds("2031-01-01"))
-    assert reader.times == [KAFKA, reader.now + 300, reader.now, reader.now]
-    assert reader.decoder.altered == {"future_time": 3}
-    assert time_in_file("2031-01-01T00:00:00Z INFO a") == seconds("2031-01-01")
-
-
 def test_a_time_that_the_event_only_mentions_is_not_the_records():
     assert time_of_record('{"ts":1799075702,"msg":"1500012345 订单已创建"}') == WHEN
     assert time_of_record('{"msg":"plan renewed","created_at":"2020-05-05T00:00:00Z"}') == KAFKA

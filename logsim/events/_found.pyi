@@ -1,3 +1,0 @@
-VAGUE: int
-LEVEL_NUMBER: int
-LABEL: int

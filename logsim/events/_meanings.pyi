@@ -1,0 +1,3 @@
+LABEL: int
+MAX_ROLES: int
+VAGUE: int
