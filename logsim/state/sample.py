@@ -7,12 +7,12 @@ from functools import lru_cache
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from logsim.events.fields import keys_of
 from logsim.events.levels import WARN
 from logsim.mining._chooser import Chooser
 from logsim.mining.event_values import EventValues, Value, ValueType
 from logsim.mining.request_ids import RequestIds
 from logsim.pipeline import Pipeline
+from logsim.rules.fields import Tier, roles_of
 from logsim.slicing import Mined, Partition
 from logsim.state.labels import label_text, with_values_masked
 from logsim.state.recurrence import Recurrence
@@ -23,7 +23,12 @@ from logsim.state.store import Store
 
 ROW_WEIGHT = 10  # with its values, a row takes as much memory as this many of another sink's
 
-has_role = keys_of("message", "time", "level", "service").__contains__
+
+@lru_cache(maxsize=4096)
+def has_role(key: str) -> bool:
+    """Whether the event's template, time or series already tells the field's value."""
+    roles = roles_of(key, Tier.LISTED)
+    return any(role in ("message", "time", "level", "service", "method", "route") for role in roles)
 
 
 class _Rows:
