@@ -71,12 +71,12 @@ cdef int joining_facts(Layout* layout, Span line, Peeled* inner) noexcept:
     cdef unsigned char last = line.end[-1] if line.end > line.start else 0
     cdef bint is_logged = inner.is_timed or inner.level != UNKNOWN and not inner.traits & LEVEL_STAYS
     cdef int facts = IS_TIMED * inner.is_timed
-    if layout.role not in (NO_ROLE, SEQUEL) or header.traits & FRAGMENT:
+    if layout.role >= BLANK or header.traits & FRAGMENT:
         return facts | AWAITS_MORE
-    if layout.role == NO_ROLE and peek(line.start, line.end) > 32:
-        facts |= IS_ORDINARY * (line.start[0] not in b'([{') | STARTS_EVENT * is_logged
+    if layout.role != SEQUEL and peek(line.start, line.end) > 32:
+        facts |= IS_ORDINARY * (layout.role == NO_ROLE) | STARTS_EVENT * is_logged
         facts |= STARTS_EVENT * (header.traits & CONTAINER and starts_with(line.start, line.end, b'{"'))
-    return facts | IS_QUIET * (not is_logged and (is_alnum(last) or last == b'.' or last >= 128))
+    return facts | IS_QUIET * (not (is_logged or layout.role) and (is_alnum(last) or last == b'.' or last >= 128))
 
 
 @cython.final
@@ -97,11 +97,16 @@ cdef class Classifier:
             self.set_key(line)
 
     cdef int finish(self, Line* line) except -1:
-        if not line.is_classified:
-            line.is_classified = True
-            self.find_layout(line)
-            if line.layout.header.own_level:
-                self.headers.settle_level(first_line(line.text, 0), &line.layout.header)
+        if line.is_classified:
+            return 0
+        line.is_classified = True
+        self.find_layout(line)
+        if line.layout.header.own_level and not self.headers.settle_level(first_line(line.text, 0), &line.layout.header):
+            line.key.low, self.headers.reads_own_levels = 0, False
+            try:
+                self.analyse(line.text, &line.layout)
+            finally:
+                self.headers.reads_own_levels = True
         return 0
 
     cdef inline int find_layout(self, Line* line) except -1:

@@ -17,9 +17,10 @@ cdef struct Known:
 cdef class Headers:
     cdef LayoutTable table
     cdef Known* known
+    cdef bint reads_own_levels
     cdef WordTable own_levels, blurred_levels
 
     cdef int read(self, Text line, Text end, Header* header) except -1
-    cdef void settle_level(self, Span line, Header* header) noexcept
+    cdef bint settle_level(self, Span line, Header* header) noexcept
     cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1
     cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1

@@ -63,7 +63,7 @@ cdef class Headers:
         self.table = table
         if own_levels:
             names = {level: " ".join([name for name in own_levels if own_levels[name] == level]) for level in range(1, 6)}
-            self.own_levels = WordTable(names)
+            self.own_levels, self.reads_own_levels = WordTable(names), True
             self.blurred_levels = WordTable({INFO: " ".join({re.sub("[0-9]", "0", name) for name in own_levels})})
         if cached:
             self.known = <Known*>new_table(PLACES * sizeof(Known))
@@ -95,12 +95,13 @@ cdef class Headers:
                 break
         return 0
 
-    cdef void settle_level(self, Span line, Header* header) noexcept:
-        """By the line's own digits, if its level is one of the site's."""
+    cdef bint settle_level(self, Span line, Header* header) noexcept:
+        """By the line's own digits. False if the word only looks like one of the site's names."""
         cdef Text p = line.start + header.own_level - 1, stop = p
         while stop < line.end and (stop[0] in b'-.' or word_end(stop, line.end) > stop):
             stop = max(word_end(stop, line.end), stop + 1)
         header.level = self.own_levels.get(p, stop) or self.own_levels.get(p, word_end(p, stop))
+        return header.level != UNKNOWN
 
     cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
         cdef unsigned char[1 + LONGEST_HEADER] blurred
@@ -110,7 +111,7 @@ cdef class Headers:
         line, end = blurred + 1, blur(line, end, blurred + 1)
         if self.known:
             key = digest_of(line, end)
-            key.high ^= is_whole
+            key.high ^= is_whole | self.reads_own_levels << 1
             pair = &self.known[key.low % PLACES & ~1]
             if is_same(pair[0].key, key) or is_same(pair[1].key, key):
                 header[0] = pair[not is_same(pair[0].key, key)].header
@@ -124,7 +125,7 @@ cdef class Headers:
     cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1:
         cdef Search search
         search.line, search.furthest, search.end = line, line, end
-        search.own_levels = NULL if self.own_levels is None else <void*>self.blurred_levels
+        search.own_levels = <void*>self.blurred_levels if self.reads_own_levels else NULL
         memset(&search.header, 0, sizeof(Header))
         if not self.table.match(&search):
             read_unknown_header(&search)

@@ -25,8 +25,10 @@ cpdef enum LineSign:  # see `Line` in joining.py
 
 cdef enum:
     LONGEST_EVENT = 16 << 20  # bytes
+    LONGEST_COUNTED = 2000  # bytes; of a longer line, only a bracket at its end counts
     MAX_BLANK_LINES = 1000
     SHORTEST_FRAGMENT = 16000  # bytes; Docker splits a line at 16 KiB
+    LONGEST_PREFIX = 120  # bytes, from the time to the message
     MOVE_BITS = 12
 
 cdef struct JoiningMove:
@@ -56,7 +58,7 @@ cdef int indent_of(Span line) noexcept:
 
 cdef int depth_after(Span line, int depth, bint is_row) noexcept:
     """How many brackets are open, outside strings; or in a row of CSV, whether a quote is."""
-    cdef Text p = line.start
+    cdef Text p = line.start if is_row or line.end - line.start <= LONGEST_COUNTED else line.end - 1
     while p < line.end:
         if p[0] != b'"':
             depth = depth if is_row else max(depth + (p[0] in b'([{') - (p[0] in b')]}'), 0)
@@ -215,8 +217,10 @@ cdef class Joiner:
         cdef Peeled inner = self.classifier.peel(text, line.layout.header)
         cdef int topic = topic_of(text.start, text.end)
         cdef bint is_row = line.layout.facts & MAY_BE_ROW and depth_after(text, 0, True)
-        self.prefix, self.service = Span(line.text.start, inner.message), service_of(&line)
+        self.prefix, self.service = Span(line.text.start, trace_line(inner.message, text.end).start), service_of(&line)
         self.depth = depth_after(text, 0, is_row)
+        if topic == QUOTED_TRACEBACK:
+            line.layout.role = TRACEBACK
         self.first = self.signs_of_line(&line) | (line.layout.header.level or inner.level) << LEVEL_SHIFT
         self.first |= sign(IS_ROW, is_row) | sign(STARTS_KEY, topic == PRIVATE_KEY) | sign(IS_TROUBLED, topic == TROUBLE)
         self.first |= sign(IS_OBJECT, self.is_fragment and line.layout.kind == JSON)
@@ -244,18 +248,22 @@ cdef class Joiner:
     cdef int signs_below(self, Line* line) except -1:
         """If the line repeats the first one's header, it becomes what follows that."""
         cdef Span prefix = self.prefix, service = service_of(line)
-        cdef Text start = skip_spaces(line.text.start, line.text.end), p
+        cdef Text start = line.text.start, p
         cdef Line rest
+        cdef bint is_frame
         cdef int signs = 0, depth = self.depth
         if line.layout.role == SEQUEL:
             signs = sign(IS_SAME_SERVICE, not line.layout.header.message or bytes_of(service) == bytes_of(self.service))
-        elif line.layout.header.message and self.own_start is None:
+        elif prefix.start < prefix.end and self.own_start is None and line.text.start[0] > 32:
             p = shared_end(line.text, &prefix)
             while start < p < line.text.end and p[-1] not in b' \t]|:':
                 p -= 1
-            self.classifier.classify(&rest, Span(p, line.text.end))
-            if p > start and (rest.layout.role or p[0] <= 32 or p >= start + line.layout.header.message):
-                line[0], signs = rest, sign(IS_PREFIXED, True)
+            if p > start and (line.layout.header.message or prefix.start == prefix.end):
+                self.classifier.classify(&rest, Span(p, line.text.end))
+                # The rule for unknown layouts may have taken the start of a frame for header.
+                is_frame = service.start == service.end and (rest.layout.role or peek(p, line.text.end) <= 32)
+                if is_frame or p >= start + line.layout.header.message:
+                    line[0], signs = rest, sign(IS_PREFIXED, True)
         if line.layout.role != FRAME:
             self.depth = depth_after(line.text, depth, self.first & sign(IS_ROW, True))
         return signs | self.signs_of_line(line) | sign(IS_INSIDE, depth) | sign(CLOSES, depth and not self.depth)
@@ -360,7 +368,10 @@ cdef class LineReader:
         if line.layout.kind == JSON:
             if line.text.end - line.text.start >= SHORTEST_FRAGMENT or not (p := docker_text(below.text)):
                 return False
-            return p[0] == b'{' and p[1] == b'\\' and p[2] == b'"' or stamp_end(p + (p[0] == b'['), below.text.end)
+            if starts_with(p, below.text.end, b'{\\"'):
+                return True
+            p = stamp_end(p + (p[0] == b'['), below.text.end)  # PostgreSQL's further lines have one too
+            return p != NULL and not find(p, min(below.text.end, p + LONGEST_PREFIX), b":  ")
         if line.layout.kind == LOGFMT and below.layout.kind == LOGFMT and peek(below.text.start, below.text.end) > 32:
             return True
         self.joiner.classifier.finish(line)

@@ -7,15 +7,16 @@ from logsim.scan._automaton cimport Automaton
 from logsim.scan._bytes cimport *
 
 from logsim.rules.levels import LEVELS
-from logsim.rules.traces import LINE_PATTERNS, TRACES
+from logsim.rules.traces import LINE_PATTERNS, TRACES, pattern_for
 
 cdef enum:
-    LONGEST_FLAT_FRAME = 300
+    LONGEST_FLAT_FRAME = 300  # bytes
+    LONGEST_TOPIC = 500  # bytes read, at the end of a line
 
 cdef Automaton TRACE_LINES = Automaton([pattern for pattern, _ in LINE_PATTERNS], is_lazy=True)
-cdef Automaton TOPICS = Automaton([TRACES.private_key, TRACES.trouble], is_lazy=True)
+cdef Automaton TOPICS = Automaton([TRACES.private_key, f".*({pattern_for('traceback')})$", TRACES.trouble], is_lazy=True)
 cdef Automaton MARGIN = Automaton([TRACES.margin])
-cdef Automaton FLAT_FRAMES = Automaton([f".*({'|'.join(TRACES.flattened)})"])
+cdef Automaton FLAT_FRAMES = Automaton(TRACES.flattened)
 cdef bytes LINE_ROLES = bytes([NO_ROLE] + [globals()["LineRole"][kind.role.upper()] for _, kind in LINE_PATTERNS])
 cdef bytes LINE_LEVELS = bytes([0] + [LEVELS.index(kind.level) for _, kind in LINE_PATTERNS])
 
@@ -23,23 +24,28 @@ cdef bytes LINE_LEVELS = bytes([0] + [LEVELS.index(kind.level) for _, kind in LI
 cdef TraceLine trace_line(Text p, Text end) except *:
     MARGIN.run(p, end, &p)
     if p == end:
-        return TraceLine(BLANK, 0, end)
-    cdef int found = TRACE_LINES.match(p, end, &p)
-    return TraceLine(<LineRole>(<Text>LINE_ROLES)[found], (<Text>LINE_LEVELS)[found], p)
+        return TraceLine(BLANK, 0, end, end)
+    cdef Text stop = p
+    cdef int found = TRACE_LINES.match(p, end, &stop)
+    return TraceLine(<LineRole>(<Text>LINE_ROLES)[found], (<Text>LINE_LEVELS)[found], p, stop)
 
 
 cdef int topic_of(Text p, Text end) except -1:
-    return TOPICS.match(p, end, &p)
+    return TOPICS.match(max(p, end - LONGEST_TOPIC), end, &p)
 
 
 cdef bint may_hold_frames(Text p, Text end) noexcept:
-    """Of a trace that has been flattened onto the line. Only the two words before each `(` are read."""
-    cdef Text earliest = p, word
+    """Of a trace that has been flattened onto the line. One is looked for in the last two words before each `(`."""
+    cdef Text earliest = p, word, stop
     while p := <Text>memchr(p, b'(', end - p):
-        word = max(earliest, p - 1)
+        word = stop = max(earliest, p - 1)
+        while word > earliest and is_letter(word[-1]):
+            word -= 1
+        if FLAT_FRAMES.run(word + (word > earliest and word[-1] == b'\\'), min(end, p + 8), &stop):  # after a `\\n`
+            return True
         while word > earliest and p - word < LONGEST_FLAT_FRAME and word[-1] > 32:
             word -= 1
-        if FLAT_FRAMES.run(max(earliest, word - 4), min(end, p + 8), &word):
+        if FLAT_FRAMES.run(max(earliest, word - 3), min(end, p + 8), &stop):
             return True
         earliest = p = p + 1
     return False
@@ -58,8 +64,9 @@ def root_line(bytes text not None):
     cdef Text end = <Text>text + len(text), p = skip_spaces(text, end), stop = <Text>memchr(p, b'\n', end - p) or end
     cdef Span line = Span(p, trimmed(p, stop)), root = Span(NULL, NULL)
     cdef TraceLine kind = trace_line(line.start, line.end)
-    cdef bint is_awaited = kind.role in (TRACEBACK, OUTERMOST), is_named = kind.role in (EXCEPTION, CAUGHT, FRAME)
-    cdef bint is_announced = ends_with(line.start, line.end, b":") and topic_of(line.start, line.end) == TROUBLE
+    cdef int topic = topic_of(line.start, line.end) if ends_with(line.start, line.end, b":") else NO_TOPIC
+    cdef bint is_awaited = topic == QUOTED_TRACEBACK or kind.role == OUTERMOST, is_announced = topic == TROUBLE
+    cdef bint is_named = kind.role in (EXCEPTION, CAUGHT, FRAME)
     cdef bint is_indented, is_aside = False, is_listed = False
     while stop < end:
         p, stop = stop + 1, <Text>memchr(stop + 1, b'\n', end - stop - 1) or end
@@ -74,12 +81,12 @@ def root_line(bytes text not None):
             if kind.role in (CAUSED_BY, EXCEPTION) or not (is_indented or kind.role in (FRAME, OUTERMOST, REMARK)):
                 return line.start[:line.end - line.start]
         elif kind.role == CAUSED_BY and not is_aside:
-            root, is_named, is_listed = line, True, kind.rest == line.end
+            root, is_named, is_listed = line, True, kind.stop == line.end
         elif kind.role in (EXCEPTION, CAUGHT) and not is_named:
             root, is_named = line, True
         elif kind.role in (FRAME, HEADING):
             is_named, is_listed = True, False
-        elif kind.role in (NO_ROLE, MAYBE_FRAME, CRASH) and (is_listed and is_indented or is_announced):
-            root = root if skip_spaces(p, end)[0] in b'{[(<' else line
+        elif is_listed and is_indented or is_announced and kind.role not in (MEMBER, NUMBERED_LINE) and kind.start[0] not in b'{[(':
+            root = line
         is_announced = False
     return root.start[:root.end - root.start] if root.start else None

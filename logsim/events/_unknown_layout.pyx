@@ -106,6 +106,8 @@ cdef bint may_cut_up_to_level(Field* field, Passed* passed) noexcept:
     """One word before a level is a logger or a host, unless it reads like "got ERROR from the till"."""
     if passed.is_message or field.says or field.words > 1 and not field.time.start or passed.words > 1:
         return False
+    if field.own_level and field.kind == WORD and field.gap == SPACE and not is_upper(field.stop[-1]):
+        return False  # as likely the sentence's first word
     if field.kind != BRACKET and not is_upper(field.stop[-1]) and passed.is_loose and not passed.time.start:
         return False  # "db:5432 error: refused"
     if not passed.words or passed.time.start or field.kind == BRACKET or field.gap != SPACE:

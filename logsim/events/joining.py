@@ -154,8 +154,9 @@ def _in_trace(first: Line, phase: Phase, line: Line) -> Move | None:
         return _exception(first, line) if not has_begun else APART, Phase.NAMED
     if line.follows_undecided and not is_crash:
         return None
-    if role is Role.CAUSED_BY and (has_begun or is_crash or not (first.is_routine or line.is_prefixed)):
-        return JOINS, Phase.NAMED
+    if role in (Role.CAUSED_BY, Role.NUMBERED_LINE):
+        belongs = has_begun or is_crash or not (first.is_routine or line.is_prefixed)
+        return (JOINS, Phase.NAMED if role is Role.CAUSED_BY else Phase.FRAMES) if belongs else None
     return (JOINS, phase) if role is Role.REMARK and (has_begun or is_crash) else None
 
 

@@ -6,6 +6,7 @@ They read bytes, and may use literals, classes, `.`, groups, `|`, `?`, `*`, `+`,
 import re
 from collections.abc import Sequence
 from functools import cache, reduce
+from itertools import accumulate
 from typing import NamedTuple
 
 DEAD, START = 1, 2  # states count from 1, which leaves 0 for a move that is not known yet
@@ -35,6 +36,20 @@ def _bytes_of(atom: bytes, flags: int) -> frozenset[int]:
     return frozenset(b"".join(re.findall(atom, _BYTES, flags))) - {_LINE_END}
 
 
+def _columns(places_by_bytes: dict[frozenset[int], set[int]]) -> tuple[bytes, list[Places]]:
+    """Bytes that match alike share a column. Returns each byte's, and the places that each column matches."""
+    kinds = [0] * 256
+    for bit, matched in enumerate(places_by_bytes):
+        for byte in matched:
+            kinds[byte] |= 1 << bit
+    columns = {kind: column for column, kind in enumerate(dict.fromkeys(kinds))}
+    by_column: list[Places] = [frozenset()] * len(columns)
+    for matched, places in places_by_bytes.items():
+        for column in {columns[kinds[byte]] for byte in matched}:
+            by_column[column] |= places
+    return bytes(columns[kind] for kind in kinds), by_column
+
+
 class States:
     """Glushkov's construction. A state is the places in the patterns that the text so far can have reached.
 
@@ -50,19 +65,14 @@ class States:
         for self._number, pattern in enumerate(patterns, 1):
             self._flags = re.IGNORECASE if pattern.startswith("(?i)") else 0
             self._tokens, self._at = [*_TOKEN.findall(pattern.removeprefix("(?i)").encode()), b")"], 0
-            whole = self._choice()
-            if self._at != len(self._tokens):
+            depths = list(accumulate(token.startswith(b"(") - (token == b")") for token in self._tokens))
+            if depths.count(-1) != 1 or depths[-1] != -1:
                 raise ValueError(f"the brackets of {pattern!r} do not pair up")
+            whole = self._choice()
             self._follow[0] |= whole.first
             self._final |= whole.last
 
-        kinds = [tuple(byte in matched for matched in self._places) for byte in range(256)]
-        firsts = sorted(set(map(kinds.index, kinds)))
-        self.columns = bytes(firsts.index(kinds.index(kind)) for kind in kinds)  # bytes that match alike share one
-        self._by_column = [
-            frozenset().union(*(places for matched, places in self._places.items() if byte in matched))
-            for byte in firsts
-        ]
+        self.columns, self._by_column = _columns(self._places)
         self._states: list[Places] = [frozenset(), frozenset(), frozenset([0])]
         self._numbers = {self._states[DEAD]: DEAD, self._states[START]: START}
         self.matched = [0, 0, 0]  # for each state, the number of the pattern that has just matched, or 0

@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport uint8_t, uint16_t
+from libc.stdint cimport uint8_t, uint32_t
 
 from logsim.scan._bytes cimport Text
 
@@ -7,7 +7,7 @@ from logsim.scan._bytes cimport Text
 @cython.final
 cdef class Automaton:
     cdef uint8_t[256] columns
-    cdef uint16_t* rows  # for each state its moves, and then the pattern that has matched there
+    cdef uint32_t* rows  # for each state the pattern that has matched there, and where the next states' rows start
     cdef int width, room
     cdef readonly object states
 

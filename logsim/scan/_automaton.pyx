@@ -20,9 +20,9 @@ cdef class Automaton:
         self.states, known = States(patterns), []
         while not is_lazy and START_STATE + len(known) < len(self.states.matched):
             known.append(self.states.moves(START_STATE + len(known)))
-        self.columns, self.width = list(self.states.columns), max(self.states.columns) + 2
+        self.columns, self.width = [1 + column for column in self.states.columns], max(self.states.columns) + 2
         self.room = MOST_STATES if is_lazy else min(len(self.states.matched), MOST_STATES)
-        self.rows = <uint16_t*>PyMem_Calloc(self.room * self.width, sizeof(uint16_t))
+        self.rows = <uint32_t*>PyMem_Calloc(self.room * self.width, sizeof(uint32_t))
         if not self.rows:
             raise MemoryError
         for state, moves in enumerate(known, START_STATE):
@@ -38,20 +38,20 @@ cdef class Automaton:
 
     cdef int run(self, Text p, Text end, Text* stop) noexcept nogil:
         """The number of the pattern that matches, or 0. A lazy one may give minus the state whose moves it lacks."""
-        cdef uint16_t* row = self.rows + START_STATE * self.width
-        cdef int state, found = 0
+        cdef uint32_t row = START_STATE * self.width, following
+        cdef int found = 0
         while p <= end:
-            state = row[self.columns[p[0] if p < end else 10]]
-            if state <= DEAD_STATE:
-                return found if state else -((row - self.rows) // self.width)
-            row, p = self.rows + state * self.width, p + 1
-            if row[self.width - 1]:
-                found, stop[0] = row[self.width - 1], min(p, end)
+            following = self.rows[row + self.columns[p[0] if p < end else 10]]
+            if following <= <uint32_t>self.width:  # the dead state's row, or none
+                return found if following else -<int>(row // self.width)
+            row, p = following, p + 1
+            if self.rows[row]:
+                found, stop[0] = self.rows[row], min(p, end)
         return found
 
     cdef bint may_start_with(self, unsigned char first) noexcept:
         """0 is the text's end."""
-        return self.rows[START_STATE * self.width + self.columns[first or 10]] != DEAD_STATE
+        return self.rows[START_STATE * self.width + self.columns[first or 10]] != DEAD_STATE * self.width
 
     cdef int match(self, Text p, Text end, Text* stop) except -1:
         cdef int found
@@ -61,9 +61,10 @@ cdef class Automaton:
 
     cdef int store(self, int state, list moves) except -1:
         cdef int column, following
-        if len(self.states.matched) > self.room:
+        cdef list matched = self.states.matched
+        if len(matched) > self.room:
             raise ValueError(f"the patterns need more than {MOST_STATES} states")
-        for column, following in enumerate(moves):
-            self.rows[following * self.width + self.width - 1] = self.states.matched[following]
-            self.rows[state * self.width + column] = following
+        for column, following in enumerate(moves, 1):
+            self.rows[following * self.width] = matched[following]
+            self.rows[state * self.width + column] = following * self.width
         return 0

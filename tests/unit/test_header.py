@@ -223,3 +223,62 @@ def test_a_line_that_is_all_header_keeps_its_text():
 @pytest.mark.parametrize("date", ["0104", "20270104"])
 def test_glog(letter, level, date):
     assert header_of(f"{letter}{date} 08:15:02.117203 12 store.cc:88] disk is full") == ("disk is full", level, "")
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        *("{} ##[error]", "##[error]", "{} ::error::", "{} *** ERROR *** ", "{} [!] ERROR ", "{} ❌ ERROR "),
+        *("{} --> ERROR: ", "{} #ERROR# ", "{} ERROR! ", "till-2 ERROR {} ", "[till] error {} ", "till:error:{}:"),
+        *("till-2--ERROR--{}--", "{} ERROR c.s.Till - [sell,71] - ", "{} ERROR c.s.Till - [onError:71] "),
+        *(
+            "{} ERROR c.s.Till sell:71 - ",
+            "{} ERROR c.s.Till : [Till.kt:71] ",
+            "{} - a.till - ERROR - sell_one - 71 - ",
+        ),
+    ],
+)
+def test_signs_marks_and_places_in_the_code(header):
+    assert header_of(header.format("2027-01-04 08:15:02") + MESSAGE) == (MESSAGE, "error", "")
+
+
+@pytest.mark.parametrize(
+    "message", ["--debug is on", "[errorCode:42] - no sale", "[orderId:42] sold", "[exit:3] - done"]
+)
+def test_what_only_looks_like_a_sign_or_a_place_stays(message):
+    assert header_of(f"2027-01-04 08:15:02 INFO c.s.Till - {message}")[0] == message
+    assert header_of(f"2027-01-04 08:15:02 {message}")[1] == "unknown"
+
+
+@pytest.mark.parametrize("quote", ['"', '\\"'])
+def test_an_access_log_whose_quotes_are_escaped(quote):
+    request = '"GET /a HTTP/1.1" 503 9 "-" "curl/8"'
+    line = "192.0.2.8 - - [04/Jan/2027:08:15:02 +0000] " + request.replace('"', quote)
+    assert header_of(line) == (request, "error", "")
+
+
+OWN_LEVELS = {"audit": "info", "SEV1": "fatal", "sev2": "error", 35: "warn", "notice": "warn"}
+
+
+@pytest.mark.parametrize("cached", [True, False])
+def test_the_sites_own_levels(cached):
+    expected = {
+        "AUDIT sold": ("sold", "info"),
+        "[SEV1] sold": ("sold", "fatal"),
+        "[SEV2] sold": ("sold", "error"),
+        "35 sold": ("sold", "warn"),
+        "36 sold": ("36 sold", "unknown"),
+        "[35] INFO sold": ("sold", "info"),
+        "INFO 35 sold": ("35 sold", "info"),
+        "[notice] 1#1: sold": ("sold", "warn"),
+        "audit trail saved": ("audit trail saved", "info"),
+        "the audit ran": ("the audit ran", "unknown"),
+    }
+    events = Reader(cached, levels=OWN_LEVELS).file("".join(f"2027-01-04 08:15:02 {line}\n" for line in expected) * 2)
+    assert [event[:2] for event in events] == [*expected.values()] * 2
+
+
+@pytest.mark.parametrize("levels", [{"audit": "loud"}, {"two words": "info"}, dict.fromkeys(range(201), "info")])
+def test_bad_names_for_levels_are_refused(levels):
+    with pytest.raises(ValueError, match="levels: "):
+        Reader(levels=levels)
