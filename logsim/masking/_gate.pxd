@@ -1,5 +1,5 @@
 cimport cython
-from libc.stdint cimport uint16_t
+from libc.stdint cimport uint16_t, uint64_t
 
 from logsim.scan._bytes cimport Text
 
@@ -13,8 +13,9 @@ cdef enum:
     MAX_RULES = 128
     GATE_LISTS = 3
 
-cdef struct ListsHit:
+cdef union ListsHit:
     RuleBits[GATE_LISTS] rules  # a bit for each rule, for each of its lists
+    uint64_t[2 * GATE_LISTS] words  # the same, in a form that compilers join with vector instructions
 
 
 @cython.final

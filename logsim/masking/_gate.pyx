@@ -39,13 +39,15 @@ cdef class Gate:
             raise MemoryError
         for place in range(256):
             self.moves[place] = self.table + (<int>used.find(gate_byte(place)) + 1) * room
-        for number, place, piece in pieces:
+        # The states that most bytes lead to are made first, so that they lie together in memory.
+        for number, place, piece in [*[(-1, 0, piece[:2]) for _, _, piece in pieces], *pieces]:
             state = 0
             for byte in <bytes>piece:
                 if not self.moves[byte][state]:
                     self.moves[byte][state], states = states, states + 1
                 state = self.moves[byte][state]
-            self.hits[state].rules[place] |= <RuleBits>1 << number
+            if number >= 0:
+                self.hits[state].rules[place] |= <RuleBits>1 << number
         queue = [(0, 0, False)]
         for state, fallback, is_after_space in queue:
             for place in range(GATE_LISTS):
@@ -70,8 +72,8 @@ cdef class Gate:
         cdef int place
         while p < end:
             state = self.moves[p[0]][state]
-            for place in range(GATE_LISTS):
-                hit.rules[place] |= self.hits[state].rules[place]
+            for place in range(2 * GATE_LISTS):
+                hit.words[place] |= self.hits[state].words[place]
             p += 1
         return hit.rules[0] & hit.rules[1] & hit.rules[2]
 

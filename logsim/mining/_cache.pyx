@@ -12,7 +12,7 @@ from libc.stdint cimport uint64_t
 
 from logsim.events._batch cimport Event, EventBatch
 from logsim.masking._masks cimport Masker
-from logsim.masking.secrets._screen cimport may_hold_secret
+from logsim.masking.secrets._screen cimport may_hold_secret_word
 from logsim.mining._patterns cimport PinMatcher
 from logsim.mining._shape cimport Template
 from logsim.mining._table cimport CacheEntry, CacheTable
@@ -131,7 +131,7 @@ cdef class TemplateCache:
             template, signature = <Template>entry.value, entry.signature
         else:
             safer = None
-            if self.masker.count and may_hold_secret(message, end):
+            if self.masker.count and may_hold_secret_word(message, end):
                 safer = self.masked_with_secrets(message[:end - message].decode("utf-8", "replace"))
             text = safer or self.masker.output[:self.masker.length].decode("utf-8", "replace")
             template, answer = miner.template_for(text, label, now)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from logsim.rules.secrets import PART, Rule, one_line, part_source
 
 MAX_LISTS = 3
-MAX_SPELLINGS = 100  # of one run of the pattern
+MAX_SPELLINGS = 150  # of one run of the pattern
 LONGEST = 12  # characters. More would rule out little, and make the gate larger.
 
 Words = frozenset[str]
@@ -115,7 +115,7 @@ def _of_item(tokens: Tokens) -> _Match:
         return _Match(is_whole=True)
     if text[0] == "(" and text[-1] != ")":
         item, repeat = _of_alternatives(tokens)
-        item = _Match(is_whole=True, needs=tuple(_rarest_needs(item))) if text == "(?=" else item
+        item = _Match(item.starts, needs=tuple(_rarest_needs(item))) if text == "(?=" else item
     else:
         item = _of_source(part_source(text[1:-1])) if PART.fullmatch(text) else _of_text(text)
     if repeat[:1] == "?" and item.is_whole:

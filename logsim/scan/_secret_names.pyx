@@ -91,7 +91,7 @@ cdef bint has_earlier_secret(Text text, Text stop) noexcept:
     cdef Ending ending
     cdef Text p = stop
     while p > text and stop - p <= 24 and (is_letter(p[-1]) or is_joint(p[-1])):
-        if is_letter(p[-1]) and (p == stop or starts_part(text, p, stop)):
+        if is_letter(p[-1]) and p < stop and starts_part(text, p, stop):
             ending = longest_ending(text, p)
             if ending.kind == SECRET or ending.is_about:
                 return ending.kind == SECRET
@@ -116,7 +116,7 @@ cdef int kind_of_key(Text start, Text stop) noexcept:
             return SECRET
     if ending.start and ending.kind in (NO_KIND, SECRET):
         return ending.kind
-    if has_earlier_secret(max(start, p - LONGEST_KEY), p):
+    if not ending.is_about and has_earlier_secret(max(start, p - LONGEST_KEY), p):
         return SECRET
     return NO_KIND if ending.kind == FILLER else ending.kind
 

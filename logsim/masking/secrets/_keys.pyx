@@ -59,7 +59,9 @@ cdef Text next_name(Text text, Text p, Text end, bint also_unmarked, Name* found
             continue
         is_assigned, is_quoted, is_flag = False, False, start[0] == b'-'
         value = after_marks(p, end, &is_assigned, &is_quoted)
-        if not (is_assigned or is_quoted or is_flag or also_unmarked) or not (kind := kind_of_key(text, p)):
+        if not (is_assigned or is_quoted or is_flag or also_unmarked and not is_digit(start[0])):
+            continue
+        if not (kind := kind_of_key(text, p)):
             continue
         if kind < TEXT_IF_PROSE:
             found[0] = Name(kind, is_assigned or is_quoted or is_flag and kind <= SECRET_IF_LAST)

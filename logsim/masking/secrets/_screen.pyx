@@ -40,6 +40,8 @@ cdef inline int hex_value(Text p, Text end, int digits) noexcept:
 cdef inline Text escape_end(Text p, Text end) noexcept:
     """For backslashes, `p` is the last of them."""
     cdef unsigned char letter = peek(p + 1, end)
+    if p[0] == b'&' and letter == b'#':
+        return p + 5 if skip_digits(p + 2, end) == p + 4 and peek(p + 4, end) == b';' else NULL
     if p[0] == b'&':
         return p + 6 if starts_with(p, end, b"&quot;") else NULL
     if p[0] == b'%':
@@ -69,7 +71,7 @@ cdef Text next_escape(Text text, Text p, Text end, Text* stop) noexcept:
 cdef Py_UCS4 unescaped(Text start, Text stop) noexcept:
     cdef int code
     if start[0] == b'&':
-        return '"'
+        return <Py_UCS4>(10 * (start[2] & 15) + (start[3] & 15)) if start[1] == b'#' else '"'
     if stop[-2] == b'\\':
         return '/' if stop[-1] == b'/' else '\n' if stop[-1] == b'n' else ' '
     code = hex_value(stop - 4, stop, 4) if stop - start >= 6 and stop[-5] == b'u' else hex_value(stop - 2, stop, 2)
@@ -113,7 +115,7 @@ cdef inline unsigned int code_point(Text p, Text end) noexcept:
     return code
 
 
-cdef bint has_sign(Text text, Text end) noexcept:
+cdef bint has_sign(Text text, Text end, bint with_numbers) noexcept:
     cdef RuleBits rules = SECRETS_GATE.open_mask(text, end)
     cdef Name name
     cdef Text p = text
@@ -122,7 +124,7 @@ cdef bint has_sign(Text text, Text end) noexcept:
     while p := next_name(text, p, end, rules != 0, &name):
         if name.is_marked or rules & RULES_AFTER_KIND[name.kind]:
             return True
-    return has_private_number(text, end) or next_random_token(text, text, end, &p) or has_unusual(text, end)
+    return with_numbers and has_private_number(text, end) or next_random_token(text, text, end, &p) or has_unusual(text, end)
 
 
 cdef inline unsigned char* write_utf8(unsigned char* p, unsigned int code) noexcept:
@@ -133,7 +135,7 @@ cdef inline unsigned char* write_utf8(unsigned char* p, unsigned int code) noexc
     return p + following + 1
 
 
-cdef bint has_sign_behind_escapes(Text text, Text end) noexcept:
+cdef bint has_sign_behind_escapes(Text text, Text end, bint with_numbers) noexcept:
     cdef Text done = text, stop, start = next_escape(text, text, end, &stop)
     if not start:
         return False
@@ -146,7 +148,7 @@ cdef bint has_sign_behind_escapes(Text text, Text end) noexcept:
         p, done = write_utf8(p + (start - done), unescaped(start, stop)), stop
         start = next_escape(text, done, end, &stop)
     memcpy(p, done, end - done)
-    cdef bint found = has_sign(plain, p + (end - done))
+    cdef bint found = has_sign(plain, p + (end - done), with_numbers)
     free(plain)
     return found
 
@@ -157,7 +159,12 @@ cdef inline bint may_hold_escape(Text text, Text end) noexcept:
 
 cdef bint may_hold_secret(Text text, Text end) noexcept:
     """False only where the built-in search finds nothing."""
-    return has_sign(text, end) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end)
+    return has_sign(text, end, True) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, True)
+
+
+cdef bint may_hold_secret_word(Text text, Text end) noexcept:
+    """The same for all but a person's numbers, which no template shows."""
+    return has_sign(text, end, False) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, False)
 
 
 cdef bint has_unusual_number(Text p, Text end) noexcept:
@@ -181,7 +188,7 @@ cdef bint may_hold_secret_number(Text text, Text end) noexcept:
     """False only where lines that differ from this one in their digits and hex ids have secrets in the same places."""
     cdef Text p = text, stop
     while p < end - 1:
-        if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux':
+        if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux' or p[0] == b'&' and p[1] == b'#':
             return True
         p += 1
     return next_long_number(text, text, end, &stop) or has_unusual_number(text, end) or next_random_token(text, text, end, &stop)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from logsim.masking.edits import Edit, apply_edits, edits_by_pattern, without_overlaps
 from logsim.masking.secrets._screen import escapes, is_suspect
 from logsim.masking.secrets.readings import Search, search_any_spacing, search_edited
-from logsim.masking.secrets.search import in_masked_text, in_raw_text, repeats
+from logsim.masking.secrets.search import by_patterns, in_masked_text, in_raw_text, repeats
 from logsim.masking.secrets.values import masks_of
 from logsim.patterns import compile_pattern
 from logsim.rules.secrets import SECRET, Kind, part
@@ -35,9 +35,10 @@ def secrets_that_masks_uncover(message: str) -> list[Edit]:
 
     That can be an escaped key, or the URL that holds a password which the message then repeats.
     """
-    if not is_suspect(message) or not (masks := masks_of(message)):
+    is_possible = part("masked_with_its_sign").regex.search(message)
+    if not is_possible or not (found := list(_in_any_reading(message, by_patterns))):
         return []
-    found = list(_in_any_reading(message, in_raw_text))
+    masks = masks_of(message)
     secrets = without_overlaps(edit for edit in (*found, *repeats(message, found)) if edit[2] == SECRET)
     if left := _left_as_words(message, secrets, masks):
         return _left_as_words(message, left, [*masks, *search_edited(masks, message, secrets_in_words)])

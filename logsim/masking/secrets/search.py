@@ -28,9 +28,13 @@ def in_masked_text(text: str) -> Iterator[Edit]:
     yield from ((*span, "<ID>") for span in random_tokens(text))
 
 
+def by_patterns(text: str) -> Iterator[Edit]:
+    return _by_rules(text, open_rules(text))
+
+
 def in_raw_text(text: str) -> Iterator[Edit]:
     text = with_narrow_numbers(text)
-    yield from _by_rules(text, open_rules(text))
+    yield from by_patterns(text)
     for start, _ in long_numbers(text):
         if stop := private_number_end(text, start):
             yield start, stop, SECRET

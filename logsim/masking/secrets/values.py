@@ -43,29 +43,26 @@ def is_plain(word: str) -> bool:
 def is_state(text: str, start: int, stop: int) -> bool:
     """Whether what follows a secret's name is empty, or says how things went: `expired`, `Login-Failure`."""
     scheme = part("scheme").regex.match(text, start, stop)
-    value = text[scheme.end() if scheme else start : stop]
+    start = scheme.end() if scheme else start
+    value = text[start:stop]
     if (inside := value.strip("\\\"'[]{}\x02\x03")) != value and value[0] in "\\\"'[{\x02":
         is_word = not inside or inside.lower() in outcomes.FAILURES or inside.lower() in ("true", "false", "null")
         return is_word or _names_outcome(inside, text, start)
     if (word := _FIRST_WORD.match(value)) and (word[1].lower() in _STATES or _names_outcome(word[1], text, start)):
         return True
-    return bool(part("state").regex.match(text, stop - len(value)))
+    return bool(part("state").regex.match(text, start))
 
 
 def _names_outcome(name: str, text: str, start: int) -> bool:
-    """A password can hold any word, so there every word must be a known one."""
-    if not _FIRST_WORD.fullmatch(name) or not (words := outcomes.words_of(name)):
-        return False
-    if len(words) == 1:
-        return words[0] in WORDS["access_words"] and not part("password_and_mark").before(text, start)
-    if _IN_AN_OUTCOME.issuperset(words):
-        return not (outcomes.OUTCOME_WORDS | _STATES).isdisjoint(words) or not part("password_and_mark").before(
-            text, start
-        )
-    is_stated = words[-1] in outcomes.OUTCOME_WORDS or words[0] in outcomes.FAILURES
-    return (
-        is_stated and len(words) <= 4 and min(map(len, words)) > 1 and not part("password_and_mark").before(text, start)
+    """A secret can hold any word, so every word must be a known one, unless the name is a mere topic such as `auth`."""
+    words = outcomes.words_of(name) if _FIRST_WORD.fullmatch(name) else []
+    is_known = all(word in _IN_AN_OUTCOME or word.endswith("ed") for word in words)
+    if len(words) > 1 and is_known and not outcomes.OUTCOME_WORDS.isdisjoint(words):
+        return True
+    is_likely = words and (
+        _IN_AN_OUTCOME.issuperset(words) or words[-1] in outcomes.OUTCOME_WORDS or words[0] in outcomes.FAILURES
     )
+    return bool(is_likely and part("topic_and_mark").before(text, start))
 
 
 def is_harmless(text: str, kind: Kind, key_stop: int) -> bool:
