@@ -12,7 +12,7 @@ from typing import NamedTuple
 from logsim.events.traces import BASE64_MESSAGE, FRAME_MESSAGE
 from logsim.mining.folding.folds import PAIRS
 from logsim.mining.words import SLOT_PATTERN
-from logsim.vocabulary import HTTP_METHODS
+from logsim.rules.vocabulary import HTTP_METHODS
 
 
 class Kind(Enum):
@@ -31,7 +31,7 @@ class Term(NamedTuple):
 
 
 _DESCRIBED = {FRAME_MESSAGE: Kind.FRAME, BASE64_MESSAGE: Kind.BASE64}
-_METHOD = "|".join(HTTP_METHODS)
+_METHOD = "|".join(sorted(HTTP_METHODS))
 _KEY = r"[\w.@-]+"
 _DETAIL = rf"(?:(?:error|cause|reason): |{_KEY}=|(?:{_METHOD}) [/<])"
 # A payload that is never closed takes in the bar before the first detail.

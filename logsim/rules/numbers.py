@@ -51,7 +51,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 
 _LINK = re.compile(  # between a key and its value
-    rf"""(?:[ \t>=:"'(\[\\#{_WIDE_MARKS}]|->|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of){{0,10}}$"""
+    rf"""(?:[ \t>=:"'(\[\\#{_WIDE_MARKS}]|->"""
+    rf"""|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of){{0,10}}$"""
 )
 _KEY = re.compile(r"[\w .-]*")  # read backwards
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])_(?=[A-Za-z])")
