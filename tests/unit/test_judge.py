@@ -14,6 +14,7 @@ from logsim.rules import numbers, outcomes
 from logsim.rules.outcomes import PAIRS, Verdict, endings_of, judge
 
 FORMS = {
+    "field": lambda key, value: json.dumps({"level": "info", "msg": "the kiln was asked", key: value}),
     "payload": lambda key, value: f"the kiln replied {json.dumps({'shelf': 4, key: value}, ensure_ascii=False)}",
     "dump": lambda key, value: f"the kiln replied Reply(shelf=4, {key}={value})",
     "element": lambda key, value: f"the kiln replied <r><shelf>4</shelf><{key}>{escape(str(value))}</{key}></r>",
