@@ -3,6 +3,7 @@
 The change can be a release, or the user's own rules. Nothing here knows what the earlier rules were.
 """
 
+import re
 from typing import NamedTuple
 
 from logsim.events.levels import LEVELS, UNKNOWN, WARN
@@ -15,6 +16,7 @@ from logsim.rules.outcomes import WORDS
 
 SETTLING = 86400  # seconds; a message that keeps its template for this long was not touched by the change
 
+_ONLY_KEYS = re.compile(r"(?:[^ =]+=<[A-Z]+> ?)+|<PAIRS>[^|=]*")
 _FALSE_OUTCOME = words.BOOLEAN | words.OUTCOME
 
 
@@ -28,18 +30,28 @@ class Forerunner(NamedTuple):
 
 def continues(shape: Shape, level: str, forerunner: Forerunner, changed: float, now: float) -> bool:
     """Whether a new series of the same service holds what the earlier rules may have counted in `forerunner`."""
-    if (gaps := gaps_if_near(shape, forerunner.shape)) is None:
-        return False
     known, texts = _failures(forerunner.shape), shape.texts()
     added = [place for place in _failures(shape) if texts[place] not in known.values()]
     ours, theirs = LEVELS.index(level), LEVELS.index(forerunner.level)
     is_graver = ours >= WARN and UNKNOWN < theirs < ours
+    has_stopped = forerunner.last_counted <= changed and now < changed + SETTLING
+    if (gaps := gaps_if_near(shape, forerunner.shape)) is None:
+        return is_name(shape) and has_only_keys(forerunner.shape) and has_stopped and not (added or is_graver)
     if not (added or is_graver):
         return forerunner.last_counted < changed + SETTLING
     # The same failure is now told more fully. Its old series must then have stopped at the change.
     had_failed = bool(known) or theirs >= max(ours, WARN)
-    has_stopped = forerunner.last_counted <= changed and now < changed + SETTLING
     return had_failed and has_stopped and all(_was_hidden(place, shape, forerunner.shape, gaps) for place in added)
+
+
+def has_only_keys(stored: Shape) -> bool:
+    """Such a template hid all its values, and one of them may now be the message."""
+    return bool(_ONLY_KEYS.fullmatch(stored.text))
+
+
+def is_name(shape: Shape) -> bool:
+    """One word, before any details."""
+    return len(Shape(shape.text.partition(" | ")[0])) == 1
 
 
 def gaps_if_near(new: Shape, stored: Shape) -> list[Difference] | None:
@@ -53,7 +65,8 @@ def gaps_if_near(new: Shape, stored: Shape) -> list[Difference] | None:
         if _words_among(ours[first:last]) and _words_among(theirs[their_first:their_last]):
             return None
         common -= _words_among(ours[first:last])
-    return gaps if common > 1 or (common and new.first_words(1) == stored.first_words(1)) else None
+    is_enough = common > 1 or new.words == 1 or new.first_words(1) == stored.first_words(1)
+    return gaps if common and is_enough else None
 
 
 def _words_among(traits: list[int]) -> int:

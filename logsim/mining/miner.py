@@ -9,7 +9,7 @@ from logsim.masking.secrets import TEXT
 from logsim.mining._shape import Shape, Template, template_id
 from logsim.mining.folding.caps import cap_for
 from logsim.mining.folding.families import fold
-from logsim.mining.forerunners import SETTLING
+from logsim.mining.forerunners import SETTLING, has_only_keys, is_name
 from logsim.mining.learner import MAX_CANDIDATES, RADIUS, Learner
 from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import settle_pins
@@ -51,6 +51,7 @@ class MessageMiner(Learner):
             template.name = None
             self._lookup.add(template, fold(template.text))
         self._settle_pins(unpinned)
+        self._note_only_keys()
 
     def learn(self, batch: EventBatch, now: float) -> list[Template]:
         """A template for each event. Its `current` is where the event counts."""
@@ -73,6 +74,8 @@ class MessageMiner(Learner):
         """The templates that the earlier rules may have given to this one's messages. It can be among them."""
         shape, settled = template.shape, self.rules_changed + SETTLING
         related = self.index.live.related(shape.fingerprint, EVERY_BIT, shape.signature, MAX_CANDIDATES)
+        if is_name(shape):
+            related += self._only_keys
         return [
             known
             for known in (*related, *self.pinned.values())
@@ -103,6 +106,7 @@ class MessageMiner(Learner):
                     unpinned.append(template)
         self._changes = {template: None for template in self._changes if template.removed} | dict.fromkeys(unpinned)
         self._settle_pins(unpinned)
+        self._note_only_keys()
 
     def adopt(self, text: str, first_seen: float, last_seen: float) -> Template:
         """Takes in a template that another miner learned. The order does not change which end up live."""
@@ -137,6 +141,10 @@ class MessageMiner(Learner):
         # Part of such a message is hidden, so a new template with any words could change the answer.
         is_partial = shape.is_cut or shape.text.endswith(TEXT) or template.text.endswith(TEXT)
         return template, EVERY_WORD if is_partial else shape.signature
+
+    def _note_only_keys(self) -> None:
+        """They share no word with the messages that they hid, so no search by words finds them."""
+        self._only_keys = [known for known in self.index if has_only_keys(known.shape)]
 
     def _service(self, label: int) -> str:
         return self.service_of(label) if label >= 0 else ""

@@ -11,14 +11,13 @@ from logsim.state.database import FILE_NAME, writing
 from logsim.web.problem_watcher import ProblemWatcher
 from tests.support import ROOT
 from tests.support.books import Books
-from tests.support.known_records import KNOWN as ALL_KNOWN
+from tests.support.known_records import KNOWN
 
 UPGRADED = 1798884000  # soon after the fixtures were written
-NAMED_EVENTS = [record for record in ALL_KNOWN if '"event_type"' in record]
-KNOWN = [record for record in ALL_KNOWN if record not in NAMED_EVENTS]
 NEW_FAILURES = [
     "ERROR the oven caught fire",
     "ERROR order 4 not shipped",
+    '{"level":"error","event_type":"door_failed","rack":4,"oven":"north"}',
     "ERROR order 4 shipped",
     "ERROR payment 4 failed: card stolen",
     "ERROR the label printer failed: timeout",
@@ -51,10 +50,6 @@ def news(books, records, now, service="shop") -> list[str]:
     books.checkpoint(now)
     query = "SELECT text FROM counts JOIN templates ON id = template_id WHERE first_read = ? ORDER BY text"
     return [text for (text,) in books.connection.execute(query, [now])]
-
-
-def test_an_event_whose_name_was_masked_is_news(upgraded):
-    assert news(upgraded, NAMED_EVENTS, UPGRADED + 60) == ["tray_dropped"]
 
 
 def test_known_messages_are_no_news_in_any_service_that_logged_them(upgraded):
