@@ -21,8 +21,8 @@ Tokens = deque[tuple[str, str]]  # each with the repeat after it
 
 _ANY: Words = frozenset([""])
 _TOKEN = re.compile(
-    r"((?:[^\\\[(){|?*+.^$](?![?*+]|\{\d))++|\(\?P=\w+\)|\((?:\?(?:<?[=!]|P<\w+>|[a-z-]*:|>))?"
-    r"|\[\^?(?:\\.|[^]])++\]|\{[a-z_]+\}|\\x..|\\u....|\\.|.)((?:[?*+]|\{\d[\d,]*\})[?+]?)?"
+    r"((?:[^\\\[(){|?*+.^$](?![?*+]|\{[\d,]))++|\(\?(?:P=)?\w+\)|\((?:\?(?:<?[=!]|P<\w+>|[a-z-]*:|>))?"
+    r"|\[\^?(?:\\.|[^]])++\]|\{[a-z_]+\}|\\x..|\\u....|\\.|.)((?:[?*+]|\{[\d,]+\})[?+]?)?"
 )
 _KNOWN = {r"\d": "0", r"\s": " ", r"[\da-f]": "0abcdef", r"\b": [""], r"\Z": [""], "^": [""], "$": [""]}
 _SHORT_CLASS = re.compile(r"\[(?!\^)(?:[^\\\d-]|\\[^\w\\]){1,8}-?\]")
@@ -120,7 +120,7 @@ def _of_item(tokens: Tokens) -> _Match:
         item = _of_source(part_source(text[1:-1])) if PART.fullmatch(text) else _of_text(text)
     if repeat[:1] == "?" and item.is_whole:
         return _Match(item.starts | _ANY, item.ends | _ANY, True)
-    if repeat.startswith(("?", "*", "{0")):
+    if repeat.startswith(("?", "*", "{0", "{,")):
         return _Match()
     return item._replace(is_whole=False) if repeat else item
 

@@ -11,12 +11,14 @@ from logsim import InputSettings, Miner, MiningSettings
 from logsim._event_lines import EventLines
 from logsim.display import safe_json
 from logsim.excerpts import Excerpts
+from logsim.masking._gate import Gate
 from logsim.masking.edits import apply_edits
 from logsim.masking.secrets import Redactor, redactor, search
 from logsim.masking.secrets._screen import is_suspect, open_rules
 from logsim.masking.secrets.readings import search_edited
 from logsim.pipeline import Pipeline
-from logsim.rules.secrets import RULES, TABLE, pattern
+from logsim.rules.secret_keywords import keywords
+from logsim.rules.secrets import RULES, TABLE, Rule, pattern
 from logsim.state.value_tally import Probes, ValueTally
 from tests.support import secret_lines as samples
 
@@ -105,6 +107,24 @@ def test_the_keywords_of_a_pattern_hide_no_match():
                 matches = pattern(rule.pattern).regex.finditer(line)
                 found = [match[0] for match in matches if pattern(rule.preceded_by).before(line, match.start())]
                 assert not found, (ascii(line), rule.pattern)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_keywords_of_a_new_pattern_hide_no_match(seed):
+    draw = random.Random(seed)
+
+    def source(depth):
+        atoms = ["a", "B", "ab", " ", "7", r"\d", r"\w", ".", r"\.", "[ab]", "[^a]", "[a-c]", r"[.\]]"]
+        groups = [f"{draw.choice(['(', '(?:', '(?>'])}{source(depth - 1)}|{source(depth - 1)})"] * 4 if depth else []
+        repeats = ["", "", "", "", "?", "*", "+", "+?", "{2}", "{,2}", "{0,1}"]
+        items = [draw.choice(atoms + groups) + draw.choice(repeats) for _ in range(draw.randint(1, 3))]
+        return draw.choice(["", "", "", "(?=a)", "(?!b)", "(?<=a)", r"\b"]).join(items)
+
+    texts = ["".join(draw.choices("aab .7]c", k=draw.randint(1, 9))) for _ in range(60)]
+    for rule in (Rule(source(2), samples=[]) for _ in range(100)):
+        gate = Gate([keywords(rule)])
+        for text in filter(pattern(rule.pattern).regex.search, texts):
+            assert gate.open_rules(text), (rule.pattern, text)
 
 
 @pytest.mark.parametrize("name", TABLE.patterns)
