@@ -14,7 +14,8 @@ from logsim.cli.options import config_option, encoding_option, output_option
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.detection.change import KINDS, Change
-from logsim.detection.cohorts import Cohort, compare
+from logsim.detection.cohorts import Cohort
+from logsim.detection.report import differences
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
@@ -99,7 +100,7 @@ def diff(
     for name, cohort in ((old, before), (new, after)):
         if not cohort.counts:  # a check that passed because its log was lost would be worse than none
             raise LogsimError(f"{'standard input' if name == STANDARD_INPUT else name} holds no events to compare")
-    found = compare(before, after, factor, however_rare=True)
+    found = differences(before, after, factor, however_rare=True)
     changes = [change for change in found if max(change.before, change.after) >= min_count]
     rows = [
         fields(change)

@@ -38,6 +38,15 @@ class Reworded:
     template: str
 
 
+@dataclass(frozen=True)
+class Blame:
+    """The service that a change in a step points to, which may be neither of its ends."""
+
+    service: str
+    weight: float  # up to 1, which is as telling as a new error of its own
+    reason: str
+
+
 @dataclass(kw_only=True)
 class Change:
     change: ChangeKind
@@ -55,7 +64,10 @@ class Change:
     field: str | None = None  # the slot or field that is slower, faster or shifted
     before_value: float | str | None = None  # durations are in seconds
     after_value: float | str | None = None
+    statistic: Literal["median", "tail"] | None = None  # which part of a duration moved
+    unit: Literal["seconds"] | None = None  # of the two values, if it is known
     step_to: Signal | None = None  # for a change in a step of requests, where the step from this signal ends
+    blame: Blame | None = None
     whole_service: bool = False  # the service's other signals moved with this one
     confined: list[Place] = dataclasses.field(default_factory=list)
     rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning

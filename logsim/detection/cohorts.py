@@ -42,8 +42,8 @@ class Cohort:
         return sum(map(sum, self.counts.values()))
 
 
-def compare_by_label(source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()) -> list[Change]:
-    """The events that have a label's value against the others, in the services that have both."""
+def cohorts_by_label(source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()) -> tuple[Cohort, Cohort]:
+    """The events that lack a label's value and those that have it, in the services that have both."""
     edges, chosen = window.bins(), Selection(labels=by)
     counts = source.counts(edges, Selection(labels=labels))
     sides = [[series for series in counts if chosen.holds_labels(series.labels) == side] for side in (False, True)]
@@ -60,11 +60,7 @@ def compare_by_label(source: Source, window: Window, by: LabelPairs, labels: Lab
         kept = {series: counts[series] for series in side if series.service in services}
         return Cohort(source, edges, kept, sum(compress(window.seconds_in(edges), summed(kept.values()))))
 
-    rest, canary = map(cohort, sides)
-    changes = compare(rest, canary)
-    for change in changes:
-        change.confined = [place for place in change.confined if (place.key, place.value) not in by]
-    return changes
+    return cohort(sides[0]), cohort(sides[1])
 
 
 def compare(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:

@@ -8,6 +8,8 @@ from logsim.detection.change import Change
 from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
 
 KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
+# These weigh the same whatever their line says.
+FIXED_WEIGHTS = {"slower": 2.5, "faster": 0.3, "shifted": 0.6, "diverged": 2.0, "stopped": FAILURE, "restarted": 2.0}
 RECOVERY = 0.3  # the weight of a failure that has become rarer
 HALF_SURE = 6  # the surprise at which a change gets half of its weight
 CAUSES_WITHIN = 600  # seconds
@@ -51,6 +53,8 @@ def by_onset(changes: Iterable[Change]) -> list[Change]:
 
 
 def _weight(change: Change) -> float:
+    if change.change in FIXED_WEIGHTS:
+        return FIXED_WEIGHTS[change.change]
     weight = severity(change.level, change.template)
     if change.change in ("down", "gone"):
         weight = RECOVERY if weight >= WARNING else min(weight, 1)

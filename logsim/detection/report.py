@@ -5,11 +5,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from logsim.detection.change import SIGNAL, Change, Signal
-from logsim.detection.cohorts import compare_by_label
+from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.comparison import by_signal
 from logsim.detection.confinement import PEERS
-from logsim.detection.detector import find_changes
+from logsim.detection.detector import FACTOR, find_changes
+from logsim.detection.importance import ranked
 from logsim.detection.onsets import refine_onsets
+from logsim.detection.sampled import Samples, with_sampled
 from logsim.detection.window import NothingToCompare, Window, floor_to
 from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Source
 from logsim.state.wrong_clocks import WrongClock
@@ -52,11 +54,20 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
     Raises NothingToCompare.
     """
     if by:
-        return asked, compare_by_label(source, asked, by, labels)
+        changes = differences(*cohorts_by_label(source, asked, by, labels))
+        for change in changes:
+            change.confined = [place for place in change.confined if (place.key, place.value) not in by]
+        return asked, changes
     changes = find_changes(source, window := asked.with_history(), labels)
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
-    return window, [change for change in changes if not any(_is_gap_left_by(clock, change) for clock in clocks)]
+    changes = [change for change in changes if not any(_is_gap_left_by(clock, change) for clock in clocks)]
+    return window, ranked(with_sampled(changes, Samples.of_window(source, window, labels)))
+
+
+def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:
+    """What `compare` finds in the counts, and what the sample shows."""
+    return ranked(with_sampled(compare(before, after, factor, however_rare), Samples.of_cohorts(before, after)))
 
 
 def _is_gap_left_by(clock: WrongClock, change: Change) -> bool:
