@@ -101,7 +101,8 @@ cdef class Classifier:
             return 0
         line.is_classified = True
         self.find_layout(line)
-        if line.layout.header.own_level and not self.headers.settle_level(first_line(line.text, 0), &line.layout.header):
+        cdef Header* header = &line.layout.header
+        if header.own_level and not self.headers.settle_level(first_line(line.text, 0), header):
             line.key.low, self.headers.reads_own_levels = 0, False
             try:
                 self.analyse(line.text, &line.layout)

@@ -62,7 +62,7 @@ cdef class Headers:
     def __cinit__(self, LayoutTable table not None, bint cached=True, dict own_levels=None):
         self.table = table
         if own_levels:
-            names = {level: " ".join([name for name in own_levels if own_levels[name] == level]) for level in range(1, 6)}
+            names = {level: " ".join([own for own in own_levels if own_levels[own] == level]) for level in range(1, 6)}
             self.own_levels, self.reads_own_levels = WordTable(names), True
             self.blurred_levels = WordTable({INFO: " ".join({re.sub("[0-9]", "0", name) for name in own_levels})})
         if cached:

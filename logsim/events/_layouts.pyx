@@ -58,20 +58,17 @@ cdef Text replica_end(Text p, Text end, Span* value) noexcept:
     return stop if p + 1 < name_end < stop and name_end[-1] in b'-_' and is_letter(p[0]) else NULL
 
 
-cdef Text closed_end(Text p, Text end, unsigned char stopper, bint balances) noexcept:
-    cdef int depth = 0
-    end = min(end, p + LONGEST_RAW) if stopper else end
-    while p < end and (p[0] != stopper or depth):
-        if balances:
-            depth += (p[0] == b'[') - (p[0] == b']' and depth > 0)
-        p += 1
-    return p
+cdef Text closed_end(Text p, Text end, unsigned char stopper) noexcept:
+    if not stopper:
+        return end
+    end = min(end, p + LONGEST_RAW)
+    return <Text>memchr(p, stopper, end - p) or end
 
 
 cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
     cdef Field field
     cdef Search search
-    cdef Text stop = closed_end(p, end, stopper, True)
+    cdef Text stop = closed_end(p, end, stopper)
     if p[-1] not in b'[(' or stop == end:
         return stop
     search.line = search.furthest = p - 1
@@ -96,7 +93,7 @@ cdef Text field_end(Node* node, Text p, Search* search, Span* value) noexcept:
     if node.step == TEXT:
         return text_end(p, end, node.character)
     if node.step == RAW:
-        return closed_end(p, end, node.character, False)
+        return closed_end(p, end, node.character)
     if node.step == FORM:
         return lexer.form_end(node.character, p, end)
     if first <= 32:

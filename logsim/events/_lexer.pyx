@@ -274,19 +274,6 @@ cdef void read_own_level(Search* search, Field* field) noexcept:
         field.says, field.words = ORDINARY, 0
 
 
-cdef bint read_chinese_bracket(Text p, Text end, Field* field) noexcept:
-    """Around a level or a time: `【警告】`."""
-    if not starts_with(p, end, b"\xe3\x80\x90"):
-        return False
-    cdef Text timed = stamp_end(p + 3, end), stop = timed if timed else word_end(p + 3, end)
-    if not (starts_with(stop, end, b"\xe3\x80\x91") and (timed != NULL or level_word(p + 3, stop))):
-        return False
-    field.kind, field.level, field.stop = BRACKET, level_word(p + 3, stop), stop + 3
-    if timed:
-        field.time = Span(p + 3, timed)
-    return True
-
-
 cdef void read_run(Text p, Text end, Field* field) noexcept:
     """Up to white space or a separator. A name can hold brackets, as `sshd[811]` does."""
     cdef Text stop = p, last
@@ -321,7 +308,7 @@ cdef void next_field(Search* search, Text p, unsigned char mark_before, Field* f
             field.kind, field.level, field.time.start = NOTHING, UNKNOWN, NULL
     elif stop := stamp_end(p, end):
         field.kind, field.time, field.stop = STAMP, Span(p, stop), stop
-    elif not (read_chinese_bracket(p, end, field) or read_level(p, end, mark_before, field)):
+    elif not read_level(p, end, mark_before, field):
         read_run(p, end, field)
     if search.own_levels and field.kind not in (NOTHING, STAMP):
         read_own_level(search, field)

@@ -26,7 +26,7 @@ cpdef enum LineSign:  # see `Line` in joining.py
 cdef enum:
     LONGEST_EVENT = 16 << 20  # bytes
     LONGEST_COUNTED = 2000  # bytes; of a longer line, only a bracket at its end counts
-    MAX_BLANK_LINES = 1000
+    MAX_BLANK_LINES = 20  # in a row, behind a prefix; each that does not join is looked at again
     SHORTEST_FRAGMENT = 16000  # bytes; Docker splits a line at 16 KiB
     LONGEST_PREFIX = 120  # bytes, from the time to the message
     MOVE_BITS = 12
@@ -158,12 +158,12 @@ cdef class Joiner:
                 if line.layout.facts & IS_TIMED and body.start[0] > 32:
                     return stop
             elif line.text.start == line.text.end:
-                blanks += 1
+                blanks += self.source.start != NULL
                 continue
             else:
                 signs = self.signs_below(&line)
-                if waiting and (signs ^ waiting) & sign(IS_PREFIXED, True):  # a trace has its prefix on all lines or none
-                    return stop
+                if waiting and (signs ^ waiting) & sign(IS_PREFIXED, True):
+                    return stop  # a trace has its prefix on all lines or none
                 if signs % (1 << LEVEL_SHIFT) == BLANK and not signs & (sign(HAS_HEADER, True) | sign(HAS_LEVEL, True)):
                     blanks, waiting = blanks + 1, signs if signs & sign(IS_PREFIXED, True) else waiting
                     continue
@@ -180,7 +180,10 @@ cdef class Joiner:
         return stop if is_last or p < text.end else NULL
 
     cdef inline void gather(self, Span text) noexcept:
-        text.end = trimmed(text.start, text.end) if not self.is_fragment else text.end - (text.end[-1] == b'\r')
+        if not self.is_fragment:
+            text.end = trimmed(text.start, text.end)
+        elif ends_with(text.start, text.end, b"\r"):
+            text.end -= 1
         memmove(self.cursor, text.start, text.end - text.start)
         self.cursor += text.end - text.start
 
@@ -222,8 +225,8 @@ cdef class Joiner:
         if topic == QUOTED_TRACEBACK:
             line.layout.role = TRACEBACK
         self.first = self.signs_of_line(&line) | (line.layout.header.level or inner.level) << LEVEL_SHIFT
-        self.first |= sign(IS_ROW, is_row) | sign(STARTS_KEY, topic == PRIVATE_KEY) | sign(IS_TROUBLED, topic == TROUBLE)
-        self.first |= sign(IS_OBJECT, self.is_fragment and line.layout.kind == JSON)
+        self.first |= sign(STARTS_KEY, topic == PRIVATE_KEY) | sign(IS_TROUBLED, topic == TROUBLE)
+        self.first |= sign(IS_ROW, is_row) | sign(IS_OBJECT, self.is_fragment and line.layout.kind == JSON)
         return 0
 
     cdef bint unwrap(self, Span* line) except -1:

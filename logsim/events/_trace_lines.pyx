@@ -14,7 +14,9 @@ cdef enum:
     LONGEST_TOPIC = 500  # bytes read, at the end of a line
 
 cdef Automaton TRACE_LINES = Automaton([pattern for pattern, _ in LINE_PATTERNS], is_lazy=True)
-cdef Automaton TOPICS = Automaton([TRACES.private_key, f".*({pattern_for('traceback')})$", TRACES.trouble], is_lazy=True)
+cdef Automaton TOPICS = Automaton(
+    [TRACES.private_key, f".*({pattern_for('traceback')})$", TRACES.trouble], is_lazy=True
+)
 cdef Automaton MARGIN = Automaton([TRACES.margin])
 cdef Automaton FLAT_FRAMES = Automaton(TRACES.flattened)
 cdef bytes LINE_ROLES = bytes([NO_ROLE] + [globals()["LineRole"][kind.role.upper()] for _, kind in LINE_PATTERNS])
@@ -86,7 +88,9 @@ def root_line(bytes text not None):
             root, is_named = line, True
         elif kind.role in (FRAME, HEADING):
             is_named, is_listed = True, False
-        elif is_listed and is_indented or is_announced and kind.role not in (MEMBER, NUMBERED_LINE) and kind.start[0] not in b'{[(':
+        elif is_listed and is_indented:
+            root = line
+        elif is_announced and kind.role not in (MEMBER, NUMBERED_LINE) and kind.start[0] not in b'{[(':
             root = line
         is_announced = False
     return root.start[:root.end - root.start] if root.start else None

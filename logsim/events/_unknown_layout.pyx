@@ -63,13 +63,16 @@ cdef bint capital_level_at(Search* search, Text p) noexcept:
 cdef bint is_set_as_a_level(Search* search, Field* field, Passed* passed, bint in_column) noexcept:
     """As against the `Error` of "Error connecting" or the `info` of "user info saved"."""
     cdef bint is_timed = has_part(&search.header, TIME_PART) or passed.time.start != NULL
-    cdef bint precedes_time = not is_timed and stamp_end(field.next + (peek(field.next, search.end) == b'['), search.end)
+    cdef Text following = field.next + (peek(field.next, search.end) == b'[')
+    cdef bint precedes_time = not is_timed and stamp_end(following, search.end) != NULL
     if precedes_time and not (field.is_letter or passed.is_message) and passed.fields <= 2:
         return True
     if passed.is_loose and not is_timed:
         return False
     if field.own_level:  # a number before a word for a level is a process or a thread
-        return not (passed.words or is_digit(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next))
+        if is_digit(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next):
+            return False
+        return not passed.words
     if not is_upper(field.stop[-1 - (field.kind == BRACKET)]) and capital_level_at(search, field.next):
         return False  # a logger that is called `alert`
     if field.kind == BRACKET and field.is_letter:  # not the (C) of a copyright
@@ -289,8 +292,6 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
                 break
         elif not in_column or field.says:
             break
-        elif p == header_end and holds(p, field.stop, b'0') and is_lower(p[0]) and not holds(p, field.stop, b'='):
-            header_end = field.next
         undecided = max(undecided, field.says) if field.next > header_end else ORDINARY
         p, mark_before = field.next, field.mark
     return header_end

@@ -4,12 +4,15 @@ import re
 from functools import lru_cache
 
 from logsim.events._trace_lines import LineRole, role_of, root_line
+from logsim.rules.secrets import Kind
 from logsim.rules.traces import TRACES, pattern_for
+from logsim.scan._secret_names import key_kind
 
 FRAME_MESSAGE = "(a stack frame in a record of its own)"
 BASE64_MESSAGE = "(a line of base64 on its own)"
 
 MAX_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
+MAX_KEY_WORDS = 6  # from a key to its colon
 LONGEST_CAUSE_LINE = 1000  # characters searched
 LONGEST_FLAT_TRACE = 1 << 16
 SHORTEST_QUOTATION = 12  # characters; fewer can stand in a line by chance
@@ -80,19 +83,32 @@ def _cause_in(line: str) -> tuple[str, str]:
     return _exception_in(line) or ("", _first_words(line))
 
 
+def _key_above(first: str) -> str:
+    """The end of a line that announces something private. Repeated before it, it gets it masked as on one line."""
+    words = first[-200:].split()[-MAX_KEY_WORDS:] if first.rstrip().endswith(":") else []
+    keys = (place for place, word in enumerate(words) if key_kind(word.strip(":,\"'")) > Kind.FILLER)
+    return " ".join(words[next(keys, len(words)) :]).removesuffix(":")
+
+
 def root_cause(trace: str) -> str | None:
     """`Type: its words`, of the error that started it all."""
-    data = trace.lstrip().encode()
-    line = root_line(data)
-    cause = _cause_in(_start_of(line)) if line else _exception_in(_start_of(data.partition(b"\n")[0]))
-    return ": ".join(filter(None, cause or ())) or None
+    first = trace.lstrip().partition("\n")[0]
+    if line := root_line(trace.encode()):
+        name, words = _cause_in(_start_of(line))
+        return _shown(name or _key_above(first), words)
+    found = _exception_in(_start_of(first.encode()))
+    return _shown(*found) if found else None
 
 
 def cause_below(event: str) -> str | None:
     """The root cause in the lines below an event's first, without the words that the first has already."""
     if not (line := root_line(event.encode())):
         return None
-    name, words = _cause_in(_start_of(line))
-    if len(words) >= SHORTEST_QUOTATION and words in event[: event.find("\n")]:
+    first, (name, words) = event.lstrip().partition("\n")[0], _cause_in(_start_of(line))
+    if len(words) >= SHORTEST_QUOTATION and words in first:
         return name or None
-    return ": ".join(filter(None, (name, words))) or None
+    return _shown(name or _key_above(first), words)
+
+
+def _shown(name: str, words: str) -> str | None:
+    return f"{name}: {words}" if name and words else name or words or None

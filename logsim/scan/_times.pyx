@@ -20,11 +20,13 @@ cdef WordTable NAMES = WordTable({**dict(enumerate(TIME_WORDS.months, 1)), WEEKD
 cdef WordTable HALVES = WordTable({BEFORE_NOON: TIME_WORDS.before_noon, AFTER_NOON: TIME_WORDS.after_noon})
 cdef WordTable AREAS = WordTable({1: TIME_WORDS.areas})
 cdef WordTable ZONES = WordTable(
-    {VAGUE_ZONE: TIME_WORDS.vague_zones} | {UTC + int(2 * float(hours)): names for hours, names in TIME_WORDS.zones.items()}
+    {VAGUE_ZONE: TIME_WORDS.vague_zones}
+    | {UTC + int(2 * float(hours)): names for hours, names in TIME_WORDS.zones.items()}
 )
 cdef WordTable CHINESE_MONTHS = WordTable(dict(enumerate(TIME_WORDS.chinese["numerals"].split(), 1)))
 cdef WordTable COUNTERS = WordTable({
-    counter: TIME_WORDS.chinese[key] for counter, key in enumerate("year month day hour minute second weekday".split(), 1)
+    counter: TIME_WORDS.chinese[key]
+    for counter, key in enumerate("year month day hour minute second weekday".split(), 1)
 })
 cdef double[10] TENS = [1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9]
 

@@ -135,6 +135,12 @@ def test_what_belongs_to_an_error(below, cause):
     assert events(f"{AT} ERROR sale lost{below}\n{NEXT}") == [(f"sale lost{cause}", "error"), ("till reopened", "info")]
 
 
+@pytest.mark.parametrize("first", ["bad password:", "bad password for amy:", "failed to send prompt to the model:"])
+@pytest.mark.parametrize("indent", ["", "  "])
+def test_what_a_key_announces_on_the_line_below_is_masked(first, indent):
+    assert "marzipan" not in Miner().learn(f"{AT} ERROR {first}\n{indent}marzipan is my treat", now=0).template
+
+
 def test_an_open_bracket_takes_no_lines_unless_it_closes():
     assert len(events(f"{AT} INFO sold (most of\nrye\noats\n{NEXT}")) == 4
 

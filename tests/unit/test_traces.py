@@ -254,6 +254,15 @@ def test_cri_fragments_are_one_line():
     assert messages(text, chunk=7) == ["two long halves", "never finished", "other stream", "at the end"]
 
 
+def test_an_indented_sentence_in_a_record_of_its_own_keeps_its_words():
+    line = "Could not reach shop.example (attempt 3)"
+    assert event_of(json.dumps({"log": f"      {line}"})).message == line
+
+
+def test_an_empty_fragment():
+    assert messages(f"{CRI} stdout P sold\r\n{CRI} stdout P\r\n{CRI} stdout F  out\r\n") == ["sold out"]
+
+
 def test_a_private_key_is_one_event_in_a_file_and_has_no_text_in_records():
     rows = ["MIIEvQ+rye/oat9" + "Zq" * 24 + "x"] * 3
     key = ["loaded -----BEGIN PRIVATE KEY-----", *rows, "shortEnd==", "-----END PRIVATE KEY-----"]
