@@ -38,6 +38,7 @@ _FORMS = {
 _CODES = ("exit_code", "rpc_code", "error_code")
 _CAUSES = ("cause", "reason", "type")
 _SHOWN = {"message", "trace", *_CODES, *_CAUSES}  # A field that is shown in one of these roles is not shown again.
+_SCREENED = {"name", "method", "route"}  # A word of failure counts in these roles, as it does in none.
 _SCALES = [Scale("", ("",), CHOSEN_FIELD_LEVELS), *SCALES.values()]  # The first is that of `input.level_field`.
 _MARKER_KEYS = " ".join([TABLE.implied_level.words, *(keys for scale in _SCALES for keys in scale.markers)])
 _MARKERS = {key: 1 << place for place, key in enumerate(sorted(word_set(_MARKER_KEYS)))}
@@ -126,7 +127,7 @@ class FieldRules:
 
     def of_value(self, path: Path, form: Form, value: bytes) -> dict[str, Any]:
         text = value.decode(errors="replace")
-        claims = {} if form == Form.LITERAL and text[0].isalpha() else self._claims_of(path, form)
+        claims = {} if form == Form.LITERAL and text[:1].isalpha() else self._claims_of(path, form)
         is_text = form in _TEXT and not _NUMBER.fullmatch(text) and text.lower() != "true"
         if "cause" in claims and not is_text:  # a text says more than a number, and only a listed key's is a cause
             cause = claims.pop("cause")
@@ -177,13 +178,13 @@ class FieldRules:
             meaning.longest, meaning.digits = LONGEST_LEVEL, max(meaning.digits, 3, *own_digits)
         elif form not in _SCALAR or "message" in claims:
             return
-        elif not claims.keys().isdisjoint(_CODES):
-            meaning.longest, meaning.digits = LONGEST_STATE, max(meaning.digits, 3)
+        elif codes := claims.keys() & _CODES:
+            meaning.longest, meaning.digits = LONGEST_STATE, digits_that_matter(ROLES[min(codes)].shown_as)
         elif not claims.keys().isdisjoint(_CAUSES):
             meaning.longest = LONGEST_NO_CAUSE
         elif meaning.digits:
             meaning.longest = LONGEST_STATE
-        elif form in _TEXT and not claims and len(path) - is_in_container(path) == 1:
+        elif form in _TEXT and claims.keys() <= _SCREENED and len(path) - is_in_container(path) == 1:
             meaning.longest, meaning.is_screened = LONGEST_STATE, True
 
     def _meaning(self, path: Path, claims: dict[str, Claim], value: str | None) -> _Meaning:

@@ -227,6 +227,26 @@ def test_more_keys_than_are_remembered_change_no_result():
     assert Reader().records(*records) == [Event(f"ground | rc={n}") for n in range(1, 30)]
 
 
+def test_what_the_reader_remembers_changes_no_result():
+    draw, seasoned = random.Random(5), Reader()
+    keys = (
+        "status code rc level type error errors err.code time tags data exception result ok action path method".split()
+    )
+    values = [".0", "0", "7", "20000", "20001", "503", "-22", "true", "null", '""', '"0x80070005"', '"failed"', '"GET"']
+    values += ['"/a"', '"E41"', '"warn"', '"\\u5931\\u8d25"', "[]", "{}", '["a"]', "1799049600", '"a b c d e f g h i"']
+
+    def fields(depth):
+        pairs = (
+            f'"{key}":{fields(depth - 1) if depth and draw.random() < 0.3 else draw.choice(values)}'
+            for key in draw.sample(keys, 3)
+        )
+        return "{" + ",".join(pairs) + "}"
+
+    for _ in range(300):
+        record = fields(2)
+        assert seasoned.records(record) == Reader().records(record), record
+
+
 def test_a_sites_own_levels_in_a_field():
     records = (json.dumps({"msg": "a", "level": level}) for level in ("Loud", 40000, 40001))
     events = Reader(levels={"LOUD": "warn", 40000: "error"}).records(*records)
