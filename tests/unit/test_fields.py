@@ -9,7 +9,7 @@ import pytest
 
 from logsim import InputSettings, Miner
 from logsim.events._syntax import Form, members
-from tests.support.events import Event, Reader, event_of
+from tests.support.events import Event, Reader, event_of, seconds
 
 
 @pytest.mark.parametrize(
@@ -294,6 +294,27 @@ def test_fields_after_a_message(line):
 )
 def test_nothing_after_the_fields_is_lost(line, message):
     assert event_of(line).message == message
+
+
+@pytest.mark.parametrize(
+    ("record", "message", "level"),
+    [
+        ('msg="ground" sack=3 failed', "ground | failed", "unknown"),
+        ('{"method":"grind","http_method":"PUT","path":"/sacks"}', "PUT /sacks", "unknown"),
+        ("[2027-03-09 11:20:45] app.INFO: ground [] []", "ground", "info"),
+        ("sack=3 status=503", "sack=3 status=503", "error"),
+        (r'level=warn msg="\x1b[1mground\x1b[0m"', "ground", "warn"),
+        ("level=error msg=ground\na.MillError\n\tat a.B.c(B.java:1)", "ground | cause: a.MillError", "error"),
+    ],
+)
+def test_rarer_habits_of_loggers(record, message, level):
+    assert event_of(record) == Event(message, level)
+
+
+def test_a_vague_time_inside_gives_way_to_the_envelopes():
+    reader, inner = Reader(), json.dumps({"msg": "ground", "created_at": "2020-05-05T00:00:00Z"})
+    reader.file(json.dumps({"time": "2027-01-04T10:00:00Z", "log": inner}) + "\n")
+    assert reader.times == [seconds("2027-01-04T10:00:00")]
 
 
 def test_keys_and_levels_may_be_escaped():
