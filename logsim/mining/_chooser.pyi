@@ -6,7 +6,7 @@ from logsim.mining._shape import Template
 from logsim.mining._value_finder import ValueFinder
 
 CHOSEN_IN_A_MINUTE: int
-FIRSTS_IN_A_MINUTE: int
+LINES_OF_A_REQUEST: int
 FIRSTS_OF_A_SERIES: int
 BURST: int
 EVENTS_FOR_A_ROW: int

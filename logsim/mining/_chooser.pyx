@@ -6,6 +6,7 @@ so every replica and every replay picks the same requests.
 
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
+from libc.limits cimport LLONG_MIN
 from libc.math cimport floor, isnan
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
@@ -26,22 +27,31 @@ cdef extern from *:
 
 cpdef enum:
     CHOSEN_IN_A_MINUTE = 4000
-    FIRSTS_IN_A_MINUTE = 2000  # half of them are only for a series' very first
     FIRSTS_OF_A_SERIES = 8
-    # Taking values out is slow. So a backlog gets only so many rows at once, and then a share of its events.
+    RARE_AFTER = 10  # minutes without a row
+    # Taking values out is slow, so rows are paid for from an allowance. As a backlog uses it up, the budgets shrink.
     BURST = 200_000
     ROWS_A_SECOND = 300
     EVENTS_FOR_A_ROW = 32
-    HURRIED_LEVEL = 6
+    MINUTES_ALLOWED_FOR = 20  # a minute's budget is at most this part of the allowance
+    MAX_DEBT = 2000  # for rare lines
+    LEVEL_IN_DEBT = 10
+    LINES_OF_A_REQUEST = 500  # an id on more is a process's or a session's, and counts as none
+    ASKED_EVERY = 4096  # events of a series that have no id
     MAX_MINUTES = 3000
     MAX_SLOTS = 24
-    SERIES_PLACES = 1 << 15
+    SERIES_PLACES = 1 << 16
+    REQUEST_PLACES = 1 << 10
 
 cdef struct SeriesPlace:
     uint64_t key
-    long long minute
+    long long minute  # of its latest firsts
+    unsigned int without_id
     unsigned char firsts, marker_length, shortest, longest
     unsigned char[24] marker
+
+cdef struct RequestPlace:
+    unsigned int request, lines
 
 
 cdef inline uint64_t mixed(uint64_t value) noexcept:
@@ -86,7 +96,7 @@ cdef uint64_t request_of(Event* event, SeriesPlace* series) noexcept:
 @cython.final
 cdef class Minute:
     cdef long long number, events
-    cdef int level, chosen, firsts
+    cdef int level, budget, chosen, firsts
 
 
 @cython.final
@@ -96,12 +106,14 @@ cdef class Chooser:
     cdef object marker_in
     cdef SeriesPlace* places
     cdef Py_ssize_t used
+    cdef RequestPlace[REQUEST_PLACES] requests
     cdef dict minutes
     cdef Minute minute
     cdef double time, allowance, allowed_at
 
     def __cinit__(self, marker_in):
         self.marker_in, self.minutes, self.minute, self.allowance = marker_in, {}, Minute(), BURST
+        self.minute.number = LLONG_MIN
         self.places = <SeriesPlace*>PyMem_Calloc(SERIES_PLACES, sizeof(SeriesPlace))
         if not self.places:
             raise MemoryError
@@ -138,11 +150,13 @@ cdef class Chooser:
             series = self.series_of(template.number * 0x9E3779B97F4A7C15ULL + event.label)
             is_first = self.takes_first(series)
             request = request_of(event, series)
-            if is_first and not request and series.firsts == 1:
+            if not request and self.asks_again(series, is_first):
                 request = self.find_request(batch, place, series)
+            if request and self.is_on_too_many_lines(request):
+                request = 0
             offset = event.origin if offsets is None else offsets[event.origin]
             key = request or mixed(seed + (<uint64_t>offset << 17) + in_record)
-            rarity, level = __builtin_clzll(key | 1), max(self.minute.level, HURRIED_LEVEL * (self.allowance < 0))
+            rarity, level = __builtin_clzll(key | 1), max(self.minute.level, LEVEL_IN_DEBT * (self.allowance < 0))
             if is_first or rarity >= level:
                 self.allowance -= 1
                 self.count_chosen(rarity >= level)
@@ -163,7 +177,8 @@ cdef class Chooser:
                     del self.minutes[next(iter(self.minutes))]
                 self.minute = self.minutes[number] = Minute()
                 self.minute.number = number
-                while number == former.number + 1 and former.events >> self.minute.level > CHOSEN_IN_A_MINUTE:
+                self.minute.budget = <int>min(max(self.allowance / MINUTES_ALLOWED_FOR, 1), CHOSEN_IN_A_MINUTE)
+                while number == former.number + 1 and former.events >> self.minute.level > self.minute.budget:
                     self.minute.level += 1
             else:
                 self.minute = known
@@ -173,19 +188,41 @@ cdef class Chooser:
     cdef inline void count_chosen(self, bint by_hash) noexcept:
         """At its budget, a minute's level rises, which leaves half of what it had chosen."""
         self.minute.chosen += by_hash
-        if self.minute.chosen > CHOSEN_IN_A_MINUTE:
+        if self.minute.chosen > self.minute.budget and self.minute.level < 64:
             self.minute.level, self.minute.chosen = self.minute.level + 1, self.minute.chosen // 2
 
     cdef inline bint takes_first(self, SeriesPlace* series) noexcept:
-        if series.minute != self.minute.number:
-            series.minute, series.firsts = self.minute.number, 0
-        if series.firsts:
-            if series.firsts == FIRSTS_OF_A_SERIES or 2 * self.minute.firsts >= FIRSTS_IN_A_MINUTE or self.allowance < 0:
-                return False
-        elif self.minute.firsts >= FIRSTS_IN_A_MINUTE or self.allowance < -FIRSTS_IN_A_MINUTE:
+        """There is the most room for a series that has long had no row, so that busy ones cannot crowd it out."""
+        cdef int firsts = series.firsts if series.minute == self.minute.number else 0
+        cdef int room = self.minute.budget // (8 if firsts else 4) if self.allowance > 0 else 0
+        if not series.firsts or self.minute.number > series.minute + RARE_AFTER:
+            room = CHOSEN_IN_A_MINUTE // 2 if self.allowance > -MAX_DEBT else 0
+        if firsts == FIRSTS_OF_A_SERIES or self.minute.firsts >= room:
             return False
-        series.firsts, self.minute.firsts = series.firsts + 1, self.minute.firsts + 1
+        series.minute, series.firsts, self.minute.firsts = self.minute.number, firsts + 1, self.minute.firsts + 1
         return True
+
+    cdef inline bint asks_again(self, SeriesPlace* series, bint is_first) noexcept:
+        """Ever more seldom: at the first event without an id, the second, the fourth. Then once in a minute."""
+        series.without_id += 1
+        cdef unsigned int count = series.without_id
+        if count & (count - 1) and count % ASKED_EVERY and not (is_first and series.firsts == 1):
+            return False
+        if self.allowance <= -MAX_DEBT:
+            return False
+        self.allowance -= 1
+        return True
+
+    cdef inline bint is_on_too_many_lines(self, uint64_t request) noexcept:
+        """Ids that share a place wear down each other's counts, so only a frequent one stays."""
+        cdef RequestPlace* place = &self.requests[request % REQUEST_PLACES]
+        if not place.lines:
+            place.request = request >> 16
+        if place.request != <unsigned int>(request >> 16):
+            place.lines -= 1
+            return False
+        place.lines += place.lines < 2 * LINES_OF_A_REQUEST
+        return place.lines > LINES_OF_A_REQUEST
 
     cdef uint64_t find_request(self, EventBatch batch, Py_ssize_t place, SeriesPlace* series) except? 0:
         cdef bytes text
@@ -207,7 +244,7 @@ cdef class Chooser:
                 memset(self.places, 0, SERIES_PLACES * sizeof(SeriesPlace))
                 self.used = 0
                 return self.series_of(key)
-            series.key, series.minute, self.used = key, -1, self.used + 1
+            series.key, self.used = key, self.used + 1
         return series
 
 

@@ -1,0 +1,162 @@
+"""Puts the sample's requests together, and finds their steps. A step is two successive lines of one request."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from logsim.detection.change import Signal
+from logsim.mining._chooser import LINES_OF_A_REQUEST
+from logsim.state.sample_rows import Column, SampleRows
+from logsim.state.source import MINUTE
+
+END = 0  # the number that stands for a signal where a request has no next line
+LONGEST_WAIT = 5 * MINUTE  # for a request's next line
+LONGEST_LAG = 2 * MINUTE  # of one partition behind the others; after that it is silent
+MIN_BEFORE = 20  # requests, for a step to be judged
+MAX_JUDGED = 400  # steps
+USUAL = 0.8  # the share of the requests at a line that take its usual step
+UNUSUAL_PAUSE = 10  # times the usual one
+_TARGET_BITS = 32
+
+
+class Signals:
+    """Numbers the signals of two samples alike."""
+
+    def __init__(self) -> None:
+        self._numbers = {Signal("", "", ""): END}
+
+    def of(self, sample: SampleRows) -> Column:
+        _, firsts, series = np.unique(sample.series(), return_index=True, return_inverse=True)
+        places = sample.events[firsts][["template", "service", "level"]].tolist()
+        signals = (Signal(*(sample.words[place] for place in each)) for each in places)
+        return np.array([self._numbers.setdefault(signal, len(self._numbers)) for signal in signals], int)[series]
+
+    def listed(self) -> list[Signal]:
+        return list(self._numbers)
+
+
+def ends_of(step: int) -> tuple[int, int]:
+    """The signals that a step leads from and to."""
+    return divmod(step, 1 << _TARGET_BITS)
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Lines, by a key of each. Within a key they are in the order of their requests."""
+
+    keys: Column  # sorted
+    lines: Column
+
+    @classmethod
+    def of(cls, keys: Column, lines: Column) -> "Groups":
+        order = np.argsort(keys[lines], kind="stable")
+        return cls(keys[lines][order], lines[order])
+
+    def __getitem__(self, key: int) -> Column:
+        return self.lines[np.searchsorted(self.keys, key) : np.searchsorted(self.keys, key, "right")]
+
+
+def starts_of(values: Column) -> Column:
+    """Whether each differs from the one before it."""
+    return np.concatenate([np.ones(min(len(values), 1), bool), values[1:] != values[:-1]])
+
+
+class Requests:
+    """The lines of a sample's whole requests, in columns: one request after another, each in the order of time."""
+
+    def __init__(self, sample: SampleRows, signals: Signals) -> None:
+        self._events = events = sample.events
+        signal = signals.of(sample)
+        is_coarse = _are_coarse(signal, events["time"])
+        # Such a line goes to the end of its second. It is most often an access log's, which is written last.
+        time = events["time"] + is_coarse * (1 - 1e-6)
+        lines = np.flatnonzero(events["request"])
+        # Lines of the same time stay in the order in which they were written, if one partition has them.
+        keys = events["offset"], events["partition"], time, events["request"]
+        lines = lines[np.lexsort([key[lines] for key in keys])]
+        is_copy = ~(starts_of(events["request"][lines]) | starts_of(time[lines]) | starts_of(signal[lines]))
+        is_copy &= _has_fine_stamp(events["time"][lines])
+        lines = lines[~is_copy]
+        lines = lines[_are_whole(events, lines)]
+        self.request = np.cumsum(starts_of(events["request"][lines])) - 1
+        self.signal, self.time, self.is_coarse = signal[lines], time[lines], is_coarse[lines]
+        self.is_last = np.roll(starts_of(self.request), -1)
+        self.target = np.where(self.is_last, END, np.roll(self.signal, -1))
+        self.gap = np.where(self.is_last, 0, np.roll(self.time, -1) - self.time)
+
+    def __len__(self) -> int:
+        return len(self.request)
+
+    @cached_property
+    def by_signal(self) -> Groups:
+        return Groups.of(self.signal, np.arange(len(self)))
+
+    @cached_property
+    def by_step(self) -> Groups:
+        """The line that each step starts from."""
+        return Groups.of(self.signal << _TARGET_BITS | self.target, np.arange(len(self)))
+
+    @cached_property
+    def busiest_steps(self) -> list[int]:
+        keys, requests = self.by_step.keys, self.request[self.by_step.lines]
+        steps, sizes = np.unique(keys[starts_of(keys) | starts_of(requests)], return_counts=True)
+        return [int(steps[place]) for place in np.argsort(-sizes)[:MAX_JUDGED] if sizes[place] >= MIN_BEFORE]
+
+    def firsts(self, lines: Column) -> Column:
+        """Each request's first among these, which must be in order."""
+        return lines[starts_of(self.request[lines])]
+
+    def counts(self, counted: Column, lines: Column) -> Column:
+        """How many of the `counted` lines are in the request of each of these."""
+        own, asked = self.request[counted], self.request[lines]
+        return np.asarray(np.searchsorted(own, asked, "right") - np.searchsorted(own, asked))
+
+    def mean_count(self, signal: int, lines: Column) -> float:
+        return float(self.counts(self.by_signal[signal], lines).mean())
+
+    @cached_property
+    def time_left(self) -> Column:
+        """For each line, how long the sample goes on after it: until its end, a hole in it, or a partition's lag."""
+        seconds = np.unique(np.floor(self._events["time"]))
+        pauses = np.diff(seconds, append=np.inf)
+        usual = np.quantile(pauses[:-1], 0.9) if len(pauses) > 1 else 0
+        ends = seconds[pauses >= max(MINUTE, UNUSUAL_PAUSE * usual)] + 1
+        run_ends: Column = ends[np.searchsorted(ends, self.time).clip(max=len(ends) - 1)]
+        return np.asarray(np.minimum(run_ends, _read_until(self._events)) - self.time)
+
+
+def _are_coarse(signal: Column, times: Column) -> Column:
+    """Whether each line is of a signal that is stamped in whole seconds."""
+    is_whole = times % 1 == 0
+    return np.asarray(is_whole & (2 * np.bincount(signal, is_whole) > np.bincount(signal))[signal])
+
+
+def _has_fine_stamp(times: Column) -> Column:
+    """A shipper can send a line twice. But only a stamp finer than milliseconds tells that from a quick loop."""
+    return np.asarray(np.abs(times * 1000 - np.round(times * 1000)) > 0.002)
+
+
+def _are_whole(events: Column, lines: Column) -> Column:
+    """For lines in the order of their requests. One that is rare enough for its own minute may not be for the next."""
+    minutes, minute = np.unique(events["time"] // MINUTE * MINUTE, return_inverse=True)
+    needed = np.zeros(len(minutes), int)
+    np.maximum.at(needed, minute, events["needed"].astype(int))
+    firsts, stops = np.searchsorted(minutes, [minutes - MINUTE, minutes + LONGEST_WAIT + MINUTE]).tolist()
+    around = np.array([needed[first:stop].max() for first, stop in zip(firsts, stops, strict=True)], int)
+    request = np.cumsum(starts_of(events["request"][lines])) - 1
+    is_short_of_it = events["rarity"][lines] < around[minute[lines]]
+    is_whole = (np.bincount(request, is_short_of_it) == 0) & (np.bincount(request) < LINES_OF_A_REQUEST)
+    return np.asarray(is_whole[request])
+
+
+def _read_until(events: Column) -> float:
+    """The time up to which every busy partition has been read."""
+    _, partition = np.unique(events["topic"].astype(int) << 32 | events["partition"], return_inverse=True)
+    sizes, times = np.bincount(partition), events["time"]
+    firsts, lasts = np.full(len(sizes), np.inf), np.full(len(sizes), -np.inf)
+    np.minimum.at(firsts, partition, times)
+    np.maximum.at(lasts, partition, times)
+    lags = times.max() - lasts
+    is_behind = (lags > UNUSUAL_PAUSE * (lasts - firsts) / sizes) & (lags <= LONGEST_LAG) & (sizes >= UNUSUAL_PAUSE)
+    return float(lasts[is_behind].min(initial=np.inf))
