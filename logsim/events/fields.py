@@ -207,7 +207,8 @@ class FieldRules:
             key = ".".join(path)
             scales = sum(1 << place for place, scale in enumerate(_SCALES) if key in scale.keys.split())
             scales |= key == self._level_field
-            return scales * LEVEL_NUMBERS + int(value) if _SMALL_NUMBER.fullmatch(value) else 0
+            is_on_scale = _SMALL_NUMBER.fullmatch(value) and value not in self._own_levels
+            return scales * LEVEL_NUMBERS + int(value) if is_on_scale else 0
         names = _TAG.findall(value) if value.startswith("[") else [value]
         level = next(filter(None, (level_named(name, self._own_levels) for name in names)), 0)
         only_ranks = claim.tier == Tier.VAGUE and squashed(path[-1]) in TABLE.ranking_words.words.split()

@@ -247,6 +247,11 @@ def test_what_the_reader_remembers_changes_no_result():
         assert seasoned.records(record) == Reader().records(record), record
 
 
+def test_a_sites_own_number_wins_over_a_scale():
+    events = Reader(levels={35: "warn"}).records('{"msg":"a","level":35}', '{"msg":"a","level":36}')
+    assert [event.level for event in events] == ["warn", "info"]
+
+
 def test_a_sites_own_levels_in_a_field():
     records = (json.dumps({"msg": "a", "level": level}) for level in ("Loud", 40000, 40001))
     events = Reader(levels={"LOUD": "warn", 40000: "error"}).records(*records)
