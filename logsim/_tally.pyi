@@ -33,7 +33,6 @@ class Tally:
         detailed: bool = False,
         minutes_from: float = ...,
         hours_from: float = ...,
-        most_sources: int = 0,
         minutes_kept: float = ...,
         hours_kept: float = ...,
     ) -> Tally: ...

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from logsim.cli.output import table_id
 from logsim.detection.change import KINDS, Change
-from logsim.detection.wording import where
+from logsim.detection.wording import what, where
 
 
 def last_columns(changes: Iterable[Change]) -> list[str]:
@@ -17,6 +17,8 @@ def last_cells(change: Change) -> dict[str, object]:
     rewording = f"may be a rewording of: {change.rewording_of.template}" if change.rewording_of else ""
     notes = "; ".join(filter(None, [where(change), rewording]))
     text = f"{change.template}  ({notes})" if notes else change.template
+    if said := what(change):  # first, since a long line is cut at its end
+        text = f"[{said}]  {text}"
     return {"level": change.level, "service": change.service or "-", "id": table_id(change.id), "template": text}
 
 

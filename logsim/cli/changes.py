@@ -39,6 +39,7 @@ from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selectio
 
 CSV_COLUMNS = """
     change id template service level onset end before after before_rate after_rate where importance rewording_of exact
+    field before_value after_value what
 """.split()
 
 
@@ -82,7 +83,7 @@ def changes(
     config_path: Path | None,
     **flags: object,
 ) -> None:
-    """List what is new, up, down and gone in a window of time, the likely culprit first.
+    """List what is new, up, down, gone, slower or shifted in a window of time, the likely culprit first.
 
     Reads the daemon's state, or files, and compares the window with the history before it.
 
@@ -227,7 +228,7 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
     times = {"onset": change.onset, "end": change.end}
     shown = {name: "" if moment is None else clock.at(moment).isoformat() for name, moment in times.items()}
     return (
-        vars(change)
+        fields(change)
         | shown
         | {"where": where(change), "rewording_of": change.rewording_of.id if change.rewording_of else ""}
     )

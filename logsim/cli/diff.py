@@ -15,6 +15,7 @@ from logsim.cli.output import print_csv, print_json, print_table
 from logsim.config.load import load_config
 from logsim.detection.change import KINDS, Change
 from logsim.detection.cohorts import Cohort
+from logsim.detection.novelty import is_stray
 from logsim.detection.report import differences
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
@@ -22,14 +23,17 @@ from logsim.events.levels import LEVELS
 from logsim.state.source import LabelPairs
 
 EXIT_FOUND = 1
-CSV_COLUMNS = "change id template level before after before_share after_share fails service".split()
+KINDS_OF_ROUTINE_LINES = {"slower", "faster", "shifted", "diverged"}
+CSV_COLUMNS = """
+    change id template level before after before_share after_share fails service field before_value after_value what
+""".split()
 
 
 def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> set[str]:
     kinds = {kind.strip() for value in given for kind in value.split(",")}
     if unknown := kinds - {*KINDS, "any", "none"}:
         raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(KINDS)}, any, none")
-    return set(KINDS) if "any" in kinds else kinds
+    return kinds
 
 
 @click.command()
@@ -42,14 +46,13 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
     default=["new,up"],
     show_default=True,
     callback=_parse_kinds,
-    help="The changes that make it exit with 1: new, up, down, gone, any or none.",
+    help=f"The changes that make it exit with 1: {', '.join(KINDS)}, any or none.",
 )
 @click.option(
     "--fail-level",
     type=click.Choice(LEVELS[1:], case_sensitive=False),
-    default="warn",
-    show_default=True,
-    help="The lowest level that fails. A line with no level counts as warn, or higher if it states a failure.",
+    help="The lowest level that fails. A line with no level counts as warn, or higher if it states a failure.  "
+    "[default: warn, but any level for slower, faster, shifted or diverged if --fail-on names them]",
 )
 @click.option(
     "--factor",
@@ -70,7 +73,7 @@ def diff(
     old: str,
     new: str,
     fail_on: set[str],
-    fail_level: str,
+    fail_level: str | None,
     factor: float,
     min_count: int,
     labels: LabelPairs,
@@ -105,12 +108,18 @@ def diff(
     rows = [
         fields(change)
         | {"before_share": change.before / before.events, "after_share": change.after / after.events}
-        | {"fails": change.change in fail_on and change.reaches(fail_level)}
+        | {"fails": _fails(change, fail_on, fail_level)}
         for change in changes
     ]
     _print(output, changes, rows, before.events, after.events)
     if any(row["fails"] for row in rows):
         click.get_current_context().exit(EXIT_FOUND)
+
+
+def _fails(change: Change, kinds: set[str], level: str | None) -> bool:
+    if level is None and change.change in kinds & KINDS_OF_ROUTINE_LINES:
+        return True
+    return not kinds.isdisjoint({change.change, "any"}) and change.reaches(level or "warn") and not is_stray(change)
 
 
 def _percent(share: float) -> str:

@@ -33,6 +33,15 @@ class Place:
 
 
 @dataclass(frozen=True)
+class Share:
+    """Of the events that have this value in the field that shifted. None stands for the values that do not recur."""
+
+    value: str | None
+    before: float
+    after: float
+
+
+@dataclass(frozen=True)
 class Reworded:
     id: str
     template: str
@@ -66,6 +75,7 @@ class Change:
     after_value: float | str | None = None
     statistic: Literal["median", "tail"] | None = None  # which part of a duration moved
     unit: Literal["seconds"] | None = None  # of the two values, if it is known
+    shares: list[Share] = dataclasses.field(default_factory=list)  # of a shift; the one that tells of it is first
     step_to: Signal | None = None  # for a change in a step of requests, where the step from this signal ends
     blame: Blame | None = None
     whole_service: bool = False  # the service's other signals moved with this one

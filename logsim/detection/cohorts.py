@@ -7,8 +7,7 @@ from itertools import compress
 from math import inf
 
 from logsim.detection.change import Change, ChangeKind, Signal
-from logsim.detection.comparison import Comparison, Hypothesis, by_signal, summed
-from logsim.detection.confinement import peers_of, places, rows_by_signal
+from logsim.detection.comparison import Comparison, Hypothesis, by_signal, rows_by_signal, summed
 from logsim.detection.detector import FACTOR, one_for_each_service
 from logsim.detection.importance import ranked
 from logsim.detection.novelty import Novelty, is_known, is_significant
@@ -93,13 +92,6 @@ class _CohortComparison:
     def changes(self) -> list[Change]:
         signals = (signal for signal in self._comparison.counts if signal.template_id in self._texts)
         changes = one_for_each_service([change for signal in signals if (change := self._judge(signal))])
-        peers = peers_of(changes, self._comparison)
-        span = (self._after.edges[0], self._after.edges[-1])
-        for change in changes:
-            if change.change in ("new", "up"):
-                change.confined = places(
-                    change.signal, change.template, change.after, span, self._seen, peers[change.service]
-                )
         return ranked(changes)
 
     def _judge(self, signal: Signal) -> Change | None:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from logsim.detection.change import Signal
 from logsim.detection.severity import FAILING_LEVELS
 from logsim.detection.significance import is_beyond
-from logsim.state.source import Series
+from logsim.state.source import Series, SeriesRow
 
 MIN_FOR_A_RATE = 30  # events; a signal with fewer in the recent baseline is judged by all of its history
 MIN_FOR_A_REFERENCE = 10  # events before, for a count to say how traffic has moved
@@ -50,6 +50,13 @@ def by_signal(counts: Mapping[Series, list[int]]) -> dict[Signal, list[int]]:
     for series, events in counts.items():
         signal = Signal(series.template_id, series.service, series.level)
         signals[signal] = list(map(add, signals[signal], events)) if signal in signals else events
+    return signals
+
+
+def rows_by_signal(rows: Iterable[SeriesRow]) -> dict[Signal, list[SeriesRow]]:
+    signals = defaultdict(list)
+    for row in rows:
+        signals[Signal(row.template_id, row.service, row.level)].append(row)
     return signals
 
 
@@ -127,9 +134,6 @@ class Comparison:
             elif events * factor < due:
                 below += (due - events) ** 2 / due
         return (rises for rises, bound in ((True, above), (False, below)) if bound >= least_surprise)
-
-    def busiest(self, service: str, most: int) -> list[Signal]:
-        return sorted(self.services[service], key=lambda signal: (-sum(self.counts[signal]), signal))[:most]
 
     def traffic_share(self, service: str) -> float:
         """How much of a service's traffic lies in the window; 0 if that is unknown."""

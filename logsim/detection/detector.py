@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import inf
 
 from logsim.detection.change import Change, ChangeKind, Signal
-from logsim.detection.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_signal, summed
-from logsim.detection.confinement import peers_of, places, rows_by_signal
+from logsim.detection.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_signal, rows_by_signal, summed
 from logsim.detection.episodes import Episode, EpisodeSearch, Timeline
 from logsim.detection.importance import ranked
 from logsim.detection.novelty import ROUTINE_LEVELS, Novelty, is_known, is_significant
@@ -83,21 +82,12 @@ class _Search:
         wanted = (*unseen, *young, *(each.signal for each in hypotheses))
         self._texts = texts_of(self._source, {signal.template_id for signal in wanted}, with_muted=False)
         self._seen = self._series_of(self._texts)
-        self._spans: dict[Signal, tuple[int, tuple[float, float]]] = {}  # each change's events, and their time
         new = {signal for signal in unseen if signal in self._seen and self._is_new(signal)}
         new |= {signal for signal in young if signal in self._seen and self._was_just_read(signal)}
         changes = [change for signal in new if (change := self._new(signal))]
         new -= young - {change.signal for change in changes}  # it may still have risen
         changes += self._shifts([each for each in hypotheses if each.signal not in new and each.signal in self._seen])
         changes = one_for_each_service(changes)
-        peers = peers_of(changes, comparison)
-        others = {signal.template_id for signals in peers.values() for signal in signals} - self._texts.keys()
-        seen = self._seen | self._series_of(others)
-        for change in changes:
-            if change.signal in self._spans:
-                change.confined = places(
-                    change.signal, change.template, *self._spans[change.signal], seen, peers[change.service]
-                )
         return ranked(changes)
 
     def _series_of(self, template_ids: Iterable[str]) -> dict[Signal, list[SeriesRow]]:
@@ -143,7 +133,6 @@ class _Search:
         change.onset, change.exact = first, True
         change.before_rate, change.after_rate = 0, _rounded(MINUTE * change.after / lasted)
         change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
-        self._spans[signal] = (change.after, (max(first, window.since), window.until))
         return change
 
     def _plausible_hypotheses(self, signal: Signal) -> Iterator[Hypothesis]:
@@ -193,7 +182,6 @@ class _Search:
         change.before_rate, change.after_rate = _rounded(episode.usual_rate), _rounded(episode.rate)
         if hypothesis.rises:
             change.onset = max(episode.onset, self._first_seen(signal))
-            self._spans[signal] = (episode.events, episode.span)
         elif is_gone and (last := max(row.last_seen for row in self._seen[signal])) < episode.span[1]:
             change.onset = last
         return change

@@ -3,15 +3,19 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
-from logsim.detection.change import SIGNAL, Change, Signal
-from logsim.detection.comparison import by_signal
-from logsim.detection.confinement import describe, places, rows_by_signal
+import numpy as np
+
+from logsim.detection.change import Change, Signal
+from logsim.detection.confinement import places
+from logsim.detection.value_table import ValueTable
 from logsim.detection.window import floor_to
+from logsim.detection.wording import describe
 from logsim.events.levels import LEVELS
-from logsim.state.origins import STEP
+from logsim.state.sample_rows import Column, SampleRows, sample_of
 from logsim.state.source import HOUR, MINUTE, Selection, Source
 
 NEW_FOR = HOUR
+SAMPLE_BYTES = 1 << 20  # few, since the page asks every few seconds
 
 
 @dataclass(frozen=True)
@@ -74,23 +78,21 @@ def _mark(changes: list[Change]) -> Mark:
     )
 
 
-def confinements(
-    source: Source, texts: Mapping[str, str], wanted: Selection, busiest: Mapping[str, list[Signal]], end: float
-) -> dict[str, str]:
-    """Where each template's busiest signal was confined in the hour before `end`. `busiest` is by service."""
-    rows = source.series(Selection(labels=wanted.labels).among(texts))
-    if not any(row.origins for row in rows):
+def confinements(source: Source, texts: Mapping[str, str], wanted: Selection, end: float) -> dict[str, str]:
+    """Where each template's busiest signal was confined in the hour before `end`."""
+    if not texts:
         return {}
-    start, stop = floor_to(end - HOUR, STEP), floor_to(end, MINUTE) + MINUTE
-    sums = by_signal(source.counts([start, stop], wanted.among(texts), SIGNAL, "latest"))
-    of_template: dict[str, list[tuple[Signal, int]]] = {}
-    for signal in sorted(sums, key=lambda signal: (-sums[signal][0], signal)):
-        of_template.setdefault(signal.template_id, []).append((signal, sums[signal][0]))
-    services = {signal.service for (signal, _), *_ in of_template.values()}
-    peers = {signal.template_id for name in services for signal in busiest.get(name, ())} - set(texts)
-    seen = rows_by_signal(rows + source.series(Selection(labels=wanted.labels).among(peers)))
-    return {
-        key: f"{signal.level} in {signal.service}: " * bool(others) + describe(found)
-        for key, ((signal, events), *others) in of_template.items()
-        if (found := places(signal, texts[key], events, (start, stop), seen, busiest.get(signal.service, [])))
-    }
+    span = floor_to(end - HOUR, MINUTE), floor_to(end, MINUTE) + MINUTE
+    table = ValueTable(SampleRows(), sample_of(source, span, Selection(labels=wanted.labels), SAMPLE_BYTES))
+    of_template: dict[str, list[tuple[Signal, Column]]] = {}
+    order = np.argsort(table.series, kind="stable")
+    for events in np.split(order, np.flatnonzero(np.diff(table.series[order])) + 1) if len(order) else ():
+        signal = table.signal_of(events[0])
+        if signal.template_id in texts and wanted.holds_names(signal.service, signal.level):
+            of_template.setdefault(signal.template_id, []).append((signal, events))
+    where = {}
+    for key, own in of_template.items():
+        signal, events = max(own, key=lambda pair: len(pair[1]))
+        if found := places(table, signal, texts[key], events):
+            where[key] = f"{signal.level} in {signal.service}: " * (len(own) > 1) + describe(found)
+    return where

@@ -1,15 +1,18 @@
 """Which signals are new, and whether their absence before was a surprise."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from math import log
 
-from logsim.detection.change import Signal
+from logsim.detection.change import Change, Signal
 from logsim.detection.comparison import Comparison
-from logsim.detection.severity import FAILING_LEVELS, Thresholds
+from logsim.detection.severity import FAILING_LEVELS, Thresholds, thresholds_for
+from logsim.rules.outcomes import PHRASES
 
 ROUTINE_LEVELS = ("debug", "info")  # never a problem
 RARE = 12  # events in all of the history
+_REFUSED_REQUEST = re.compile(PHRASES["refused_requests"])
 
 
 def is_known(signal: Signal, earlier_levels: Iterable[str]) -> bool:
@@ -40,3 +43,9 @@ class Novelty:
 
 def is_significant(surprise: float, thresholds: Thresholds) -> bool:
     return -surprise <= log(thresholds.new_by_chance)
+
+
+def is_stray(change: Change) -> bool:
+    """A few requests for what is not there, as a scanner makes, say nothing of the program that refused them."""
+    is_few = not is_significant(change.surprise, thresholds_for("warn", ""))
+    return change.change == "new" and is_few and bool(_REFUSED_REQUEST.search(change.template))

@@ -1,19 +1,16 @@
 """Runs the detector of change for the page and the commands."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from logsim.detection.change import SIGNAL, Change, Signal
+from logsim.detection.change import Change
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
-from logsim.detection.comparison import by_signal
-from logsim.detection.confinement import PEERS
 from logsim.detection.detector import FACTOR, find_changes
 from logsim.detection.importance import ranked
 from logsim.detection.onsets import refine_onsets
 from logsim.detection.sampled import Samples, with_sampled
-from logsim.detection.window import NothingToCompare, Window, floor_to
-from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Source
+from logsim.detection.window import NothingToCompare, Window
+from logsim.state.source import MINUTE, LabelPairs, Source
 from logsim.state.wrong_clocks import WrongClock
 
 ONSET_ERROR = 2 * MINUTE
@@ -33,19 +30,17 @@ class Report:
     window: Window | None = None
     problem: str | None = None  # why there is no window
     changes: list[Change] = field(default_factory=list)  # the most important first
-    busiest: dict[str, list[Signal]] = field(default_factory=dict)  # each service's signals, in the window's last hour
 
 
 def judge(source: Source, scope: ReportScope, now: float) -> Report:
     if not (coverage := source.coverage()):
         return Report(problem="there are no events")
-    busiest = _busiest(source, scope.labels, scope.until or now)
     try:
         asked = Window.within(coverage, now - scope.last if scope.last else scope.since, scope.until)
         window, changes = changes_in(source, asked, scope.labels)
     except NothingToCompare as error:
-        return Report(problem=str(error), busiest=busiest)
-    return Report(window, None, changes, busiest)
+        return Report(problem=str(error))
+    return Report(window, None, changes)
 
 
 def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs = ()) -> tuple[Window, list[Change]]:
@@ -57,7 +52,7 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
         changes = differences(*cohorts_by_label(source, asked, by, labels))
         for change in changes:
             change.confined = [place for place in change.confined if (place.key, place.value) not in by]
-        return asked, changes
+        return asked, [change for change in changes if change.field not in dict(by)]
     changes = find_changes(source, window := asked.with_history(), labels)
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
@@ -74,13 +69,3 @@ def _is_gap_left_by(clock: WrongClock, change: Change) -> bool:
     """Once a late clock is corrected, its service's history has a hole. By that clock, it was not silent then."""
     is_fall = change.change in ("down", "gone") and change.service == clock.service
     return is_fall and clock.lateness > 0 and (change.onset or 0) <= clock.seen_at - clock.lateness + ONSET_ERROR
-
-
-def _busiest(source: Source, labels: LabelPairs, end: float) -> dict[str, list[Signal]]:
-    edges = [floor_to(end - HOUR, MINUTE), floor_to(end, MINUTE) + MINUTE]
-    sums = by_signal(source.counts(edges, Selection(labels=labels), SIGNAL, "latest"))
-    signals = defaultdict[str, list[Signal]](list)
-    for _, signal in sorted((-events, signal) for signal, (events,) in sums.items()):
-        if len(found := signals[signal.service]) < PEERS:
-            found.append(signal)
-    return dict(signals)

@@ -1,16 +1,28 @@
 """Fetches the sample of a window and of its baseline, or of two cohorts, and finds what changed in it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from logsim.detection.change import Change
+from logsim.detection.change import SIGNAL, Change, Signal
+from logsim.detection.comparison import by_signal
+from logsim.detection.confinement import events_of, places
+from logsim.detection.durations import duration_changes
+from logsim.detection.precedents import SampleReader, without_precedents
+from logsim.detection.shifts import shift_changes
+from logsim.detection.steps import step_changes
+from logsim.detection.tracks import Found, Spell
+from logsim.detection.value_table import ValueTable
 from logsim.detection.window import Window
 from logsim.state.labels import label_pairs
 from logsim.state.sample_rows import SampleRows, sample_of
-from logsim.state.source import LabelPairs, Selection, Series, Source, texts_of
+from logsim.state.source import MINUTE, LabelPairs, Selection, Series, Source, texts_of
+
+MAX_CONFINED = 200  # changes, the surest first
+SEVERE_FACTOR, SEVERE_GAP = 3, 0.02  # times, and seconds more
 
 
 class Counted(Protocol):
@@ -23,7 +35,10 @@ class Counted(Protocol):
     def edges(self) -> Sequence[int]: ...
 
     @property
-    def counts(self) -> Collection[Series]: ...
+    def counts(self) -> Mapping[Series, list[int]]: ...
+
+    @property
+    def seconds(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -31,23 +46,82 @@ class Samples:
     before: SampleRows
     after: SampleRows
     texts: Mapping[str, str]  # of their templates, but for the muted ones
+    counts: Callable[[Collection[str]], Mapping[Signal, Sequence[int]]]  # these templates' events, before and after
+    seconds: Sequence[float | None]  # the same
+    past: SampleReader | None = None  # cohorts have none
 
     @classmethod
     def of_window(cls, source: Source, window: Window, labels: LabelPairs) -> "Samples":
-        spans = (window.baseline_start, window.since), (window.since, window.until)
-        before, after = (sample_of(source, span, Selection(labels=labels)) for span in spans)
-        return cls(before, after, _texts(source, before, after))
+        edges, selection = [window.baseline_start, window.since, window.until], Selection(labels=labels)
+        before, after = (sample_of(source, span, selection) for span in ((edges[0], edges[1]), (edges[1], edges[2])))
+
+        def counts(ids: Collection[str]) -> Mapping[Signal, Sequence[int]]:
+            return by_signal(source.counts(edges, selection.among(ids), SIGNAL))
+
+        texts = _texts(source, before, after)
+        return cls(before, after, texts, counts, window.seconds_in(edges), past_of(source, labels))
 
     @classmethod
     def of_cohorts(cls, old: Counted, new: Counted) -> "Samples":
         before, after = _cohort_sample(old), _cohort_sample(new)
-        return cls(before, after, _texts(old.source, before) | _texts(new.source, after))
+
+        def counts(ids: Collection[str]) -> Mapping[Signal, Sequence[int]]:
+            sums = [Counter({key: sum(row) for key, row in by_signal(side.counts).items()}) for side in (old, new)]
+            return {signal: [side[signal] for side in sums] for signal in sums[1] if signal.template_id in ids}
+
+        texts = _texts(old.source, before) | _texts(new.source, after)
+        return cls(before, after, texts, counts, [old.seconds, new.seconds])
+
+
+def past_of(source: Source, labels: LabelPairs) -> SampleReader:
+    return lambda span, ids: sample_of(source, span, Selection(labels=labels).among(ids))
 
 
 def with_sampled(changes: Sequence[Change], samples: Samples) -> list[Change]:
-    """The changes in counts, and those that the sample shows."""
-    found: list[Change] = []
-    return [*changes, *(change for change in found if change.id in samples.texts)]
+    """The changes in counts, and those that the sample shows. It says where each is confined."""
+    if not len(samples.after):  # as in a state from before there was a sample
+        return list(changes)
+    table, is_timeline = ValueTable(samples.before, samples.after), samples.past is not None
+    risen = [change for change in changes if change.change not in ("down", "gone")]
+    for change in sorted(risen, key=lambda change: -change.surprise)[:MAX_CONFINED]:
+        change.confined = places(table, change.signal, change.template, events_of(table, change))
+    found = [*duration_changes(table, is_timeline), *shift_changes(table, is_timeline, samples.texts)]
+    new = {change.signal for change in changes if change.change == "new"}
+    sampled = _finished(table, [each for each in found if each.change.signal not in new], samples.texts, samples.past)
+    counts = samples.counts({change.id for change in sampled}) if sampled else {}
+    for change in sampled:
+        change.before, change.after = events = counts.get(change.signal, (0, 0))
+        rates = zip(events, samples.seconds, strict=True)
+        change.before_rate, change.after_rate = (round(MINUTE * n / time, 3) if time else None for n, time in rates)
+    steps = step_changes(samples.before, samples.after, samples.texts)
+    return [*changes, *sampled, *(change for change in steps if change.id in samples.texts)]
+
+
+def slow_spells(sample: SampleRows, texts: Mapping[str, str], since: float, past: SampleReader) -> list[Change]:
+    """Every severe slowdown that reaches past `since`, each judged against the time before it. They have no counts."""
+    is_after = sample.events["time"] >= since
+    table = ValueTable(sample.where(~is_after), sample.where(is_after))
+    found = [each for each in duration_changes(table, is_timeline=True) if _is_severe(*each)]
+    return _finished(table, found, texts, past)
+
+
+def _is_severe(change: Change, spell: Spell) -> bool:
+    before, after = float(change.before_value or 0), float(change.after_value or 0)
+    return after >= max(SEVERE_FACTOR * before, before + SEVERE_GAP) and spell.span[1] - spell.span[0] >= MINUTE
+
+
+def _finished(
+    table: ValueTable, found: list[Found], texts: Mapping[str, str], past: SampleReader | None
+) -> list[Change]:
+    found = [each for each in found if each.change.id in texts]
+    if past:
+        found = without_precedents(found, past)
+    found.sort(key=lambda each: -each.change.surprise)
+    for place, (change, spell) in enumerate(found):
+        change.template = texts[change.id]
+        if place < MAX_CONFINED:
+            change.confined = places(table, change.signal, change.template, spell.events, but_for=change.field)
+    return [change for change, _ in found]
 
 
 def _cohort_sample(cohort: Counted) -> SampleRows:

@@ -21,6 +21,7 @@ MAX_DEPTH = 3  # of fields inside fields
 LONGEST_WORD = 64  # characters, of a name too
 LONGEST_TEXT = 16384  # bytes; a longer record gives no fields
 LARGEST_NUMBER = 10**7  # a longer one may be an id, so it is kept only if it recurs, as a word is
+LARGEST_DURATION = 10**12  # in a unit that is not known, which may be nanoseconds
 ADDRESS_NAME = "address"
 
 
@@ -42,6 +43,7 @@ class _Meaning(NamedTuple):
     type: ValueType = ValueType.NUMBER  # of a bare number
     scale: float = 1
     is_setting: bool = False
+    may_be_large: bool = False
 
 
 _SLOT_WITH_WORD = re.compile(
@@ -60,6 +62,7 @@ _INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.
 _INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
 _SOURCE_FILE = re.compile(r"\.(?:java|kt|scala|py|go|rs|[jt]s|mjs|rb|php|cs|c|cc|cpp|h|exs?|erl|lua):")
 _UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
+_PERSONAL = re.compile(TABLE.personal.pattern)
 _decode_json = msgspec.json.Decoder().decode
 
 
@@ -73,6 +76,27 @@ def slot_names(template_text: str) -> tuple[tuple[str, str], ...]:
     return tuple(names.items())
 
 
+@lru_cache(1 << 14)
+def _kept_slots(template_text: str) -> tuple[tuple[str, str], ...]:
+    """With no slot where the value is not kept. In a line about people, the word after `for` may be one's name."""
+    is_about_people = holds(words_of(template_text), TABLE.people) or holds(words_of(template_text), TABLE.doings)
+
+    def is_kept(name: str, slot: str) -> bool:
+        is_unnamed = is_positional(name) or name.lower() in TABLE.doings.before.split()
+        return slot not in _UNKEPT_SLOTS and not (is_about_people and is_unnamed and slot in ("<*>", "<ID>"))
+
+    return tuple((name, slot * is_kept(name, slot)) for name, slot in slot_names(template_text))
+
+
+def _opens(message: str, value: object, template_text: str) -> bool:
+    return type(value) is str and message.startswith(value) and not template_text.startswith("<")
+
+
+def is_positional(name: str) -> bool:
+    """Whether a slot is named by its place, which means nothing in another template."""
+    return name.startswith("slot ") or name.endswith(")")
+
+
 class EventValues:
     """`has_role` tells the keys whose values are the event's message, time, level, service or labels."""
 
@@ -82,16 +106,20 @@ class EventValues:
         self._field_meaning = lru_cache(1 << 14)(self._meaning_of_field)
         self.may_keep = lru_cache(1 << 14)(self._may_keep)
 
-    def of(self, template_text: str, slots: Sequence[bytes | None], field_texts: Sequence[bytes]) -> list[Value]:
-        """A slot that holds a secret must be None. A word must still pass `may_keep`."""
+    def of(self, template_text: str, slots: Sequence[bytes | None], texts: Sequence[bytes]) -> list[Value]:
+        """`texts` are the message, and then those with fields. A slot that holds a secret must be None.
+
+        A word must still pass `may_keep`.
+        """
         found: dict[str, Value] = {}
-        for (name, slot), given in zip(slot_names(template_text), slots, strict=False):
-            if given and slot not in _UNKEPT_SLOTS:
+        for (name, slot), given in zip(_kept_slots(template_text), slots, strict=False):
+            if given and slot:
                 self._add_slot(found, name, slot, given.decode(errors="replace"))
-        for text in field_texts:
+        for text in texts[1:]:
             if len(text) <= LONGEST_TEXT and not self._has_own_secret(text):
                 self._add_fields(found, text)
-        return list(found.values())[:MAX_VALUES]
+        opening = texts[0][: 4 * LONGEST_WORD].decode(errors="replace")  # a field that was the message is left out
+        return [each for each in found.values() if not _opens(opening, each[2], template_text)][:MAX_VALUES]
 
     def addresses(self, message: str) -> list[Value]:
         """The hosts that a message names, wherever they stand. It costs more than the rest, so ask it of few events."""
@@ -123,11 +151,13 @@ class EventValues:
         if slot == "<URL>":
             if host := _URL_HOST.match(text):
                 self._add(found, name, self._meaning(name), host[1])
+        elif slot == "<TIME>" and not quantity(text):
+            return  # a clock's
         elif slot != "<DATA>":
             self._add(found, name, self._meaning(name), text)
         else:
             if tail := _REQUEST_TAIL.match(text):
-                self._add(found, "size", _Meaning(), tail[1])
+                self._add(found, "size", _Meaning(ValueType.BYTES), tail[1])
                 self._add(found, "time", _Meaning(ValueType.DURATION), tail[2])
             self._add_pairs(found, text)
 
@@ -166,8 +196,8 @@ class EventValues:
             return
         elif type(value) not in (int, float):
             return
-        number = float(value) * meaning.scale if len(str(value)) <= LONGEST_WORD else LARGEST_NUMBER
-        if abs(number) < LARGEST_NUMBER:
+        number = float(value) * meaning.scale if len(str(value)) <= LONGEST_WORD else LARGEST_DURATION
+        if abs(number) < (LARGEST_DURATION if meaning.may_be_large else LARGEST_NUMBER):
             found[name] = name, meaning.type, number
         elif meaning.type is ValueType.NUMBER:
             found[name] = name, ValueType.WORD, str(value)[:LONGEST_WORD]
@@ -181,10 +211,14 @@ class EventValues:
         is_id = any(ends_in(words, entry) for entry in TABLE.requests)
         if len(name) > LONGEST_WORD or is_id or ends_in(words, TABLE.noise) or not self._may_keep(name, "4821"):
             return None
+        if _PERSONAL.search("_".join(words)):
+            return None
         is_setting = holds(words, TABLE.settings)
         duration = next((entry for entry in TABLE.durations if ends_in(words, entry)), None)
         if duration and not is_setting:
-            return _Meaning(ValueType.SECONDS, duration.seconds) if duration.seconds else _Meaning(ValueType.DURATION)
+            if duration.seconds:
+                return _Meaning(ValueType.SECONDS, duration.seconds)
+            return _Meaning(ValueType.DURATION, may_be_large=words[-1] != "time")  # or else it is a clock's
         return None if holds(words, TABLE.people) else _Meaning(is_setting=is_setting)
 
 

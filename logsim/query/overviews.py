@@ -37,7 +37,7 @@ def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str
     changes = with_rewordings(report.changes, reader.group.cosines)
     matching = [c for c in changes if wanted.holds_names(c.service, c.level) and (found is None or c.id in found)]
     kept = matching[:limit]
-    ranks = {change.signal: rank for rank, change in enumerate(kept, 1)}
+    ranks = {id(change): rank for rank, change in enumerate(kept, 1)}
     edges = reader.bins.edges
     sums = by_signal(reader.group.counts(edges, wanted.among(change.id for change in kept), SIGNAL, "latest"))
     window = report.window
@@ -54,7 +54,7 @@ def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str
             fields(change)
             | {
                 "where": where(change),
-                "rank": ranks[change.signal],
+                "rank": ranks[id(change)],
                 "activity": sums.get(change.signal) or [0] * (len(edges) - 1),
             }
             for change in (by_onset(kept) if in_order_of_onset else kept)

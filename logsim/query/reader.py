@@ -207,7 +207,7 @@ class ViewReader:
         ]
         end = self._until or self.now
         unplaced = {each.id: each.template for each in summaries if not each.where and each.last_seen >= end - HOUR}
-        where = confinements(self.group, unplaced, self.view.filter, self._latest.busiest, end)
+        where = confinements(self.group, unplaced, self.view.filter, end)
         for summary in summaries:
             summary.where = summary.where or where.get(summary.id)
         return summaries

@@ -18,6 +18,14 @@ class RequestId(Words):
     length: int = 128
 
 
+class Names(Words):
+    pattern: str = ""
+
+
+class Doings(Words):
+    before: str = ""
+
+
 class Duration(Words):
     seconds: float | None = None
 
@@ -27,7 +35,10 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     durations: list[Duration]
     settings: Words
     people: Words
+    personal: Names
+    doings: Doings
     noise: Words
+    instances: Names
 
 
 TABLE = read_table("values", Table)

@@ -2,9 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, lru_cache
-
-import msgspec
+from functools import cache
 
 from logsim._tally import Tally
 from logsim.mining._shape import Template
@@ -17,9 +15,9 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 from logsim.state.totals import CountsKey, MinuteCount
 
-# As it is stored while pending: a series' key, and of its events in one minute from one source: the last and the first
-# time, how many, the source, an example's offset, and their bytes.
-CountRow = tuple[str, str, str, str, float, float, int, str, int, int]
+# As it is stored while pending: a series' key, and of its events in one minute: the last and the first time, how many,
+# an example's offset, and their bytes.
+CountRow = tuple[str, str, str, str, float, float, int, int, int]
 SeriesCounts = dict[CountsKey, list[MinuteCount]]
 
 
@@ -41,7 +39,6 @@ class CountSink:
         self._miner, self._labels = pipeline.miner, pipeline.decoder.labels
         self._store, self._counters = store, counters
         self._tallies: dict[Partition, Tally] = defaultdict(new_tally)
-        self._source = lru_cache(1 << 14)(lambda packed: msgspec.json.encode(self._labels.source(packed)).decode())
 
     def add(self, mined: Mined) -> None:
         tally = self._tallies[mined.records.partition]
@@ -50,10 +47,10 @@ class CountSink:
         self.size += len(tally)
 
     def take(self) -> dict[Partition, list[CountRow]]:
-        names, source = cache(self._names), self._source
+        names = cache(self._names)
         rows = {
             partition: [
-                (_id_of(c.template), *names(c.label), c.last, c.first, c.events, source(c.source), c.example, c.bytes)
+                (_id_of(c.template), *names(c.label), c.last, c.first, c.events, c.example, c.bytes)
                 for c in tally.take()
             ]
             for partition, tally in self._tallies.items()
@@ -73,8 +70,8 @@ class CountSink:
         taken: dict[tuple[str, str, str, str], list[MinuteCount]] = defaultdict(list)
         events_in_all = bytes_in_all = 0
         for (topic, number), _, rows in confirmed:
-            for template_id, service, level, labels, last, first, events, source, offset, size in rows:
-                count = MinuteCount(last, first, events, source, topic and f"{topic} {number} {offset}", size)
+            for template_id, service, level, labels, last, first, events, offset, size in rows:
+                count = MinuteCount(last, first, events, topic and f"{topic} {number} {offset}", size)
                 taken[template_id, service, level, labels].append(count)
                 events_in_all, bytes_in_all = events_in_all + events, bytes_in_all + size
         self._counters.update({("events", ""): events_in_all, ("event_bytes", ""): bytes_in_all})

@@ -19,7 +19,6 @@ from logsim.state.source import Series
 from logsim.state.store import Store
 from logsim.state.totals import CountsKey, MinuteCount
 
-MAX_SOURCES = 3  # kept apart for one series and minute, in one partition and checkpoint
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
 
@@ -44,7 +43,7 @@ class LiveCountSink(CountSink):
     ) -> None:
         """`baseline` gives the time at which the state first caught up."""
         history = store.history
-        super().__init__(pipeline, store, counters, lambda: Tally(True, *history.starts, MAX_SOURCES, *history.reaches))
+        super().__init__(pipeline, store, counters, lambda: Tally(True, *history.starts, *history.reaches))
         self.series = SeriesTable(settings, store.series())
         self.backdated: list[Template] = []  # stored, but not yet handed on
         self._baseline = baseline
@@ -53,7 +52,7 @@ class LiveCountSink(CountSink):
 
     def forget_secrets(self) -> None:
         """Masks what new patterns match in services' names and labels' values. Call it inside a transaction."""
-        for cached in (self._source, self._masked, self._masked_labels):
+        for cached in (self._masked, self._masked_labels):
             cached.cache_clear()
         if self._miner.rules.leaks.patterns:
             self._store.totals.mask_names(self._masked)
@@ -73,9 +72,8 @@ class LiveCountSink(CountSink):
         self._counters.update({("retired", ""): retired.events, ("retired_bytes", ""): retired.bytes})
 
     def _without_secrets(self, row: CountRow) -> CountRow:
-        template_id, service, level, labels, last, first, events, source, offset, size = row
-        labels, source = self._masked_labels(labels), self._masked_labels(source)
-        return template_id, self._masked(service), level, labels, last, first, events, source, offset, size
+        template_id, service, level, labels, last, first, events, offset, size = row
+        return template_id, self._masked(service), level, self._masked_labels(labels), last, first, events, offset, size
 
     def _write_live(self, by_series: SeriesCounts, times: list[float], now: float) -> None:
         """`times` are those of the checkpoints that took the counts."""

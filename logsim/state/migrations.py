@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from importlib.resources import files
 
+import msgspec
+
 from logsim.state._cells import added
 from logsim.state.source import HOUR, MINUTE
 
@@ -56,5 +58,14 @@ def _shares(events: int, weights: dict[int, int]) -> Iterator[tuple[int, int]]:
         yield number, share
 
 
+def _drop_pending_sources(connection: sqlite3.Connection) -> None:
+    """In format 2, the eighth column of a pending count said where its events came from."""
+    for number, packed in connection.execute("SELECT rowid, rows FROM pending").fetchall():
+        rows = msgspec.msgpack.decode(packed)
+        for count in rows.get("counts", ()):
+            del count[7]
+        connection.execute("UPDATE pending SET rows = ? WHERE rowid = ?", [msgspec.msgpack.encode(rows), number])
+
+
 # Only for the formats that have old data to move.
-_AFTER_SCHEMA: dict[int, Callable[[sqlite3.Connection], None]] = {2: _carry_last_hour}
+_AFTER_SCHEMA: dict[int, Callable[[sqlite3.Connection], None]] = {2: _carry_last_hour, 3: _drop_pending_sources}

@@ -77,7 +77,7 @@ class SampleSink:
             if label not in series:
                 names = (*labels.names(label), label_text(labels.values(label).items()), topic)
                 series[label] = [words[name] for name in names]
-            values = self._values.of(template.text, slots, mined.batch.texts(place)[1:])
+            values = self._values.of(template.text, slots, mined.batch.texts(place))
             if slots and (is_first or labels.level(label) >= WARN):
                 values += self._values.addresses(mined.batch.part(place, place + 1).messages()[0])
             event = len(rows.events)

@@ -10,7 +10,6 @@ from typing import Literal, Protocol, get_args
 
 import msgspec
 
-from logsim.state.origins import Origins
 from logsim.state.wrong_clocks import WrongClock
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -19,7 +18,7 @@ ALL_TIME = (0, 60 << 34)  # as edges
 TimeSpan = tuple[int, int]  # whole minutes, from the first up to the second
 LabelPairs = tuple[tuple[str, str], ...]  # sorted by key, and without empty values
 Column = Literal["template_id", "service", "level", "labels"]
-SeriesField = Literal[Column, "events", "bytes", "first_seen", "last_seen", "first_read", "examples", "origins"]
+SeriesField = Literal[Column, "events", "bytes", "first_seen", "last_seen", "first_read", "examples"]
 TemplateField = Literal[
     "text", "name", "fingerprint", "first_seen", "last_seen", "owner", "runbook", "muted", "patterns"
 ]
@@ -95,7 +94,6 @@ class SeriesRow(msgspec.Struct, array_like=True, gc=False):
     last_seen: float = 0
     first_read: float = 0  # by the clock; 0 if it came in a file or in the first backlog, or was known before
     examples: tuple[str, ...] = ()  # "topic partition offset", the newest first
-    origins: Origins | None = None
 
     @property
     def series(self) -> Series:

@@ -14,7 +14,6 @@ from logsim.mining._fingerprints import FingerprintIndex
 from logsim.state._cells import Sums
 from logsim.state.history import SECOND, SECONDS_KEPT, read_bounds, read_coverage
 from logsim.state.labels import label_pairs
-from logsim.state.origins import Origins
 from logsim.state.rows import fetch_columns
 from logsim.state.source import (
     COLUMNS,
@@ -52,10 +51,6 @@ RowType = TypeVar("RowType", Series, SeriesRow, TemplateRow)
 _CONVERTED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "labels": ("labels", label_pairs),
     "examples": ("printf('%s,%s,%s', example1, example2, example3)", lambda text: (*filter(None, text.split(",")),)),
-    "origins": (
-        "hex((SELECT summary FROM origins WHERE number = counts.number))",
-        lambda text: msgspec.msgpack.decode(bytes.fromhex(text), type=Origins) if text else None,
-    ),
     "muted": ("muted", bool),
     "patterns": ("patterns", lambda text: (*msgspec.json.decode(text),) if text else ()),
     # In microseconds, since SQLite's JSON has only 15 digits.

@@ -1,4 +1,4 @@
-"""The `counts` table: each series' events and bytes over its lifetime, with its times, its examples and its origins."""
+"""The `counts` table: each series' events and bytes over its lifetime, with its times and its examples."""
 
 import math
 import sqlite3
@@ -13,7 +13,6 @@ import msgspec
 
 from logsim.events.labels import OTHER_SERVICE
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
-from logsim.state.origins import STEP, Origins
 from logsim.state.source import LabelPairs
 
 EXAMPLES = 3
@@ -36,7 +35,6 @@ _ADD = """
         example2 = iif(?8 < last_seen, coalesce(example2, ?10), coalesce(?11, example1)),
         example3 = iif(?8 < last_seen, example3, coalesce(?12, iif(?11 IS NULL, example2, example1)))
 """
-_decode_origins = msgspec.msgpack.Decoder(Origins).decode
 
 
 class EarlierSeries(NamedTuple):
@@ -57,12 +55,11 @@ class CountsKey(NamedTuple):
 
 
 class MinuteCount(msgspec.Struct, order=True, gc=False):
-    """A series' events in one minute and from one source."""
+    """A series' events in one minute."""
 
     last: float
     first: float
     events: int
-    source: str
     example: str
     bytes: int
 
@@ -79,7 +76,6 @@ class _Total:
     examples: list[str | None]
     bytes: int
     first_read: float
-    origins: Origins | None
 
     def absorb(self, other: "_Total") -> None:
         newer, older = (self, other) if self.last_seen >= other.last_seen else (other, self)
@@ -89,9 +85,6 @@ class _Total:
         self.first_seen = min(self.first_seen, other.first_seen)
         self.first_read = min(self.first_read, other.first_read)
         self.last_seen, self.last_counted = newer.last_seen, max(self.last_counted, other.last_counted)
-        if other.origins:
-            self.origins = self.origins or Origins()
-            self.origins.absorb(other.origins)
 
 
 class Totals:
@@ -148,7 +141,6 @@ class Totals:
             rows.append((*key, number, events, first, latest.last, time, *examples, size, first_read))
         # In the table's order, so that each page is visited once.
         self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
-        self._add_origins(dict(zip(numbers, groups.values(), strict=True)))
         self.moved_back = earlier
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
@@ -172,14 +164,6 @@ class Totals:
             for key in self._numbers
         }
         self._merge({key: moved for key, moved in moves.items() if moved != key})
-        changed = {}
-        for number, summary in self._connection.execute("SELECT * FROM origins"):
-            origins = _decode_origins(summary)
-            for counts in (counts for period in origins.periods for counts in period.values.values()):
-                for value in [value for value in counts if masked(value) != value]:
-                    del counts[value]
-                    changed[number] = origins
-        self._write_origins(changed)
 
     def prune(self, now: float, most_services: int) -> None:
         """Names that keep changing, such as pods', would add rows for ever, so the longest silent rows are merged."""
@@ -194,25 +178,6 @@ class Totals:
         silent = self._keys(f"service IN ({services} LIMIT -1 OFFSET ?)", most_services)
         silent += self._keys(f"{_IS_NAMED} {past_the_first}", MAX_SERIES)
         self._merge({key: key._replace(service=OTHER_SERVICE) for key in silent})
-
-    def _add_origins(self, groups: Mapping[int, list[MinuteCount]]) -> None:
-        """A series has no summary until one of its events says where it came from."""
-        wanted = "SELECT * FROM origins WHERE number IN (SELECT value FROM json_each(?))"
-        stored = dict(self._connection.execute(wanted, [_json(list(groups))]))
-        placed = {number for number, added in groups.items() for count in added if count.source != NO_LABELS}
-        changed = {}
-        for number in sorted(placed.union(stored)):
-            origins = changed[number] = _decode_origins(stored[number]) if number in stored else Origins()
-            by_step: dict[tuple[float, str], int] = defaultdict(int)
-            for count in reversed(groups[number]):
-                by_step[count.first // STEP * STEP, count.source] += count.events
-            for (time, source), events in by_step.items():
-                origins.add(time, dict(label_pairs(source)), events)
-        self._write_origins(changed)
-
-    def _write_origins(self, origins: Mapping[int, Origins]) -> None:
-        rows = [(number, msgspec.msgpack.encode(summary)) for number, summary in origins.items()]
-        self._connection.executemany("INSERT OR REPLACE INTO origins VALUES (?, ?)", rows)
 
     def _keys(self, condition: str, value: object) -> list[CountsKey]:
         return list(
@@ -241,7 +206,6 @@ class Totals:
         if keys:
             run = self._connection.executemany
             run(f"DELETE FROM counts WHERE ({_KEY}) = (?, ?, ?, ?)", keys)
-            run("DELETE FROM origins WHERE number = ?", zip(successors))
             run("UPDATE former_numbers SET successor = ?2 WHERE successor = ?1", successors.items())
             run("INSERT INTO former_numbers VALUES (?, ?)", successors.items())
 
@@ -251,17 +215,14 @@ class Totals:
             return {}
         rows = self._connection.execute(
             f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted,
-                       example1, example2, example3, bytes, first_read, summary
+                       example1, example2, example3, bytes, first_read
                 FROM json_each(?) wanted CROSS JOIN counts
-                ON ({_KEY}) = ({", ".join(f"json_extract(value, '$[{place}]')" for place in range(4))})
-                LEFT JOIN origins USING (number)""",
+                ON ({_KEY}) = ({", ".join(f"json_extract(value, '$[{place}]')" for place in range(4))})""",
             [_json(wanted)],
         )
         return {
-            wanted[place]: _Total(
-                number, events, first, last, at, examples, size, read, summary and _decode_origins(summary)
-            )
-            for place, number, events, first, last, at, *examples, size, read, summary in rows
+            wanted[place]: _Total(number, events, first, last, at, examples, size, read)
+            for place, number, events, first, last, at, *examples, size, read in rows
         }
 
     def _write(self, totals: Mapping[CountsKey, _Total]) -> None:
@@ -282,7 +243,6 @@ class Totals:
                 for key, t in totals.items()
             ],
         )
-        self._write_origins({total.number: total.origins for total in totals.values() if total.origins})
 
     def _reload_cache(self, template_ids: Collection[str]) -> None:
         """Reads what is kept in memory of these templates' series."""

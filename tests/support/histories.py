@@ -3,7 +3,7 @@
 import sqlite3
 
 from logsim.state.file_state import FileSource
-from logsim.state.labels import NO_LABELS, label_text
+from logsim.state.labels import label_text
 from logsim.state.migrations import migrate
 from logsim.state.store import Store
 from logsim.state.totals import CountsKey, MinuteCount
@@ -16,7 +16,7 @@ def history_of(counts, texts=None):
     for series, own in counts.items():
         if busy := {start: events for start, events in own.items() if events}:
             key = CountsKey(series.template_id, series.service, series.level, label_text(series.labels))
-            totals[key] = [MinuteCount(max(busy) + 59, min(busy), sum(busy.values()), NO_LABELS, "", 0)]
+            totals[key] = [MinuteCount(max(busy) + 59, min(busy), sum(busy.values()), "", 0)]
             minutes.append(busy)
     numbered = zip(store.totals.add(totals, 0, {}, False), minutes, strict=True)
     store.history.add(((number, *minute) for number, busy in numbered for minute in busy.items()), 0)

@@ -8,7 +8,6 @@ import msgspec
 import pytest
 
 from benchmarks.calm_week import poisson
-from logsim.detection.change import KINDS
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import find_changes
 from logsim.detection.window import NothingToCompare, Window
@@ -398,7 +397,7 @@ def test_ragged_counts_give_sound_answers():
         answers += compare(Cohort.whole(ragged(length)), Cohort.whole(source), however_rare=random.random() < 0.5)
         with suppress(NothingToCompare):
             answers += found_in(source, random.choice([None, random.randrange(length)]))
-    assert {change.change for change in answers} == set(KINDS)
+    assert {change.change for change in answers} == {"new", "up", "down", "gone"}
     for change in answers:
         assert START <= change.onset <= (change.end or inf)
         assert all(map(isfinite, (change.importance, change.before_rate, change.after_rate)))

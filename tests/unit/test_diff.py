@@ -40,9 +40,24 @@ def test_a_longer_log_of_the_same_kind_has_no_changes(diff):
     assert "no changes" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("added", "exit_code"),
+    [
+        (["GET /wp-login.php 404", "GET /.env 404"], 0),
+        (["WARNING Not Found: /xmlrpc.php"] * 2, 0),
+        (["GET /checkout 404"] * 40, 1),
+        (["GET /checkout 500"], 1),
+        (["WARN Settings file not found"], 1),
+    ],
+)
+def test_a_few_requests_for_what_is_not_there_are_listed_but_do_not_fail(diff, added, exit_code):
+    result = diff(USUAL, USUAL + added)
+    assert (result.exit_code, "new" in result.stdout) == (exit_code, True)
+
+
 def test_each_kind_of_change(diff):
     before = USUAL + ["INFO Old path taken"] + ["INFO Session renewed"] * 200
-    after = USUAL + ["ERROR Ledger is locked", "INFO Session renewed"] + ["WARN Pool exhausted after 9 tries"] * 300
+    after = USUAL + ["ERROR Ledger is locked", "INFO Session renewed"] + ["WARN Pool exhausted after 3 tries"] * 300
     result = diff(before, after, "-o", "json")
     assert result.exit_code == 1
     assert changes(result) == [
@@ -76,7 +91,7 @@ def test_each_kind_of_change(diff):
         (["ERROR Ledger is locked"], [], [], 0),
         (["ERROR Ledger is locked"], [], ["--fail-on", "new,gone"], 1),
         (["ERROR Ledger is locked"], [], ["--fail-on", "any"], 1),
-        ([], ["WARN Pool exhausted after 9 tries"] * 300, ["--factor", "10"], 0),
+        ([], ["WARN Pool exhausted after 3 tries"] * 300, ["--factor", "10"], 0),
         ([], [], ["--fail-on", "everything"], 2),
     ],
 )

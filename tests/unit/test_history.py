@@ -200,20 +200,18 @@ def test_old_times_make_few_rows_in_a_new_state_too(connection):
     assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 2 * HOUR, HOUR)) == [HOUR]
 
 
-def test_old_times_and_many_pods_make_few_rows_and_keep_what_the_pods_share(connection):
+def test_old_times_and_many_pods_make_few_rows(connection):
     books = Books(connection, START)
     books.count(["Cache warmed"], START)
     books.checkpoint(START)
     old = [*range(START - 400 * DAY, START - 100 * DAY, DAY), *range(START - 3 * DAY, START - 3 * DAY + 2 * HOUR, 30)]
     books.count(["Cache warmed"] * len(old), START, times=old)
     books.count([record("Disk checked", pod=f"p{n}", app_version="1.5.0", host=f"h{n % 2}") for n in range(500)], START)
-    assert books.ledger._counts.size == 1 + 2 + 4
+    assert books.ledger._counts.size == 1 + 2 + 1
     books.checkpoint(START)
     assert summed(connection, range(START - 3 * DAY, START - 3 * DAY + 3 * HOUR, HOUR)) == [120, 120]
     rows = {row.template_id: row for row in StoredSource(connection).series(EVERYTHING)}
     assert rows[template_id("Cache warmed")].first_seen == old[0]
-    events, values = rows[template_id("Disk checked")].origins.between(0, START + 1)
-    assert (events, values["version", "1.5.0"], values["host", "h0"], values["pod", "p8"]) == (500, 500, 2, 0)
 
 
 def test_a_clock_set_forward_deletes_nothing(connection):
@@ -235,7 +233,7 @@ def test_labels_that_keep_changing_do_not_grow_the_state_or_lose_events(connecti
         books.count([record("Cache warmed", pod=f"shop-{turn}-{pod}") for pod in range(8)], now)
         books.checkpoint(now)
         assert summed(connection, edges) == [8] * (turn + 1) + [0] * (59 - turn)
-    assert one(connection, "SELECT count(*) FROM counts") == one(connection, "SELECT count(*) FROM origins") == 11
+    assert one(connection, "SELECT count(*) FROM counts") == 11
     assert one(connection, "SELECT count(*) FROM former_numbers") < 100
     assert one(connection, f"SELECT length(cells) FROM history WHERE start = {START + 600}") <= 3
     assert list(counts(connection, edges[-2:], Selection(labels=(("pod", "shop-59-3"),))).values()) == [[1]]
@@ -322,15 +320,15 @@ def test_the_commands_filter_by_label_and_say_where(canary):
 
     assert listed() == {
         "Order <NUM> placed": (181 * 15, False, None),
-        "Retrying upload": (362, False, "all from namespace live, pod shop-2"),
-        "Ledger is locked": (50, True, "all from namespace test, pod shop-9"),
+        "Retrying upload": (362, False, "all from pod shop-2"),
+        "Ledger is locked": (50, True, "all from namespace test"),
     }
     assert listed("--label", "namespace=test") == {
         "Order <NUM> placed": (181 * 3, False, None),
         "Ledger is locked": (50, True, None),
     }
     assert listed("--label", "namespace=test", "--label", "namespace=live") == listed()
-    assert "Retrying upload  (all from namespace live, pod shop-2)" in logsim("templates").stdout
+    assert "Retrying upload  (all from pod shop-2)" in logsim("templates").stdout
     assert "pod shop-2" in logsim("show", template_id("Retrying upload"), "--no-examples").stdout
     shown = logsim(
         "show", template_id("Order <NUM> placed"), "--no-examples", "--label", "namespace=test", "-o", "json"
@@ -351,6 +349,6 @@ def test_the_api_filters_by_label(canary):
     assert [(each["events"], each["new"]) for each in overviews] == [(181 * 14, 0), (181 * 3 + 50, 1)]
     (order, _) = get("/api/templates?label=namespace=test").json["templates"]
     assert (order["count"], order["activity"]) == (181 * 3, [3] * 60)
-    assert get(f"/api/templates/{ledger}").json["where"] == "all from namespace test, pod shop-9"
+    assert get(f"/api/templates/{ledger}").json["where"] == "all from namespace test"
     assert get(f"/api/templates/{ledger}/examples?label=namespace=live").json["examples"] == []
     assert get("/api/templates?label=namespace").status_code == 400

@@ -10,10 +10,10 @@ import { fillText, showEmpty, showRows } from "./rows.js";
 import { fillSparkline } from "./sparkline.js";
 import { eventFilters, go, isFiltered, view } from "./view.js";
 
-const TONES = { new: "new", up: "surging", down: "fallen", gone: "fallen" };
+const TONES = { new: "new", up: "surging", down: "fallen", gone: "fallen", faster: "fallen", stopped: "fallen" };
 const panel = byId("changes");
 
-export const toneOfChange = ({ change }) => TONES[change];
+export const toneOfChange = ({ change }) => TONES[change] ?? "surging";
 
 function question() {
   const { tab, order } = view();
@@ -40,7 +40,7 @@ function updateRow(cells, change, { timeline, changes }) {
   fill(cells.service, service, () => [element("div", "", element("bdi", "", serviceName(service)))]);
   const until = end - onset >= MINUTE && `until ${clock(end, { exact: false, near: onset })}`;
   const rewording = change.rewording_of && `may be a rewording of: ${change.rewording_of.template}`;
-  const remark = [change.where, until, rewording].filter(Boolean).join(" · ");
+  const remark = [change.what, change.where, until, rewording].filter(Boolean).join(" · ");
   fillText(cells.text, change.template, () => [templateLink(change)], remark);
   fillSparkline(cells.trend, change.activity, timeline, toneOfChange(change));
   fill(cells.amount, [change.after, change.before_rate, change.after_rate], () => amountOf(change));
@@ -55,7 +55,8 @@ function whyEmpty({ judging, problem }) {
 
 function show(answer) {
   const { changes, total, window } = answer;
-  const keyOf = ({ change, id, service, level }) => JSON.stringify([change, id, service, level]);
+  const keyOf = ({ change, id, service, level, field, step_to, onset }) =>
+    JSON.stringify([change, id, service, level, field, step_to, field && onset]); // a field can have several spells
   showRows(panel.querySelector("table"), changes, keyOf, (cells, change) => updateRow(cells, change, answer));
   showEmpty(byId("no-changes"), changes.length ? "" : whyEmpty(answer), { canWiden: !answer.judging });
   const counted = total > changes.length ? `The ${number(changes.length)} most important of ${plural(total, "change")}` : plural(total, "change");
