@@ -102,7 +102,7 @@ class _Search:
 
     def _steady_codes(self, track: Track) -> Column:
         first = int(self._starts[track.number])
-        return self._steady[first : first + int(self._sizes[track.number])] % (1 << 33)
+        return np.asarray(self._steady[first : first + int(self._sizes[track.number])] % (1 << 33))
 
     def _is_measured(self, track: Track) -> bool:
         """Whether its numbers are amounts, of which the next one up is no news. Codes come from a closed set."""

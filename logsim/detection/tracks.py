@@ -74,7 +74,7 @@ def _stretches(scores: Column, least: float) -> Iterator[slice]:
 def ticks_of(table: ValueTable, is_timeline: bool) -> Column:
     """For each event."""
     if is_timeline:
-        return table.time // TICK
+        return np.asarray(table.time // TICK)
     sides = []
     for times in filter(len, np.split(table.time, [table.split])):
         length = min((times[-1] - times[0]) / TICKS_OF_A_COHORT, TICK)
@@ -197,10 +197,8 @@ class Track:
             return None
         if sum(baseline.start < each.stop <= baseline.stop for each in found) >= HABIT:
             return None
-        sizes = [float(self.weights[part].sum()) for part in (baseline, stretch)]
-        hits = [float(self.weights[part] @ passes[part]) for part in (baseline, stretch)]
-        growth = sizes[1] / sizes[0]
-        evidence = surprise(hits[0], hits[1], growth) + surprise(sizes[0] - hits[0], sizes[1] - hits[1], growth)
+        before, after = (np.bincount(passes[part], self.weights[part], 2) for part in (baseline, stretch))
+        evidence = float(sum(surprise(*pair, after.sum() / before.sum()) for pair in zip(before, after, strict=True)))
         if evidence < self.tracks.least:
             return None
         end = self._end(stretch, float(scores[stretch.stop :].sum()))
