@@ -9,13 +9,15 @@ CHOSEN_IN_A_MINUTE: int
 LINES_OF_A_REQUEST: int
 FIRSTS_OF_A_SERIES: int
 BURST: int
-EVENTS_FOR_A_ROW: int
 
 def request_hash(request_id: str) -> int: ...
 
 @final
 class Chooser:
-    def __new__(cls, marker_in: Callable[[list[bytes]], tuple[bytes, int, int] | None]) -> Chooser: ...
+    checkpoints: int
+    def __new__(
+        cls, marker_in: Callable[[list[bytes]], tuple[bytes, int, int] | None], reads_files: bool
+    ) -> Chooser: ...
     def choose(
         self,
         templates: list[Template],

@@ -7,7 +7,7 @@ so every replica and every replay picks the same requests.
 cimport cython
 from cpython.mem cimport PyMem_Calloc, PyMem_Free
 from libc.limits cimport LLONG_MIN
-from libc.math cimport floor, isnan
+from libc.math cimport fabs, floor, isnan
 from libc.stdint cimport uint64_t
 from libc.string cimport memcpy, memset
 
@@ -29,15 +29,22 @@ cpdef enum:
     CHOSEN_IN_A_MINUTE = 4000
     FIRSTS_OF_A_SERIES = 8
     RARE_AFTER = 10  # minutes without a row
-    # Taking values out is slow, so rows are paid for from an allowance. As a backlog uses it up, the budgets shrink.
+    LIVE_FOR = 120  # seconds from a minute's start
+    # Taking values out is slow. The clock bounds the live minutes, and the others pay for their rows from an allowance.
     BURST = 200_000
     ROWS_A_SECOND = 300
-    EVENTS_FOR_A_ROW = 32
+    EVENTS_FOR_A_ROW = 128
+    FILE_BURST = 500_000  # a file is read once, and has no live minutes
+    FILE_EVENTS_FOR_A_ROW = 16
+    MINUTE_COSTS = 10  # rows, since each checkpoint writes each minute apart
+    LATE_MINUTE_COSTS = 100  # since its stored rows are written again
     MINUTES_ALLOWED_FOR = 20  # a minute's budget is at most this part of the allowance
+    LEAST_BUDGET = 40
     MAX_DEBT = 2000  # for rare lines
-    LEVEL_IN_DEBT = 10
+    LEVEL_IN_DEBT = 32
     LINES_OF_A_REQUEST = 500  # an id on more is a process's or a session's, and counts as none
     ASKED_EVERY = 4096  # events of a series that have no id
+    ASKED_IN_A_MINUTE = 10_000
     MAX_MINUTES = 3000
     MAX_SLOTS = 24
     SERIES_PLACES = 1 << 16
@@ -95,13 +102,13 @@ cdef uint64_t request_of(Event* event, SeriesPlace* series) noexcept:
 
 @cython.final
 cdef class Minute:
-    cdef long long number, events
-    cdef int level, budget, chosen, firsts
+    cdef long long number, events, written_in
+    cdef int level, budget, chosen, firsts, asked
 
 
 @cython.final
 cdef class Chooser:
-    """`marker_in(an event's texts)` is asked where a series has its request's id."""
+    """`marker_in(an event's texts)` is asked where a series has its request's id. Add to `checkpoints` at each."""
 
     cdef object marker_in
     cdef SeriesPlace* places
@@ -109,10 +116,15 @@ cdef class Chooser:
     cdef RequestPlace[REQUEST_PLACES] requests
     cdef dict minutes
     cdef Minute minute
-    cdef double time, allowance, allowed_at
+    cdef public long long checkpoints
+    cdef long long busiest, last_chosen  # the events in a recent minute; the minute of the latest row
+    cdef double time, now, burst, events_for_a_row, allowance, credit  # the last is what this event may draw on
+    cdef bint is_live
 
-    def __cinit__(self, marker_in):
-        self.marker_in, self.minutes, self.minute, self.allowance = marker_in, {}, Minute(), BURST
+    def __cinit__(self, marker_in, bint reads_files):
+        self.marker_in, self.minutes, self.minute = marker_in, {}, Minute()
+        self.allowance = self.burst = FILE_BURST if reads_files else BURST
+        self.events_for_a_row = FILE_EVENTS_FOR_A_ROW if reads_files else EVENTS_FOR_A_ROW
         self.minute.number = LLONG_MIN
         self.places = <SeriesPlace*>PyMem_Calloc(SERIES_PLACES, sizeof(SeriesPlace))
         if not self.places:
@@ -141,8 +153,8 @@ cdef class Chooser:
         cdef list chosen = []
         if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
-        self.allowance += <double>batch.count / EVENTS_FOR_A_ROW + ROWS_A_SECOND * max(now - self.allowed_at, 0)
-        self.allowance, self.allowed_at = min(self.allowance, BURST), now
+        self.allowance += batch.count / self.events_for_a_row + ROWS_A_SECOND * max(now - self.now, 0)
+        self.allowance, self.now = min(self.allowance, self.burst), now
         for place in range(batch.count):
             template, event = templates[place], &batch.events[place]
             in_record = in_record + 1 if place and event.origin == event[-1].origin else 0
@@ -156,9 +168,8 @@ cdef class Chooser:
                 request = 0
             offset = event.origin if offsets is None else offsets[event.origin]
             key = request or mixed(seed + (<uint64_t>offset << 17) + in_record)
-            rarity, level = __builtin_clzll(key | 1), max(self.minute.level, LEVEL_IN_DEBT * (self.allowance < 0))
+            rarity, level = __builtin_clzll(key | 1), max(self.minute.level, LEVEL_IN_DEBT * (self.credit < 0))
             if is_first or rarity >= level:
-                self.allowance -= 1
                 self.count_chosen(rarity >= level)
                 chosen.append((
                     place, event.label, offset, event.source[:event.source_length], self.time, request, rarity, level,
@@ -167,50 +178,66 @@ cdef class Chooser:
         return chosen
 
     cdef inline int move_to(self, double time) except -1:
-        """An event with no time has that of the one before it. A minute starts at the level that the last one needed."""
-        cdef Minute former = self.minute
+        """An event with no time has that of the one before it."""
         self.time = self.time if isnan(time) else time
         cdef long long number = <long long>floor(self.time / 60)
-        if number != former.number:
-            if (known := self.minutes.get(number)) is None:
-                if len(self.minutes) == MAX_MINUTES:
-                    del self.minutes[next(iter(self.minutes))]
-                self.minute = self.minutes[number] = Minute()
-                self.minute.number = number
-                self.minute.budget = <int>min(max(self.allowance / MINUTES_ALLOWED_FOR, 1), CHOSEN_IN_A_MINUTE)
-                while number == former.number + 1 and former.events >> self.minute.level > self.minute.budget:
-                    self.minute.level += 1
-            else:
-                self.minute = known
+        if number != self.minute.number:
+            self.minute = self.minutes.get(number) or self.new_minute(number)
         self.minute.events += 1
+        self.is_live = self.now and fabs(self.now - 60.0 * number) < LIVE_FOR
+        self.credit = self.burst if self.is_live else self.allowance
         return 0
+
+    cdef Minute new_minute(self, long long number):
+        """It starts at the level that the one before it needed. A busy backlog's budgets fall with their age."""
+        cdef Minute minute = Minute(), former = self.minutes.get(number - 1) or self.minute
+        cdef double age = fabs(self.now - 60.0 * number), budget = CHOSEN_IN_A_MINUTE
+        self.busiest = max(former.events, self.busiest * 7 // 8)
+        if self.now and age >= LIVE_FOR and self.busiest > CHOSEN_IN_A_MINUTE:
+            budget *= LIVE_FOR / 2 / age
+        if not self.now or age >= LIVE_FOR:
+            budget = min(budget, self.allowance / MINUTES_ALLOWED_FOR)
+        minute.number, minute.budget, minute.written_in = number, <int>max(budget, LEAST_BUDGET), -1
+        while number == former.number + 1 and former.events >> minute.level > minute.budget:
+            minute.level += 1
+        if len(self.minutes) == MAX_MINUTES:
+            del self.minutes[next(iter(self.minutes))]
+        self.minutes[number] = minute
+        return minute
 
     cdef inline void count_chosen(self, bint by_hash) noexcept:
         """At its budget, a minute's level rises, which leaves half of what it had chosen."""
+        cdef int cost = 1
+        if self.minute.written_in != self.checkpoints:
+            self.minute.written_in = self.checkpoints
+            cost += LATE_MINUTE_COSTS if self.minute.number < self.last_chosen - 1 else MINUTE_COSTS
+        self.last_chosen = self.minute.number
+        self.allowance -= 0 if self.is_live else cost
         self.minute.chosen += by_hash
-        if self.minute.chosen > self.minute.budget and self.minute.level < 64:
+        if self.minute.chosen > self.minute.budget:
             self.minute.level, self.minute.chosen = self.minute.level + 1, self.minute.chosen // 2
 
     cdef inline bint takes_first(self, SeriesPlace* series) noexcept:
         """There is the most room for a series that has long had no row, so that busy ones cannot crowd it out."""
         cdef int firsts = series.firsts if series.minute == self.minute.number else 0
-        cdef int room = self.minute.budget // (8 if firsts else 4) if self.allowance > 0 else 0
+        cdef int room = self.minute.budget // (8 if firsts else 4) if self.credit > 0 else 0
         if not series.firsts or self.minute.number > series.minute + RARE_AFTER:
-            room = CHOSEN_IN_A_MINUTE // 2 if self.allowance > -MAX_DEBT else 0
+            room = self.minute.budget // 2 + LEAST_BUDGET if self.credit > -MAX_DEBT else 0
         if firsts == FIRSTS_OF_A_SERIES or self.minute.firsts >= room:
             return False
         series.minute, series.firsts, self.minute.firsts = self.minute.number, firsts + 1, self.minute.firsts + 1
         return True
 
     cdef inline bint asks_again(self, SeriesPlace* series, bint is_first) noexcept:
-        """Ever more seldom: at the first event without an id, the second, the fourth. Then once in a minute."""
+        """Ever more seldom: at the first event without an id, the second, the fourth. And once in a live minute."""
         series.without_id += 1
         cdef unsigned int count = series.without_id
-        if count & (count - 1) and count % ASKED_EVERY and not (is_first and series.firsts == 1):
+        if count & (count - 1) and count % ASKED_EVERY and not (self.is_live and is_first and series.firsts == 1):
             return False
-        if self.allowance <= -MAX_DEBT:
+        if self.credit <= -MAX_DEBT or self.minute.asked == ASKED_IN_A_MINUTE:
             return False
-        self.allowance -= 1
+        self.minute.asked += 1
+        self.allowance -= not self.is_live
         return True
 
     cdef inline bint is_on_too_many_lines(self, uint64_t request) noexcept:

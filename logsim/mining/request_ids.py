@@ -10,6 +10,7 @@ LONGEST_MARKER = 24  # bytes
 LONG_ID = 16  # where ids are this long, shorter text after the marker is something else
 SEARCHED = 8192  # bytes of each text
 _SEPARATOR = r"""\\?["']?\]? ?(?:[=:\[]|：) ?\[?\\?["']?"""
+_BETWEEN_WORDS = r"""(?:[-_. ]|\\?": ?\{\\?")?"""  # also as in "trace":{"id":
 _ID = re.compile(rb"[A-Za-z0-9_-]{4,}")
 
 
@@ -22,8 +23,8 @@ class Marker(NamedTuple):
 
 
 def _named(names: Iterable[str]) -> str:
-    spellings = ("[-_. ]?".join(map(re.escape, re.split("[_.]", name))) for name in names)
-    return rf"(?i:{'|'.join(spellings)}){_SEPARATOR}"
+    spellings = (_BETWEEN_WORDS.join(map(re.escape, re.split("[_.]", name))) for name in names)
+    return rf"(?:(?<![a-z])|(?![a-z]))(?i:{'|'.join(spellings)}){_SEPARATOR}"
 
 
 def _pattern(entry: RequestId) -> re.Pattern[bytes]:
@@ -33,9 +34,10 @@ def _pattern(entry: RequestId) -> re.Pattern[bytes]:
 class RequestIds:
     def __init__(self, own_field: str | None) -> None:
         self._patterns = [(_pattern(entry), entry.length) for entry in TABLE.requests]
-        if own_field:  # a dotted path can be written flat or nested
-            own = _named([own_field, own_field.rpartition(".")[2]])
-            self._patterns.insert(0, (re.compile(rf"(?<![\w-]){own}".encode()), RequestId(samples=[]).length))
+        if own_field:
+            # Other keys can stand between a path's last two. The mark before a name keeps `id` from `user_id`.
+            own = (rf"(?:^|[^\w-]){_named([name])}" for name in (own_field, own_field.rpartition(".")[2]))
+            self._patterns[:0] = [(re.compile(each.encode()), RequestId(samples=[]).length) for each in own]
 
     def marker_in(self, texts: list[bytes]) -> Marker | None:
         for pattern, length in self._patterns:

@@ -17,11 +17,13 @@ from logsim.slicing import Mined, Partition
 from logsim.state.labels import label_text, with_values_masked
 from logsim.state.recurrence import Recurrence
 from logsim.state.sample_rows import EVENT, SOME_OTHER_VALUE, VALUE, SampleRows
+from logsim.state.sample_screen import SampleScreen
 from logsim.state.sample_table import SampleTable
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 
 ROW_WEIGHT = 10  # with its values, a row takes as much memory as this many of another sink's
+_WORD = ValueType.WORD  # an enum's member is slow to look up
 
 
 @lru_cache(maxsize=4096)
@@ -45,8 +47,8 @@ class SampleSink:
     name = "sample"
 
     def __init__(self, pipeline: Pipeline, store: Store) -> None:
-        self._pipeline, self._table = pipeline, SampleTable(store.connection, store.settings)
-        self._chooser = Chooser(RequestIds(pipeline.input_settings.request_field).marker_in)
+        self._pipeline, self._table = pipeline, SampleTable(store.connection, store.settings, self._cleaned)
+        self._chooser = Chooser(RequestIds(pipeline.input_settings.request_field).marker_in, store.settings is None)
         self._gathered: dict[Partition, _Rows] = defaultdict(_Rows)
         self._recurrence = Recurrence()
         self.follow_rules()
@@ -58,12 +60,14 @@ class SampleSink:
     def follow_rules(self) -> None:
         labels = self._pipeline.decoder.labels
         self._values = EventValues(self._pipeline.miner.rules, has_role)
-        self._source = lru_cache(1 << 12)(lambda packed: list(labels.source(packed).items()))
+        self._screen = SampleScreen(self._pipeline.miner.rules, self._values.may_keep)
+        self._masked = lru_cache(1 << 14)(self._pipeline.miner.rules.leaks.masked)
+        self._source = lru_cache(1 << 12)(labels.source)
 
     def forget_secrets(self) -> None:
         """Call it inside a transaction."""
         self._gathered = defaultdict(_Rows)
-        self._table.rewrite(self._cleaned)
+        self._table.distrust()
 
     def add(self, mined: Mined) -> None:
         (topic, partition), offsets = mined.records.partition, mined.records.offsets or None
@@ -77,17 +81,25 @@ class SampleSink:
             if label not in series:
                 names = (*labels.names(label), label_text(labels.values(label).items()), topic)
                 series[label] = [words[name] for name in names]
-            values = self._values.of(template.text, slots, mined.batch.texts(place))
+            values = self._values.of(template.text, slots, texts := mined.batch.texts(place))
             if slots and (is_first or labels.level(label) >= WARN):
                 values += self._values.addresses(mined.batch.part(place, place + 1).messages()[0])
+            origin, occasion = self._source(source), request or offset
+            values = [self._if_steady(each, (template.id, label), occasion) for each in values if each[0] not in origin]
             event = len(rows.events)
             rows.events.append((time, request, offset, partition, words[template.id], *series[label], rarity, needed))
-            rows.values += [(event, words[key], ValueType.WORD, 0, words[word]) for key, word in self._source(source)]
-            rows.values += [self._row(event, words, (template.id, label), request or offset, value) for value in values]
+            rows.values += [(event, words[key], _WORD, 0, words[word]) for key, word in origin.items()]
+            rows.values += [
+                (event, words[name], kind, given, SOME_OTHER_VALUE)
+                if kind < _WORD
+                else (event, words[name], kind, 0, words[given])
+                for name, kind, given in self._screen.passed(template.id, values, texts)
+            ]
 
     def take(self) -> dict[Partition, tuple[str, bytes]]:
         taken = {partition: (self._patterns, rows.sample().packed()) for partition, rows in self._gathered.items()}
         self._gathered = defaultdict(_Rows)
+        self._chooser.checkpoints += 1
         return taken
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
@@ -99,18 +111,17 @@ class SampleSink:
         """Tells the rows that were pending while the user's secrets changed."""
         return str(xxh3_64_intdigest(repr(self._pipeline.miner.rules.leaks.patterns).encode()))
 
-    def _row(
-        self, event: int, words: dict[str, int], series: object, occasion: int, value: Value
-    ) -> tuple[int, int, int, float, int]:
+    def _if_steady(self, value: Value, series: object, occasion: int) -> Value:
+        """A word that has not recurred becomes some other value."""
         name, kind, given = value
-        if kind < ValueType.WORD:
-            return event, words[name], kind, given, SOME_OTHER_VALUE
+        if kind < _WORD:
+            return value
         recurs = self._recurrence.recurs((series, name), given, occasion, kind is ValueType.ADDRESS)
-        return event, words[name], kind, 0, words[given if recurs and self._values.may_keep(name, given) else ""]
+        return value if recurs and self._values.may_keep(name, given) else (name, kind, "")
 
     def _cleaned(self, sample: SampleRows) -> SampleRows:
         """A pattern can need the text around a value, which is not kept. So only the durations stay."""
-        masked = self._pipeline.miner.rules.leaks.masked
+        masked = self._masked
         sample = sample.reworded("service", masked).reworded("labels", lambda text: with_values_masked(text, masked))
         is_safe = np.array([masked(word) == word for word in sample.words])[sample.values["name"]]
         return sample.where(np.ones(len(sample), bool), is_safe & (sample.values["type"] <= ValueType.DURATION))

@@ -145,7 +145,7 @@ class SampleRows:
         is_kept[others[~is_kept[others]][: most - int(is_kept.sum())]] = True
         thinned = self.where(is_kept)
         thinned.events["needed"] = np.maximum(thinned.events["needed"], needed)
-        return thinned
+        return thinned.thinned(most_bytes) if len(thinned) else thinned  # its words may not have shrunk in step
 
 
 def sample_of(tables: Tables, span: TimeSpan, selection: Selection, most_bytes: int = USUAL_BYTES) -> SampleRows:

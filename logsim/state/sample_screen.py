@@ -1,0 +1,50 @@
+"""Keeps out of the sample a value that only the rest of its record shows to be a secret."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from logsim.mining.event_values import LONGEST_TEXT, Value
+from logsim.mining.user_rules import UserRules
+
+MAX_CLEARED = 100_000
+ANY_NUMBER = None
+_NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
+
+Key = tuple[str, str, str | None]  # a template's id, a name, and a word
+
+
+class SampleScreen:
+    """To search a whole record is slow. So it is done only until each of its values has been seen in the clear."""
+
+    def __init__(self, rules: UserRules, may_keep: Callable[[str, str], bool]) -> None:
+        self._secrets, self._may_keep = rules.redactor.secrets, may_keep
+        self._cleared: set[Key] = set()
+
+    def passed(self, template_id: str, values: list[Value], texts: Sequence[bytes]) -> list[Value]:
+        keys = [(template_id, name, given if type(given) is str else ANY_NUMBER) for name, _, given in values]
+        if self._cleared.issuperset(keys):
+            return values
+        if len(self._cleared) > MAX_CLEARED:
+            self._cleared.clear()
+        secrets = {text[start:stop] for text in _decoded(texts) for start, stop, _ in self._secrets(text)}
+        passed = []
+        for key, (name, kind, given) in zip(keys, values, strict=True):
+            # A key can be data too, as in a table of visitors by their addresses.
+            if not self._may_keep("", name) or _is_among(given, secrets):
+                continue
+            passed.append((name, kind, given))
+            if key[2] is not ANY_NUMBER or "value" not in name.lower():  # another field says what such a number is
+                self._cleared.add(key)
+        return passed
+
+
+def _decoded(texts: Iterable[bytes]) -> set[str]:
+    return {text[:LONGEST_TEXT].decode(errors="replace") for text in texts}
+
+
+def _is_among(value: str | float, secrets: Iterable[str]) -> bool:
+    if not isinstance(value, str):
+        return any(abs(value) == float(number) for secret in secrets for number in _NUMBER.findall(secret))
+    spellings = (value, json.dumps(value)[1:-1]) if value else ()
+    return any(each in secret or secret in each for secret in secrets for each in spellings)
