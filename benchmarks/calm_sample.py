@@ -68,7 +68,7 @@ class CalmSample:
                 "region", (random.random(count) < 0.5 + 0.35 * by_day) + 2 * (random.random(count) < 0.1)
             ),
             "waiting": random.poisson(2 * load[minute]),
-            "day": minute // 1440,
+            "day": 4 + minute // 1440,  # of October
             "hour": minute // 60 % 24,
         }
         ended = {

@@ -7,6 +7,7 @@ import numpy as np
 
 from logsim.detection.change import Change, Place, Signal
 from logsim.detection.severity import DISASTER, severity
+from logsim.detection.tracks import Spell
 from logsim.detection.value_table import ABSENT, NUMBERS, ValueTable
 from logsim.events.settings import KNOWN_LABELS
 from logsim.mining.event_values import is_positional
@@ -25,6 +26,7 @@ UNSTORED = 10  # of a new value's first events, at most so many are stored as so
 
 class _Candidate(NamedTuple):
     place: Place
+    code: int
     has_name: Column  # for each of the other events
     has_value: Column
     usual_share: float
@@ -39,8 +41,11 @@ def events_of(table: ValueTable, change: Change) -> Column:
     return np.compress((times >= (change.onset or -np.inf)) & (times <= (change.end or np.inf)), events)
 
 
-def places(table: ValueTable, signal: Signal, text: str, events: Column, but_for: str | None = None) -> list[Place]:
-    """The values that set these events of a signal apart from the others of its service."""
+def places(table: ValueTable, signal: Signal, text: str, events: Column, spell: Spell | None = None) -> list[Place]:
+    """The values that set these events of a signal apart from the others of its service.
+
+    Of a spell's events, it leaves out the spell's own field, and what such events have always had in common.
+    """
     if not len(events):
         return []
     others = np.setdiff1d(table.events_of(signal.service), events, assume_unique=True)
@@ -51,8 +56,15 @@ def places(table: ValueTable, signal: Signal, text: str, events: Column, but_for
     is_wanted = is_near | is_own | ((others < table.split) & (not is_near[others < table.split].any()))
     events, others = _spread(events, MAX_EVENTS), _spread(others[is_wanted], MAX_EVENTS)
     search = _Search(table, signal, text, events, others)
-    names = (name for name in table.names_of(_spread(events, 4).tolist()) if table.words[name] != but_for)
-    return _without_repeats([found for name in names if (found := search.candidate(name))])
+    found = list(filter(None, map(search.candidate, table.names_of(_spread(events, 4).tolist()))))
+    if spell:
+        found = [each for each in found if each.place.key != spell.track.name and not _is_usual(table, each, spell)]
+    return _without_repeats(found)
+
+
+def _is_usual(table: ValueTable, candidate: _Candidate, spell: Spell) -> bool:
+    codes = table.codes(table.places[candidate.place.key], spell.earlier_events)
+    return len(codes) >= OWN_PAST and bool((codes == candidate.code).mean() > candidate.place.share - MIN_LEAD)
 
 
 def _spread(events: Column, most: int) -> Column:
@@ -63,6 +75,8 @@ class _Search:
     def __init__(self, table: ValueTable, signal: Signal, text: str, events: Column, others: Column) -> None:
         self._table, self._text, self._events, self._others = table, text, events, others
         self._is_own = table.are_of(signal, others)
+        times = table.time[others]
+        self._is_meanwhile = (times >= table.time[events].min() - 1) & (times <= table.time[events].max() + 1)
         self._is_telling = severity(signal.level, text) >= DISASTER  # even of one event
 
     def candidate(self, name: int) -> _Candidate | None:
@@ -85,11 +99,16 @@ class _Search:
         if share < usual + MIN_LEAD or chance > (LABEL_CHANCE if is_label else FIELD_CHANCE):
             return None
         precedence = (*KNOWN_LABELS, key).index(key) + (not is_label) + (code >= NUMBERS)
-        return _Candidate(Place(key, table.shown(code), int(share * 100) / 100), has_name, has_value, usual, precedence)
+        return _Candidate(
+            Place(key, table.shown(code), int(share * 100) / 100), code, has_name, has_value, usual, precedence
+        )
 
     def _can_be_a_place(self, key: str, code: int, theirs: Column) -> bool:
         """Many fields only say again which line this is. A place is one where other events happen too."""
         if is_positional(key) or re.search(rf"(?<!\w){re.escape(self._table.shown(code))}(?!\w)", self._text):
+            return False
+        meanwhile = theirs[self._is_meanwhile & (theirs != ABSENT) & (self._others >= self._table.split)]
+        if not len(meanwhile) or (meanwhile == code).mean() > MIN_SHARE:  # it tells the time, as a date does
             return False
         series = self._table.series[self._others]
         has_value = series[theirs == code]

@@ -52,7 +52,8 @@ def _is_gain(found: Found, others: list[Found]) -> bool:
     """It is faster since some time in the window, and not just back to what it was."""
     change, spell = found
     is_recovery = any(its.change == "slower" and other.span < spell.span for its, other in others)
-    return change.change == "faster" and spell.stretch.start >= spell.track.split and not is_recovery
+    is_sure = spell.surprise >= 2 * spell.track.tracks.least  # nobody minds missing one
+    return change.change == "faster" and spell.stretch.start >= spell.track.split and is_sure and not is_recovery
 
 
 def _one_for_each_service(faster: list[Found]) -> Iterator[Found]:

@@ -120,7 +120,7 @@ def _finished(
     for place, (change, spell) in enumerate(found):
         change.template = texts[change.id]
         if place < MAX_CONFINED:
-            change.confined = places(table, change.signal, change.template, spell.events, but_for=change.field)
+            change.confined = places(table, change.signal, change.template, spell.events, spell)
     return [change for change, _ in found]
 
 

@@ -20,7 +20,7 @@ MIN_COVERED = 0.85  # of the baseline, by its steady values
 SOUGHT, MIN_MOVE = 0.1, 0.05  # shares of a track's values
 MIN_SHARE_MOVE = 0.1  # for a value that was there before
 FALLEN = 0.2  # of its usual share
-FAR = 2  # times; a measurement is new only so far outside its usual values
+FAR = 3  # times; a measurement is new only so far outside its usual values
 FAR_FROM_ZERO = 10
 MAX_SPELLS = 3  # of one field in one service
 ZERO = NUMBERS  # its code
@@ -106,8 +106,13 @@ class _Search:
 
     def _is_measured(self, track: Track) -> bool:
         """Whether its numbers are amounts, of which the next one up is no news. Codes come from a closed set."""
-        is_open = self._covered[track.number] < 0.995 and self._sizes[track.number] > 2
-        return bool(self._steady_codes(track).min() >= NUMBERS and (track.type == ValueType.BYTES or is_open))
+        amounts = numbers_of(self._steady_codes(track))
+        if np.isnan(amounts).any():
+            return False
+        counts = np.unique(track.code[np.isin(track.code, self._steady_codes(track))], return_counts=True)[1]
+        tails_off = len(amounts) > 3 and (np.diff(amounts) == 1).all() and counts[-1] < counts.max() / 4
+        is_open = len(amounts) > 2 and self._covered[track.number] < 0.995
+        return bool(track.type == ValueType.BYTES or is_open or tails_off)
 
     def _new_value(self, track: Track, stretch: slice) -> Iterator[Found]:
         steady, is_measured = self._steady_codes(track), self._is_measured(track)
@@ -135,7 +140,7 @@ class _Search:
         yield from self._judge(track, stretch, code, is_new, MIN_MOVE)
 
     def _other_share(self, track: Track, stretch: slice, code: int, is_rise: bool) -> Iterator[Found]:
-        if self._is_measured(track) and code != ZERO:
+        if self._is_measured(track) and not (code == ZERO and is_rise and track.type == ValueType.BYTES):
             return
         steady = self._steady_codes(track)
         rivals = [code] if is_rise else steady[steady != code]

@@ -21,11 +21,15 @@ MIN_TICKS = 5  # of a spell
 TICKS_OF_A_COHORT = 50  # at least, however short it is
 MIN_USUAL = 20  # values before a spell
 SOUGHT_ODDS, MIN_ODDS = 4, 3  # times the usual odds of passing
-BASELINE, LEAD_IN = 6 * HOUR, 15 * MINUTE  # before a spell
+BASELINE, LEAD_IN = 6 * HOUR, 20 * MINUTE  # before a spell
+MIN_NEARBY = 100  # values, on each side of a spell's start
 CALM = 8  # the evidence that parts two spells, or ends one
 MAX_SEARCHES = 40  # in one track
 MAX_TRACKS = 100  # that are looked at closely, for one test
 HABIT = 3  # earlier spells in the baseline
+LIKE = 0.3  # of a spell's rise, for an earlier hour to be like it
+UNHEARD_OF = 0.005  # a usual share from which nothing can have drifted
+SURE = 0.9  # of the least surprise, against the nearby values
 _APART = 1e6  # a score so low that no stretch crosses it
 
 Test = Callable[[Column], Column]  # of values' codes
@@ -170,12 +174,17 @@ class Track:
     def opening(self, stretch: slice) -> slice:
         """The part of the stretch that is compared with the nearby values."""
         stop = int(np.searchsorted(self.time, self.time[stretch.start] + LEAD_IN))
-        stop = min(max(stop, stretch.start + 2 * MIN_USUAL), stretch.stop)
+        stop = min(max(stop, stretch.start + MIN_NEARBY), stretch.stop)
         return slice(stretch.start, stop) if self.tracks.is_timeline else stretch
 
     def share(self, passes: Column, part: slice) -> float:
         """Never quite 0 or 1."""
         return float((self.weights[part] @ passes[part] + 0.5) / (self.weights[part].sum() + 1))
+
+    def evidence(self, passes: Column, earlier: slice, later: slice) -> float:
+        """The surprise of the difference between two parts' shares."""
+        before, after = (np.bincount(passes[part], self.weights[part], 2) for part in (earlier, later))
+        return float(sum(surprise(*pair, after.sum() / before.sum()) for pair in zip(before, after, strict=True)))
 
     def spell(self, test: Test, stretch: slice) -> "Spell | None":
         """Moves the stretch's ends to where the test's results change, and judges it."""
@@ -197,12 +206,25 @@ class Track:
             return None
         if sum(baseline.start < each.stop <= baseline.stop for each in found) >= HABIT:
             return None
-        before, after = (np.bincount(passes[part], self.weights[part], 2) for part in (baseline, stretch))
-        evidence = float(sum(surprise(*pair, after.sum() / before.sum()) for pair in zip(before, after, strict=True)))
-        if evidence < self.tracks.least:
+        if (evidence := self.evidence(passes, baseline, stretch)) < self.tracks.least:
+            return None
+        usual = self.share(passes, baseline)
+        if self._is_hourly(passes, stretch, usual + LIKE * (raised - usual)):
             return None
         end = self._end(stretch, float(scores[stretch.stop :].sum()))
-        return Spell(self, stretch, test, passes, self.share(passes, baseline), raised, evidence, end)
+        return Spell(self, stretch, test, passes, usual, raised, evidence, end)
+
+    def _is_hourly(self, passes: Column, stretch: slice, least: float) -> bool:
+        """Whether these minutes of earlier hours reach a share too, though each may have had too few values to tell."""
+        first, last = self.time[[stretch.start, stretch.stop - 1]]
+        baseline = self.baseline(stretch)
+        hours, seconds = np.divmod(last - self.time[baseline], HOUR)
+        is_then = seconds <= last - first
+        hours, passed = hours[is_then].astype(int), passes[baseline][is_then]
+        if not self.tracks.is_timeline or last - first > HOUR / 3 or not len(hours):
+            return False
+        like_hours = np.count_nonzero(np.bincount(hours, passed) > least * np.bincount(hours))
+        return bool(passed.mean() >= least and like_hours > max(len(set(hours.tolist())) / 2, 1))
 
     def _end(self, stretch: slice, score_since: float) -> float | None:
         """A spell is over once the usual values are back, or the signal has stopped."""
@@ -213,7 +235,7 @@ class Track:
 
     def _before(self, stretch: slice, seconds: float) -> slice:
         first = int(np.searchsorted(self.time, self.time[stretch.start] - seconds))
-        return slice(max(min(first, stretch.start - MIN_USUAL), 0), stretch.start)
+        return slice(max(min(first, stretch.start - MIN_NEARBY), 0), stretch.start)
 
 
 @dataclass(frozen=True)
@@ -237,11 +259,18 @@ class Spell:
         return np.compress(self.passes[self.stretch], self.track.event[self.stretch])
 
     @property
+    def earlier_events(self) -> Column:
+        """Those that passed it in the baseline."""
+        baseline = self.track.baseline(self.stretch)
+        return np.compress(self.passes[baseline], self.track.event[baseline])
+
+    @property
     def is_abrupt(self) -> bool:
         """Or else it came on slowly, as the day's load does, or the other cohort had it too."""
         parts = self.track.nearby(self.stretch), self.track.opening(self.stretch)
         before, after = (odds(self.track.share(self.passes, part)) for part in parts)
-        return bool(after >= MIN_ODDS * before)
+        is_sure = self.usual < UNHEARD_OF or self.track.evidence(self.passes, *parts) >= SURE * self.track.tracks.least
+        return bool(after >= MIN_ODDS * before and is_sure)
 
     def overlaps(self, other: "Spell") -> bool:
         return self.span[0] <= other.span[1] and other.span[0] <= self.span[1]
