@@ -18,7 +18,6 @@ MAX_STEADY = 12  # values of a track
 PARTS, STEADY_IN = 4, 3  # a steady value shows in most parts of the baseline, which a counter's or a clock's does not
 MIN_COVERED = 0.85  # of the baseline, by its steady values
 SOUGHT, MIN_MOVE = 0.1, 0.05  # shares of a track's values
-MIN_SHARE_MOVE = 0.1  # for a value that was there before
 FALLEN = 0.2  # of its usual share
 FAR = 3  # times; a measurement is new only so far outside its usual values
 FAR_FROM_ZERO = 10
@@ -55,10 +54,11 @@ class _Search:
     def __init__(self, tracks: Tracks) -> None:
         self._tracks = tracks
         self._keys = tracks.track << 33 | tracks.code
-        keys, of_row, counts = np.unique(self._keys[tracks.is_usual], return_inverse=True, return_counts=True)
-        shows = np.zeros((len(keys), PARTS), bool)
-        shows[of_row, PARTS * tracks.place[tracks.is_usual] // tracks.usual_sizes[tracks.track[tracks.is_usual]]] = True
-        is_steady = (shows.sum(1) >= STEADY_IN) & (keys % (1 << 33) != SOME_OTHER_VALUE)
+        parts = PARTS * tracks.place // np.maximum(tracks.usual_sizes, 1)[tracks.track]
+        in_parts, counts = np.unique((self._keys * PARTS + parts)[tracks.is_usual], return_counts=True)
+        keys, firsts, shows = np.unique(in_parts // PARTS, return_index=True, return_counts=True)
+        counts = np.add.reduceat(counts, firsts)
+        is_steady = (shows >= STEADY_IN) & (keys % (1 << 33) != SOME_OTHER_VALUE)
         self._steady = keys[is_steady]  # each is a track and a code
         owners = self._steady >> 33
         self._sizes = np.bincount(owners, minlength=len(tracks.starts))
@@ -73,14 +73,12 @@ class _Search:
         # Which of its track's steady values each value is, or -1.
         places = np.searchsorted(self._steady, self._keys)
         ranks = np.where(np.append(self._steady, -1)[places] == self._keys, places - self._starts[tracks.track], -1)
-        for track, stretch in tracks.spells(ranks < 0, SOUGHT, self._is_steady & (tracks.sums(ranks < 0) > 0)):
+        for track, stretch in tracks.spells(ranks < 0, SOUGHT, self._is_steady):
             yield from self._new_value(track, stretch)
-        for track, stretch in tracks.spells(
-            tracks.code == ZERO, SOUGHT, ~self._is_steady & (tracks.sums(tracks.code == ZERO) > 0)
-        ):
+        for track, stretch in tracks.spells(tracks.code == ZERO, SOUGHT, ~self._is_steady):
             nearby = numbers_of(track.code[track.nearby(stretch)])
             if np.count_nonzero(nearby >= FAR_FROM_ZERO) > len(nearby) / 2:
-                yield from self._judge(track, stretch, ZERO, lambda codes: np.equal(codes, ZERO), MIN_MOVE)
+                yield from self._judge(track, stretch, ZERO, lambda codes: np.equal(codes, ZERO))
         for rank in range(MAX_STEADY):
             among = self._is_steady & (self._sizes > max(rank, 1))
             for is_rise in (True, False) if among.any() else ():
@@ -137,22 +135,22 @@ class _Search:
             and not np.isin(track.code[stretch][-len(codes) // 4 :], steady).any()
         ):
             return  # as a pool's members are, when it is replaced
-        yield from self._judge(track, stretch, code, is_new, MIN_MOVE)
+        yield from self._judge(track, stretch, code, is_new)
 
     def _other_share(self, track: Track, stretch: slice, code: int, is_rise: bool) -> Iterator[Found]:
         if self._is_measured(track) and not (code == ZERO and is_rise and track.type == ValueType.BYTES):
             return
         steady = self._steady_codes(track)
         rivals = [code] if is_rise else steady[steady != code]
-        for change, spell in self._judge(track, stretch, code, lambda codes: np.isin(codes, rivals), MIN_SHARE_MOVE):
+        for change, spell in self._judge(track, stretch, code, lambda codes: np.isin(codes, rivals)):
             is_sure = spell.surprise >= self._tracks.least + log(2 * MAX_STEADY)  # each value is tried both ways
             if is_sure and (is_rise or change.shares[0].after <= FALLEN * change.shares[0].before):
                 yield Found(change, spell)
 
-    def _judge(self, track: Track, stretch: slice, code: int, test: Test, least_move: float) -> Iterator[Found]:
+    def _judge(self, track: Track, stretch: slice, code: int, test: Test) -> Iterator[Found]:
         """`code` is the value that tells of the shift."""
         spell = track.spell(test, stretch)
-        if not spell or spell.raised - spell.usual < least_move or not spell.is_abrupt:
+        if not spell or spell.raised - spell.usual < MIN_MOVE or not spell.is_abrupt:
             return
         before, after = (Counter(track.code[part].tolist()) for part in (track.baseline(spell.stretch), spell.stretch))
         moves = {key: after[key] / after.total() - before[key] / before.total() for key in before | after}

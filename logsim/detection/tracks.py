@@ -30,6 +30,7 @@ HABIT = 3  # earlier spells in the baseline
 LIKE = 0.3  # of a spell's rise, for an earlier hour to be like it
 UNHEARD_OF = 0.005  # a usual share from which nothing can have drifted
 SURE = 0.9  # of the least surprise, against the nearby values
+FIRST_LOOK = 0.6  # of the least surprise, since the share that is sought may be far from the true one
 _APART = 1e6  # a score so low that no stretch crosses it
 
 Test = Callable[[Column], Column]  # of values' codes
@@ -39,9 +40,10 @@ def odds(share: Any) -> Any:
     return share / (1 - share)
 
 
-def _scores(passes: Column, weights: Column, usual: Any, raised: Any) -> Column:
-    """Each value's log-likelihood ratio for the raised share against the usual one."""
-    return np.asarray(weights * np.where(passes, np.log(raised / usual), np.log((1 - raised) / (1 - usual))))
+def _scores(passes: Column, weights: Column, usual: Any, raised: Any, track: Column | int = 0) -> Column:
+    """Each value's log-likelihood ratio for the raised share against the usual one. Those may be given by track."""
+    ratios = np.log(np.column_stack([(1 - raised) / (1 - usual), raised / usual]))
+    return np.asarray(weights * ratios.take(2 * track + passes))
 
 
 def _gains(scores: Column) -> Column:
@@ -118,31 +120,31 @@ class Tracks:
         self.is_judged = (self.usual_sizes >= MIN_USUAL) & (self.sums(self.is_after) >= MIN_TICKS)
         self.ticks = ticks_of(table, is_timeline)[self.event] if len(keys) else np.empty(0)
         self.weights = weights_of(self.ticks + self.track / (len(self.starts) + 1))
+        self._usual_weights = self.weights * self.is_usual
+        self._usual_totals, self._later = self.sums(self._usual_weights), np.flatnonzero(self.is_after)
         self.least = least_surprise(int(self.weights @ self.is_after))  # a spell can start at any value
 
     def sums(self, values: Column) -> Column:
         """For each track."""
-        return np.bincount(self.track, values, len(self.starts))
+        return np.add.reduceat(values, self.starts, dtype=float)
 
     def spells(self, passes: Column, sought: float, among: Column | bool = True) -> Iterator[tuple["Track", slice]]:
         """Stretches that may be spells, in which the share that passes is nearer to `sought` or more than to usual."""
-        if not len(rows := np.flatnonzero((self.is_judged & among)[self.track])):
+        is_wanted = self.is_judged & among & np.logical_or.reduceat(passes & self.is_after, self.starts)
+        if not is_wanted.any():
             return
-        usual = (self.sums(self.weights * (passes & self.is_usual)) + 0.5) / (
-            self.sums(self.weights * self.is_usual) + 1
-        )
+        usual = (self.sums(self._usual_weights * passes) + 0.5) / (self._usual_totals + 1)
         raised = np.maximum(SOUGHT_ODDS * usual / (1 + (SOUGHT_ODDS - 1) * usual), sought)
+        rows = self._later[is_wanted[self.track[self._later]]]
         track = self.track[rows]
-        scores = _scores(passes[rows], self.weights[rows], usual[track], raised[track])
-        if not self.is_timeline:
-            scores[~self.is_after[rows]] = -CALM
-        starts = np.flatnonzero(self.place[rows] == 0)
-        gains = _gains(np.where(self.place[rows] == 0, -_APART, scores))
-        peaks = np.maximum.reduceat(gains * self.is_after[rows], starts)
-        least = self.least / 2  # the share that was sought may be far from the true one
+        scores = _scores(passes[rows], self.weights[rows], usual, raised, track)
+        starts = np.flatnonzero(np.diff(track, prepend=-1))
+        peaks = np.maximum.reduceat(_gains(np.insert(scores, starts, -_APART)), starts + np.arange(len(starts)))
+        least = self.least * FIRST_LOOK
         for best in np.argsort(-peaks)[: min(np.count_nonzero(peaks >= least), MAX_TRACKS)].tolist():
-            own = Track(self, int(track[starts[best]]))
-            for stretch in _stretches(scores[starts[best] : starts[best] + len(own.code)], least):
+            own = Track(self, number := int(track[starts[best]]))
+            own_passes = passes[self.starts[number] :][: len(own.code)]
+            for stretch in own.stretches(_scores(own_passes, own.weights, usual[number], raised[number]), least):
                 if stretch.stop > own.split:
                     yield own, stretch
 
@@ -186,6 +188,10 @@ class Track:
         before, after = (np.bincount(passes[part], self.weights[part], 2) for part in (earlier, later))
         return float(sum(surprise(*pair, after.sum() / before.sum()) for pair in zip(before, after, strict=True)))
 
+    def stretches(self, scores: Column, least: float) -> list[slice]:
+        start = 0 if self.tracks.is_timeline else self.split
+        return [slice(start + each.start, start + each.stop) for each in _stretches(scores[start:], least)]
+
     def spell(self, test: Test, stretch: slice) -> "Spell | None":
         """Moves the stretch's ends to where the test's results change, and judges it."""
         passes = test(self.code)
@@ -193,9 +199,7 @@ class Track:
         if odds(raised) < MIN_ODDS * odds(usual):
             return None
         scores = _scores(passes, self.weights, usual, raised)
-        start = 0 if self.tracks.is_timeline else self.split
-        found = list(_stretches(scores[start:], CALM))
-        found = [slice(start + each.start, start + each.stop) for each in found]
+        found = self.stretches(scores, CALM)
         if not (own := [each for each in found if each.start < stretch.stop and each.stop > stretch.start]):
             return None
         stretch = max(own, key=lambda each: scores[each].sum())
