@@ -57,13 +57,13 @@ def _is_gain(found: Found, others: list[Found]) -> bool:
 
 
 def _one_for_each_service(faster: list[Found]) -> Iterator[Found]:
-    """Where most of a service is faster, that is one change."""
+    """Good news needs only one row, the surest."""
     by_service = defaultdict[str, list[Found]](list)
     for each in faster:
         by_service[each.change.service].append(each)
     for group in by_service.values():
         group[0].change.whole_service = is_most_of_service(group)
-        yield from group[:1] if group[0].change.whole_service else group
+        yield group[0]
 
 
 class _Search:

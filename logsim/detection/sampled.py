@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -16,11 +17,13 @@ from logsim.detection.shifts import shift_changes
 from logsim.detection.steps import step_changes
 from logsim.detection.tracks import Found, Spell
 from logsim.detection.value_table import ValueTable
-from logsim.detection.window import Window
+from logsim.detection.window import Window, steps
+from logsim.mining.event_values import ValueType
 from logsim.state.labels import label_pairs
 from logsim.state.sample_rows import SampleRows, sample_of
-from logsim.state.source import MINUTE, LabelPairs, Selection, Series, Source, texts_of
+from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 
+PIECE, MAX_PIECES = 6 * HOUR, 8  # of a long window
 MAX_CONFINED = 200  # changes, the surest first
 SEVERE_FACTOR, SEVERE_GAP = 3, 0.02  # times, and seconds more
 
@@ -49,6 +52,7 @@ class Samples:
     counts: Callable[[Collection[str]], Mapping[Signal, Sequence[int]]]  # these templates' events, before and after
     seconds: Sequence[float | None]  # the same
     past: SampleReader | None = None  # cohorts have none
+    timed: SampleRows | None = None  # of a long window, more events than `after` has, with only their durations
 
     @classmethod
     def of_window(cls, source: Source, window: Window, labels: LabelPairs) -> "Samples":
@@ -59,7 +63,8 @@ class Samples:
             return by_signal(source.counts(edges, selection.among(ids), SIGNAL))
 
         texts = _texts(source, before, after)
-        return cls(before, after, texts, counts, window.seconds_in(edges), past_of(source, labels))
+        timed = _timed_sample(source, window, selection) if after.events["needed"].any() else None
+        return cls(before, after, texts, counts, window.seconds_in(edges), past_of(source, labels), timed)
 
     @classmethod
     def of_cohorts(cls, old: Counted, new: Counted) -> "Samples":
@@ -88,13 +93,15 @@ def with_sampled(changes: Sequence[Change], samples: Samples) -> list[Change]:
     found = [*duration_changes(table, is_timeline), *shift_changes(table, is_timeline, samples.texts)]
     new = {change.signal for change in changes if change.change == "new"}
     sampled = _finished(table, [each for each in found if each.change.signal not in new], samples.texts, samples.past)
+    if samples.timed is not None:
+        sampled += _short_slowdowns(samples, samples.timed, [each for each in found if each.change.statistic], new)
     counts = samples.counts({change.id for change in sampled}) if sampled else {}
     for change in sampled:
         change.before, change.after = events = counts.get(change.signal, (0, 0))
         rates = zip(events, samples.seconds, strict=True)
         change.before_rate, change.after_rate = (round(MINUTE * n / time, 3) if time else None for n, time in rates)
-    steps = step_changes(samples.before, samples.after, samples.texts)
-    return [*changes, *sampled, *(change for change in steps if change.id in samples.texts)]
+    in_steps = step_changes(samples.before, samples.after, samples.texts)
+    return [*changes, *sampled, *(change for change in in_steps if change.id in samples.texts)]
 
 
 def slow_spells(sample: SampleRows, texts: Mapping[str, str], since: float, past: SampleReader) -> list[Change]:
@@ -122,6 +129,29 @@ def _finished(
         if place < MAX_CONFINED:
             change.confined = places(table, change.signal, change.template, spell.events, spell)
     return [change for change, _ in found]
+
+
+def _timed_sample(source: Source, window: Window, selection: Selection) -> SampleRows | None:
+    """One sample of a long and busy window is too thin to show a slowdown of a few minutes."""
+    if not (count := (window.until - window.since - 1) // PIECE):
+        return None
+    parts = []
+    for span in pairwise([*steps(window.since, window.until, min(count + 1, MAX_PIECES)), window.until]):
+        part = sample_of(source, span, selection)
+        is_duration = part.values["type"] <= ValueType.DURATION
+        parts.append(part.where(np.bincount(part.values["event"][is_duration], minlength=len(part)) > 0, is_duration))
+    return SampleRows.joined(parts)
+
+
+def _short_slowdowns(samples: Samples, timed: SampleRows, known: list[Found], new: Collection[Signal]) -> list[Change]:
+    def is_known(change: Change, spell: Spell) -> bool:
+        return change.signal in new or any(
+            its.signal == change.signal and spell.overlaps(other) for its, other in known
+        )
+
+    table = ValueTable(samples.before, timed)
+    found = [each for each in duration_changes(table, is_timeline=True) if each.change.change == "slower"]
+    return _finished(table, [each for each in found if not is_known(*each)], samples.texts, samples.past)
 
 
 def _cohort_sample(cohort: Counted) -> SampleRows:

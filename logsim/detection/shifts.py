@@ -29,12 +29,15 @@ _GENERATED = re.compile(TABLE.instances.pattern)
 
 def shift_changes(table: ValueTable, is_timeline: bool, ids: Container[str]) -> list[Found]:
     """A shift that several signals of a service share is one change, and so is one in several fields of a line."""
-    names = np.unique(table.name).tolist()
-    instances = [name for name in names if ends_in(words_of(table.words[name]), TABLE.instances)]
-    rows = np.flatnonzero((table.type > ValueType.DURATION) & ~np.isin(table.name, instances))
+    if not len(firsts := np.flatnonzero(np.diff(table.name, prepend=-1))):
+        return []
+    varies = np.minimum.reduceat(table.code, firsts) != np.maximum.reduceat(table.code, firsts)
+    names = table.name[firsts[varies]].tolist()
+    names = [name for name in names if not ends_in(words_of(table.words[name]), TABLE.instances)]
+    rows = np.flatnonzero((table.type > ValueType.DURATION) & np.isin(table.name, names))
     # When a template gains a slot, the places of the later ones move.
     is_placed = np.isin(table.name[rows], [name for name in names if is_positional(table.words[name])])
-    tracks = Tracks(table, rows, is_timeline, is_placed * (np.bincount(table.event[rows])[table.event[rows]] % 32))
+    tracks = Tracks(table, rows, is_timeline, is_placed * (np.bincount(table.event)[table.event[rows]] % 32))
     search = _Search(tracks)
     found = [each for each in search.changes() if each.change.id in ids]
     found.sort(key=lambda each: (is_positional(each.spell.track.name), -each.spell.surprise))

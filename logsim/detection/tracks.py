@@ -10,7 +10,7 @@ import numpy as np
 
 from logsim.detection.change import Change, ChangeKind
 from logsim.detection.significance import least_surprise, surprise
-from logsim.detection.value_table import ValueTable
+from logsim.detection.value_table import ValueTable, narrowed
 from logsim.mining.event_values import ValueType
 from logsim.state.sample_rows import Column
 from logsim.state.source import HOUR, MINUTE
@@ -102,9 +102,10 @@ class Tracks:
     def __init__(self, table: ValueTable, rows: Column, is_timeline: bool, kinds: Column | int = 0) -> None:
         """`rows` are places in the table's values. Those of different `kinds`, each under 32, are kept apart."""
         self.table, self.is_timeline = table, is_timeline
-        keys = (table.series[table.event[rows]] * len(table.words) + table.name[rows]) * 32 + kinds
-        order = np.argsort(keys, kind="stable")
-        self.rows, keys = rows[order], keys[order]
+        series = table.series[table.event[rows]]
+        kinds = np.broadcast_to(kinds, len(rows))
+        self.rows = rows[order := np.lexsort((narrowed(kinds), narrowed(series)))]
+        keys = ((series * len(table.words) + table.name[rows]) * 32 + kinds)[order]
         self.event, self.code = table.event[self.rows], table.code[self.rows]
         is_first = np.diff(keys, prepend=-1) != 0
         self.starts, self.track = np.flatnonzero(is_first), np.cumsum(is_first) - 1

@@ -20,6 +20,11 @@ def numbers_of(codes: Column) -> Column:
     return np.where(codes >= NUMBERS, codes.astype("u4").view("f4"), np.nan)
 
 
+def narrowed(numbers: Column) -> Column:
+    """In the smallest type, since NumPy sorts 16 bits many times as fast as 64."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
 class ValueTable:
     """The events are in order: those of `before` by time, and then those of `after`. Their labels are values too."""
 
@@ -37,8 +42,12 @@ class ValueTable:
         moves = np.empty_like(order)
         moves[order] = np.arange(len(order))
         # By name and then by event. Of an event's values under one name, only the first is kept.
-        keys, kept = np.unique(values["name"].astype("i8") * len(order) + moves[values["event"]], return_index=True)
-        self.name, self.event = np.divmod(keys, max(len(order), 1))
+        events = moves[values["event"]]
+        kept = np.argsort(events, kind="stable")
+        kept = kept[np.argsort(narrowed(values["name"])[kept], kind="stable")]
+        names, events = values["name"][kept].astype(int), events[kept]
+        is_first = np.diff(names * len(order) + events, prepend=-1) != 0
+        self.name, self.event, kept = names[is_first], events[is_first], kept[is_first]
         self.type, self.number = values["type"][kept], values["number"][kept] + np.float32(0)  # -0 is 0
         bits = NUMBERS + self.number.view("u4").astype("i8")
         self.code = np.where(self.type == ValueType.WORD, values["word"][kept], bits)
@@ -96,7 +105,7 @@ class ValueTable:
 
     @cached_property
     def _by_service(self) -> tuple[Column, Column]:
-        order = np.argsort(self.events["service"], kind="stable")
+        order = np.argsort(narrowed(self.events["service"]), kind="stable")
         return order, self.events["service"][order].astype(int)
 
     @cached_property

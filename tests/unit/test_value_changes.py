@@ -9,6 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from logsim.cli.main import main
+from logsim.detection import sampled
+from logsim.state.sample_rows import sample_of
 
 START = 20_000 * 86400
 FAULT = range(42, 46)  # minutes
@@ -88,6 +90,12 @@ def test_each_episode_is_told_and_the_last_goes_on(log):
         (41, 44),
         (57, None),
     ]
+
+
+def test_a_few_slow_minutes_are_found_in_a_window_whose_sample_is_thin(log, monkeypatch):
+    monkeypatch.setattr(sampled, "PIECE", 600)
+    monkeypatch.setattr(sampled, "sample_of", lambda *asked: sample_of(*asked).thinned(6000))
+    assert spans(changes(log(slow_in(range(92, 94)), range(120)), "--since", "00:30")) == [(92, 94)]
 
 
 def test_a_few_very_slow_events_move_the_tail_and_are_placed(log):
