@@ -1,19 +1,22 @@
 """Puts the sample's requests together, and finds their steps. A step is two successive lines of one request."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from logsim.detection.change import Signal
+from logsim.detection.tracks import MIN_USUAL
 from logsim.mining._chooser import LINES_OF_A_REQUEST
-from logsim.state.sample_rows import Column, SampleRows
+from logsim.mining.event_values import ValueType
+from logsim.state.labels import NO_LABELS
+from logsim.state.sample_rows import VALUE, Column, SampleRows
 from logsim.state.source import MINUTE
 
 END = 0  # the number that stands for a signal where a request has no next line
 LONGEST_WAIT = 5 * MINUTE  # for a request's next line
 LONGEST_LAG = 2 * MINUTE  # of one partition behind the others; after that it is silent
-MIN_BEFORE = 20  # requests, for a step to be judged
 MAX_JUDGED = 400  # steps
 USUAL = 0.8  # the share of the requests at a line that take its usual step
 UNUSUAL_PAUSE = 10  # times the usual one
@@ -41,6 +44,14 @@ def ends_of(step: int) -> tuple[int, int]:
     return divmod(step, 1 << _TARGET_BITS)
 
 
+def name_of(step: int) -> str:
+    return f"step {step}"
+
+
+def step_of(name: str) -> int:
+    return int(name.removeprefix("step "))
+
+
 @dataclass(frozen=True)
 class Groups:
     """Lines, by a key of each. Within a key they are in the order of their requests."""
@@ -66,7 +77,7 @@ class Requests:
     """The lines of a sample's whole requests, in columns: one request after another, each in the order of time."""
 
     def __init__(self, sample: SampleRows, signals: Signals) -> None:
-        self._events = events = sample.events
+        self._words, self._events = sample.words, (events := sample.events)
         signal = signals.of(sample)
         is_coarse = _are_coarse(signal, events["time"])
         # Such a line goes to the end of its second. It is most often an access log's, which is written last.
@@ -78,7 +89,8 @@ class Requests:
         is_copy = ~(starts_of(events["request"][lines]) | starts_of(time[lines]) | starts_of(signal[lines]))
         is_copy &= _has_fine_stamp(events["time"][lines])
         lines = lines[~is_copy]
-        lines = lines[_are_whole(events, lines)]
+        self._places = lines = lines[_are_whole(events, lines)]
+        self.service = events["service"][lines]
         self.request = np.cumsum(starts_of(events["request"][lines])) - 1
         self.signal, self.time, self.is_coarse = signal[lines], time[lines], is_coarse[lines]
         self.is_last = np.roll(starts_of(self.request), -1)
@@ -101,7 +113,33 @@ class Requests:
     def busiest_steps(self) -> list[int]:
         keys, requests = self.by_step.keys, self.request[self.by_step.lines]
         steps, sizes = np.unique(keys[starts_of(keys) | starts_of(requests)], return_counts=True)
-        return [int(steps[place]) for place in np.argsort(-sizes)[:MAX_JUDGED] if sizes[place] >= MIN_BEFORE]
+        return [int(steps[place]) for place in np.argsort(-sizes)[:MAX_JUDGED] if sizes[place] >= MIN_USUAL]
+
+    @cached_property
+    def next_in_service(self) -> Column:
+        """For each line, the next one of its request in its own service, or -1. One clock stamps them both."""
+        keys = self.request << _TARGET_BITS | self.service
+        order, found = np.argsort(keys, kind="stable"), np.full(len(self), -1)
+        goes_on = ~starts_of(keys[order])[1:]
+        found[order[:-1][goes_on]] = order[1:][goes_on]
+        return found
+
+    def as_sample(self, measured: Iterable[tuple[int, Column, Column]]) -> SampleRows:
+        """Takes steps, each with lines and their numbers. Gives those lines, with a value that is named by the step."""
+        if not (parts := list(measured)):
+            return SampleRows()
+        steps, lines, numbers = zip(*parts, strict=True)
+        values = np.zeros(sum(map(len, lines)), VALUE)
+        values["event"], values["type"] = np.arange(len(values)), ValueType.SECONDS
+        values["name"] = len(self._words) + np.repeat(np.arange(len(steps)), list(map(len, lines)))
+        values["number"] = np.concatenate(numbers)
+        events = self._events[self._places[np.concatenate(lines)]]
+        events["labels"] = len(self._words) + len(steps)
+        return SampleRows([*self._words, *map(name_of, steps), NO_LABELS], events, values)
+
+    def between(self, lines: Column, span: tuple[float, float]) -> Column:
+        times = self._events["time"][self._places[lines]]
+        return lines[(times >= span[0]) & (times <= span[1])]
 
     def firsts(self, lines: Column) -> Column:
         """Each request's first among these, which must be in order."""

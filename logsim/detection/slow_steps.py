@@ -7,40 +7,37 @@ from math import log
 
 import numpy as np
 
-from logsim.detection.change import Signal
-from logsim.detection.requests import END, USUAL, Requests, ends_of, starts_of
-from logsim.detection.significance import least_surprise
-from logsim.detection.step_spells import MIN_TICKS, Spell, Trials, spells, tick_for
+from logsim.detection.change import Change
+from logsim.detection.durations import duration_changes
+from logsim.detection.requests import END, USUAL, Requests, ends_of, starts_of, step_of
+from logsim.detection.step_search import StepSearch
+from logsim.detection.tracks import MIN_TICKS, MIN_USUAL, Found, Spell
 from logsim.state.sample_rows import Column
 
-FACTOR = 1.7  # so that twice as slow is found in spite of chance
 LEAST_DELAY = 0.02  # seconds; clocks and schedulers do less than this by themselves
+CLEAR = 3  # times; load alone can do less, so that needs twice the evidence
 COARSE_DELAY = 1.0  # where a line is stamped in whole seconds
+CLOCKS_DRIFT_BY = 1.0  # seconds
+MOST = 0.4  # of a delay, which a service's own clock must show too
 
 
 @dataclass(frozen=True)
 class SlowStep:
-    source: Signal
-    target: Signal
+    change: Change
     spell: Spell
-    is_tail: bool  # the values are 90th percentiles, and not medians
-    before_value: float
-    after_value: float
-    before: int  # requests
-    after: int
-
-    @property
-    def services(self) -> set[str]:
-        return {self.source.service, self.target.service}
+    step: int
+    services: tuple[str, str]  # where it starts and ends
+    before: float
+    after: float
 
     @property
     def weight(self) -> float:
-        return log((self.after_value + LEAST_DELAY) / (self.before_value + LEAST_DELAY))
+        return log((self.after + LEAST_DELAY) / (self.before + LEAST_DELAY))
 
 
 @dataclass(frozen=True)
 class Slowdown:
-    """Steps that were slow at one time, and that start or end in one service."""
+    """Steps that were slow at one time, and the service to blame."""
 
     service: str
     steps: list[SlowStep]  # the most telling first
@@ -48,92 +45,111 @@ class Slowdown:
     share: float  # of their weight
 
 
-@dataclass(frozen=True)
-class _Gaps:
-    """A mean for each request that took a step, so that a loop counts once."""
+def slowdowns(search: StepSearch) -> Iterator[Slowdown]:
+    usual, signals = search.usual, search.signals
 
-    times: Column
-    seconds: Column
+    def gaps(requests: Requests, step: int) -> tuple[Column, Column]:
+        is_usual = len(usual.by_step[step]) >= USUAL * max(len(usual.by_signal[end]) for end in ends_of(step))
+        return _gaps(requests, step, is_usual)
 
-    @classmethod
-    def of(cls, requests: Requests, step: int, with_overtaken: bool) -> "_Gaps":
-        lines = requests.by_step[step]
-        starts = np.flatnonzero(starts_of(requests.request[lines]))
-        times = requests.time[lines[starts]]
-        means = np.add.reduceat(requests.gap[lines], starts) / np.diff(starts, append=len(lines))
-        if not with_overtaken:
-            return cls(times, means)
-        sources, targets = (requests.by_signal[end] for end in ends_of(step))
-        sources = requests.firsts(sources)
-        sources = sources[(requests.counts(lines, sources) == 0) & (requests.counts(targets, sources) == 1)]
-        gaps = requests.time[targets[np.searchsorted(requests.request[targets], requests.request[sources])]]
-        gaps -= requests.time[sources]
-        return cls(np.concatenate([times, requests.time[sources]]), np.concatenate([means, gaps]))
+    def least_delay(step: int) -> float:
+        line = usual.by_step[step][0]
+        return COARSE_DELAY if usual.is_coarse[line : line + 2].any() else LEAST_DELAY
 
-    def beyond(self, limit: float) -> Trials:
-        return Trials(self.times, self.seconds > limit)
+    def slow_step(found: Found) -> SlowStep:
+        change, step = found.change, step_of(found.spell.track.name)
+        source, target = (signals[end].service for end in ends_of(step))
+        return SlowStep(*found, step, (source, target), float(change.before_value or 0), float(change.after_value or 0))
 
+    def is_news(slow: SlowStep) -> bool:
+        is_slower = slow.change.change == "slower" and slow.after - slow.before >= least_delay(slow.step)
+        is_sure = slow.after >= CLEAR * slow.before or slow.spell.surprise >= 2 * slow.spell.track.tracks.least
+        return is_slower and is_sure and not _is_drift(search, slow)
 
-def slowdowns(before: Requests, after: Requests, signals: Sequence[Signal]) -> Iterator[Slowdown]:
-    least, tick = least_surprise(len(before.busiest_steps)), tick_for(after.time)
-    slow: list[SlowStep] = []
-    judged: list[tuple[set[str], Column]] = []
-    for step in before.busiest_steps:
-        source, target = ends_of(step)
-        if target == END or len(after.by_signal[source]) < MIN_TICKS:
-            continue
-        # A usual line that is late, as a queue's worker's may be, is overtaken by others. It is still the step's end.
-        lines = before.by_step[step]
-        is_usual = len(lines) >= USUAL * max(len(before.by_signal[source]), len(before.by_signal[target]))
-        old, new = _Gaps.of(before, step, is_usual), _Gaps.of(after, step, is_usual)
-        least_delay = COARSE_DELAY if before.is_coarse[[lines[0], lines[0] + 1]].any() else LEAST_DELAY
-        slow += _slow_spells(signals[source], signals[target], old, new, least_delay, least, tick)
-        judged.append(({signals[source].service, signals[target].service}, new.times))
-    return _by_cause(slow, judged)
+    taken = {step: gaps(search.after, step) for step in usual.busiest_steps if ends_of(step)[1] != END}
+    steps = [step for step, (_, seconds) in taken.items() if np.count_nonzero(seconds > least_delay(step)) >= MIN_TICKS]
+    if not steps:
+        return iter(())
+    found = [
+        each for each in duration_changes(search.table(steps, gaps), search.is_timeline) if is_news(slow_step(each))
+    ]
+    found = search.without_precedents(found, {step_of(each.spell.track.name) for each in found}, gaps)
+    return _by_cause(search, list(map(slow_step, found)), {step: lines for step, (lines, _) in taken.items()})
 
 
-def _slow_spells(
-    source: Signal, target: Signal, old: _Gaps, new: _Gaps, least_delay: float, least: float, tick: float
-) -> Iterator[SlowStep]:
-    """First those in which most requests were slow, and then those in which some were far slower."""
-    ordered = np.sort(old.seconds)
-    median, tail = float(ordered[len(ordered) // 2]), float(ordered[len(ordered) * 9 // 10])
-    tests = (
-        (False, median, max(tail, 1.4 * median, median + least_delay), 0.6, FACTOR),
-        (True, tail, 2 * tail + least_delay, 0.25, 2 * FACTOR),
-    )
-    found: list[Spell] = []
-    for is_tail, usual, limit, share, factor in tests:
-        for spell in spells(old.beyond(limit), new.beyond(limit), share, least, tick):
-            during = new.seconds[spell.holds(new.times)]
-            value = float(np.quantile(during, 0.9 if is_tail else 0.5))
-            if value >= max(factor * usual, usual + least_delay) and not any(map(spell.overlaps, found)):
-                found.append(spell)
-                yield SlowStep(source, target, spell, is_tail, usual, value, len(old.times), len(during))
+def _gaps(requests: Requests, step: int, is_usual: bool) -> tuple[Column, Column]:
+    """A mean for each request, so that a loop counts once."""
+    lines = requests.by_step[step]
+    starts = np.flatnonzero(starts_of(requests.request[lines]))
+    means = np.add.reduceat(requests.gap[lines], starts) / np.diff(starts, append=len(lines))
+    if not is_usual:
+        return lines[starts], means
+    # A usual line that is late, as a queue's worker's may be, is overtaken by others. It is still the step's end.
+    sources, targets = (requests.by_signal[end] for end in ends_of(step))
+    sources = requests.firsts(sources)
+    sources = sources[(requests.counts(lines, sources) == 0) & (requests.counts(targets, sources) == 1)]
+    targets = targets[np.searchsorted(requests.request[targets], requests.request[sources])]
+    late = np.maximum(requests.time[targets] - requests.time[sources], 0)
+    return np.concatenate([lines[starts], sources]), np.concatenate([means, late])
 
 
-def _by_cause(slow: list[SlowStep], judged: list[tuple[set[str], Column]]) -> Iterator[Slowdown]:
+def _waits(search: StepSearch, slow: SlowStep, signal: int) -> tuple[float, float] | None:
+    """The time from a line to its service's next: usually, and in a spell. Clocks that differ do not change it."""
+    waits = []
+    during = search.after.between(search.after.by_signal[signal], slow.spell.span)
+    for requests, lines in ((search.usual, search.usual.by_signal[signal]), (search.after, during)):
+        nexts = requests.next_in_service[lines]
+        own = np.sort((requests.time[nexts] - requests.time[lines])[nexts >= 0])
+        if len(own) < max(MIN_TICKS, len(lines) / 2):
+            return None
+        waits.append(float(own[int(len(own) * (0.95 if slow.change.statistic == "tail" else 0.5))]))
+    return waits[0], waits[1]
+
+
+def _is_drift(search: StepSearch, slow: SlowStep) -> bool:
+    """A step between two clocks seems slower if one drifts. But then neither service waits any longer."""
+    if slow.services[0] == slow.services[1] or slow.after - slow.before > CLOCKS_DRIFT_BY:
+        return False
+    source, target = ends_of(slow.step)
+    usual = search.usual
+    leads_there = usual.signal[np.isin(usual.next_in_service, usual.by_signal[target][: 10 * MIN_USUAL])]
+    around = [source, *np.unique(leads_there).tolist()]
+    lost = [waits[1] - waits[0] for signal in around if (waits := _waits(search, slow, signal))]
+    return bool(lost) and max(lost) < MOST * (slow.after - slow.before)
+
+
+def _by_cause(search: StepSearch, slow: list[SlowStep], taken: dict[int, Column]) -> Iterator[Slowdown]:
     """Takes the service that explains the most, and then goes on with the steps that it leaves."""
-    left = sorted(slow, key=lambda step: -step.weight * step.spell.surprise)
+    left = sorted(slow, key=lambda each: -each.weight * each.spell.surprise)
     while left:
-        spell = left[0].spell
-        together = [step for step in left if step.spell.overlaps(spell)]
-        taken = Counter(
-            service
-            for services, times in judged
-            if np.count_nonzero(spell.holds(times)) >= MIN_TICKS
-            for service in services
-        )
-        service = max(sorted(left[0].services), key=lambda name: _fit(name, together, taken[name]))
-        own = [step for step in together if service in step.services]
-        everywhere = [step for step in slow if step.spell.overlaps(spell)]
-        share = sum(step.weight for step in own) / sum(step.weight for step in everywhere)
-        yield Slowdown(service, own, len(everywhere), share)
-        left = [step for step in left if step not in own]
+        first = left[0]
+        together = [each for each in left if each.spell.overlaps(first.spell)]
+        steps = [
+            step for step, lines in taken.items() if len(search.after.between(lines, first.spell.span)) >= MIN_TICKS
+        ]
+        sizes = Counter(name for step in steps for name in {search.signals[end].service for end in ends_of(step)})
+        service = max(first.services, key=lambda name: _fit(name, together, sizes[name]))
+        own = [each for each in together if service in each.services]
+        everywhere = [each for each in slow if each.spell.overlaps(first.spell)]
+        share = sum(each.weight for each in own) / sum(each.weight for each in everywhere)
+        yield Slowdown(_innermost(search, service, own), own, len(everywhere), share)
+        left = [each for each in left if not (service in each.services and each.spell.overlaps(first.spell))]
 
 
 def _fit(service: str, slow: Sequence[SlowStep], taken: int) -> tuple[float, float, int]:
     """Of two services with the same slow steps, the one with fewer other steps fits better; then the one led into."""
-    own = [step for step in slow if service in step.services]
-    into = sum(step.target.service == service for step in own)
-    return sum(step.weight for step in own), len(own) / max(taken, 1), into
+    own = [each for each in slow if service in each.services]
+    into = sum(each.services[1] == service for each in own)
+    return sum(each.weight for each in own), len(own) / max(taken, 1), into
+
+
+def _innermost(search: StepSearch, service: str, steps: Sequence[SlowStep]) -> str:
+    """A clock that differs can put a callee's lines outside its caller's wait. The callee still loses the time."""
+    slow = max(steps, key=lambda each: each.after - each.before)
+    near = {end for each in steps for end in ends_of(each.step)}
+    waits = [
+        (found[0], search.signals[signal].service)
+        for signal in near
+        if (found := _waits(search, slow, signal)) and found[1] - found[0] >= MOST * (slow.after - slow.before)
+    ]
+    return min(waits)[1] if any(name == service for _, name in waits) else service

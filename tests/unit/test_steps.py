@@ -30,9 +30,9 @@ def sampled(lines):
     return sample, texts_of(state.source(), set(sample.words))
 
 
-def compared(sample, texts):
+def compared(sample, texts, past=lambda span, ids: SampleRows()):
     is_before = sample.events["time"] < SINCE
-    return step_changes(sample.where(is_before), sample.where(~is_before), texts)
+    return step_changes(sample.where(is_before), sample.where(~is_before), texts, past)
 
 
 def lines_with(*faults, minutes=8, **bakery):
@@ -64,7 +64,7 @@ def test_a_slow_service_is_one_change_with_its_onset_and_end(factor):
 def test_the_reason_counts_the_slowed_steps():
     [change] = changes_with(Fault("slow", "oven", START, size=20))
 
-    assert change.blame.reason.startswith("2 of 2 slowed steps start or end in it; a step ")
+    assert change.blame.reason.startswith("2 of 2 slowed steps start or end in it; from ")
     assert change.end is None
 
 
@@ -74,6 +74,22 @@ def test_a_few_slow_minutes_are_found_in_a_long_window_each_time():
     changes = changes_with(*faults, minutes=60, per_second=0.5)
 
     assert sorted(change.onset for change in changes) == pytest.approx([fault.start for fault in faults], abs=20)
+
+
+def test_what_was_as_slow_at_this_time_yesterday_is_no_news():
+    sample, texts = sampled(lines_with(Fault("slow", "oven", START, END), Fault("skipped", "pantry", START, END)))
+    yesterday = sample.where(np.ones(len(sample), bool))
+    yesterday.events["time"] -= 86400
+
+    assert len(compared(sample, texts)) == 2
+    assert compared(sample, texts, lambda span, ids: yesterday) == []
+
+
+def test_two_cohorts_are_compared_and_so_is_one_sample_with_its_own_start():
+    sample, texts = sampled(lines_with(Fault("slow", "oven", START)))
+
+    assert blamed(compared(sample, texts, past=None)) == [("slower", "oven")]
+    assert blamed(step_changes(SampleRows(), sample, texts, lambda span, ids: SampleRows())) == [("slower", "oven")]
 
 
 def test_one_slow_instance_in_four_shows_in_the_tail():
@@ -113,6 +129,16 @@ def test_two_causes_at_one_time_stay_apart():
     changes = changes_with(Fault("slow", "pantry", START, size=10), Fault("refuses", "oven", START, share=0.5))
 
     assert sorted(blamed(changes)) == [("diverged", "oven"), ("slower", "pantry")]
+
+
+@pytest.mark.parametrize("drift", [-0.3, -0.03, 0.03, 0.3])
+def test_a_clock_that_drifts_changes_nothing(drift):
+    assert changes_with(Fault("drifts", "oven", START, size=drift)) == []
+
+
+@pytest.mark.parametrize(("kind", "change"), [("slow", "slower"), ("refuses", "diverged")])
+def test_a_fault_is_found_in_a_service_whose_clock_is_ahead(kind, change):
+    assert blamed(changes_with(Fault(kind, "oven", START), clocks={"oven": 0.08})) == [(change, "oven")]
 
 
 def test_the_order_of_arrival_and_copies_of_lines_do_not_matter():
