@@ -1,16 +1,13 @@
 """`logsim changes`"""
 
 import time
-from collections.abc import Sequence
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC
 from pathlib import Path
 
 import click
 
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
 from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
-from logsim.cli.file_mining import FileMining
-from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, parse_pairs, with_labels
 from logsim.cli.options import (
     config_option,
@@ -21,12 +18,15 @@ from logsim.cli.options import (
     state_options,
 )
 from logsim.cli.output import print_csv, print_json, print_table
+from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
+from logsim.cli.verdict import limit_option, print_verdict
 from logsim.config.load import load_config
-from logsim.config.schema import Config
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset
 from logsim.detection.report import changes_in
-from logsim.detection.window import NothingToCompare, Window, floor_to
+from logsim.detection.story import rate_text
+from logsim.detection.suspects import Suspect
+from logsim.detection.window import NothingToCompare, Window
 from logsim.detection.wording import fields, where
 from logsim.errors import LogsimError
 from logsim.events.zones import zone_named
@@ -34,8 +34,7 @@ from logsim.query.group import Group
 from logsim.query.meaning.local import LocalMeaning
 from logsim.query.meaning.rewording import Cosines, with_rewordings
 from logsim.query.notices import Notice, notices_about
-from logsim.query.typed_times import parse_time
-from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
+from logsim.state.source import LabelPairs, Selection, Source
 
 CSV_COLUMNS = """
     change id template service level onset end before after before_rate after_rate where importance rewording_of exact
@@ -58,12 +57,8 @@ CSV_COLUMNS = """
 @label_option
 @meaning_option
 @click.option("--sort", type=click.Choice(["importance", "onset"]), default="importance", show_default=True)
-@click.option(
-    "--timezone",
-    "input__timezone",
-    metavar="ZONE",
-    help="Of times that name none.  [default: UTC for files, else this machine's]",
-)
+@limit_option
+@timezone_option
 @output_option("csv")
 @url_option
 @config_option
@@ -78,6 +73,7 @@ def changes(
     level: tuple[str, ...],
     labels: LabelPairs,
     sort: str,
+    limit: int | None,
     output: str,
     url: str | None,
     config_path: Path | None,
@@ -97,32 +93,24 @@ def changes(
     """
     config = load_config(config_path, flags)
     zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
-    for text in filter(None, (since, until)):  # a mistyped time should not wait for the files to be mined
-        _parse_time(text, time.time(), zone)
+    clock, wanted = Clock(zone), Selection(services=service, levels=level, labels=labels)
+    clock.range(since, until, time.time(), 0)  # a mistyped time should not wait for the files to be mined
     if names and url:
         raise LogsimError("give --url or files, not both")
-    clock, wanted = Clock(zone), Selection(services=service, levels=level, labels=labels)
 
-    def compare(source: Source, cosines: Cosines) -> tuple[Window, Window, list[Change]]:
-        """The window that was asked for, the one that was compared, and its changes."""
-        if not (coverage := source.coverage()):
-            raise LogsimError(_why_empty(source, labels))
-        now = coverage.end if names else time.time()
-        start = _parse_time(since, now, zone) if since else coverage.start if by and names else None
-        end = _parse_time(until, now, zone, after=coverage.start if start is None else start) if until else None
-        if start is not None and end is not None and since and end <= start:
-            raise LogsimError(
-                f"--until ({clock.full(end)}) must be after --since ({clock.full(start)}); "
-                "name the day, as in 'yesterday 23:50', or leave --until out"
-            )
+    def compare(source: Source, cosines: Cosines) -> tuple[Window, Window, list[Change], list[Suspect]]:
+        """The window that was asked for, the one that was compared, its changes and its suspects."""
+        coverage = coverage_of(source, labels)
+        start, end = clock.range(since, until, coverage.end if names else time.time(), coverage.start)
+        start = coverage.start if by and names and start is None else start
         try:
             asked = Window.within(coverage, start, end)
-            window, found = changes_in(source, asked, labels, by)
+            window, evidence = changes_in(source, asked, labels, by)
         except NothingToCompare as error:
             raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
-        return asked, window, with_rewordings(found, cosines)
+        return asked, window, with_rewordings(evidence.changes, cosines), evidence.suspects(zone)
 
-    def ask(group: Group) -> tuple[Window, Window, list[Change]]:
+    def ask(group: Group) -> tuple[Window, Window, list[Change], list[Suspect]]:
         notices[:] = notices_about(group.members(), time.time())
         require_labels(group, by + labels)
         hints[:] = unknown_values(wanted, group)
@@ -134,82 +122,43 @@ def changes(
     hints: list[str] = []
     try:
         if names:
-            source = _mine_files(names, with_labels(config, by + labels), labels)
-            asked, window, found = compare(source, LocalMeaning(config.meaning).cosines)
+            source = mine_files(names, with_labels(config, by + labels), labels)
+            asked, window, found, suspects = compare(source, LocalMeaning(config.meaning).cosines)
             hints[:] = unknown_values(wanted, source)
         else:
-            asked, window, found = deployment_of(config, url, flags).ask(ask)
+            asked, window, found, suspects = deployment_of(config, url, flags).ask(ask)
         # Only now, since a service is judged and ranked against the others.
         found = [change for change in found if wanted.holds_names(change.service, change.level)]
         if window.since != asked.since:
             start = clock.full(window.since)
             click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
-        _print(output, by_onset(found) if sort == "onset" else found, window, by, clock, notices)
+        shown = by_onset(found[:limit]) if sort == "onset" else found[:limit]
+        _print(output, found, shown, suspects, window, by, clock, notices)
     finally:
         print_notices(notices, hints)
 
 
-def _mine_files(names: Sequence[str], config: Config, labels: LabelPairs) -> Source:
-    with LogFiles(names, config.input.encoding) as files:
-        mining = FileMining(config, files, labels)
-        source = mining.read(names).source()
-    mining.report_input_trouble()
-    if (coverage := source.coverage()) and (left_out := _events(source) - _events(source, coverage)):
-        click.echo(f"logsim: events with no time, or one far from all others, left out: {left_out:,}", err=True)
-    return source
-
-
-def _events(source: Source, coverage: Coverage | None = None) -> int:
-    edges = [floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE] if coverage else ALL_TIME
-    return sum(events for (events,) in source.counts(edges, Selection(), ["level"]).values())
-
-
-def _why_empty(source: Source, labels: LabelPairs) -> str:
-    if _events(source):
-        return "no event has a date and a time; `logsim diff` compares two files without them"
-    return "there are no events" + " with those labels" * bool(labels)
-
-
-def _parse_time(text: str, now: float, zone: tzinfo | None, after: float = 0) -> float:
-    try:
-        return parse_time(text, now, zone, after)
-    except ValueError as error:
-        raise LogsimError(str(error)) from None
-
-
-class Clock:
-    """Shows times in one zone. None is this machine's."""
-
-    def __init__(self, zone: tzinfo | None) -> None:
-        self._zone = zone
-
-    def at(self, moment: float) -> datetime:
-        return datetime.fromtimestamp(int(moment), UTC).astimezone(self._zone)
-
-    def zone_name(self, moment: float) -> str:
-        """With the offset, since `CST` alone could be Chicago or Shanghai."""
-        shown = self.at(moment)
-        name, offset = str(self._zone or shown.tzname()), "UTC" + shown.isoformat()[19:]
-        return name if name in ("UTC", offset) else f"{name} ({offset})"
-
-    def full(self, moment: float) -> str:
-        return f"{self.at(moment):%Y-%m-%d %H:%M} {self.zone_name(moment)}"
-
-    def span(self, start: float, end: float) -> str:
-        day = f"{self.at(start):%Y-%m-%d}"
-        return f"{day} {self.at(start):%H:%M} to {self.full(end).removeprefix(f'{day} ')}"
-
-
 def _print(
-    output: str, found: list[Change], window: Window, by: LabelPairs, clock: Clock, notices: list[Notice]
+    output: str,
+    found: list[Change],
+    shown: list[Change],
+    suspects: list[Suspect],
+    window: Window,
+    by: LabelPairs,
+    clock: Clock,
+    notices: list[Notice],
 ) -> None:
     baseline = max(window.baseline_start, window.coverage.start)
     if output == "json":
         compared = {"by": [f"{key}={value}" for key, value in by]} if by else {"baseline_since": baseline}
         span = {"since": window.since, "until": window.until, "timezone": clock.zone_name(window.since)}
-        print_json(span | compared | {"notices": notices, "changes": list(map(fields, found))})
+        print_json(
+            span
+            | compared
+            | {"notices": notices, "suspects": suspects, "total": len(found), "changes": list(map(fields, shown))}
+        )
     elif output == "csv":
-        print_csv(CSV_COLUMNS, (_csv_row(change, clock) for change in found))
+        print_csv(CSV_COLUMNS, (_csv_row(change, clock) for change in shown))
     else:
         if by:
             against = f"{' and '.join(map('='.join, by))} against the rest"
@@ -218,10 +167,11 @@ def _print(
         click.echo(f"{clock.span(window.since, window.until)}, {against}: {tally_of_kinds(found)}")
         if found:
             amounts = ["rest/min", "chosen/min"] if by else ["lasted", "was/min", "is/min"]
-            columns = ["change", "onset", *amounts, *last_columns(found)]
-            is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in found)
+            columns = ["change", "onset", *amounts, *last_columns(shown)]
+            is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in shown)
             form = "%H:%M" if is_one_day else "%m-%d %H:%M"
-            print_table(columns, [_table_row(change, clock, form) for change in found])
+            print_table(columns, [_table_row(change, clock, form) for change in shown])
+            print_verdict(suspects, len(found) - len(shown))
 
 
 def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
@@ -235,7 +185,7 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
 
 
 def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
-    before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
+    before, after = rate_text(change.before_rate or 0), rate_text(change.after_rate or 0)
     return {
         "change": change.change,
         "onset": clock.at(change.onset or 0).strftime(form + ":%S" * change.exact),
@@ -256,7 +206,3 @@ def _lasted(change: Change) -> str:
     seconds, least = change.end - (change.onset or 0), (1, "s") if change.exact else (60, "m")
     size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), least)
     return f"{max(seconds / size, 1):.0f}{unit}"
-
-
-def _rate(rate: float) -> str:
-    return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"

@@ -1,6 +1,5 @@
 """`logsim diff`"""
 
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,13 @@ from logsim.cli.files import STANDARD_INPUT, LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, output_option
 from logsim.cli.output import print_csv, print_json, print_table
+from logsim.cli.verdict import limit_option, print_verdict
 from logsim.config.load import load_config
 from logsim.detection.change import KINDS, Change
 from logsim.detection.cohorts import Cohort
 from logsim.detection.novelty import is_stray
 from logsim.detection.report import differences
+from logsim.detection.suspects import Suspect
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
 from logsim.events.levels import LEVELS
@@ -65,6 +66,7 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
 @click.option(
     "--min-count", metavar="N", type=click.IntRange(min=1), default=1, help="Leave out changes with fewer events."
 )
+@limit_option
 @label_option
 @output_option("csv")
 @config_option
@@ -76,6 +78,7 @@ def diff(
     fail_level: str | None,
     factor: float,
     min_count: int,
+    limit: int | None,
     labels: LabelPairs,
     output: str,
     config_path: Path | None,
@@ -103,15 +106,15 @@ def diff(
     for name, cohort in ((old, before), (new, after)):
         if not cohort.counts:  # a check that passed because its log was lost would be worse than none
             raise LogsimError(f"{'standard input' if name == STANDARD_INPUT else name} holds no events to compare")
-    found = differences(before, after, factor, however_rare=True)
-    changes = [change for change in found if max(change.before, change.after) >= min_count]
+    evidence = differences(before, after, factor, however_rare=True)
+    changes = [change for change in evidence.changes if max(change.before, change.after) >= min_count]
     rows = [
         fields(change)
         | {"before_share": change.before / before.events, "after_share": change.after / after.events}
         | {"fails": _fails(change, fail_on, fail_level)}
         for change in changes
     ]
-    _print(output, changes, rows, before.events, after.events)
+    _print(output, changes, rows, evidence.suspects(), limit, before.events, after.events)
     if any(row["fails"] for row in rows):
         click.get_current_context().exit(EXIT_FOUND)
 
@@ -126,17 +129,26 @@ def _percent(share: float) -> str:
     return "-" if not share else "<0.1%" if share < 0.001 else f"{share:.1%}"
 
 
-def _print(output: str, changes: list[Change], rows: list[dict[str, Any]], old_events: int, new_events: int) -> None:
+def _print(
+    output: str,
+    changes: list[Change],
+    rows: list[dict[str, Any]],
+    suspects: list[Suspect],
+    limit: int | None,
+    old_events: int,
+    new_events: int,
+) -> None:
     failing = sum(row["fails"] for row in rows)
     if output == "json":
-        print_json({"events": {"before": old_events, "after": new_events}, "failing": failing, "changes": rows})
+        totals = {"events": {"before": old_events, "after": new_events}, "failing": failing, "total": len(rows)}
+        print_json(totals | {"suspects": suspects, "changes": rows[:limit]})
     elif output == "csv":
-        print_csv(CSV_COLUMNS, (row | {"fails": str(row["fails"]).lower()} for row in rows))
+        print_csv(CSV_COLUMNS, (row | {"fails": str(row["fails"]).lower()} for row in rows[:limit]))
     else:
         if rows:
             columns = ["change", "before", "after", "was", "is", *last_columns(changes)]
-            print_table(columns, map(_table_row, changes, rows))
-            sys.stdout.flush()
+            print_table(columns, map(_table_row, changes, rows[:limit]))
+            print_verdict(suspects, len(rows[limit:]) if limit else 0)
         failure = f"; the check fails on the {failing:,} marked !" if failing else ""
         summary = f"{old_events:,} events before, {new_events:,} after: {tally_of_kinds(changes)}{failure}"
         click.echo(f"logsim: {summary}", err=True)

@@ -15,7 +15,7 @@ import click
 from logsim.display import printable
 from logsim.errors import LogsimError
 
-COMMANDS = ("demo", "run", "mine", "templates", "show", "changes", "diff", "compare", "check-config")
+COMMANDS = ("demo", "run", "mine", "templates", "show", "incidents", "changes", "diff", "compare", "check-config")
 EXIT_TROUBLE = 2
 EXIT_INTERRUPTED = 130  # these two are what a shell reports for SIGINT and SIGPIPE
 EXIT_PIPE_CLOSED = 141
@@ -119,6 +119,7 @@ def main() -> None:
       logsim demo
       logsim mine /var/log/syslog
       logsim run --brokers localhost:9092 --topic logs
+      logsim incidents
       logsim templates --level error --new-since 1h
       logsim changes --since 03:00 --sort onset
       logsim diff before.log after.log

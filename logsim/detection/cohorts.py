@@ -1,23 +1,28 @@
 """What differs between two cohorts of events: two files, or a canary and the rest."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from math import inf
+from statistics import median_high
 
 from logsim.detection.change import Change, ChangeKind, Signal
 from logsim.detection.comparison import Comparison, Hypothesis, by_signal, rows_by_signal, summed
 from logsim.detection.detector import FACTOR, one_for_each_service
 from logsim.detection.importance import ranked
 from logsim.detection.novelty import Novelty, is_known, is_significant
-from logsim.detection.severity import thresholds_for
+from logsim.detection.severity import FAILING_LEVELS, thresholds_for
 from logsim.detection.significance import departures, dispersion, is_beyond, least_surprise, surprise
 from logsim.detection.window import NothingToCompare, Window, floor_to, steps
 from logsim.events.levels import LEVELS
+from logsim.rules.lives import life_event
 from logsim.state.source import ALL_TIME, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 
 MAX_BINS = 180  # of a file
+SILENT = 0.03  # of a service's usual lines
+LEAST_SILENCE = 2  # the surprise from which `diff` takes a service for silent, as for a few lost lines
 
 
 @dataclass(frozen=True)
@@ -94,6 +99,32 @@ class _CohortComparison:
         changes = one_for_each_service([change for signal in signals if (change := self._judge(signal))])
         return ranked(changes)
 
+    @cached_property
+    def _silences(self) -> dict[str, float]:
+        """The surprise for each service that has lost next to all of its usual lines.
+
+        Each signal alone shows nothing then, since it is measured against its service's traffic, which is gone too.
+        """
+        usual = defaultdict(list)
+        for signal in self._old:
+            if signal.level not in FAILING_LEVELS and not life_event(self._texts.get(signal.template_id, "")):
+                usual[signal.service].append(self._comparison.counts[signal])
+        history, window, sizes = self._comparison.history, self._comparison.window, self._comparison.sizes
+        traffic = {service: summed(rows) for service, rows in usual.items()}
+        growths = [after / sum(row[history]) for row in traffic.values() if (after := sum(row[window]))]
+        growth = min(median_high(growths or [inf]), self._after.events / self._before.events)
+        found = {}
+        for service, row in traffic.items():
+            before, after = sum(row[history]), sum(row[window])
+            has_others = len(self._comparison.services) > 1
+            if (
+                has_others
+                and after <= SILENT * growth * before
+                and (size := surprise(before, after, growth)) > (LEAST_SILENCE if self._however_rare else self._least)
+            ):
+                found[service] = size / dispersion(row[history], sizes[history])
+        return found
+
     def _judge(self, signal: Signal) -> Change | None:
         comparison = self._comparison
         if not is_known(signal, (level for level in LEVELS if signal._replace(level=level) in self._old)):
@@ -105,6 +136,10 @@ class _CohortComparison:
             first = min((row.first_seen for row in self._seen.get(signal, ())), default=inf)
             return self._change("new", signal, found, first if self._after.edges[0] < first < inf else None)
         is_gone = not any(signal._replace(level=level) in self._new for level in LEVELS)
+        if signal.level not in FAILING_LEVELS and (size := self._silences.get(signal.service)) and signal in self._old:
+            change = self._change("gone" if is_gone else "down", signal, size, None)
+            change.whole_service = True
+            return change
         shift = next(self._shifts(signal), None)
         if is_gone and shift:
             shift.change = "gone"

@@ -67,11 +67,18 @@ def summed(rows: Iterable[Sequence[int]]) -> list[int]:
 class Comparison:
     """Counts in bins: older history, the recent baseline from bin `recent`, and the window from bin `split`.
 
-    `sizes` says how large each bin is, in seconds or in events.
+    `sizes` says how large each bin is, in seconds or in events. `lives` has smaller ones for a service that began late.
     """
 
-    def __init__(self, counts: Mapping[Signal, list[int]], sizes: Sequence[float], split: int, recent: int = 0) -> None:
-        self.counts, self.sizes = counts, sizes
+    def __init__(
+        self,
+        counts: Mapping[Signal, list[int]],
+        sizes: Sequence[float],
+        split: int,
+        recent: int = 0,
+        lives: Mapping[str, Sequence[float]] | None = None,
+    ) -> None:
+        self.counts, self.sizes, self._lives = counts, sizes, lives or {}
         self.history, self.recent, self.window = slice(0, split), slice(recent, split), slice(split, len(sizes))
         self.services: defaultdict[str, list[Signal]] = defaultdict(list)
         for signal in counts:
@@ -93,14 +100,18 @@ class Comparison:
         baseline = self._baseline(counts) if rises else self.recent
         before, steady = sum(counts[baseline]), self._steady[service]
         peers = _subtracted(self._traffic.get(service, []), steady.get(signal))
-        others = _subtracted(self._system, self._steady_services.get(service))
-        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= MIN_FOR_A_REFERENCE), self.sizes)
-        measures = [self.sizes, nearest]
+        time = self._sizes_for(service)
+        everyone = _subtracted(self._system, self._steady_services.get(service))
+        others = [
+            events * own / size if own else 0 for events, own, size in zip(everyone, time, self.sizes, strict=False)
+        ]
+        nearest = next((sizes for sizes in (peers, others) if sum(sizes[baseline]) >= MIN_FOR_A_REFERENCE), time)
+        measures: list[Sequence[float]] = [time, nearest]
         if signal.level not in FAILING_LEVELS and sum(others[baseline]) >= before > OUTWEIGHS * sum(peers[baseline]):
             measures.insert(1, others)  # the signal is most of its service's traffic, and the rest may be heartbeats
         yield Hypothesis(signal, rises, False, baseline, before, measures)
         if nearest is peers and signal in steady and sum(others[baseline]) >= MIN_FOR_A_REFERENCE:
-            hypothesis = Hypothesis(signal, rises, True, baseline, before, [self.sizes, others])
+            hypothesis = Hypothesis(signal, rises, True, baseline, before, [time, others])
             traffic = self._traffic[service]
             usual = sum(traffic[baseline])
             pairs = zip(traffic[self.window], hypothesis.growths()[self.window], strict=True)
@@ -115,18 +126,19 @@ class Comparison:
         if signal not in self._steady[signal.service]:
             return None
         traffic = self._traffic[signal.service]
-        rate = sum(traffic[self.recent]) / sum(self.sizes[self.recent])
+        time = self._sizes_for(signal.service)
+        rate = sum(traffic[self.recent]) / sum(time[self.recent])
         bins = zip(traffic[self.window], self.sizes[self.window], strict=True)
         if not any(map(all, pairwise(is_beyond(events, rate * size, False, COLLAPSE) for events, size in bins))):
             return None
-        return Hypothesis(signal, False, True, self.recent, sum(self.counts[signal][self.recent]), [self.sizes])
+        return Hypothesis(signal, False, True, self.recent, sum(self.counts[signal][self.recent]), [time])
 
     def directions(self, signal: Signal, factor: float, least_surprise: float) -> Iterator[bool]:
         """A quick test that most signals fail: True if some bins of the window are well above its usual rate, and False
         if some are well below."""
         counts = self.counts[signal]
         baseline = self._baseline(counts)
-        rate = (sum(counts[baseline]) + 0.5) / sum(self.sizes[baseline])
+        rate = (sum(counts[baseline]) + 0.5) / sum(self._sizes_for(signal.service)[baseline])
         above = below = 0.0
         for events, size in zip(counts[self.window], self.sizes[self.window], strict=True):
             if events >= factor * (due := rate * size) > 0:
@@ -139,6 +151,10 @@ class Comparison:
         """How much of a service's traffic lies in the window; 0 if that is unknown."""
         traffic = self._traffic.get(service)
         return sum(traffic[self.window]) / sum(traffic) if traffic else 0
+
+    def _sizes_for(self, service: str) -> Sequence[float]:
+        own = self._lives.get(service, self.sizes)
+        return own if any(own[self.recent]) else self.sizes
 
     def _baseline(self, counts: list[int]) -> slice:
         return self.recent if sum(counts[self.recent]) >= MIN_FOR_A_RATE else self.history

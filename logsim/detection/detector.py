@@ -1,6 +1,7 @@
 """What is new, up, down and gone in a window, against the history before it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from math import inf
 
 from logsim.detection.change import Change, ChangeKind, Signal
@@ -8,11 +9,11 @@ from logsim.detection.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, 
 from logsim.detection.episodes import Episode, EpisodeSearch, Timeline
 from logsim.detection.importance import ranked
 from logsim.detection.novelty import ROUTINE_LEVELS, Novelty, is_known, is_significant
-from logsim.detection.severity import WARNING, Thresholds, severity, thresholds_for
+from logsim.detection.severity import OF_A_FAILURE, WARNING, Thresholds, severity, thresholds_for
 from logsim.detection.significance import departures, least_surprise, surprise
 from logsim.detection.window import NothingToCompare, Window
 from logsim.events.levels import LEVELS
-from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, SeriesRow, Source, texts_of
+from logsim.state.source import HOUR, MINUTE, Coverage, LabelPairs, Selection, SeriesRow, Source, texts_of
 
 FACTOR = 2
 SERVICE_FACTOR = 4  # a service's traffic doubles and halves in the ordinary course of a day
@@ -22,6 +23,7 @@ STRETCHES = 60  # about how many independent stretches of a window are tried for
 TEMPLATES_AT_ONCE = 300
 THIN_SIGNALS, THIN_EVENTS = 0.1, 0.05  # a history with less than both of these shares is too thin
 THIN_RATE = 0.2  # unless its rate is at least this share of the whole time's
+STEADY_DISASTERS = 5  # events in the baseline
 OVER_AFTER = 5  # of a new signal's usual gaps, with no event
 
 
@@ -51,6 +53,20 @@ def _is_too_thin(counts: Mapping[Signal, list[int]], split: int, seconds: Sequen
     return len(before) < THIN_SIGNALS * len(counts) and sum(before) < least * sum(map(sum, counts.values()))
 
 
+def _late_births(source: Source, window: Window, selection: Selection) -> dict[str, float]:
+    """When each service first logged, for those that did so well after the history began and before the window."""
+    firsts: dict[str, float] = {}
+    for row in source.series(selection, None, ("service", "first_seen")):
+        firsts[row.service] = min(row.first_seen, firsts.get(row.service, inf))
+    latest = window.since - MINUTE
+    return {name: min(at, latest) for name, at in firsts.items() if window.coverage.start + MINUTE < at < window.since}
+
+
+def _seconds_from(born: float, window: Window, edges: list[int], seconds: Sequence[float]) -> list[float]:
+    since_then = replace(window, coverage=Coverage(born, window.coverage.end, window.coverage.minutes_from))
+    return list(map(min, since_then.seconds_in(edges), seconds))
+
+
 class _Search:
     """Asks for every signal in a few coarse bins, and then for the minutes of those signals that stand out."""
 
@@ -68,7 +84,9 @@ class _Search:
             raise NothingToCompare("there are no events in the eight days before that time")
         if _is_too_thin(counts, split, window.seconds_in(edges)):
             raise NothingToCompare("too few events come before that time to compare it with")
-        self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0)
+        self._births = _late_births(source, window, self._selection)
+        lives = {name: _seconds_from(born, window, edges, seconds) for name, born in self._births.items()}
+        self._comparison = Comparison(counts, seconds, split, recent if any(seconds[recent:split]) else 0, lives)
         self._by_service = {name: summed(map(counts.__getitem__, of)) for name, of in self._comparison.services.items()}
         self._timeline = Timeline(window, seconds)
         self._novelty = Novelty(self._comparison)
@@ -155,11 +173,16 @@ class _Search:
 
     def _episode(self, hypothesis: Hypothesis, counts: list[int]) -> Episode | None:
         needed = self._thresholds(hypothesis.signal)
+        if hypothesis.before >= STEADY_DISASTERS and needed.events == 1:  # then chance brings two together too
+            needed = OF_A_FAILURE._replace(may_be_scheduled=False)
         factor, least = (
             SERVICE_FACTOR if hypothesis.whole_service else FACTOR,
             needed.surprise if hypothesis.rises else FALL_SURPRISE,
         )
-        return EpisodeSearch(self._timeline, counts, hypothesis, needed).episode(factor, least * self._least)
+        search = EpisodeSearch(
+            self._timeline, counts, hypothesis, needed, self._births.get(hypothesis.signal.service, 0)
+        )
+        return search.episode(factor, least * self._least)
 
     def _shifts(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Change]:
         """Each signal's strongest episode."""

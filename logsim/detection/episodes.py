@@ -53,10 +53,13 @@ class Timeline:
 class EpisodeSearch:
     """One signal's counts in a timeline, beside the counts that a hypothesis expects."""
 
-    def __init__(self, timeline: Timeline, counts: list[int], hypothesis: Hypothesis, thresholds: Thresholds) -> None:
+    def __init__(
+        self, timeline: Timeline, counts: list[int], hypothesis: Hypothesis, thresholds: Thresholds, born: float
+    ) -> None:
+        """`born` is when the signal's service first logged, or any earlier time."""
         self._thresholds = thresholds
         self._timeline, self._counts, self._hypothesis = timeline, counts, hypothesis
-        self._baseline = timeline.between(timeline.coarse[hypothesis.baseline.start], timeline.window.since)
+        self._baseline = timeline.between(max(timeline.coarse[hypothesis.baseline.start], born), timeline.window.since)
         self._last_day = timeline.place(timeline.window.precedents_start)
         self._usual = hypothesis.before + 0.5 if hypothesis.rises else self._count_without_bursts()
         growths = [self._usual * growth for growth in hypothesis.growths()]

@@ -9,8 +9,9 @@ from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
 
 KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
 # These weigh the same whatever their line says.
-FIXED_WEIGHTS = {"slower": 2.5, "faster": 0.3, "shifted": 0.6, "diverged": 2.0, "stopped": FAILURE, "restarted": 2.0}
+FIXED_WEIGHTS = {"slower": 2.5, "faster": 0.3, "shifted": 0.6, "diverged": 2.0, "stopped": WARNING, "restarted": 2.0}
 RECOVERY = 0.3  # the weight of a failure that has become rarer
+SILENT = 0.1  # of a service's usual rate
 HALF_SURE = 6  # the surprise at which a change gets half of its weight
 CAUSES_WITHIN = 600  # seconds
 MAX_FOLLOWERS = 100
@@ -27,29 +28,60 @@ def ranked(changes: Sequence[Change]) -> list[Change]:
     falls: defaultdict[str, float] = defaultdict(float)
     for change in changes:
         if change.change in ("down", "gone") and not change.whole_service:
-            falls[change.service] = max(falls[change.service], _weight(change) * _certainty(change))
+            falls[change.service] = max(falls[change.service], _weight(change) * certainty(change))
     later_failures: deque[Change] = deque(maxlen=MAX_FOLLOWERS)
-    for change in reversed(by_onset(changes)):
+    for change in sorted(changes, key=lambda change: inf if change.onset is None else change.onset)[::-1]:
         weight = _weight(change)
         if weight >= WARNING:
             followers = (later.importance for later in later_failures if _may_have_caused(change, later))
             weight += FROM_SERVICE * weight * falls[change.service] + FROM_FOLLOWERS * max(followers, default=0)
             if change.change in ("new", "up"):
                 later_failures.appendleft(change)
-        change.importance = round(weight * _certainty(change) + 0.01 * log1p(max(change.surprise, 0)), 3)
+        change.importance = round(weight * certainty(change) + 0.01 * log1p(max(change.surprise, 0)), 3)
         change.surprise = round(change.surprise, 1)
     return sorted(changes, key=lambda change: (-change.importance, change.signal))
+
+
+def is_failure(change: Change) -> bool:
+    """A warning or worse that is new or has risen."""
+    return (
+        change.change in ("new", "up")
+        and not change.whole_service
+        and severity(change.level, change.template) >= WARNING
+    )
+
+
+def silences(changes: Sequence[Change]) -> dict[str, Change]:
+    """For each service that lost all of its usual lines, or next to all, the busiest of them."""
+    falls = defaultdict(list)
+    for change in changes:
+        if change.whole_service and change.change in ("down", "gone"):
+            falls[change.service].append(change)
+    return {
+        service: max(own, key=lambda change: change.before)
+        for service, own in falls.items()
+        if sum(c.after_rate or 0 for c in own) <= SILENT * sum(c.before_rate or 0 for c in own)
+    }
 
 
 def _may_have_caused(cause: Change, effect: Change) -> bool:
     if cause.onset is None or effect.onset is None:
         return False
+    if cause.change == "stopped":  # services stop all the time, so only what follows at once counts
+        return -1 < effect.onset - cause.onset < SAME_ONSET
     are_exact = cause.change == effect.change == "new"
     return (0 if are_exact else SAME_ONSET) < effect.onset - cause.onset < CAUSES_WITHIN
 
 
 def by_onset(changes: Iterable[Change]) -> list[Change]:
-    return sorted(changes, key=lambda change: inf if change.onset is None else change.onset)
+    """An estimated onset counts as the end of its minute, so that it never comes before an exact one in it."""
+
+    def latest(change: Change) -> tuple[float, float]:
+        if change.onset is None:
+            return inf, inf
+        return change.onset if change.exact else (change.onset // 60 + 1) * 60 - 1e-6, change.onset
+
+    return sorted(changes, key=latest)
 
 
 def _weight(change: Change) -> float:
@@ -63,7 +95,7 @@ def _weight(change: Change) -> float:
     return weight * KIND_WEIGHTS[change.change]
 
 
-def _certainty(change: Change) -> float:
+def certainty(change: Change) -> float:
     """A process dies only once, so one such event is as sure as a flood of others. One new error is half as sure."""
     surprise, new = max(change.surprise, 0.1), severity(change.level, change.template) * (change.change == "new")
     least = 1 if new >= DISASTER else 0.5 if new >= FAILURE and change.surprise > 0 else 0

@@ -34,6 +34,7 @@ class Surge:
     exact: bool  # or else `since` is only good to the minute
     per_minute: float
     usual_per_minute: float
+    services: int = 1  # in which it has risen; the rates are their sum
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,24 @@ def _precedence(change: Change) -> tuple[bool, int, float, str]:
     return is_over, -LEVELS.index(change.level), -(change.after_rate or 0), change.service
 
 
+def _surge(rises: list[Change]) -> Surge | None:
+    """It has the first one's service and level, and the size of them all."""
+    if not rises:
+        return None
+    first = min(rises, key=lambda change: change.onset or 0)
+    rate, usual = sum(c.after_rate or 0 for c in rises), sum(c.before_rate or 0 for c in rises)
+    services = len({change.service for change in rises})
+    return Surge(
+        rises[0].service, rises[0].level, first.onset or 0, first.exact, round(rate, 3), round(usual, 3), services
+    )
+
+
 def _mark(changes: list[Change]) -> Mark:
     lead = changes[0]
-    surges = (
-        Surge(c.service, c.level, c.onset or 0, c.exact, c.after_rate or 0, c.before_rate or 0)
-        for c in changes
-        if c.change == "up"
-    )
     return Mark(
         Lead(lead.service, lead.level),
         next((change.onset for change in changes if change.change == "new"), None),
-        next(surges, None),
+        _surge([change for change in changes if change.change == "up"]),
         describe(lead.confined) or None,
     )
 

@@ -43,13 +43,13 @@ def refine_onsets(source: Source, changes: Sequence[Change], window: Window, lab
         counts = counts[: int(until) + (change.end is None)]
         rate = max(change.after_rate or 0, 2 * usual)
         for _ in range(2):  # the second time with a better rate
-            onset = _change_point(counts[:SEARCHED], usual, rate)
+            onset = change_point(counts[:SEARCHED], usual, rate)
             rate = max(_rate(counts[onset:], until - onset) or rate, 2 * usual)
         change.onset, change.after_rate = start + onset, _rate(counts[onset:], until - onset) or change.after_rate
         change.exact = True
 
 
-def _change_point(counts: Sequence[int], usual: float, rate: float) -> int:
+def change_point(counts: Sequence[int], usual: float, rate: float) -> int:
     """The second at which a step from the usual rate to the higher one is likeliest."""
     remaining = list(accumulate(reversed(counts)))[::-1]
     gain, cost = log(rate / usual), (rate - usual) / MINUTE

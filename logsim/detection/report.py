@@ -1,14 +1,19 @@
 """Runs the detector of change for the page and the commands."""
 
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from typing import NamedTuple
 
 from logsim.detection.change import Change
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import FACTOR, find_changes
 from logsim.detection.importance import ranked
+from logsim.detection.links import Directory
+from logsim.detection.lives import with_lives
 from logsim.detection.onsets import refine_onsets
 from logsim.detection.sampled import Samples, with_sampled
+from logsim.detection.spells import failures_that_came_back
+from logsim.detection.suspects import Suspect, suspects_of
 from logsim.detection.window import NothingToCompare, Window
 from logsim.state.source import MINUTE, LabelPairs, Source
 from logsim.state.wrong_clocks import WrongClock
@@ -30,6 +35,22 @@ class Report:
     window: Window | None = None
     problem: str | None = None  # why there is no window
     changes: list[Change] = field(default_factory=list)  # the most important first
+    suspects: list[Suspect] = field(default_factory=list)
+
+
+class Evidence(NamedTuple):
+    changes: list[Change]  # the most important first
+    directory: Directory
+
+    @classmethod
+    def of(cls, counted: list[Change], samples: Samples, *sources: Source) -> "Evidence":
+        return cls(
+            ranked(with_sampled(with_lives(counted, samples), samples)),
+            Directory(samples.before, samples.after, sources),
+        )
+
+    def suspects(self, zone: tzinfo | None = UTC) -> list[Suspect]:
+        return suspects_of(self.changes, self.directory, zone)
 
 
 def judge(source: Source, scope: ReportScope, now: float) -> Report:
@@ -37,32 +58,34 @@ def judge(source: Source, scope: ReportScope, now: float) -> Report:
         return Report(problem="there are no events")
     try:
         asked = Window.within(coverage, now - scope.last if scope.last else scope.since, scope.until)
-        window, changes = changes_in(source, asked, scope.labels)
+        window, evidence = changes_in(source, asked, scope.labels)
     except NothingToCompare as error:
         return Report(problem=str(error))
-    return Report(window, None, changes)
+    return Report(window, None, evidence.changes, evidence.suspects())
 
 
-def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs = ()) -> tuple[Window, list[Change]]:
+def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs = ()) -> tuple[Window, Evidence]:
     """Against the past, for which the window may have to start later, or with `by` against the other events.
 
     Raises NothingToCompare.
     """
     if by:
-        changes = differences(*cohorts_by_label(source, asked, by, labels))
-        for change in changes:
+        evidence = differences(*cohorts_by_label(source, asked, by, labels))
+        for change in evidence.changes:
             change.confined = [place for place in change.confined if (place.key, place.value) not in by]
-        return asked, [change for change in changes if change.field not in dict(by)]
+        return asked, evidence._replace(changes=[c for c in evidence.changes if c.field not in dict(by)])
     changes = find_changes(source, window := asked.with_history(), labels)
+    changes += failures_that_came_back(source, window, labels, changes)
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
     changes = [change for change in changes if not any(_is_gap_left_by(clock, change) for clock in clocks)]
-    return window, ranked(with_sampled(changes, Samples.of_window(source, window, labels)))
+    return window, Evidence.of(changes, Samples.of_window(source, window, labels), source)
 
 
-def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:
+def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> Evidence:
     """What `compare` finds in the counts, and what the sample shows."""
-    return ranked(with_sampled(compare(before, after, factor, however_rare), Samples.of_cohorts(before, after)))
+    changes = compare(before, after, factor, however_rare)
+    return Evidence.of(changes, Samples.of_cohorts(before, after), before.source, after.source)
 
 
 def _is_gap_left_by(clock: WrongClock, change: Change) -> bool:

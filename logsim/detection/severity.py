@@ -37,9 +37,10 @@ class Thresholds(NamedTuple):
     may_be_scheduled: bool = True  # a crash at the same time as last night's is no nightly job
 
 
+OF_A_FAILURE = Thresholds(new_by_chance=0.2, clump=2, surprise=1, events=6, precedents=3)
 _THRESHOLDS = (
     (DISASTER, Thresholds(new_by_chance=inf, clump=1, surprise=0.1, events=1, precedents=4, may_be_scheduled=False)),
-    (FAILURE - 1, Thresholds(new_by_chance=0.2, clump=2, surprise=1, events=6, precedents=3)),
+    (FAILURE - 1, OF_A_FAILURE),
     (WARNING, Thresholds(new_by_chance=0.005, clump=4, surprise=1.25, events=15, precedents=3)),
     (0, Thresholds(new_by_chance=0.001, clump=8, surprise=1.25, events=30, precedents=2)),
 )

@@ -13,6 +13,7 @@ import msgspec
 from logsim.mining.pin_syntax import PRIVATE_SLOTS
 from logsim.mining.user_rules import UserRules
 from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.addresses import addresses_in
 from logsim.rules.values import TABLE, ends_in, holds, words_of
 from logsim.scan._quantities import quantity
 
@@ -53,14 +54,9 @@ _PAIR = re.compile(r"""(?<![\w.&?-])([A-Za-z_][\w.-]*)"?(?:=|":)(?:"([^"]*)"|([^
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _REQUEST_TAIL = re.compile(r'(\d+|-)(?: "[^"]*")*(?: "?(\d+\.\d+|\d+$))?')  # an access log's size, and its time
 _URL_HOST = re.compile(r"[A-Za-z][\w+.:-]*://(?:[^/@\s]*@)?([\w.-]+(?::\d+)?)")
-_ADDRESS = re.compile(
-    rf"{_URL_HOST.pattern}|(?<![\w./@-])((?:\d{{1,3}}\.){{3}}\d{{1,3}}(?::\d+)?|[A-Za-z][\w.-]*:\d{{2,5}}"
-    r"|[a-z][\w-]*(?:\.[\w-]+)*\.(?:svc|local|internal))(?![\w-])"
-)
 _IP = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
 _INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7"
 _INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
-_SOURCE_FILE = re.compile(r"\.(?:java|kt|scala|py|go|rs|[jt]s|mjs|rb|php|cs|c|cc|cpp|h|exs?|erl|lua):")
 _UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
 _PERSONAL = re.compile(TABLE.personal.pattern)
 _decode_json = msgspec.json.Decoder().decode
@@ -121,15 +117,12 @@ class EventValues:
         opening = texts[0][: 4 * LONGEST_WORD].decode(errors="replace")  # a field that was the message is left out
         return [each for each in found.values() if not _opens(opening, each[2], template_text)][:MAX_VALUES]
 
-    def addresses(self, message: str) -> list[Value]:
-        """The hosts that a message names, wherever they stand. It costs more than the rest, so ask it of few events."""
-        shown = self._rules.redactor.redact(message)
-        found = (
-            match[1] or match[2]
-            for match in _ADDRESS.finditer(shown)
-            if not holds(words_of(shown[max(match.start() - 12, 0) : match.start()])[-1:], TABLE.people)
+    def addresses(self, texts: Sequence[bytes]) -> list[Value]:
+        """The hosts and ports in an event's message and fields. It is costly, so ask it of few events."""
+        shown = (
+            self._rules.redactor.redact(text.decode(errors="replace")) for text in texts if len(text) <= LONGEST_TEXT
         )
-        hosts = dict.fromkeys(host for host in found if not _SOURCE_FILE.search(host))
+        hosts = dict.fromkeys(host for text in shown for host in addresses_in(text))
         return [(ADDRESS_NAME, ValueType.ADDRESS, host) for host in hosts if len(host) <= LONGEST_WORD][:MAX_VALUES]
 
     def _may_keep(self, name: str, word: str) -> bool:

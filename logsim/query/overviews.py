@@ -5,6 +5,7 @@ from typing import Any
 from logsim.detection.change import SIGNAL
 from logsim.detection.comparison import by_signal, summed
 from logsim.detection.importance import by_onset
+from logsim.detection.incidents import Question, answer
 from logsim.detection.wording import fields, where
 from logsim.events.levels import LEVELS
 from logsim.query.meaning.rewording import with_rewordings
@@ -32,6 +33,14 @@ def all_events(reader: ViewReader) -> dict[str, Any]:
     return {"activity": activity, "levels": levels, "peak": max(activity)}
 
 
+def incidents(reader: ViewReader, incident_id: str | None, limit: int) -> dict[str, Any]:
+    """Times in the reasons are in UTC."""
+    asked, wanted = reader.view.range, reader.view.filter
+    since = 0 if asked.is_whole else (asked.until or reader.now) - asked.last if asked.last else asked.since
+    question = Question(since, asked.until, wanted.labels, wanted.services, incident_id, limit)
+    return answer(reader.group, question).fields()
+
+
 def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:
     report, wanted, found = reader.report(reader.view.range), reader.view.filter, reader.found
     changes = with_rewordings(report.changes, reader.group.cosines)
@@ -49,6 +58,7 @@ def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str
             "baseline_since": max(window.baseline_start, window.coverage.start),
         },
         "problem": report.problem,
+        "suspects": report.suspects,
         "total": len(matching),
         "changes": [
             fields(change)

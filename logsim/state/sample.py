@@ -12,6 +12,7 @@ from logsim.mining._chooser import Chooser
 from logsim.mining.event_values import EventValues, Value, ValueType
 from logsim.mining.request_ids import RequestIds
 from logsim.pipeline import Pipeline
+from logsim.rules.addresses import may_name_hosts
 from logsim.rules.fields import Tier, roles_of
 from logsim.slicing import Mined, Partition
 from logsim.state.labels import label_text, with_values_masked
@@ -76,14 +77,14 @@ class SampleSink:
             return
         rows, labels = self._gathered[topic, partition], self._pipeline.decoder.labels
         words, series = rows.words, {}
-        for place, label, offset, source, time, request, rarity, needed, is_first, slots in chosen:
+        for place, label, offset, source, time, request, rarity, needed, _, slots in chosen:
             template = mined.templates[place]
             if label not in series:
                 names = (*labels.names(label), label_text(labels.values(label).items()), topic)
                 series[label] = [words[name] for name in names]
             values = self._values.of(template.text, slots, texts := mined.batch.texts(place))
-            if slots and (is_first or labels.level(label) >= WARN):
-                values += self._values.addresses(mined.batch.part(place, place + 1).messages()[0])
+            if labels.level(label) > WARN or may_name_hosts(template.text):
+                values += self._values.addresses(texts)
             origin, occasion = self._source(source), request or offset
             values = [self._if_steady(each, (template.id, label), occasion) for each in values if each[0] not in origin]
             event = len(rows.events)

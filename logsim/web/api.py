@@ -19,7 +19,7 @@ from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.state.source import TemplateRow
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
-from logsim.web.parameters import ChangeParameters, ListParameters, ViewParameters, parsed
+from logsim.web.parameters import ChangeParameters, IncidentParameters, ListParameters, ViewParameters, parsed
 from logsim.web.report_cache import ReportCache
 
 JsonObject = dict[str, Any]
@@ -96,6 +96,11 @@ def create_api(deployment: Deployment, records: Records | None, facts: JsonObjec
     def changes() -> Response:
         asked = parsed(ChangeParameters)
         return respond(asked, lambda reader: overviews.changes(reader, asked.sort == "onset", asked.limit))
+
+    @api.get("/incidents")
+    def incidents() -> Response:
+        asked = parsed(IncidentParameters)
+        return respond(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit))
 
     @api.get("/templates")
     def templates() -> Response:

@@ -7,6 +7,7 @@ import msgspec
 from flask import request
 from werkzeug.exceptions import BadRequest
 
+from logsim.detection.incidents import MAX_INCIDENTS
 from logsim.events.levels import LEVELS
 from logsim.query.ranges import Range, parse_range
 from logsim.query.responses import Listing, Sort, View
@@ -70,6 +71,11 @@ class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
 class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     sort: Literal["importance", "onset"] = "importance"
     limit: _Limit = 200
+
+
+class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
+    incident: Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$")] | None = None
+    limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_INCIDENTS)] = 10
 
 
 Parameters = TypeVar("Parameters", bound=ViewParameters)

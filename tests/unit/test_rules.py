@@ -14,6 +14,8 @@ from logsim.mining._chooser import request_hash
 from logsim.mining.event_values import ValueType
 from logsim.mining.settings import MiningSettings
 from logsim.pipeline import Pipeline
+from logsim.rules.calls import answer_in, call_failure, servers_called
+from logsim.rules.lives import life_event
 from logsim.rules.tables import Sample
 from logsim.state.file_state import FileState
 from logsim.state.sample_rows import sample_of
@@ -55,7 +57,8 @@ def sampled(text):
     rows = sample_of(state.source(), ALL_TIME, Selection())
     values = rows.values[["name", "type", "number"]].tolist()
     taken = {rows.words[name]: f"{number:.3g} {ValueType(kind).name.lower()}" for name, kind, number in values}
-    return rows.events["request"][0], taken
+    addresses = [rows.words[word] for word in rows.values["word"][rows.values["type"] == ValueType.ADDRESS]]
+    return rows.events["request"][0], taken, addresses
 
 
 def with_stand_ins(line, other):
@@ -86,6 +89,14 @@ def test_a_sample_holds(sample):
         assert (time and time // 1) == (seconds(sample.time) if sample.time else None)
     assert sample.shows in template.text
     assert sample.keeps in example
+    if sample.says is not None:
+        assert sample.says == (
+            life_event(template.text) or call_failure(template.text) or "answer" * bool(answer_in(template.text))
+        )
+    if sample.calls:
+        assert any(sample.calls in server.names.split() for server in servers_called(template.text))
+    if sample.addresses is not None:
+        assert sampled(sample.line)[2] == sample.addresses
     if sample.hides:
         assert sample.hides in sample.line
         assert sample.hides not in template.text
@@ -99,7 +110,7 @@ def test_a_sample_holds(sample):
             mined(pipeline, line)
         assert mined(pipeline, sample.apart_from)[1].current is not mined(pipeline, sample.line)[1].current
     if sample.request is not None or sample.values or sample.withholds:
-        request, taken = sampled(sample.line)
+        request, taken, _ = sampled(sample.line)
         assert sample.request is None or request == request_hash(sample.request)
         assert sample.values.items() <= taken.items()
         assert all(name in sample.line for name in sample.withholds)

@@ -1,0 +1,164 @@
+"""`logsim incidents`"""
+
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from datetime import UTC
+from pathlib import Path
+
+import click
+
+from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
+from logsim.cli.labels import label_option, with_labels
+from logsim.cli.options import config_option, encoding_option, output_option, state_options
+from logsim.cli.output import one_line, print_json
+from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
+from logsim.config.load import load_config
+from logsim.detection.incidents import MAX_INCIDENTS, Answer, Incident, Question, answer
+from logsim.detection.story import effects_of
+from logsim.display import shortened
+from logsim.errors import LogsimError
+from logsim.events.zones import zone_named
+from logsim.query.group import Group
+from logsim.query.notices import Notice, notices_about
+from logsim.state.source import DAY, LabelPairs, Selection, Source
+
+STORIES = 5  # in the text, unless --limit asks for more
+LINES, REASONS = 10, 3  # of a story
+WIDEST = 200  # characters of a story's line in a pipe
+
+
+@click.command()
+@click.argument("names", metavar="[FILE...]", nargs=-1)
+@click.option("--since", metavar="TIME", help="03:10, 2h, or ISO 8601.  [default: the last day, or all of the files]")
+@click.option("--until", metavar="TIME", help="[default: the last event]")
+@click.option("--id", "incident_id", metavar="ID", help="Tell all of this incident: every suspect and every effect.")
+@click.option("--service", metavar="NAME", multiple=True, help="Only the incidents that touch this service.")
+@label_option
+@click.option(
+    "--limit",
+    metavar="N",
+    type=click.IntRange(min=1),
+    help=f"The newest N.  [default: {STORIES}, or {MAX_INCIDENTS} in JSON]",
+)
+@timezone_option
+@output_option()
+@url_option
+@config_option
+@state_options
+@encoding_option
+def incidents(
+    names: tuple[str, ...],
+    since: str | None,
+    until: str | None,
+    incident_id: str | None,
+    service: tuple[str, ...],
+    labels: LabelPairs,
+    limit: int | None,
+    output: str,
+    url: str | None,
+    config_path: Path | None,
+    **flags: object,
+) -> None:
+    """Tell what went wrong, when, and which service to look at first. The newest incident comes first.
+
+    Reads the daemon's state, or files.
+
+    \b
+    Examples:
+      logsim incidents
+      logsim incidents --url http://logsim.example.com:9464 --since 3h
+      logsim incidents --id 20270104-0815
+      logsim incidents api.log worker.log postgres.log
+    """
+    config = load_config(config_path, flags)
+    zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
+    clock, most = Clock(zone), limit or (MAX_INCIDENTS if output == "json" else STORIES)
+    clock.range(since, until, time.time(), 0)  # a mistyped time should not wait for the files to be mined
+    if names and url:
+        raise LogsimError("give --url or files, not both")
+
+    def find(source: Source) -> Answer:
+        coverage = coverage_of(source, labels)
+        start, end = clock.range(since, until, coverage.end if names else time.time(), coverage.start)
+        if start is None and not incident_id:
+            start = 0 if names else min(end or time.time(), coverage.end) - DAY
+        hints[:] = unknown_values(Selection(services=service, labels=labels), source)
+        if start is not None and coverage.start < coverage.minutes_from and start < coverage.minutes_from:
+            hints.append(f"before {clock.full(coverage.minutes_from)} only hours are kept, which show no incidents")
+        return answer(source, Question(start, end, labels, service, incident_id, most), zone)
+
+    def ask(group: Group) -> Answer:
+        notices[:] = notices_about(group.members(), time.time())
+        require_labels(group, labels)
+        return find(group)
+
+    notices: list[Notice] = []
+    hints: list[str] = []
+    try:
+        if names:
+            found = find(mine_files(names, with_labels(config, labels), labels))
+        else:
+            found = deployment_of(config, url, flags).ask(ask)
+        if incident_id and not found.incidents:
+            raise LogsimError(f"there is no incident {incident_id}; `logsim incidents` lists them")
+        if output == "json":
+            print_json({"timezone": clock.zone_name(found.until), "notices": notices} | found.fields())
+        else:
+            click.echo(f"{clock.span(found.since, found.until)}: {_tally(found.total, found.incidents)}")
+            _print_stories(found.incidents, clock, is_whole=bool(incident_id))
+    finally:
+        print_notices(notices, hints)
+
+
+def _tally(total: int, found: Sequence[Incident]) -> str:
+    going_on = sum(incident.end is None for incident in found)
+    text = f"{total or 'no'} incident{'s' * (total != 1)}" + f", {going_on} still going on" * bool(going_on)
+    return text + f"; here are the newest {len(found)}, and --limit gives more" * (total > len(found))
+
+
+def _print_stories(found: Sequence[Incident], clock: Clock, is_whole: bool) -> None:
+    width = max(shutil.get_terminal_size().columns, 60) if sys.stdout.isatty() else WIDEST
+    for incident in found:
+        click.secho("\n" + one_line(incident.title), bold=True, fg=None if incident.end else "red")
+        for label, text in _story(incident, clock, is_whole):
+            line = f"  {label:8} {one_line(text)}"
+            click.echo(line if is_whole or len(line) <= width else line[: width - 1] + "…")
+
+
+def _story(incident: Incident, clock: Clock, is_whole: bool) -> Iterator[tuple[str, str]]:
+    """The lines under the title, each with its label."""
+    lines = [("when", _when(incident, clock))]
+    for suspect in incident.suspects[: None if is_whole else 1]:
+        doubt = " (the evidence is thin)" * (suspect.thin and suspect is incident.suspects[0])
+        others = ", ".join(other.service for other in incident.suspects[1:3] if other.score >= suspect.score / 3)
+        lines.append(
+            ("suspect", (suspect.service or "-") + doubt + f"; or else {others}" * bool(others and not is_whole))
+        )
+        reasons = [reason for reason in suspect.reasons if not reason.startswith("the evidence is thin")]
+        lines += [("", f"- {reason}") for reason in reasons[: None if is_whole else REASONS]]
+    effects = effects_of(incident.changes)
+    shown = effects[: None if is_whole else LINES - 2 - len(lines)]
+    for place, (services, text, template_id) in enumerate(shown):
+        named = shortened(", ".join(filter(None, services)), 200 if is_whole else 40)
+        lines.append(("" if place else "effects", f"{named}: " * bool(named) + text + f"  [{template_id}]" * is_whole))
+    yield from lines
+    if not is_whole:
+        rest = len(effects) - len(shown)
+        yield "more", f"--id {incident.id}" + f" tells all, with {rest} more effect{'s' * (rest > 1)}" * bool(rest)
+
+
+def _when(incident: Incident, clock: Clock) -> str:
+    start = f"{clock.at(incident.start):%Y-%m-%d %H:%M:%S}"
+    if incident.end is None:
+        return f"since {start}, and still going on"
+    seconds = incident.end - incident.start
+    length = (
+        f"{seconds / 3600:.1f} h"
+        if seconds >= 7200
+        else f"{seconds / 60:.0f} min"
+        if seconds >= 90
+        else f"{seconds:.0f} s"
+    )
+    return f"{start} to {clock.at(incident.end):%H:%M:%S} ({length}), over" if seconds >= 1 else f"{start}, once"

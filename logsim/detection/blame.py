@@ -1,0 +1,134 @@
+"""Whether a failure is its service's own, or who else gets which part of the blame for it."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from logsim.detection.change import Change
+from logsim.detection.importance import certainty, is_failure, silences
+from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats
+from logsim.detection.lives import is_loop
+from logsim.detection.names import topics_in
+from logsim.detection.severity import FAILING_LEVELS, FAILURE, severity
+from logsim.rules.calls import answer_in, call_failure
+
+# The part of the blame for a failed call that stays with the caller.
+KEPT, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.55, 0.75
+UNNAMED = 0.2  # the strength of a link to a service that is only in trouble at the same time
+IN_TROUBLE = 4  # times the strength of a link, if its service is plainly in trouble
+SHARPNESS = 3  # the power of their strengths by which links share the blame
+LEAST_SHARE = 0.02
+AFTER_A_START = 300  # seconds
+MAX_FAILURES = 200
+
+Shares = dict[Link, float]
+
+
+def precedes(one: Change, other: Change) -> bool:
+    """Whether it began no later, as far as their onsets are known."""
+    return (one.onset or 0) <= (other.onset or 0) + (1 if one.exact and other.exact else 60)
+
+
+class Situation:
+    """What a set of changes says of each service. The most important must come first."""
+
+    def __init__(self, changes: Sequence[Change], directory: Directory) -> None:
+        self.directory, self.by_service = directory, defaultdict[str, list[Change]](list)
+        for change in changes:
+            self.by_service[change.service].append(change)
+        self.failures = list(filter(is_failure, changes))[:MAX_FAILURES]
+        self.silent = silences(changes)
+        self.stopped = {c.service: c for c in reversed(changes) if c.change == "stopped" or is_loop(c)}
+        self.started = {c.service: c for c in reversed(changes) if c.change == "restarted"}
+        starts = {service: change.onset or 0 for service, change in self.started.items()}
+        # Where most services have started, as in a new cluster, a start points to none of them.
+        few = max(2, len(directory.services) / 4)
+        self.replaced = {name: at for of in (directory.new_pods, starts) if len(of) <= few for name, at in of.items()}
+        self._usual_topics = cache(self._topics_of)
+
+    def shares(self, failure: Change) -> Shares:
+        """Empty if the failure is its service's own."""
+        troubles = {link: self._trouble(link.target, failure) for link in self._links(failure)}
+        strengths = {
+            link: (link.strength * (1 + (IN_TROUBLE - 1) * trouble)) ** SHARPNESS
+            for link, trouble in troubles.items()
+            if _may_pass(failure, link, trouble)
+        }
+        if not strengths:
+            return {}
+        best, total = max(strengths, key=strengths.__getitem__), sum(strengths.values())
+        passed = 1 - self._kept(failure, best, troubles[best])
+        return {link: share for link, own in strengths.items() if (share := passed * own / total) >= LEAST_SHARE}
+
+    def _kept(self, failure: Change, best: Link, trouble: float) -> float:
+        kind = call_failure(failure.template)
+        if self._follows_a_start(failure) and (kind == "denied" or not self._is_down(best)):
+            return KEPT_AFTER_A_START
+        # A refused password, a name that leads nowhere and a bare address may well be the caller's mistake.
+        is_doubtful = kind == "denied" or (best.way == "host" and (kind == "unresolved" or best.strength < NAMED))
+        return KEPT_IN_DOUBT if is_doubtful and not trouble else KEPT
+
+    def _links(self, failure: Change) -> list[Link]:
+        kind, others = call_failure(failure.template), [c for c in self.failures if c.service != failure.service]
+        if kind == "denied" and not self._follows_a_start(failure):
+            # This is the server's side, if a client that has just started says the same.
+            for other in others:
+                if call_failure(other.template) == "denied" and self._follows_a_start(other):
+                    return [Link(other.service, CERTAIN, "echo", "refuse a login, as its own do")]
+        links = list(self._unnamed(failure)) if kind and kind != "denied" else []
+        links += self.directory.links(failure)
+        links += [Link(c.service, CERTAIN, "echo", "repeat its words") for c in others if repeats(failure, c)]
+        return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
+
+    def _unnamed(self, failure: Change) -> Iterator[Link]:
+        """Of several services in trouble, the one that used to log the failure's words is the likeliest to be meant."""
+        for service in self.by_service.keys() - {failure.service}:
+            if self._trouble(service, failure):
+                shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
+                how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are calls that failed then"
+                yield Link(service, UNNAMED * (1 + len(shared) / 2), "time", how)
+
+    def _topics_of(self, service: str) -> set[str]:
+        lost = (c for c in self.by_service[service] if c.change in ("down", "gone") and c.level not in FAILING_LEVELS)
+        return topics_in(" ".join(change.template for change in lost))
+
+    def _trouble(self, service: str, failure: Change) -> float:
+        """From 0 to 1: how plainly something was wrong with a service by the time of another's failure."""
+        found = [0.0]
+        for change in self.by_service.get(service, ()):
+            if not precedes(change, failure):
+                continue
+            if change is self.stopped.get(service):
+                found.append(1)
+            elif change is self.silent.get(service):
+                found.append(0.5 + 0.4 * certainty(change))
+            elif is_failure(change) and severity(change.level, change.template) >= FAILURE - 1:
+                if not (call_failure(change.template) or answer_in(change.template)):
+                    found.append(0.7 * certainty(change))
+                elif (change.onset or 0) <= (failure.onset or 0):  # or else it only passes this failure on
+                    found.append(0.3)
+            elif change.change in ("slower", "restarted") or (change.whole_service and change.change == "down"):
+                found.append(0.25)
+        return max(found)
+
+    def _follows_a_start(self, failure: Change) -> bool:
+        at = self.replaced.get(failure.service)
+        return at is not None and -(5 if failure.exact else 65) <= (failure.onset or 0) - at < AFTER_A_START
+
+    def _is_down(self, link: Link) -> bool:
+        """Silence alone does not show it, since a service that is called at a wrong address hears nothing either."""
+        is_failing = any(c.service == link.target and c.level in ("error", "fatal") for c in self.failures)
+        is_gone = link.target in self.silent and link.way == "port"
+        return link.target in self.stopped or link.target in self.replaced or is_failing or is_gone
+
+
+def _may_pass(failure: Change, link: Link, trouble: float) -> bool:
+    """Services' names are common words, so a name alone moves the blame only where a call got nowhere."""
+    kind = call_failure(failure.template)
+    if link.way == "echo" or kind in ("unreachable", "unresolved", "denied"):
+        return True
+    if answer_in(failure.template) and link.way in ("address", "port"):  # a proxy, which says whom it asked
+        return trouble > 0
+    if kind:
+        return trouble >= 0.2 or link.strength >= NAMED
+    return trouble >= 0.6 and link.strength >= SPOKEN_OF

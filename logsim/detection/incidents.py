@@ -1,0 +1,349 @@
+"""Puts together the changes that belong together, by time and by what links them, and names their suspects."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from logsim.detection.change import Change
+from logsim.detection.importance import by_onset, is_failure, ranked
+from logsim.detection.links import NAMED, SPOKEN_OF, Directory, repeats
+from logsim.detection.lives import is_loop, life_changes
+from logsim.detection.onsets import change_point
+from logsim.detection.report import changes_in
+from logsim.detection.sampled import past_of, slow_spells
+from logsim.detection.severity import DISASTER, severity
+from logsim.detection.spells import LONGEST, Spell, spells_in
+from logsim.detection.steps import step_changes
+from logsim.detection.story import effects_of, title_of
+from logsim.detection.suspects import Suspect, suspects_of
+from logsim.detection.window import NothingToCompare, Window, floor_to
+from logsim.detection.wording import fields
+from logsim.errors import LogsimError
+from logsim.rules.calls import answer_in, call_failure
+from logsim.state.sample_rows import SampleRows, sample_of
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
+
+ID_FORMAT = "%Y%m%d-%H%M"
+MAX_INCIDENTS = 50
+MAX_SPELLS = 1000
+SAMPLE_BYTES = 4 << 20
+SURE_STEP = 0.6  # the weight of its blame, from which a change in a step is an incident
+WANING = 0.15  # of an incident's events a minute
+# In seconds.
+AT_ONCE, NEAR, BEFORE = 3, 75, 120  # between two onsets; the last is how long before its effects a cause is sought
+OVERLAP = 30
+SPREADS_WITHIN = 10 * MINUTE
+AFTERMATH = 5 * MINUTE  # for which a disaster counts as going on, though it is logged once
+
+
+@dataclass(frozen=True)
+class Incident:
+    id: str  # the minute, in UTC, in which it first showed; a second one of that minute ends in -2
+    start: float
+    end: float | None  # None while it goes on
+    title: str
+    suspects: list[Suspect]  # the likeliest first
+    changes: list[Change]  # the most important first
+
+    def touches(self, services: Iterable[str]) -> bool:
+        own = {change.service for change in self.changes} | {suspect.service for suspect in self.suspects[:1]}
+        return not own.isdisjoint(services)
+
+    def fields(self) -> dict[str, object]:
+        """For JSON."""
+        effects = [effect._asdict() for effect in effects_of(self.changes)]
+        return vars(self) | {"effects": effects, "changes": list(map(fields, self.changes))}
+
+
+class Question(NamedTuple):
+    """About the incidents that went on at some time in a range, by default the last day."""
+
+    since: float | None = None
+    until: float | None = None
+    labels: LabelPairs = ()  # the events that are judged
+    services: tuple[str, ...] = ()  # it hides the incidents that touch none of them
+    id: str | None = None  # with no range, that is taken from the id
+    most: int = MAX_INCIDENTS
+
+
+class Answer(NamedTuple):
+    since: float
+    until: float
+    total: int
+    incidents: list[Incident]  # the newest first
+
+    def fields(self) -> dict[str, object]:
+        """For JSON."""
+        return self._asdict() | {"incidents": [incident.fields() for incident in self.incidents]}
+
+
+def answer(source: Source, question: Question, zone: tzinfo | None = UTC) -> Answer:
+    """Finding incidents is cheap. Telling each costs about as much as `logsim changes`."""
+    since, until, labels, services, wanted, most = question
+    if not (coverage := source.coverage()):
+        return Answer(0, 0, 0, [])
+    if wanted and since is None and until is None:
+        since = _time_of(wanted) - HOUR
+        until = since + 2 * LONGEST * MINUTE
+    end = min(until or inf, coverage.end)
+    start = min(max(end - DAY if since is None else since, coverage.minutes_from), end)
+    outlines = outlines_in(source, start, end if end < coverage.end else None, labels) if (since or 0) <= end else []
+    outlines = [outline for outline in outlines if wanted in (None, outline.id)]
+    told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
+    if services:
+        told = [incident for incident in told if incident.touches(services)]
+    return Answer(start, end, len(told if services else outlines), told[:most])
+
+
+def outlines_in(source: Source, since: float, until: float | None, labels: LabelPairs = ()) -> list["Outline"]:
+    """Of the incidents that went on at some time in a range, the newest first."""
+    if not (coverage := source.coverage()):
+        return []
+    try:
+        window = Window.within(coverage, since, until)
+    except NothingToCompare:
+        return []
+    spells = [*spells_in(source, window, labels), *_sampled_spells(source, window, labels)]
+    spells = sorted(spells, key=lambda spell: spell.noticed)[-MAX_SPELLS:]
+    sample = _sample_at_onsets(source, spells, labels)
+    for spell in spells:
+        _date(spell.change, sample)
+    outlines = _grouped(spells, Directory(SampleRows(), sample, [source]))
+    taken = Counter[int]()
+    for outline in sorted(outlines, key=lambda outline: (outline.noticed, outline.start)):
+        taken[outline.noticed] += 1
+        number = f"-{taken[outline.noticed]}" if taken[outline.noticed] > 1 else ""
+        outline.id = datetime.fromtimestamp(outline.noticed, UTC).strftime(ID_FORMAT) + number
+        outline.others = [other for other in outlines if other is not outline]
+    return sorted((each for each in outlines if (each.end or inf) > since), key=lambda each: -each.start)
+
+
+def _time_of(incident_id: str) -> float:
+    try:
+        return datetime.strptime("-".join(incident_id.split("-")[:2]), ID_FORMAT).replace(tzinfo=UTC).timestamp()
+    except ValueError:
+        raise LogsimError("an incident's id looks like 20270104-0815") from None
+
+
+class Outline:
+    """The spells of one incident, before its effects and its suspects are worked out."""
+
+    def __init__(self, spells: list[Spell]) -> None:
+        self.spells, self.id = spells, ""
+        self.others: list[Outline] = []
+
+    @property
+    def changes(self) -> list[Change]:
+        return [spell.change for spell in self.spells]
+
+    @property
+    def noticed(self) -> int:
+        return min(spell.noticed for spell in self.spells)
+
+    @property
+    def start(self) -> float:
+        changes = by_onset(self.changes)
+        return _onset(changes[0])
+
+    @property
+    def end(self) -> float | None:
+        end = max(change.end or inf for change in self.changes)
+        return end if end < inf else None
+
+    def is_open_at(self, time: float) -> bool:
+        """A rare failure's spell bridges gaps, and must not tie one outage to the next."""
+        rates = [(change.after_rate or 0, _lasts_until(change)) for change in self.changes]
+        going_on = sum(rate for rate, end in rates if end > time)
+        is_waning = going_on < WANING * sum(rate for rate, _ in rates)
+        return time - self.start <= NEAR or (any(end > time for _, end in rates) and not is_waning)
+
+    def told(self, source: Source, labels: LabelPairs, zone: tzinfo | None = UTC) -> Incident:
+        """Adds what `logsim changes` finds around its start and belongs to it."""
+        coverage = source.coverage()
+        assert coverage
+        until = min(self.end or inf, self.start + HOUR, coverage.end) + 1
+        try:
+            _, evidence = changes_in(source, Window.within(coverage, self.start - BEFORE, until), labels)
+            found, directory = evidence.changes, evidence.directory
+        except NothingToCompare:
+            found, directory = [], Directory(SampleRows(), SampleRows(), [source])
+        own = {(change.signal, _family(change)): change for change in reversed(self.changes)}
+        changes = list(self.changes)
+        for change in found:
+            if same := own.get((change.signal, _family(change))):
+                same.confined = same.confined or change.confined
+                same.change = "up" if same.change == "new" and change.change == "up" else same.change
+            elif self._takes(change, directory):
+                changes.append(change)
+        changes = ranked(changes)
+        suspects = suspects_of(changes, directory, zone)
+        return Incident(self.id, self.start, self.end, title_of(suspects, changes), suspects, changes)
+
+    def _takes(self, change: Change, directory: Directory) -> bool:
+        is_life = change.change in ("stopped", "restarted")
+        if not self.start - (BEFORE if is_life or is_failure(change) else NEAR) <= _onset(change) < (self.end or inf):
+            return False
+        if change.change in ("down", "gone") and severity(change.level, change.template) > 2:
+            return False  # an earlier incident's end
+        rivals = [other for other in self.others if other.start - NEAR <= _onset(change) < (other.end or inf)]
+        if any(change.signal == own.signal for other in rivals for own in other.changes):
+            return False
+        if any(_are_linked(change, own, directory) for own in self.changes):
+            return True
+        services = {own.service for own in self.changes}
+        named = {target for own in self.changes for target in _named(own, directory, SPOKEN_OF)}
+        if change.service in services | named or (change.blame and change.blame.service in services | named):
+            return True
+        is_telling = is_failure(change) or change.change in ("stopped", "slower", "diverged") or change.whole_service
+        return is_telling and not rivals and abs(_onset(change) - self.start) <= NEAR
+
+
+def _onset(change: Change) -> float:
+    return change.onset or 0
+
+
+def _family(change: Change) -> str:
+    return {"new": "up", "gone": "down"}.get(change.change, change.change)
+
+
+def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[Spell]:
+    """Restart loops and slowdowns, which counts do not show."""
+    span = (floor_to(window.since - 2 * HOUR, MINUTE), window.until)
+    sample = sample_of(source, span, Selection(labels=labels), SAMPLE_BYTES * (1 + (span[1] - span[0]) // (6 * HOUR)))
+    texts = texts_of(source, {sample.words[key] for key in np.unique(sample.events["template"]).tolist()}, False)
+    past = past_of(source, labels)
+    steps = step_changes(SampleRows(), sample, texts, past)
+    found = [
+        *filter(is_loop, life_changes(SampleRows(), sample, texts)),
+        *slow_spells(sample, texts, span[0], past),
+        *(c for c in steps if c.change == "slower" and c.id in texts and c.blame and c.blame.weight >= SURE_STEP),
+    ]
+    return [Spell(change, floor_to(_onset(change), MINUTE)) for change in found if change.onset]
+
+
+def _sample_at_onsets(source: Source, spells: Iterable[Spell], labels: LabelPairs) -> SampleRows:
+    spans: list[list[int]] = []
+    for minute in sorted({floor_to(_onset(spell.change), MINUTE) for spell in spells}):
+        if not spans or minute - MINUTE > spans[-1][1]:
+            spans.append([minute - MINUTE, 0])
+        spans[-1][1] = minute + 2 * MINUTE
+    wanted = Selection(labels=labels, services=tuple(sorted({spell.change.service for spell in spells})))
+    return SampleRows.joined([sample_of(source, (a, b), wanted, SAMPLE_BYTES) for a, b in spans[-2 * MAX_INCIDENTS :]])
+
+
+def _date(change: Change, sample: SampleRows) -> None:
+    """Gives a spell the time of its first event, or a silence that of the last one before it."""
+    first = floor_to(_onset(change), MINUTE)
+    is_own = sample.passing("service", change.service.__eq__)
+    if change.whole_service:
+        times = np.sort(sample.events["time"][is_own & sample.passing("template", change.id.__eq__)])
+        times = times[(times >= first - MINUTE) & (times < first + MINUTE)]
+        if len(times):
+            change.onset = float(times[np.argmax(np.diff(times, append=first + 2 * MINUTE))])
+            change.exact = not sample.events["needed"].any()
+    elif change.change in ("new", "up"):
+        is_own &= sample.passing("template", change.id.__eq__) & sample.passing("level", change.level.__eq__)
+        start = first - MINUTE * bool(change.before_rate)
+        times = np.sort(sample.events["time"][is_own])
+        if len(times := times[(times >= start) & (times < first + MINUTE)]):
+            usual = max(change.before_rate or 0, 0.01)
+            second = change_point(
+                np.bincount((times - start).astype(int)).tolist(), usual, max(change.after_rate or 0, 2 * usual)
+            )
+            change.onset, change.exact = float(times[times >= start + second][0]), True
+            change.end = change.onset if change.after == 1 and change.end else change.end
+
+
+def _grouped(spells: Sequence[Spell], directory: Directory) -> list[Outline]:
+    outlines: list[Outline] = []
+    for spell in sorted(spells, key=lambda spell: (_onset(spell.change), spell.change.signal)):
+        change = spell.change
+        open_ = [each for each in outlines if each.is_open_at(_onset(change))]
+        found = [each for each in open_ if any(_are_linked(own, change, directory) for own in each.changes)]
+        likely = [each for each in open_ if any(_may_follow(own, change, directory) for own in each.changes)]
+        found = found or likely[-1:]
+        outlines = [each for each in outlines if each not in found]
+        outlines.append(Outline([*(own for each in found for own in each.spells), spell]))
+        outlines.sort(key=lambda each: each.start)
+    return _with_relapses(outlines)
+
+
+def _with_relapses(outlines: Sequence[Outline]) -> list[Outline]:
+    """The same failures, back within minutes and with nothing new among them, are the same incident."""
+    kept: list[Outline] = []
+    for outline in outlines:
+        signals = {change.signal for change in outline.changes}
+        earlier = (each for each in kept if outline.start - (each.end or inf) < AFTERMATH)
+        if same := next((each for each in earlier if signals <= {change.signal for change in each.changes}), None):
+            same.spells += outline.spells
+        else:
+            kept.append(outline)
+    return kept
+
+
+def _lasts_until(change: Change) -> float:
+    is_crash = is_failure(change) and severity(change.level, change.template) >= DISASTER and change.after < 5
+    return max(change.end or inf, _onset(change) + AFTERMATH * is_crash)
+
+
+def _are_together(one: Change, other: Change) -> bool:
+    first, second = sorted((one, other), key=_onset)
+    return _onset(second) + OVERLAP < _lasts_until(first) or _onset(second) - _onset(first) <= NEAR / 2
+
+
+def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
+    if not _are_together(one, other):
+        return False
+    gap = abs(_onset(one) - _onset(other))
+    if one.service == other.service:
+        return gap <= SPREADS_WITHIN
+    if one.id == other.id or (_route(one) and _route(one) == _route(other)):
+        return True
+    for effect, cause in ((one, other), (other, one)):
+        if is_failure(effect) and is_failure(cause) and repeats(effect, cause):
+            return True
+        if (
+            is_failure(effect)
+            and call_failure(effect.template)
+            and cause.service in _named(effect, directory, SPOKEN_OF)
+        ):
+            return True
+    if not (is_failure(one) and is_failure(other)):
+        return False
+    targets = [_named(each, directory, NAMED) for each in (one, other)]
+    return bool(targets[0] & targets[1] and gap <= NEAR) or bool(
+        directory.requests(one.signal) & directory.requests(other.signal)
+    )
+
+
+def _may_follow(earlier: Change, later: Change, directory: Directory) -> bool:
+    """With no link, only time speaks: for a failure that does not say why, for a silence and for a slowdown."""
+    if not _are_together(earlier, later):
+        return False
+    gap = _onset(later) - _onset(earlier)
+    if _is_bare(later, directory):
+        return gap <= SPREADS_WITHIN
+    if _is_bare(earlier, directory) or not (is_failure(earlier) and is_failure(later)):
+        return gap <= NEAR
+    return gap <= AT_ONCE and earlier.exact and later.exact
+
+
+def _is_bare(change: Change, directory: Directory) -> bool:
+    """A 500, or a failed call that names nobody."""
+    if not is_failure(change):
+        return False
+    return bool(answer_in(change.template) or (call_failure(change.template) and not _named(change, directory, NAMED)))
+
+
+def _named(change: Change, directory: Directory, least_strength: float) -> set[str]:
+    return {link.target for link in directory.links(change) if link.strength >= least_strength}
+
+
+def _route(change: Change) -> str | None:
+    answer = answer_in(change.template)
+    return answer and answer.route

@@ -1,0 +1,187 @@
+"""Which other service a failure speaks of: by an address, by a name, or by repeating its words."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from logsim.detection.change import Change, Signal
+from logsim.detection.lives import pods_of
+from logsim.detection.names import Likeness, Names, is_public, words_in
+from logsim.detection.window import floor_to
+from logsim.mining.event_values import ValueType
+from logsim.rules.calls import TABLE, servers_called, without_call_words
+from logsim.rules.lives import life_event
+from logsim.state.sample_rows import SampleRows, sample_of
+from logsim.state.source import MINUTE, Selection, Source, texts_of
+
+# The strengths of links: an address or a quotation; a service's name; a word that may be it; a part of one.
+CERTAIN, NAMED, SPOKEN_OF, HINTED = 3.0, 2.0, 1.0, 0.5
+_STRENGTHS = {Likeness.NAME: NAMED, Likeness.WORD: SPOKEN_OF, Likeness.PART: HINTED}
+MIN_SHARE = 0.1  # of a signal's commonest address, for another to count
+MAX_VALUES = 30  # of a signal
+MAX_STARTS = 10_000  # events; a template with more does not say where a server listens
+MAX_LISTENERS = 200
+ECHO_WORDS, ECHO_SHARE = 5, 0.7
+
+_NUMERIC_HOST = re.compile(r"[\d.]*|localhost")
+_HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
+_OWN_ORIGINS = ("pod", "host", "version", "namespace", "cluster", "environment")
+
+
+# `host` leads to a host that logs nothing here. `time` has nothing but that a service was in trouble then.
+Way = Literal["address", "port", "host", "words", "echo", "time"]
+
+
+class Link(NamedTuple):
+    target: str  # a service, or a host that logs nothing here
+    strength: float
+    way: Way
+    how: str  # it follows "errors in api"
+
+
+class Directory:
+    """What is known of the services: their names, their ports, and what their sampled events hold."""
+
+    def __init__(self, before: SampleRows, after: SampleRows, sources: Sequence[Source]) -> None:
+        self._before, self._after, self._sources = before, after, sources
+        self._links: dict[Signal, list[Link]] = {}
+
+    @cached_property
+    def services(self) -> set[str]:
+        return {series.service for source in self._sources for series in source.counts(None, Selection(), ["service"])}
+
+    @cached_property
+    def _names(self) -> Names:
+        return Names(self.services)
+
+    def links(self, change: Change) -> list[Link]:
+        """The strongest link to each other service or host."""
+        if change.signal not in self._links:
+            found = sorted(self._all_links(change), key=lambda link: link.strength)
+            self._links[change.signal] = list(
+                {link.target: link for link in found if link.target != change.service}.values()
+            )
+        return self._links[change.signal]
+
+    def requests(self, signal: Signal) -> set[int]:
+        return set(self._events_of(signal).events["request"].tolist()) - {0}
+
+    @cached_property
+    def new_pods(self) -> dict[str, float]:
+        """When a pod first logged that had not before, for the services whose pods were known."""
+        known, firsts = set(_pods(self._before)), _pods(self._after)
+        services = {service for service, _ in known}
+        new = sorted(
+            ((at, key[0]) for key, at in firsts.items() if key not in known and key[0] in services), reverse=True
+        )
+        return {service: at for at, service in new}
+
+    def _events_of(self, signal: Signal) -> SampleRows:
+        sample = self._after
+        is_own = sample.passing("template", signal.template_id.__eq__) & sample.passing(
+            "service", signal.service.__eq__
+        )
+        return sample.where(is_own)
+
+    def _all_links(self, change: Change) -> Iterator[Link]:
+        sample = self._events_of(change.signal)
+        words, addresses = (_commonest(sample, kind) for kind in (ValueType.WORD, ValueType.ADDRESS))
+        addresses = addresses or {word: share for word, share in words.items() if _HOST_AND_PORT.fullmatch(word)}
+        port = next((address for address in addresses if address.startswith(":")), "")
+        for address, share in addresses.items():
+            for link in self._at(address if ":" in address else address + port):  # as in `host "db", port 5432`
+                yield link._replace(strength=link.strength * share)
+        for part in (without_call_words(change.template), *words):
+            for service, likeness, said in self._names.in_text(part):
+                how = "name it" if likeness == Likeness.NAME else f"speak of '{said}'"
+                yield Link(service, _STRENGTHS[likeness], "words", how)
+        for server in servers_called(change.template):
+            for service in (services := self._names.of_server(server)):
+                yield Link(service, NAMED / len(services), "words", "speak of such a server")
+
+    def _at(self, address: str) -> list[Link]:
+        host, _, port = address.partition(":")
+        is_name = not _NUMERIC_HOST.fullmatch(host)
+        server = next((server for server in TABLE.servers if str(server.port) == port), None)
+
+        def to(services: Sequence[str], way: Way, how: str) -> list[Link]:
+            return [Link(service, CERTAIN / len(services) ** 1.5, way, how) for service in services]
+
+        if is_name and (services := self._names.of_host(host)):
+            return to(services, "address", f"name {address}")
+        # A name that no service has can still be one's alias, unless it is a name on the internet.
+        if port and not (is_name and is_public(host)):
+            most = 1 if is_name else len(self.services)
+            if len(services := self._listeners.get(address, [])) == 1:
+                return to(services, "port", f"name {address}, where it listened")
+            if 0 < len(services := self._listeners.get(f":{port}", [])) <= most:
+                return to(services, "words" if is_name else "port", f"name port {port}, where it listened")
+            if server and 0 < len(services := self._names.of_server(server)) <= most:
+                return to(
+                    services,
+                    "words" if is_name else "port",
+                    f"name port {port}, the usual one for {server.names.split()[0]}",
+                )
+        if not (is_name or (host and port)):
+            return []
+        target = host.partition(".")[0] if ".svc" in host else host if is_name else address
+        return [
+            Link(target, NAMED if is_name or server else HINTED, "host", f"name {address}, which logs nothing here")
+        ]
+
+    @cached_property
+    def _listeners(self) -> dict[str, list[str]]:
+        """By `host:port` and by `:port`. A server may have said it days ago, so this looks beyond the samples that were compared."""
+        ports = defaultdict(set)
+        for source in self._sources:
+            rows = source.series(
+                Selection(levels=("debug", "info", "unknown", "warn")), None, ("service", "first_seen", "last_seen")
+            )
+            texts = texts_of(source, {row.template_id for row in rows if row.events <= MAX_STARTS})
+            rows = [row for row in rows if life_event(texts.get(row.template_id, "")) in ("listen", "start")]
+            wanted = Selection().among(row.template_id for row in rows)
+            minutes = {floor_to(time, MINUTE) for row in rows for time in (row.first_seen, row.last_seen)}
+            for minute in sorted(minutes)[-MAX_LISTENERS:]:
+                sample = sample_of(source, (minute, minute + MINUTE), wanted)
+                values = sample.values[sample.values["type"] == ValueType.ADDRESS]
+                for event, word in values[["event", "word"]].tolist():
+                    template, service = (sample.words[sample.events[name][event]] for name in ("template", "service"))
+                    # A start with several addresses lists its settings, and those of others are among them.
+                    if life_event(texts[template]) == "listen" or (values["event"] == event).sum() == 1:
+                        address = sample.words[word]
+                        ports[address].add(service)
+                        ports[":" + address.partition(":")[2]].add(service)
+        return {port: sorted(services) for port, services in ports.items()}
+
+
+def repeats(effect: Change, cause: Change) -> bool:
+    """Whether one failure quotes most of another, as a client quotes what its server told it."""
+    quoted = words_in(cause.template.rpartition(" | ")[2].removeprefix("cause: ").removeprefix("error: "))
+    words = words_in(effect.template)
+    length = max(ECHO_WORDS, int(ECHO_SHARE * len(quoted)))
+    if len(words) <= len(words_in(cause.template)):
+        return False
+    text = " ".join(words)
+    return any(" ".join(quoted[first : first + length]) in text for first in range(len(quoted) - length + 1))
+
+
+def _commonest(sample: SampleRows, kind: ValueType) -> dict[str, float]:
+    """Values, each with its number of events over the commonest one's."""
+    rows = sample.values[sample.values["type"] == kind][["name", "word"]].tolist()
+    counts = Counter(sample.words[word] for name, word in rows if word and sample.words[name] not in _OWN_ORIGINS)
+    most = max(counts.values(), default=0)
+    return {word: count / most for word, count in counts.most_common(MAX_VALUES) if count >= MIN_SHARE * most}
+
+
+def _pods(sample: SampleRows) -> dict[tuple[str, str], float]:
+    """When each service's pods first logged."""
+    pods, firsts = pods_of(sample), dict[tuple[str, str], float]()
+    events = sample.events[np.fromiter(pods, int)][["service", "time"]].tolist()
+    for (service, time), pod in zip(events, pods.values(), strict=True):
+        key = sample.words[service], pod
+        firsts[key] = min(time, firsts.get(key, time))
+    return firsts

@@ -1,0 +1,123 @@
+"""Stops, starts and restart loops, from the sample, which has the first events of every series in every minute."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from logsim.detection.change import Change, ChangeKind, Signal
+from logsim.detection.sampled import Samples
+from logsim.rules.lives import life_event
+from logsim.state.sample_rows import SampleRows
+from logsim.state.source import MINUTE
+
+SAME_START = 60  # seconds within which the several lines of one start or stop come
+QUICK_RESTART = 30  # seconds; a service that is back by then was not `stopped`
+SAME_ROLLOUT = 6 * MINUTE  # between two starts; Kubernetes waits up to five minutes before it tries again
+LOOP = 3  # starts of one pod
+USUAL_MINUTES, USUAL_SHARE = 4, 0.2  # a line that came in that many of the minutes before is no rare event
+SURPRISE = 30.0  # the line itself says what happened, so chance has no part in it
+
+
+class Moment(NamedTuple):
+    time: float
+    is_stop: bool
+    signal: Signal
+    pod: str
+
+
+def with_lives(changes: Sequence[Change], samples: Samples) -> list[Change]:
+    """A routine line that stands for a stop or a start is not listed as new too."""
+    lives = life_changes(samples.before, samples.after, samples.texts)
+    told = {change.signal for change in lives if change.level in ("debug", "info")}
+    return [*(change for change in changes if change.signal not in told or change.change not in ("new", "up")), *lives]
+
+
+def life_changes(before: SampleRows, after: SampleRows, texts: Mapping[str, str]) -> list[Change]:
+    """A `restarted` change stands for a whole rollout or loop. Its `after_value` is the most starts of one pod."""
+    earlier, moments = (_moments(sample, texts) for sample in (before, after))
+    minutes = Counter(signal for signal, _ in {(moment.signal, moment.time // MINUTE) for moment in earlier})
+    usual = max(USUAL_MINUTES, USUAL_SHARE * len(np.unique(before.events["time"] // MINUTE)))
+    # Two logs that both begin with a service's start, as two runs of a test do, do not differ in that.
+    begun = _opening(earlier, before) & _opening(moments, after)
+    by_service = defaultdict(list)
+    for moment in moments:
+        if minutes[moment.signal] < usual:
+            by_service[moment.signal.service].append(moment)
+    changes = []
+    for service, own in by_service.items():
+        found = list(_of_service(own, texts))
+        changes += found[service in begun and found[0].after == 1 :]
+    return changes
+
+
+def is_loop(change: Change) -> bool:
+    return change.change == "restarted" and isinstance(change.after_value, float) and change.after_value >= LOOP
+
+
+def pods_of(sample: SampleRows) -> dict[int, str]:
+    """By event, for those that name one."""
+    rows = sample.values[sample.values["name"] == (sample.words.index("pod") if "pod" in sample.words else -1)]
+    return {event: sample.words[word] for event, word in rows[["event", "word"]].tolist()}
+
+
+def _moments(sample: SampleRows, texts: Mapping[str, str]) -> list[Moment]:
+    sample = sample.where(sample.passing("template", lambda key: bool(life_event(texts.get(key, "")))))
+    pods, moments = pods_of(sample), []
+    for place, (time, *names) in enumerate(sample.events[["time", "template", "service", "level"]].tolist()):
+        signal = Signal(*(sample.words[name] for name in names))
+        moments.append(Moment(time, life_event(texts[signal.template_id]) == "stop", signal, pods.get(place, "")))
+    return sorted(moments)
+
+
+def _opening(moments: Sequence[Moment], sample: SampleRows) -> set[str]:
+    """The services whose lines begin with a start."""
+    times, firsts = sample.events["time"], {moment.signal.service: moment for moment in reversed(moments)}
+    return {
+        service
+        for service, first in firsts.items()
+        if not first.is_stop and first.time - times[sample.passing("service", service.__eq__)].min() < SAME_START / 4
+    }
+
+
+def _of_service(moments: Sequence[Moment], texts: Mapping[str, str]) -> Iterator[Change]:
+    runs: list[list[Moment]] = []
+    for moment in moments:
+        if not runs or moment.time - runs[-1][-1].time > SAME_ROLLOUT:
+            runs.append([])
+        runs[-1].append(moment)
+    starts = [moment.time for moment in moments if not moment.is_stop]
+    for run in runs:
+        own, stopped_until = [moment for moment in run if not moment.is_stop], 0.0
+        for stop in (moment for moment in run if moment.is_stop):
+            # In a rollout the new pod starts before the old one stops.
+            is_replaced = any(each.pod != stop.pod and 0 <= stop.time - each.time < 2 * SAME_START for each in own)
+            back = next((time for time in starts if time >= stop.time), np.inf)
+            if stop.time > stopped_until and back - stop.time > QUICK_RESTART and not is_replaced:
+                yield _change("stopped", stop, texts, 1, back if back < np.inf else None)
+                own, stopped_until = [each for each in own if not 0 <= each.time - back < SAME_START], back
+        if own:
+            change = _change("restarted", own[0], texts, _times_started(own), own[-1].time)
+            change.field = "starts of one pod"
+            change.after_value = float(
+                max(_times_started([m for m in own if m.pod == pod]) for pod in {m.pod for m in own})
+            )
+            yield change
+
+
+def _times_started(starts: Sequence[Moment]) -> int:
+    """Each start has several lines, and the workers of one server say theirs within a few seconds."""
+    last: dict[tuple[Signal, str], float] = {}
+    times: Counter[Signal] = Counter()
+    for start in starts:
+        times[start.signal] += start.time - last.get((start.signal, start.pod), -np.inf) > 5
+        last[start.signal, start.pod] = start.time
+    return max(times.values())
+
+
+def _change(kind: ChangeKind, first: Moment, texts: Mapping[str, str], times: int, end: float | None) -> Change:
+    change = Change.of(kind, first.signal, texts[first.signal.template_id], 0, times, SURPRISE)
+    if first.time >= MINUTE:  # or else the lines have no times
+        change.onset, change.exact, change.end = first.time, True, end
+    return change

@@ -1,0 +1,290 @@
+"""Finds every spell of failures or of silence that is worth an incident.
+
+Each is judged only by the minutes before it. So it is the same whatever range is asked for, and whenever.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from logsim.detection.change import SIGNAL, Change, Signal
+from logsim.detection.comparison import by_signal
+from logsim.detection.detector import TEMPLATES_AT_ONCE
+from logsim.detection.novelty import ROUTINE_LEVELS
+from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
+from logsim.detection.significance import discount_for_dispersion, dispersion, surprise
+from logsim.detection.window import Window, ceil_to, floor_to
+from logsim.events.levels import LEVELS
+from logsim.rules.calls import answer_in
+from logsim.state.sample_rows import Column
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of
+
+# In minutes.
+USUAL = 60  # before a spell, which give the usual rate
+WARM_UP = 4  # the least of those
+LONGEST = 6 * 60  # after that, a spell is the usual
+LONGEST_PAUSE = 5
+MINUTES_AT_ONCE = 2880
+
+BEGINS_AT, GOES_ON_AT = 4, 2  # times the usual rate of a failure
+SILENT_AT = 0.1  # of a service's usual rate
+STRAY = 3  # times fewer events than a spell's, in a minute that lies apart from it
+MISSED = 5  # events; a spell that fails to bring so many is over
+LEAST_SURPRISE = 12
+LEAST_SILENCE, LEAST_LOST = 45, 20  # seconds, and events
+STEADY = 0.9  # the share of the minutes before in which a service must have logged, for its silence to be news
+REFUSALS = 0.2  # the share of a service's lines from which answers such as 404 are more than a scanner's
+MAX_SIGNALS = 900
+
+WORKING = ("debug", "info", "unknown")
+
+
+class Needed(NamedTuple):
+    """Events above the usual."""
+
+    in_one_minute: int
+    in_several: int
+    days: int  # on which it came at the same time, to be a scheduled job
+
+
+OF_A_FAILURE, OF_A_WARNING, OF_A_FIRST_DISASTER = Needed(30, 12, 2), Needed(120, 40, 1), Needed(1, 1, 99)
+
+
+@dataclass(eq=False)
+class Spell:
+    change: Change
+    noticed: int  # the minute in which there was first enough of it
+
+
+class _Run(NamedTuple):
+    """Places among the minutes."""
+
+    first: int
+    noticed: int
+    stop: int
+    is_over: bool
+    usual: float  # events a minute
+    surprise: float
+
+
+def spells_in(source: Source, window: Window, labels: LabelPairs) -> list[Spell]:
+    """With those of the hours before the window, which may belong to an incident that goes on in it."""
+    scan = _Scan(source, window, labels)
+    return [*scan.failures(), *scan.silences()]
+
+
+def failures_that_came_back(
+    source: Source, window: Window, labels: LabelPairs, found: Sequence[Change]
+) -> list[Change]:
+    """The last spell in a window of each failure that was not `found`, since its earlier spells made it look usual."""
+    known = {change.signal for change in found}
+    spells = (spell.change for spell in _Scan(source, window, labels).failures())
+    recent = (
+        c for c in spells if c.change == "up" and (c.end or window.until) > window.since and c.signal not in known
+    )
+    return list({change.signal: change for change in recent}.values())
+
+
+class _Scan:
+    def __init__(self, source: Source, window: Window, labels: LabelPairs) -> None:
+        self._source, self._coverage, self._labels = source, window.coverage, labels
+        start = floor_to(max(window.since - (LONGEST + USUAL) * MINUTE, window.coverage.minutes_from), MINUTE)
+        self._edges = list(range(start, max(window.until, start + MINUTE) + 1, MINUTE))
+        self._span = (start, self._edges[-1])
+        traffic = self._counts(Selection(levels=WORKING, labels=labels), ["service"])
+        self._traffic = {signal.service: counts for signal, counts in traffic.items()}
+        everything = sum(self._counts(Selection(labels=labels), ["level"]).values(), np.zeros(len(self._edges) - 1))
+        # The part of each minute that is known. Time in which nothing at all was logged says nothing.
+        self._known = np.array(window.seconds_in(self._edges)) / MINUTE * (everything > 0)
+        self._before = _trailing(self._known)
+
+    def _counts(self, selection: Selection, by: Collection[str]) -> dict[Signal, Column]:
+        found: dict[Signal, Column] = {}
+        for first in range(0, len(self._edges) - 1, MINUTES_AT_ONCE):
+            counts = self._source.counts(self._edges[first : first + MINUTES_AT_ONCE + 1], selection, by)  # type: ignore[arg-type]
+            for signal, own in by_signal(counts).items():
+                found.setdefault(signal, np.zeros(len(self._edges) - 1))[first : first + len(own)] = own
+        return found
+
+    def _usual(self, counts: Column) -> Column:
+        """For each minute, the rate in the hour before it."""
+        return np.asarray(_trailing(counts) / np.maximum(self._before, 1e-9))
+
+    def _each_run(
+        self, counts: Column, begins: Callable[[Column], Column], follow: Callable[[int, Column], _Run | None]
+    ) -> Iterator[_Run]:
+        """A spell that was found is no part of what is usual, so the next one stands out as much."""
+        calm, place = counts.copy(), 0
+        while True:
+            firsts = np.flatnonzero(begins(self._usual(calm)) & (self._before >= WARM_UP) & (self._known > 0))
+            runs = (follow(first, calm) for first in firsts[firsts >= place].tolist())
+            if not (run := next(filter(None, runs), None)):
+                return
+            yield run
+            if (place := run.stop) - run.first < LONGEST:
+                calm[run.first : run.stop] = run.usual
+
+    def failures(self) -> Iterator[Spell]:
+        texts, signals = self._failing_signals()
+        ids = sorted({signal.template_id for signal in signals})
+        for start in range(0, len(ids), TEMPLATES_AT_ONCE):
+            selection = Selection(labels=self._labels).among(ids[start : start + TEMPLATES_AT_ONCE])
+            for signal, counts in sorted(self._counts(selection, SIGNAL).items()):
+                if signal in signals:
+                    yield from self._rises(signal, texts[signal.template_id], counts)
+
+    def _failing_signals(self) -> tuple[dict[str, str], set[Signal]]:
+        """The busiest of each service in turn, so that a flood in one does not hide another's."""
+        levels = tuple(level for level in LEVELS if level not in ROUTINE_LEVELS)
+        sums = by_signal(self._source.counts(self._span, Selection(levels=levels, labels=self._labels), SIGNAL))
+        texts = texts_of(self._source, {signal.template_id for signal in sums}, with_muted=False)
+        places, ranked = Counter[str](), []
+        for signal in sorted(sums, key=lambda signal: (-sums[signal][0], signal)):
+            weight = severity(signal.level, texts[signal.template_id]) if signal.template_id in texts else 0
+            if weight >= DISASTER or (weight > WARNING and sums[signal][0] >= OF_A_FAILURE.in_several):
+                places[signal.service] += 1
+                ranked.append((places[signal.service], signal))
+        return texts, {signal for _, signal in sorted(ranked)[:MAX_SIGNALS]}
+
+    def _rises(self, signal: Signal, text: str, counts: Column) -> Iterator[Spell]:
+        weight = severity(signal.level, text)
+        needed = OF_A_FAILURE if weight >= FAILURE - 1 else OF_A_WARNING
+        traffic = self._traffic.get(signal.service, 0 * counts)
+        # Failures follow traffic. A line with no level is part of the traffic itself.
+        traffic = traffic - counts if signal.level in WORKING else traffic
+        growth = np.maximum(traffic / np.maximum(self._usual(traffic), 10), 1)
+        least = np.maximum(REFUSALS * traffic if needed is OF_A_WARNING and answer_in(text) else 0, 1)
+
+        def follow(first: int, calm: Column) -> _Run | None:
+            is_first_disaster = weight >= DISASTER and not counts[max(first - LONGEST, 0) : first].any()
+            return self._rise(first, counts, calm, growth, OF_A_FIRST_DISASTER if is_first_disaster else needed)
+
+        for run in self._each_run(
+            counts, lambda usual: counts >= np.maximum(BEGINS_AT * usual * growth, least), follow
+        ):
+            selection = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
+            if weight >= DISASTER or not self._is_scheduled(
+                run, counts, selection.among([signal.template_id]), needed.days
+            ):
+                kind = "up" if counts[: run.first].any() else "new"
+                yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)  # type: ignore[arg-type]
+
+    def _rise(self, first: int, counts: Column, calm: Column, growth: Column, needed: Needed) -> _Run | None:
+        before, exposure = calm[max(first - USUAL, 0) : first].sum(), self._before[first]
+        usual, stop, noticed, events, due, found = before / exposure, first, None, 0.0, 0.0, 0.0
+        for place in range(first, min(first + LONGEST, len(counts))):
+            is_straggler = place > stop and counts[place] < events / (stop - first) / STRAY
+            if is_straggler or counts[place] < max(GOES_ON_AT * usual * growth[place], 1):
+                pause = self._known[stop : place + 1].sum()
+                if pause >= LONGEST_PAUSE or (pause >= 1 and pause * events / (stop - first) >= MISSED):
+                    break
+                continue
+            if noticed is None and place > first + 1 and events < counts[place] / STRAY:
+                return None  # a stray event came before the spell, which begins later
+            events, due, stop = events + counts[place], due + growth[stop : place + 1].sum(), place + 1
+            found = surprise(before, events, due / exposure)
+            if noticed is None and events - usual * due >= needed[stop - first > 1]:
+                if needed is OF_A_FIRST_DISASTER or self._stands_out(first, calm, found, events, usual * due):
+                    noticed = place
+                elif place >= first + 3 * LONGEST_PAUSE:
+                    return None
+        else:
+            place = stop + (stop - first >= LONGEST) * len(counts)
+            return None if noticed is None else _Run(first, noticed, stop, place > len(counts), usual, found)
+        return None if noticed is None else _Run(first, noticed, stop, True, usual, found)
+
+    def _stands_out(self, first: int, calm: Column, found: float, events: float, expected: float) -> bool:
+        past = slice(max(first - LONGEST, 0), first)
+        spread = dispersion(calm[past].tolist(), self._known[past].tolist(), prior=2)
+        return discount_for_dispersion(found, int(events), expected, spread) >= LEAST_SURPRISE
+
+    def silences(self) -> Iterator[Spell]:
+        for service, counts in sorted(self._traffic.items()):
+            selection = Selection(services=(service,), levels=WORKING, labels=self._labels)
+            for run in self._each_run(counts, partial(self._is_quiet, counts), partial(self._silence, counts)):
+                if not self._is_scheduled(run, counts, selection, 1) and (change := self._busiest(run, selection)):
+                    yield self._spell(change, run, counts)
+
+    def _is_quiet(self, counts: Column, usual: Column) -> Column:
+        return np.asarray((counts <= SILENT_AT * usual * self._known) & (usual * LONGEST_PAUSE >= LEAST_LOST))
+
+    def _silence(self, counts: Column, first: int, calm: Column) -> _Run | None:
+        past = slice(max(first - USUAL, 0), first)
+        # The median, since the end of a job's run is no silence.
+        usual = float(np.median(calm[past][self._known[past] > 0]))
+        if np.mean(calm[past][self._known[past] > 0] > SILENT_AT * usual) < STEADY:
+            return None
+        spread = dispersion(calm[past].tolist(), self._known[past].tolist())
+        known, following = self._known[first : first + LONGEST], counts[first : first + LONGEST]
+        is_heard = following > SILENT_AT * usual * np.maximum(known, 0.5)
+        length = int(np.argmax(is_heard)) if is_heard.any() else len(known)
+        lasted = np.cumsum(known[:length])
+        is_enough = (lasted * MINUTE >= LEAST_SILENCE) & (lasted * usual >= LEAST_LOST * spread)
+        if not is_enough.any():
+            return None
+        is_over = first + length < len(counts)
+        return _Run(
+            first, first + int(np.argmax(is_enough)), first + length, is_over, usual, lasted[-1] * usual / spread
+        )
+
+    def _busiest(self, run: _Run, selection: Selection) -> Change | None:
+        """A silent service's busiest signal stands for it."""
+        sums = by_signal(
+            self._source.counts([self._edges[max(run.first - USUAL, 0)], self._edges[run.first]], selection, SIGNAL)
+        )
+        texts = texts_of(self._source, {signal.template_id for signal in sums}, with_muted=False)
+        signal = max(
+            (signal for signal in sorted(sums) if signal.template_id in texts), key=sums.__getitem__, default=None
+        )
+        if signal is None:
+            return None
+        change = Change.of("down" if run.is_over else "gone", signal, texts[signal.template_id], 0, 0, 0)
+        change.whole_service = True
+        return change
+
+    def _is_scheduled(self, run: _Run, counts: Column, selection: Selection, days: int) -> bool:
+        """Whether the like came in each of the last two hours, or at this time on so many days of the last week."""
+        start, end = self._edges[run.first], self._edges[run.stop]
+        excess = counts[run.first : run.stop].sum() - run.usual * (run.stop - run.first)
+
+        def happened(ago: int, slack: int) -> bool:
+            unit = MINUTE if start - ago - slack >= self._coverage.minutes_from else HOUR
+            edges = range(floor_to(start - ago - slack, unit), ceil_to(min(end - ago + slack, start), unit) + 1, unit)
+            if start - ago < self._coverage.start:
+                return False
+            then = np.array(
+                self._source.counts(edges, selection, ["service"]).get(
+                    Series(service=selection.services[0]), [0] * (len(edges) - 1)
+                )
+            )
+            usual = run.usual * unit / MINUTE
+            if excess > 0:
+                return bool((then - usual)[then >= GOES_ON_AT * usual].sum() >= excess / 3)
+            return bool((then <= 2 * SILENT_AT * usual).sum() * unit >= min(end - start, HOUR) / 2)
+
+        if end - start <= HOUR / 2 and happened(HOUR, 5 * MINUTE) and happened(2 * HOUR, 5 * MINUTE):
+            return True
+        return sum(happened(ago * DAY, 20 * MINUTE) for ago in range(1, 8)) >= days
+
+    def _spell(self, change: Change, run: _Run, counts: Column) -> Spell:
+        own, edges = counts[run.first : run.stop], self._edges
+        change.before, change.after = round(run.usual * self._before[run.first]), int(own.sum())
+        change.onset, end, change.surprise = edges[run.first], float(edges[run.stop]), float(run.surprise)
+        if not change.whole_service and len(own) > 1:  # the first and last minutes were only partly in it
+            rate = own[1:-1].mean() if len(own) > 2 else own.max()
+            change.onset += round(MINUTE * (1 - min(own[0] / rate, 1))) if rate else 0
+            end -= round(MINUTE * (1 - min(own[-1] / rate, 1))) if rate else 0
+        change.end = end if run.is_over else None
+        lasted = max((change.end or min(edges[-1], self._coverage.end)) - change.onset, MINUTE)
+        change.before_rate, change.after_rate = round(float(run.usual), 3), round(MINUTE * change.after / lasted, 3)
+        return Spell(change, edges[run.noticed])
+
+
+def _trailing(values: Column) -> Column:
+    """For each minute, the sum of the USUAL minutes before it."""
+    sums = np.concatenate([np.zeros(USUAL + 1), np.cumsum(values)])
+    return np.asarray(sums[USUAL:-1] - sums[: -USUAL - 1])

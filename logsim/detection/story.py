@@ -1,0 +1,111 @@
+"""An incident in a few words: its title, and its effects as lines."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from logsim.detection.change import Change
+from logsim.detection.importance import is_failure, silences
+from logsim.detection.lives import is_loop
+from logsim.detection.suspects import Suspect, gist
+from logsim.detection.wording import what
+from logsim.display import shortened
+from logsim.rules.calls import answer_in, call_failure
+
+LONGEST_TITLE = 100
+
+
+class Effect(NamedTuple):
+    services: list[str]
+    text: str
+    template_id: str
+
+
+def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
+    """What happened to the first suspect."""
+    service = suspects[0].service if suspects else changes[0].service
+    own, name = [change for change in changes if change.service == service], service or "the service"
+    failures = [change for change in own if is_failure(change)]
+    failure = next((change for change in failures if not answer_in(change.template)), None)
+    if any(map(is_loop, own)):
+        return f"{name} keeps restarting"
+    if any(change.change == "stopped" for change in own):
+        return f"{name} stopped"
+    if failure:
+        return shortened(f"{name}: {gist(failure)}", LONGEST_TITLE)
+    if service in silences(own):
+        return f"{name} fell silent"
+    if any(is_failure(change) and call_failure(change.template) for change in changes):
+        return f"calls to {name} fail"
+    if failures:
+        return shortened(f"{name}: {_subject(failures[0])} fails", LONGEST_TITLE)
+    slower = next((change for change in own if change.change == "slower" and answer_in(change.template)), None)
+    if slower or any(change.change == "slower" for change in changes):
+        return shortened(f"{name} is slower" + (f" at {_subject(slower)}" if slower else ""), LONGEST_TITLE)
+    return f"failures point to {name}"
+
+
+def effects_of(changes: Sequence[Change]) -> list[Effect]:
+    """The most important first. All that happened to one route is one line, and so is a line of several services."""
+    silent, groups = silences(changes), defaultdict[tuple[str, ...], list[Change]](list)
+    for change in changes:
+        if change.service in silent and change.change in ("down", "gone"):
+            groups["silent", change.service].append(silent[change.service])
+        elif (
+            change.change in ("new", "up", "down", "gone", "slower")
+            and answer_in(change.template)
+            and not change.step_to
+        ):
+            groups["route", _subject(change)].append(change)
+        else:
+            groups[change.change, change.id].append(change)
+    return [
+        Effect(sorted({change.service for change in own}), _worded(key[0], own), own[0].id)
+        for key, own in groups.items()
+    ]
+
+
+def _worded(kind: str, changes: Sequence[Change]) -> str:
+    first = changes[0]
+    if kind == "silent":
+        return f"fell silent: {_rates(first)}"
+    if kind == "route":
+        return f"{_subject(first)}: {', '.join(dict(_of_route(changes[::-1])[::-1]).values())}"
+    if kind == "restarted":
+        return f"started {first.after} times" if first.after > 1 else "started"
+    if kind == "stopped":
+        return f"stopped: {first.template}"
+    if kind in ("new", "up", "down", "gone"):
+        return f"{kind} {first.level}, {_rates(first)}: {gist(first)}"
+    return f"{what(first)}: {gist(first)}"
+
+
+def _of_route(changes: Sequence[Change]) -> list[tuple[str, str]]:
+    """By status. A proxy and its server count the same requests, so only one of them is shown."""
+    found = {}
+    for change in changes:
+        answer = answer_in(change.template)
+        status = (
+            "slower"
+            if change.change == "slower"
+            else f"{answer.status}s"
+            if answer and answer.status.isdigit()
+            else "successes"
+        )
+        found[status] = what(change) if status == "slower" else f"{status} {_rates(change)}"
+    return list(found.items())
+
+
+def _subject(change: Change) -> str:
+    answer = answer_in(change.template)
+    return answer.route if answer else change.template
+
+
+def rate_text(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"
+
+
+def _rates(change: Change) -> str:
+    if change.after == 1 and change.change == "new":
+        return "once"
+    return f"{rate_text(change.before_rate or 0)} to {rate_text(change.after_rate or 0)}/min"

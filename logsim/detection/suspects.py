@@ -1,0 +1,228 @@
+"""Ranks the services that may have caused a set of changes, each with reasons that a person can check."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from math import inf, log, sqrt
+from typing import NamedTuple
+
+from logsim.detection.blame import Shares, Situation
+from logsim.detection.change import Change
+from logsim.detection.importance import certainty, is_failure
+from logsim.detection.links import NAMED, Directory
+from logsim.detection.lives import is_loop
+from logsim.detection.severity import DISASTER, severity
+from logsim.detection.wording import describe, what
+from logsim.display import shortened
+from logsim.rules.calls import answer_in, call_failure
+
+# On the scale of importance, where one new error has 4.5 and many have 9.
+SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 7.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
+THIN, MANY_ERRORS = 4.0, 9.0
+# Parts of a change's importance: for a bare 500, for a warning at start-up, and for a routine line.
+ANSWER, START_UP, ROUTINE = 0.3, 0.2, 0.3
+FURTHER = 0.3  # the part that counts of each reason but a service's best
+CLOSE = 0.9  # the part of a score from which another's is a rival
+NEGLIGIBLE = 0.05
+SAME_TIME, SOON = 5, 120  # seconds
+MAX_SUSPECTS, MAX_REASONS, LONGEST_QUOTE = 10, 5, 110
+
+
+@dataclass(frozen=True)
+class Suspect:
+    service: str  # or a host that logs nothing here
+    reasons: list[str]  # the best first
+    score: float
+    thin: bool  # the evidence is weak, or points elsewhere as much; for the first suspect, its last reason says so
+
+
+class Reason(NamedTuple):
+    weight: float
+    service: str
+    text: str
+
+
+class FailedCall(NamedTuple):
+    """The failure that says most about whom a service could not call."""
+
+    failure: Change
+    shares: Shares
+
+
+def suspects_of(changes: Sequence[Change], directory: Directory, zone: tzinfo | None = UTC) -> list[Suspect]:
+    """The likeliest first. The changes must have been ranked. Times in the reasons are in that zone."""
+    reasons = defaultdict[str, list[Reason]](list)
+    for reason in sorted(_Inquiry(changes, directory, zone).reasons(), reverse=True):
+        if reason.weight >= NEGLIGIBLE and len(reasons[reason.service]) < MAX_REASONS:
+            reasons[reason.service].append(reason)
+    scores = {name: best.weight + FURTHER * sum(r.weight for r in rest) for name, (best, *rest) in reasons.items()}
+    order = sorted(scores, key=lambda service: (-scores[service], service))[:MAX_SUSPECTS]
+    suspects = []
+    for service in order:
+        texts = [reason.text for reason in reasons[service]]
+        rivals = [_named(other) for other in order if other != service and scores[other] >= CLOSE * scores[service]]
+        is_thin = scores[service] < THIN or bool(rivals)
+        if is_thin and service == order[0]:
+            texts.append("the evidence is thin" + (f": about as much points to {rivals[0]}" if rivals else ""))
+        suspects.append(Suspect(service, texts, round(scores[service], 2), is_thin))
+    return suspects
+
+
+class _Inquiry:
+    def __init__(self, changes: Sequence[Change], directory: Directory, zone: tzinfo | None) -> None:
+        self._changes, self._zone, self._situation = changes, zone, Situation(changes, directory)
+        self._own: dict[str, Change] = {}  # each service's weightiest failure that no other explains
+        self._calls: dict[str, FailedCall] = {}
+        self._explained: dict[str, float] = {}  # the weight of the failures that its failed calls explain
+        for service in sorted({failure.service for failure in self._situation.failures}):
+            self._divide_failures(service)
+
+    def _divide_failures(self, service: str) -> None:
+        failures = [failure for failure in self._situation.failures if failure.service == service]
+        calls = [FailedCall(failure, shares) for failure in failures if (shares := self._situation.shares(failure))]
+        if calls:
+            self._calls[service] = best = max(calls, key=_clarity)
+            passed = {call.failure.signal for call in calls}
+            explained = [each for each in failures if each.signal in passed or _is_effect_of(best.failure, each)]
+            self._explained[service] = max(map(self._weight, explained))
+            failures = [failure for failure in failures if failure not in explained]
+        if failures:
+            self._own[service] = max(failures, key=self._weight)
+
+    def _weight(self, failure: Change) -> float:
+        if answer_in(failure.template) and " | cause: " not in failure.template:
+            return ANSWER * min(failure.importance, MANY_ERRORS)
+        start = self._situation.started.get(failure.service)
+        is_mild = failure.level not in ("error", "fatal") and severity(failure.level, failure.template) < DISASTER
+        is_start_up = start and abs(_onset(failure) - _onset(start)) < SOON and failure.after <= 3 * start.after
+        return failure.importance * (START_UP if is_mild and is_start_up and not call_failure(failure.template) else 1)
+
+    def reasons(self) -> Iterator[Reason]:
+        for service, failure in self._own.items():
+            yield Reason(self._weight(failure), service, self._about_failure(failure))
+        for service in sorted(self._situation.by_service.keys() | self._steps().keys()):
+            yield from self._about_life(service)
+            symptoms = list(self._symptoms(service))
+            if not (call := self._calls.get(service)):
+                yield from symptoms
+                continue
+            # A service whose calls fail is also slow, and its requests go astray.
+            symptoms.append(Reason(self._explained[service], service, self._about_failure(call.failure)))
+            kept = 1 - sum(call.shares.values())
+            yield from (symptom._replace(weight=kept * symptom.weight) for symptom in symptoms)
+            yield from self._passed_on([service], max(symptoms).weight)
+
+    def _passed_on(self, chain: list[str], weight: float) -> Iterator[Reason]:
+        """From the last service of a chain to those that it called, and on from there."""
+        failure, shares = self._calls[chain[-1]]
+        subject = f"{'warnings' if failure.level == 'warn' else 'errors'} in {_named(chain[-1])}"
+        for link, share in shares.items():
+            if link.target in chain or weight * share < NEGLIGIBLE:
+                continue
+            own = self._weight(self._own[link.target]) if link.target in self._own else 0
+            is_relay = self._explained.get(link.target, 0) > own
+            onward = list(self._passed_on([*chain, link.target], weight * share)) if is_relay else []
+            yield from onward
+            text = f"{subject} {link.how}: {_quoted(failure)}"
+            if len(chain) > 1:
+                text = f"failures in {_named(chain[0])} lead to it through {' and '.join(map(_named, chain[1:]))}"
+            yield Reason(weight * share - sum(reason.weight for reason in onward), link.target, text)
+
+    def _steps(self) -> dict[str, Reason]:
+        """The square, since bystanders get a part of what the cause does."""
+        blames = (change.blame for change in self._changes if change.blame)
+        return {r.service: r for r in sorted(Reason(STEP * b.weight**2, b.service, b.reason) for b in blames)}
+
+    def _symptoms(self, service: str) -> Iterator[Reason]:
+        own = self._situation.by_service.get(service, [])
+        if step := self._steps().get(service):
+            yield step
+        if slower := [self._about_slowness(change) for change in own if change.change == "slower" and change.field]:
+            yield max(slower)
+        falls = (change for change in own if change.whole_service and change.change == "down")
+        if service not in self._situation.silent and (fall := next(falls, None)):
+            yield Reason(FALLEN * certainty(fall), service, f"it logged far less than usual{self._when(fall)}")
+        verbs = {"new": "a new line", "up": "a line more often", "down": "a line less often", "gone": "a line no more"}
+        for change in own:
+            if change.change in (*verbs, "shifted") and not (is_failure(change) or change.whole_service):
+                text = f"it logs {verbs.get(change.change) or what(change)}: {_quoted(change)}"
+                yield Reason(ROUTINE * min(change.importance, 2), service, text)
+                return
+
+    def _about_life(self, service: str) -> Iterator[Reason]:
+        situation = self._situation
+        silence, stop, start = (each.get(service) for each in (situation.silent, situation.stopped, situation.started))
+        if silence:
+            text = "its usual lines are gone" if start else f"it fell silent{self._when(silence)}"
+            yield Reason(SILENT * certainty(silence) / sqrt(len(situation.silent)), service, text)
+        if stop and is_loop(stop):
+            yield Reason(LOOPING, service, f"it started {stop.after} times{self._when(stop, 'from')}")
+        elif stop:
+            lead = self._lead(stop)
+            yield Reason(
+                STOPPED if lead or silence else STARTED, service, f"it logged its shutdown{self._when(stop)}{lead}"
+            )
+        elif start:
+            yield Reason(STARTED / len(situation.started), service, f"it started{self._when(start)}{self._lead(start)}")
+        elif service in situation.replaced:
+            yield Reason(STARTED / len(situation.replaced), service, "it runs in a new pod")
+
+    def _about_slowness(self, change: Change) -> Reason:
+        """A delay is the same in every service that waits for it, so its ratio is greatest where it arises."""
+        ratio = float(change.after_value or 0) / (float(change.before_value or 0) or inf)
+        weight = SLOWER * certainty(change) * (1 + min(log(max(ratio, 1)), 5) / 3)
+        links = self._situation.directory.links(change)
+        is_proxy = any(link.way in ("address", "port") and link.strength >= NAMED for link in links)
+        return Reason(weight / (1 + is_proxy), change.service, f"it is {what(change)}, in {_quoted(change)}")
+
+    def _about_failure(self, change: Change) -> str:
+        noun = {"warn": "warning", "fatal": "fatal error"}.get(change.level, "error")
+        subject = f"a new {noun}" if change.change == "new" else f"a surge of one {noun}"
+        times = (
+            f"{change.after:,} times{self._when(change, 'from')}" if change.after > 1 else f"once{self._when(change)}"
+        )
+        where = f", {describe(change.confined)}" if change.confined else ""
+        return f"it logged {subject}, {times}{where}: {_quoted(change)}"
+
+    def _when(self, change: Change, word: str = "at") -> str:
+        if change.onset is None:
+            return ""
+        shown = datetime.fromtimestamp(int(change.onset), UTC).astimezone(self._zone)
+        return f" {word} {shown:%H:%M:%S}" if change.exact else f" {word} about {shown:%H:%M}"
+
+    def _lead(self, life: Change) -> str:
+        """How soon failures followed a stop or a start, if they did."""
+        gaps = [_onset(failure) - _onset(life) for failure in self._situation.failures if failure.exact and life.exact]
+        if (gap := min((gap for gap in gaps if gap > -1), default=SOON)) >= SOON:
+            return ""
+        return ", just as the failures began" if gap < 1 else f", {gap:.0f} s before the failures"
+
+
+def _clarity(call: FailedCall) -> float:
+    """The line that names the other is often a warning, beside a bare error."""
+    return max(link.strength for link in call.shares) * call.failure.importance * log(2 + call.failure.after)
+
+
+def _is_effect_of(call: Change, failure: Change) -> bool:
+    """A service whose calls fail logs other errors too. One that came first, or far more often, is still its own."""
+    margin = SAME_TIME if failure.exact and call.exact else 60
+    return _onset(failure) >= _onset(call) - margin and failure.after <= 20 * call.after
+
+
+def _named(service: str) -> str:
+    return service or "the service"
+
+
+def gist(change: Change) -> str:
+    """An exception's cause says more than the words that it was caught with, unless it is only a name."""
+    cause = change.template.rpartition(" | cause: ")[2]
+    return cause if cause.count(" ") > 0 else change.template
+
+
+def _quoted(change: Change) -> str:
+    return f"“{shortened(gist(change), LONGEST_QUOTE)}”"
+
+
+def _onset(change: Change) -> float:
+    return change.onset or 0

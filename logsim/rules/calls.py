@@ -1,0 +1,67 @@
+"""What calls.toml says of a template."""
+
+import re
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+import msgspec
+
+from logsim.rules.tables import Entry, read_table
+
+CallFailure = Literal["", "unresolved", "denied", "unreachable", "unanswered"]
+
+
+class Patterns(Entry):
+    patterns: list[str]
+
+
+class Failure(Patterns):
+    kind: CallFailure
+
+
+class Server(Entry):
+    names: str
+    roles: str
+    port: int
+    clients: str
+
+
+class Table(msgspec.Struct, forbid_unknown_fields=True):
+    endings: str
+    public_domains: str
+    common_words: str
+    failures: list[Failure]
+    answers: Patterns
+    servers: list[Server]
+    addresses: list[Patterns]
+
+
+class Answer(NamedTuple):
+    route: str  # with its method
+    status: str  # a slot, for a success
+
+
+TABLE = read_table("calls", Table)
+_FAILURES = [(entry.kind, re.compile("|".join(entry.patterns), re.IGNORECASE)) for entry in TABLE.failures]
+_ANSWERS = list(map(re.compile, TABLE.answers.patterns))
+
+
+@lru_cache(1 << 12)
+def call_failure(text: str) -> CallFailure:
+    return next((kind for kind, pattern in _FAILURES if pattern.search(text)), "")
+
+
+def without_call_words(text: str) -> str:
+    """`Bad Gateway` does not speak of a service called gateway."""
+    for _, pattern in _FAILURES:
+        text = pattern.sub(" ", text)
+    return text
+
+
+def answer_in(text: str) -> Answer | None:
+    found = next(filter(None, (pattern.search(text) for pattern in _ANSWERS)), None)
+    return found and Answer(found["route"], found["status"])
+
+
+def servers_called(text: str) -> list[Server]:
+    return [server for server in TABLE.servers if re.search(server.clients, text, re.IGNORECASE)]
