@@ -38,14 +38,25 @@ def duration_changes(table: ValueTable, is_timeline: bool) -> list[Found]:
     """One slowdown is one change, in however many of its line's fields it shows."""
     rows = np.flatnonzero((table.type <= ValueType.DURATION) & (table.number >= 0))
     tracks = Tracks(table, rows, is_timeline, table.type[rows])
-    found = sorted(_Search(tracks).changes(), key=lambda pair: -pair[1].surprise)
+    found = sorted(_Search(tracks).changes(), key=lambda each: -each.spell.surprise)
     kept = defaultdict[Signal, list[Found]](list)
-    for change, spell in found:
-        own = kept[change.signal]
-        if len(own) < MAX_SPELLS and not any(spell.overlaps(other) for _, other in own):
-            own.append(Found(change, spell))
+    for each in found:
+        own = kept[each.change.signal]
+        same = next((place for place, (_, spell) in enumerate(own) if spell.overlaps(each.spell)), None)
+        if same is None:
+            own += [each] * (len(own) < MAX_SPELLS)
+        elif _tells_more(each, own[same]):
+            own[same] = each
     slower = [each for own in kept.values() for each in own if each.change.change == "slower"]
     return [*slower, *_one_for_each_service([each for own in kept.values() for each in own if _is_gain(each, own)])]
+
+
+def _tells_more(found: Found, surer: Found) -> bool:
+    """Of a line's durations that moved about as surely, the longest is the whole, and the others are its parts."""
+    ours, theirs = found.change, surer.change
+    is_alike = (ours.change, ours.statistic, ours.unit) == (theirs.change, theirs.statistic, theirs.unit)
+    is_longer = float(ours.after_value or 0) > float(theirs.after_value or 0)
+    return is_alike and ours.field != theirs.field and is_longer and ours.surprise > 0.8 * theirs.surprise
 
 
 def _is_gain(found: Found, others: list[Found]) -> bool:

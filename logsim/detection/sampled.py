@@ -100,7 +100,7 @@ def with_sampled(changes: Sequence[Change], samples: Samples) -> list[Change]:
         change.before, change.after = events = counts.get(change.signal, (0, 0))
         rates = zip(events, samples.seconds, strict=True)
         change.before_rate, change.after_rate = (round(MINUTE * n / time, 3) if time else None for n, time in rates)
-    in_steps = step_changes(samples.before, samples.after, samples.texts)
+    in_steps = step_changes(samples.before, samples.after, samples.texts, samples.past)
     return [*changes, *sampled, *(change for change in in_steps if change.id in samples.texts)]
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from logsim.detection.change import Change, Place
+from logsim.mining.event_values import is_positional
 
 OTHER_VALUES = "other values"  # than those that recur
 
@@ -41,11 +42,16 @@ def what(change: Change) -> str:
     if change.change == "diverged":
         return change.blame.reason if change.blame else f"{before:.0%} → {after:.0%} of requests took this step"
     service = change.step_to and change.step_to.service
-    subject = change.field or (f"the step to {service}" if service else "the next step")
+    subject = _named(change.field) if change.field else f"the step to {service} " if service else "the next step "
     low, high = sorted((before, after))
     factor = f"{_rounded(high / low)} times {change.change}" if low else change.change
-    shown = (_duration(value) if change.unit else f"{value:g}" for value in (before, after))
-    return f"{factor}{' in the slowest 5%' * (change.statistic == 'tail')}: {subject} {' → '.join(shown)}"
+    shown = (_duration(value) if change.unit else _rounded(value, 10) for value in (before, after))
+    return f"{factor}{' in the slowest 5%' * (change.statistic == 'tail')}: {subject}{' → '.join(shown)}"
+
+
+def _named(field: str) -> str:
+    """A slot that is named by its place, or by a word such as `in`, is plain from the template."""
+    return "" if is_positional(field) or field in ("in", "after", "for", "of") else f"{field} "
 
 
 def _duration(seconds: float) -> str:

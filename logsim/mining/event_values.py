@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
@@ -52,13 +52,17 @@ _SLOT_WITH_WORD = re.compile(
 )  # a path's end names none
 _PAIR = re.compile(r"""(?<![\w.&?-])([A-Za-z_][\w.-]*)"?(?:=|":)(?:"([^"]*)"|([^\s,;)\]}]*))""")
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
-_REQUEST_TAIL = re.compile(r'(\d+|-)(?: "[^"]*")*(?: "?(\d+\.\d+|\d+$))?')  # an access log's size, and its time
+_CLOCK_SPAN = re.compile(r"(0?\d):(\d\d):(\d\d\.\d+)")  # as Python and .NET print a duration
+_REQUEST_ALONE = re.compile(r"(?:^|\| )[A-Z]{3,7} \S+ (?:\d{3}|<NUM>)$")
+_COLUMNS = [re.compile(entry.pattern) for entry in TABLE.columns]
+_TAILS = [re.compile(entry.pattern) for entry in TABLE.tails]
 _URL_HOST = re.compile(r"[A-Za-z][\w+.:-]*://(?:[^/@\s]*@)?([\w.-]+(?::\d+)?)")
 _IP = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
 _INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7"
 _INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
 _UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
 _PERSONAL = re.compile(TABLE.personal.pattern)
+_JSON_WORDS = {True: "true", False: "false", None: "null"}
 _decode_json = msgspec.json.Decoder().decode
 
 
@@ -73,15 +77,27 @@ def slot_names(template_text: str) -> tuple[tuple[str, str], ...]:
 
 
 @lru_cache(1 << 14)
-def _kept_slots(template_text: str) -> tuple[tuple[str, str], ...]:
+def kept_slots(template_text: str) -> tuple[tuple[str, str], ...]:
     """With no slot where the value is not kept. In a line about people, the word after `for` may be one's name."""
     is_about_people = holds(words_of(template_text), TABLE.people) or holds(words_of(template_text), TABLE.doings)
 
     def is_kept(name: str, slot: str) -> bool:
+        if name == "HTTP":  # its version, in every line of an access log
+            return False
         is_unnamed = is_positional(name) or name.lower() in TABLE.doings.before.split()
         return slot not in _UNKEPT_SLOTS and not (is_about_people and is_unnamed and slot in ("<*>", "<ID>"))
 
     return tuple((name, slot * is_kept(name, slot)) for name, slot in slot_names(template_text))
+
+
+@lru_cache(1 << 14)
+def _is_request_alone(template_text: str) -> bool:
+    return bool(_REQUEST_ALONE.search(template_text))
+
+
+def is_about_someone(name: str) -> bool:
+    words = words_of(name)
+    return holds(words, TABLE.people) or bool(_PERSONAL.search("_".join(words)))
 
 
 def _opens(message: str, value: object, template_text: str) -> bool:
@@ -103,14 +119,17 @@ class EventValues:
         self.may_keep = lru_cache(1 << 14)(self._may_keep)
 
     def of(self, template_text: str, slots: Sequence[bytes | None], texts: Sequence[bytes]) -> list[Value]:
-        """`texts` are the message, and then those with fields. A slot that holds a secret must be None.
+        """`texts` are the first line, and then those with fields. A slot that holds a secret must be None.
 
         A word must still pass `may_keep`.
         """
         found: dict[str, Value] = {}
-        for (name, slot), given in zip(_kept_slots(template_text), slots, strict=False):
+        for (name, slot), given in zip(kept_slots(template_text), slots, strict=False):
             if given and slot:
                 self._add_slot(found, name, slot, given.decode(errors="replace"))
+        if _is_request_alone(template_text) and len(texts[0]) <= LONGEST_TEXT and not self._has_own_secret(texts[0]):
+            line = texts[0].decode(errors="replace")
+            self._add_groups(found, (pattern.search(line) for pattern in _COLUMNS))
         for text in texts[1:]:
             if len(text) <= LONGEST_TEXT and not self._has_own_secret(text):
                 self._add_fields(found, text)
@@ -129,7 +148,7 @@ class EventValues:
         """An address on the internet can be a person's, and so can a path such as /users/amy."""
         if "/" in word and holds(words_of(word), TABLE.people):
             return False
-        if not word.isprintable() or self._rules.redactor.secrets(f"{name}={word}"):
+        if not word.isprintable() or self._rules.redactor.is_private(name, word):
             return False
         for found in _IP.findall(word):
             with suppress(ValueError):
@@ -145,14 +164,22 @@ class EventValues:
             if host := _URL_HOST.match(text):
                 self._add(found, name, self._meaning(name), host[1])
         elif slot == "<TIME>" and not quantity(text):
-            return  # a clock's
+            meaning, span = self._meaning(name), _CLOCK_SPAN.fullmatch(text)  # or else it is a time of day
+            if span and meaning and (meaning.type <= ValueType.DURATION or name in ("in", "after")):
+                self._add(
+                    found, name, _Meaning(ValueType.SECONDS), 3600 * int(span[1]) + 60 * int(span[2]) + float(span[3])
+                )
         elif slot != "<DATA>":
             self._add(found, name, self._meaning(name), text)
         else:
-            if tail := _REQUEST_TAIL.match(text):
-                self._add(found, "size", _Meaning(ValueType.BYTES), tail[1])
-                self._add(found, "time", _Meaning(ValueType.DURATION), tail[2])
+            self._add_groups(found, (pattern.match(text) for pattern in _TAILS))
             self._add_pairs(found, text)
+
+    def _add_groups(self, found: dict[str, Value], matches: Iterable[re.Match[str] | None]) -> None:
+        """Of the first match."""
+        match = next(filter(None, matches), None)
+        for name, text in match.groupdict("").items() if match else ():
+            self._add(found, name, _Meaning(ValueType.BYTES) if name == "size" else self._meaning(name), text)
 
     def _add_fields(self, found: dict[str, Value], text: bytes) -> None:
         try:
@@ -162,7 +189,7 @@ class EventValues:
         if fields is None:
             return self._add_pairs(found, text.decode(errors="replace"))
         for name, value in self._flat(fields, "", MAX_DEPTH):
-            self._add(found, name, self._field_meaning(name), value)
+            self._add(found, name, self._field_meaning(name), '""' if value == "" else value)
 
     def _flat(self, fields: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
         for key, value in fields.items():
@@ -184,8 +211,8 @@ class EventValues:
             if not _NUMBER.fullmatch(value):
                 found[name] = _from_text(name, meaning, value)
                 return
-        elif type(value) is bool:
-            found[name] = name, ValueType.WORD, str(value).lower()
+        elif type(value) is bool or value is None:
+            found[name] = name, ValueType.WORD, _JSON_WORDS[value]
             return
         elif type(value) not in (int, float):
             return
@@ -204,19 +231,17 @@ class EventValues:
         is_id = any(ends_in(words, entry) for entry in TABLE.requests)
         if len(name) > LONGEST_WORD or is_id or ends_in(words, TABLE.noise) or not self._may_keep(name, "4821"):
             return None
-        if _PERSONAL.search("_".join(words)):
-            return None
         is_setting = holds(words, TABLE.settings)
         duration = next((entry for entry in TABLE.durations if ends_in(words, entry)), None)
         if duration and not is_setting:
             if duration.seconds:
                 return _Meaning(ValueType.SECONDS, duration.seconds)
             return _Meaning(ValueType.DURATION, may_be_large=words[-1] != "time")  # or else it is a clock's
-        return None if holds(words, TABLE.people) else _Meaning(is_setting=is_setting)
+        return None if is_about_someone(name) else _Meaning(is_setting=is_setting)
 
 
 def _from_text(name: str, meaning: _Meaning, text: str) -> Value:
-    if not (text[0].isdigit() and (amount := quantity(text))):
+    if not ((text[0].isdigit() or text.startswith("PT")) and (amount := quantity(text))):
         return name, ValueType.WORD, text
     kind, number = amount
     is_duration = kind == "seconds" and not meaning.is_setting

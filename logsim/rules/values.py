@@ -18,7 +18,7 @@ class RequestId(Words):
     length: int = 128
 
 
-class Names(Words):
+class Pattern(Words):
     pattern: str = ""
 
 
@@ -33,12 +33,14 @@ class Duration(Words):
 class Table(msgspec.Struct, forbid_unknown_fields=True):
     requests: list[RequestId]
     durations: list[Duration]
+    tails: list[Pattern]
+    columns: list[Pattern]
     settings: Words
     people: Words
-    personal: Names
+    personal: Pattern
     doings: Doings
     noise: Words
-    instances: Names
+    instances: Pattern
 
 
 TABLE = read_table("values", Table)

@@ -3,7 +3,7 @@
 import sqlite3
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -124,9 +124,18 @@ class StoredSource:
         return self._rows(TemplateRow, {"id", "successor", *fields}, source, values, "0")[0]
 
     def sample(self, span: TimeSpan, selection: Selection, most_bytes: int) -> list[bytes]:
-        from logsim.state.sample_table import read_sample  # NumPy is slow to import, and `mine` has no sample
+        # NumPy is slow to import, and `mine` has no sample.
+        from logsim.state.former_words import with_former_words
+        from logsim.state.sample_table import read_sample
+
+        @cache
+        def old_and_new_text(key: str) -> tuple[str, str] | None:
+            query = "SELECT old.text, new.text FROM templates old JOIN templates new ON new.id = old.successor"
+            return self._connection.execute(f"{query} WHERE old.id = ?", [key]).fetchone()  # type: ignore[no-any-return]
 
         def wanted(rows: "SampleRows") -> "SampleRows":
+            if not self._successors.keys().isdisjoint(rows.words):
+                rows = with_former_words(rows, old_and_new_text)
             return self._selected(rows.with_successors(self._successors), selection)
 
         return [read_sample(self._connection, span, min(most_bytes, MAX_SAMPLE_BYTES), wanted).packed()]

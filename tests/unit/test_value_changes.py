@@ -154,6 +154,8 @@ def test_a_slowdown_at_the_same_time_as_the_day_before_is_excused(log):
         (lambda random: {"upstream": random.choice(["east", "west"])}, {"upstream": "spare"}, "upstream", "spare"),
         (lambda random: {"cache": "warm" if random.random() < 0.95 else "cold"}, {"cache": "cold"}, "cache", "cold"),
         (lambda random: f"wrote {random.randrange(900, 5000)} rolls", "wrote 0 rolls", "wrote", "0"),
+        (lambda random: "tray routed upstream=east", "tray routed upstream=spare", "upstream", "spare"),
+        (lambda random: {"price": "list"}, {"price": None}, "price", "null"),
         (lambda random: {"mode": 1, "oven": "a"}, {"mode": "safe", "oven": "b"}, "mode", "safe"),
     ],
 )
