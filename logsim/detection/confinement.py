@@ -75,8 +75,8 @@ class _Search:
     def __init__(self, table: ValueTable, signal: Signal, text: str, events: Column, others: Column) -> None:
         self._table, self._text, self._events, self._others = table, text, events, others
         self._is_own = table.are_of(signal, others)
-        times = table.time[others]
-        self._is_meanwhile = (times >= table.time[events].min() - 1) & (times <= table.time[events].max() + 1)
+        apart = np.maximum(table.time[events].min() - table.time[others], table.time[others] - table.time[events].max())
+        self._is_meanwhile, self._is_about_then = apart <= 1, apart <= MINUTE
         self._is_telling = severity(signal.level, text) >= DISASTER  # even of one event
 
     def candidate(self, name: int) -> _Candidate | None:
@@ -87,6 +87,8 @@ class _Search:
         theirs = table.codes(name, self._others)
         has_name, has_value = theirs != ABSENT, theirs == code
         is_label = key in KNOWN_LABELS or name in table.label_names
+        if is_label and key != "version" and not (has_name & ~has_value & self._is_about_then).any():
+            return None  # as for a service's only pod, whatever it replaced
         if not is_label:
             if not self._can_be_a_place(key, code, theirs):
                 return None

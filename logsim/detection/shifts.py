@@ -21,6 +21,7 @@ SOUGHT, MIN_MOVE = 0.1, 0.05  # shares of a track's values
 FALLEN = 0.2  # of its usual share
 FAR = 3  # times; a measurement is new only so far outside its usual values
 FAR_FROM_ZERO = 10
+MIN_UNSTORED = 50  # events with values that do not recur; any value's first few are stored so
 MAX_SPELLS = 3  # of one field in one service
 ZERO = NUMBERS  # its code
 
@@ -129,6 +130,8 @@ class _Search:
             return
         code, count = max(new.items(), key=lambda pair: pair[1] * (1 if pair[0] != SOME_OTHER_VALUE else 0.2))
         if _GENERATED.search(self._tracks.table.shown(code)):
+            return
+        if code == SOME_OTHER_VALUE and track.weights[stretch] @ (codes == code) < MIN_UNSTORED:
             return
         if count >= 0.9 * len(codes) and len(steady) == 1 and 2 < amounts[0] == numbers_of(np.array(code)) - 1:
             return  # a counter's next step

@@ -17,6 +17,7 @@ from logsim.state.source import HOUR, MINUTE
 
 TICK = 10  # seconds
 TICK_WEIGHT = 5  # a tick counts as at most so many values, since one pause delays all the requests that wait
+AGAIN = 0.1  # the weight of a request's further values
 MIN_TICKS = 5  # of a spell
 TICKS_OF_A_COHORT = 50  # at least, however short it is
 MIN_USUAL = 20  # values before a spell
@@ -121,6 +122,8 @@ class Tracks:
         self.is_judged = (self.usual_sizes >= MIN_USUAL) & (self.sums(self.is_after) >= MIN_TICKS)
         self.ticks = ticks_of(table, is_timeline)[self.event] if len(keys) else np.empty(0)
         self.weights = weights_of(self.ticks + self.track / (len(self.starts) + 1))
+        requests = table.events["request"][self.event]  # the lines of one request are one piece of evidence
+        self.weights[1:] *= np.where((requests[1:] == requests[:-1]) & (requests[1:] != 0) & ~is_first[1:], AGAIN, 1)
         self._usual_weights = self.weights * self.is_usual
         self._usual_totals, self._later = self.sums(self._usual_weights), np.flatnonzero(self.is_after)
         self.least = least_surprise(int(self.weights @ self.is_after))  # a spell can start at any value

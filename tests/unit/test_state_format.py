@@ -9,8 +9,11 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from click.testing import CliRunner
+from msgspec import msgpack
 from msgspec.structs import astuple
 
+from logsim.cli.main import main
 from logsim.errors import LogsimError
 from logsim.state import migrations
 from logsim.state.database import FILE_NAME, reading, writing
@@ -117,6 +120,29 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
         by_hour = reader().group.counts([hour, hour + 2 * HOUR], Selection())
     assert minutes == {(template_id, minute): events for template_id, minute, events in old["activity"]}
     assert {(*astuple(series)[:3], *events) for series, events in by_hour.items()} == {row[:4] for row in old["counts"]}
+
+
+def test_format_2_keeps_its_pending_counts_and_answers_without_a_sample(tmp_path):
+    statements = (ROOT / "tests/fixtures/known-by-0.2.0.sql").read_text(encoding="utf-8")
+    with closing(sqlite3.connect(tmp_path / FILE_NAME)) as old, old:
+        old.executescript(re.sub(r" STRICT,?| ANY", "", statements))
+        key, service, level, events, last = old.execute(
+            "SELECT template_id, service, level, events, last_seen FROM counts"
+        ).fetchone()
+        count = [key, service, level, "{}", last + HOUR, last + HOUR, 500, '{"pod":"oven-1"}', 7, 9000]
+        old.execute(
+            "INSERT INTO pending VALUES ('late', 0, 8, ?, ?)", [last + HOUR, msgpack.encode({"counts": [count]})]
+        )
+        old.execute(
+            "INSERT INTO offsets (topic, partition, next_offset, cluster_id, topic_id) VALUES ('late', 0, 0, '', '')"
+        )
+    with writing(tmp_path) as connection:
+        Books(connection, last + HOUR).ledger.confirm({("late", 0): 8}, last + HOUR)
+        query = "SELECT events, example1 FROM counts WHERE (template_id, service, level) = (?, ?, ?)"
+        assert connection.execute(query, [key, service, level]).fetchall() == [(events + 500, "late 0 7")]
+    for command in (["changes", "--since", "1970-01-02T00:00"], ["templates", "--since", "1970-01-02T00:00"]):
+        result = CliRunner().invoke(main, [*command, "--state", str(tmp_path)], catch_exceptions=False)
+        assert result.exit_code == 0, result.stderr
 
 
 def test_a_format_that_moves_no_data_needs_only_its_schema(connection, monkeypatch):

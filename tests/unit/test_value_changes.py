@@ -188,6 +188,13 @@ def test_an_error_is_confined_by_fields_but_not_by_those_that_tell_its_line(log)
     assert [tuple(place.values()) for place in found["confined"]] == [("region", "south", 1), ("shelf", "2", 1)]
 
 
+def test_a_service_with_one_pod_at_a_time_has_nothing_confined_to_it(log):
+    def event(random, minute):
+        return {"pod": f"oven-{int(minute >= 40)}", "took_ms": took(random, 8 if minute >= 50 else 1)}
+
+    assert [(each["change"], each["confined"]) for each in changes(log(event))] == [("slower", [])]
+
+
 def test_a_muted_pin_reports_nothing(log, tmp_path):
     (config := tmp_path / "logsim.yaml").write_text("mining: {pinned: {baked: {match: tray baked, mute: true}}}")
     assert changes(log(slow_in(FAULT)), "--config", str(config)) == []
@@ -221,3 +228,24 @@ def test_a_canary_is_slower_only_if_the_rest_was_not_slow_with_it(log):
             }
 
         assert [each["change"] for each in changes(log(event), "--by", "version=2")] == expected
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_ragged_values_give_sound_answers(log, seed):
+    draw = Random(seed)
+    pool = [0, 0, 1, 7, -3, 0.004, 250, 1e6, 1e30, "a", "b", "", None, True, "9ms", "0 KB"]
+    phases = [
+        {key: draw.sample(pool, draw.randint(1, 3)) for key in draw.sample(["took", "rt", "size", "mode", "pod"], 3)}
+        for _ in range(3)
+    ]
+    length = draw.choice([1, 2, 10])
+
+    def event(random, minute):
+        return {key: random.choice(values) for key, values in phases[minute // length % 3].items()}
+
+    rate = draw.choice([1, 7, 25])
+    path, other = log(event, range(3 * length + 2), rate), log(event, range(length, 2 * length), rate, "other")
+    for found in (changes(path), json.loads(logsim("diff", other, path, "-o", "json").stdout)["changes"]):
+        for change in (each for each in found if each["field"]):
+            assert change["what"] and change["before_value"] != change["after_value"]
+            assert change["end"] is None or change["end"] >= change["onset"]
