@@ -75,8 +75,8 @@ class _Search:
     def __init__(self, table: ValueTable, signal: Signal, text: str, events: Column, others: Column) -> None:
         self._table, self._text, self._events, self._others = table, text, events, others
         self._is_own = table.are_of(signal, others)
-        apart = np.maximum(table.time[events].min() - table.time[others], table.time[others] - table.time[events].max())
-        self._is_meanwhile, self._is_about_then = apart <= 1, apart <= MINUTE
+        self._times, self._first, self._last = table.time[others], table.time[events].min(), table.time[events].max()
+        self._is_meanwhile = (self._times >= self._first - 1) & (self._times <= self._last + 1)
         self._is_telling = severity(signal.level, text) >= DISASTER  # even of one event
 
     def candidate(self, name: int) -> _Candidate | None:
@@ -87,7 +87,7 @@ class _Search:
         theirs = table.codes(name, self._others)
         has_name, has_value = theirs != ABSENT, theirs == code
         is_label = key in KNOWN_LABELS or name in table.label_names
-        if is_label and key != "version" and not (has_name & ~has_value & self._is_about_then).any():
+        if is_label and key != "version" and not self._has_rival(has_name, has_value):
             return None  # as for a service's only pod, whatever it replaced
         if not is_label:
             if not self._can_be_a_place(key, code, theirs):
@@ -104,6 +104,11 @@ class _Search:
         return _Candidate(
             Place(key, table.shown(code), int(share * 100) / 100), code, has_name, has_value, usual, precedence
         )
+
+    def _has_rival(self, has_name: Column, has_value: Column) -> bool:
+        """Whether another value has been in use beside this one."""
+        since = self._times[has_value].min(initial=self._first - MINUTE)
+        return bool((has_name & ~has_value & (self._times > since) & (self._times <= self._last + MINUTE)).any())
 
     def _can_be_a_place(self, key: str, code: int, theirs: Column) -> bool:
         """Many fields only say again which line this is. A place is one where other events happen too."""
