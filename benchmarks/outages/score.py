@@ -11,6 +11,7 @@ from typing import Any
 Json = dict[str, Any]
 
 SHORT_BASELINE = 120
+OUTAGE = 120  # less the mending, since a killed service's start-up lines would give it away
 TOLERANCE = 90  # seconds between the start of a fault and that of its incident
 
 
@@ -26,7 +27,7 @@ def score(folder: Path) -> None:
     print("| fault | to blame | `diff`, long baseline | `diff`, short baseline | `incidents` |\n|---|---|---|---|---|")
     for fault in faults:
         start = _seconds(fault["start"])
-        during = between(start, _seconds(fault["end"]))
+        during = between(start, start + OUTAGE)
         reports = _diff(opening, during), _diff(between(start - SHORT_BASELINE, start), during), _take(incidents, start)
         firsts = [next((suspect["service"] for suspect in report["suspects"]), "nobody") for report in reports]
         marks.append([first in fault["blame"] for first in firsts])
