@@ -3,22 +3,24 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import inf
 
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
 from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats
-from logsim.detection.lives import is_loop
+from logsim.detection.lives import SAME_START, is_loop
 from logsim.detection.names import topics_in
 from logsim.detection.severity import FAILING_LEVELS, FAILURE, severity
 from logsim.rules.calls import answer_in, call_failure
 
 # The part of the blame for a failed call that stays with the caller.
-KEPT, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.55, 0.75
+KEPT, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.7, 0.8
 UNNAMED = 0.2  # the strength of a link to a service that is only in trouble at the same time
 IN_TROUBLE = 4  # times the strength of a link, if its service is plainly in trouble
 SHARPNESS = 3  # the power of their strengths by which links share the blame
 LEAST_SHARE = 0.02
-AFTER_A_START = 300  # seconds
+PLAIN = 0.5  # trouble
+AFTER_A_START, LAST_WORDS = 300, 15  # seconds
 MAX_FAILURES = 200
 
 Shares = dict[Link, float]
@@ -41,10 +43,17 @@ class Situation:
         self.stopped = {c.service: c for c in reversed(changes) if c.change == "stopped" or is_loop(c)}
         self.started = {c.service: c for c in reversed(changes) if c.change == "restarted"}
         starts = {service: change.onset or 0 for service, change in self.started.items()}
-        # Where most services have started, as in a new cluster, a start points to none of them.
-        few = max(2, len(directory.services) / 4)
-        self.replaced = {name: at for of in (directory.new_pods, starts) if len(of) <= few for name, at in of.items()}
+        few = max(2, len(directory.services) // 4)
+        self.replaced = _latest(starts, few) | (directory.new_pods if len(directory.new_pods) <= few else {})
+        self.replaced |= {service: starts[service] for service in self.replaced.keys() & starts.keys()}
+        # The other silent ones are alive, and may only have nothing to do.
+        self.dead = {service for service, silence in self.silent.items() if self._is_dead(silence)}
         self._usual_topics = cache(self._topics_of)
+
+    def _is_dead(self, silence: Change) -> bool:
+        if silence.service in self.started:
+            return silence.service in self.replaced
+        return self.directory.last_time(silence.service) <= (silence.onset or -inf) + LAST_WORDS
 
     def shares(self, failure: Change) -> Shares:
         """Empty if the failure is its service's own."""
@@ -64,9 +73,17 @@ class Situation:
         kind = call_failure(failure.template)
         if self._follows_a_start(failure) and (kind == "denied" or not self._is_down(best)):
             return KEPT_AFTER_A_START
-        # A refused password, a name that leads nowhere and a bare address may well be the caller's mistake.
-        is_doubtful = kind == "denied" or (best.way == "host" and (kind == "unresolved" or best.strength < NAMED))
-        return KEPT_IN_DOUBT if is_doubtful and not trouble else KEPT
+        if kind == "unresolved" and best.target not in self.stopped and self._has_wrong_names(failure.service):
+            return KEPT_IN_DOUBT
+        # A refused password and a bare address may well be the caller's mistake.
+        is_doubtful = (kind == "denied" and best.way != "echo") or (best.way == "host" and best.strength < NAMED)
+        return KEPT_IN_DOUBT if is_doubtful and trouble < PLAIN else KEPT
+
+    def _has_wrong_names(self, service: str) -> bool:
+        """Whether it looks up a name that no service has, or fails to find several."""
+        own = (c for c in self.failures if c.service == service and call_failure(c.template) == "unresolved")
+        links = [link for c in own for link in self.directory.links(c) if link.strength >= NAMED]
+        return any(link.way == "host" for link in links) or len({link.target for link in links}) > 1
 
     def _links(self, failure: Change) -> list[Link]:
         kind, others = call_failure(failure.template), [c for c in self.failures if c.service != failure.service]
@@ -75,16 +92,17 @@ class Situation:
             for other in others:
                 if call_failure(other.template) == "denied" and self._follows_a_start(other):
                     return [Link(other.service, CERTAIN, "echo", "refuse a login, as its own do")]
-        links = list(self._unnamed(failure)) if kind and kind != "denied" else []
-        links += self.directory.links(failure)
+        links = list(self.directory.links(failure))
+        if kind and kind != "denied":
+            links += self._unnamed(failure, needs_words=any(link.strength >= SPOKEN_OF for link in links))
         links += [Link(c.service, CERTAIN, "echo", "repeat its words") for c in others if repeats(failure, c)]
         return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
 
-    def _unnamed(self, failure: Change) -> Iterator[Link]:
+    def _unnamed(self, failure: Change, needs_words: bool) -> Iterator[Link]:
         """Of several services in trouble, the one that used to log the failure's words is the likeliest to be meant."""
         for service in self.by_service.keys() - {failure.service}:
-            if self._trouble(service, failure):
-                shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
+            shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
+            if (shared or not needs_words) and self._trouble(service, failure):
                 how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are calls that failed then"
                 yield Link(service, UNNAMED * (1 + len(shared) / 2), "time", how)
 
@@ -101,13 +119,17 @@ class Situation:
             if change is self.stopped.get(service):
                 found.append(1)
             elif change is self.silent.get(service):
-                found.append(0.5 + 0.4 * certainty(change))
+                found.append(PLAIN + (0.4 if service in self.dead else 0.1) * certainty(change))
             elif is_failure(change) and severity(change.level, change.template) >= FAILURE - 1:
                 if not (call_failure(change.template) or answer_in(change.template)):
                     found.append(0.7 * certainty(change))
                 elif (change.onset or 0) <= (failure.onset or 0):  # or else it only passes this failure on
                     found.append(0.3)
-            elif change.change in ("slower", "restarted") or (change.whole_service and change.change == "down"):
+            elif (
+                change.change == "slower"
+                or (change.whole_service and change.change == "down")
+                or (change.change == "restarted" and service in self.replaced)
+            ):
                 found.append(0.25)
         return max(found)
 
@@ -122,6 +144,13 @@ class Situation:
         return link.target in self.stopped or link.target in self.replaced or is_failing or is_gone
 
 
+def _latest(starts: dict[str, float], few: int) -> dict[str, float]:
+    """Where most services have started, as in a new cluster, only those that did so well after the rest stand out."""
+    last = max(starts.values(), default=0)
+    latest = starts if len(starts) <= few else {name: at for name, at in starts.items() if last - at < SAME_START}
+    return latest if len(latest) <= few else {}
+
+
 def _may_pass(failure: Change, link: Link, trouble: float) -> bool:
     """Services' names are common words, so a name alone moves the blame only where a call got nowhere."""
     kind = call_failure(failure.template)
@@ -131,4 +160,4 @@ def _may_pass(failure: Change, link: Link, trouble: float) -> bool:
         return trouble > 0
     if kind:
         return trouble >= 0.2 or link.strength >= NAMED
-    return trouble >= 0.6 and link.strength >= SPOKEN_OF
+    return trouble > PLAIN + 0.1 and link.strength >= SPOKEN_OF

@@ -67,6 +67,14 @@ class Directory:
             )
         return self._links[change.signal]
 
+    def last_time(self, service: str, template_id: str | None = None) -> float:
+        """Of its sampled events, or -inf."""
+        sample = self._after
+        is_own = sample.passing("service", service.__eq__) & sample.passing(
+            "template", lambda key: template_id in (None, key)
+        )
+        return float(sample.events["time"][is_own].max(initial=-np.inf))
+
     def requests(self, signal: Signal) -> set[int]:
         return set(self._events_of(signal).events["request"].tolist()) - {0}
 
@@ -124,7 +132,7 @@ class Directory:
                 return to(
                     services,
                     "words" if is_name else "port",
-                    f"name port {port}, the usual one for {server.names.split()[0]}",
+                    f"name port {port}, its usual one",
                 )
         if not (is_name or (host and port)):
             return []

@@ -38,6 +38,7 @@ LEAST_SURPRISE = 12
 LEAST_SILENCE, LEAST_LOST = 45, 20  # seconds, and events
 STEADY = 0.9  # the share of the minutes before in which a service must have logged, for its silence to be news
 REFUSALS = 0.2  # the share of a service's lines from which answers such as 404 are more than a scanner's
+JOB = 5  # routine lines for each warning
 MAX_SIGNALS = 900
 
 WORKING = ("debug", "info", "unknown")
@@ -166,6 +167,8 @@ class _Scan:
         for run in self._each_run(
             counts, lambda usual: counts >= np.maximum(BEGINS_AT * usual * growth, least), follow
         ):
+            if needed is OF_A_WARNING and self._is_part_of_a_job(run, signal, counts):
+                continue
             selection = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
             if weight >= DISASTER or not self._is_scheduled(
                 run, counts, selection.among([signal.template_id]), needed.days
@@ -187,7 +190,7 @@ class _Scan:
                 return None  # a stray event came before the spell, which begins later
             events, due, stop = events + counts[place], due + growth[stop : place + 1].sum(), place + 1
             found = surprise(before, events, due / exposure)
-            if noticed is None and events - usual * due >= needed[stop - first > 1]:
+            if noticed is None and events - usual * due >= needed[self._is_spread(counts[first:stop], needed)]:
                 if needed is OF_A_FIRST_DISASTER or self._stands_out(first, calm, found, events, usual * due):
                     noticed = place
                 elif place >= first + 3 * LONGEST_PAUSE:
@@ -196,6 +199,20 @@ class _Scan:
             place = stop + (stop - first >= LONGEST) * len(counts)
             return None if noticed is None else _Run(first, noticed, stop, place > len(counts), usual, found)
         return None if noticed is None else _Run(first, noticed, stop, True, usual, found)
+
+    @staticmethod
+    def _is_spread(counts: Column, needed: Needed) -> bool:
+        """Whether it is more than one minute's clump."""
+        return bool(counts.sum() - counts.max() >= needed.in_several / 4)
+
+    def _is_part_of_a_job(self, run: _Run, signal: Signal, counts: Column) -> bool:
+        """A job's first run has no schedule to excuse it. But its warnings come among far more lines of its own."""
+        edges = [self._edges[place] for place in (max(run.first - 30, 0), run.first - 1, run.noticed + 1)]
+        wanted = Selection(services=(signal.service,), levels=ROUTINE_LEVELS, labels=self._labels)
+        least = JOB * counts[run.first : run.noticed + 1].sum()
+        return any(
+            during >= max(least, 10 * before) for before, during in self._source.counts(edges, wanted, SIGNAL).values()
+        )
 
     def _stands_out(self, first: int, calm: Column, found: float, events: float, expected: float) -> bool:
         past = slice(max(first - LONGEST, 0), first)

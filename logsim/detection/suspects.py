@@ -10,7 +10,7 @@ from typing import NamedTuple
 from logsim.detection.blame import Shares, Situation
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure
-from logsim.detection.links import NAMED, Directory
+from logsim.detection.links import NAMED, SPOKEN_OF, Directory
 from logsim.detection.lives import is_loop
 from logsim.detection.severity import DISASTER, severity
 from logsim.detection.wording import describe, what
@@ -22,6 +22,8 @@ SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 7.0, 6.0, 8.0, 2.5, 1.
 THIN, MANY_ERRORS = 4.0, 9.0
 # Parts of a change's importance: for a bare 500, for a warning at start-up, and for a routine line.
 ANSWER, START_UP, ROUTINE = 0.3, 0.2, 0.3
+IDLE = 0.7  # the part of SILENT for a service that still logs something
+EFFECT = 0.3  # and for one whose silence is explained
 FURTHER = 0.3  # the part that counts of each reason but a service's best
 CLOSE = 0.9  # the part of a score from which another's is a rival
 NEGLIGIBLE = 0.05
@@ -82,7 +84,7 @@ class _Inquiry:
         failures = [failure for failure in self._situation.failures if failure.service == service]
         calls = [FailedCall(failure, shares) for failure in failures if (shares := self._situation.shares(failure))]
         if calls:
-            self._calls[service] = best = max(calls, key=_clarity)
+            self._calls[service] = best = max(calls, key=lambda call: _clarity(call, self._weight(call.failure)))
             passed = {call.failure.signal for call in calls}
             explained = [each for each in failures if each.signal in passed or _is_effect_of(best.failure, each)]
             self._explained[service] = max(map(self._weight, explained))
@@ -93,10 +95,20 @@ class _Inquiry:
     def _weight(self, failure: Change) -> float:
         if answer_in(failure.template) and " | cause: " not in failure.template:
             return ANSWER * min(failure.importance, MANY_ERRORS)
-        start = self._situation.started.get(failure.service)
+        return failure.importance * (START_UP if self._is_of_start_up(failure) else 1)
+
+    def _is_of_start_up(self, failure: Change) -> bool:
+        """A warning around a start, or an error that did not keep its service from starting."""
+        situation = self._situation
+        if not (start := situation.started.get(failure.service)) or is_loop(start):
+            return False
+        last = situation.directory.last_time(failure.service, failure.id)
+        if _onset(failure) < _onset(start) - SOON:
+            return False
+        if last <= (start.end or 0) and start.onset:
+            return True
         is_mild = failure.level not in ("error", "fatal") and severity(failure.level, failure.template) < DISASTER
-        is_start_up = start and abs(_onset(failure) - _onset(start)) < SOON and failure.after <= 3 * start.after
-        return failure.importance * (START_UP if is_mild and is_start_up and not call_failure(failure.template) else 1)
+        return is_mild and last <= (start.end or 0) + SOON / 4 and not call_failure(failure.template)
 
     def reasons(self) -> Iterator[Reason]:
         for service, failure in self._own.items():
@@ -154,8 +166,10 @@ class _Inquiry:
         situation = self._situation
         silence, stop, start = (each.get(service) for each in (situation.silent, situation.stopped, situation.started))
         if silence:
-            text = "its usual lines are gone" if start else f"it fell silent{self._when(silence)}"
-            yield Reason(SILENT * certainty(silence) / sqrt(len(situation.silent)), service, text)
+            text = ("it fell silent" if service in situation.dead else "its usual lines stopped") + self._when(silence)
+            # Services fall silent together when the one that calls them fails.
+            share = 1 / sqrt(len(situation.dead)) if service in situation.dead else IDLE / sqrt(len(situation.silent))
+            yield Reason(SILENT * certainty(silence) * share * self._unexplained(service), service, text)
         if stop and is_loop(stop):
             yield Reason(LOOPING, service, f"it started {stop.after} times{self._when(stop, 'from')}")
         elif stop:
@@ -164,9 +178,20 @@ class _Inquiry:
                 STOPPED if lead or silence else STARTED, service, f"it logged its shutdown{self._when(stop)}{lead}"
             )
         elif start:
-            yield Reason(STARTED / len(situation.started), service, f"it started{self._when(start)}{self._lead(start)}")
+            peers = situation.replaced if service in situation.replaced else situation.started
+            yield Reason(STARTED / len(peers), service, f"it started{self._when(start)}{self._lead(start)}")
         elif service in situation.replaced:
             yield Reason(STARTED / len(situation.replaced), service, "it runs in a new pod")
+
+    def _unexplained(self, service: str) -> float:
+        """How much of a silence is left to explain. Where failed calls are plainly another's fault, it is an effect."""
+        plain = [
+            call.shares
+            for caller, call in self._calls.items()
+            if self._explained[caller] >= STOPPED and any(link.strength >= SPOKEN_OF for link in call.shares)
+        ]
+        own = (share for shares in plain for link, share in shares.items() if link.target == service)
+        return EFFECT + (1 - EFFECT) * max(own, default=0) if plain else 1
 
     def _about_slowness(self, change: Change) -> Reason:
         """A delay is the same in every service that waits for it, so its ratio is greatest where it arises."""
@@ -199,9 +224,9 @@ class _Inquiry:
         return ", just as the failures began" if gap < 1 else f", {gap:.0f} s before the failures"
 
 
-def _clarity(call: FailedCall) -> float:
+def _clarity(call: FailedCall, weight: float) -> float:
     """The line that names the other is often a warning, beside a bare error."""
-    return max(link.strength for link in call.shares) * call.failure.importance * log(2 + call.failure.after)
+    return max(link.strength for link in call.shares) * weight * log(2 + call.failure.after)
 
 
 def _is_effect_of(call: Change, failure: Change) -> bool:

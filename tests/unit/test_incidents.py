@@ -1,0 +1,194 @@
+"""`logsim incidents`: what belongs together, what is no incident, and how it is told."""
+
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from benchmarks.calm_week import calm_week
+from logsim.cli.main import main
+from logsim.detection.importance import by_onset
+from logsim.detection.incidents import outlines_in
+from logsim.detection.marks import marks_of
+from logsim.detection.report import changes_in
+from logsim.detection.window import Window
+from logsim.state.source import DAY, HOUR, MINUTE
+from tests.support.cluster import START, USUAL, Trouble, cinema
+from tests.support.histories import history_of
+from tests.unit import test_detector as made
+
+ACCESS = '10.0.0.7 - - [04/Jan/2027:08:15:02 +0000] "GET /films/# HTTP/1.1" {} #'
+WITH_ACCESS = {**USUAL, "gate": [ACCESS.format(200)]}
+DATABASE_STOPS = Trouble(
+    610,
+    790,
+    silent=["films-db", "gate"],
+    says={
+        "filmcatalogservice": ['ERROR connection to server at "10.1.0.4", port 5432 failed: Connection refused'],
+        "gate": [ACCESS.format(500)],
+    },
+    once=[
+        (0, "films-db", "LOG:  received fast shutdown request"),
+        (180, "films-db", "LOG:  database system is ready to accept connections"),
+    ],
+)
+BUG = Trouble(700, says={"tillservice": ["ERROR KeyError: 'voucher'"]})
+
+
+@pytest.fixture
+def ask(tmp_path):
+    def run(minutes, *troubles, options=("--output", "json"), usual=USUAL):
+        (tmp_path / "log").write_text(cinema(0, minutes * MINUTE, *troubles, usual=usual))
+        result = CliRunner().invoke(main, ["incidents", str(tmp_path / "log"), *options])
+        assert result.exit_code == 0, result.output
+        return json.loads(result.stdout)["incidents"] if "json" in options else result.stdout
+
+    return run
+
+
+def blamed(incidents):
+    return [incident["suspects"][0]["service"] for incident in incidents]
+
+
+def test_an_outage_is_one_incident_with_its_times(ask):
+    (found,) = ask(18, DATABASE_STOPS, usual=WITH_ACCESS)
+    assert (found["title"], blamed([found])) == ("films-db stopped", ["films-db"])
+    assert (found["start"] - START, found["end"] - START) == pytest.approx((610, 790), abs=15)
+    assert {change["service"] for change in found["changes"]} == {"films-db", "filmcatalogservice", "gate"}
+
+
+def test_unrelated_faults_at_the_same_time_stay_apart(ask):
+    found = ask(18, DATABASE_STOPS, BUG, usual=WITH_ACCESS)
+    assert blamed(found) == ["tillservice", "films-db"]
+    assert [incident["end"] is None for incident in found] == [True, False]
+    assert {change["service"] for change in found[0]["changes"]} == {"tillservice"}
+
+
+def test_it_shows_within_two_minutes_and_keeps_its_id_while_it_grows_and_in_any_range(ask):
+    spreads = Trouble(760, says={"lobby": ['ERROR Post "http://tillservice/pay": 503 Service Unavailable']})
+    answers = [ask(minutes, BUG, spreads) for minutes in (13.4, 15, 25)]
+    answers.append(ask(25, BUG, spreads, options=("--output", "json", "--since", "2m")))
+    assert len({incident["id"] for found in answers for incident in found}) == 1
+    assert [len(found) for found in answers] == [1, 1, 1, 1]
+    assert "lobby" in {change["service"] for change in answers[-1][0]["changes"]}
+
+
+def test_a_frozen_service_shows_within_two_minutes(ask):
+    (found,) = ask(12.2, Trouble(620, silent=["seatservice"]))
+    assert (found["title"], found["end"]) == ("seatservice fell silent", None)
+
+
+def test_a_failure_that_comes_back_is_an_incident_each_time(ask):
+    assert (
+        blamed(ask(60, *(replace(BUG, start=at, end=at + 120) for at in range(600, 3500, 600)))) == ["tillservice"] * 5
+    )
+
+
+def test_a_failure_that_flaps_is_one_incident(ask):
+    assert len(ask(25, *(replace(BUG, start=at, end=at + 120) for at in (600, 840, 1080)))) == 1
+
+
+def rollout(*starts):
+    lines = ((0, "INFO HTTP server started"), (8, "INFO received SIGTERM"))
+    return Trouble(600, once=[(at + after, "seatservice", line) for at in starts for after, line in lines])
+
+
+def test_a_rolling_deploy_is_no_incident_but_a_loop_is(ask, tmp_path):
+    assert ask(18, rollout(0, 90, 180, 270))[0]["title"] == "seatservice keeps restarting"
+    records = [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+    for number, record in enumerate(record for record in records if "server started" in record["log"]):
+        record["kubernetes"]["pod_name"] = f"seatservice-{number}"
+    (tmp_path / "log").write_text("\n".join(map(json.dumps, records)))
+    assert CliRunner().invoke(main, ["incidents", str(tmp_path / "log")]).stdout.endswith("no incidents\n")
+
+
+def test_a_story_has_ten_lines_and_the_rest_on_request(ask):
+    more = Trouble(
+        612,
+        790,
+        says={
+            "filmcatalogservice": [
+                f"ERROR {word} \x1b[2J\x07"
+                for word in ("no index", "bad cursor here", "lost my place again", "KeyError: 'reel'")
+            ]
+        },
+    )
+    text = ask(18, DATABASE_STOPS, more, options=(), usual=WITH_ACCESS)
+    story = text.split("\n\n")[1].splitlines()
+    assert (len(story), story[0], story[2]) == (10, "films-db stopped", "  suspect  films-db")
+    whole = ask(18, DATABASE_STOPS, more, options=story[-1].split()[1:3], usual=WITH_ACCESS)
+    assert "gate: GET /films/<ID>: 500s 0 to 20/min, successes 20 to " in whole
+    assert "KeyError: 'reel'" in whole
+    assert whole.replace("\n", "").isprintable()
+
+
+def test_a_service_hides_incidents_and_does_not_move_the_blame(ask):
+    options = ("--output", "json", "--service", "filmcatalogservice")
+    assert blamed(ask(18, DATABASE_STOPS, BUG, options=options)) == ["films-db"]
+
+
+@pytest.mark.parametrize(("given", "error"), [("20270115-0300", "there is no incident"), ("4", "looks like")])
+def test_an_unknown_id_is_an_error(tmp_path, given, error):
+    (tmp_path / "log").write_text(cinema(0, 60))
+    result = CliRunner().invoke(main, ["incidents", str(tmp_path / "log"), "--id", given])
+    assert (result.exit_code, error in result.stderr) == (2, True)
+
+
+def starts(lines, end):
+    source = history_of(made.counted(made.shop() | lines, end))
+    return [made.minute_of(outline.start) // 1 for outline in outlines_in(source, made.START, None)[::-1]]
+
+
+@pytest.mark.parametrize(("every", "told"), [(60, 2), (1440, 2)])
+def test_a_job_that_fails_on_schedule_is_excused_from_its_third_run(every, told):
+    job = {("db", "error", "Import failed"): lambda minute: 40 * (30 <= minute % every < 33)}
+    assert starts(job, 4 * every) == [30 + run * every for run in range(told)]
+
+
+def test_a_service_that_rests_every_night_is_silent_only_once():
+    assert starts({("office", "info", "Letter sent"): lambda minute: 50 * (minute % 1440 < 600)}, 3 * 1440) == [600]
+
+
+def test_calm_days_have_next_to_no_incidents():
+    source = calm_week(seed=3, days=3, has_rare=True)
+    assert len(outlines_in(source, made.START, None)) <= 2
+
+
+def changes(lines, end=made.END):
+    source = history_of(made.counted(made.shop() | lines, end))
+    return changes_in(source, Window.within(source.coverage()), ())[1].changes
+
+
+def test_changes_lists_a_failure_that_has_come_back_many_times():
+    outages = {("db", "error", "Request failed"): lambda minute: 80 if minute % 37 in (20, 21) else 1}
+    assert made.brief(changes(outages)) == [("up", "db", "Request failed")]
+
+
+def test_a_rate_before_counts_only_the_time_in_which_the_service_existed():
+    born = made.END - HOUR // MINUTE - 20
+    lines = {("new", "info", text): made.during(born, made.END, 50) for text in ("Request served", "Cache hit")}
+    lines["new", "warn", "Slow client"] = lambda minute: (minute >= born) * (60 if minute >= made.ONSET else 10)
+    (found,) = changes(lines)
+    assert (found.before_rate, found.after_rate) == pytest.approx((10, 60), rel=0.2)
+
+
+@pytest.mark.parametrize("rate", [0.05, 0.5, 5])
+def test_steady_fatal_lines_do_not_surge_by_chance(rate):
+    for end in range(made.END, DAY // MINUTE // 2, 90):
+        assert changes({("db", "fatal", "Login refused"): lambda minute: rate}, end) == []
+
+
+def test_a_surge_in_several_services_has_its_whole_size():
+    surges = {
+        (name, "warn", "Slow client"): made.during(made.ONSET, made.END, 100, 4) for name in ("web", "db", "mail")
+    }
+    surge = marks_of(changes(surges))["Slow client"].surge
+    assert (surge.per_minute, surge.usual_per_minute, surge.services) == pytest.approx((300, 12, 3), rel=0.1)
+
+
+def test_an_estimated_onset_does_not_come_before_an_exact_one_in_its_minute():
+    (change,) = changes({("db", "fatal", "Disk lost"): {made.ONSET: 1}})
+    times = [(0, False), (30, True), (61, True), (-1, False)]
+    found = by_onset(replace(change, onset=START + at, exact=exact) for at, exact in times)
+    assert [change.onset - START for change in found] == [-1, 30, 0, 61]

@@ -1,0 +1,352 @@
+"""Whom `diff` and `changes` blame, and why."""
+
+# ruff: noqa: E501
+import json
+from dataclasses import replace
+
+import pytest
+from click.testing import CliRunner
+
+from logsim.cli.main import main
+from logsim.detection.names import Likeness, Names
+from tests.support.cluster import USUAL, Trouble, cinema
+
+BEHIND_BOOKING = ("bookingservice", "tillservice", "mailservice")
+REFUSED = 'rpc error: code = Unavailable desc = connection error: desc = "transport: Error while dialing: dial tcp 10.96.4.7:6060: connect: connection refused"'
+SPRING = "ERROR Servlet.service() for servlet [dispatcherServlet] threw exception [Request processing failed; nested exception is {}] with root cause"
+STARTS = [
+    "INFO Starting BookingApplication v2 using Java 17.0.9 with PID 1",
+    "INFO Started BookingApplication in 4.2 seconds (JVM running for 5.1)",
+]
+ALL_START = [(1 + place, service, f"INFO starting grpc server at :60{place}0") for place, service in enumerate(USUAL)]
+
+
+def fault(start=600, **how):
+    return Trouble(start, **how)
+
+
+def go(error, level="error"):
+    return json.dumps({"severity": level, "message": "request error", "error": error})
+
+
+def run(tmp_path, *troubles, before=(), options=("--output", "json")):
+    (tmp_path / "old").write_text(cinema(0, 60, *before))
+    (tmp_path / "new").write_text(cinema(600, 780, *troubles))
+    result = CliRunner().invoke(main, ["diff", str(tmp_path / "old"), str(tmp_path / "new"), *options])
+    assert result.exit_code in (0, 1), result.output
+    return json.loads(result.stdout) if "json" in options else result
+
+
+CASES = {
+    "a word for its name": (
+        "seatservice",
+        fault(silent=["seatservice", *BEHIND_BOOKING], says={"lobby": [go(f"could not load seats: {REFUSED}")]}),
+    ),
+    "a plural, of a service that is alive": (
+        "currencyservice",
+        fault(silent=BEHIND_BOOKING, says={"lobby": [go(f"could not list currencies: {REFUSED}")]}),
+    ),
+    "a part of its name": (
+        "filmcatalogservice",
+        fault(
+            silent=["filmcatalogservice", "mailservice"],
+            says={"lobby": [go(f"could not list titles in the filmcatalog: {REFUSED}")]},
+        ),
+    ),
+    "a warning only": ("mailservice", fault(says={"bookingservice": [f"WARN failed to send mail: {REFUSED}"]})),
+    "the words of its usual lines": (
+        "tillservice",
+        fault(
+            silent=["tillservice", "mailservice"],
+            says={
+                "lobby": [
+                    go(
+                        f"failed to finish: rpc error: code = Internal desc = failed to charge the card: could not charge: {REFUSED}"
+                    )
+                ]
+            },
+        ),
+    ),
+    "a URL's host": (
+        "seatservice",
+        fault(
+            says={
+                "bookingservice": [
+                    SPRING.format(
+                        'org.springframework.web.client.ResourceAccessException: I/O error on GET request for "http://seatservice:8080/seats/#": Connection refused'
+                    )
+                ]
+            }
+        ),
+    ),
+    "a registry with no instance": (
+        "tillservice",
+        fault(
+            says={
+                "bookingservice": [
+                    SPRING.format("java.lang.IllegalStateException: No instances available for tillservice")
+                ]
+            }
+        ),
+    ),
+    "a name with its namespace": (
+        "seatservice",
+        fault(
+            says={
+                "lobby": [
+                    "ERROR HTTPConnectionPool(host='seatservice.cinema.svc.cluster.local', port=80): Read timed out. (read timeout=5)"
+                ]
+            }
+        ),
+    ),
+    "a field": (
+        "tillservice",
+        fault(
+            says={
+                "lobby": [
+                    '{"level":"error","msg":"call failed","peer":"tillservice","err":"context deadline exceeded"}'
+                ]
+            }
+        ),
+    ),
+    "a server's usual port": (
+        "redis-seats",
+        fault(says={"seatservice": ["ERROR Error: connect ECONNREFUSED 10.96.0.9:6379"]}),
+    ),
+    "a server's client": (
+        "films-db",
+        fault(
+            says={"filmcatalogservice": ["ERROR psycopg2.OperationalError: server closed the connection unexpectedly"]}
+        ),
+    ),
+    "a chain": (
+        "redis-seats",
+        fault(
+            says={
+                "seatservice": ["ERROR RedisConnectionException: UnableToConnect on redis-seats:6379/Interactive"],
+                "bookingservice": ['ERROR Get "http://seatservice/holds": 503 Service Unavailable'],
+                "lobby": ['ERROR Post "http://bookingservice/book": context deadline exceeded'],
+            }
+        ),
+    ),
+    "a quotation": (
+        "films-db",
+        fault(
+            says={
+                "filmcatalogservice": ["ERROR query failed with pq: sorry, too many clients are here already"],
+                "films-db": ["ERROR sorry, too many clients are here already"],
+            }
+        ),
+    ),
+    "a host that logs nothing": (
+        "cards.example.com",
+        fault(
+            silent=["mailservice"],
+            says={
+                "tillservice": [
+                    'ERROR Post "https://cards.example.com/v1/debit": dial tcp 203.0.113.9:443: i/o timeout'
+                ]
+            },
+        ),
+    ),
+    "a public host is no service": (
+        "mail.example.com",
+        fault(says={"lobby": ['ERROR Get "https://mail.example.com/list": connection refused']}),
+    ),
+    "silence alone": ("currencyservice", fault(silent=["currencyservice"])),
+    "one error of its own": (
+        "seatservice",
+        fault(
+            once=[(1, "seatservice", "ERROR the plan of hall 4 has no rows")],
+            says={
+                "lobby": ['ERROR Get "http://seatservice/plan": unexpected EOF'],
+                "bookingservice": ["ERROR seatservice returned 500"],
+            },
+        ),
+    ),
+    "an own error that has another's word": (
+        "bookingservice",
+        fault(silent=["tillservice", "mailservice"], says={"bookingservice": ["ERROR KeyError: 'seat'"]}),
+    ),
+    "an own timeout": (
+        "bookingservice",
+        fault(says={"bookingservice": ["ERROR timed out while waiting for the lock on seat #"]}),
+    ),
+    "a wrong name": (
+        "lobby",
+        fault(
+            silent=["seatservice"],
+            says={
+                "lobby": [go("could not load seats: dial tcp: lookup seatservice-old on 10.96.0.10:53: no such host")]
+            },
+        ),
+    ),
+    "no name server": (
+        "bookingservice",
+        fault(
+            silent=["tillservice"],
+            says={
+                "bookingservice": [
+                    "ERROR getaddrinfo EAI_AGAIN tillservice",
+                    "WARN letter not sent: getaddrinfo EAI_AGAIN mailservice",
+                ]
+            },
+        ),
+    ),
+    "a name that is gone": (
+        "seatservice",
+        fault(silent=["seatservice"], says={"lobby": ["ERROR java.net.UnknownHostException: seatservice"]}),
+    ),
+    "a new pod with a wrong port": (
+        "lobby",
+        fault(new_pods=["lobby"], silent=["seatservice"], says={"lobby": [go(f"could not load seats: {REFUSED}")]}),
+    ),
+    "a new pod with a wrong password": (
+        "filmcatalogservice",
+        fault(
+            once=[(0, "filmcatalogservice", "INFO HTTP server started")],
+            says={
+                "films-db": ['FATAL password authentication failed for user "films"'],
+                "filmcatalogservice": [
+                    'ERROR connection failed: FATAL: password authentication failed for user "films"'
+                ],
+            },
+        ),
+    ),
+    "a password that the server changed": (
+        "films-db",
+        fault(
+            says={
+                "films-db": ['FATAL password authentication failed for user "films"'],
+                "filmcatalogservice": [
+                    'ERROR connection failed: FATAL: password authentication failed for user "films"'
+                ],
+            }
+        ),
+    ),
+    "a pod that cannot start": (
+        "bookingservice",
+        fault(
+            silent=BEHIND_BOOKING,
+            once=[
+                (at + after, "bookingservice", line)
+                for at in (0, 40, 100)
+                for after, line in enumerate(
+                    [
+                        STARTS[0],
+                        "ERROR java.sql.SQLException: Access denied for user 'booking'@'10.1.0.4' (using password: YES)",
+                    ]
+                )
+            ],
+        ),
+    ),
+    "a loop with no error": (
+        "bookingservice",
+        fault(
+            silent=BEHIND_BOOKING,
+            once=[(at + after, "bookingservice", line) for at in (0, 40, 100) for after, line in enumerate(STARTS)],
+        ),
+    ),
+    "the one that did not start with the rest": (
+        "tillservice",
+        fault(
+            silent=BEHIND_BOOKING,
+            once=[line for line in ALL_START if line[1] != "tillservice"]
+            + [
+                (0, "lobby", "WARN an illegal reflective access has failed"),
+                (0.5, "seatservice", "ERROR failed to connect to redis-seats:6379, will try again"),
+            ],
+        ),
+    ),
+    "the port that it listened on": (
+        "mailservice",
+        fault(silent=BEHIND_BOOKING, once=ALL_START, says={"lobby": [go(REFUSED)]}),
+    ),
+}
+
+
+@pytest.mark.parametrize(("cause", "trouble"), CASES.values(), ids=CASES)
+def test_the_cause_is_the_first_suspect(tmp_path, cause, trouble):
+    suspects = run(tmp_path, trouble)["suspects"]
+    assert suspects[0]["service"] == cause, suspects
+
+
+def test_a_calm_log_has_no_suspect(tmp_path):
+    assert run(tmp_path)["suspects"] == []
+
+
+def test_a_silent_service_weighs_as_much_as_a_failure(tmp_path):
+    found = run(tmp_path, fault(silent=["seatservice"], once=[(90, "lobby", "ERROR the poster is torn")]))["changes"]
+    weights = {change["service"]: change["importance"] for change in found[::-1]}
+    assert weights["seatservice"] >= weights["lobby"]
+
+
+def test_the_reasons_can_be_checked(tmp_path):
+    listened = Trouble(once=[(20, "films-db", 'LOG:  listening on IPv4 address "0.0.0.0", port 25432')])
+    stop = fault(start=660, silent=["films-db"], once=[(0, "films-db", "LOG:  received fast shutdown request")])
+    failing = fault(
+        start=660, says={"lobby": ['ERROR connection to server at "10.1.0.4", port 25432 failed: Connection refused']}
+    )
+    first = run(tmp_path, stop, failing, before=[listened])["suspects"][0]
+    assert (first["service"], first["thin"]) == ("films-db", False)
+    assert "errors in lobby name port 25432, where it listened: “connection to server" in "".join(first["reasons"])
+    assert "it logged its shutdown at 08:11:00, 2 s before the failures" in first["reasons"]
+
+
+def test_thin_evidence_is_called_thin(tmp_path):
+    first = run(tmp_path, fault(silent=["tillservice", "mailservice"]))["suspects"][0]
+    assert first["thin"]
+    assert first["reasons"][-1] == "the evidence is thin: about as much points to tillservice"
+
+
+def test_a_limit_hides_rows_and_moves_neither_the_blame_nor_the_exit_status(tmp_path):
+    trouble = CASES["a word for its name"][1]
+    whole, cut = run(tmp_path, trouble), run(tmp_path, trouble, options=("--output", "json", "--limit", "1"))
+    assert cut == whole | {"changes": whole["changes"][:1]}
+    text = run(tmp_path, trouble, options=("--limit", "1"))
+    assert (text.exit_code, len(text.stdout.splitlines())) == (1, 2)
+    assert "suspect: seatservice\n  - errors in lobby speak of 'seats'" in text.stderr
+
+
+def test_a_filter_hides_rows_and_does_not_move_the_blame(tmp_path):
+    (tmp_path / "log").write_text(cinema(0, 900, replace(CASES["a chain"][1], start=720)))
+    arguments = ["changes", str(tmp_path / "log"), "--output", "json"]
+    whole, some = (
+        json.loads(CliRunner().invoke(main, [*arguments, *more]).stdout) for more in ([], ["--service", "lobby"])
+    )
+    assert {change["service"] for change in some["changes"]} == {"lobby"}
+    assert some["suspects"] == whole["suspects"]
+    assert whole["suspects"][0]["service"] == "redis-seats"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ([(30, "INFO received SIGTERM"), (35, STARTS[0]), (39, STARTS[1])], [("restarted", 1)]),
+        ([(30, "INFO received SIGTERM"), (130, STARTS[0])], [("stopped", 1)]),
+        ([(30, STARTS[0]), (70, STARTS[0]), (150, STARTS[0])], [("restarted", 3)]),
+    ],
+)
+def test_a_stop_or_a_start_is_a_change_though_it_has_happened_before(tmp_path, lines, expected):
+    earlier = Trouble(once=[(20 + at / 10, "bookingservice", line) for at, line in lines])
+    found = run(tmp_path, fault(once=[(at, "bookingservice", line) for at, line in lines]), before=[earlier])["changes"]
+    assert [(change["change"], change["after"]) for change in found] == expected
+
+
+def test_two_runs_that_begin_with_the_same_start_do_not_differ(tmp_path):
+    assert run(tmp_path, fault(once=ALL_START), before=[Trouble(once=ALL_START)])["changes"] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "service", "likeness"),
+    [
+        ("no answer from shop-order-other-svc", "shop-order-other-svc", Likeness.NAME),
+        ("POST /api/orderservice/new", "shop-order-svc", Likeness.NAME),
+        ("could not list Orders", "shop-order-svc", Likeness.WORD),
+        ("no such product", "shop-productcatalog-svc", Likeness.PART),
+        ("call to shop-rail2-svc", "shop-rail2-svc", Likeness.NAME),
+    ],
+)
+def test_names_are_found_less_the_affixes_that_services_share(text, service, likeness):
+    names = Names([f"shop-{name}-svc" for name in ("order", "order-other", "productcatalog", "rail", "rail2")])
+    assert max((found[1::-1] for found in names.in_text(text)), default=None) == (likeness, service)
