@@ -93,18 +93,27 @@ class Situation:
                 if call_failure(other.template) == "denied" and self._follows_a_start(other):
                     return [Link(other.service, CERTAIN, "echo", "refuse a login, as its own do")]
         links = list(self.directory.links(failure))
-        if kind and kind != "denied":
+        if kind and kind != "denied" and failure.service not in self.directory.servers:
             links += self._unnamed(failure, needs_words=any(link.strength >= SPOKEN_OF for link in links))
         links += [Link(c.service, CERTAIN, "echo", "repeat its words") for c in others if repeats(failure, c)]
         return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
 
     def _unnamed(self, failure: Change, needs_words: bool) -> Iterator[Link]:
-        """Of several services in trouble, the one that used to log the failure's words is the likeliest to be meant."""
-        for service in self.by_service.keys() - {failure.service}:
+        """Of several services in trouble, the likeliest is one that used to log its words, or to share its requests."""
+        callers = {failure.service, *(c.service for c in self.failures if self._names(c, failure.service))}
+        failing = {c.service for c in self.failures if _may_explain(c, failure)} - callers
+        lost = {*self.silent, *self.stopped, *self.replaced, *(c.service for c in self.failures)}
+        # A service that is failing says more than one that is silent, which may only be waiting behind it.
+        for service in (failing | self.stopped.keys() if failing else lost) - callers:
             shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
             if (shared or not needs_words) and self._trouble(service, failure):
-                how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are calls that failed then"
-                yield Link(service, UNNAMED * (1 + len(shared) / 2), "time", how)
+                how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are failed calls at that time"
+                if nearness := self.directory.shared_requests(failure.service, service):
+                    how += f", and {nearness:.0%} of requests went through both"
+                yield Link(service, UNNAMED * (1 + len(shared) / 2 + nearness), "time", how)
+
+    def _names(self, failure: Change, service: str) -> bool:
+        return any(link.target == service and link.strength >= NAMED for link in self.directory.links(failure))
 
     def _topics_of(self, service: str) -> set[str]:
         lost = (c for c in self.by_service[service] if c.change in ("down", "gone") and c.level not in FAILING_LEVELS)
@@ -142,6 +151,13 @@ class Situation:
         is_failing = any(c.service == link.target and c.level in ("error", "fatal") for c in self.failures)
         is_gone = link.target in self.silent and link.way == "port"
         return link.target in self.stopped or link.target in self.replaced or is_failing or is_gone
+
+
+def _may_explain(cause: Change, failure: Change) -> bool:
+    """Whether it is a failure that says why, came first, and is about as frequent."""
+    is_first = (cause.onset or 0) <= (failure.onset or 0) and cause.exact and failure.exact
+    is_grave = severity(cause.level, cause.template) >= FAILURE - 1 and not answer_in(cause.template)
+    return is_first and is_grave and 3 * cause.after >= failure.after
 
 
 def _latest(starts: dict[str, float], few: int) -> dict[str, float]:

@@ -6,6 +6,7 @@ from math import inf, log1p
 
 from logsim.detection.change import Change
 from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
+from logsim.rules.lives import life_event
 
 KIND_WEIGHTS = {"new": 1.5, "up": 1.0, "down": 0.8, "gone": 1.0}
 # These weigh the same whatever their line says.
@@ -44,11 +45,9 @@ def ranked(changes: Sequence[Change]) -> list[Change]:
 
 def is_failure(change: Change) -> bool:
     """A warning or worse that is new or has risen."""
-    return (
-        change.change in ("new", "up")
-        and not change.whole_service
-        and severity(change.level, change.template) >= WARNING
-    )
+    if change.change not in ("new", "up") or change.whole_service:
+        return False
+    return severity(change.level, change.template) >= WARNING and life_event(change.template) != "start"
 
 
 def silences(changes: Sequence[Change]) -> dict[str, Change]:

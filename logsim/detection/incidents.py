@@ -36,7 +36,7 @@ SURE_STEP = 0.6  # the weight of its blame, from which a change in a step is an 
 WANING = 0.15  # of an incident's events a minute
 # In seconds.
 AT_ONCE, NEAR, BEFORE = 3, 75, 120  # between two onsets; the last is how long before its effects a cause is sought
-OVERLAP = 30
+OVERLAP, RELAPSE = 30, 150
 SPREADS_WITHIN = 10 * MINUTE
 AFTERMATH = 5 * MINUTE  # for which a disaster counts as going on, though it is logged once
 
@@ -93,7 +93,7 @@ def answer(source: Source, question: Question, zone: tzinfo | None = UTC) -> Ans
     end = min(until or inf, coverage.end)
     start = min(max(end - DAY if since is None else since, coverage.minutes_from), end)
     outlines = outlines_in(source, start, end if end < coverage.end else None, labels) if (since or 0) <= end else []
-    outlines = [outline for outline in outlines if wanted in (None, outline.id)]
+    outlines = _with_id(outlines, wanted) if wanted else outlines
     told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
     if services:
         told = [incident for incident in told if incident.touches(services)]
@@ -121,6 +121,13 @@ def outlines_in(source: Source, since: float, until: float | None, labels: Label
         outline.id = datetime.fromtimestamp(outline.noticed, UTC).strftime(ID_FORMAT) + number
         outline.others = [other for other in outlines if other is not outline]
     return sorted((each for each in outlines if (each.end or inf) > since), key=lambda each: -each.start)
+
+
+def _with_id(outlines: Sequence["Outline"], wanted: str) -> list["Outline"]:
+    """An id from an incident's first minutes may be gone, as when two turn out to be one. It still leads to it."""
+    at = _time_of(wanted)
+    then = [each for each in outlines if each.start - AFTERMATH <= at <= (each.end or inf) + MINUTE]
+    return [each for each in outlines if each.id == wanted] or sorted(then, key=lambda each: abs(each.start - at))[:1]
 
 
 def _time_of(incident_id: str) -> float:
@@ -152,7 +159,9 @@ class Outline:
 
     @property
     def end(self) -> float | None:
-        end = max(change.end or inf for change in self.changes)
+        """Counts say more exactly than durations when it was over."""
+        counted = [change for change in self.changes if change.change != "slower"]
+        end = max(change.end or inf for change in counted or self.changes)
         return end if end < inf else None
 
     def is_open_at(self, time: float) -> bool:
@@ -223,7 +232,11 @@ def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[
         *slow_spells(sample, texts, span[0], past),
         *(c for c in steps if c.change == "slower" and c.id in texts and c.blame and c.blame.weight >= SURE_STEP),
     ]
-    return [Spell(change, floor_to(_onset(change), MINUTE)) for change in found if change.onset]
+    return [
+        Spell(change, floor_to(_onset(change), MINUTE))
+        for change in found
+        if change.onset and change.statistic != "tail"
+    ]
 
 
 def _sample_at_onsets(source: Source, spells: Iterable[Spell], labels: LabelPairs) -> SampleRows:
@@ -250,7 +263,7 @@ def _date(change: Change, sample: SampleRows) -> None:
         is_own &= sample.passing("template", change.id.__eq__) & sample.passing("level", change.level.__eq__)
         start = first - MINUTE * bool(change.before_rate)
         times = np.sort(sample.events["time"][is_own])
-        if len(times := times[(times >= start) & (times < first + MINUTE)]):
+        if len(times := times[(times >= start) & (times < first + 2 * MINUTE)]):
             usual = max(change.before_rate or 0, 0.01)
             second = change_point(
                 np.bincount((times - start).astype(int)).tolist(), usual, max(change.after_rate or 0, 2 * usual)
@@ -278,7 +291,7 @@ def _with_relapses(outlines: Sequence[Outline]) -> list[Outline]:
     kept: list[Outline] = []
     for outline in outlines:
         signals = {change.signal for change in outline.changes}
-        earlier = (each for each in kept if outline.start - (each.end or inf) < AFTERMATH)
+        earlier = (each for each in kept if outline.start - (each.end or inf) < RELAPSE)
         if same := next((each for each in earlier if signals <= {change.signal for change in each.changes}), None):
             same.spells += outline.spells
         else:
@@ -287,6 +300,8 @@ def _with_relapses(outlines: Sequence[Outline]) -> list[Outline]:
 
 
 def _lasts_until(change: Change) -> float:
+    if change.change == "slower":  # a long slowdown must not take in the outages that happen during it
+        return min(change.end or inf, _onset(change) + AFTERMATH)
     is_crash = is_failure(change) and severity(change.level, change.template) >= DISASTER and change.after < 5
     return max(change.end or inf, _onset(change) + AFTERMATH * is_crash)
 

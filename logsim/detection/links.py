@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +15,7 @@ from logsim.detection.window import floor_to
 from logsim.mining.event_values import ValueType
 from logsim.rules.calls import TABLE, servers_called, without_call_words
 from logsim.rules.lives import life_event
-from logsim.state.sample_rows import SampleRows, sample_of
+from logsim.state.sample_rows import Column, SampleRows, sample_of
 from logsim.state.source import MINUTE, Selection, Source, texts_of
 
 # The strengths of links: an address or a quotation; a service's name; a word that may be it; a part of one.
@@ -48,6 +48,7 @@ class Directory:
 
     def __init__(self, before: SampleRows, after: SampleRows, sources: Sequence[Source]) -> None:
         self._before, self._after, self._sources = before, after, sources
+        self._requests_before = cache(self._requests_of)
         self._links: dict[Signal, list[Link]] = {}
 
     @cached_property
@@ -74,6 +75,20 @@ class Directory:
             "template", lambda key: template_id in (None, key)
         )
         return float(sample.events["time"][is_own].max(initial=-np.inf))
+
+    @cached_property
+    def servers(self) -> set[str]:
+        """Databases, caches and brokers, which call no other service."""
+        return {service for server in TABLE.servers for service in self._names.of_server(server)}
+
+    def shared_requests(self, caller: str, service: str) -> float:
+        """The share of one service's requests that also went through another, before."""
+        ours, theirs = (self._requests_before(name) for name in (caller, service))
+        return float(np.isin(ours, theirs).mean()) if len(ours) else 0
+
+    def _requests_of(self, service: str) -> Column:
+        requests = self._before.events["request"][self._before.passing("service", service.__eq__)]
+        return np.unique(requests[requests != 0])
 
     def requests(self, signal: Signal) -> set[int]:
         return set(self._events_of(signal).events["request"].tolist()) - {0}
@@ -124,7 +139,7 @@ class Directory:
         # A name that no service has can still be one's alias, unless it is a name on the internet.
         if port and not (is_name and is_public(host)):
             most = 1 if is_name else len(self.services)
-            if len(services := self._listeners.get(address, [])) == 1:
+            if host and len(services := self._listeners.get(address, [])) == 1:
                 return to(services, "port", f"name {address}, where it listened")
             if 0 < len(services := self._listeners.get(f":{port}", [])) <= most:
                 return to(services, "words" if is_name else "port", f"name port {port}, where it listened")
@@ -143,7 +158,7 @@ class Directory:
 
     @cached_property
     def _listeners(self) -> dict[str, list[str]]:
-        """By `host:port` and by `:port`. A server may have said it days ago, so this looks beyond the samples that were compared."""
+        """By `host:port` and by `:port`. A server may have said it days ago, so this looks beyond the two samples."""
         ports = defaultdict(set)
         for source in self._sources:
             rows = source.series(

@@ -89,8 +89,8 @@ def _of_service(moments: Sequence[Moment], texts: Mapping[str, str]) -> Iterator
         runs[-1].append(moment)
     starts = [moment.time for moment in moments if not moment.is_stop]
     for run in runs:
-        own, stopped_until = [moment for moment in run if not moment.is_stop], 0.0
-        for stop in (moment for moment in run if moment.is_stop):
+        own, stopped_until = [moment for moment in run if not moment.is_stop], -np.inf
+        for stop in (moment for moment in run if moment.is_stop) if _most_of_a_pod(own) < LOOP else ():
             # In a rollout the new pod starts before the old one stops.
             is_replaced = any(each.pod != stop.pod and 0 <= stop.time - each.time < 2 * SAME_START for each in own)
             back = next((time for time in starts if time >= stop.time), np.inf)
@@ -99,11 +99,16 @@ def _of_service(moments: Sequence[Moment], texts: Mapping[str, str]) -> Iterator
                 own, stopped_until = [each for each in own if not 0 <= each.time - back < SAME_START], back
         if own:
             change = _change("restarted", own[0], texts, _times_started(own), own[-1].time)
-            change.field = "starts of one pod"
-            change.after_value = float(
-                max(_times_started([m for m in own if m.pod == pod]) for pod in {m.pod for m in own})
-            )
+            change.after_value = float(_most_of_a_pod(own))
             yield change
+
+
+def _most_of_a_pod(starts: Sequence[Moment]) -> int:
+    by_pod = defaultdict(list)
+    for start in starts:
+        by_pod[start.pod].append(start)
+    # Where events name no pod, the starts may be those of several servers on one host.
+    return max((_times_started(own) // (1 if pod else 2) for pod, own in by_pod.items()), default=0)
 
 
 def _times_started(starts: Sequence[Moment]) -> int:

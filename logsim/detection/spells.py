@@ -20,6 +20,7 @@ from logsim.detection.significance import discount_for_dispersion, dispersion, s
 from logsim.detection.window import Window, ceil_to, floor_to
 from logsim.events.levels import LEVELS
 from logsim.rules.calls import answer_in
+from logsim.rules.lives import life_event
 from logsim.state.sample_rows import Column
 from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 
@@ -146,7 +147,8 @@ class _Scan:
         places, ranked = Counter[str](), []
         for signal in sorted(sums, key=lambda signal: (-sums[signal][0], signal)):
             weight = severity(signal.level, texts[signal.template_id]) if signal.template_id in texts else 0
-            if weight >= DISASTER or (weight > WARNING and sums[signal][0] >= OF_A_FAILURE.in_several):
+            is_enough = weight > WARNING and sums[signal][0] >= OF_A_FAILURE.in_several
+            if is_enough or (weight >= DISASTER and not life_event(texts[signal.template_id])):
                 places[signal.service] += 1
                 ranked.append((places[signal.service], signal))
         return texts, {signal for _, signal in sorted(ranked)[:MAX_SIGNALS]}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from logsim.detection.change import Change
 from logsim.detection.importance import is_failure, silences
 from logsim.detection.lives import is_loop
-from logsim.detection.suspects import Suspect, gist
+from logsim.detection.suspects import Suspect, gist, is_vague
 from logsim.detection.wording import what
 from logsim.display import shortened
 from logsim.rules.calls import answer_in, call_failure
@@ -26,7 +26,7 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
     service = suspects[0].service if suspects else changes[0].service
     own, name = [change for change in changes if change.service == service], service or "the service"
     failures = [change for change in own if is_failure(change)]
-    failure = next((change for change in failures if not answer_in(change.template)), None)
+    failure = next((change for change in failures if not is_vague(change)), None)
     if any(map(is_loop, own)):
         return f"{name} keeps restarting"
     if any(change.change == "stopped" for change in own):
@@ -49,7 +49,7 @@ def effects_of(changes: Sequence[Change]) -> list[Effect]:
     """The most important first. All that happened to one route is one line, and so is a line of several services."""
     silent, groups = silences(changes), defaultdict[tuple[str, ...], list[Change]](list)
     for change in changes:
-        if change.service in silent and change.change in ("down", "gone"):
+        if change.service in silent and change.change in ("down", "gone") and not answer_in(change.template):
             groups["silent", change.service].append(silent[change.service])
         elif (
             change.change in ("new", "up", "down", "gone", "slower")

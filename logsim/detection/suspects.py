@@ -10,18 +10,22 @@ from typing import NamedTuple
 from logsim.detection.blame import Shares, Situation
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure
-from logsim.detection.links import NAMED, SPOKEN_OF, Directory
+from logsim.detection.links import SPOKEN_OF, Directory
 from logsim.detection.lives import is_loop
-from logsim.detection.severity import DISASTER, severity
+from logsim.detection.severity import DISASTER, FAILURE, severity
 from logsim.detection.wording import describe, what
 from logsim.display import shortened
+from logsim.events.traces import FRAME_MESSAGE
 from logsim.rules.calls import answer_in, call_failure
 
 # On the scale of importance, where one new error has 4.5 and many have 9.
 SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 7.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
 THIN, MANY_ERRORS = 4.0, 9.0
-# Parts of a change's importance: for a bare 500, for a warning at start-up, and for a routine line.
-ANSWER, START_UP, ROUTINE = 0.3, 0.2, 0.3
+# Parts of a change's importance: for a bare 500, a warning at start-up, a rare error that came late, a routine line.
+ANSWER, START_UP, LATE, ROUTINE = 0.3, 0.2, 0.3, 0.3
+FAMILIAR = 0.6  # and for a failure of which the baseline has as much
+WAITING = 0.6  # the part of SLOWER for a service that may only wait for another
+RARE, FLOOD = 4, 15  # events
 IDLE = 0.7  # the part of SILENT for a service that still logs something
 EFFECT = 0.3  # and for one whose silence is explained
 FURTHER = 0.3  # the part that counts of each reason but a service's best
@@ -74,6 +78,8 @@ def suspects_of(changes: Sequence[Change], directory: Directory, zone: tzinfo | 
 class _Inquiry:
     def __init__(self, changes: Sequence[Change], directory: Directory, zone: tzinfo | None) -> None:
         self._changes, self._zone, self._situation = changes, zone, Situation(changes, directory)
+        floods = (c for c in self._situation.failures if c.after >= FLOOD and severity(c.level, c.template) >= FAILURE)
+        self._flood_began = min(map(_onset, floods), default=inf)
         self._own: dict[str, Change] = {}  # each service's weightiest failure that no other explains
         self._calls: dict[str, FailedCall] = {}
         self._explained: dict[str, float] = {}  # the weight of the failures that its failed calls explain
@@ -84,18 +90,22 @@ class _Inquiry:
         failures = [failure for failure in self._situation.failures if failure.service == service]
         calls = [FailedCall(failure, shares) for failure in failures if (shares := self._situation.shares(failure))]
         if calls:
-            self._calls[service] = best = max(calls, key=lambda call: _clarity(call, self._weight(call.failure)))
+            self._calls[service] = max(calls, key=lambda call: _clarity(call, self._weight(call.failure)))
             passed = {call.failure.signal for call in calls}
-            explained = [each for each in failures if each.signal in passed or _is_effect_of(best.failure, each)]
+            explained = [each for each in failures if each.signal in passed or _is_effect_of(calls, each)]
             self._explained[service] = max(map(self._weight, explained))
             failures = [failure for failure in failures if failure not in explained]
         if failures:
             self._own[service] = max(failures, key=self._weight)
 
     def _weight(self, failure: Change) -> float:
-        if answer_in(failure.template) and " | cause: " not in failure.template:
+        if is_vague(failure):
             return ANSWER * min(failure.importance, MANY_ERRORS)
-        return failure.importance * (START_UP if self._is_of_start_up(failure) else 1)
+        if self._is_of_start_up(failure):
+            return START_UP * failure.importance
+        # A rare error can be the cause of a flood, but not of one that was already under way.
+        is_late = failure.after < RARE and _onset(failure) > self._flood_began + SOON / 4
+        return failure.importance * (LATE if is_late else 1) * (FAMILIAR if failure.before >= failure.after else 1)
 
     def _is_of_start_up(self, failure: Change) -> bool:
         """A warning around a start, or an error that did not keep its service from starting."""
@@ -166,7 +176,9 @@ class _Inquiry:
         situation = self._situation
         silence, stop, start = (each.get(service) for each in (situation.silent, situation.stopped, situation.started))
         if silence:
-            text = ("it fell silent" if service in situation.dead else "its usual lines stopped") + self._when(silence)
+            text = (
+                "it fell silent" if service in situation.dead and not start else "its usual lines stopped"
+            ) + self._when(silence)
             # Services fall silent together when the one that calls them fails.
             share = 1 / sqrt(len(situation.dead)) if service in situation.dead else IDLE / sqrt(len(situation.silent))
             yield Reason(SILENT * certainty(silence) * share * self._unexplained(service), service, text)
@@ -195,11 +207,17 @@ class _Inquiry:
 
     def _about_slowness(self, change: Change) -> Reason:
         """A delay is the same in every service that waits for it, so its ratio is greatest where it arises."""
-        ratio = float(change.after_value or 0) / (float(change.before_value or 0) or inf)
-        weight = SLOWER * certainty(change) * (1 + min(log(max(ratio, 1)), 5) / 3)
-        links = self._situation.directory.links(change)
-        is_proxy = any(link.way in ("address", "port") and link.strength >= NAMED for link in links)
-        return Reason(weight / (1 + is_proxy), change.service, f"it is {what(change)}, in {_quoted(change)}")
+        weight = SLOWER * certainty(change) * (1 + min(log(max(_ratio(change), 1)), 5) / 3)
+        is_waiting = self._flood_began < inf or any(
+            other.service != change.service
+            and other.change == "slower"
+            and other.field
+            and _ratio(other) > _ratio(change)
+            for other in self._changes
+        )
+        return Reason(
+            weight * (WAITING if is_waiting else 1), change.service, f"it is {what(change)}, in {_quoted(change)}"
+        )
 
     def _about_failure(self, change: Change) -> str:
         noun = {"warn": "warning", "fatal": "fatal error"}.get(change.level, "error")
@@ -229,14 +247,26 @@ def _clarity(call: FailedCall, weight: float) -> float:
     return max(link.strength for link in call.shares) * weight * log(2 + call.failure.after)
 
 
-def _is_effect_of(call: Change, failure: Change) -> bool:
+def _is_effect_of(calls: Sequence[FailedCall], failure: Change) -> bool:
     """A service whose calls fail logs other errors too. One that came first, or far more often, is still its own."""
-    margin = SAME_TIME if failure.exact and call.exact else 60
-    return _onset(failure) >= _onset(call) - margin and failure.after <= 20 * call.after
+    first = min((call.failure for call in calls), key=_onset)
+    margin = SAME_TIME if failure.exact and first.exact else 60
+    return _onset(failure) >= _onset(first) - margin and failure.after <= 10 * sum(call.failure.after for call in calls)
+
+
+def _ratio(change: Change) -> float:
+    return float(change.after_value or 0) / (float(change.before_value or 0) or inf)
 
 
 def _named(service: str) -> str:
     return service or "the service"
+
+
+def is_vague(failure: Change) -> bool:
+    """Whether it says only that something failed: a bare 500, or a stack frame."""
+    return failure.template == FRAME_MESSAGE or (
+        bool(answer_in(failure.template)) and " | cause: " not in failure.template
+    )
 
 
 def gist(change: Change) -> str:

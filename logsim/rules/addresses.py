@@ -27,5 +27,5 @@ def addresses_in(text: str) -> Iterator[str]:
     for found in _ADDRESS.finditer(text, 0, LONGEST_TEXT):
         address = found[found.lastindex or 0]
         key = words_of(text[max(found.start() - LONGEST_KEY, 0) : found.start()])[-2:]
-        if not (holds(key, VALUES.people) or _SOURCE_FILE.search(address)):
+        if address and not (holds(key, VALUES.people) or _SOURCE_FILE.search(address)):
             yield f":{address}" if address.isdigit() else address

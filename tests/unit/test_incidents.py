@@ -18,7 +18,7 @@ from tests.support.cluster import START, USUAL, Trouble, cinema
 from tests.support.histories import history_of
 from tests.unit import test_detector as made
 
-ACCESS = '10.0.0.7 - - [04/Jan/2027:08:15:02 +0000] "GET /films/# HTTP/1.1" {} #'
+ACCESS = '{{"msg":"served","method":"GET","path":"/films/#","status":{}}}'
 WITH_ACCESS = {**USUAL, "gate": [ACCESS.format(200)]}
 DATABASE_STOPS = Trouble(
     610,
