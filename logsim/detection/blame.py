@@ -19,7 +19,7 @@ UNNAMED = 0.2  # the strength of a link to a service that is only in trouble at 
 IN_TROUBLE = 4  # times the strength of a link, if its service is plainly in trouble
 SHARPNESS = 3  # the power of their strengths by which links share the blame
 LEAST_SHARE = 0.02
-PLAIN = 0.5  # trouble
+SLIGHT, RELAYED, PLAIN = 0.25, 0.3, 0.5  # degrees of trouble
 AFTER_A_START, LAST_WORDS = 300, 15  # seconds
 MAX_FAILURES = 200
 
@@ -106,7 +106,7 @@ class Situation:
         # A service that is failing says more than one that is silent, which may only be waiting behind it.
         for service in (failing | self.stopped.keys() if failing else lost) - callers:
             shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
-            if (shared or not needs_words) and self._trouble(service, failure):
+            if (shared or not needs_words) and (self._trouble(service, failure) > SLIGHT or service in self.replaced):
                 how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are failed calls at that time"
                 if nearness := self.directory.shared_requests(failure.service, service):
                     how += f", and {nearness:.0%} of requests went through both"
@@ -133,13 +133,13 @@ class Situation:
                 if not (call_failure(change.template) or answer_in(change.template)):
                     found.append(0.7 * certainty(change))
                 elif (change.onset or 0) <= (failure.onset or 0):  # or else it only passes this failure on
-                    found.append(0.3)
+                    found.append(RELAYED)
             elif (
                 change.change == "slower"
                 or (change.whole_service and change.change == "down")
                 or (change.change == "restarted" and service in self.replaced)
             ):
-                found.append(0.25)
+                found.append(SLIGHT)
         return max(found)
 
     def _follows_a_start(self, failure: Change) -> bool:
@@ -175,5 +175,5 @@ def _may_pass(failure: Change, link: Link, trouble: float) -> bool:
     if answer_in(failure.template) and link.way in ("address", "port"):  # a proxy, which says whom it asked
         return trouble > 0
     if kind:
-        return trouble >= 0.2 or link.strength >= NAMED
+        return trouble > 0 or link.strength >= NAMED
     return trouble > PLAIN + 0.1 and link.strength >= SPOKEN_OF

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from math import inf
+from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from logsim.detection.change import Change
 from logsim.detection.importance import by_onset, is_failure, ranked
 from logsim.detection.links import NAMED, SPOKEN_OF, Directory, repeats
 from logsim.detection.lives import is_loop, life_changes
-from logsim.detection.onsets import change_point
+from logsim.detection.onsets import MIN_USUAL_RATE, change_point
 from logsim.detection.report import changes_in
 from logsim.detection.sampled import past_of, slow_spells
 from logsim.detection.severity import DISASTER, severity
@@ -161,7 +162,7 @@ class Outline:
     def end(self) -> float | None:
         """Counts say more exactly than durations when it was over."""
         counted = [change for change in self.changes if change.change != "slower"]
-        end = max(change.end or inf for change in counted or self.changes)
+        end = max(c.end or inf for c in counted) if counted else median_low(c.end or inf for c in self.changes)
         return end if end < inf else None
 
     def is_open_at(self, time: float) -> bool:
@@ -264,7 +265,7 @@ def _date(change: Change, sample: SampleRows) -> None:
         start = first - MINUTE * bool(change.before_rate)
         times = np.sort(sample.events["time"][is_own])
         if len(times := times[(times >= start) & (times < first + 2 * MINUTE)]):
-            usual = max(change.before_rate or 0, 0.01)
+            usual = max(change.before_rate or 0, MIN_USUAL_RATE)
             second = change_point(
                 np.bincount((times - start).astype(int)).tolist(), usual, max(change.after_rate or 0, 2 * usual)
             )

@@ -90,7 +90,9 @@ class _Inquiry:
         failures = [failure for failure in self._situation.failures if failure.service == service]
         calls = [FailedCall(failure, shares) for failure in failures if (shares := self._situation.shares(failure))]
         if calls:
-            self._calls[service] = max(calls, key=lambda call: _clarity(call, self._weight(call.failure)))
+            most = max(call.failure.after for call in calls)
+            common = [call for call in calls if 5 * call.failure.after >= most]
+            self._calls[service] = max(common, key=lambda call: _clarity(call, self._weight(call.failure)))
             passed = {call.failure.signal for call in calls}
             explained = [each for each in failures if each.signal in passed or _is_effect_of(calls, each)]
             self._explained[service] = max(map(self._weight, explained))
