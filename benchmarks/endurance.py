@@ -26,6 +26,7 @@ def _paths(template: dict[str, str], random: Random) -> list[str]:
     pasted = quote(template["template"].replace("<NUM>", str(random.randrange(1000))))
     return [
         *("/metrics", "/api/overview", "/api/templates?sort=notable", "/api/changes", f"/api/changes?{since}"),
+        *("/api/incidents", f"/api/incidents?{since}"),
         *(f"/api/activity?{since}", f"/api/templates?search={pasted}", f"/api/ids?search=not+{random.random()}"),
         *(one, f"{one}/examples", f"{one}/values", f"{one}/queries"),
     ]
