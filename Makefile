@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 WHEEL := build/wheel
-KERNEL := $(shell find logsim -name '*.pyx' -o -name '*.pxd')
+KERNEL := $(wildcard logsim/kernel/*.pyx logsim/kernel/*.pxd logsim/kernel/*/*.pxi)
 
 .PHONY: demo test unit lint wheel install dev clean
 
@@ -50,4 +50,4 @@ clean:
 	rm -rf .venv .tools build dist *.egg-info
 	find logsim -name '*.so' -delete
 
-include $(wildcard tests/*.mk deploy/*.mk fuzz/*.mk benchmarks/*.mk)
+include $(wildcard tests/*.mk deploy/*.mk tests/fuzz/*.mk benchmarks/*.mk)

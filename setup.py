@@ -36,7 +36,7 @@ if __name__ == "__main__":
     setup(
         ext_modules=[
             Extension(".".join(source.with_suffix("").parts), [source.as_posix()], extra_compile_args=FLAGS)
-            for source in sorted(Path("logsim").rglob("*.pyx"))
+            for source in sorted(Path("logsim/kernel").glob("*.pyx"))
         ],
         cmdclass={"build_ext": BuildKernel},
         options={"build_ext": {"parallel": os.cpu_count()}},

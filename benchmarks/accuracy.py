@@ -13,11 +13,11 @@ from benchmarks.loghub import System, read_systems
 from benchmarks.peers import drain3_groups, textbook_groups, tuned_drain3_groups
 from benchmarks.statements import read_statements
 from logsim import InputSettings, Miner, MiningSettings, hamming
-from logsim.events.decoder import Decoder
+from logsim.kernel.mining import covers
 from logsim.mining import evidence
-from logsim.mining._align import covers
 from logsim.mining.learner import RADIUS
 from logsim.mining.miner import MessageMiner
+from logsim.reading.decoder import Decoder
 
 TIERS = {"PLAIN": (3, 4, 6), "DOUBTFUL": (4, 10), "WORDING": (4, 10, 30)}
 RADII = (3, 12, 16, 20, 24, 28, 32)

@@ -13,9 +13,9 @@ from benchmarks.measure import between, medians, mine, report
 from benchmarks.peers import drain3_rate
 from benchmarks.workloads import redrawn, write_lines
 from logsim import InputSettings, MiningSettings
-from logsim.events.lines import decode_lines
-from logsim.masking.secrets import Redactor
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.secrets import Redactor
+from logsim.reading.lines import decode_lines
 
 LINES = 3_000_000
 

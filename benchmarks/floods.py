@@ -11,7 +11,7 @@ import click
 from benchmarks.peers import drain3_rate
 from benchmarks.workloads import made_up_words
 from logsim import InputSettings, MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
 
 BATCH = 500
 

@@ -14,7 +14,7 @@ from benchmarks.loghub import System
 from benchmarks.measure import report
 from logsim.detection.detector import find_changes
 from logsim.detection.window import Window
-from logsim.state._cells import added
+from logsim.kernel.counting import added
 from logsim.state.database import querying, writing
 from logsim.state.source import DAY, HOUR, MINUTE, Selection, Source
 from logsim.state.stored import StoredSource

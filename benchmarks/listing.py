@@ -14,7 +14,7 @@ from benchmarks import workloads
 from benchmarks.daemon import start_kafka
 from benchmarks.loghub import System
 from benchmarks.measure import report
-from logsim.state._cells import added
+from logsim.kernel.counting import added
 from logsim.state.database import FILE_NAME, writing
 from logsim.state.source import HOUR, MINUTE
 from tests.support.books import Books

@@ -18,7 +18,7 @@ from benchmarks.binary_codes import METHODS
 from benchmarks.measure import peak_megabytes
 from benchmarks.questions import Question, plain_words, read_questions
 from logsim import InputSettings, MiningSettings, hamming, simhash
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query.meaning.cache import Cache
 from logsim.query.meaning.encoder import Encoder, one_thread
 from logsim.query.meaning.finder import SHORTLIST, Finder

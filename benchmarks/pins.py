@@ -11,8 +11,8 @@ from benchmarks import workloads
 from benchmarks.loghub import System
 from benchmarks.measure import between, medians, report
 from logsim import InputSettings, MiningSettings, PinSettings
-from logsim.pipeline import Pipeline
-from logsim.slicing import PartitionBatch, TimeSlicer
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.settings import MetricsSettings

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.loghub import read_systems
 from logsim import Miner
 from logsim.mining.similarity import words_of
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import click
 
 from benchmarks.loghub import System, read_systems
 from logsim import InputSettings, MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
 from logsim.state.database import reading
 from logsim.state.store import Store
 from tests.support.brokers import ApacheKafka, Broker, unique_name

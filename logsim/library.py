@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from logsim.events._batch import EventBatch
-from logsim.events.decoder import Decoder
-from logsim.events.settings import InputSettings
-from logsim.mining._shape import Template
+from logsim.kernel.mining import Template
+from logsim.kernel.reading import EventBatch
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.reading.decoder import Decoder
+from logsim.reading.settings import InputSettings
 
 Change = Literal["none", "new", "widened"]
 

@@ -1,6 +1,6 @@
 """The PromQL of the Log templates dashboard. Replicas are summed, and a template's text is joined on last."""
 
-from logsim.events.settings import KNOWN_LABELS
+from logsim.reading.settings import KNOWN_LABELS
 
 FILTERED = ("service", "level", *KNOWN_LABELS)
 _FILTER = ", ".join(['job="$job"', *(f'{name}=~"${name}"' for name in FILTERED), 'template_id=~"${template}.*"'])

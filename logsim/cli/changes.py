@@ -29,11 +29,11 @@ from logsim.detection.suspects import Suspect
 from logsim.detection.window import NothingToCompare, Window
 from logsim.detection.wording import fields, where
 from logsim.errors import LogsimError
-from logsim.events.zones import zone_named
 from logsim.query.group import Group
 from logsim.query.meaning.local import LocalMeaning
 from logsim.query.meaning.rewording import Cosines, with_rewordings
 from logsim.query.notices import Notice, notices_about
+from logsim.rules.zones import zone_named
 from logsim.state.source import LabelPairs, Selection, Source
 
 CSV_COLUMNS = """

@@ -10,7 +10,7 @@ import yaml
 from logsim.cli.options import daemon_options
 from logsim.config.load import load_config
 from logsim.daemon.kafka.clients import Clients
-from logsim.masking.secrets import Redactor
+from logsim.mining.secrets import Redactor
 
 HIDDEN = "<hidden>"
 _CREDENTIAL = re.compile(r"password|passphrase|secret|username|jaas|\.pem$|\.key$|oauthbearer\.(config|extensions)")

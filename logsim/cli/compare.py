@@ -8,9 +8,9 @@ from logsim.cli.options import config_option
 from logsim.config.load import load_config
 from logsim.display import printable
 from logsim.errors import LogsimError
-from logsim.mining._fingerprints import hamming
+from logsim.kernel.mining import hamming
 from logsim.mining.explain import explain, tokens_of
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
 
 
 @click.command()

@@ -13,7 +13,6 @@ from logsim.cli.template_report import timestamp
 from logsim.config.schema import Config
 from logsim.display import printable
 from logsim.errors import LogsimError
-from logsim.events.settings import InputSettings
 from logsim.query.deployment import AtUrl, Replicas
 from logsim.query.group import Group
 from logsim.query.meaning.local import LocalMeaning
@@ -21,6 +20,7 @@ from logsim.query.notices import Notice
 from logsim.query.peers import Peers
 from logsim.query.remote import Server
 from logsim.query.replica import Choices
+from logsim.reading.settings import InputSettings
 from logsim.state.database import FILE_NAME
 from logsim.state.source import LabelPairs, Selection, Source
 

@@ -20,7 +20,7 @@ from logsim.detection.report import differences
 from logsim.detection.suspects import Suspect
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.source import LabelPairs
 
 EXIT_FOUND = 1

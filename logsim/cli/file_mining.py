@@ -7,10 +7,10 @@ import click
 from logsim.cli.file_services import Extent, concurrent, service_of
 from logsim.cli.files import LogFiles
 from logsim.config.schema import Config
-from logsim.events._batch import EventBatch
-from logsim.events.lines import decode_lines
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
+from logsim.kernel.mining import Template
+from logsim.kernel.reading import EventBatch
+from logsim.mining.pipeline import Pipeline
+from logsim.reading.lines import decode_lines
 from logsim.state.file_state import FileState
 from logsim.state.source import LabelPairs
 

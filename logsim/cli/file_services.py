@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from logsim.cli.files import STANDARD_INPUT
-from logsim.events._batch import EventBatch
+from logsim.kernel.reading import EventBatch
 from logsim.state.source import MINUTE
 
 LAST_EVENTS = 8  # of a batch, among which one nearly always has a time

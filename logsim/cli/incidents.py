@@ -19,9 +19,9 @@ from logsim.detection.incidents import MAX_INCIDENTS, Answer, Incident, Question
 from logsim.detection.story import effects_of
 from logsim.display import shortened
 from logsim.errors import LogsimError
-from logsim.events.zones import zone_named
 from logsim.query.group import Group
 from logsim.query.notices import Notice, notices_about
+from logsim.rules.zones import zone_named
 from logsim.state.source import DAY, LabelPairs, Selection, Source
 
 STORIES = 5  # in the text, unless --limit asks for more

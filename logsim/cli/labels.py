@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from logsim.cli.options import Decorator
 from logsim.config.schema import Config
 from logsim.errors import LogsimError
-from logsim.events.settings import KNOWN_LABELS
+from logsim.reading.settings import KNOWN_LABELS
 from logsim.state.source import LabelPairs
 
 MAX_VALUES = 10_000  # of one label; far more than the daemon's limit, since files make no Prometheus series

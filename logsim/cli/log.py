@@ -6,7 +6,7 @@ import time
 
 from logsim.config.schema import Config
 from logsim.display import printable
-from logsim.masking.secrets import Redactor
+from logsim.mining.secrets import Redactor
 
 
 class _Formatter(logging.Formatter):

@@ -52,7 +52,7 @@ def _exit(status: int, message: str = "") -> NoReturn:
 def _describe_bug(error: Exception) -> str:
     import traceback
 
-    from logsim.masking.secrets import Redactor
+    from logsim.mining.secrets import Redactor
 
     frame = traceback.extract_tb(error.__traceback__)[-1]
     return (

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, cast
 import click
 from msgspec.structs import replace
 
-from logsim._event_lines import EventLines
 from logsim.cli.file_mining import FileMining
 from logsim.cli.files import LogFiles
 from logsim.cli.labels import label_option, with_labels
@@ -21,11 +20,12 @@ from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.display import safe_json
 from logsim.errors import LogsimError
-from logsim.event_fields import shared_fields
-from logsim.events.labels import Labels
-from logsim.events.levels import LEVELS
-from logsim.mining._shape import Template
+from logsim.kernel.counting import EventLines
+from logsim.kernel.mining import Template
+from logsim.mining.event_fields import shared_fields
 from logsim.query.meaning.model_files import require_extra
+from logsim.reading.labels import Labels
+from logsim.rules.levels import LEVELS
 from logsim.state.file_state import FileState
 from logsim.state.source import (
     LabelPairs,

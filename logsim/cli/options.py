@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 

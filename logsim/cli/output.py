@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from logsim.display import csv_cell, printable, safe_json
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 
 if TYPE_CHECKING:
     from rich.table import Table

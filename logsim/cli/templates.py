@@ -14,7 +14,6 @@ from logsim.cli.output import is_narrow, print_csv, print_json, print_table, tab
 from logsim.cli.template_report import ago, note, timestamp
 from logsim.config.load import load_config
 from logsim.errors import LogsimError
-from logsim.events.zones import zone_named
 from logsim.query.group import Group
 from logsim.query.meaning.model_files import require_extra
 from logsim.query.notices import Notice
@@ -22,6 +21,7 @@ from logsim.query.ranges import parse_range
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Listing, Sort, Summary, View
 from logsim.query.search import MAX_SEARCH_LENGTH
+from logsim.rules.zones import zone_named
 from logsim.section import Duration
 from logsim.state.source import LabelPairs, Selection
 

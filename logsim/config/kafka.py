@@ -3,8 +3,8 @@
 import re
 import time
 
-from logsim.patterns import compile_pattern
 from logsim.query.typed_times import parse_time
+from logsim.rules.patterns import compile_pattern
 from logsim.section import Section
 
 

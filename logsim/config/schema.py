@@ -4,9 +4,9 @@ from typing import Literal
 
 from logsim.config.kafka import KafkaSettings
 from logsim.config.output import OutputSettings
-from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
 from logsim.query.meaning.settings import MeaningSettings
+from logsim.reading.settings import InputSettings
 from logsim.section import Section
 from logsim.state.settings import MetricsSettings, StateSettings
 from logsim.web.settings import HttpSettings

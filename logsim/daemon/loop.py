@@ -17,13 +17,13 @@ from logsim.daemon.kafka.sharing import Sharing
 from logsim.daemon.kafka.stage import Stage
 from logsim.daemon.kafka.topics import Topics
 from logsim.daemon.output.forwarder import Forwarder
-from logsim.masking.secrets import Redactor
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.secrets import Redactor
+from logsim.mining.slicing import PartitionBatch, TimeSlicer
 from logsim.query.deployment import Replicas
 from logsim.query.peers import Peers
 from logsim.query.replica import Health
 from logsim.query.search import Settings
-from logsim.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.store import Store

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from logsim.detection.severity import effective_level
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.source import Column
 
 ChangeKind = Literal["new", "up", "down", "gone", "slower", "faster", "shifted", "diverged", "stopped", "restarted"]

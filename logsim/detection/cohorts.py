@@ -16,7 +16,7 @@ from logsim.detection.novelty import Novelty, is_known, is_significant
 from logsim.detection.severity import FAILING_LEVELS, thresholds_for
 from logsim.detection.significance import departures, dispersion, is_beyond, least_surprise, surprise
 from logsim.detection.window import NothingToCompare, Window, floor_to, steps
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.rules.lives import life_event
 from logsim.state.source import ALL_TIME, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 

@@ -12,7 +12,7 @@ from logsim.detection.novelty import ROUTINE_LEVELS, Novelty, is_known, is_signi
 from logsim.detection.severity import OF_A_FAILURE, WARNING, Thresholds, severity, thresholds_for
 from logsim.detection.significance import departures, least_surprise, surprise
 from logsim.detection.window import NothingToCompare, Window
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.source import HOUR, MINUTE, Coverage, LabelPairs, Selection, SeriesRow, Source, texts_of
 
 FACTOR = 2

@@ -9,8 +9,8 @@ import re
 from typing import NamedTuple
 
 from logsim.detection.search_terms import Kind, Term
-from logsim.mining.words import SLOT_PATTERN
 from logsim.rules.traces import TRACES
+from logsim.rules.words import SLOT_PATTERN
 
 ANYTHING = ".*?"
 

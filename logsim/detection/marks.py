@@ -10,7 +10,7 @@ from logsim.detection.confinement import places
 from logsim.detection.value_table import ValueTable
 from logsim.detection.window import floor_to
 from logsim.detection.wording import describe
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.sample_rows import Column, SampleRows, sample_of
 from logsim.state.source import HOUR, MINUTE, Selection, Source
 

@@ -5,9 +5,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from enum import IntEnum
 
-from logsim.mining.words import SLOT_PATTERN
 from logsim.rules.calls import TABLE, Server
 from logsim.rules.vocabulary import FUNCTION_WORDS
+from logsim.rules.words import SLOT_PATTERN
 
 ENDINGS = TABLE.endings.split()
 COMMON_WORDS = set(TABLE.common_words.split())

@@ -11,7 +11,7 @@ from logsim.detection.detector import find_changes
 from logsim.detection.novelty import ROUTINE_LEVELS
 from logsim.detection.severity import WARNING, severity
 from logsim.detection.window import USUAL_WINDOW, NothingToCompare, Window
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.labels import SCOPES
 from logsim.state.source import COLUMNS, MINUTE, LabelPairs, Selection, Series, Source, texts_of
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from logsim.detection.change import Signal
 from logsim.detection.tracks import MIN_USUAL
-from logsim.mining._chooser import LINES_OF_A_REQUEST
+from logsim.kernel.counting import LINES_OF_A_REQUEST
 from logsim.mining.event_values import ValueType
 from logsim.state.labels import NO_LABELS
 from logsim.state.sample_rows import VALUE, Column, SampleRows

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from logsim.events.traces import BASE64_MESSAGE, FRAME_MESSAGE
 from logsim.mining.folding.folds import PAIRS
-from logsim.mining.words import SLOT_PATTERN
+from logsim.reading.traces import BASE64_MESSAGE, FRAME_MESSAGE
 from logsim.rules.vocabulary import HTTP_METHODS
+from logsim.rules.words import SLOT_PATTERN
 
 
 class Kind(Enum):

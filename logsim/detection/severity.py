@@ -5,8 +5,8 @@ from functools import lru_cache
 from math import inf
 from typing import NamedTuple
 
-from logsim.mining.words import SLOT_PATTERN, first_failure
 from logsim.rules.outcomes import PHRASES, Verdict, judge
+from logsim.rules.words import SLOT_PATTERN, first_failure
 
 CHATTER, WARNING, FAILURE, DISASTER = 1.0, 3.0, 6.0, 10.0
 FAILING_LEVELS = ("warn", "error", "fatal")

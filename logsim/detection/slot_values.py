@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from logsim.display import printable, shortened
-from logsim.events.settings import InputSettings
+from logsim.kernel.scan import quantity
 from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import PRIVATE_SLOTS, UNMEASURED, PinPattern
+from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.settings import MiningSettings
-from logsim.mining.words import SLOT_PATTERN
-from logsim.pipeline import ScratchPipeline
-from logsim.scan._quantities import quantity
+from logsim.reading.settings import InputSettings
+from logsim.rules.words import SLOT_PATTERN
 from logsim.state.source import LabelPairs
 
 MAX_VALUES = 10  # listed for each slot

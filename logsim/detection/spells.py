@@ -18,8 +18,8 @@ from logsim.detection.novelty import ROUTINE_LEVELS
 from logsim.detection.severity import DISASTER, FAILURE, WARNING, severity
 from logsim.detection.significance import discount_for_dispersion, dispersion, surprise
 from logsim.detection.window import Window, ceil_to, floor_to
-from logsim.events.levels import LEVELS
 from logsim.rules.calls import answer_in
+from logsim.rules.levels import LEVELS
 from logsim.rules.lives import life_event
 from logsim.state.sample_rows import Column
 from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of

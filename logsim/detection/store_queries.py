@@ -7,7 +7,7 @@ from itertools import permutations
 from logsim.detection.line_regex import ANYTHING, regex_of
 from logsim.detection.search_terms import Kind, Term, terms_of
 from logsim.display import safe_json
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 
 MAX_PERMUTED = 3  # terms; a single regex has to spell out their every order
 

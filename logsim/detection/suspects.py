@@ -15,7 +15,7 @@ from logsim.detection.lives import is_loop
 from logsim.detection.severity import DISASTER, FAILURE, severity
 from logsim.detection.wording import describe, what
 from logsim.display import shortened
-from logsim.events.traces import FRAME_MESSAGE
+from logsim.reading.traces import FRAME_MESSAGE
 from logsim.rules.calls import answer_in, call_failure
 
 # On the scale of importance, where one new error has 4.5 and many have 9.

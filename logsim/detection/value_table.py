@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from logsim.detection.change import Signal
-from logsim.events.labels import OTHER_VALUE
 from logsim.mining.event_values import ValueType
+from logsim.reading.labels import OTHER_VALUE
 from logsim.state.labels import label_pairs
 from logsim.state.sample_rows import VALUE, Column, SampleRows
 

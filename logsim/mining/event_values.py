@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from logsim.kernel.scan import quantity
 from logsim.mining.pin_syntax import PRIVATE_SLOTS
 from logsim.mining.user_rules import UserRules
-from logsim.mining.words import SLOT_PATTERN
 from logsim.rules.addresses import addresses_in
 from logsim.rules.values import TABLE, ends_in, holds, words_of
-from logsim.scan._quantities import quantity
+from logsim.rules.words import SLOT_PATTERN
 
 MAX_VALUES = 24  # of an event
 MAX_DEPTH = 3  # of fields inside fields

@@ -9,16 +9,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from logsim.masking.edits import apply_edits
-from logsim.masking.payloads import find_statement
-from logsim.mining import words
-from logsim.mining._shape import Shape
+from logsim.kernel.mining import Shape
+from logsim.kernel.scan import route_span
 from logsim.mining.folding.folds import pairs_span
-from logsim.mining.words import name_parts
-from logsim.rules import outcomes
+from logsim.mining.masking.edits import apply_edits
+from logsim.mining.masking.payloads import find_statement
+from logsim.rules import outcomes, words
 from logsim.rules.vocabulary import FUNCTION_WORDS
 from logsim.rules.widening import WORDS
-from logsim.scan._requests import route_span
+from logsim.rules.words import name_parts
 
 # Distinct values needed, by what the place looks like. docs/benchmarks.md shows what changing a tier does.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice

@@ -1,14 +1,12 @@
 """Why the miner joins two messages, or keeps them apart."""
 
-from logsim.mining import words
-from logsim.mining._align import differences
-from logsim.mining._fingerprints import hamming
-from logsim.mining._shape import Shape
+from logsim.kernel.mining import Shape, differences, hamming
 from logsim.mining.evidence import NEVER
 from logsim.mining.folding.families import KEY_SETS_NEEDED, fold
 from logsim.mining.learner import RADIUS
 from logsim.mining.miner import MessageMiner
 from logsim.mining.widening import proposals
+from logsim.rules import words
 
 
 def tokens_of(shape: Shape) -> list[str]:

@@ -6,12 +6,11 @@ The change can be a release, or the user's own rules. Nothing here knows what th
 import re
 from typing import NamedTuple
 
-from logsim.events.levels import LEVELS, UNKNOWN, WARN
-from logsim.masking.payloads import DATA
-from logsim.mining import words
-from logsim.mining._align import differences
-from logsim.mining._shape import Shape
+from logsim.kernel.mining import Shape, differences
+from logsim.mining.masking.payloads import DATA
 from logsim.mining.widening import Difference
+from logsim.rules import words
+from logsim.rules.levels import LEVELS, UNKNOWN, WARN
 from logsim.rules.outcomes import WORDS
 
 SETTLING = 86400  # seconds; a message that keeps its template for this long was not touched by the change

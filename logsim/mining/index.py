@@ -7,11 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from operator import attrgetter
 
-from logsim.masking.secrets import TEXT
-from logsim.mining import words
-from logsim.mining._align import best_cover, covers
-from logsim.mining._fingerprints import FingerprintIndex
-from logsim.mining._shape import Shape, Template, template_id
+from logsim.kernel.mining import FingerprintIndex, Shape, Template, best_cover, covers, template_id
+from logsim.mining.secrets import TEXT
+from logsim.rules import words
 
 MAX_WHOLE = 1000  # templates that a message which was cut short is compared with
 MAX_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice

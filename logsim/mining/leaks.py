@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from logsim.masking.edits import Edit, apply_edits, without_overlaps
-from logsim.masking.secrets import Redactor
-from logsim.masking.secrets.readings import search_edited
-from logsim.mining.words import SLOT_PATTERN
-from logsim.scan._prefilter import Prefilter
+from logsim.kernel.scan import Prefilter
+from logsim.mining.masking.edits import Edit, apply_edits, without_overlaps
+from logsim.mining.secrets import Redactor
+from logsim.mining.secrets.readings import search_edited
+from logsim.rules.words import SLOT_PATTERN
 
 _SLOT = re.compile(SLOT_PATTERN)
 _SAMPLES = {

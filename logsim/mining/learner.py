@@ -3,9 +3,7 @@
 import math
 from collections import Counter
 
-from logsim.mining import words
-from logsim.mining._align import covers
-from logsim.mining._shape import Shape, Template, template_id
+from logsim.kernel.mining import Shape, Template, covers, template_id
 from logsim.mining.folding.caps import Cap, Caps, cap_for
 from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import PAIRS, Fold
@@ -16,6 +14,7 @@ from logsim.mining.lookup import Lookup
 from logsim.mining.settings import MiningSettings
 from logsim.mining.user_rules import UserRules
 from logsim.mining.widening import first_proven, proposals
+from logsim.rules import words
 
 RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
 MAX_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more

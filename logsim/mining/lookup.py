@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import Shape, Template
 from logsim.mining.folding.families import Families, fold
 from logsim.mining.folding.folds import PAIRS, Fold
 from logsim.mining.folding.free_text import FreeText

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from logsim.events._batch import EventBatch
-from logsim.masking.secrets import TEXT
-from logsim.mining._shape import Shape, Template, template_id
+from logsim.kernel.mining import Shape, Template, template_id
+from logsim.kernel.reading import EventBatch
 from logsim.mining.folding.caps import cap_for
 from logsim.mining.folding.families import fold
 from logsim.mining.forerunners import SETTLING, has_only_keys, is_name
 from logsim.mining.learner import MAX_CANDIDATES, RADIUS, Learner
 from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import settle_pins
+from logsim.mining.secrets import TEXT
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import cleaned, shape_of
 from logsim.mining.user_rules import UserRules

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple, Self
 
-from logsim.mining._shape import template_id
-from logsim.mining.words import name_parts
-from logsim.scan._quantities import quantity
+from logsim.kernel.mining import template_id
+from logsim.kernel.scan import quantity
+from logsim.rules.words import name_parts
 
 LONGEST_PATTERN = 4000  # characters; any template fits, with names in its slots
 LONGEST_NOTE = 256  # an owner or a runbook, which become labels

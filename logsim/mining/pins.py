@@ -6,18 +6,16 @@ from collections.abc import Callable
 from functools import partial
 from itertools import accumulate
 
-from logsim.masking.edits import Edit, apply_edits
-from logsim.masking.payloads import DATA
-from logsim.masking.secrets import TEXT
-from logsim.mining import words
-from logsim.mining._align import covers
-from logsim.mining._patterns import PinMatcher
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import PinMatcher, Shape, Template, covers
 from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import CAUSE, PAIRS, fold_causes, fold_codes, fold_route
 from logsim.mining.lookup import Lookup
+from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.payloads import DATA
 from logsim.mining.pin_syntax import Pin, PinPattern, form_of
+from logsim.mining.secrets import TEXT
 from logsim.mining.shaping import Span, cleaned, shape_of, traced_back
+from logsim.rules import words
 
 _SLOT_OR_CHARACTER = re.compile(f"{words.SLOT_PATTERN}|.", re.S)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from logsim.mining._shape import Template
+from logsim.kernel.mining import Template
 
 if TYPE_CHECKING:
     from logsim.mining.miner import MessageMiner

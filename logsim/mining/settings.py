@@ -5,7 +5,7 @@ import re
 import msgspec
 
 from logsim.mining.pin_syntax import Pin
-from logsim.patterns import check_patterns
+from logsim.rules.patterns import check_patterns
 from logsim.section import Duration, Positive, Section
 
 SLOT_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,31}")

@@ -2,15 +2,14 @@
 
 from collections.abc import Callable
 
-from logsim.masking._lists import repeats
-from logsim.masking.bars import progress_bars
-from logsim.masking.edits import Edit, apply_edits
-from logsim.masking.payloads import markup, sql_literals
-from logsim.masking.secrets import SECRET, secrets_in_words
-from logsim.mining._align import loose_slot_places, slot_places
-from logsim.mining._shape import Shape
+from logsim.kernel.masking import repeats
+from logsim.kernel.mining import Shape, loose_slot_places, slot_places
 from logsim.mining.folding.folds import statement_edits
-from logsim.mining.words import SLOT, first_failure
+from logsim.mining.masking.bars import progress_bars
+from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.payloads import markup, sql_literals
+from logsim.mining.secrets import SECRET, secrets_in_words
+from logsim.rules.words import SLOT, first_failure
 
 MORE = "<MORE>"
 

@@ -9,8 +9,8 @@ from typing import Literal
 
 from xxhash import xxh3_64_intdigest
 
-from logsim.mining._fingerprints import combine
-from logsim.mining.chinese import jieba_idf, split_chinese
+from logsim.kernel.mining import combine
+from logsim.rules.chinese import jieba_idf, split_chinese
 
 _WORDS = re.compile(r"([\u3400-\u9fff]+)|[^\W\u3400-\u9fff]+")
 

@@ -2,18 +2,16 @@
 
 from functools import cached_property, partial
 
-from logsim.masking._masks import Masker
-from logsim.masking.edits import Edit, apply_edits, edits_by_pattern
-from logsim.masking.secrets import Redactor, secrets_that_masks_uncover
-from logsim.mining._cache import TemplateCache
-from logsim.mining._shape import Shape, Template
-from logsim.mining._value_finder import ValueFinder
+from logsim.kernel.masking import Masker
+from logsim.kernel.mining import Shape, Template, TemplateCache, ValueFinder
+from logsim.kernel.scan import Prefilter
 from logsim.mining.leaks import Leaks
+from logsim.mining.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.mining.pins import Pins
+from logsim.mining.secrets import Redactor, secrets_that_masks_uncover
 from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import Span, Step, cleaned, edited, shape_of, slot_spans, traced_back
-from logsim.patterns import compile_pattern
-from logsim.scan._prefilter import Prefilter
+from logsim.rules.patterns import compile_pattern
 
 _BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value
 

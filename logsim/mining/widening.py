@@ -7,11 +7,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from logsim.masking.edits import apply_edits
-from logsim.mining import words
-from logsim.mining._align import covers, differences, values_in
-from logsim.mining._shape import Shape
+from logsim.kernel.mining import Shape, covers, differences, values_in
 from logsim.mining.evidence import ANNOUNCED, Filler, SlotSite
+from logsim.mining.masking.edits import apply_edits
+from logsim.rules import words
 
 MAX_ALIGNED_TOKENS = 200_000  # pairs of them, for one message
 MAX_NEIGHBOURS = 100  # the nearest ones are weighed; above the most values that a slot can need

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Protocol, TypeVar
 
 from logsim.errors import LogsimError
-from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
 from logsim.query.meaning.source import Meaning
@@ -15,6 +14,7 @@ from logsim.query.remote import NoResponse, Regrouped, Server, remote_replica
 from logsim.query.replica import Health, Member, Replica
 from logsim.query.search import Settings
 from logsim.query.stored import StoredReplica
+from logsim.reading.settings import InputSettings
 from logsim.state.database import querying
 
 PEER_TIMEOUT = 5.0  # seconds for one request, of a peer that has just answered a probe

@@ -7,10 +7,10 @@ from logsim.detection.comparison import by_signal, summed
 from logsim.detection.importance import by_onset
 from logsim.detection.incidents import Question, answer
 from logsim.detection.wording import fields, where
-from logsim.events.levels import LEVELS
 from logsim.query.meaning.rewording import with_rewordings
 from logsim.query.reader import ViewReader
 from logsim.query.replica import Choices
+from logsim.rules.levels import LEVELS
 from logsim.state.source import Series, events_by, events_by_template
 
 

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 
 
 def pin_yaml(template: str) -> str:

@@ -8,8 +8,7 @@ from typing import Any
 from logsim.detection.marks import NEW_FOR, Lead, Mark, confinements, marks_of
 from logsim.detection.report import Report, ReportScope, judge
 from logsim.detection.window import USUAL_WINDOW
-from logsim.events.levels import LEVELS
-from logsim.mining._fingerprints import hamming
+from logsim.kernel.mining import hamming
 from logsim.query.group import Group
 from logsim.query.likeness import find_like, related_to
 from logsim.query.meaning.ranking import Hit
@@ -19,6 +18,7 @@ from logsim.query.ranges import Range, bins_of
 from logsim.query.responses import Detail, Listing, Named, Relative, Sort, Summary, Tallies, UnknownTemplate, View
 from logsim.query.search import ID_PREFIX, words_of
 from logsim.query.threads import lazy
+from logsim.rules.levels import LEVELS
 from logsim.state.source import (
     HOUR,
     MINUTE,

@@ -8,8 +8,8 @@ from typing import Protocol
 
 import msgspec
 
-from logsim.events.levels import LEVELS
 from logsim.query.meaning.source import Likeness, Secrets
+from logsim.rules.levels import LEVELS
 from logsim.state.membership import Membership
 from logsim.state.source import Coverage, Selection, Tables, TimeSpan
 from logsim.state.wrong_clocks import WrongClock

@@ -3,12 +3,12 @@
 import re
 from heapq import nlargest
 
-from logsim.events.levels import LEVELS
-from logsim.events.settings import InputSettings
+from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.settings import MiningSettings
-from logsim.mining.words import SLOT_PATTERN
-from logsim.pipeline import ScratchPipeline
 from logsim.query.meaning.wording import folded
+from logsim.reading.settings import InputSettings
+from logsim.rules.levels import LEVELS
+from logsim.rules.words import SLOT_PATTERN
 from logsim.state.source import Selection, Tables, TemplateSelection
 
 MAX_SEARCH_LENGTH = 4000

@@ -10,6 +10,7 @@ from logsim.rules.tables import Entry, read_table
 
 LEVELS = ("unknown", "debug", "info", "warn", "error", "fatal")
 UNKNOWN, DEBUG, INFO, WARN, ERROR, FATAL = range(6)
+LEVELS_PER_SET = 8  # an event's label is the number of its set of labels times this, plus its level
 
 
 class _Spellings(Entry):

@@ -20,3 +20,8 @@ HTTP_METHODS = WORDS["http_methods"]
 def listed(name: str) -> str:
     """A list as the kernel's tables take it."""
     return " ".join(WORDS[name])
+
+
+def encoded(name: str) -> tuple[bytes, ...]:
+    """A list that the kernel looks for at the start or the end of a word."""
+    return tuple(word.encode() for word in WORDS[name])

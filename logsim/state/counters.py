@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from logsim._tally import bytes_in
-from logsim.slicing import Mined, Partition
+from logsim.kernel.counting import bytes_in
+from logsim.mining.slicing import Mined, Partition
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 

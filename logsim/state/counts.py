@@ -4,11 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 
-from logsim._tally import Tally
-from logsim.mining._shape import Template
+from logsim.kernel.counting import Tally
+from logsim.kernel.mining import Template
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.shaping import MORE
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined, Partition
+from logsim.mining.slicing import Mined, Partition
 from logsim.state.counters import CounterKey
 from logsim.state.labels import OTHER, label_text
 from logsim.state.sink import Confirmed

@@ -7,12 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import TYPE_CHECKING
 
-from logsim._tally import Tally
-from logsim.events._batch import EventBatch
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined, Partition, PartitionBatch
-from logsim.state._cells import events_in
+from logsim.kernel.counting import Tally, events_in
+from logsim.kernel.mining import Template
+from logsim.kernel.reading import EventBatch
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import Mined, Partition, PartitionBatch
 from logsim.state.counters import CounterKey, CounterSink
 from logsim.state.counts import CountRow, CountSink
 from logsim.state.labels import label_pairs

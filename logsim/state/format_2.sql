@@ -37,7 +37,7 @@ INSERT INTO meta SELECT 'last_number', count(*) FROM counts;
 CREATE TABLE history (
     step INTEGER NOT NULL,         -- 60 or 3600; and 1, for the last minutes
     start INTEGER NOT NULL,        -- seconds since 1970
-    cells BLOB NOT NULL,           -- each number's events; see _cells.pyx
+    cells BLOB NOT NULL,           -- each number's events; see cells.pxi
     PRIMARY KEY (step, start)
 );
 

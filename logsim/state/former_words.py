@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from logsim.mining.event_values import LONGEST_WORD, ValueType, is_about_someone, kept_slots
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 from logsim.state.sample_rows import VALUE, SampleRows
 
 _WORD = re.compile(rf"[\w.-]{{1,{LONGEST_WORD}}}")

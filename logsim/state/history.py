@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from logsim.state._cells import added, events_in, renumbered
+from logsim.kernel.counting import added, events_in, renumbered
 from logsim.state.rows import fetch_columns
 from logsim.state.settings import StateSettings
 from logsim.state.source import HOUR, MINUTE, Coverage

@@ -9,11 +9,11 @@ from typing import Any
 
 from xxhash import xxh3_64_hexdigest
 
-from logsim.mining._shape import Template
+from logsim.kernel.mining import Template
 from logsim.mining.pin_syntax import Pin
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.rule_changes import forget_secrets
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined, Partition
+from logsim.mining.slicing import Mined, Partition
 from logsim.state.counters import CounterKey, CounterSink
 from logsim.state.live_counts import LiveCountSink
 from logsim.state.membership import Membership

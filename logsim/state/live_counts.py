@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 
-from logsim._tally import Tally
-from logsim.mining._shape import Template
+from logsim.kernel.counting import Tally
+from logsim.kernel.mining import Template
 from logsim.mining.forerunners import Forerunner, continues
-from logsim.pipeline import Pipeline
+from logsim.mining.pipeline import Pipeline
 from logsim.state.counters import CounterKey
 from logsim.state.counts import CountRow, CountSink, SeriesCounts
 from logsim.state.labels import SCOPES, label_pairs, with_values_masked

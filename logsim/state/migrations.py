@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import msgspec
 
-from logsim.state._cells import added
+from logsim.kernel.counting import added
 from logsim.state.source import HOUR, MINUTE
 
 FORMAT_VERSION = 3

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from statistics import median_high
 
-from logsim.events._batch import EventBatch
-from logsim.slicing import Mined, Partition
+from logsim.kernel.reading import EventBatch
+from logsim.mining.slicing import Mined, Partition
 from logsim.state.history import History
 from logsim.state.sink import Confirmed
 

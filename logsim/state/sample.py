@@ -7,14 +7,14 @@ from functools import lru_cache
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
-from logsim.events.levels import WARN
-from logsim.mining._chooser import Chooser
+from logsim.kernel.counting import Chooser
 from logsim.mining.event_values import EventValues, Value, ValueType
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.request_ids import RequestIds
-from logsim.pipeline import Pipeline
+from logsim.mining.slicing import Mined, Partition
 from logsim.rules.addresses import may_name_hosts
 from logsim.rules.fields import Tier, roles_of
-from logsim.slicing import Mined, Partition
+from logsim.rules.levels import WARN
 from logsim.state.labels import label_text, with_values_masked
 from logsim.state.recurrence import Recurrence
 from logsim.state.sample_rows import EVENT, SOME_OTHER_VALUE, VALUE, SampleRows

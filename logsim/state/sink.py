@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from logsim.slicing import Mined, Partition
+from logsim.mining.slicing import Mined, Partition
 
 
 class Confirmed(NamedTuple):

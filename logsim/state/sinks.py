@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined, Partition
+from logsim.kernel.mining import Template
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import Mined, Partition
 from logsim.state.counters import CounterSink
 from logsim.state.counts import CountSink
 from logsim.state.sink import Confirmed, Sink

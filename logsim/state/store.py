@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from logsim.mining._shape import Template
+from logsim.kernel.mining import Template
 from logsim.mining.miner import StoredTemplate
 from logsim.mining.pin_syntax import Pin
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 from logsim.state.history import History
 from logsim.state.labels import label_pairs, label_text
 from logsim.state.series import ExportedSeries

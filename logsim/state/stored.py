@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import msgspec
 
 from logsim.errors import LogsimError
-from logsim.mining._fingerprints import FingerprintIndex
-from logsim.state._cells import Sums
+from logsim.kernel.counting import Sums
+from logsim.kernel.mining import FingerprintIndex
 from logsim.state.history import SECOND, SECONDS_KEPT, read_bounds, read_coverage
 from logsim.state.labels import label_pairs
 from logsim.state.rows import fetch_columns

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from logsim.events.labels import OTHER_SERVICE
+from logsim.reading.labels import OTHER_SERVICE
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
 from logsim.state.source import LabelPairs
 

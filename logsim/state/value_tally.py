@@ -3,11 +3,11 @@
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 
-from logsim._value_tally import NameCounts, ValueCounter, ValueProbe
 from logsim.display import printable, shortened
+from logsim.kernel.counting import NameCounts, ValueCounter, ValueProbe
+from logsim.kernel.scan import KINDS
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Measure, Pin
 from logsim.mining.user_rules import UserRules
-from logsim.scan._quantities import KINDS
 
 # The buckets' upper bounds. The state keeps counts by their places, so a change needs a migration.
 BOUNDS: dict[str, tuple[float, ...]] = {

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import msgspec
 
 from logsim.mining.pin_syntax import BY_LOOK, BY_VALUE, Pin
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import Mined, Partition
 from logsim.mining.user_rules import UserRules
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined, Partition
 from logsim.state.labels import OTHER
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed

@@ -13,9 +13,9 @@ from prometheus_client.utils import floatToGoString
 
 from logsim.detection.new_problems import Findings
 from logsim.display import shortened
-from logsim.events.decoder import ALTER_REASONS, SKIP_REASONS
-from logsim.mining._shape import Template
+from logsim.kernel.mining import Template
 from logsim.mining.pin_syntax import BY_VALUE, Pin
+from logsim.reading.decoder import ALTER_REASONS, SKIP_REASONS
 from logsim.state.ledger import Snapshot
 from logsim.state.source import Series
 from logsim.state.value_tally import BOUNDS

@@ -8,10 +8,10 @@ from flask import request
 from werkzeug.exceptions import BadRequest
 
 from logsim.detection.incidents import MAX_INCIDENTS
-from logsim.events.levels import LEVELS
 from logsim.query.ranges import Range, parse_range
 from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
+from logsim.rules.levels import LEVELS
 from logsim.section import Duration
 from logsim.state.source import Selection
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from logsim.events.decoder import ALTER_REASONS
+from logsim.reading.decoder import ALTER_REASONS
 from tests.support import require, require_tool
 from tests.support.brokers import NEEDS_FULL_BROKER, unique_name
 from tests.support.daemon import DaemonProcess

@@ -79,6 +79,6 @@ def test_the_wheel_installs_and_runs_with_no_compiler_and_only_the_dependencies_
 
     # Also what `mine` does not read, such as the page's files and the rest of the kernel.
     (installed,) = tmp_path.glob("venv/lib/*/site-packages")
-    packaged = [name for name in tracked if name.startswith("logsim/") and not name.endswith(".pxd")]
+    packaged = [name for name in tracked if name.startswith("logsim/") and not name.endswith((".pxd", ".pxi"))]
     expected = [name.replace(".pyx", sysconfig.get_config_var("EXT_SUFFIX")) for name in packaged]
     assert [name for name in expected if not (installed / name).exists()] == []

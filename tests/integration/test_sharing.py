@@ -7,7 +7,7 @@ from contextlib import closing
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
 from confluent_kafka.admin import ConfigResource
 
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import NEW_PROTOCOL, NO_HOLD, DaemonProcess
 from tests.support.state import NAMES

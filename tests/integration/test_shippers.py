@@ -7,7 +7,7 @@ import subprocess
 from collections import Counter
 from contextlib import contextmanager
 
-from logsim.events.traces import FRAME_MESSAGE
+from logsim.reading.traces import FRAME_MESSAGE
 from tests.support import ROOT, require, require_tool
 from tests.support.daemon import NO_HOLD, DaemonProcess
 from tests.support.trace_log import EVENTS, LOG

@@ -6,7 +6,7 @@ import subprocess
 import sys
 from contextlib import ExitStack
 
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query.remote import Server
 from tests.support.brokers import unique_name
 from tests.support.daemon import NO_HOLD, DaemonProcess

@@ -10,10 +10,10 @@ from prometheus_client.samples import Sample
 
 from logsim.config.load import load_config
 from logsim.detection.new_problems import Findings
-from logsim.events._stamps import Stamps
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
-from logsim.slicing import PartitionBatch, decoded
+from logsim.kernel.mining import Template
+from logsim.kernel.reading import Stamps
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import PartitionBatch, decoded
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 from logsim.web.collector import ReloadStatus, Scrape, TemplateCollector

@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-from logsim.events._batch import EventBatch
-from logsim.events.decoder import Decoder
-from logsim.events.lines import decode_lines
-from logsim.events.settings import InputSettings
-from logsim.masking.secrets import Redactor
+from logsim.kernel.reading import EventBatch
+from logsim.mining.secrets import Redactor
+from logsim.reading.decoder import Decoder
+from logsim.reading.lines import decode_lines
+from logsim.reading.settings import InputSettings
 
 TOPIC = "the-topic"
 

@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Listing, Summary, View
 from logsim.query.stored import StoredReplica
+from logsim.reading.settings import InputSettings
 from logsim.state.database import querying, writing
 from logsim.state.source import Selection
 from tests.support.books import Books

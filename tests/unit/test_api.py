@@ -17,12 +17,12 @@ from logsim import InputSettings, MiningSettings
 from logsim.detection.report import judge
 from logsim.detection.slot_values import SlotCounter
 from logsim.detection.store_queries import store_queries
-from logsim.events.labels import Labels
-from logsim.excerpts import Excerpts
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
+from logsim.mining.excerpts import Excerpts
 from logsim.mining.user_rules import UserRules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
+from logsim.reading.labels import Labels
 from logsim.web.http import create_app, guard, serving
 from logsim.web.limits import MAX_EXAMPLE_READS, THREADS
 from logsim.web.page import add_page

@@ -5,9 +5,9 @@ import re
 
 import pytest
 
+from logsim.kernel.scan import MOST_STATES, Automaton
 from logsim.rules.automata import START, States
 from logsim.rules.traces import LINE_PATTERNS
-from logsim.scan._automaton import MOST_STATES, Automaton
 
 
 def pattern_from(draw, depth=0):

@@ -7,11 +7,11 @@ import re
 import pytest
 
 from logsim import Miner
-from logsim._tally import Tally
-from logsim.events._batch import LONGEST_MESSAGE
-from logsim.events.settings import InputSettings
+from logsim.kernel.counting import Tally
+from logsim.kernel.reading import LONGEST_MESSAGE
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.reading.settings import InputSettings
 from logsim.rules.layouts import LAYOUTS
 from tests.support.events import Event, Reader, event_of
 from tests.support.traces import traces

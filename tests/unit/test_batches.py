@@ -9,7 +9,7 @@ import pytest
 from google.protobuf import json_format
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
-from logsim.events.entries import MAX_EVENTS
+from logsim.reading.entries import MAX_EVENTS
 from tests.support.events import Event, Reader, event_of, seconds
 
 FIRST, SECOND = seconds("2027-01-04T10:00:00"), seconds("2027-01-04T10:00:07")

@@ -10,10 +10,10 @@ from click.testing import CliRunner
 from logsim.cli.main import main
 from logsim.daemon.kafka.lag import STALLED_AFTER, STALLED_IN_A_BACKLOG_AFTER, Lag
 from logsim.detection.report import ReportScope, judge
-from logsim.events.settings import InputSettings
 from logsim.mining.settings import MiningSettings
 from logsim.query.notices import notices_about
 from logsim.query.stored import StoredReplica
+from logsim.reading.settings import InputSettings
 from logsim.state.database import querying, writing
 from logsim.state.source import HOUR, MINUTE, Selection
 from logsim.web.problem_watcher import ProblemWatcher

@@ -14,7 +14,7 @@ from logsim.daemon.kafka import checkpointer, commits, watch
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.confirmations import Confirmations
 from logsim.daemon.kafka.topics import commits_in
-from logsim.slicing import TimeSlicer
+from logsim.mining.slicing import TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position
 from tests.support.books import Books

@@ -11,7 +11,7 @@ from benchmarks.calm_week import poisson
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import find_changes
 from logsim.detection.window import NothingToCompare, Window
-from logsim.events.levels import LEVELS
+from logsim.rules.levels import LEVELS
 from logsim.state.source import DAY, HOUR, MINUTE, Coverage, Series
 from tests.support.histories import history_of
 

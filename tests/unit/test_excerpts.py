@@ -6,7 +6,7 @@ import pytest
 from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
 
 from logsim import InputSettings, Miner, MiningSettings
-from logsim.excerpts import LONGEST_EXAMPLE, Excerpts
+from logsim.mining.excerpts import LONGEST_EXAMPLE, Excerpts
 
 
 def excerpt(line, record=None, encoding="utf-8", **mining):

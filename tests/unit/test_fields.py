@@ -8,7 +8,7 @@ from uuid import UUID
 import pytest
 
 from logsim import InputSettings, Miner
-from logsim.events._syntax import Form, members
+from logsim.kernel.reading import Form, members
 from tests.support.events import Event, Reader, event_of, seconds
 
 

@@ -6,7 +6,7 @@ from xxhash import xxh3_64_intdigest
 
 from logsim import FingerprintIndex, hamming, simhash
 from logsim.cli.main import main
-from logsim.mining._shape import Shape
+from logsim.kernel.mining import Shape
 
 
 def plain_simhash(weights):

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from logsim.masking._gate import Gate
+from logsim.kernel.masking import Gate
 
 
 @pytest.mark.parametrize("seed", range(20))

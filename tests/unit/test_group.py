@@ -19,7 +19,7 @@ from click.testing import CliRunner
 from prometheus_client import Info
 
 from logsim.cli.main import main
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query import peers as peers_module
 from logsim.query.deployment import Replicas
 from logsim.query.notices import notices_about

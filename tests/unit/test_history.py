@@ -13,10 +13,10 @@ from prometheus_client import Info
 from logsim.cli.main import main
 from logsim.detection.detector import find_changes
 from logsim.detection.window import Window
-from logsim.mining._shape import template_id
+from logsim.kernel.counting import Sums, added, renumbered
+from logsim.kernel.mining import template_id
 from logsim.query.deployment import Replicas
 from logsim.state import history, totals
-from logsim.state._cells import Sums, added, renumbered
 from logsim.state.database import writing
 from logsim.state.source import DAY, HOUR, MINUTE, Selection
 from logsim.state.stored import StoredSource

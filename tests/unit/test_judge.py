@@ -7,9 +7,8 @@ from xml.sax.saxutils import escape
 import pytest
 
 from logsim import Miner
-from logsim.masking._masks import Masker
-from logsim.masking._verdicts import Verdicts
-from logsim.masking.edits import apply_edits
+from logsim.kernel.masking import Masker, Verdicts
+from logsim.mining.masking.edits import apply_edits
 from logsim.rules import numbers, outcomes
 from logsim.rules.outcomes import PAIRS, Verdict, endings_of, judge
 

@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from logsim.events._headers import Headers
-from logsim.events.layouts import layout_table
+from logsim.kernel.reading import Headers
+from logsim.reading.layouts import layout_table
 from logsim.rules.layouts import LAYOUTS
 from tests.support.events import Reader
 

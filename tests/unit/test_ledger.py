@@ -7,7 +7,7 @@ from collections import Counter
 
 import pytest
 
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import Shape, Template
 from logsim.state.database import writing
 from logsim.state.source import Selection
 from logsim.state.stored import StoredSource

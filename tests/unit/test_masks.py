@@ -4,8 +4,8 @@ import re
 import pytest
 
 from logsim import Miner, MiningSettings
-from logsim.masking._masks import Masker
-from logsim.masking.edits import apply_edits
+from logsim.kernel.masking import Masker
+from logsim.mining.masking.edits import apply_edits
 from logsim.mining.user_rules import UserRules
 
 

@@ -15,7 +15,7 @@ from prometheus_client import Info
 from logsim import FingerprintIndex, SemanticCode, hamming, semantic_hash
 from logsim.cli.main import main
 from logsim.detection.change import Change, Signal
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query.deployment import Replicas
 from logsim.query.meaning import cache as cache_module
 from logsim.query.meaning import finder as finder_module

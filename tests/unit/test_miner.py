@@ -9,16 +9,15 @@ import pytest
 from xxhash import xxh3_64_hexdigest
 
 from logsim import InputSettings, Miner, MiningSettings
-from logsim._event_lines import EventLines
-from logsim._tally import Tally
 from logsim.display import safe_json
-from logsim.masking.secrets import Redactor
+from logsim.kernel.counting import EventLines, Tally
 from logsim.mining import learner
 from logsim.mining.folding import caps, free_text
 from logsim.mining.miner import MessageMiner
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.secrets import Redactor
 from logsim.mining.user_rules import UserRules
-from logsim.mining.words import SLOT_PATTERN
-from logsim.pipeline import Pipeline
+from logsim.rules.words import SLOT_PATTERN
 from logsim.section import Duration
 from tests.support.templates import NAMES, made_up_word, sentences
 

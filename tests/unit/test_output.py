@@ -17,7 +17,7 @@ from logsim.config.load import load_config
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.output import forwarder, sampler, sender
 from logsim.errors import LogsimError
-from logsim.slicing import PartitionBatch, TimeSlicer
+from logsim.mining.slicing import PartitionBatch, TimeSlicer
 from logsim.state.database import writing
 from logsim.state.store import Position
 from tests.support.books import Books

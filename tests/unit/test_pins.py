@@ -8,14 +8,14 @@ import yaml
 
 from logsim import Miner
 from logsim.config.load import load_config
-from logsim.events.settings import InputSettings
-from logsim.mining._patterns import PinMatcher
+from logsim.kernel.mining import PinMatcher
 from logsim.mining.miner import MessageMiner
 from logsim.mining.pin_syntax import Pin
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.mining.user_rules import UserRules
-from logsim.pipeline import Pipeline
 from logsim.query.pin_yaml import pin_yaml
+from logsim.reading.settings import InputSettings
 from tests.support.templates import NAMES, each, sentences
 
 

@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from logsim.patterns import compile_any, compile_pattern
-from logsim.scan._prefilter import Prefilter
+from logsim.kernel.scan import Prefilter
+from logsim.rules.patterns import compile_any, compile_pattern
 
 ATOMS = (
     r"a b k s K - 7 密 é É . \. \d \w \s \D \b ^ $ \x61 \x{62} \141 \pL \p{Han} \Qa.\E \Q\E (?i) (?-i) (?s)"

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from logsim.scan._quantities import quantity
+from logsim.kernel.scan import quantity
 
 SECONDS = {
     0.25: [

@@ -4,7 +4,7 @@ import pytest
 
 from logsim import hamming
 from logsim.detection.marks import Lead
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query.overviews import all_events, changes, overview
 from logsim.query.ranges import Range
 from logsim.query.responses import Listing, UnknownTemplate

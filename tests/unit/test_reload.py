@@ -17,7 +17,7 @@ from logsim.config.reloading import Reloader
 from logsim.detection.cohorts import Cohort, compare
 from logsim.detection.detector import find_changes
 from logsim.detection.window import Window
-from logsim.masking.secrets import Redactor
+from logsim.mining.secrets import Redactor
 from logsim.query.deployment import Replicas
 from logsim.state.database import writing
 from logsim.state.file_state import FileSource

@@ -8,12 +8,12 @@ import msgspec
 import pytest
 
 from logsim.detection.severity import effective_level
-from logsim.events.lines import decode_lines
-from logsim.events.settings import InputSettings
-from logsim.mining._chooser import request_hash
+from logsim.kernel.counting import request_hash
 from logsim.mining.event_values import ValueType
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.reading.lines import decode_lines
+from logsim.reading.settings import InputSettings
 from logsim.rules.calls import answer_in, call_failure, servers_called
 from logsim.rules.lives import life_event
 from logsim.rules.tables import Sample

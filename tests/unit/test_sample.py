@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
-from logsim.mining._chooser import BURST, CHOSEN_IN_A_MINUTE, LINES_OF_A_REQUEST, request_hash
+from logsim.kernel.counting import BURST, CHOSEN_IN_A_MINUTE, LINES_OF_A_REQUEST, request_hash
 from logsim.state import sample_table
 from logsim.state.database import FILE_NAME, writing
 from logsim.state.sample_rows import sample_of

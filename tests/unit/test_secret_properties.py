@@ -8,15 +8,14 @@ from urllib.parse import quote
 import pytest
 
 from logsim import InputSettings, Miner, MiningSettings
-from logsim._event_lines import EventLines
 from logsim.display import safe_json
-from logsim.excerpts import Excerpts
-from logsim.masking._gate import Gate
-from logsim.masking.edits import apply_edits
-from logsim.masking.secrets import Redactor, redactor, search
-from logsim.masking.secrets._screen import is_suspect, open_rules
-from logsim.masking.secrets.readings import search_edited
-from logsim.pipeline import Pipeline
+from logsim.kernel.counting import EventLines
+from logsim.kernel.masking import Gate, is_suspect, open_rules
+from logsim.mining.excerpts import Excerpts
+from logsim.mining.masking.edits import apply_edits
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.secrets import Redactor, redactor, search
+from logsim.mining.secrets.readings import search_edited
 from logsim.rules.secret_keywords import keywords
 from logsim.rules.secrets import RULES, TABLE, Rule, pattern
 from logsim.state.value_tally import Probes, ValueTally

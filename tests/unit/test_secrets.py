@@ -8,8 +8,8 @@ import string
 import pytest
 
 from logsim import Miner
-from logsim.masking.secrets import Redactor
 from logsim.mining.miner import MessageMiner
+from logsim.mining.secrets import Redactor
 from logsim.mining.settings import MiningSettings
 from tests.support.secret_lines import FORMS, HARMLESS, NAMES, NUMBER_SAMPLES, NUMBERS, SECRETS
 

@@ -5,10 +5,10 @@ from collections import Counter
 
 import pytest
 
-from logsim.events.settings import InputSettings
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
-from logsim.slicing import MAX_EVENTS, TURN, Mined, PartitionBatch, TimeSlicer
+from logsim.mining.slicing import MAX_EVENTS, TURN, Mined, PartitionBatch, TimeSlicer
+from logsim.reading.settings import InputSettings
 
 
 class Rig:

@@ -18,7 +18,7 @@ from click.testing import CliRunner
 
 from logsim.cli.main import COMMANDS, main
 from logsim.cli.output import print_csv, print_json, print_table
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from tests.support import require
 from tests.support.state import LEDGER, POOL, state_in, write_shop
 

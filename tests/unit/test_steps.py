@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 from logsim.detection.steps import step_changes
-from logsim.events.lines import decode_lines
-from logsim.events.settings import InputSettings
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.reading.lines import decode_lines
+from logsim.reading.settings import InputSettings
 from logsim.state.file_state import FileState
 from logsim.state.sample_rows import SampleRows, sample_of
 from logsim.state.source import ALL_TIME, Selection, texts_of

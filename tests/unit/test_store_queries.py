@@ -14,10 +14,10 @@ from click.testing import CliRunner
 
 from logsim.cli.main import main
 from logsim.detection.store_queries import store_queries
-from logsim.events.settings import InputSettings
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
+from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
-from logsim.pipeline import Pipeline
+from logsim.reading.settings import InputSettings
 from tests.support import require
 from tests.support.state import state_in
 

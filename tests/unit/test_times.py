@@ -8,7 +8,7 @@ from zoneinfo import available_timezones
 
 import pytest
 
-from logsim.events.zones import zone_named
+from logsim.rules.zones import zone_named
 from tests.support.events import Reader, seconds
 
 WHEN = seconds("2027-01-04T15:15:02")

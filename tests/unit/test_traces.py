@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from logsim.events.traces import BASE64_MESSAGE, FRAME_MESSAGE
+from logsim.reading.traces import BASE64_MESSAGE, FRAME_MESSAGE
 from tests.support.events import Event, Reader, event_of
 from tests.support.traces import traces
 

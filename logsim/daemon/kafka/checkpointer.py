@@ -23,7 +23,7 @@ from logsim.daemon.kafka.stage import Stage
 from logsim.daemon.kafka.starts import Found, Starts
 from logsim.daemon.kafka.topics import PING_AFTER, Topics
 from logsim.daemon.kafka.watch import CommitWatch, TopicWatch
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position
 

@@ -7,7 +7,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.offsets import Commit
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 
 RETRY_AFTER = 0.2  # seconds
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from logsim.daemon.kafka.offsets import Commit, ids_differ
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 from logsim.state.ledger import Ledger
 
 log = logging.getLogger("logsim")

@@ -16,11 +16,11 @@ from typing import Protocol
 
 from confluent_kafka import OFFSET_END, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from logsim.daemon.kafka._records import unpack
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.subscription import Subscription
 from logsim.daemon.kafka.topics import Topics
-from logsim.slicing import Partition, PartitionBatch
+from logsim.kernel.kafka import unpack
+from logsim.mining.slicing import Partition, PartitionBatch
 
 log = logging.getLogger("logsim")
 
@@ -75,7 +75,7 @@ class GroupMember:
         if paused or self.paused:
             self._pause(set(self.next_offsets) if paused else set())
         messages = self._poll(1, 0) if busy else self._poll(self._batch_records, BATCH_WAIT)
-        batches = unpack(messages, self.next_offsets, self._on_error)
+        batches = unpack(messages, self.next_offsets, PartitionBatch, self._on_error)
         for batch in batches:
             batch.earliest = self._listener.earliest(batch.partition)
         if batches and not busy:

@@ -12,9 +12,9 @@ from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.diagnosis import cause_of
 from logsim.daemon.kafka.nearby import records_near
 from logsim.detection.slot_values import SlotCounter, Values, Wanted
-from logsim.events.settings import InputSettings
-from logsim.excerpts import Excerpts
+from logsim.mining.excerpts import Excerpts
 from logsim.mining.settings import MiningSettings
+from logsim.reading.settings import InputSettings
 
 TIMEOUT = 5.0  # seconds for all the examples of one template, or for its values
 MAX_RECORDS, MAX_BYTES, MAX_EVENTS = 50_000, 64 << 20, 10_000  # read for its values

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 
 STALLED_AFTER = 10  # seconds without a record, from a partition that has some
 STALLED_IN_A_BACKLOG_AFTER = 60  # the client may be busy with the other partitions

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
 
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 
 MAX_PARTITIONS = 16
 FIRST_REACH = 100  # records on each side of a place

@@ -18,7 +18,7 @@ from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Messag
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.offsets import ids_differ
 from logsim.daemon.kafka.topics import Topics
-from logsim.mining._shape import Shape, Template, template_id
+from logsim.kernel.mining import Shape, Template, template_id
 from logsim.mining.miner import MessageMiner
 
 log = logging.getLogger("logsim")

@@ -2,8 +2,8 @@
 
 from collections.abc import Collection, Iterable
 
+from logsim.mining.slicing import Partition, PartitionBatch, TimeSlicer
 from logsim.query.replica import Health
-from logsim.slicing import Partition, PartitionBatch, TimeSlicer
 from logsim.state.ledger import Ledger
 
 

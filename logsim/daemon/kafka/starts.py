@@ -11,7 +11,7 @@ from confluent_kafka import Consumer, KafkaException
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.offsets import Commit, ids_differ, resume_offset, same_log
 from logsim.daemon.kafka.topics import Topics, commits_in
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 from logsim.state.store import Position
 
 log = logging.getLogger("logsim")

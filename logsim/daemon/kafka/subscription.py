@@ -11,8 +11,8 @@ from confluent_kafka import KafkaException
 
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.topics import Topics
-from logsim.patterns import compile_pattern
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
+from logsim.rules.patterns import compile_pattern
 
 LIST_EVERY = 3  # seconds; how soon a new topic is found
 

@@ -16,7 +16,7 @@ from confluent_kafka.cimpl import NewTopic
 
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.offsets import Commit
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 
 TIMEOUT = 5  # seconds for one request
 MIN_ID_TIMEOUT = 0.5

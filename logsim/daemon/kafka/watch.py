@@ -10,7 +10,7 @@ from confluent_kafka import KafkaError, KafkaException
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.offsets import Commit
 from logsim.daemon.kafka.topics import TIMEOUT, Topics
-from logsim.slicing import Partition
+from logsim.mining.slicing import Partition
 
 ASK_EVERY = 1  # seconds
 BACK_OFF_FACTOR = 3

@@ -5,18 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 
-from logsim._event_lines import EventLines
 from logsim.config.output import OutputSettings
-from logsim.daemon.output._composer import Composer
-from logsim.daemon.output._outgoing import Origin, Receipt, SendQueue
 from logsim.daemon.output.sampler import Sampler
 from logsim.detection.severity import WARNING, severity
 from logsim.display import safe_json
-from logsim.event_fields import shared_fields
-from logsim.events.levels import LEVELS
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
-from logsim.slicing import Mined
+from logsim.kernel.counting import EventLines
+from logsim.kernel.kafka import Composer, Origin, Receipt, SendQueue
+from logsim.kernel.mining import Template
+from logsim.mining.event_fields import shared_fields
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import Mined
+from logsim.rules.levels import LEVELS
 
 EVENTS_PER_STEP = 128  # one record can hold a million
 KEYS_KEPT = 256

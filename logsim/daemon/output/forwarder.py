@@ -15,13 +15,13 @@ from logsim.config.output import OutputSettings
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.stage import Stage
 from logsim.daemon.kafka.topics import Topics
-from logsim.daemon.output._outgoing import Receipt
 from logsim.daemon.output.formats import Formatter
 from logsim.daemon.output.sampler import Sampler
 from logsim.daemon.output.sender import Sender
-from logsim.pipeline import Pipeline
+from logsim.kernel.kafka import Receipt
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.slicing import TURN, Mined, Partition, TimeSlicer
 from logsim.query.replica import Health
-from logsim.slicing import TURN, Mined, Partition, TimeSlicer
 from logsim.state.ledger import Ledger
 
 log = logging.getLogger("logsim")

@@ -5,11 +5,10 @@ import sys
 from collections import OrderedDict
 from collections.abc import Iterator
 
-from logsim.daemon.output._composer import Quota
-from logsim.daemon.output._outgoing import Outgoing
 from logsim.detection.marks import NEW_FOR
-from logsim.mining._shape import Template
-from logsim.pipeline import Pipeline
+from logsim.kernel.kafka import Outgoing, Quota
+from logsim.kernel.mining import Template
+from logsim.mining.pipeline import Pipeline
 from logsim.state.ledger import Ledger
 from logsim.state.source import MINUTE
 

@@ -11,7 +11,7 @@ from confluent_kafka import KafkaError, KafkaException
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.diagnosis import cause_of
 from logsim.daemon.kafka.topics import Topics
-from logsim.daemon.output._outgoing import Outgoing, SendQueue
+from logsim.kernel.kafka import Outgoing, SendQueue
 
 log = logging.getLogger("logsim")
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import Shape, Template
 from logsim.mining.folding.folds import PAIRS, fold_causes, fold_codes, fold_pairs, fold_route
 
 MAX_ROUTES = 200  # above most services' own, below what a scanner tries

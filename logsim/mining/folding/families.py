@@ -6,8 +6,7 @@ As with widening, the narrow templates are the evidence.
 from collections import defaultdict
 from itertools import islice
 
-from logsim.mining._align import covers
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import Shape, Template, covers
 from logsim.mining.folding.folds import PAIRS, Fold, fold_pairs, fold_statement
 
 KEY_SETS_NEEDED = 3  # two may well be two statements: a failure with and without `user=`

@@ -7,14 +7,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from logsim.masking.edits import Edit, apply_edits
-from logsim.masking.payloads import DATA, find_statement
-from logsim.mining import words
-from logsim.mining._shape import Shape
-from logsim.mining.folding._pairs import longest_run
-from logsim.rules import outcomes
+from logsim.kernel.mining import Shape, longest_run
+from logsim.kernel.scan import route_span
+from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.payloads import DATA, find_statement
+from logsim.rules import outcomes, words
 from logsim.rules.widening import WORDS
-from logsim.scan._requests import route_span
 
 PAIRS, CAUSE = "<PAIRS>", "<CAUSE>"
 

@@ -6,13 +6,11 @@ The evidence is a crowd of templates that begin alike, go on in ever new ways, a
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from logsim.masking.edits import Edit, apply_edits
-from logsim.masking.payloads import find_statement
-from logsim.masking.secrets import TEXT
-from logsim.mining import words
-from logsim.mining._align import beginning_length
-from logsim.mining._fingerprints import FingerprintIndex
-from logsim.mining._shape import Shape, Template
+from logsim.kernel.mining import FingerprintIndex, Shape, Template, beginning_length
+from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.payloads import find_statement
+from logsim.mining.secrets import TEXT
+from logsim.rules import words
 from logsim.rules.outcomes import FAILURES
 
 CROWD = 20

@@ -6,7 +6,7 @@ import unicodedata
 from functools import cache
 from importlib.resources import files
 
-from logsim.mining.words import SLOT_PATTERN
+from logsim.rules.words import SLOT_PATTERN
 
 MAX_TEXT_LENGTH = 1000  # characters; the model reads fewer still
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from logsim.daemon.kafka.examples import GONE, Example
 from logsim.detection.slot_values import Slot, Value, Values
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from tests.support.page import PHONE, distinct_lines, fact, is_on_top, refresh, row, run_as_printed, texts
 from tests.support.state import LEDGER, MARKUP, POOL, state_in
 

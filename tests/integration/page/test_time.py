@@ -8,7 +8,7 @@ from urllib.parse import parse_qs
 import pytest
 from playwright.sync_api import expect
 
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from tests.support.page import PHONE, fact, row, rows, seconds_from, texts
 from tests.support.state import state_in
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from playwright.sync_api import expect
 
 from logsim.demo.broker import EmbeddedBroker
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from tests.support.brokers import Broker
 from tests.support.daemon import DaemonProcess
 from tests.support.page import PHONE, distinct_lines, is_on_top, refresh, row, rows, run_as_printed, seconds_from

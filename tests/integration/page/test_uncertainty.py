@@ -4,7 +4,7 @@ import time
 
 from playwright.sync_api import expect
 
-from logsim.mining._shape import template_id
+from logsim.kernel.mining import template_id
 from logsim.query.notices import Notice
 from tests.integration.page.test_meaning import NEW, OLD, ForEachThread
 from tests.support.meaning import install_encoder

@@ -1,3 +1,0 @@
-LABEL: int
-MAX_ROLES: int
-VAGUE: int

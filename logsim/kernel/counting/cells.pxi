@@ -1,0 +1,137 @@
+# The counts of one minute or hour, packed as cells.
+#
+# A cell is two variable-length integers: how far a series' number is above the one before it, and its events. Neither
+# is ever 0, so no byte is, and SQLite can join packed cells as it joins texts.
+
+cdef enum:
+    LONGEST_CELL = 20
+
+cdef struct Cursor:
+    unsigned char* at
+    unsigned char* end
+    uint64_t number, events
+
+
+cdef inline Cursor cursor_on(unsigned char* start, Py_ssize_t length) noexcept nogil:
+    return Cursor(start, start + length, 0, 0)
+
+
+cdef inline uint64_t read_integer(Cursor* cursor) noexcept nogil:
+    cdef uint64_t value = 0
+    cdef int shift = 0
+    while cursor.at < cursor.end and shift < 64:
+        value |= <uint64_t>(cursor.at[0] & 127) << shift
+        cursor.at, shift = cursor.at + 1, shift + 7
+        if cursor.at[-1] < 128:
+            break
+    return value
+
+
+cdef inline bint read_cell(Cursor* cursor) noexcept nogil:
+    if cursor.at >= cursor.end:
+        return False
+    cursor.number += read_integer(cursor)
+    cursor.events = read_integer(cursor)
+    return True
+
+
+cdef inline void write_integer(Cursor* cursor, uint64_t value) noexcept:
+    while value >= 128:
+        cursor.at[0] = value & 127 | 128
+        cursor.at, value = cursor.at + 1, value >> 7
+    cursor.at[0] = value
+    cursor.at += 1
+
+
+cdef inline void write_cell(Cursor* cursor, uint64_t number, uint64_t events) noexcept:
+    if events:
+        write_integer(cursor, number - cursor.number)
+        write_integer(cursor, events)
+        cursor.number = number
+
+
+def added(bytes cells not None, dict counts not None):
+    """`counts` gives the events to add by series' numbers, which start at 1."""
+    cdef bytearray room = bytearray(len(cells) + LONGEST_CELL * (len(counts) + 1))
+    cdef unsigned char* start = room
+    cdef Cursor old = cursor_on(cells, len(cells)), new = cursor_on(start, len(room))
+    cdef bint has_cell = read_cell(&old)
+    cdef uint64_t number, events
+    for key in sorted(counts):
+        number, events = key, counts[key]
+        while has_cell and old.number <= number:
+            if old.number == number:
+                events += old.events
+            else:
+                write_cell(&new, old.number, old.events)
+            has_cell = read_cell(&old)
+        write_cell(&new, number, events)
+    while has_cell:
+        write_cell(&new, old.number, old.events)
+        has_cell = read_cell(&old)
+    return start[:new.at - start]
+
+
+def events_in(bytes cells not None):
+    cdef Cursor cursor = cursor_on(cells, len(cells))
+    cdef uint64_t events = 0
+    while read_cell(&cursor):
+        events += cursor.events
+    return events
+
+
+def renumbered(bytes cells not None, dict moves not None):
+    """Gives each moved series' events to the number that `moves` names, or drops them where that is None."""
+    cdef bytearray room = bytearray(len(cells) + LONGEST_CELL)
+    cdef unsigned char* start = room
+    cdef Cursor old = cursor_on(cells, len(cells)), new = cursor_on(start, len(room))
+    cdef dict moved = {}
+    while read_cell(&old):
+        if old.number not in moves:
+            write_cell(&new, old.number, old.events)
+        elif (target := moves[old.number]) is not None:
+            moved[target] = moved.get(target, 0) + old.events
+    return added(start[:new.at - start], moved)
+
+
+@cython.final
+cdef class Sums:
+    """Adds up cells in a table, with a column for each span of time. `rows` gives each wanted number's row."""
+
+    cdef Py_ssize_t wanted, height, width
+    cdef uint64_t* numbers  # rising
+    cdef Py_ssize_t* rows
+    cdef uint64_t* table
+
+    def __cinit__(self, dict rows not None, Py_ssize_t spans):
+        cdef Py_ssize_t place
+        self.wanted, self.height, self.width = len(rows), max(rows.values(), default=-1) + 1, spans
+        self.numbers = <uint64_t*>PyMem_Calloc(self.wanted, sizeof(uint64_t))
+        self.rows = <Py_ssize_t*>PyMem_Calloc(self.wanted, sizeof(Py_ssize_t))
+        self.table = <uint64_t*>PyMem_Calloc(self.height * spans, sizeof(uint64_t))
+        if not (self.numbers and self.rows and self.table):
+            raise MemoryError
+        for place, number in enumerate(sorted(rows)):
+            self.numbers[place], self.rows[place] = number, rows[number]
+
+    def __dealloc__(self):
+        PyMem_Free(self.numbers)
+        PyMem_Free(self.rows)
+        PyMem_Free(self.table)
+
+    def add(self, bytes cells not None, Py_ssize_t span):
+        cdef Cursor cursor = cursor_on(cells, len(cells))
+        cdef Py_ssize_t place = 0
+        if not 0 <= span < self.width:
+            raise IndexError(span)
+        while place < self.wanted and read_cell(&cursor):
+            while place < self.wanted and self.numbers[place] < cursor.number:
+                place += 1
+            if place < self.wanted and self.numbers[place] == cursor.number:
+                self.table[self.rows[place] * self.width + span] += cursor.events
+
+    def row(self, Py_ssize_t number):
+        if not 0 <= number < self.height:
+            raise IndexError(number)
+        cdef uint64_t* start = self.table + number * self.width
+        return [events for events in start[:self.width]]

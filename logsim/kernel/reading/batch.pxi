@@ -1,0 +1,95 @@
+# A batch of events. Every format fills the same columns.
+
+cpdef enum:
+    LONGEST_MESSAGE = 16384  # bytes
+
+cdef enum:
+    BLOCK = 16384  # bytes allocated at a time
+
+
+@cython.final
+cdef class EventBatch:
+    """An event's origin is its record's place, or its first line's number. A message is copied only to change it."""
+
+    def __cinit__(self):
+        self.owners = []
+
+    def __dealloc__(self):
+        PyMem_Free(self.events)
+
+    def __len__(self):
+        return self.count
+
+    cpdef EventBatch part(self, Py_ssize_t start, Py_ssize_t stop):
+        """The events from `start` up to `stop`, as a batch that shares this one's text."""
+        cdef EventBatch part = EventBatch()
+        cdef Py_ssize_t place
+        part.owners = self.owners
+        for place in range(max(start, 0), min(stop, self.count)):
+            part.append()[0] = self.events[place]
+        return part
+
+    def messages(self):
+        return [event.message[:event.length].decode() for event in self.events[:self.count]]
+
+    def labels(self):
+        """Each stands for a service, a level and the values of `input.labels`; `Labels` has their names."""
+        return [event.label for event in self.events[:self.count]]
+
+    def origins(self):
+        return [event.origin for event in self.events[:self.count]]
+
+    def times(self):
+        return [None if isnan(event.time) else event.time for event in self.events[:self.count]]
+
+    def sizes(self):
+        """In bytes. The sizes of a record's events add up to the record's."""
+        return [event.size for event in self.events[:self.count]]
+
+    def sources(self):
+        """Where each event came from, for `Labels.source` to unpack."""
+        return [event.source[:event.source_length] for event in self.events[:self.count]]
+
+    def texts(self, Py_ssize_t place):
+        """An event's first line, and then the texts that hold its fields."""
+        cdef Span text
+        cdef list texts = []
+        if not 0 <= place < self.count:
+            raise IndexError(place)
+        for number in range(self.events[place].field_text_count + 1):
+            text = event_text(&self.events[place], number)
+            texts.append(text.start[:text.end - text.start])
+        return texts
+
+    cdef Event* append(self) except NULL:
+        if self.count == self.room:
+            grown = <Event*>PyMem_Realloc(self.events, (2 * self.room + 256) * sizeof(Event))
+            if not grown:
+                raise MemoryError
+            self.events, self.room = grown, 2 * self.room + 256
+        self.count += 1
+        return &self.events[self.count - 1]
+
+    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL:
+        """Room for text that lives as long as the batch."""
+        cdef bytes block
+        if length >= self.spare_length:
+            block = PyBytes_FromStringAndSize(NULL, length + BLOCK)
+            self.owners.append(block)
+            self.spare, self.spare_length = block, length + BLOCK
+        self.allocated += length
+        self.spare, self.spare_length = self.spare + length, self.spare_length - length
+        return self.spare - length
+
+    cdef Span keep(self, bytes text) except *:
+        self.owners.append(text)
+        return span_of(text)
+
+    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept:
+        """Divides a record's bytes among its events, the batch's last ones, by the lengths of their messages."""
+        cdef Py_ssize_t place, lengths = 0
+        for place in range(first, self.count):
+            lengths += self.events[place].length
+        for place in range(first, self.count):
+            self.events[place].size = size if place == self.count - 1 else size * self.events[place].length // lengths
+            size, lengths = size - self.events[place].size, lengths - self.events[place].length

@@ -1,0 +1,463 @@
+# Takes the envelopes off a record, one inside another, until its events' messages are left.
+#
+# Every event comes this way. For what is rare it calls Python, which gives back text to read on in.
+
+cpdef enum:
+    LONGEST_RECORD = 16 << 20  # bytes; Kafka's default limit is 1 MiB
+    MAX_EVENTS = 100_000  # in one record
+
+cdef enum:
+    MAX_ENVELOPES = 8
+    LONGEST_LOGFMT = 1 << 20
+
+
+cdef inline bint is_one_clean_line(Span text) noexcept:
+    cdef int signs = signs_of(text.start, text.end)
+    return not (signs & LINE_BREAK or needs_cleaning(text.start, text.end, signs))
+
+
+cdef inline void note_part(Found* found, int role, Header* header, int part, Text line) noexcept:
+    cdef Span span = part_of(header, part, line)
+    if has_part(header, part) and (role != STATUS_ROLE or span.end - span.start == 3 and is_digit(span.start[0])):
+        put(found, role, Value(span.start, span.end, BARE), 0)
+
+
+@cython.final
+cdef class Reader:
+    cdef Classifier classifier
+    cdef Pairs pairs
+    cdef Details details
+    cdef Clock clock
+    cdef Columns columns
+    cdef EventBatch batch
+    cdef object decoder, own_header, helpers
+    cdef bint reads_json, reads_logfmt, reads_otlp, is_undecodable
+    cdef Py_ssize_t room  # for further entries of this record
+
+    def __cinit__(self, decoder, settings, Headers headers not None, own_header, helpers):
+        """`own_header` gives a line's `OwnHeader` by the user's pattern, or None."""
+        self.helpers, self.details = helpers, Details(helpers)
+        self.decoder, self.classifier, self.own_header = decoder, Classifier(headers), own_header
+        self.clock = Clock(helpers.zone)
+        self.pairs = Pairs(helpers.fields, self.clock)
+        self.columns = Columns(decoder.labels, settings.drop, decoder.skipped, helpers)
+        self.reads_json, self.reads_logfmt, self.reads_otlp = [
+            settings.format in ("auto", name) for name in ("json", "logfmt", "otlp")
+        ]
+
+    def has_message(self, str line not None):
+        """Whether a line is JSON or logfmt with its message in a known field."""
+        cdef bytes data = line.encode()
+        cdef Span text = span_of(data)
+        cdef TextKind kind = text_kind(text.start, text.end)
+        cdef Found found
+        if kind == JSON and self.reads_json:
+            return self.pairs.read_json(text.start, text.end, &found) != NULL and has(&found, MESSAGE_ROLE)
+        if kind == LOGFMT and self.reads_logfmt:
+            return (
+                self.pairs.read_logfmt(text.start, text.end, &found) and found.pairs > 1 and has(&found, MESSAGE_ROLE)
+            )
+        return False
+
+    cdef EventBatch start_batch(self, double now, bint in_file):
+        self.batch, self.clock.now, self.clock.assumes_utc = EventBatch(), now, in_file
+        self.details.batch = self.batch
+        self.columns.start_batch()
+        return self.batch
+
+    cdef void start_record(self, Line* line, Span record) noexcept:
+        self.classifier.start(line, Span(record.start, min(record.end, record.start + LONGEST_RECORD)))
+
+    cdef int read_record(self, Line* line, Span service, bint in_file) except -1:
+        """Or a file's line, with those that belong to it. `service` stands in for one that it does not name."""
+        cdef Context context
+        start_context(&context, service, in_file)
+        self.columns.start_record(self.batch, line.text.end - line.text.start)
+        self.room = MAX_EVENTS - 1
+        return self.read_started(line, &context)
+
+    cdef int read_batch_record(self, entries, Span service, Py_ssize_t size) except -1:
+        cdef Context context
+        start_context(&context, service, False)
+        self.columns.start_record(self.batch, size)
+        self.room = MAX_EVENTS - 1
+        return self.read_entries(entries, &context)
+
+    cdef int read_text(self, Span text, Context* context) except -1:
+        cdef Line line
+        self.classifier.start(&line, text)
+        return self.read_started(&line, context)
+
+    cdef int read_started(self, Line* line, Context* context) except -1:
+        """A record, or an envelope's message, as it came."""
+        cdef Span text = line.text
+        cdef LineForm* layout = &line.layout
+        # Pairs seldom come twice, so they are read before anything is looked up.
+        if layout.kind == JSON and self.read_json(text, context):
+            return 0
+        if layout.kind == LOGFMT and self.own_header is None and is_one_clean_line(text):
+            if self.read_logfmt(first_line(text, 0), False, context):
+                return 0
+        self.classifier.finish(line)
+        if layout.facts & MAY_BE_UNCLEAN and needs_cleaning(text.start, text.end, layout.signs):
+            if not context.envelopes and self.helpers.is_binary(str_of(text)):
+                return self.columns.skip("binary")
+            try:
+                decoded = bytes_of(text).decode()
+            except UnicodeDecodeError:
+                decoded, self.is_undecodable = str_of(text), True
+            self.classifier.classify(line, self.batch.keep(self.helpers.cleaned(decoded).encode()))
+        if layout.facts & HAS_ESCAPED_QUOTES and layout.kind == PLAIN:
+            self.classifier.classify(line, self.batch.keep(bytes_of(line.text).replace(b'\\"', b'"')))
+        if layout.kind in (JSON, JSON_ARRAY) and self.reads_json:
+            objects, count = objects_in(bytes_of(line.text), MAX_EVENTS)
+            if count > (layout.kind == JSON):
+                self.leave_out(count - len(objects))
+                return self.read_each(objects, context)
+        if layout.signs & LINE_BREAK and not (context.in_file and holds(text.start, text.end, b'\n')):
+            # or it is joined
+            return self.read_each(self.decoder.joiner.entries(str_of(self.within_limit(line.text))), context)
+        return self.read_entry(line, context)
+
+    cdef int read_each(self, list texts, Context* context) except -1:
+        cdef Context own
+        if len(texts) > 1:
+            share_among_events(context)
+        self.room += 1  # they take the place of the entry that held them
+        for text in texts:
+            if self.take_room():
+                own = context[0]
+                self.read_clean(self.batch.keep(text), &own)
+        return 0
+
+    cdef Span within_limit(self, Span lines) except *:
+        """As many lines as a record may have events. Each further one that is not blank counts as left out."""
+        cdef Py_ssize_t count = 0
+        cdef Text p = lines.start, stop = lines.end
+        while (p := p + 1) < lines.end:
+            if p[-1] in b'\r\n' and p[0] not in b'\r\n' and (count := count + 1) == MAX_EVENTS:
+                stop = p
+        self.leave_out(count + 1 - MAX_EVENTS)
+        return Span(lines.start, stop)
+
+    cdef bint take_room(self) except -1:
+        if not self.room:
+            return self.leave_out(1)
+        self.room -= 1
+        return True
+
+    cdef int leave_out(self, Py_ssize_t count) except -1:
+        if count > 0:
+            self.columns.skipped["too_many"] += count
+        return 0
+
+    cdef int read_clean(self, Span text, Context* context) except -1:
+        cdef Line line
+        self.classifier.classify(&line, text)
+        return self.read_entry(&line, context)
+
+    cdef int read_entry(self, Line* entry, Context* context) except -1:
+        """One event's clean text, or what is left of it after an envelope's header."""
+        cdef LineForm* layout = &entry.layout
+        cdef Header* header = &layout.header
+        cdef Span text = entry.text, line = first_line(text, layout.signs), message
+        cdef Value value
+        if layout.kind == JSON and self.read_json(text, context):
+            return 0
+        if not context.line.start:
+            context.line = line
+        if layout.kind == QUOTED and self.reads_json and not context.envelopes:
+            if read_value(line.start, text.end, &value) == text.end:
+                enter(context)
+                return self.read_text(unescaped(self.batch, value), context)
+        if text.end - line.start == 1 and context.in_file and line.start[0] in b'[]':  # around an export's objects
+            return self.columns.skip("empty")
+        own = None if self.own_header is None or header.traits & CONTAINER else self.own_header(str_of(line))
+        if own is not None:
+            message = self.apply_own_header(own, header, context)
+            describe_message(layout, message)
+            return self.read_message(text, message, layout, context)
+        cdef Span rest = Span(line.start + header.message, text.end)
+        message = self.apply_header(header, line, context)
+        if message.start != skip_spaces(rest.start, line.end):
+            describe_message(layout, message)
+        elif header.message and context.envelopes < MAX_ENVELOPES and not has_part(header, ROUTE_PART):
+            if header.traits & CONTAINER:
+                enter(context)
+                return self.read_clean(rest, context)
+            if message.start == message.end and line.end < text.end:  # the message is on the next line
+                context.envelopes += 1
+                return self.read_clean(Span(skip_spaces(line.end, text.end), text.end), context)
+            if header.traits & ENVELOPE and message.start < message.end:
+                context.envelopes += 1
+                return self.read_clean(rest, context)
+        # The line's layout fixes the message's, unless the header ends inside what could be a number or an id.
+        if message.end == line.end and (message.start == line.start or message.start[-1] not in b'-.'):
+            context.layout = Digest(entry.key.low, entry.key.high + (message.start - text.start))
+        return self.read_message(text, message, layout, context)
+
+    cdef Span apply_own_header(self, own, Header* header, Context* context) except *:
+        cdef Span stamp = self.batch.keep(own.time.encode())
+        note_moment(context, self.clock.moment_of(stamp.start, stamp.end))
+        if own.service:
+            note_service(context, self.batch.keep(own.service.encode()))
+        context.level = self.helpers.fields.level_of(own.level) or context.level
+        memset(header, 0, sizeof(Header))
+        header.message = 1  # there is one
+        return self.batch.keep(own.message.encode())
+
+    cdef Span apply_header(self, Header* header, Span line, Context* context) except *:
+        """Notes what the header says, and returns the message."""
+        cdef Span part, message = Span(skip_spaces(line.start + header.message, line.end), line.end)
+        cdef bint is_timed = has_part(header, TIME_PART), is_far
+        cdef Moment moment
+        cdef Found found
+        if is_timed:
+            part = part_of(header, TIME_PART, line.start)
+            moment = self.clock.moment_of(part.start, part.end)
+            # A bare number that is far from its envelope's time is an id, whatever it looks like.
+            is_far = context.moment.trust and fabs(moment.time - context.moment.time) > DAY
+            if not (is_far and skip_digits(part.start, part.end) == part.end):
+                note_moment(context, moment)
+        if has_part(header, PRIORITY_PART):
+            note_priority(context, part_of(header, PRIORITY_PART, line.start))
+        elif header.level and not note_level(context, header.level, is_timed, not header.traits & LEVEL_STAYS):
+            header.message, message = 0, line
+        if not header.layout:
+            return message
+        if has_part(header, SERVICE_PART):
+            note_service(context, part_of(header, SERVICE_PART, line.start))
+        if has_part(header, HOST_PART):
+            note_label(context, HOST_LABEL, part_of(header, HOST_PART, line.start))
+        if has_part(header, MESSAGE_PART):
+            part = part_of(header, MESSAGE_PART, line.start)
+            part.end = line.end if part.end - line.start > LONGEST_HEADER - 64 else part.end  # the header's search ends
+            return self.batch.keep(bytes_of(part).replace(b'""', b'"').strip())
+        if has_part(header, ROUTE_PART):
+            clear(&found)
+            note_part(&found, METHOD_ROLE, header, METHOD_PART, line.start)
+            note_part(&found, ROUTE_ROLE, header, ROUTE_PART, line.start)
+            note_part(&found, STATUS_ROLE, header, STATUS_PART, line.start)
+            note_part(&found, CAUSE_ROLE, header, CAUSE_PART, line.start)
+            settle_request(&found)
+            self.details.add(context, &found)
+            return Span(line.end, line.end) if has(&found, ROUTE_ROLE) else line
+        if has_part(header, STATUS_PART):
+            note_status(context, part_of(header, STATUS_PART, line.start).start[0])
+        return message
+
+    cdef int read_message(self, Span text, Span message, LineForm* layout, Context* context) except -1:
+        """`text` is the event's, from its header to the end of any lines below the message."""
+        cdef bint has_header = layout.header.message != 0, has_details = context.detail_count > 0
+        cdef bint has_more = layout.signs & LINE_BREAK and first_line(text, LINE_BREAK).end < text.end
+        cdef Span given = message
+        cdef Text end = text.end if text.start <= message.start <= text.end else message.end, status
+        if layout.message_kind == JSON and has_header and self.read_json(Span(message.start, end), context):
+            return 0
+        if layout.message_kind == LOGFMT:
+            if has_more:
+                self.details.add_root_cause(context, text, message)
+            if self.read_logfmt(message, has_header, context):
+                return 0
+        elif layout.message_facts & MAY_HOLD_FIELDS:
+            message = self.before_fields(message, end, &layout.header, context)
+        if (
+            layout.message_facts & MAY_HOLD_FRAMES
+            and not has_more
+            and (lines := self.helpers.unflattened(str_of(message)))
+        ):
+            text = self.batch.keep(lines.encode())
+            message, has_more = first_line(text, LINE_BREAK), True
+        if has_more:
+            self.details.add_root_cause(context, text, message)
+        # An indented line that comes alone is the source line of a Python frame, unless a file's lines all are so.
+        cdef bint is_source = not (has_header or has_more or context.level or context.in_file) and (
+            starts_with(text.start, text.end, b"\t") or starts_with(text.start, text.end, b"    ")
+        )
+        if (is_source or layout.message_facts & MAY_BE_FRAME) and not has_details:
+            if built_in := self.helpers.stand_in(str_of(message), is_source, has_more):
+                message, context.detail_count = self.batch.keep(built_in.encode()), 0
+        if layout.message_facts & HOLDS_REQUEST and (status := first_status(message.start, message.end)):
+            note_status(context, status[0])
+        if context.moment.trust:
+            self.clock.nearby = context.moment.time
+        if message.start != given.start or message.end != given.end:
+            context.layout.low = 0
+        return self.columns.add(self.batch, message, context)
+
+    cdef Span before_fields(self, Span message, Text end, Header* header, Context* context) except *:
+        """The message without the fields that its logger put after it, of which it keeps the details."""
+        cdef Found found
+        cdef Value value
+        cdef Text p, stop
+        cdef bint is_usual = header.traits & FIELDS_FOLLOW
+        if peek(message.start, message.end) == b'"' and header.level and self.reads_logfmt:  # as klog writes them
+            stop = read_value(message.start, message.end, &value)
+            if stop and value.start < value.end and peek(stop, message.end) <= 32:
+                p = skip_spaces(stop, message.end)
+                if self.pairs.read_logfmt(p, message.end, &found) and found.longest_prose <= 1:
+                    note_field_text(context, Span(p, message.end))
+                    if not has(&found, STATUS_ROLE):  # the message says what happened, and routes would only split it
+                        forget(&found, ROUTE_ROLE)
+                    self.details.add(context, &found)
+                    return first_line(self.details.clean_text(value), LINE_BREAK)
+        p = message.start
+        for _ in range(4 if self.reads_json else 0):
+            if not (p := <Text>memchr(p, b'{', message.end - p)):
+                break
+            if p > message.start and (p[-1] == b'\t' or is_usual and p[-1] == b' ') and peek(p + 1, end) == b'"':
+                if self.read_last_fields(p, end, is_usual, context):
+                    message.end = trimmed(message.start, p)
+                    break
+            p += 1
+        while is_usual and ends_with(message.start, message.end, b" []"):
+            message.end = trimmed(message.start, message.end - 3)
+        return message
+
+    cdef bint read_last_fields(self, Text p, Text end, bint is_usual, Context* context) except -1:
+        """One or two objects, or Monolog's `[]` for none, with which the line ends."""
+        cdef Found[2] sets
+        cdef Text[2] starts
+        cdef int count = 0, place
+        while p and p < end and p[0] not in b'\r\n':
+            if starts_with(p, end, b"[]"):
+                p += 2
+            elif p[0] != b'{' or count == 2:
+                return False
+            else:
+                starts[count] = p
+                p, count = self.pairs.read_json(p, end, &sets[count]), count + 1
+            while p and peek(p, end) == b' ':
+                p += 1
+        if not p and not (is_usual and has(&sets[0], TRACE_ROLE)):  # in Kafka, the trace's further lines can be missing
+            return False
+        for place in range(count):
+            self.details.add(context, &sets[place])
+            note_field_text(context, Span(starts[place], end))
+        return True
+
+    cdef bint read_json(self, Span text, Context* context) except -1:
+        """False if the text is not one object."""
+        cdef Found found
+        if context.envelopes >= MAX_ENVELOPES or not (self.reads_json or self.reads_otlp):
+            return False
+        text.start = skip_spaces(text.start, text.end)
+        cdef Text stop = self.pairs.read_json(text.start, text.end, &found)
+        if not stop and self.reads_json:  # cut short, perhaps; it is a plain line, but keeps its level and its time
+            self.note_fields(&found, context)
+        if not stop or stop + (peek(stop, text.end) == b',') != text.end:
+            return False
+        text.end = stop
+        if has(&found, BATCH_ROLE) and not has(&found, MESSAGE_ROLE):
+            if (entries := self.helpers.entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
+                return self.read_entries(entries, context) == 0
+        if not self.reads_json:
+            return False
+        self.note_fields(&found, context)
+        note_field_text(context, text)
+        cdef bint has_content = has(&found, MESSAGE_ROLE) or has(&found, ROUTE_ROLE)
+        cdef int inner = INNER_MESSAGE_ROLE
+        if has(&found, MESSAGE_ROLE) and not found.ranks[MESSAGE_ROLE] & VAGUE:
+            # unless it only names the record that it wraps
+            if not (has(&found, inner) and bytes_of(found.inner_key) == text_of(found.values[MESSAGE_ROLE])):
+                forget(&found, inner)
+        elif not (has_content or has(&found, inner) or has(&found, BLANK_MESSAGE_ROLE)):
+            inner = PARSED_ROLE
+        if has(&found, inner):
+            self.details.add(context, &found)
+            context.envelopes += 1
+            return self.read_text(unescaped(self.batch, found.values[inner]), context) == 0
+        return (self.read_fields(&found, context) if has_content else self.read_unlisted(text, &found, context)) == 0
+
+    cdef int read_entries(self, entries, Context* context) except -1:
+        """A batch's entries come as JSON, whatever `input.format` says."""
+        cdef Context outer, own
+        cdef Found found
+        cdef Span entry
+        if entries.is_control or not entries.sources:
+            return self.columns.skip("control" if entries.is_control else "empty")
+        self.leave_out(entries.left_out)
+        self.room += 1
+        cdef bint reads_json = self.reads_json
+        try:
+            self.reads_json = True
+            for source, texts in entries.sources:
+                outer, entry = context[0], self.batch.keep(source)
+                self.pairs.read_json(entry.start, entry.end, &found)
+                self.note_fields(&found, &outer)
+                note_field_text(&outer, entry)
+                share_among_events(&outer)
+                outer.envelopes += 1
+                for given in texts:
+                    if self.take_room():
+                        own = outer
+                        self.read_text(self.batch.keep(given), &own)
+        finally:
+            self.reads_json = reads_json
+        return 0
+
+    cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1:
+        """JSON with no message under a known key."""
+        cdef bytes data = bytes_of(text), name = text_of(found.values[NAME_ROLE]) if has(found, NAME_ROLE) else None
+        inner, detail = self.helpers.message_in(data, name)
+        if name and inner == name:
+            put(found, MESSAGE_ROLE, found.values[NAME_ROLE], VAGUE)
+        self.details.add(context, found)
+        if (
+            has(found, BLANK_MESSAGE_ROLE)
+            and not (found.level or context.detail_count or has(found, TRACE_ROLE) or name)
+        ):
+            return self.columns.skip("empty")  # a shipper's blank line
+        enter(context)
+        if detail:
+            add_detail(context, self.batch.keep(detail.encode()), True)
+        if inner:
+            return self.read_text(self.batch.keep(inner), context)
+        self.is_undecodable |= "\ufffd" in data.decode(errors="replace") and b"\xef\xbf\xbd" not in data
+        return self.columns.add(self.batch, Span(NULL, NULL), context)
+
+    cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1:
+        """Pairs with no message among them are their own message, and only give their level, time and service."""
+        cdef Found found
+        if context.envelopes >= MAX_ENVELOPES or not self.reads_logfmt:
+            return False
+        if not self.pairs.read_logfmt(message.start, min(message.end, message.start + LONGEST_LOGFMT), &found):
+            return False
+        if found.pairs + (has_header and has(&found, MESSAGE_ROLE)) < 2:
+            return False
+        note_field_text(context, message)
+        if has(&found, NAME_ROLE) and not (found.ranks[NAME_ROLE] & VAGUE or found.has_sentence or found.longest_prose):
+            if not (has(&found, MESSAGE_ROLE) or has(&found, ROUTE_ROLE)):
+                put(&found, MESSAGE_ROLE, found.values[NAME_ROLE], VAGUE)
+        if found.longest_prose <= 1 and (has(&found, MESSAGE_ROLE) or has(&found, ROUTE_ROLE)):
+            self.note_fields(&found, context)
+            return self.read_fields(&found, context) == 0
+        if context.moment.trust:
+            found.moment = context.moment
+        if found.longest_prose <= 1 or found.level:
+            self.note_fields(&found, context)
+        if has(&found, STATUS_ROLE) and not found.ranks[STATUS_ROLE] & VAGUE:
+            note_status(context, found.values[STATUS_ROLE].start[0])
+        return False
+
+    cdef int read_fields(self, Found* found, Context* context) except -1:
+        self.details.add(context, found)
+        enter(context)
+        if not has(found, MESSAGE_ROLE):
+            return self.columns.add(self.batch, Span(NULL, NULL), context)
+        return self.read_text(unescaped(self.batch, found.values[MESSAGE_ROLE]), context)
+
+    cdef int note_fields(self, Found* found, Context* context) except -1:
+        cdef int place
+        if found.level:
+            context.level, context.level_is_transport = found.level, found.level_is_transport
+        note_moment(context, found.moment)
+        if has(found, OWN_SERVICE_ROLE):
+            context.service = unescaped(self.batch, found.values[OWN_SERVICE_ROLE])
+            context.outer_service, context.keeps_service = Span(NULL, NULL), True
+        elif has(found, SERVICE_ROLE):
+            note_service(context, unescaped(self.batch, found.values[SERVICE_ROLE]))
+        for place in range(LABELS if found.roles >> LABEL_ROLE else 0):
+            if has(found, LABEL_ROLE + place):
+                note_label(context, place, unescaped(self.batch, found.values[LABEL_ROLE + place]))
+        return 0

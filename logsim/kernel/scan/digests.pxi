@@ -1,0 +1,36 @@
+# A digest stands for a text in a cache: 128 bits, seeded anew in each process so that no line is made to collide.
+#
+# XXH3 is as quick in C, but its Python package has no C interface, and a call through Python would slow every line.
+
+cdef extern from *:
+    """
+    static inline uint64_t folded_product(uint64_t one, uint64_t other) {
+        unsigned __int128 product = (unsigned __int128)one * other;
+        return (uint64_t)(product >> 64) ^ (uint64_t)product;
+    }
+    """
+    uint64_t folded_product(uint64_t, uint64_t) noexcept nogil
+
+cdef Digest SEED = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))
+
+
+cdef Digest digest_of(Text p, Text end) noexcept:
+    cdef Py_ssize_t length = end - p, place
+    cdef uint64_t low = SEED.low + length, high = SEED.high
+    cdef uint64_t[2] half, padded
+    if length < 16:
+        padded[0], padded[1] = load(p, end), load(min(p + 8, end), end)
+        p, length = <Text>padded, 16
+    for place in range(0, length, 16):  # the last block overlaps the one before, which spares a loop over the tail
+        memcpy(half, p + min(place, length - 16), 16)
+        low = folded_product(half[0] ^ SEED.high, half[1] ^ low)
+        high = folded_product(half[0] + high, half[1] + SEED.low)
+    return Digest(low, high)
+
+
+cdef Digest joined(Digest one, Digest other) noexcept:
+    """A digest of the pair."""
+    return Digest(
+        folded_product(one.low ^ SEED.high, other.low ^ SEED.low) + one.high,
+        folded_product(one.high + SEED.low, other.high + SEED.high) + other.low,
+    )

@@ -1,1 +1,0 @@
-"""Recognisers that the header finder and the masker share. One that finds nothing returns NULL."""
