@@ -24,7 +24,6 @@ from logsim.config.load import load_config
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset
 from logsim.detection.report import changes_in
-from logsim.detection.story import rate_text
 from logsim.detection.suspects import Suspect
 from logsim.detection.window import NothingToCompare, Window
 from logsim.detection.wording import fields, where
@@ -185,7 +184,7 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
 
 
 def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
-    before, after = rate_text(change.before_rate or 0), rate_text(change.after_rate or 0)
+    before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
     return {
         "change": change.change,
         "onset": clock.at(change.onset or 0).strftime(form + ":%S" * change.exact),
@@ -206,3 +205,7 @@ def _lasted(change: Change) -> str:
     seconds, least = change.end - (change.onset or 0), (1, "s") if change.exact else (60, "m")
     size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), least)
     return f"{max(seconds / size, 1):.0f}{unit}"
+
+
+def _rate(rate: float) -> str:
+    return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"

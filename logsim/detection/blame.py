@@ -2,20 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
 from math import inf
 
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
 from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats
 from logsim.detection.lives import SAME_START, is_loop
-from logsim.detection.names import topics_in
-from logsim.detection.severity import FAILING_LEVELS, FAILURE, severity
+from logsim.detection.severity import FAILURE, severity
 from logsim.rules.calls import answer_in, call_failure
 
 # The part of the blame for a failed call that stays with the caller.
-KEPT, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.7, 0.8
+KEPT, KEPT_ON_A_GUESS, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.25, 0.7, 0.8
 UNNAMED = 0.2  # the strength of a link to a service that is only in trouble at the same time
+TOPIC = 0.25  # and what it gains from a word that they share
 IN_TROUBLE = 4  # times the strength of a link, if its service is plainly in trouble
 SHARPNESS = 3  # the power of their strengths by which links share the blame
 LEAST_SHARE = 0.02
@@ -48,7 +47,6 @@ class Situation:
         self.replaced |= {service: starts[service] for service in self.replaced.keys() & starts.keys()}
         # The other silent ones are alive, and may only have nothing to do.
         self.dead = {service for service, silence in self.silent.items() if self._is_dead(silence)}
-        self._usual_topics = cache(self._topics_of)
 
     def _is_dead(self, silence: Change) -> bool:
         if silence.service in self.started:
@@ -77,7 +75,9 @@ class Situation:
             return KEPT_IN_DOUBT
         # A refused password and a bare address may well be the caller's mistake.
         is_doubtful = (kind == "denied" and best.way != "echo") or (best.way == "host" and best.strength < NAMED)
-        return KEPT_IN_DOUBT if is_doubtful and trouble < PLAIN else KEPT
+        if is_doubtful and trouble < PLAIN:
+            return KEPT_IN_DOUBT
+        return KEPT_ON_A_GUESS if best.way == "time" and not trouble else KEPT
 
     def _has_wrong_names(self, service: str) -> bool:
         """Whether it looks up a name that no service has, or fails to find several."""
@@ -95,29 +95,38 @@ class Situation:
         links = list(self.directory.links(failure))
         if kind and kind != "denied" and failure.service not in self.directory.servers:
             links += self._unnamed(failure, needs_words=any(link.strength >= SPOKEN_OF for link in links))
+        if kind == "denied":
+            for other in others:
+                if (
+                    (answer := answer_in(other.template))
+                    and answer.status in ("401", "403")
+                    and answer.status in failure.template
+                ):
+                    links.append(
+                        Link(other.service, NAMED, "words", f"report a {answer.status}, which it has begun to answer")
+                    )
         links += [Link(c.service, CERTAIN, "echo", "repeat its words") for c in others if repeats(failure, c)]
         return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
 
     def _unnamed(self, failure: Change, needs_words: bool) -> Iterator[Link]:
-        """Of several services in trouble, the likeliest is one that used to log its words, or to share its requests."""
+        """A guess: a service that is in trouble, that used to log the failure's words, or that shares its requests."""
         callers = {failure.service, *(c.service for c in self.failures if self._names(c, failure.service))}
         failing = {c.service for c in self.failures if _may_explain(c, failure)} - callers
-        lost = {*self.silent, *self.stopped, *self.replaced, *(c.service for c in self.failures)}
         # A service that is failing says more than one that is silent, which may only be waiting behind it.
-        for service in (failing | self.stopped.keys() if failing else lost) - callers:
-            shared = sorted(topics_in(failure.template) & self._usual_topics(service))[:3]
-            if (shared or not needs_words) and (self._trouble(service, failure) > SLIGHT or service in self.replaced):
-                how = f"speak of '{shared[0]}', as its usual lines did" if shared else "are failed calls at that time"
-                if nearness := self.directory.shared_requests(failure.service, service):
-                    how += f", and {nearness:.0%} of requests went through both"
-                yield Link(service, UNNAMED * (1 + len(shared) / 2 + nearness), "time", how)
+        troubled = failing | self.stopped.keys() if failing else {*self.by_service, *self.replaced}
+        troubled = {
+            name for name in troubled - callers if self._trouble(name, failure) > SLIGHT or name in self.replaced
+        }
+        topics = self.directory.shared_topics(failure)
+        for service in (set() if needs_words else troubled) | (topics.keys() - callers):
+            shared, nearness = topics.get(service, [])[:2], self.directory.shared_requests(failure.service, service)
+            how = f"mention '{shared[0]}', as its usual lines do" if shared else "name no service, and may mean it"
+            how += f" ({nearness:.0%} of their requests went through it)" if nearness else ""
+            share = 1 if shared else len(troubled) ** (-1 / SHARPNESS)  # so that many weigh no more than one
+            yield Link(service, UNNAMED * share * (1 + nearness) + TOPIC * len(shared) ** 0.5, "time", how)
 
     def _names(self, failure: Change, service: str) -> bool:
         return any(link.target == service and link.strength >= NAMED for link in self.directory.links(failure))
-
-    def _topics_of(self, service: str) -> set[str]:
-        lost = (c for c in self.by_service[service] if c.change in ("down", "gone") and c.level not in FAILING_LEVELS)
-        return topics_in(" ".join(change.template for change in lost))
 
     def _trouble(self, service: str, failure: Change) -> float:
         """From 0 to 1: how plainly something was wrong with a service by the time of another's failure."""
@@ -170,7 +179,7 @@ def _latest(starts: dict[str, float], few: int) -> dict[str, float]:
 def _may_pass(failure: Change, link: Link, trouble: float) -> bool:
     """Services' names are common words, so a name alone moves the blame only where a call got nowhere."""
     kind = call_failure(failure.template)
-    if link.way == "echo" or kind in ("unreachable", "unresolved", "denied"):
+    if link.way == "echo" or kind in ("unreachable", "unresolved", "denied", "remote"):
         return True
     if answer_in(failure.template) and link.way in ("address", "port"):  # a proxy, which says whom it asked
         return trouble > 0

@@ -10,7 +10,8 @@ import numpy as np
 
 from logsim.detection.change import Change, Signal
 from logsim.detection.lives import pods_of
-from logsim.detection.names import Likeness, Names, is_public, words_in
+from logsim.detection.names import Likeness, Names, is_public, singular, topics_in, words_in
+from logsim.detection.severity import FAILING_LEVELS
 from logsim.detection.window import floor_to
 from logsim.mining.event_values import ValueType
 from logsim.rules.calls import TABLE, servers_called, without_call_words
@@ -19,7 +20,8 @@ from logsim.state.sample_rows import Column, SampleRows, sample_of
 from logsim.state.source import MINUTE, Selection, Source, texts_of
 
 # The strengths of links: an address or a quotation; a service's name; a word that may be it; a part of one.
-CERTAIN, NAMED, SPOKEN_OF, HINTED = 3.0, 2.0, 1.0, 0.5
+CERTAIN, NAMED, SPOKEN_OF, HINTED = 3.0, 2.0, 1.0, 0.8
+BARE_ADDRESS = 0.4  # that of a link to a host which is known only by its number
 _STRENGTHS = {Likeness.NAME: NAMED, Likeness.WORD: SPOKEN_OF, Likeness.PART: HINTED}
 MIN_SHARE = 0.1  # of a signal's commonest address, for another to count
 MAX_VALUES = 30  # of a signal
@@ -28,6 +30,7 @@ MAX_LISTENERS = 200
 ECHO_WORDS, ECHO_SHARE = 5, 0.7
 
 _NUMERIC_HOST = re.compile(r"[\d.]*|localhost")
+_ANY_HOST = ("", "0.0.0.0", "127.0.0.1", "localhost")
 _HOST_AND_PORT = re.compile(r"[\w.-]+:\d+")
 _OWN_ORIGINS = ("pod", "host", "version", "namespace", "cluster", "environment")
 
@@ -81,6 +84,27 @@ class Directory:
         """Databases, caches and brokers, which call no other service."""
         return {service for server in TABLE.servers for service in self._names.of_server(server)}
 
+    def shared_topics(self, failure: Change) -> dict[str, list[str]]:
+        """For each other service, the words of a failure that its usual lines have, and at most one more service's."""
+        text, found = without_call_words(failure.template), defaultdict(list)
+        names = {singular(said) for _, _, said in self._names.in_text(text)}
+        for topic in sorted(topics_in(text) - names):
+            if len(services := self._services_by_topic.get(topic, set()) - {failure.service}) <= 2:
+                for service in services:
+                    found[service].append(topic)
+        return found
+
+    @cached_property
+    def _services_by_topic(self) -> dict[str, set[str]]:
+        words, events = self._before.words, self._before.events
+        usual = events[self._before.passing("level", lambda level: level not in FAILING_LEVELS)]
+        lines = {(words[key], words[service]) for key, service in np.unique(usual[["template", "service"]]).tolist()}
+        texts, found = texts_of(self._sources[0], {key for key, _ in lines}), defaultdict(set)
+        for key, service in lines:
+            for topic in topics_in(texts.get(key, "")):
+                found[topic].add(service)
+        return found
+
     def shared_requests(self, caller: str, service: str) -> float:
         """The share of one service's requests that also went through another, before."""
         ours, theirs = (self._requests_before(name) for name in (caller, service))
@@ -120,11 +144,11 @@ class Directory:
                 yield link._replace(strength=link.strength * share)
         for part in (without_call_words(change.template), *words):
             for service, likeness, said in self._names.in_text(part):
-                how = "name it" if likeness == Likeness.NAME else f"speak of '{said}'"
+                how = "name it" if likeness == Likeness.NAME else f"mention '{said}'"
                 yield Link(service, _STRENGTHS[likeness], "words", how)
-        for server in servers_called(change.template):
+        for server, said in servers_called(change.template):
             for service in (services := self._names.of_server(server)):
-                yield Link(service, NAMED / len(services), "words", "speak of such a server")
+                yield Link(service, NAMED / len(services), "words", f"mention '{said}'")
 
     def _at(self, address: str) -> list[Link]:
         host, _, port = address.partition(":")
@@ -149,16 +173,22 @@ class Directory:
                     "words" if is_name else "port",
                     f"name port {port}, its usual one",
                 )
+        if port and host not in _ANY_HOST and len(services := self._listeners.get(host, [])) == 1:
+            return [
+                Link(services[0], NAMED, "words", f"name {address}: its address, but not the port that it listened on")
+            ]
         if not (is_name or (host and port)):
             return []
         target = host.partition(".")[0] if ".svc" in host else host if is_name else address
         return [
-            Link(target, NAMED if is_name or server else HINTED, "host", f"name {address}, which logs nothing here")
+            Link(
+                target, NAMED if is_name or server else BARE_ADDRESS, "host", f"name {address}, which logs nothing here"
+            )
         ]
 
     @cached_property
     def _listeners(self) -> dict[str, list[str]]:
-        """By `host:port` and by `:port`. A server may have said it days ago, so this looks beyond the two samples."""
+        """By `host:port`, `host` and `:port`. A server may have said it days ago, before the two samples."""
         ports = defaultdict(set)
         for source in self._sources:
             rows = source.series(
@@ -176,8 +206,9 @@ class Directory:
                     # A start with several addresses lists its settings, and those of others are among them.
                     if life_event(texts[template]) == "listen" or (values["event"] == event).sum() == 1:
                         address = sample.words[word]
-                        ports[address].add(service)
-                        ports[":" + address.partition(":")[2]].add(service)
+                        host, _, port = address.partition(":")
+                        for key in (address, host, f":{port}"):
+                            ports[key].add(service)
         return {port: sorted(services) for port, services in ports.items()}
 
 

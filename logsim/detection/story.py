@@ -7,12 +7,15 @@ from typing import NamedTuple
 from logsim.detection.change import Change
 from logsim.detection.importance import is_failure, silences
 from logsim.detection.lives import is_loop
-from logsim.detection.suspects import Suspect, gist, is_vague
+from logsim.detection.suspects import RARE, Suspect, gist, is_vague
 from logsim.detection.wording import what
 from logsim.display import shortened
 from logsim.rules.calls import answer_in, call_failure
 
-LONGEST_TITLE = 100
+LONGEST_TITLE, LONGEST_EFFECT = 100, 240
+
+_AMOUNTS = {"new": "new", "up": "more", "down": "fewer", "gone": "no more"}
+_NOUNS = {"warn": "warnings", "error": "errors", "fatal": "fatal errors"}
 
 
 class Effect(NamedTuple):
@@ -32,7 +35,7 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
     if any(change.change == "stopped" for change in own):
         return f"{name} stopped"
     if failure:
-        return shortened(f"{name}: {gist(failure)}", LONGEST_TITLE)
+        return f"{name}: {gist(failure, LONGEST_TITLE)}"
     if service in silences(own):
         return f"{name} fell silent"
     if any(is_failure(change) and call_failure(change.template) for change in changes):
@@ -46,9 +49,9 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
 
 
 def effects_of(changes: Sequence[Change]) -> list[Effect]:
-    """The most important first. All that happened to one route is one line, and so is a line of several services."""
+    """All that happened to a route is one line, and so is a line of several services. Rare failures come last."""
     silent, groups = silences(changes), defaultdict[tuple[str, ...], list[Change]](list)
-    for change in changes:
+    for change in sorted(changes, key=lambda change: is_failure(change) and change.after < RARE):
         if change.service in silent and change.change in ("down", "gone") and not answer_in(change.template):
             groups["silent", change.service].append(silent[change.service])
         elif (
@@ -58,7 +61,7 @@ def effects_of(changes: Sequence[Change]) -> list[Effect]:
         ):
             groups["route", _subject(change)].append(change)
         else:
-            groups[change.change, change.id].append(change)
+            groups[change.change, gist(change, LONGEST_EFFECT)].append(change)
     return [
         Effect(sorted({change.service for change in own}), _worded(key[0], own), own[0].id)
         for key, own in groups.items()
@@ -68,7 +71,7 @@ def effects_of(changes: Sequence[Change]) -> list[Effect]:
 def _worded(kind: str, changes: Sequence[Change]) -> str:
     first = changes[0]
     if kind == "silent":
-        return f"fell silent: {_rates(first)}"
+        return f"usual lines stopped, {_rates(first)}"
     if kind == "route":
         return f"{_subject(first)}: {', '.join(dict(_of_route(changes[::-1])[::-1]).values())}"
     if kind == "restarted":
@@ -76,8 +79,8 @@ def _worded(kind: str, changes: Sequence[Change]) -> str:
     if kind == "stopped":
         return f"stopped: {first.template}"
     if kind in ("new", "up", "down", "gone"):
-        return f"{kind} {first.level}, {_rates(first)}: {gist(first)}"
-    return f"{what(first)}: {gist(first)}"
+        return f"{_AMOUNTS[kind]} {_NOUNS.get(first.level, 'lines')}, {_rates(first)}: {gist(first, LONGEST_EFFECT)}"
+    return f"{what(first)}: {gist(first, LONGEST_EFFECT)}"
 
 
 def _of_route(changes: Sequence[Change]) -> list[tuple[str, str]]:
@@ -101,11 +104,10 @@ def _subject(change: Change) -> str:
     return answer.route if answer else change.template
 
 
-def rate_text(rate: float) -> str:
-    return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"
-
-
 def _rates(change: Change) -> str:
     if change.after == 1 and change.change == "new":
         return "once"
-    return f"{rate_text(change.before_rate or 0)} to {rate_text(change.after_rate or 0)}/min"
+    before, after = (
+        "<1" if 0 < rate < 1 else f"{rate:,.0f}" for rate in (change.before_rate or 0, change.after_rate or 0)
+    )
+    return f"{before} → {after}/min"

@@ -9,19 +9,19 @@ from typing import NamedTuple
 
 from logsim.detection.blame import Shares, Situation
 from logsim.detection.change import Change
-from logsim.detection.importance import certainty, is_failure
-from logsim.detection.links import SPOKEN_OF, Directory
+from logsim.detection.importance import certainty, is_failure, silences
+from logsim.detection.links import HINTED, Directory
 from logsim.detection.lives import is_loop
 from logsim.detection.severity import DISASTER, FAILURE, severity
 from logsim.detection.wording import describe, what
 from logsim.display import shortened
 from logsim.reading.traces import FRAME_MESSAGE
-from logsim.rules.calls import answer_in, call_failure
+from logsim.rules.calls import answer_in, call_failure, end_of_call_words, is_about_telemetry
 
 # On the scale of importance, where one new error has 4.5 and many have 9.
 SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 7.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
 THIN, MANY_ERRORS = 4.0, 9.0
-# Parts of a change's importance: for a bare 500, a warning at start-up, a rare error that came late, a routine line.
+# Parts of a change's importance: a bare 500; a failure of start-up or telemetry; a rare, late one; a routine line.
 ANSWER, START_UP, LATE, ROUTINE = 0.3, 0.2, 0.3, 0.3
 FAMILIAR = 0.6  # and for a failure of which the baseline has as much
 WAITING = 0.6  # the part of SLOWER for a service that may only wait for another
@@ -47,6 +47,7 @@ class Reason(NamedTuple):
     weight: float
     service: str
     text: str
+    is_guess: bool = False
 
 
 class FailedCall(NamedTuple):
@@ -62,17 +63,24 @@ def suspects_of(changes: Sequence[Change], directory: Directory, zone: tzinfo | 
     for reason in sorted(_Inquiry(changes, directory, zone).reasons(), reverse=True):
         if reason.weight >= NEGLIGIBLE and len(reasons[reason.service]) < MAX_REASONS:
             reasons[reason.service].append(reason)
-    scores = {name: best.weight + FURTHER * sum(r.weight for r in rest) for name, (best, *rest) in reasons.items()}
+    scores = {service: _score(own) for service, own in reasons.items()}
     order = sorted(scores, key=lambda service: (-scores[service], service))[:MAX_SUSPECTS]
     suspects = []
     for service in order:
         texts = [reason.text for reason in reasons[service]]
         rivals = [_named(other) for other in order if other != service and scores[other] >= CLOSE * scores[service]]
-        is_thin = scores[service] < THIN or bool(rivals)
+        is_thin = _score([reason for reason in reasons[service] if not reason.is_guess]) < THIN or bool(rivals)
         if is_thin and service == order[0]:
             texts.append("the evidence is thin" + (f": about as much points to {rivals[0]}" if rivals else ""))
+        elif service == order[0] and not any(map(is_failure, changes)) and _is_only_slow(service, changes):
+            texts.append("it may itself be waiting, for something that logs no durations")
         suspects.append(Suspect(service, texts, round(scores[service], 2), is_thin))
     return suspects
+
+
+def _score(reasons: Sequence[Reason]) -> float:
+    """The best must come first."""
+    return sum(reason.weight * (FURTHER if place else 1) for place, reason in enumerate(reasons))
 
 
 class _Inquiry:
@@ -103,7 +111,7 @@ class _Inquiry:
     def _weight(self, failure: Change) -> float:
         if is_vague(failure):
             return ANSWER * min(failure.importance, MANY_ERRORS)
-        if self._is_of_start_up(failure):
+        if self._is_of_start_up(failure) or is_about_telemetry(failure.template):
             return START_UP * failure.importance
         # A rare error can be the cause of a flood, but not of one that was already under way.
         is_late = failure.after < RARE and _onset(failure) > self._flood_began + SOON / 4
@@ -150,8 +158,10 @@ class _Inquiry:
             yield from onward
             text = f"{subject} {link.how}: {_quoted(failure)}"
             if len(chain) > 1:
-                text = f"failures in {_named(chain[0])} lead to it through {' and '.join(map(_named, chain[1:]))}"
-            yield Reason(weight * share - sum(reason.weight for reason in onward), link.target, text)
+                text = f"failures in {_named(chain[0])} point to it through {' and '.join(map(_named, chain[1:]))}"
+            yield Reason(
+                weight * share - sum(reason.weight for reason in onward), link.target, text, link.way == "time"
+            )
 
     def _steps(self) -> dict[str, Reason]:
         """The square, since bystanders get a part of what the cause does."""
@@ -167,10 +177,10 @@ class _Inquiry:
         falls = (change for change in own if change.whole_service and change.change == "down")
         if service not in self._situation.silent and (fall := next(falls, None)):
             yield Reason(FALLEN * certainty(fall), service, f"it logged far less than usual{self._when(fall)}")
-        verbs = {"new": "a new line", "up": "a line more often", "down": "a line less often", "gone": "a line no more"}
+        verbs = {"new": "began to log", "up": "logs more of", "down": "logs less of", "gone": "stopped logging"}
         for change in own:
             if change.change in (*verbs, "shifted") and not (is_failure(change) or change.whole_service):
-                text = f"it logs {verbs.get(change.change) or what(change)}: {_quoted(change)}"
+                text = f"it {verbs.get(change.change) or f'has {what(change)}, in'} {_quoted(change)}"
                 yield Reason(ROUTINE * min(change.importance, 2), service, text)
                 return
 
@@ -202,7 +212,8 @@ class _Inquiry:
         plain = [
             call.shares
             for caller, call in self._calls.items()
-            if self._explained[caller] >= STOPPED and any(link.strength >= SPOKEN_OF for link in call.shares)
+            if self._explained[caller] >= STOPPED
+            and any(link.strength >= HINTED and link.way != "time" for link in call.shares)
         ]
         own = (share for shares in plain for link, share in shares.items() if link.target == service)
         return EFFECT + (1 - EFFECT) * max(own, default=0) if plain else 1
@@ -228,7 +239,10 @@ class _Inquiry:
             f"{change.after:,} times{self._when(change, 'from')}" if change.after > 1 else f"once{self._when(change)}"
         )
         where = f", {describe(change.confined)}" if change.confined else ""
-        return f"it logged {subject}, {times}{where}: {_quoted(change)}"
+        host = next(
+            (f", naming {link.target}" for link in self._situation.directory.links(change) if link.way == "host"), ""
+        )
+        return f"it logged {subject}, {times}{where}{host}: {_quoted(change)}"
 
     def _when(self, change: Change, word: str = "at") -> str:
         if change.onset is None:
@@ -256,6 +270,10 @@ def _is_effect_of(calls: Sequence[FailedCall], failure: Change) -> bool:
     return _onset(failure) >= _onset(first) - margin and failure.after <= 10 * sum(call.failure.after for call in calls)
 
 
+def _is_only_slow(service: str, changes: Sequence[Change]) -> bool:
+    return service not in silences(changes) and any(c.service == service and c.change == "slower" for c in changes)
+
+
 def _ratio(change: Change) -> float:
     return float(change.after_value or 0) / (float(change.before_value or 0) or inf)
 
@@ -271,14 +289,16 @@ def is_vague(failure: Change) -> bool:
     )
 
 
-def gist(change: Change) -> str:
-    """An exception's cause says more than the words that it was caught with, unless it is only a name."""
+def gist(change: Change, longest: int) -> str:
+    """An exception's cause says more than the words that it was caught with. What follows a failed call says little."""
     cause = change.template.rpartition(" | cause: ")[2]
-    return cause if cause.count(" ") > 0 else change.template
+    text = cause if " " in cause else change.template
+    stop = max(end_of_call_words(text), longest - 1)
+    return shortened(text[:stop] + "…" * (stop < len(text)), longest)
 
 
 def _quoted(change: Change) -> str:
-    return f"“{shortened(gist(change), LONGEST_QUOTE)}”"
+    return f"“{gist(change, LONGEST_QUOTE)}”"
 
 
 def _onset(change: Change) -> float:

@@ -8,7 +8,7 @@ import msgspec
 
 from logsim.rules.tables import Entry, read_table
 
-CallFailure = Literal["", "unresolved", "denied", "unreachable", "unanswered"]
+CallFailure = Literal["", "unresolved", "denied", "unreachable", "remote", "unanswered"]
 
 
 class Patterns(Entry):
@@ -32,6 +32,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     common_words: str
     failures: list[Failure]
     answers: Patterns
+    telemetry: Patterns
     servers: list[Server]
     addresses: list[Patterns]
 
@@ -43,6 +44,7 @@ class Answer(NamedTuple):
 
 TABLE = read_table("calls", Table)
 _FAILURES = [(entry.kind, re.compile("|".join(entry.patterns), re.IGNORECASE)) for entry in TABLE.failures]
+_TELEMETRY = re.compile("|".join(TABLE.telemetry.patterns), re.IGNORECASE)
 _ANSWERS = list(map(re.compile, TABLE.answers.patterns))
 
 
@@ -58,10 +60,21 @@ def without_call_words(text: str) -> str:
     return text
 
 
+def end_of_call_words(text: str) -> int:
+    """Where a text has said how a call failed, or 0."""
+    return next((found.end() for _, pattern in _FAILURES if (found := pattern.search(text))), 0)
+
+
 def answer_in(text: str) -> Answer | None:
     found = next(filter(None, (pattern.search(text) for pattern in _ANSWERS)), None)
     return found and Answer(found["route"], found["status"])
 
 
-def servers_called(text: str) -> list[Server]:
-    return [server for server in TABLE.servers if re.search(server.clients, text, re.IGNORECASE)]
+def is_about_telemetry(text: str) -> bool:
+    return bool(_TELEMETRY.search(text))
+
+
+def servers_called(text: str) -> list[tuple[Server, str]]:
+    """Each with the words that show it."""
+    found = ((server, re.search(server.clients, text, re.IGNORECASE)) for server in TABLE.servers)
+    return [(server, words[0]) for server, words in found if words]

@@ -118,7 +118,7 @@ def test_a_story_has_ten_lines_and_the_rest_on_request(ask):
     story = text.split("\n\n")[1].splitlines()
     assert (len(story), story[0], story[2]) == (10, "films-db stopped", "  suspect  films-db")
     whole = ask(18, DATABASE_STOPS, more, options=story[-1].split()[1:3], usual=WITH_ACCESS)
-    assert "gate: GET /films/<ID>: 500s 0 to 20/min, successes 20 to " in whole
+    assert "gate: GET /films/<ID>: 500s 0 → 20/min, successes 20 → " in whole
     assert "KeyError: 'reel'" in whole
     assert whole.replace("\n", "").isprintable()
 

@@ -14,7 +14,7 @@ from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
 from logsim.reading.lines import decode_lines
 from logsim.reading.settings import InputSettings
-from logsim.rules.calls import answer_in, call_failure, servers_called
+from logsim.rules.calls import answer_in, call_failure, is_about_telemetry, servers_called
 from logsim.rules.lives import life_event
 from logsim.rules.tables import Sample
 from logsim.state.file_state import FileState
@@ -61,6 +61,16 @@ def sampled(text):
     return rows.events["request"][0], taken, addresses
 
 
+def what_it_says(text):
+    kinds = (
+        life_event(text),
+        "telemetry" * is_about_telemetry(text),
+        call_failure(text),
+        "answer" * bool(answer_in(text)),
+    )
+    return next(filter(None, kinds), "")
+
+
 def with_stand_ins(line, other):
     """The line, and copies with other words where the two differ: enough of them to make that place a slot."""
     ours, theirs = re.split(r"(\W+)", line), re.split(r"(\W+)", other)
@@ -90,11 +100,9 @@ def test_a_sample_holds(sample):
     assert sample.shows in template.text
     assert sample.keeps in example
     if sample.says is not None:
-        assert sample.says == (
-            life_event(template.text) or call_failure(template.text) or "answer" * bool(answer_in(template.text))
-        )
+        assert sample.says == what_it_says(template.text)
     if sample.calls:
-        assert any(sample.calls in server.names.split() for server in servers_called(template.text))
+        assert any(sample.calls in server.names.split() for server, _ in servers_called(template.text))
     if sample.addresses is not None:
         assert sampled(sample.line)[2] == sample.addresses
     if sample.hides:

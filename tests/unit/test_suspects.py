@@ -2,6 +2,7 @@
 
 # ruff: noqa: E501
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -51,6 +52,36 @@ CASES = {
         fault(
             silent=["filmcatalogservice", "mailservice"],
             says={"lobby": [go(f"could not list titles in the filmcatalog: {REFUSED}")]},
+        ),
+    ),
+    "a part of its name, among idle services": (
+        "filmcatalogservice",
+        fault(
+            silent=["seatservice", *BEHIND_BOOKING],
+            once=ALL_START,
+            says={"lobby": [go(f"could not list the filmcat: {REFUSED}".replace("6060", "80"))]},
+        ),
+    ),
+    "the words of a service that is alive": (
+        "tillservice",
+        fault(
+            says={
+                "lobby": [
+                    go(
+                        f"failed to finish: rpc error: code = Internal desc = failed to charge the card: could not charge the card that was given: {REFUSED}"
+                    )
+                ]
+            }
+        ),
+    ),
+    "not the collector of traces": (
+        "currencyservice",
+        fault(
+            silent=["currencyservice"],
+            says={
+                name: ["ERROR failed to export spans: dial tcp collector:4317: connection refused"]
+                for name in BEHIND_BOOKING
+            },
         ),
     ),
     "a warning only": ("mailservice", fault(says={"bookingservice": [f"WARN failed to send mail: {REFUSED}"]})),
@@ -271,6 +302,16 @@ def test_the_cause_is_the_first_suspect(tmp_path, cause, trouble):
     assert suspects[0]["service"] == cause, suspects
 
 
+@pytest.mark.parametrize("case", ["a word for its name", "a chain", "silence alone", "a pod that cannot start"])
+def test_lines_need_no_times(tmp_path, case):
+    cause, trouble = CASES[case]
+    run(tmp_path, trouble)
+    for path in tmp_path.iterdir():
+        path.write_text(re.sub(r'"time": "[^"]*", ', "", path.read_text()))
+    result = CliRunner().invoke(main, ["diff", str(tmp_path / "old"), str(tmp_path / "new"), "--output", "json"])
+    assert json.loads(result.stdout)["suspects"][0]["service"] == cause
+
+
 def test_a_calm_log_has_no_suspect(tmp_path):
     assert run(tmp_path)["suspects"] == []
 
@@ -305,7 +346,7 @@ def test_a_limit_hides_rows_and_moves_neither_the_blame_nor_the_exit_status(tmp_
     assert cut == whole | {"changes": whole["changes"][:1]}
     text = run(tmp_path, trouble, options=("--limit", "1"))
     assert (text.exit_code, len(text.stdout.splitlines())) == (1, 2)
-    assert "suspect: seatservice\n  - errors in lobby speak of 'seats'" in text.stderr
+    assert "suspect: seatservice\n  - errors in lobby mention 'seats'" in text.stderr
 
 
 def test_a_filter_hides_rows_and_does_not_move_the_blame(tmp_path):
