@@ -1,4 +1,4 @@
-"""What is asked about meaning. `local.py` answers in this process, and `serve/meaning_worker.py` in another."""
+"""What is asked about meaning. `local.py` answers in this process, and `web/meaning_worker.py` in another."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Protocol
