@@ -2,20 +2,27 @@
 
 import json
 import random
+import sqlite3
 import time
+import zlib
 from collections.abc import Callable
 from itertools import chain
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+
 from benchmarks import workloads
 from benchmarks.daemon import checkpoint_share, start_kafka
 from benchmarks.loghub import System
 from benchmarks.measure import report
-from logsim.detection.detector import find_changes
+from logsim.detection.incidents import outlines_in
+from logsim.detection.report import changes_in
 from logsim.detection.window import Window
 from logsim.kernel.counting import added
 from logsim.state.database import querying, writing
+from logsim.state.sample_rows import SampleRows
+from logsim.state.sample_table import FULL, FULL_KEPT, THIN, THINNEST
 from logsim.state.source import DAY, HOUR, MINUTE, Selection, Source
 from logsim.state.stored import StoredSource
 from tests.support.books import Books
@@ -23,7 +30,8 @@ from tests.support.daemon import DaemonProcess
 
 SERIES, SERVICES, PODS = 5000, 100, 3
 ROUNDS = 400  # of a record from each pod for each series
-DISTINCT_SLOTS = 97
+DISTINCT_SLOTS, DISTINCT_MINUTES = 97, 13
+REQUESTS, LINES_OF_A_REQUEST = 5000, 5  # in a minute of the sample
 
 
 def _records() -> list[bytes]:
@@ -36,6 +44,45 @@ def _records() -> list[bytes]:
     ]
 
 
+def _requests(records: list[bytes], draw: random.Random) -> list[tuple[float, bytes]]:
+    """A minute's records, each with its second. A request goes through neighbouring series; some kinds are common."""
+    kinds = range(0, SERIES, LINES_OF_A_REQUEST)
+    lines = []
+    for first in draw.choices(kinds, [1 / (10 + kind) for kind in kinds], k=REQUESTS):
+        second, trace = draw.uniform(0, 59), draw.randbytes(16).hex()
+        for series in range(first, first + LINES_OF_A_REQUEST):
+            took, region = draw.lognormvariate(3, 0.5), draw.choice(["north", "south", "west"])
+            fields = f', "trace_id": "{trace}", "took_ms": {took:.1f}, "region": "{region}"}}'
+            lines.append(
+                (second := second + took / 1000, records[PODS * series + draw.randrange(PODS)][:-1] + fields.encode())
+            )
+    return sorted(lines)
+
+
+def _fill_sample(books: Books, connection: sqlite3.Connection, now: float, draw: random.Random) -> None:
+    """The daemon chooses and thins a few minutes, whose copies then stand for all the others."""
+    records = _records()
+    for start in range(int(now), int(now) + (DISTINCT_MINUTES + 1) * MINUTE, MINUTE):
+        seconds, lines = zip(*_requests(records, draw), strict=True)
+        books.count(lines, start + MINUTE, times=[start + second for second in seconds])
+        books.checkpoint(start + MINUTE)
+    stored = connection.execute("SELECT tier, start, rows FROM sample WHERE start > ?", [now]).fetchall()
+    with connection:
+        connection.execute("DELETE FROM sample")
+        for tier, kept in ((FULL, FULL_KEPT), (THIN, 2 * DAY), (THINNEST, 30 * DAY)):
+            copies = [(at, SampleRows.unpacked(zlib.decompress(rows))) for own, at, rows in stored if own == tier]
+            for start in range(int(now) - kept, int(now), MINUTE):
+                at, copy = draw.choice(copies)
+                events, values = copy.events.copy(), copy.values.copy()
+                for name, column in (("took_ms", "number"), ("region", "word")):
+                    is_drawn = values["name"] == copy.words.index(name)
+                    values[column][is_drawn] = np.random.default_rng(start).permutation(values[column][is_drawn])
+                events["time"] += start - at
+                events["request"] ^= start
+                rows = zlib.compress(SampleRows(copy.words, events, values).packed(), 1)
+                connection.execute("INSERT INTO sample VALUES (?, ?, ?, ?)", [tier, start, copy.size, rows])
+
+
 def fill(state: Path, now: float) -> None:
     """The rates run from 1 to 10,000 events a minute, with the scatter of independent events."""
     draw = random.Random(0)
@@ -45,6 +92,7 @@ def fill(state: Path, now: float) -> None:
             records = _records()
             books.count(records, now, times=[moment] * len(records))
             books.checkpoint(now)
+        _fill_sample(books, connection, now, draw)
         rates = {number: 10 ** draw.uniform(0, 4) for (number,) in connection.execute("SELECT number FROM counts")}
         assert len(rates) == SERIES
         for step, kept in ((MINUTE, 2 * DAY), (HOUR, 30 * DAY)):
@@ -65,7 +113,7 @@ def time_queries(state: Path, now: float, runs: int, clock: Callable[[], float] 
         some = frozenset(key for (key,) in connection.execute("SELECT id FROM templates LIMIT 300"))
 
     def changes(source: Source, seconds: int) -> object:
-        return find_changes(source, Window.within(source.coverage(), end - seconds, end))
+        return changes_in(source, Window.within(source.coverage(), end - seconds, end), ())
 
     for name, ask in {
         "every series by the hour, over a day": lambda s: s.counts(range(end - DAY, end + 1, HOUR), Selection()),
@@ -74,6 +122,8 @@ def time_queries(state: Path, now: float, runs: int, clock: Callable[[], float] 
         ),
         "the changes in an hour": lambda s: changes(s, HOUR),
         "the changes in a day": lambda s: changes(s, DAY),
+        "the incidents of the last five minutes": lambda s: outlines_in(s, end - 5 * MINUTE, end),
+        "the incidents of a day": lambda s: outlines_in(s, end - DAY, end),
     }.items():
         seconds = []
         for _ in range(runs):
@@ -95,7 +145,7 @@ def full_history(systems: list[System], folder: Path, runs: int) -> None:
         kafka.produce(topic, chain(*[records] * ROUNDS))
         daemon = DaemonProcess(kafka.address, topic, state)
         try:
-            share = checkpoint_share(daemon, (ROUNDS + 2) * len(records))
+            share = checkpoint_share(daemon, daemon.stored_events() + ROUNDS * len(records))
         finally:
             daemon.kill()
     report("history: checkpoints, all series active", f"{share:.1%} of the loop's time", "5%")

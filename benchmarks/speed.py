@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks import daemon, files, history, listing, pins
+from benchmarks import daemon, files, history, listing, pins, sample
 from benchmarks.loghub import read_systems
 
 PARTS = {
@@ -27,6 +27,7 @@ PARTS = {
         daemon.output_topic,
         daemon.exception_storm,
         daemon.full_state,
+        sample.sample_cost,
         history.full_history,
         listing.template_list,
     )
@@ -41,7 +42,7 @@ PARTS = {
 def main(loghub: Path, runs: int, only: tuple[str, ...], records: Path | None) -> None:
     systems, parts = (
         read_systems(loghub),
-        PARTS | {name: partial(PARTS[name], real=records) for name in ("formats", "real_records")},
+        PARTS | {name: partial(PARTS[name], real=records) for name in ("formats", "real_records", "sample_cost")},
     )
     print("| workload | measured | goal |\n|---|---|---|")
     for name in only or PARTS:

@@ -80,6 +80,8 @@ def _judged(search: StepSearch, spell: Spell, misses: Measure, is_failure: Calla
         return None
     before, after, signals = search.usual, search.after, search.signals
     source, usual = ends_of(step := step_of(spell.track.name))
+    if is_failure(source) or is_failure(usual):  # that way was learned in an earlier outage
+        return None
     lines, has_missed = misses(after, step)
     if not len(turned := after.between(lines[has_missed], spell.span)):
         return None
@@ -90,20 +92,11 @@ def _judged(search: StepSearch, spell: Spell, misses: Measure, is_failure: Calla
     if not (is_lost or (is_added and is_failure(instead))):
         return None
     # The service whose line is missing is to blame, unless it is a caller that is still waiting for this one.
-    is_held_up = signals[instead].service == signals[source].service and _returns(before, went_on)
+    is_held_up = signals[instead].service == signals[source].service and before.returns(went_on)
     service = signals[usual if is_lost and not is_held_up else instead].service
     if service == signals[instead].service:
         service = _callee_that_turned(search, turned[after.target[turned] == instead] + 1) or service
     return Divergence(Found(spell.change("diverged"), spell), source, usual, instead, share, left, turned, service)
-
-
-def _returns(requests: Requests, lines: Column) -> bool:
-    """Whether the steps from these lines go back to a caller: a service that the request was in earlier."""
-    votes = []
-    for line in lines[~requests.is_last[lines]][:MIN_USUAL].tolist():
-        services = requests.service[np.searchsorted(requests.request, requests.request[line]) : line + 2].tolist()
-        votes.append(services.index(services[-1]) < services.index(services[-2]))
-    return 2 * sum(votes) > len(votes)
 
 
 def _callee_that_turned(search: StepSearch, unusual: Column) -> str | None:

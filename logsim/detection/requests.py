@@ -20,7 +20,7 @@ LONGEST_LAG = 2 * MINUTE  # of one partition behind the others; after that it is
 MAX_JUDGED = 400  # steps
 USUAL = 0.8  # the share of the requests at a line that take its usual step
 UNUSUAL_PAUSE = 10  # times the usual one
-_TARGET_BITS = 32
+_TARGET_BITS, _OFFSET_BITS = 32, 48
 
 
 class Signals:
@@ -30,8 +30,10 @@ class Signals:
         self._numbers = {Signal("", "", ""): END}
 
     def of(self, sample: SampleRows) -> Column:
-        _, firsts, series = np.unique(sample.series(), return_index=True, return_inverse=True)
-        places = sample.events[firsts][["template", "service", "level"]].tolist()
+        series = sample.series()
+        examples = np.zeros(series.max(initial=-1) + 1, int)
+        examples[series] = np.arange(len(series))
+        places = sample.events[examples][["template", "service", "level"]].tolist()
         signals = (Signal(*(sample.words[place] for place in each)) for each in places)
         return np.array([self._numbers.setdefault(signal, len(self._numbers)) for signal in signals], int)[series]
 
@@ -84,7 +86,7 @@ class Requests:
         time = events["time"] + is_coarse * (1 - 1e-6)
         lines = np.flatnonzero(events["request"])
         # Lines of the same time stay in the order in which they were written, if one partition has them.
-        keys = events["offset"], events["partition"], time, events["request"]
+        keys = events["partition"].astype(int) << _OFFSET_BITS | events["offset"], time, events["request"]
         lines = lines[np.lexsort([key[lines] for key in keys])]
         is_copy = ~(starts_of(events["request"][lines]) | starts_of(time[lines]) | starts_of(signal[lines]))
         is_copy &= _has_fine_stamp(events["time"][lines])
@@ -133,9 +135,17 @@ class Requests:
         values["event"], values["type"] = np.arange(len(values)), ValueType.SECONDS
         values["name"] = len(self._words) + np.repeat(np.arange(len(steps)), list(map(len, lines)))
         values["number"] = np.concatenate(numbers)
-        events = self._events[self._places[np.concatenate(lines)]]
+        events = self._events.take(self._places[np.concatenate(lines)])
         events["labels"] = len(self._words) + len(steps)
         return SampleRows([*self._words, *map(name_of, steps), NO_LABELS], events, values)
+
+    def returns(self, lines: Column) -> bool:
+        """Whether the steps from these lines go back to a caller: a service that the request was in earlier."""
+        votes = []
+        for line in lines[~self.is_last[lines]][:MIN_USUAL].tolist():
+            services = self.service[np.searchsorted(self.request, self.request[line]) : line + 2].tolist()
+            votes.append(services.index(services[-1]) < services.index(services[-2]))
+        return 2 * sum(votes) > len(votes)
 
     def between(self, lines: Column, span: tuple[float, float]) -> Column:
         times = self._events["time"][self._places[lines]]

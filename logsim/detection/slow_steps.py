@@ -1,8 +1,8 @@
 """Finds the steps of requests that got slower, and the service that they have in common."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from math import log
 
 import numpy as np
@@ -48,6 +48,7 @@ class Slowdown:
 def slowdowns(search: StepSearch) -> Iterator[Slowdown]:
     usual, signals = search.usual, search.signals
 
+    @cache
     def gaps(requests: Requests, step: int) -> tuple[Column, Column]:
         is_usual = len(usual.by_step[step]) >= USUAL * max(len(usual.by_signal[end]) for end in ends_of(step))
         return _gaps(requests, step, is_usual)
@@ -74,7 +75,7 @@ def slowdowns(search: StepSearch) -> Iterator[Slowdown]:
         each for each in duration_changes(search.table(steps, gaps), search.is_timeline) if is_news(slow_step(each))
     ]
     found = search.without_precedents(found, {step_of(each.spell.track.name) for each in found}, gaps)
-    return _by_cause(search, list(map(slow_step, found)), {step: lines for step, (lines, _) in taken.items()})
+    return _by_cause(search, list(map(slow_step, found)))
 
 
 def _gaps(requests: Requests, step: int, is_usual: bool) -> tuple[Column, Column]:
@@ -118,29 +119,21 @@ def _is_drift(search: StepSearch, slow: SlowStep) -> bool:
     return bool(lost) and max(lost) < MOST * (slow.after - slow.before)
 
 
-def _by_cause(search: StepSearch, slow: list[SlowStep], taken: dict[int, Column]) -> Iterator[Slowdown]:
+def _by_cause(search: StepSearch, slow: list[SlowStep]) -> Iterator[Slowdown]:
     """Takes the service that explains the most, and then goes on with the steps that it leaves."""
     left = sorted(slow, key=lambda each: -each.weight * each.spell.surprise)
     while left:
         first = left[0]
         together = [each for each in left if each.spell.overlaps(first.spell)]
-        steps = [
-            step for step, lines in taken.items() if len(search.after.between(lines, first.spell.span)) >= MIN_TICKS
-        ]
-        sizes = Counter(name for step in steps for name in {search.signals[end].service for end in ends_of(step)})
-        service = max(first.services, key=lambda name: _fit(name, together, sizes[name]))
+        # If both ends explain as much, the time is lost on the way to the callee or back.
+        is_return = search.usual.returns(search.usual.by_step[first.step])
+        ends = first.services if is_return else first.services[::-1]
+        service = max(ends, key=lambda name: sum(each.weight for each in together if name in each.services))
         own = [each for each in together if service in each.services]
         everywhere = [each for each in slow if each.spell.overlaps(first.spell)]
         share = sum(each.weight for each in own) / sum(each.weight for each in everywhere)
         yield Slowdown(_innermost(search, service, own), own, len(everywhere), share)
         left = [each for each in left if not (service in each.services and each.spell.overlaps(first.spell))]
-
-
-def _fit(service: str, slow: Sequence[SlowStep], taken: int) -> tuple[float, float, int]:
-    """Of two services with the same slow steps, the one with fewer other steps fits better; then the one led into."""
-    own = [each for each in slow if service in each.services]
-    into = sum(each.services[1] == service for each in own)
-    return sum(each.weight for each in own), len(own) / max(taken, 1), into
 
 
 def _innermost(search: StepSearch, service: str, steps: Sequence[SlowStep]) -> str:

@@ -19,7 +19,7 @@ HALF_SURE = 15  # the surprise at which a blame gets half of its weight
 HALF_SLOW = 0.1  # and the seconds that a step must lose for that
 HALF_LONG = 20  # and those that a spell must have lasted, if it is over
 TAIL_WEIGHT, REWORDING_WEIGHT = 0.6, 0.4
-LONGEST_QUOTE = 70
+LONGEST_QUOTE = 50
 
 
 def step_changes(
@@ -82,8 +82,8 @@ def _why_diverged(found: Divergence, signals: Sequence[Signal], texts: Mapping[s
     usual = "ended" if found.usual == END else f"went on to {line(found.usual)}"
     instead = "end there" if found.instead == END else f"go to {line(found.instead)}"
     return (
-        f"requests first leave their usual way after {line(found.source)}: {found.before_share:.0%} {usual}, "
-        f"and now {found.after_share:.0%} do; most others {instead}"
+        f"after {line(found.source)}, {found.before_share:.0%} of requests {usual}; "
+        f"now {found.after_share:.0%} do, and most others {instead}"
     )
 
 

@@ -5,7 +5,7 @@ from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.limits cimport LLONG_MIN
 from libc.math cimport INFINITY, NAN, fabs, floor, isnan, llround
 from libc.stdint cimport uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcmp, memcpy, memset
 
 from logsim.kernel.mining cimport VALUE_FOUND, VALUE_MISSING, VALUE_UNREADABLE, Template, ValueFinder
 from logsim.kernel.reading cimport Event, EventBatch, event_text

@@ -1,6 +1,8 @@
 """Rows of the sample, in columns: a row for each chosen event, and one for each of its values. No row holds a line."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import compress, count
 from typing import Any
 
 import msgspec
@@ -26,6 +28,7 @@ VALUE = np.dtype([("event", "<u4"), ("name", "<u4"), ("type", "u1"), ("number", 
 SERIES_COLUMNS = ("template", "service", "level", "labels")
 SOME_OTHER_VALUE = 0  # the word for one that did not recur; its text is empty
 FIRSTS_SHARE = 0.3  # of a budget, for the series that the hash would leave out
+ROOM_FOR_ROWS = 0.9  # since the words shrink less than the rows do
 USUAL_BYTES = 16 << 20  # about 100,000 events
 
 _WORD_COLUMNS = (*SERIES_COLUMNS, "topic")
@@ -45,7 +48,7 @@ class SampleRows:
         return len(self.events)
 
     def packed(self) -> bytes:
-        return msgspec.msgpack.encode((self.words, self.events.tobytes(), self.values.tobytes()))
+        return msgspec.msgpack.encode((self.words, _bytes_of(self.events).data, _bytes_of(self.values).data))
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "SampleRows":
@@ -56,14 +59,15 @@ class SampleRows:
     def joined(cls, parts: Sequence["SampleRows"]) -> "SampleRows":
         if len(parts) < 2:
             return parts[0] if parts else cls()
-        events, values = (np.concatenate([getattr(part, name) for part in parts]) for name in ("events", "values"))
-        places: dict[str, int] = {"": SOME_OTHER_VALUE}
+        events = np.concatenate([_bytes_of(part.events) for part in parts]).view(EVENT)
+        values = np.concatenate([_bytes_of(part.values) for part in parts]).view(VALUE)
+        places = defaultdict(count(1).__next__, {"": SOME_OTHER_VALUE})
         first_event = first_value = 0
         for part in parts:
             own_events = events[first_event : first_event + len(part.events)]
             own_values = values[first_value : first_value + len(part.values)]
             own_values["event"] += first_event
-            _renumber(own_events, own_values, np.array([places.setdefault(word, len(places)) for word in part.words]))
+            _renumber(own_events, own_values, np.fromiter(map(places.__getitem__, part.words), "u4"))
             first_event, first_value = first_event + len(own_events), first_value + len(own_values)
         return cls(list(places), events, values)
 
@@ -87,14 +91,17 @@ class SampleRows:
     def where(self, events: Column, values: Column | None = None) -> "SampleRows":
         """Takes a truth for each event, and for each value. The words that are no longer used go too."""
         is_kept = events[self.values["event"]]
-        kept_events, kept_values = self.events[events], self.values[is_kept if values is None else is_kept & values]
+        kept_events, kept_values = (
+            self.events.compress(events),
+            self.values.compress(is_kept if values is None else is_kept & values),
+        )
         kept_values["event"] = (np.cumsum(events) - 1)[kept_values["event"]]
         is_used = np.zeros(len(self.words), bool)
         for column in (*(kept_events[name] for name in _WORD_COLUMNS), kept_values["name"], kept_values["word"]):
             is_used[column] = True
         is_used[SOME_OTHER_VALUE] = True
         _renumber(kept_events, kept_values, np.cumsum(is_used) - 1)
-        return SampleRows([self.words[place] for place in np.flatnonzero(is_used).tolist()], kept_events, kept_values)
+        return SampleRows(list(compress(self.words, is_used.tolist())), kept_events, kept_values)
 
     def reworded(self, column: str, change: Callable[[str], str]) -> "SampleRows":
         """With other words in one column of the events."""
@@ -132,7 +139,7 @@ class SampleRows:
         """Raises the rarity that is needed, so that requests stay whole. Each series keeps a few events besides."""
         if (size := self.size) <= most_bytes:
             return self
-        most, rarity = int(len(self) * most_bytes / size), self.events["rarity"]
+        most, rarity = int(ROOM_FOR_ROWS * len(self) * most_bytes / size), self.events["rarity"]
         is_by_hash = rarity >= self.events["needed"]
         at_least = np.cumsum(np.bincount(rarity[is_by_hash], minlength=66)[::-1])[::-1]
         needed = int(np.argmax(at_least <= (1 - FIRSTS_SHARE) * most))
@@ -145,7 +152,7 @@ class SampleRows:
         is_kept[others[~is_kept[others]][: most - int(is_kept.sum())]] = True
         thinned = self.where(is_kept)
         thinned.events["needed"] = np.maximum(thinned.events["needed"], needed)
-        return thinned.thinned(most_bytes) if len(thinned) else thinned  # its words may not have shrunk in step
+        return thinned.thinned(most_bytes) if len(thinned) else thinned
 
 
 def sample_of(tables: Tables, span: TimeSpan, selection: Selection, most_bytes: int = USUAL_BYTES) -> SampleRows:
@@ -153,8 +160,13 @@ def sample_of(tables: Tables, span: TimeSpan, selection: Selection, most_bytes: 
     return SampleRows.joined([SampleRows.unpacked(part) for part in tables.sample(span, selection, most_bytes)])
 
 
+def _bytes_of(rows: Column) -> Column:
+    """NumPy would copy the rows field by field."""
+    return np.ascontiguousarray(rows).view("u1")
+
+
 def _renumber(events: Column, values: Column, places: Column) -> None:
     for name in _WORD_COLUMNS:
-        events[name] = places[events[name]]
+        events[name] = places.take(events[name])
     for name in ("name", "word"):
-        values[name] = places[values[name]]
+        values[name] = places.take(values[name])

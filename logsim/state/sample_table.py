@@ -22,6 +22,7 @@ MAX_LOOSE_PARTS = 1000
 WORK_IN_A_CHECKPOINT = 3 << 20  # bytes that it settles, or cleans
 LEAST_WORK = 10_000  # for a minute, however small
 MAX_MINUTES_READ = 1500
+NEAR_ENOUGH = 1.2  # times the bytes that were asked for; to thin so little is not worth its time
 READ_FACTOR = 3  # a query reads at most this many times the bytes that it may return
 _DISTRUSTED_TO = "sample_distrusted_to"
 
@@ -149,8 +150,8 @@ def read_sample(
         ]
         if (size := sum(size for _, size in blocks)) <= READ_FACTOR * most_bytes:
             break
-    parts = []
+    parts, share = [], most_bytes / size if size > NEAR_ENOUGH * most_bytes else math.inf
     for row, own_size in blocks:
         (blob,) = connection.execute("SELECT rows FROM sample WHERE rowid = ?", [row]).fetchone()
-        parts.append(wanted(_unpacked(blob)).thinned(max(most_bytes * own_size / size, MOST_BYTES[THINNEST])))
+        parts.append(wanted(_unpacked(blob)).thinned(max(share * (own_size + 1), MOST_BYTES[THINNEST])))
     return SampleRows.joined(parts)

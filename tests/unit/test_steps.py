@@ -125,6 +125,13 @@ def test_requests_that_end_early_have_diverged():
     assert blamed(compared(*sampled(lines))) == [("diverged", "mailer")]
 
 
+def test_what_follows_a_failure_is_no_usual_way():
+    lines = lines_with(Fault("unreachable", "oven", 0, share=0.3))
+    lines = [(at, line.replace("orders 502", "orders 504") if at > START else line) for at, line in lines]
+
+    assert compared(*sampled(lines)) == []
+
+
 def test_two_causes_at_one_time_stay_apart():
     changes = changes_with(Fault("slow", "pantry", START, size=10), Fault("refuses", "oven", START, share=0.5))
 

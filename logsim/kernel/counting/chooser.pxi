@@ -34,7 +34,7 @@ cpdef enum:
 cdef struct SeriesPlace:
     uint64_t key
     long long minute  # of its latest firsts
-    unsigned int without_id
+    unsigned int without_id, text, column  # the last two are where its latest id was
     unsigned char firsts, marker_length, shortest, longest
     unsigned char[24] marker
 
@@ -49,17 +49,28 @@ cdef inline uint64_t mixed(uint64_t value) noexcept:
     return value ^ value >> 31
 
 
+cdef unsigned char[256] ID_BYTES  # in lower case; 0 ends an id
+for id_byte in list(b"0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ-_"):
+    ID_BYTES[id_byte] = id_byte | 32
+
+
 cdef uint64_t id_hash(Text p, Text end, Py_ssize_t shortest) noexcept:
-    """Of the id that starts here, whatever its case and its dashes. 0 for none, as for `null` or all zeros."""
-    cdef uint64_t value = 0
+    """Of the id that starts here, whatever its case and its dashes. 0 for none, as for `null` or all zeros.
+
+    Digits and letters come at random, so no branch tells them apart.
+    """
+    cdef uint64_t value = 0, word = 0
     cdef Text start = p
+    cdef unsigned char byte
     cdef bint has_digit = False
-    while p < end and (is_digit(p[0]) or is_letter(p[0]) or p[0] in b'-_'):
-        has_digit |= b'1' <= p[0] <= b'9'
-        if p[0] != b'-':
-            value = (value ^ (p[0] | 32)) * 0x100000001B3ULL
+    while p < end and (byte := ID_BYTES[p[0]]):
+        has_digit |= <unsigned char>(byte - c'1') < 9
+        if byte != c'-':
+            word = word << 8 | byte
+            if word >> 56:
+                value, word = mixed(value ^ word), 0
         p += 1
-    return mixed(value) if has_digit and p - start >= shortest else 0
+    return mixed(value + word) if has_digit and p - start >= shortest else 0
 
 
 def request_hash(str request_id not None):
@@ -72,11 +83,21 @@ cdef uint64_t request_of(Event* event, SeriesPlace* series) noexcept:
     cdef Text found
     cdef uint64_t request
     cdef int number
-    for number in range(event.field_text_count + 1 if series.marker_length else 0):
+    if not series.marker_length:
+        return 0
+    if series.text <= event.field_text_count:  # it is often where it last was
+        text = event_text(event, series.text)
+        if series.column <= text.end - text.start:
+            found = text.start + series.column
+            if not memcmp(found - series.marker_length, series.marker, series.marker_length):
+                if request := id_hash(found, min(text.end, found + series.longest), series.shortest):
+                    return request
+    for number in range(event.field_text_count + 1):
         text = event_text(event, number)
         while found := <Text>memmem(text.start, text.end - text.start, series.marker, series.marker_length):
             text.start = found + series.marker_length
             if request := id_hash(text.start, min(text.end, text.start + series.longest), series.shortest):
+                series.text, series.column = number, text.start - event_text(event, number).start
                 return request
     return 0
 
@@ -238,6 +259,7 @@ cdef class Chooser:
             return 0
         text, series.shortest, series.longest = marker
         series.marker_length = min(len(text), <Py_ssize_t>sizeof(series.marker))
+        series.column = series.marker_length
         memcpy(series.marker, <Text>text + len(text) - series.marker_length, series.marker_length)
         return request_of(&batch.events[place], series)
 
