@@ -139,16 +139,21 @@ class Directory:
         words, addresses = (_commonest(sample, kind) for kind in (ValueType.WORD, ValueType.ADDRESS))
         addresses = addresses or {word: share for word, share in words.items() if _HOST_AND_PORT.fullmatch(word)}
         port = next((address for address in addresses if address.startswith(":")), "")
-        for address, share in addresses.items():
-            for link in self._at(address if ":" in address else address + port):  # as in `host "db", port 5432`
-                yield link._replace(strength=link.strength * share)
+        by_address = [
+            link._replace(strength=link.strength * share)
+            for address, share in addresses.items()
+            for link in self._at(address if ":" in address else address + port)  # as in `host "db", port 5432`
+        ]
+        yield from by_address
         for part in (without_call_words(change.template), *words):
             for service, likeness, said in self._names.in_text(part):
                 how = "name it" if likeness == Likeness.NAME else f"mention '{said}'"
                 yield Link(service, _STRENGTHS[likeness], "words", how)
-        for server, said in servers_called(change.template):
+        for server, said in (servers := servers_called(change.template)):
             for service in (services := self._names.of_server(server)):
                 yield Link(service, NAMED / len(services), "words", f"mention '{said}'")
+            if len(servers) == 1 and not (services or by_address):
+                yield Link(server.names.split()[0], NAMED, "host", f"mention '{said}', and no such server logs here")
 
     def _at(self, address: str) -> list[Link]:
         host, _, port = address.partition(":")

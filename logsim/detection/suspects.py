@@ -19,7 +19,7 @@ from logsim.reading.traces import FRAME_MESSAGE
 from logsim.rules.calls import answer_in, call_failure, end_of_call_words, is_about_telemetry
 
 # On the scale of importance, where one new error has 4.5 and many have 9.
-SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 7.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
+SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 6.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
 THIN, MANY_ERRORS = 4.0, 9.0
 # Parts of a change's importance: a bare 500; a failure of start-up or telemetry; a rare, late one; a routine line.
 ANSWER, START_UP, LATE, ROUTINE = 0.3, 0.2, 0.3, 0.3
@@ -115,7 +115,7 @@ class _Inquiry:
             return START_UP * failure.importance
         # A rare error can be the cause of a flood, but not of one that was already under way.
         is_late = failure.after < RARE and _onset(failure) > self._flood_began + SOON / 4
-        return failure.importance * (LATE if is_late else 1) * (FAMILIAR if failure.before >= failure.after else 1)
+        return failure.importance * (LATE if is_late else 1) * (FAMILIAR if _is_familiar(failure) else 1)
 
     def _is_of_start_up(self, failure: Change) -> bool:
         """A warning around a start, or an error that did not keep its service from starting."""
@@ -139,11 +139,18 @@ class _Inquiry:
             if not (call := self._calls.get(service)):
                 yield from symptoms
                 continue
+            if not self._is_relay(service):
+                yield from symptoms
+                symptoms = []
             # A service whose calls fail is also slow, and its requests go astray.
             symptoms.append(Reason(self._explained[service], service, self._about_failure(call.failure)))
             kept = 1 - sum(call.shares.values())
             yield from (symptom._replace(weight=kept * symptom.weight) for symptom in symptoms)
             yield from self._passed_on([service], max(symptoms).weight)
+
+    def _is_relay(self, service: str) -> bool:
+        """Whether its failed calls explain the worst of its failures."""
+        return self._explained.get(service, 0) > (self._weight(self._own[service]) if service in self._own else 0)
 
     def _passed_on(self, chain: list[str], weight: float) -> Iterator[Reason]:
         """From the last service of a chain to those that it called, and on from there."""
@@ -152,8 +159,7 @@ class _Inquiry:
         for link, share in shares.items():
             if link.target in chain or weight * share < NEGLIGIBLE:
                 continue
-            own = self._weight(self._own[link.target]) if link.target in self._own else 0
-            is_relay = self._explained.get(link.target, 0) > own
+            is_relay = self._is_relay(link.target)
             onward = list(self._passed_on([*chain, link.target], weight * share)) if is_relay else []
             yield from onward
             text = f"{subject} {link.how}: {_quoted(failure)}"
@@ -193,7 +199,7 @@ class _Inquiry:
             ) + self._when(silence)
             # Services fall silent together when the one that calls them fails.
             share = 1 / sqrt(len(situation.dead)) if service in situation.dead else IDLE / sqrt(len(situation.silent))
-            yield Reason(SILENT * certainty(silence) * share * self._unexplained(service), service, text)
+            yield Reason(SILENT * sqrt(certainty(silence)) * share * self._unexplained(service), service, text)
         if stop and is_loop(stop):
             yield Reason(LOOPING, service, f"it started {stop.after} times{self._when(stop, 'from')}")
         elif stop:
@@ -263,8 +269,14 @@ def _clarity(call: FailedCall, weight: float) -> float:
     return max(link.strength for link in call.shares) * weight * log(2 + call.failure.after)
 
 
+def _is_familiar(failure: Change) -> bool:
+    return failure.before >= failure.after
+
+
 def _is_effect_of(calls: Sequence[FailedCall], failure: Change) -> bool:
     """A service whose calls fail logs other errors too. One that came first, or far more often, is still its own."""
+    if failure.change == "new" and all(_is_familiar(call.failure) for call in calls):
+        return False
     first = min((call.failure for call in calls), key=_onset)
     margin = SAME_TIME if failure.exact and first.exact else 60
     return _onset(failure) >= _onset(first) - margin and failure.after <= 10 * sum(call.failure.after for call in calls)
@@ -293,7 +305,7 @@ def gist(change: Change, longest: int) -> str:
     """An exception's cause says more than the words that it was caught with. What follows a failed call says little."""
     cause = change.template.rpartition(" | cause: ")[2]
     text = cause if " " in cause else change.template
-    stop = max(end_of_call_words(text), longest - 1)
+    stop = max(end_of_call_words(text) + longest // 4, longest - 1)
     return shortened(text[:stop] + "…" * (stop < len(text)), longest)
 
 

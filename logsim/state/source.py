@@ -128,7 +128,8 @@ class Tables(Protocol):
 
         Edges rise, are whole minutes, and may lie outside the coverage. Where only hours are kept, an hour counts in
         the span that holds its start. The detector gives at most 40 edges where it names no templates, and all but 15
-        of them are whole hours. Where it wants more, up to 3,000, it names at most 300 templates.
+        of them are whole hours. Where it wants more, up to 3,000, it names at most 300 templates, or groups by service
+        or by level alone.
         """
 
     def series(

@@ -1,19 +1,27 @@
 """`logsim incidents`: what belongs together, what is no incident, and how it is told."""
 
 import json
+import time
 from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
+from flask import Flask
 
 from benchmarks.calm_week import calm_week
 from logsim.cli.main import main
+from logsim.demo.past import past
+from logsim.demo.stream import RATE, DemoStream
 from logsim.detection.importance import by_onset
 from logsim.detection.incidents import outlines_in
 from logsim.detection.marks import marks_of
 from logsim.detection.report import changes_in
 from logsim.detection.window import Window
+from logsim.query.deployment import Replicas
+from logsim.state.database import writing
 from logsim.state.source import DAY, HOUR, MINUTE
+from logsim.web.api import create_api
+from tests.support.books import Books
 from tests.support.cluster import START, USUAL, Trouble, cinema
 from tests.support.histories import history_of
 from tests.unit import test_detector as made
@@ -133,6 +141,28 @@ def test_an_unknown_id_is_an_error(tmp_path, given, error):
     (tmp_path / "log").write_text(cinema(0, 60))
     result = CliRunner().invoke(main, ["incidents", str(tmp_path / "log"), "--id", given])
     assert (result.exit_code, error in result.stderr) == (2, True)
+
+
+def test_the_api_tells_the_demos_faults_apart_as_the_command_does(tmp_path):
+    now, stream = time.time() // MINUTE * MINUTE - 2 * MINUTE, DemoStream()
+    with writing(tmp_path) as connection:
+        books = Books(connection, now)
+        times, records = zip(*((at, record) for at, own in past(now) for record in own), strict=True)
+        books.count(records, now, times=times)
+        for second in range(100):
+            books.count(stream.records(second, now + second, int(RATE * stream.volume(second))), now + second)
+        books.checkpoint(now + 100)
+    app = Flask(__name__)
+    app.register_blueprint(create_api(Replicas(tmp_path), None, {}))
+    found = app.test_client().get("/api/incidents").json["incidents"]
+    assert {"postgres", "checkout", "inventory"} <= set(blamed(found))
+    assert [
+        len({change["service"] for change in each["changes"]} & {"checkout", "inventory"}) for each in found[:2]
+    ] == [1, 1]
+    assert app.test_client().get(f"/api/incidents?incident={found[-1]['id']}").json["incidents"] == found[-1:]
+    assert app.test_client().get("/api/incidents?incident=4").status_code == 400
+    told = CliRunner().invoke(main, ["incidents", "--state", str(tmp_path), "--timezone", "UTC", "--output", "json"])
+    assert json.loads(told.stdout)["incidents"] == found
 
 
 def starts(lines, end):

@@ -84,6 +84,10 @@ CASES = {
             },
         ),
     ),
+    "a server that logs nothing": (
+        "rabbitmq",
+        fault(says={"seatservice": ["ERROR AmqpTimeoutException: connection timed out"]}),
+    ),
     "a warning only": ("mailservice", fault(says={"bookingservice": [f"WARN failed to send mail: {REFUSED}"]})),
     "the words of its usual lines": (
         "tillservice",
