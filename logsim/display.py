@@ -9,6 +9,12 @@ _BEYOND_ASCII = re.compile("[^\0-~]")
 _SPACES = "\n\t\u00a0\u3000"
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
+# For each unit, the scales that an amount is written in, the largest first.
+_SCALES: dict[str | None, dict[str, float]] = {
+    "seconds": {" h": 3600, " min": 60, " s": 1, " ms": 1e-3, " µs": 1e-6},
+    "bytes": {" GiB": 1 << 30, " MiB": 1 << 20, " KiB": 1 << 10, " B": 1},
+}
+
 
 def printable(text: str) -> str:
     """Control and direction codes as escapes, so that none reaches a terminal. Spaces and line ends stay."""
@@ -39,3 +45,12 @@ def shortened(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
+
+
+def amount_text(amount: float, unit: str | None) -> str:
+    """Seconds and bytes get the scale that suits them."""
+    if unit not in _SCALES:
+        return f"{amount:.15g}"
+    scales = _SCALES[unit].items()
+    name, scale = next((pair for pair in scales if abs(amount) >= pair[1]), min(scales, key=lambda pair: pair[1]))
+    return f"{amount / scale:.4g}{name}" if amount else "0"

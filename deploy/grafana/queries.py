@@ -63,3 +63,17 @@ _EARLIER = f"({RECENT})[$baseline:$window] offset $window"
 # The median, which neither a catch-up nor the start of the surge itself can move.
 USUAL = f"quantile_over_time(0.5, {_EARLIER})"
 SURGE = f"({RECENT} >= 20) / clamp_min({USUAL}, 1) >= 5\nand count_over_time({_EARLIER}) >= 3\n{_UNLESS_MUTED}"
+
+
+def timed(part: str, span: str) -> str:
+    """`part` is sum or count. `span` is a range, with its offset if it has one."""
+    return f"sum by ({KEY}) (increase(logsim_template_duration_seconds_{part}{{{_FILTER}, ${{matchers:raw}}}}{span}))"
+
+
+def mean_duration(span: str, least_events: int = 1) -> str:
+    return f"({timed('sum', span)} / ({timed('count', span)} >= {least_events}))"
+
+
+RECENT_MEAN = mean_duration("[$window]", 10)
+USUAL_MEAN = f"quantile_over_time(0.5, {mean_duration('[$window]')}[$baseline:$window] offset $window)"
+SLOWDOWN = f"({RECENT_MEAN} >= {USUAL_MEAN} + 0.005) / ({USUAL_MEAN} > 0) >= 2\n{_UNLESS_MUTED}"

@@ -14,11 +14,15 @@ from deploy.grafana.queries import (
     KEY,
     NEW,
     RECENT,
+    RECENT_MEAN,
     SELECTED,
+    SLOWDOWN,
     SURGE,
     USUAL,
+    USUAL_MEAN,
     count,
     first_seen,
+    mean_duration,
     or_hint,
     rate,
     with_service,
@@ -136,6 +140,45 @@ def _surging() -> table.Panel:
     )
 
 
+def _slowed() -> table.Panel:
+    return listing(
+        "Slowed templates",
+        "At least 10 timed events in the last $window of the range, with a mean duration of twice the median for "
+        "$window over the $baseline before, and 5 ms more.",
+        [
+            rows(or_hint(with_text(with_service(expr)), "Nothing has slowed"))
+            for expr in (SLOWDOWN, f"{RECENT_MEAN} and ({SLOWDOWN})", f"{USUAL_MEAN} and ({SLOWDOWN})")
+        ],
+        {
+            **_LABELS,
+            "Value #A": _figure("Slower", "suffix:×") | {"decimals": 1},
+            "Value #B": _figure("Mean", "s") | {"decimals": 1},
+            "Value #C": _figure("Usually", "s") | {"decimals": 1},
+            "template_id": _ID,
+        },
+        sort_by="Slower",
+    )
+
+
+def _slowest() -> table.Panel:
+    top = f"topk({ROWS}, {mean_duration('[$__range]')})"
+    return listing(
+        "Slowest templates",
+        f"The {ROWS} whose lines state the longest mean duration in the time range.",
+        [
+            rows(or_hint(with_text(with_service(expr)), "No line states a duration"))
+            for expr in (top, f"round({count(KEY)}) and {top}")
+        ],
+        {
+            **_LABELS,
+            "Value #A": _figure("Mean", "s") | {"decimals": 1},
+            "Value #B": _figure("Events"),
+            "template_id": _ID,
+        },
+        sort_by="Mean",
+    ).height(10)
+
+
 def _ranking(title: str, description: str, events: str, hint: str) -> table.Panel:
     counts = f"{count(KEY, events)} > 0"
     # A graph's range ends a little earlier than a table's, so it takes spare rows, and those left over are dropped.
@@ -230,9 +273,11 @@ def build() -> dashboard.Dashboard:
         ).span(12),
         _new(),
         _surging(),
+        _slowed(),
         _ranking("Error templates", f"The {ROWS} busiest at error or fatal.", ERRORS, "No errors"),
         _ranking("Top templates", f"The {ROWS} busiest in the time range.", EVENTS, "No events").height(14),
         _busiest(),
+        _slowest(),
         _costliest(),
     ]
     result = board(UID, "Log templates", "What is being logged, what is new, and what is surging.").link(

@@ -18,9 +18,11 @@ from logsim.query.group import Group
 from logsim.query.meaning.local import LocalMeaning
 from logsim.query.notices import Notice
 from logsim.query.peers import Peers
+from logsim.query.ranges import Range, parse_range
 from logsim.query.remote import Server
 from logsim.query.replica import Choices
 from logsim.reading.settings import InputSettings
+from logsim.rules.zones import zone_named
 from logsim.state.database import FILE_NAME
 from logsim.state.source import LabelPairs, Selection, Source
 
@@ -70,6 +72,14 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
         peers,
         meaning=LocalMeaning(config.meaning, folder),
     )
+
+
+def range_of(since: str, until: str, config: Config, now: float) -> Range:
+    zone = zone_named(config.input.timezone) if config.input.timezone else None
+    try:
+        return parse_range(since, until, now, zone, "--{}")
+    except ValueError as error:
+        raise LogsimError(str(error)) from None
 
 
 def require_labels(group: Group, labels: LabelPairs) -> None:

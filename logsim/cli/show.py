@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 import click
 import msgspec
 
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
+from logsim.cli.deployment import deployment_of, print_notices, range_of, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.log import start_logging
 from logsim.cli.options import (
@@ -31,7 +31,6 @@ from logsim.config.load import load_config
 from logsim.config.schema import Config
 from logsim.daemon.kafka.examples import Example, ExampleReader
 from logsim.detection.marks import Surge
-from logsim.detection.slot_values import Values
 from logsim.detection.store_queries import LANGUAGES, store_queries
 from logsim.display import printable
 from logsim.errors import LogsimError
@@ -41,7 +40,7 @@ from logsim.query.group import Group
 from logsim.query.notices import Notice, lacks_counts
 from logsim.query.reader import ViewReader
 from logsim.query.remote import NoResponse, Server
-from logsim.query.responses import Detail, UnknownTemplate, View
+from logsim.query.responses import Detail, UnknownTemplate, Values, View
 from logsim.state.source import LabelPairs, Selection
 
 BARS = " ▁▂▃▄▅▆▇█"
@@ -50,7 +49,9 @@ BARS = " ▁▂▃▄▅▆▇█"
 @click.command()
 @click.argument("wanted", metavar="ID")
 @click.option("--examples/--no-examples", default=True, help="Whether to read examples from Kafka.  [default: yes]")
-@click.option("--values", is_flag=True, help="Also read what its slots hold, from Kafka.")
+@click.option("--values", is_flag=True, help="Also show what its slots and fields hold.")
+@click.option("--since", metavar="TIME", default="", help="Show it from then: 15m, 03:10, or ISO 8601.")
+@click.option("--until", metavar="TIME", default="", help="Show it up to then.")
 @click.option("--query", type=click.Choice(list(LANGUAGES)), help="Print only a query that finds its lines.")
 @label_option
 @meaning_option
@@ -64,6 +65,8 @@ def show(
     wanted: str,
     examples: bool,
     values: bool,
+    since: str,
+    until: str,
     query: str | None,
     labels: LabelPairs,
     output: str,
@@ -79,7 +82,7 @@ def show(
     \b
     Examples:
       logsim show 06876f
-      logsim show 06876f --values
+      logsim show 06876f --values --since 03:00 --until 03:30
       logsim show 06876f --query logql
       logsim show 06876ffd2f363a2a --config /etc/logsim/logsim.yaml
       logsim show 06876f --url http://logsim.example.com:9464
@@ -88,19 +91,23 @@ def show(
     config = load_config(config_path, flags)
     start_logging(config)
     deployment, now = deployment_of(config, url, flags), time.time()
+    view = View(filter=Selection(labels=labels), range=range_of(since, until, config, now))
     hints: list[str] = []
 
-    def ask(group: Group) -> tuple[Detail, list[int], list[str], dict[str, str], list[Notice]]:
+    def ask(group: Group) -> tuple[Detail, list[int], list[str], Values | None, list[Notice]]:
         require_labels(group, labels)
-        hints[:] = unknown_values(Selection(labels=labels), group)
-        reader = ViewReader(group, View(filter=Selection(labels=labels)), now)
+        hints[:] = unknown_values(view.filter, group)
+        reader = ViewReader(group, view, now)
         detail = reader.detail(wanted, with_related=not query)
-        pointers = reader.pointers(detail.id) if examples or values else []
-        rivals = reader.rivals(detail.id, detail.template) if values else {}
-        return detail, reader.activity([detail.id])[detail.id], pointers, rivals, reader.notices
+        pointers, held = reader.pointers(detail.id) if examples else [], None
+        if values and isinstance(deployment, AtUrl):  # only the daemon knows the names in its pins
+            held = msgspec.convert(_about(deployment.server, detail.id, "values", view), Values)
+        elif values:
+            held = reader.values(reader.resolve(detail.id)[0], config.mining)
+        return detail, reader.activity([detail.id])[detail.id], pointers, held, reader.notices
 
     try:
-        template, minutes, pointers, rivals, notices = deployment.ask(ask)
+        template, minutes, pointers, held, notices = deployment.ask(ask)
     except UnknownTemplate as error:
         print_notices(error.notices)
         raise
@@ -109,23 +116,20 @@ def show(
         click.echo(fields["query"])
         return print_notices(notices, hints)
     if output == "table":  # before Kafka is asked, which may take seconds
-        _print_details(template, wanted.strip().lower(), minutes, now, notices)
+        period = "in the range" if since else "hour before" if until else "last hour"
+        _print_details(template, wanted.strip().lower(), minutes, now, notices, period)
         _print_section("Query", str(fields.get("query", "")).splitlines())
-    reader: ExampleReader | _RemoteExampleReader = ExampleReader(
-        config.kafka, config.input, _with_pin(config.mining, template)
-    )
     if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
-        reader = _RemoteExampleReader(deployment.server, template.id, labels)
-    found = reader.read(template.template, pointers) if examples else []
-    slot_values = (
-        reader.values(template.template, rivals, pointers, Selection(labels=labels).holds_event) if values else None
-    )
+        found = _remote_examples(deployment.server, template.id, view)
+    else:
+        reader = ExampleReader(config.kafka, config.input, _with_pin(config.mining, template))
+        found = reader.read(template.template, pointers)
     if output == "json":
-        fields |= {"values": slot_values} if slot_values else {}
+        fields |= {"values": held} if held else {}
         print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found} | fields)
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
-        _print_section("Values", list(value_lines(slot_values)) if slot_values else [])
+        _print_section("Values", list(value_lines(held)) if held else [])
     print_notices(notices, hints)
 
 
@@ -147,32 +151,26 @@ def _names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
     return bool(flags["kafka__brokers"] or config.kafka.properties) or config.kafka.brokers != KafkaSettings().brokers
 
 
-class _RemoteExampleReader:
-    """Asks the daemon at --url for examples and values, for a user who has no access to Kafka."""
+def _about(server: Server, template_id: str, what: str, view: View) -> Any:
+    """Asks the API of the daemon at --url."""
+    asked = view.range
+    since = "all" if asked.is_whole else f"{asked.last}s" if asked.last else ""
+    query = [
+        ("since", since if asked.since is None else timestamp(asked.since)),
+        ("until", "" if asked.until is None else timestamp(asked.until)),
+        *(("label", f"{key}={value}") for key, value in view.filter.labels),
+    ]
+    return server.get(f"templates/{template_id}/{what}?{urlencode(query)}", URL_TIMEOUT)
 
-    def __init__(self, server: Server, template_id: str, labels: LabelPairs) -> None:
-        self._server, self._template_id = server, template_id
-        self._query = urlencode([("label", f"{key}={value}") for key, value in labels])
 
-    def read(self, *_: object) -> list[Example]:
-        try:
-            return msgspec.convert(self._get("examples")["examples"], list[Example])
-        except NoResponse as error:
-            click.echo(f"logsim: no examples {self._why(error)}", err=True)
-            return []
-
-    def values(self, *_: object) -> Values:
-        try:
-            return msgspec.convert(self._get("values"), Values)
-        except NoResponse as error:
-            return Values(problem=f"none {self._why(error)}")
-
-    def _get(self, what: str) -> Any:
-        return self._server.get(f"templates/{self._template_id}/{what}?{self._query}", URL_TIMEOUT)
-
-    def _why(self, error: NoResponse) -> str:
-        problem = "http.examples is off there" if error.status == HTTPStatus.FORBIDDEN else printable(error.problem)
-        return f"from {self._server.address}: {problem}; add --brokers to read them yourself"
+def _remote_examples(server: Server, template_id: str, view: View) -> list[Example]:
+    """For a user who has no access to Kafka."""
+    try:
+        return msgspec.convert(_about(server, template_id, "examples", view)["examples"], list[Example])
+    except NoResponse as error:
+        why = "http.examples is off there" if error.status == HTTPStatus.FORBIDDEN else printable(error.problem)
+        click.echo(f"logsim: no examples from {server.address}: {why}; add --brokers to read them yourself", err=True)
+        return []
 
 
 def _named_counts(counts: Mapping[str, int]) -> str:
@@ -190,7 +188,9 @@ def _surge(surge: Surge) -> str:
     return f"{surge.per_minute:,.0f} a minute since {since}, against {surge.usual_per_minute:,.1f} ({line})"
 
 
-def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: float, notices: list[Notice]) -> None:
+def _print_details(
+    template: Detail, wanted: str, minutes: Sequence[int], now: float, notices: list[Notice], period: str
+) -> None:
     def counted(amount: int) -> str:
         return "unknown (none on the replicas that answer)" if not amount and lacks_counts(notices) else f"{amount:,}"
 
@@ -205,7 +205,7 @@ def _print_details(template: Detail, wanted: str, minutes: Sequence[int], now: f
         "where": template.where,
         "count": counted(template.count),
         "bytes": counted(template.bytes),
-        "last hour": counted(sum(minutes)) + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
+        period: counted(sum(minutes)) + (f" |{_sparkline(minutes)}|" if any(minutes) else ""),
         "levels": _named_counts(template.levels),
         "services": _named_counts(template.services),
         "first seen": f"{timestamp(template.first_seen)} ({ago(template.first_seen, now)})",

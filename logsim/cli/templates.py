@@ -7,7 +7,7 @@ from typing import get_args
 
 import click
 
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
+from logsim.cli.deployment import deployment_of, print_notices, range_of, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, filter_options, like_option, output_option, state_options, utf8_text
 from logsim.cli.output import is_narrow, print_csv, print_json, print_table, table_id
@@ -17,11 +17,9 @@ from logsim.errors import LogsimError
 from logsim.query.group import Group
 from logsim.query.meaning.model_files import require_extra
 from logsim.query.notices import Notice
-from logsim.query.ranges import parse_range
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Listing, Sort, Summary, View
 from logsim.query.search import MAX_SEARCH_LENGTH
-from logsim.rules.zones import zone_named
 from logsim.section import Duration
 from logsim.state.source import LabelPairs, Selection
 
@@ -89,11 +87,7 @@ def templates(
     sort = sort or ("relevance" if like else "count")
     is_interactive = output == "table" and sys.stdout.isatty()
     wanted = Selection(services=service, levels=level, labels=labels)
-    now, zone = time.time(), zone_named(config.input.timezone) if config.input.timezone else None
-    try:
-        period = parse_range(since, until, now, zone, "--{}")
-    except ValueError as error:
-        raise LogsimError(str(error)) from None
+    period = range_of(since, until, config, now := time.time())
     view = View(filter=wanted, range=period, search=like or " ".join(words), by_meaning=bool(like), new_for=new_since)
     if len(view.search) > MAX_SEARCH_LENGTH:
         raise LogsimError(f"the search is longer than {MAX_SEARCH_LENGTH:,} characters")

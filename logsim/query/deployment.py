@@ -41,10 +41,10 @@ class Replicas:
         meaning: Meaning | None = None,
     ) -> None:
         self.meaning = meaning
-        self._folder, self._settings, self._peers, self._health = folder, settings, peers, health
+        self._folder, self.settings, self._peers, self._health = folder, settings, peers, health
 
     def alone(self) -> "Replicas":
-        return Replicas(self._folder, self._settings, None, self._health)
+        return Replicas(self._folder, self.settings, None, self._health)
 
     def ask(self, work: Callable[[Group], Result]) -> Result:
         lost: dict[str, str] = {}
@@ -65,7 +65,7 @@ class Replicas:
         members: list[Member] = []
         with ExitStack() as stack:
             if self._folder:
-                own = StoredReplica(stack.enter_context(querying(self._folder)), self._settings(), self._health())
+                own = StoredReplica(stack.enter_context(querying(self._folder)), self.settings(), self._health())
                 replicas, members = [own], own.members()
             own_id = members[0].state_id if members else None
             for member in self._peers.discover(own_id, lost) if self._peers else ():

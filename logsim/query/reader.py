@@ -9,14 +9,26 @@ from logsim.detection.marks import NEW_FOR, Lead, Mark, confinements, marks_of
 from logsim.detection.report import Report, ReportScope, judge
 from logsim.detection.window import USUAL_WINDOW
 from logsim.kernel.mining import hamming
+from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
 from logsim.query.likeness import find_like, related_to
 from logsim.query.meaning.ranking import Hit
 from logsim.query.notices import Notice, lacks_counts, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
-from logsim.query.responses import Detail, Listing, Named, Relative, Sort, Summary, Tallies, UnknownTemplate, View
-from logsim.query.search import ID_PREFIX, words_of
+from logsim.query.responses import (
+    Detail,
+    Listing,
+    Named,
+    Relative,
+    Sort,
+    Summary,
+    Tallies,
+    UnknownTemplate,
+    Values,
+    View,
+)
+from logsim.query.search import ID_PREFIX
 from logsim.query.threads import lazy
 from logsim.rules.levels import LEVELS
 from logsim.state.source import (
@@ -31,14 +43,12 @@ from logsim.state.source import (
     events_by,
     events_by_template,
     rows_by_template,
-    texts_of,
 )
 from logsim.state.stored import MAX_NEIGHBOURS
 
 MAX_SUPERSEDED = 100
 MAX_POINTERS = 3
 MAX_CANDIDATES = 5
-MAX_RIVALS = 10_000
 STALE_AFTER = 5 * MINUTE  # of reading with no event at all; a surge that was going on by then is over
 
 _SORTED_BY: dict[Sort, SeriesField] = {
@@ -243,13 +253,6 @@ class ViewReader:
         sums = self.group.counts(self.bins.edges, self.view.filter.among(ids), ["template_id"], "latest")
         return {key: sums.get(Series(key)) or [0] * (len(self.bins.edges) - 1) for key in ids}
 
-    def rivals(self, template_id: str, text: str) -> dict[str, str]:
-        """The other live templates with all of its words. They take some lines that it covers, as `exit code 3` does
-        from `exit code <CODE>`.
-        """
-        ids = self.group.search(" ".join(words_of(text))) - {template_id}
-        return texts_of(self.group, sorted(ids)[:MAX_RIVALS])
-
     def resolve(self, prefix: str) -> tuple[TemplateRow, Named | None]:
         """The live template that an id, or the start of one, stands for; and the superseded one that it names.
 
@@ -298,8 +301,31 @@ class ViewReader:
             pin_yaml=None if template.name else pin_yaml(template.text),
         )
 
+    def values(self, template: TemplateRow, mining: MiningSettings) -> Values:
+        """For a range with no start, those of the last hour in which it had events."""
+        from logsim.query.values import values_of  # NumPy is slow to import
+
+        asked, edges = self.view.range, self.bins.edges
+        if asked.since is None and asked.last is None and not asked.is_whole:
+            rows = self.group.series(self.view.filter.among([template.id]), None, ["last_seen"])
+            until = min(edges[-1], max((row.last_seen for row in rows), default=self.now) // MINUTE * MINUTE + MINUTE)
+            edges = bins_of(Range(last=HOUR, until=until), self._coverage, self.now, self.now).edges
+        return values_of(self.group, template, self.view.filter, edges, mining)
+
     def pointers(self, template_id: str) -> list[str]:
-        """Where a template's latest examples are, taking each service, level and replica in turn."""
+        """Where a template's last examples in the range are. If the sample has none there, its latest ones."""
+        if span := self.bins.span:
+            from logsim.query.values import sampled_pointers  # NumPy is slow to import
+
+            edges = self.bins.edges
+            if not span[0]:  # the bins are only those of its last hour
+                edges = bins_of(Range(is_whole=True, until=span[1]), self._coverage, self.now, self.now).edges
+            if found := sampled_pointers(self.group, self.view.filter.among([template_id]), edges, MAX_POINTERS):
+                return found
+        return self._latest_pointers(template_id)
+
+    def _latest_pointers(self, template_id: str) -> list[str]:
+        """Takes each service, level and replica in turn."""
         every = self.group.series(self.view.filter.among([template_id]), None, ("last_seen", "examples"))
         rows = nlargest(MAX_POINTERS, every, key=attrgetter("last_seen"))
         by_age = (pointer for age in range(MAX_POINTERS) for row in rows for pointer in row.examples[age : age + 1])

@@ -1,7 +1,7 @@
 """The API's requests about templates, and its responses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 import msgspec
@@ -92,6 +92,41 @@ class Detail(Summary):
     related: list[Related]
     patterns: list[str]  # a pin's
     pin_yaml: str | None  # None for a pin
+
+
+@dataclass
+class Value:
+    value: str
+    count: int
+
+
+@dataclass
+class Held:
+    """By a slot or a field."""
+
+    name: str | None = None  # a field's, or a slot's in a pin
+    distinct: int = 0  # of the values that the sample keeps
+    values: list[Value] = field(default_factory=list)
+    others: int = 0  # the events that had some other value, which it does not keep
+    unit: str | None = None  # of the quantiles
+    quantiles: dict[str, float] | None = None
+
+
+@dataclass
+class Slot(Held):
+    slot: str = ""
+    pattern: str | None = None  # the pin's pattern that has the slot, unless the template's own text does
+
+
+@dataclass
+class Values:
+    since: int = 0
+    until: int = 0
+    records: int = 0  # the template's events in the sample
+    events: int = 0  # that those stand for
+    slots: list[Slot] = field(default_factory=list)
+    fields: list[Held] = field(default_factory=list)
+    problem: str | None = None
 
 
 class UnknownTemplate(LogsimError):

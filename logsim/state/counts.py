@@ -21,7 +21,7 @@ CountRow = tuple[str, str, str, str, float, float, int, int, int]
 SeriesCounts = dict[CountsKey, list[MinuteCount]]
 
 
-def _id_of(template: Template | None) -> str:
+def current_id(template: Template | None) -> str:
     return OTHER if not template or (current := template.current).removed else current.id
 
 
@@ -50,7 +50,7 @@ class CountSink:
         names = cache(self._names)
         rows = {
             partition: [
-                (_id_of(c.template), *names(c.label), c.last, c.first, c.events, c.example, c.bytes)
+                (current_id(c.template), *names(c.label), c.last, c.first, c.events, c.example, c.bytes)
                 for c in tally.take()
             ]
             for partition, tally in self._tallies.items()
@@ -78,7 +78,7 @@ class CountSink:
         by_series: SeriesCounts = defaultdict(list)
         for (template_id, service, level, labels), counts in taken.items():
             template = self._miner.get(template_id)
-            by_series[CountsKey(_id_of(template), service, level, labels)] += counts
+            by_series[CountsKey(current_id(template), service, level, labels)] += counts
             if template and template.current.text.endswith(MORE):
                 self._counters["altered", "tail_masked"] += sum(count.events for count in counts)
         return by_series

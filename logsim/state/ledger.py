@@ -41,6 +41,7 @@ class Snapshot:
     counters: Mapping[CounterKey, int]
     series: list[tuple[Series, int]]
     series_bytes: list[int]  # in the same order
+    durations: list[tuple[Series, int, float]]  # of the timed series: their count and their sum
     first_seen: Mapping[Template, float]  # of the templates that have a series
     series_first_seen: Mapping[Series, float]  # of those series, while their template is known
     coverage: Coverage | None
@@ -72,7 +73,7 @@ class Ledger:
         self._wrong_clocks = WrongClocks(meta)
         self._progress = ProgressSink(store.history)
         self._values = ValueSink(pipeline, store, settings)
-        self._sample = SampleSink(pipeline, store)
+        self._sample = SampleSink(pipeline, store, self._counts.add_durations)
         self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values, self._sample)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._changed: list[Template] = []
@@ -237,6 +238,11 @@ class Ledger:
             counters=self.counters.totals.copy(),
             series=[(key, 0 if series.held_until else series.events) for key, series in every],
             series_bytes=[0 if series.held_until else series.bytes for _, series in every],
+            durations=[
+                (key, 0, 0) if series.timed_held_until else (key, series.timed, series.seconds)
+                for key, series in own.items()
+                if series.timed
+            ],
             first_seen={template: template.current.first_seen for template in templates.values()},
             series_first_seen={
                 key: at

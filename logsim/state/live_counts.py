@@ -10,13 +10,15 @@ from logsim.kernel.mining import Template
 from logsim.mining.forerunners import Forerunner, continues
 from logsim.mining.pipeline import Pipeline
 from logsim.state.counters import CounterKey
-from logsim.state.counts import CountRow, CountSink, SeriesCounts
+from logsim.state.counts import CountRow, CountSink, SeriesCounts, current_id
 from logsim.state.labels import SCOPES, label_pairs, with_values_masked
+from logsim.state.sample_rows import SampleRows
 from logsim.state.series import Amount, SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.source import Series
 from logsim.state.store import Store
+from logsim.state.timings import timings_of
 from logsim.state.totals import CountsKey, MinuteCount
 
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
@@ -70,6 +72,15 @@ class LiveCountSink(CountSink):
         changed, retired = self.series.update(amounts, now, self._is_live)
         self._store.write_series(changed)
         self._counters.update({("retired", ""): retired.events, ("retired_bytes", ""): retired.bytes})
+
+    def add_durations(self, sample: SampleRows, now: float) -> None:
+        """Call it after `apply`, in the same transaction."""
+        changed = {}
+        for (template_id, service, level, labels), events, seconds in timings_of(sample):
+            key = Series(current_id(self._miner.get(template_id)), service, level, label_pairs(labels))
+            if series := self.series.add_durations(key, events, seconds, now):
+                changed[key] = series
+        self._store.write_series(changed)
 
     def _without_secrets(self, row: CountRow) -> CountRow:
         template_id, service, level, labels, last, first, events, offset, size = row

@@ -1,13 +1,14 @@
 """The sink for the sample: the values of the events that the kernel chooses, without their text."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from logsim.kernel.counting import Chooser
+from logsim.kernel.mining import Template
 from logsim.mining.event_values import EventValues, Value, ValueType
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.request_ids import RequestIds
@@ -47,7 +48,11 @@ class _Rows:
 class SampleSink:
     name = "sample"
 
-    def __init__(self, pipeline: Pipeline, store: Store) -> None:
+    def __init__(
+        self, pipeline: Pipeline, store: Store, on_confirmed: Callable[[SampleRows, float], None] | None = None
+    ) -> None:
+        """`on_confirmed` gets the rows that now count, and the time, in their transaction."""
+        self._on_confirmed = on_confirmed
         self._pipeline, self._table = pipeline, SampleTable(store.connection, store.settings, self._cleaned)
         self._chooser = Chooser(RequestIds(pipeline.input_settings.request_field).marker_in, store.settings is None)
         self._gathered: dict[Partition, _Rows] = defaultdict(_Rows)
@@ -82,7 +87,7 @@ class SampleSink:
             if label not in series:
                 names = (*labels.names(label), label_text(labels.values(label).items()), topic)
                 series[label] = [words[name] for name in names]
-            values = self._values.of(template.text, slots, texts := mined.batch.texts(place))
+            values = self._values.of(self._text_of(template, texts := mined.batch.texts(place)), slots, texts)
             if labels.level(label) > WARN or may_name_hosts(template.text):
                 values += self._values.addresses(texts)
             origin, occasion = self._source(source), request or offset
@@ -105,12 +110,25 @@ class SampleSink:
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
         parts = [(patterns, SampleRows.unpacked(packed)) for _, _, (patterns, packed) in confirmed]
-        self._table.add([part if patterns == self._patterns else self._cleaned(part) for patterns, part in parts], now)
+        rows = SampleRows.joined(
+            [part if patterns == self._patterns else self._cleaned(part) for patterns, part in parts]
+        )
+        self._table.add([rows], now)
+        if self._on_confirmed:
+            self._on_confirmed(rows, now)
 
     @property
     def _patterns(self) -> str:
         """Tells the rows that were pending while the user's secrets changed."""
         return str(xxh3_64_intdigest(repr(self._pipeline.miner.rules.leaks.patterns).encode()))
+
+    def _text_of(self, template: Template, texts: Sequence[bytes]) -> str:
+        """The slots of a pin's event are those of the pattern that it matched."""
+        rules = self._pipeline.miner.rules
+        if template.name and (pin := rules.pins.by_id.get(template.id)) and len(pin.patterns) > 1:
+            place, _ = rules.values.spans(template, texts[0].decode(errors="replace"))
+            return pin.patterns[rules.pins.order[place][1]].text if place >= 0 else template.text
+        return template.text
 
     def _if_steady(self, value: Value, series: object, occasion: int) -> Value:
         """A word that has not recurred becomes some other value."""

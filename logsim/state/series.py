@@ -39,6 +39,9 @@ class ExportedSeries:
     held_until: float
     last_active: float
     score: float
+    timed: int = 0  # the sampled events that had a duration
+    seconds: float = 0
+    timed_held_until: float = 0  # a series can be older than its first duration
 
     def score_at(self, now: float) -> float:
         return self.score * _decay(now - self.last_active)
@@ -80,6 +83,14 @@ class SeriesTable:
         changes, retired, self._changes, self._retired = self._changes, self._retired, {}, Amount()
         return changes, retired
 
+    def add_durations(self, key: Series, events: int, seconds: float, now: float) -> ExportedSeries | None:
+        """Returns the series, unless it has no place in the budget."""
+        if series := self.own.get(key):
+            if not series.timed and self._settings.hold_new:
+                series.timed_held_until = now + self._settings.hold_new
+            series.timed, series.seconds = series.timed + events, series.seconds + seconds
+        return series
+
     def retire_showing(self, is_secret: Callable[[str], bool]) -> None:
         """The next `update` reports them."""
         for key in (*self.own, *self.other):
@@ -92,6 +103,7 @@ class SeriesTable:
         for key, series in (*self.own.items(), *self.other.items()):
             series.last_active += step
             series.held_until += step if series.held_until else 0
+            series.timed_held_until += step if series.timed_held_until else 0
             self._changes[key] = series
 
     def bring_back_to(self, now: float) -> None:
@@ -104,6 +116,8 @@ class SeriesTable:
         keep_idle, keep_superseded = self._settings.keep_idle, self._settings.keep_superseded
         for key, series in list(table.items()):
             idle = now - series.last_active
+            if 0 < series.timed_held_until <= now:
+                series.timed_held_until, self._changes[key] = 0, series
             if series.held_until:
                 if series.held_until <= now:
                     series.held_until, series.last_active, self._changes[key] = 0, now, series

@@ -60,9 +60,6 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     def holds_labels(self, labels: LabelPairs) -> bool:
         return {key for key, _ in self.labels} == {pair[0] for pair in self.labels if pair in labels}
 
-    def holds_event(self, service: str, level: str, labels: LabelPairs) -> bool:
-        return self.holds_names(service, level) and self.holds_labels(labels)
-
 
 class TemplateSelection(msgspec.Struct, frozen=True, kw_only=True):
     """A template must match every field that is set."""

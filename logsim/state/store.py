@@ -101,8 +101,12 @@ class Store:
             ((key.template_id, key.service, key.level, text(key.labels)), series) for key, series in changed.items()
         ]
         self.connection.executemany(
-            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(*key, s.events, s.bytes, s.held_until, s.last_active, s.score) for key, s in rows if s],
+            "INSERT OR REPLACE INTO series VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                (*key, s.events, s.bytes, s.held_until, s.last_active, s.score, s.timed, s.seconds, s.timed_held_until)
+                for key, s in rows
+                if s
+            ],
         )
         self.connection.executemany(
             "DELETE FROM series WHERE (template_id, service, level, labels) = (?, ?, ?, ?)",

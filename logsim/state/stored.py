@@ -157,7 +157,8 @@ class StoredSource:
             name: map(_CONVERTED[name][1], column) if name in _CONVERTED else column
             for name, column in zip(fields, columns, strict=True)
         }
-        every = (filled.get(name, repeat(default)) for name, default in msgspec.structs.asdict(kind()).items())
+        defaults = msgspec.structs.asdict(kind())
+        every = (filled.get(name, repeat(default, len(beside))) for name, default in defaults.items())
         return list(map(kind, *every)), beside
 
     def _nearest(self, fingerprint: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -10,10 +10,9 @@ import msgspec
 from flask import Blueprint, Response
 from werkzeug.exceptions import Forbidden
 
-from logsim.detection.slot_values import Values, Wanted
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
-from logsim.query.deployment import Deployment
+from logsim.query.deployment import Replicas
 from logsim.query.group import Group
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
@@ -30,10 +29,6 @@ class Records(Protocol):
     """Reads a template's records from Kafka."""
 
     def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
-
-    def values(
-        self, template_text: str, rivals: Mapping[str, str], pointers: Sequence[str], wanted: Wanted
-    ) -> Values: ...
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -60,7 +55,7 @@ def _listed(asked: ListParameters, reader: ViewReader) -> JsonObject:
     return {"total": len(ids), "tallies": tallies, "templates": _with_activity(reader, page)}
 
 
-def create_api(deployment: Deployment, records: Records | None, facts: JsonObject) -> Blueprint:
+def create_api(deployment: Replicas, records: Records | None, facts: JsonObject) -> Blueprint:
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
@@ -131,19 +126,11 @@ def create_api(deployment: Deployment, records: Records | None, facts: JsonObjec
 
     @api.get("/templates/<prefix>/values")
     def values(prefix: str) -> Response:
-        if records is None:
-            raise Forbidden(
-                "values are off, with the examples; set http.examples to true, or use `logsim show --values`"
-            )
-
-        def with_rivals(reader: ViewReader) -> tuple[TemplateRow, dict[str, str], list[str], Wanted]:
+        def of_template(reader: ViewReader) -> JsonObject:
             row = reader.resolve(prefix)[0]
-            return row, reader.rivals(row.id, row.text), reader.pointers(row.id), reader.view.filter.holds_event
+            return {"id": row.id} | vars(reader.values(row, deployment.settings()[1]))
 
-        row, rivals, pointers, wanted = read(parsed(ViewParameters), with_rivals)
-        with limited_by(example_reads):
-            found = records.values(row.text, rivals, pointers, wanted)
-        return json_response({"id": row.id} | vars(found))
+        return respond(parsed(ViewParameters), of_template)
 
     @api.get("/templates/<prefix>/queries")
     def store_query(prefix: str) -> Response:

@@ -26,6 +26,7 @@ MAX_LABEL_LENGTH = 256
 CATALOGUE = {
     "logsim_events_total": "Events counted.",
     "logsim_template_events_total": "Events by the template that they got on arrival, or `other` past the budget.",
+    "logsim_template_duration_seconds": "The durations that a series' sampled events state.",
     "logsim_template_info": "A template's text, and a pin's owner and runbook.",
     "logsim_template_name_info": "A pinned template's name.",
     "logsim_template_first_seen_timestamp_seconds": "When a template, or one that it superseded, was first seen.",
@@ -142,6 +143,7 @@ class TemplateCollector(Collector):
         yield _family(
             "logsim_template_bytes_total", zip(map(itemgetter(0), series), snapshot.series_bytes, strict=True)
         )
+        yield _duration_family(snapshot.durations)
         yield _family("logsim_label_info", (({"name": name}, 1) for name in scrape.label_names))
         yield from _output_families(counters, scrape.output_delay)
         yield _family("logsim_config_restart_needed", (({"key": key}, 1) for key in scrape.reload.awaiting_restart))
@@ -152,6 +154,16 @@ class TemplateCollector(Collector):
 
 def _labels(series: Series) -> dict[str, str]:
     return {"template_id": series.template_id, "service": series.service, "level": series.level, **dict(series.labels)}
+
+
+def _duration_family(durations: Iterable[tuple[Series, int, float]]) -> Metric:
+    family = Metric(name := "logsim_template_duration_seconds", CATALOGUE[name], "summary")
+    for key, count, seconds in durations:
+        family.samples += [
+            Sample(f"{name}_count", labels := _labels(key), count),
+            Sample(f"{name}_sum", labels, seconds),
+        ]
+    return family
 
 
 def _output_families(counters: Mapping[tuple[str, str], int], delay: float | None) -> Iterator[Metric]:

@@ -65,6 +65,8 @@ def test_an_empty_table_has_one_row_that_says_why(tmp_path):
         "Selected template": "Click the text of a template to narrow every panel to it",
         "New templates": "Nothing new",
         "Surging templates": "Nothing is surging",
+        "Slowed templates": "Nothing has slowed",
+        "Slowest templates": "No line states a duration",
         "Error templates": "No errors",
         "Top templates": "No events",
         "Costliest templates": "No events",

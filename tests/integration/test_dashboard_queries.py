@@ -108,7 +108,7 @@ def stack(broker, tmp_path_factory):
         broker.produce(topic, records(CROWDED_OUT, EVENTS[CROWDED_OUT]) + [""] * BLANKS)
         wait(f"sum(logsim_template_events_total) == {TOTAL - BURST}")
         wait("count(logsim_template_events_total offset 25s) == count(logsim_template_events_total)")  # a calm past
-        broker.produce(topic, records(POOL, BURST))
+        broker.produce(topic, [record.replace(b"20ms", b"0.2s") for record in records(POOL, BURST)])
         wait(f"sum(logsim_template_events_total) == {TOTAL}")
         burst_seen = time.time()
         # The end is a moment when both have just been scraped, which keeps extrapolation small on a busy machine.
@@ -150,10 +150,10 @@ class Panel:
         """By the label that the legend shows."""
         return self.by(self._targets["A"]["legendFormat"].strip("{}"), times=times, **chosen)
 
-    def during_burst(self, ref: str = "A") -> list[tuple[dict[str, str], float]]:
+    def during_burst(self, ref: str = "A", window: str = "5s") -> list[tuple[dict[str, str], float]]:
         """The highest answers since a little before the burst was seen, with windows of seconds for minutes."""
         self.unasked.pop(ref, None)
-        expr = filled(self.dashboard, self._targets[ref]["expr"], {"window": "5s"})
+        expr = filled(self.dashboard, self._targets[ref]["expr"], {"window": window})
         lines = self.stack.prometheus.query_range(expr, self.stack.burst_seen - 8, self.stack.end, 0.25)
         return [(labels, max(value for _, value in points)) for labels, points in lines if "hint" not in labels]
 
@@ -242,6 +242,23 @@ def surging_templates(panel, stack):
     assert factor[1] >= 5
     assert recent[1] >= BURST / 2  # the replicas' halves may fall in different windows
     assert usual[1] <= LOGS[POOL][2]
+
+
+@checks("templates", "Slowed templates")
+def slowed(panel, stack):
+    """The one earlier step of a series can fall between two windows, but hardly with three lengths of them."""
+    for ref, expected in zip("ABC", (10, 0.2, 0.02), strict=True):
+        rows = [row for window in ("5s", "6s", "7s") for row in panel.during_burst(ref, window)]
+        assert {labels["template"] for labels, _ in rows} == {POOL}
+        assert max(value for _, value in rows) == near(expected)
+
+
+@checks("templates", "Slowest templates")
+def slowest(panel, stack):
+    means, texts = panel.by("template"), LOGS.keys() - {CROWDED_OUT}
+    assert 0.1 < means.pop(POOL) < 0.2
+    assert means == near(dict.fromkeys(texts - {POOL}, 0.02))
+    assert panel.by("template", "B") == near({text: EVENTS[text] for text in texts})
 
 
 @checks("templates", "Top templates", "Error templates")
@@ -364,7 +381,7 @@ def skipped(panel, stack):
 @checks("health", "Altered events")
 def altered(panel, stack):
     assert panel.lines(HOUR) == near(
-        dict.fromkeys((*ALTER_REASONS, "header_lost"), 0) | {"undecodable": EVENTS[CROWDED_OUT]}
+        dict.fromkeys((*ALTER_REASONS, "past_time", "header_lost"), 0) | {"undecodable": EVENTS[CROWDED_OUT]}
     )
 
 

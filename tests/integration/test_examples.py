@@ -3,16 +3,15 @@
 import json
 import subprocess
 import sys
+import time
 from contextlib import closing
-from itertools import product
+from datetime import UTC, datetime
 
 from confluent_kafka import Consumer, TopicPartition
 
 from logsim import InputSettings, MiningSettings
 from logsim.config.kafka import KafkaSettings
-from logsim.daemon.kafka import examples
 from logsim.daemon.kafka.examples import GONE, REPLACED, ExampleReader
-from logsim.mining.folding.caps import MAX_CODES, MAX_ROUTES
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess
 
@@ -32,25 +31,6 @@ def test_each_pointer_gets_its_record_or_a_reason(broker):
         assert missing not in broker.admin().list_topics(timeout=TIMEOUT).topics
 
 
-def test_values_come_from_a_bounded_read_around_the_pointers(broker, monkeypatch):
-    topic = broker.create_topic()
-    broker.produce(topic, [f"tray {n} baked" for n in range(5000)], partition=0)
-    broker.produce(topic, ["tray -1 baked", "cache warmed", None], partition=2)
-    reader = ExampleReader(KafkaSettings(brokers=broker.address), InputSettings(), MiningSettings())
-
-    def read(pointer: str):
-        return reader.values("tray <NUM> baked", {}, [pointer], lambda *_: True, TIMEOUT)
-
-    whole = read(f"{topic} 0 1234")
-    assert (whole.records, whole.events, whole.slots[0].distinct, whole.problem) == (5003, 5001, 5001, None)
-    monkeypatch.setattr(examples, "MAX_RECORDS", 803)
-    near = read(f"{topic} 0 3000")
-    assert (near.records, *map(near.slots[0].quantiles.get, ("min", "p50", "max"))) == (803, -1, 2999, 3399)
-    assert read(f"{broker.create_topic()} 0 7").problem.startswith("Kafka no longer has its records")
-    if broker.full:
-        assert read("missing 0 0").problem == "the topic missing does not exist"
-
-
 def test_the_commands_work_beside_the_daemon_and_after_it_is_killed(broker, tmp_path):
     topic = broker.create_topic()
     broker.produce(topic, ["ERROR Voucher V-77 refused, password=hunter2"] * 3)
@@ -66,7 +46,7 @@ def test_the_commands_work_beside_the_daemon_and_after_it_is_killed(broker, tmp_
         assert (listed["count"], listed["new"]) == (3, False)
         shown = logsim("show", listed["id"][:4], "--values", "--brokers", broker.address)
         assert shown["examples"][0]["text"] == masked
-        assert [slot["values"] for slot in shown["values"]["slots"]] == [[{"value": "<SECRET>", "count": 3}]] * 2
+        assert [slot["values"] for slot in shown["values"]["slots"]] == [[], []]
 
     with DaemonProcess(broker.address, topic, tmp_path, config=config) as daemon:
         daemon.wait_for_events(3)
@@ -74,25 +54,21 @@ def test_the_commands_work_beside_the_daemon_and_after_it_is_killed(broker, tmp_
         (template_id,) = daemon.templates().values()
         assert json.loads(daemon.get(f"/api/templates/{template_id}/examples"))["examples"][0]["text"] == masked
         command = [sys.executable, "-m", "logsim", "show", template_id, "--values", "--url", daemon.url]
-        assert b"3 of its events, among 3 records read" in subprocess.check_output(command)
+        assert b"3 of its events from" in subprocess.check_output(command)
         assert json.loads(daemon.get(f"/api/templates/{template_id}/values?level=info"))["events"] == 0
         daemon.kill()
         check_commands()
 
 
-def test_values_past_a_cap_leave_out_the_events_that_have_templates_of_their_own(broker, tmp_path):
-    jobs = [f"job exited with code {code}" for code in range(1, MAX_CODES + 4)]
-    routes = [
-        f"GET /{a}{b}shop 404"
-        for a in ("red", "blue", "tall")
-        for b in map("".join, product("bdgklmnpr", "aeiou", "ns"))
-    ]
-    broker.produce(topic := broker.create_topic(partitions=1), jobs * 2 + routes)
+def test_examples_and_values_come_from_the_range(broker, tmp_path):
+    now, topic = time.time(), broker.create_topic(partitions=1)
+    for hours, took in ((5, 20), (3, 900), (0, 50)):
+        stamp = datetime.fromtimestamp(now - 3600 * hours, UTC).isoformat()
+        broker.produce(topic, [f"{stamp} INFO baked in {took} ms"] * 5)
     with DaemonProcess(broker.address, topic, tmp_path, config={"http": {"examples": True}}) as daemon:
-        daemon.wait_for(lambda: daemon.stored_events() == 2 * len(jobs) + len(routes), "every event")
-        ids = daemon.templates()
-        for text, events in (("job exited with code <CODE>", 6), ("GET <PATH> 404", len(routes) - MAX_ROUTES)):
-            assert json.loads(daemon.get(f"/api/templates/{ids[text]}/values"))["events"] == events
-            command = [sys.executable, "-m", "logsim", "show", ids[text], "--values", "-o", "json"]
-            printed = subprocess.check_output([*command, "--state", tmp_path, "--brokers", broker.address])
-            assert json.loads(printed)["values"]["events"] == events
+        daemon.wait_for(lambda: daemon.stored_events() == 15, "every event")
+        command = [sys.executable, "-m", "logsim", "show", *daemon.templates().values(), "--values", "-o", "json"]
+        for source in (["--url", daemon.url], ["--state", tmp_path, "--brokers", broker.address]):
+            shown = json.loads(subprocess.check_output([*command, *source, "--since", "4h", "--until", "2h"]))
+            assert [example["message"] for example in shown["examples"]] == ["baked in 900 ms"] * 3
+            assert (shown["count"], shown["values"]["slots"][0]["values"]) == (5, [{"value": "900 ms", "count": 5}])

@@ -19,7 +19,6 @@ from flask import Flask
 from playwright.sync_api import Locator, Page, expect
 
 from logsim.daemon.kafka.examples import GONE, Example
-from logsim.detection.slot_values import Values
 from logsim.query.deployment import Replicas
 from logsim.query.meaning.source import Meaning
 from logsim.web.http import serving
@@ -32,7 +31,7 @@ PHONE = {"viewport": {"width": 390, "height": 800}, "has_touch": True}
 
 
 class Site:
-    """The daemon's server without its consumer. `examples` and `slot_values` stand in for Kafka."""
+    """The daemon's server without its consumer. `examples` stands in for Kafka."""
 
     def __init__(self, folder: Path, meaning: Meaning | None = None) -> None:
         self.folder, self._meaning = folder, meaning
@@ -40,14 +39,10 @@ class Site:
             Example("shop", 0, 7, message=MARKUP, text=f"INFO {MARKUP}"),
             Example("shop", 0, 1, problem=GONE),
         ]
-        self.slot_values = Values()
         self.url = ""
 
     def read(self, text: str, pointers: list[str]) -> list[Example]:
         return self.examples if pointers else []
-
-    def values(self, *_: object) -> Values:
-        return self.slot_values
 
     @contextmanager
     def served(self) -> Iterator[Self]:

@@ -15,7 +15,6 @@ from prometheus_client import Info
 
 from logsim import InputSettings, MiningSettings
 from logsim.detection.report import judge
-from logsim.detection.slot_values import SlotCounter
 from logsim.detection.store_queries import store_queries
 from logsim.kernel.mining import template_id
 from logsim.mining.excerpts import Excerpts
@@ -166,7 +165,8 @@ def test_queries_need_no_access_to_kafka(client):
 
 
 def test_examples_are_off_unless_asked_for(client):
-    assert client().get(EXAMPLES).status_code == client().get(EXAMPLES.replace("examples", "values")).status_code == 403
+    assert client().get(EXAMPLES).status_code == 403
+    assert client().get(EXAMPLES.replace("examples", "values")).json["events"] == 5
     text, pointer = client(examples=True).get(EXAMPLES).json["examples"]
     assert (text, pointer.split()[:2]) == (LEDGER, ["shop", "0"])
 
@@ -265,7 +265,6 @@ def test_what_a_request_mines_with_is_freed_without_the_collector(client):
         before = count_miners()
         assert get("/api/templates", query_string={"search": "Pool exhausted after 9 tries"}).json["total"] == 1
         assert Excerpts(POOL, *settings).of(b"Pool exhausted after 9 tries")
-        assert list(SlotCounter(POOL, {}, *settings, lambda *_: True).add("logs", b"Pool exhausted after 9 tries"))
         assert count_miners() == before
     finally:
         gc.enable()

@@ -20,7 +20,9 @@ def test_the_committed_json_is_current():
 
 def test_dashboards_and_rules_name_only_metrics_that_logsim_has():
     text = json.dumps(DASHBOARDS) + RULES.read_text()
-    assert {name.removesuffix("_bucket") for name in re.findall(r"(?<![:\w])logsim_\w+", text)} <= CATALOGUE.keys()
+    assert {
+        re.sub("_(bucket|sum|count)$", "", name) for name in re.findall(r"(?<![:\w])logsim_\w+", text)
+    } <= CATALOGUE.keys()
 
 
 def test_every_variable_in_a_query_or_a_link_is_defined():

@@ -110,7 +110,7 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
     assert version == 1
     assert all(new[table] == old[table] for table in ("templates", "counters", "offsets"))
     assert set(new["meta"]) >= set(old["meta"])
-    assert [(*row[:3], row[4], *row[6:]) for row in new["series"]] == old["series"]
+    assert [(*row[:3], row[4], *row[6:9]) for row in new["series"]] == old["series"]
     assert [(*row[:3], row[5], row[7], *row[9:12]) for row in new["counts"]] == old["counts"]
     hour = min(minute for _, minute, _ in old["activity"]) * 60 // HOUR * HOUR
     edges, minutes = range(hour, hour + 2 * HOUR + 1, 60), Counter()

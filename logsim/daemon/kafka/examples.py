@@ -1,23 +1,20 @@
-"""Reads records again, for examples and for the values in slots. It never joins the group, and commits nothing."""
+"""Reads records again, for examples. It never joins the group, and commits nothing."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from confluent_kafka import TIMESTAMP_NOT_AVAILABLE, Consumer, KafkaError, KafkaException, Message, TopicPartition
 
 from logsim.config.kafka import KafkaSettings
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.diagnosis import cause_of
-from logsim.daemon.kafka.nearby import records_near
-from logsim.detection.slot_values import SlotCounter, Values, Wanted
 from logsim.mining.excerpts import Excerpts
 from logsim.mining.settings import MiningSettings
 from logsim.reading.settings import InputSettings
 
-TIMEOUT = 5.0  # seconds for all the examples of one template, or for its values
-MAX_RECORDS, MAX_BYTES, MAX_EVENTS = 50_000, 64 << 20, 10_000  # read for its values
+TIMEOUT = 5.0  # seconds for all the examples of one template
 GONE = "Kafka no longer has this record"
 REPLACED = "this record holds no event of the template: the topic was made anew, or the settings differ"
 
@@ -30,7 +27,6 @@ _RULES = {
     "max.partition.fetch.bytes": 65536,  # a broker always sends the first batch, whatever its size
     "queued.min.messages": 1,
 }
-_READING_ON = {"queued.min.messages": 1000, "queued.max.messages.kbytes": 4096}
 _GONE_CODES = (
     KafkaError._AUTO_OFFSET_RESET,
     KafkaError._PARTITION_EOF,
@@ -85,44 +81,6 @@ class ExampleReader:
                 if kind != TIMESTAMP_NOT_AVAILABLE and milliseconds > 0:
                     example.time = milliseconds / 1000
         return examples
-
-    def values(
-        self,
-        template_text: str,
-        rivals: Mapping[str, str],
-        pointers: Sequence[str],
-        wanted: Wanted,
-        timeout: float = TIMEOUT,
-    ) -> Values:
-        """From the records nearest to the pointers, the latest of which come first. Blocks and is called as `read`."""
-        counter = SlotCounter(template_text, rivals, self._input, self._mining, wanted)
-        places = {(topic, int(part)): int(offset) for topic, part, offset in map(str.split, reversed(pointers))}
-        if not places:
-            return counter.values()
-        deadline, problem = time.monotonic() + timeout, None
-        errors: list[KafkaError] = []
-        with closing(self._clients.consumer(_RULES | _READING_ON | {"error_cb": errors.append})) as consumer:
-            try:
-                _count(records_near(consumer, places, deadline), counter, deadline)
-            except KafkaException as failure:
-                consumer.poll(0)  # what the client has reported says more than a timeout
-                error = failure.args[0]
-                problem = cause_of(errors[0] if errors else error, self._clients.settings, min(places)[0])
-        if not (counter.events or problem):
-            problem = "Kafka no longer has its records, or the settings differ from the daemon's"
-            problem = problem if time.monotonic() < deadline else "none of its events was read in time"
-        return replace(counter.values(), problem=problem)
-
-
-def _count(records: Iterable[Message], counter: SlotCounter, deadline: float) -> None:
-    size = 0
-    for record in records:
-        for _ in counter.add(record.topic() or "", record.value()):
-            if counter.events >= MAX_EVENTS or time.monotonic() > deadline:
-                return
-        size += len(record)
-        if counter.records >= MAX_RECORDS or size >= MAX_BYTES:
-            return
 
 
 def _fetch(consumer: Consumer, wanted: Example, deadline: float, errors: list[KafkaError]) -> Message:

@@ -75,7 +75,6 @@ function showTemplate(template) {
   fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : peak);
   showFacts(template);
   showRelatives(template);
-  followWithValues(template);
   followWithQueries(template);
   byId("pin").hidden = !template.pin_yaml;
   fill(byId("pin-yaml"), template.pin_yaml, () => [copyable(template.pin_yaml)]);
@@ -103,6 +102,7 @@ function show(answer, { id }) {
   byId("unknown").hidden = !answer.error;
   (answer.error ? showUnknown : showTemplate)(answer);
   followWithExamples(answer.error ? null : answer);
+  followWithValues(answer.error ? null : answer);
   markOpenRow(answer.id);
   if (!isOpening) return;
   fold(true);
@@ -121,6 +121,7 @@ function close() {
   const row = rowLinks().find((link) => link.closest(".open"));
   [shownId, panel.hidden] = ["", true];
   followWithExamples(null);
+  followWithValues(null);
   markOpenRow("");
   if (hadFocus) row?.focus();
 }

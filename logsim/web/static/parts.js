@@ -42,7 +42,6 @@ export function logText(text, tag = "span") {
   return node;
 }
 
-export const hasSlots = (text) => SLOT.test(text);
 export const templateLink = ({ id, template }) => leadTo(element("a", "template", logText(template)), { id });
 export const levelOf = (level) => element("span", `level-name ${level}`, level);
 export const mark = (kind, text = kind) => element("span", `mark ${kind}`, text);

@@ -1,15 +1,17 @@
-// What the open template's slots hold, read from Kafka on request.
+// What the open template's slots and fields held in the chosen range, from the sample.
 
 import { get, pathOf } from "./api.js";
+import { Feed } from "./feed.js";
 import { bytes, number, plural, seconds, sentence } from "./format.js";
-import { overview, withOwnAccess } from "./overview.js";
-import { byId, element, fill, hasSlots, logText, muted } from "./parts.js";
+import { byId, element, fill, logText, muted } from "./parts.js";
+import { timeRange } from "./range.js";
 import { eventFilters } from "./view.js";
 
-const SAMPLES = 2; // of values that do not repeat, if there are too many to list
 const UNITS = { seconds, bytes };
-const [box, read] = [byId("values"), byId("read-values")];
-let subject = null; // the template and the filters that the box is about
+const REST = 60_000; // milliseconds between reads that nobody asked for
+const box = byId("values");
+let template = null;
+let read = { at: 0, lastSeen: null };
 
 function quantilesOf({ quantiles, unit }) {
   const amount = UNITS[unit] ?? ((value) => value.toLocaleString("en-US", { maximumSignificantDigits: 15 }));
@@ -17,68 +19,63 @@ function quantilesOf({ quantiles, unit }) {
   return element("div", "quantiles", ...cells);
 }
 
-const shown = (value) => (value ? logText(value) : muted("(empty)", "span"));
-
-function share({ value, count }, events) {
+function share(label, count, events) {
   const percent = (100 * count) / events;
-  const bar = element("li", "share", shown(value), muted(`${number(count)} · ${number(percent)}%`, "span"));
+  const bar = element("li", "share", label, muted(`${number(count)} · ${number(percent)}%`, "span"));
   bar.style.setProperty("--share", `${percent}%`);
   return bar;
 }
 
-// Values that occur once get no counts, unless they complete a list of others that repeat.
-function commonestOf({ values, distinct }, events) {
-  const isWhole = distinct === values.length;
-  const once = isWhole && (distinct === 1 || values[0].count > 1) ? [] : values.filter(({ count }) => count === 1);
-  const counted = values.slice(0, values.length - once.length);
-  const samples = (isWhole ? once : once.slice(0, SAMPLES)).map(({ value }) => element("li", "", shown(value)));
-  const remark = `${counted.length ? "The rest are all" : "All"} distinct${isWhole ? "" : ", such as"}:`;
-  return [
-    counted.length > 0 && element("ul", "", ...counted.map((value) => share(value, events))),
-    ...(once.length ? [muted(remark), element("ul", "", ...samples)] : []),
-  ];
-}
-
 // Amounts that hardly repeat say nothing that their quantiles do not.
-function slotOf(slot, place, events) {
-  const { values, distinct } = slot;
-  const hasSpread = slot.quantiles && distinct > 1;
+function heldBy(title, held, events) {
+  const { values, distinct, others } = held;
+  const hasSpread = held.quantiles && distinct > 1;
   const repeats = distinct <= values.length || values[0].count > events / values.length;
-  const title = element("bdi", "slot", slot.name ? `${slot.slot.slice(0, -1)}:${slot.name}>` : slot.slot);
+  const shares = (!hasSpread || repeats ? values : []).map(({ value, count }) => share(logText(value), count, events));
+  if (others) shares.push(share(muted("some other value", "span"), others, events));
   return element(
     "div",
     "example",
-    element("p", "log", `${place + 1}. `, title, muted(` ${number(distinct)} distinct`, "span")),
-    slot.pattern && element("p", "", muted("in ", "span"), logText(slot.pattern)),
-    hasSpread && quantilesOf(slot),
-    ...(!hasSpread || repeats ? commonestOf(slot, events) : []),
+    element("p", "log", ...title, muted(distinct ? ` ${number(distinct)} distinct` : " no value is kept", "span")),
+    held.pattern && element("p", "", muted("in ", "span"), logText(held.pattern)),
+    hasSpread && quantilesOf(held),
+    shares.length > 0 && element("ul", "", ...shares),
   );
 }
 
-function contents({ records, events, slots = [], problem }) {
+const slotTitle = ({ slot, name }, place) => [`${place + 1}. `, element("bdi", "slot", name ? `${slot.slice(0, -1)}:${name}>` : slot)];
+
+function contents({ records, events, slots, fields, problem }) {
+  if (problem) return [muted(sentence(problem))];
+  if (!records) return [muted("It has no events in this time range and these filters.")];
+  if (!slots.length && !fields.length) return [muted("It has no slots, and its events have no other fields.")];
   return [
-    records > 0 && muted(`From ${plural(events, "event")} of this template, among ${plural(records, "record")} read.`),
-    problem && element("p", "", sentence(problem)),
-    !records && !problem && muted("None of its events matches the filters yet."),
-    ...slots.map((slot, place) => slotOf(slot, place, events)),
+    muted(`Of ${plural(events, "event")} in this time range${records < events ? `, by a sample of ${number(records)}` : ""}.`),
+    ...slots.map((slot, place) => heldBy(slotTitle(slot, place), slot, events)),
+    ...fields.map((field) => heldBy([element("bdi", "", field.name)], field, events)),
   ];
 }
 
-export function followWithValues({ id, template }) {
-  const areOn = overview.latest.examples;
-  box.parentNode.hidden = !hasSlots(template);
-  read.hidden = !areOn;
-  const latest = { id, areOn, filters: eventFilters() };
-  if (JSON.stringify(latest) === JSON.stringify(subject)) return;
-  subject = latest;
-  fill(box, subject, () => (areOn ? [] : withOwnAccess("show", id, "--values")));
+const feed = new Feed({
+  question: () => template && { id: template.id, ...timeRange(), ...eventFilters() },
+  ask({ id, ...query }) {
+    read = { at: performance.now(), lastSeen: template.last_seen };
+    return get(`${pathOf(id)}/values`, query).catch((error) => ({ problem: error.message }));
+  },
+  show: (answer) => fill(box, answer, () => contents(answer)),
+});
+
+// Call it with each answer about the open template, and with null when none is open.
+export function followWithValues(latest) {
+  const isOther = latest?.id !== template?.id;
+  template = latest;
+  if (isOther) fill(box, "reading", () => [muted("Reading…")]);
+  const mayDiffer = template?.last_seen !== read.lastSeen || feed.latest?.problem;
+  if (isOther || (mayDiffer && performance.now() - read.at > REST)) feed.expire();
+  feed.update();
 }
 
-read.addEventListener("click", async () => {
-  const asked = subject;
-  read.disabled = true;
-  fill(box, "reading", () => [muted("Reading from Kafka…")]);
-  const answer = await get(`${pathOf(asked.id)}/values`, asked.filters).catch((error) => ({ problem: error.message }));
-  read.disabled = false;
-  if (asked === subject) fill(box, answer, () => contents(answer));
+byId("read-values").addEventListener("click", () => {
+  feed.expire();
+  feed.update();
 });

@@ -1,12 +1,12 @@
 """The panel for one template."""
 
+import json
 import re
 import time
 
 from playwright.sync_api import expect
 
 from logsim.daemon.kafka.examples import GONE, Example
-from logsim.detection.slot_values import Slot, Value, Values
 from logsim.kernel.mining import template_id
 from tests.support.page import PHONE, distinct_lines, fact, is_on_top, refresh, row, run_as_printed, texts
 from tests.support.state import LEDGER, MARKUP, POOL, state_in
@@ -101,32 +101,21 @@ def test_a_long_template_with_many_services_is_folded(site, visit):
     assert page.locator("#detail-text").bounding_box()["height"] > 800
 
 
-def test_values_are_read_on_request_and_stay_text(page, shop):
-    quantiles = {"min": 0.0004, "p50": 0.25, "max": 90}
-    took = Slot("<TIME>", "took", 200, [Value(f"{n} ms", 1) for n in range(10)], "seconds", quantiles)
-    who = Slot("<*>", None, 2, [Value("amy", 150), Value(MARKUP, 50)], pattern=f"sent {MARKUP}")
-    shop.slot_values = Values(900, 200, [took, who])
-    row(page, POOL).click()
-    expect(page.locator("#examples pre").first).to_be_visible()
-    expect(page.locator("#values")).to_be_empty()
-    page.get_by_role("button", name="Read values").click()
-    expect(page.locator("#values")).to_contain_text("From 200 events of this template, among 900 records read.")
-    expect(page.locator("#values .slot")).to_have_text(["<TIME:took>", "<*>"])
-    expect(page.locator("#values .quantiles b")).to_have_text(["400 µs", "250 ms", "1.5 min"])
-    expect(page.locator("#values li")).to_have_text(["amy150 · 75%", f"{MARKUP}50 · 25%"])
-    expect(page.locator("#values .example").last).to_contain_text(f"in sent {MARKUP}")
-    row(page, "weekly").click()
-    expect(page.locator("#values")).to_be_empty()
+def test_values_follow_the_range_and_stay_text(site, visit):
+    def baked(took, oven):
+        return [json.dumps({"msg": f"baked in {took}", "oven": oven})] * 20
 
-
-def test_values_that_do_not_repeat_get_no_counts(page, shop):
-    once = [Value(f"id-{n}", 1) for n in range(10)]
-    slots = [Slot("<UUID>", None, 200, once), Slot("<*>", None, 101, [Value("amy", 100), *once[:9]])]
-    shop.slot_values = Values(900, 200, slots)
-    row(page, POOL).click()
-    page.get_by_role("button", name="Read values").click()
-    expect(page.locator("#values .example")).to_contain_text(["All distinct, such as:", "The rest are all distinct"])
-    expect(page.locator("#values li")).to_have_text(["id-0", "id-1", "amy100 · 50%", "id-0", "id-1"])
+    site.count(baked("90 s", "north"), ago=7200)
+    site.count(baked("400 us", MARKUP[:48]) + baked("250 ms", MARKUP[:48]))
+    page = visit(f"{site.url}/#id={template_id('baked in <TIME>')}")
+    expect(page.locator("#values")).to_contain_text("Of 40 events in this time range.")
+    expect(page.locator("#values .slot")).to_have_text(["<TIME>"])
+    expect(page.locator("#values .quantiles b")).to_have_text(["400 µs"] * 2 + ["250 ms"] * 3)
+    expect(page.locator("#values .example").last.locator("li")).to_have_text(
+        [f"{MARKUP[:48]}38 · 95%", "some other value2 · 5%"]
+    )
+    page.goto(f"{page.url}&since=3h")
+    expect(page.locator("#values .quantiles b").last).to_have_text("1.5 min")
 
 
 def test_queries_follow_the_open_template(page, shop):
