@@ -5,10 +5,12 @@ from cpython cimport array
 from cpython.bytes cimport PyBytes_FromFormat
 from cpython.exc cimport PyErr_Clear
 from cpython.tuple cimport PyTuple_GET_ITEM
-from libc.math cimport NAN, floor
+from libc.math cimport INFINITY, NAN, floor
+from libc.string cimport memcmp
 
 from logsim.kernel.mining cimport Template
-from logsim.kernel.reading cimport Event, EventBatch
+from logsim.kernel.reading cimport Event, EventBatch, event_text
+from logsim.kernel.scan cimport *
 
 import array
 

@@ -3,6 +3,7 @@
 import json
 import math
 import random
+import re
 from array import array
 from collections import Counter
 from concurrent.futures import Future
@@ -247,6 +248,48 @@ def test_each_template_service_and_minute_has_its_own_quota(stage):
     assert weights(output.wait(5)) == [2] * 6
     assert output.outcomes() == {"written": 36, "sampled_out": 114}
     assert output.books.ledger.snapshot.counters["events", ""] == 150
+
+
+TIMED = [
+    lambda ms: f"INFO tray 20 baked in {ms}ms" if ms < 1000 else f"INFO tray 20 baked in {ms / 1000}s",
+    lambda ms: f"INFO 订单 20 处理完成，耗时 {ms} 毫秒",
+    lambda ms: json.dumps({"level": "info", "msg": "baked", "trays": 20, "db_ms": 1, "oven": {"took_us": ms * 1000}}),
+    lambda ms: f"level=info msg=baked latency={ms} trays=20",
+    lambda ms: f'192.0.2.1 - - [15/Jan/2027:08:00:00 +0000] "GET /rolls HTTP/1.1" 200 20 "-" "curl/8.5" {ms / 1000}',
+    lambda ms: (
+        f'192.0.2.1 - - [15/Jan/2027:08:00:00 +0000] "GET /rolls HTTP/1.1" 200 9 "-" "-" rt={ms / 1000} urt=0.001'
+    ),
+]
+
+
+@pytest.mark.parametrize("kind", ["record", "event"])
+@pytest.mark.parametrize("line", TIMED)
+def test_an_event_far_slower_than_usual_passes(stage, line, kind):
+    output = stage(output__keep_per_minute=1, output__format=kind)
+    output.feed([line(20 + n % 9) for n in range(100)])
+    written = output.feed([line(ms) for ms in (22, 40, 200, 25, 1500, 50)])
+    assert [re.findall(r"\d+", record.source)[1] for record in written if record.weight == "1"] == ["102", "104"]
+    output.wait(5)
+    assert sum(weights(output.topic.written)) == 106
+
+
+@pytest.mark.parametrize(
+    ("usual", "slow"), [("baked in 1ms", "baked in 6ms"), ("next try timeout=1s", "next try timeout=60s")]
+)
+def test_a_few_milliseconds_more_or_a_longer_setting_is_not_slow(stage, usual, slow):
+    output = stage(output__keep_per_minute=1)
+    output.feed([f"INFO {usual}"] * 101)
+    assert not output.feed([f"INFO {slow}"] * 5)
+
+
+def test_a_lasting_slowdown_is_bounded_and_then_becomes_the_usual(stage, monkeypatch):
+    monkeypatch.setattr(sampler, "SLOW_PER_MINUTE", 30)
+    output = stage(output__keep_per_minute=1)
+    whole = [
+        weights(output.feed([f"INFO baked in {20 if minute < 70 else 200}ms"] * 71, NOW + 60 * minute)).count(1)
+        for minute in range(110)
+    ]
+    assert (whole[:100], whole[102:]) == ([1] * 70 + [31] * 30, [1] * 8)
 
 
 def test_a_trickle_is_thinned_too(stage):

@@ -4,16 +4,23 @@ import math
 import sys
 from collections import OrderedDict
 from collections.abc import Iterator
+from functools import lru_cache
 
+from logsim.daemon.output.slowness import Usual
 from logsim.detection.marks import NEW_FOR
 from logsim.kernel.kafka import Outgoing, Quota
 from logsim.kernel.mining import Template
+from logsim.kernel.reading import EventBatch
+from logsim.mining.event_values import EventValues
 from logsim.mining.pipeline import Pipeline
 from logsim.state.ledger import Ledger
+from logsim.state.sample import has_role
 from logsim.state.source import MINUTE
 
 MIN_HISTORY = 15 * MINUTE
 MAX_QUOTAS = 50_000
+MAX_TIMED = 20_000  # pairs of a template and a service
+SLOW_PER_MINUTE = 300  # events that pass a quota for being slow
 MAX_TAIL_BYTES = 8 << 20
 MAX_PREDECESSORS = 50
 # Seconds of silence before a quota's tail is sent. Only the first wait is short, or a trickle would never be thinned.
@@ -24,6 +31,8 @@ class Sampler:
     def __init__(self, keep_per_minute: int, pipeline: Pipeline, ledger: Ledger) -> None:
         self._keep, self._pipeline, self._ledger = keep_per_minute, pipeline, ledger
         self._quotas: OrderedDict[tuple[str, str, int], Quota] = OrderedDict()
+        self._usuals: OrderedDict[tuple[str, str], Usual] = OrderedDict()
+        self._values_under = lru_cache(1)(lambda rules: EventValues(rules, has_role))
         self._holding: dict[Quota, int] = {}  # the most bytes that each one's tail may have
         self._held_bytes = 0
         # The miner dates a template by the clock, and the state corrects that only at a checkpoint.
@@ -43,10 +52,20 @@ class Sampler:
     def quota(self, template: Template, label: int, time: float) -> Quota:
         key = (template.id, self._pipeline.decoder.labels.names(label)[0], int(time // MINUTE))
         if key not in self._quotas:
-            self._quotas[key] = Quota(sys.maxsize if self._is_new(template, time) else self._keep)
+            (usual := self._usual(template, label)).update(key[2])
+            room = sys.maxsize if self._is_new(template, time) else self._keep
+            self._quotas[key] = Quota(room, SLOW_PER_MINUTE, usual.stopwatch)
             if len(self._quotas) > MAX_QUOTAS:
                 self._quotas.popitem(last=False)
         return self._quotas[key]
+
+    def study(self, template: Template, label: int, time: float, event: EventBatch | None) -> None:
+        """The kernel calls it ever more seldom for a series, and with the event if it read no duration there."""
+        usual, rules = self._usual(template, label), self._pipeline.miner.rules
+        if event is not None:
+            slots = [text.encode() for text in rules.shown(template, event.messages()[0])[1]]
+            usual.locate(self._values_under(rules).of(template.text, slots, texts := event.texts(0)), texts)
+        usual.update(int(time // MINUTE))
 
     def hold(self, quota: Quota, size: int) -> None:
         if size > (known := self._holding.get(quota, 0)):
@@ -63,6 +82,13 @@ class Sampler:
                 if quota.tail:
                     quota.has_waited = True
                     yield quota.take_tail()
+
+    def _usual(self, template: Template, label: int) -> Usual:
+        key = (template.id, self._pipeline.decoder.labels.names(label)[0])
+        self._usuals[key] = usual = self._usuals.pop(key, None) or Usual()
+        if len(self._usuals) > MAX_TIMED:
+            self._usuals.popitem(last=False)
+        return usual
 
     def _has_counted(self) -> bool:
         return self._ledger.snapshot.counters["events", ""] > 0

@@ -3,6 +3,8 @@
 cdef enum:
     MAX_KINDS = 20_000
     MIN_WEIGHT = 10  # of a sample, which also stands for about a tenth as many records as came before it
+    READINGS_KEPT = 64
+    STUDIED_EVERY = 16384  # events of a series
     OUR_HEADERS = 100  # bytes, at least
 
 cdef object key_of = Message.key, headers_of = Message.headers
@@ -11,20 +13,70 @@ cdef frozenset OUR_NAMES = frozenset(
 )
 
 
+def duration_at(bytes text not None, double scale):
+    """As a stopwatch reads the start of this text."""
+    return stated_duration(text, <Text>text + len(text), scale)
+
+
+cdef inline double stated_duration(Text p, Text end, double scale) noexcept:
+    """`scale` is for a number with no unit. -1 if there is none."""
+    cdef Quantity found
+    if not read_quantity(p, end, &found) or found.kind == BYTES:
+        return -1
+    return found.value if found.kind == SECONDS else found.value * scale
+
+
+@cython.final
+cdef class Stopwatch:
+    """Reads the duration in the events of one template and service, and keeps the last readings."""
+
+    cdef bytes marker
+    cdef int text_number, later_markers
+    cdef double scale
+    cdef public double limit  # above which an event is slow
+    cdef unsigned long long events, count
+    cdef float[READINGS_KEPT] kept
+
+    def __cinit__(self):
+        self.marker, self.limit = b"", INFINITY
+
+    def aim(self, int text_number, bytes marker not None, int later_markers, double scale):
+        """At the number after `marker` in that text of an event, where so many more have the same marker."""
+        self.text_number, self.marker, self.later_markers, self.scale = text_number, marker, later_markers, scale
+        self.count, self.limit = 0, INFINITY
+
+    def readings(self):
+        return [self.kept[place] for place in range(min(self.count, <unsigned long long>READINGS_KEPT))]
+
+    cdef double read(self, Event* event) noexcept:
+        """-1 if the event has no duration there."""
+        cdef Text marker = self.marker
+        cdef Py_ssize_t length = len(self.marker), at, later = self.later_markers
+        if not length or not 0 <= self.text_number <= event.field_text_count:
+            return -1
+        cdef Span text = event_text(event, self.text_number)
+        for at in range(text.end - text.start - 1, length - 1, -1):
+            if text.start[at - 1] == marker[length - 1] and is_digit(text.start[at]):
+                if not memcmp(text.start + at - length, marker, length) and (later := later - 1) < 0:
+                    return stated_duration(text.start + at, text.end, self.scale)
+        return -1
+
+
 @cython.final
 cdef class Quota:
-    """Of one template, service and minute. It passes `room` events, and then samples.
+    """Of one template, service and minute. It passes `room` events and `slow_room` slow ones, and samples the rest.
 
     The last record that it has left out is kept as `tail`. Sending that one makes the weights add up exactly.
     """
 
-    cdef long long room, offered, left_out
+    cdef long long room, slow_room, offered, left_out
+    cdef Stopwatch stopwatch
     cdef readonly Outgoing tail
     cdef readonly double last_offered
     cdef public bint has_waited  # and sent a tail
 
-    def __cinit__(self, long long room):
-        self.room = room
+    def __cinit__(self, long long room, long long slow_room, Stopwatch stopwatch not None):
+        self.room, self.slow_room, self.stopwatch = room, slow_room, stopwatch
 
     def take_tail(self):
         tail, self.tail = self.tail, None
@@ -71,7 +123,7 @@ cdef class Composer:
             gravest, quota, passes = None, None, False
             while number < batch.count and batch.events[number].origin == place:
                 kind = self.kind_of(templates[number], &batch.events[number])
-                passes |= has_room(kind)
+                passes |= self.must_pass(kind, templates[number], batch, number)
                 if gravest is None or kind.rank > gravest.rank:
                     gravest, quota = kind, kind.quota
                 number += 1
@@ -104,7 +156,8 @@ cdef class Composer:
             key = key_of(message)
             record = outgoing(message, line, key and masked(key), origin, offsets[place], number - record_start)
             record.template_headers = kind.headers
-            self.offer(record, None if has_room(kind) else kind.quota, receipt, now)
+            passes = self.must_pass(kind, templates[number], batch, number)
+            self.offer(record, None if passes else kind.quota, receipt, now)
 
     cdef inline OutputSeries kind_of(self, Template arrival, Event* event):
         cdef Template template = arrival.resolved()
@@ -120,6 +173,27 @@ cdef class Composer:
         if kind.is_thinned and (kind.quota is None or kind.minute != floor(event.time / 60)):
             kind.quota, kind.minute = self.sampler.quota(template, event.label, event.time), floor(event.time / 60)
         return kind
+
+    cdef inline bint must_pass(self, OutputSeries kind, Template template, EventBatch batch, Py_ssize_t number) except -1:
+        """Counts an event against its quota."""
+        if not kind.is_thinned:
+            return True
+        cdef Quota quota = kind.quota
+        cdef Stopwatch watch = quota.stopwatch
+        cdef Event* event = &batch.events[number]
+        cdef double duration = watch.read(event)
+        if duration >= 0:
+            watch.kept[watch.count % READINGS_KEPT] = duration
+            watch.count += 1
+        watch.events += 1
+        if not (watch.events & (watch.events - 1) and watch.events % STUDIED_EVERY):  # as at each power of two
+            unread = batch.part(number, number + 1) if duration < 0 else None
+            self.sampler.study(template.resolved(), event.label, event.time, unread)
+        quota.room -= 1
+        if quota.room < 0 and duration > watch.limit:
+            quota.slow_room -= 1
+            return quota.slow_room >= 0
+        return quota.room >= 0
 
     cdef inline int add_own_headers(self, Outgoing record, message) except -1:
         """But for those that another logsim has added.
@@ -161,14 +235,6 @@ cdef class Composer:
         elif displaced is None or record.size > displaced.size:
             self.sampler.hold(quota, record.size)
         return 0
-
-
-cdef inline bint has_room(OutputSeries kind) noexcept:
-    """Counts an event against its quota."""
-    if not kind.is_thinned:
-        return True
-    kind.quota.room -= 1
-    return kind.quota.room >= 0
 
 
 cdef inline Outgoing outgoing(message, bytes value, bytes key, Origin origin, long long offset, long long event):
