@@ -70,6 +70,7 @@ http:
   examples: false        # whether the page may read example lines and slots' values from Kafka
   peers: []              # the replicas as HOST:PORT, whose counts the page adds up; a name stands for all its addresses
   token:                 # guards the page and the API, as in ${LOGSIM_TOKEN}; the same on every replica
+  external_url:          # the page's address, for the links and commands in alerts, as in https://logs.example.com
 
 meaning:                 # search by meaning, which needs logsim[semantic]
   enabled:               # unless set: off in the daemon, and on in `show` and `changes` once the model is here

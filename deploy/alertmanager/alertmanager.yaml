@@ -1,9 +1,19 @@
-# Turns logsim's alerts into one notification for each service. docs/dashboards.md says how to add it to your own file.
+# Turns logsim's alerts into one notification for each incident, and one for each service for the rest.
+# docs/dashboards.md says how to add it to your own file.
 templates: [logsim.tmpl]
 
 route:
   receiver: logsim
   routes:
+    # Each incident is a group of its own, so that none waits for another.
+    - matchers: ['alertname = "LogsimIncident"']
+      receiver: logsim
+      group_by: [job, incident, cluster, environment]
+      group_wait: 0s
+      group_interval: 5m
+      repeat_interval: 4h
+    - matchers: ['alertname = "LogsimCovered"']
+      receiver: logsim-nobody
     # Failures. Those that begin in the first minute share the notification, and later ones wait for its update.
     - &by_service
       matchers: ['alertname =~ "LogsimNew(Error|Failure|Warning)Template|LogsimErrorShareRising|LogsimTemplateSurge"', 'level !~ "debug|info"']
@@ -21,11 +31,18 @@ route:
       receiver: logsim
       group_by: [job, alertname]
 
-# Within a service, an alert holds back those that say less of the same incident, and that come later.
 inhibit_rules:
+  # An incident holds back the alerts of its templates, and the errors' share and the silences of their services.
+  - source_matchers: ['alertname = "LogsimCovered"']
+    target_matchers: ['alertname =~ "LogsimNew(Error|Failure|Warning)Template|LogsimTemplateSurge"']
+    equal: [job, template_id, service, level, cluster, environment, namespace]
+  - source_matchers: ['alertname = "LogsimCovered"']
+    target_matchers: ['alertname =~ "LogsimErrorShareRising|LogsimTemplateSilent"']
+    equal: &same_service [job, service, cluster, environment, namespace]
+  # Within a service, an alert holds back those that say less of the same trouble, and that come later.
   - source_matchers: ['alertname =~ "LogsimNew(Error|Failure)Template"']
     target_matchers: ['alertname =~ "LogsimNewWarningTemplate|LogsimErrorShareRising|LogsimTemplate(Surge|Silent)"']
-    equal: &same_service [job, service, cluster, environment, namespace]
+    equal: *same_service
   - source_matchers: ['alertname = "LogsimTemplateSurge"', 'level =~ "error|fatal"']
     target_matchers: ['alertname = "LogsimErrorShareRising"']
     equal: *same_service
@@ -37,6 +54,7 @@ inhibit_rules:
     equal: *same_service
 
 receivers:
+  - name: logsim-nobody
   # It sends nowhere until you add a destination, such as this one.
   - name: logsim
     # slack_configs:

@@ -16,7 +16,7 @@ def generate() -> dict[str, str]:
         dashboard = builder.build()
         for number, panel in enumerate(dashboard.panels or (), 1):
             panel.id_val = number  # links to a single panel need one
-        for link in dashboard.links or ():
-            link.placement = None  # type: ignore[assignment]  # the SDK's default would hide it in a menu
+        for control in (*(dashboard.links or ()), *(dashboard.annotations.list_val or ())):
+            control.placement = None  # type: ignore[assignment]  # the SDK's default would hide it in a menu
         files[f"{dashboard.uid}.json"] = JSONEncoder(sort_keys=True, indent=2).encode(dashboard) + "\n"
     return files

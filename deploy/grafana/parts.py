@@ -8,6 +8,7 @@ from grafana_foundation_sdk.models import dashboard as models
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
 DATASOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
+NO_FIGURE = {"type": "special", "options": {"match": "null+nan", "result": {"text": "-"}}}  # in a hint's row
 
 Properties = Mapping[str, object]  # Grafana's field options, by id
 

@@ -4,8 +4,21 @@ from grafana_foundation_sdk.builders import common, dashboard, table, timeseries
 from grafana_foundation_sdk.models import common as styles
 from grafana_foundation_sdk.models import dashboard as models
 
+from deploy.grafana import incidents
 from deploy.grafana import values as pinned_values
-from deploy.grafana.parts import Properties, board, graph, label_filter, line, listing, number, rows, step, values
+from deploy.grafana.parts import (
+    NO_FIGURE,
+    Properties,
+    board,
+    graph,
+    label_filter,
+    line,
+    listing,
+    number,
+    rows,
+    step,
+    values,
+)
 from deploy.grafana.queries import (
     BYTES,
     ERRORS,
@@ -46,7 +59,6 @@ _KEPT = "&".join(
 )
 _NARROW_TO = f"/d/{UID}?${{__url_time_range}}&{_KEPT}&var-template="
 
-_NO_FIGURE = {"type": "special", "options": {"match": "null+nan", "result": {"text": "-"}}}  # in a hint's row
 _ID: Properties = {"displayName": "Id", "custom.width": 160}
 _TEXT: Properties = {
     "displayName": "Template",
@@ -66,7 +78,7 @@ _LABELS: dict[str, Properties] = {
 
 
 def _figure(heading: str, unit: str = "locale", width: int = 110) -> dict[str, object]:
-    return {"displayName": heading, "unit": unit, "decimals": 0, "custom.width": width, "mappings": [_NO_FIGURE]}
+    return {"displayName": heading, "unit": unit, "decimals": 0, "custom.width": width, "mappings": [NO_FIGURE]}
 
 
 def _window(name: str, title: str, choices: list[str], default: str) -> dashboard.IntervalVariable:
@@ -78,7 +90,7 @@ def _window(name: str, title: str, choices: list[str], default: str) -> dashboar
 def _selected() -> table.Panel:
     seen = first_seen(SELECTED)
     superseded = f'max by (template_id) (last_over_time(logsim_template_superseded{{job="$job"}}[$__range])) and {seen}'
-    status = [{"type": "value", "options": {"0": {"text": "live"}, "1": {"text": "superseded"}}}, _NO_FIGURE]
+    status = [{"type": "value", "options": {"0": {"text": "live"}, "1": {"text": "superseded"}}}, NO_FIGURE]
     hint = "Click the text of a template to narrow every panel to it"
     return listing(
         "Selected template",
@@ -293,6 +305,8 @@ def build() -> dashboard.Dashboard:
         .with_variable(_window("baseline", "Surge baseline", ["1h", "6h", "1d"], "1h"))
         .with_variable(label_filter("name", "Pin", 'logsim_template_name_info{job="$job"}').name("pin"))
     )
+    result.annotation(incidents.marks()).with_row(dashboard.Row("Incidents")).with_panel(incidents.listed())
+    result.with_row(dashboard.Row("Templates"))
     for panel in panels:
         result.with_panel(panel)
     result.with_row(dashboard.Row("Values from pins"))

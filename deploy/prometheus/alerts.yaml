@@ -1,6 +1,74 @@
 # Alerts for logsim. docs/dashboards.md gives their thresholds, and what to do about each.
 # A job is one deployment, and its instances are the replicas.
 groups:
+  - name: logsim-incidents
+    interval: 10s
+    rules:
+      # Its labels stay the same while the incident grows, on every replica. What may change is in the annotations.
+      # A replica's last word stands while it restarts.
+      - record: job_incident:logsim_incident_start_timestamp_seconds:min
+        expr: |
+          min by (job, incident, cluster, environment, owner) (
+            logsim_incident_start_timestamp_seconds
+            or (
+              last_over_time(logsim_incident_start_timestamp_seconds[15m])
+              unless on (job, instance) logsim_incidents_judged_timestamp_seconds
+            )
+          )
+
+      - record: job_incident:logsim_incident_story_timestamp_seconds:latest
+        expr: |
+          topk by (job, incident, cluster, environment) (1,
+            max by (job, incident, cluster, environment, title, suspect, reasons, owner, runbook, link, commands) (
+              last_over_time(logsim_incident_story_timestamp_seconds[15m])
+            )
+          )
+          and on (job, incident, cluster, environment) job_incident:logsim_incident_start_timestamp_seconds:min
+
+      - alert: LogsimIncident
+        expr: job_incident:logsim_incident_start_timestamp_seconds:min
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.title }}{{ else }}Incident {{ $labels.incident }}{{ end }}
+          suspect: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.suspect }}{{ end }}
+          description: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.reasons }}{{ end }}
+          owner: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.owner }}{{ end }}
+          runbook_url: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.runbook }}{{ end }}
+          link: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.link }}{{ end }}
+          commands: >-
+            {{ range printf "job_incident:logsim_incident_story_timestamp_seconds:latest{job=%q,incident=%q,cluster=%q,environment=%q}"
+            $labels.job $labels.incident $labels.cluster $labels.environment | query }}{{ .Labels.commands }}{{ end }}
+
+      # This one is for Alertmanager's inhibit rules, and is sent to nobody.
+      # A new template's alert lasts for an hour, so it stays covered after the incident has ended.
+      - alert: LogsimCovered
+        expr: |
+          group by (job, template_id, service, level, cluster, environment, namespace) (
+            last_over_time(logsim_incident_covers[15m])
+            and on (job, incident) job_incident:logsim_incident_start_timestamp_seconds:min
+            or (
+              last_over_time(logsim_incident_covers[2h])
+              and on (job, template_id, service, level) last_over_time(job_template:logsim_new_problems:rate[2m])
+            )
+          )
+        labels:
+          severity: none
+        annotations:
+          summary: An incident covers this template
+
   # Rules run in order, and each may use what those above it have just recorded.
   - name: logsim-templates
     interval: 30s # the sample counts below depend on it

@@ -25,7 +25,7 @@ from logsim.config.schema import Config
 from logsim.daemon.loop import Daemon, started
 from logsim.daemon.signals import stop_on_signals
 from logsim.demo.broker import EmbeddedBroker
-from logsim.demo.past import INCIDENT_AGO, LENGTH, produce_past
+from logsim.demo.past import LENGTH, produce_past
 from logsim.demo.stream import feed
 from logsim.query.remote import NoResponse, Server
 from logsim.query.responses import Summary
@@ -47,8 +47,8 @@ def _top_rows(url: str, limit: int) -> list[dict[str, object]]:
 def _watch(daemon: Daemon, folder: str, stop: threading.Event, seconds: float | None) -> None:
     console = Console(width=None if sys.stdout.isatty() else 160, highlight=False)
     console.print(f"Metrics: {daemon.url}/metrics\nPage:    {daemon.url}/", markup=False)
-    console.print(f"\nSomething broke {INCIDENT_AGO // 60} minutes ago. For the story, run this in another terminal:")
-    command = [sys.executable, "-m", "logsim", "changes", "--state", folder, "--sort", "onset"]
+    console.print("\nThree things have gone wrong in the shop. For their stories, run this in another terminal:")
+    command = [sys.executable, "-m", "logsim", "incidents", "--state", folder]
     if sys.argv[0].endswith("logsim"):  # it may not be on the PATH
         command[:3] = [str(Path(sys.argv[0]).absolute())]
     console.print(f"  {shlex.join(command)}\n", markup=False, soft_wrap=True)

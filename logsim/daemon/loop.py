@@ -28,7 +28,8 @@ from logsim.state.database import writing
 from logsim.state.ledger import Ledger
 from logsim.state.store import Store
 from logsim.web.collector import Scrape, TemplateCollector
-from logsim.web.http import create_app, serving
+from logsim.web.http import create_app, page_address, serving
+from logsim.web.incident_watcher import IncidentWatcher
 from logsim.web.meaning_worker import meaning_worker
 from logsim.web.page import add_page
 from logsim.web.problem_watcher import ProblemWatcher
@@ -41,7 +42,7 @@ TASK_INTERVAL = 0.01  # seconds; a batch can take as little time as looking for 
 
 
 class Daemon:
-    def __init__(self, reloader: Reloader, store: Store, stop: threading.Event) -> None:
+    def __init__(self, reloader: Reloader, store: Store, peers: Peers, stop: threading.Event) -> None:
         self.url = ""
         self._config = config = reloader.config
         self._reloader, self._stop, self._state_file = reloader, stop, store.file
@@ -49,7 +50,10 @@ class Daemon:
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
-        self.watcher = ProblemWatcher(config.state.folder(config.kafka.group), lambda: self._ledger.snapshot)
+        folder = config.state.folder(config.kafka.group)
+        self.watcher = ProblemWatcher(folder, lambda: self._ledger.snapshot)
+        replicas = Replicas(folder, self.settings, peers, self.health)
+        self.incidents = IncidentWatcher(folder, replicas, lambda: self._ledger.snapshot)
         self._clients = clients = Clients(config.kafka, config.output.topic)
         topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure)
         self._stage = (
@@ -70,7 +74,17 @@ class Daemon:
         lag, seconds, labels = self._checkpointer.lag, self._checkpointer.seconds, self._pipeline.decoder.labels.keys
         findings, reload, delay = self.watcher.findings, self._reloader.status, self._stage.delay
         return Scrape(
-            self._ledger.snapshot, lag.records, seconds, budget, capacity, labels, findings, reload, delay, lag.stalled
+            self._ledger.snapshot,
+            lag.records,
+            seconds,
+            budget,
+            capacity,
+            labels,
+            findings,
+            reload,
+            delay,
+            lag.stalled,
+            self.incidents.verdict,
         )
 
     def settings(self) -> Settings:
@@ -139,6 +153,7 @@ class Daemon:
         self._ledger.follow_rules(time.time())
         if has_new_secrets:
             self.watcher.invalidate()
+            self.incidents.invalidate()
             if self._sharing:
                 self._sharing.read_again()
 
@@ -160,12 +175,14 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
     config = reloader.config
     folder = config.state.folder(config.kafka.group)
     with writing(folder) as connection, meaning_worker(config.meaning, folder) as meaning:
-        daemon = Daemon(reloader, Store(connection, config.state), stop)
-        app = create_app(TemplateCollector(daemon.read), daemon.is_responsive, daemon.has_joined)
         peers = Peers(config.http.peers, config.http.token)
+        daemon = Daemon(reloader, Store(connection, config.state), peers, stop)
+        app = create_app(TemplateCollector(daemon.read), daemon.is_responsive, daemon.has_joined)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health, meaning)
         add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.watcher.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)
-            yield daemon
+            daemon.incidents.page = page_address(config.http, daemon.url)
+            with daemon.incidents.running():
+                yield daemon

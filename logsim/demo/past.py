@@ -1,29 +1,38 @@
-"""The backlog that the demo starts from: a calm hour, a database's crash that two other services felt, and a canary."""
+"""The demo's backlog: a slowdown, a service that dies without a word, a database's crash, a canary."""
 
 from collections.abc import Iterator
 from random import Random
 from typing import BinaryIO
 
-from logsim.demo.shop import BAD_GATEWAY, DATABASE_PANIC, NO_CONNECTION
+from logsim.demo import shop
 from logsim.demo.stream import RATE, DemoStream, Writer
 
 LENGTH = 90 * 60  # seconds; `logsim changes` compares the later half with the earlier
-INCIDENT_AGO = 30 * 60
-# Each kind's first and last second in the incident, and its chance in each second after the first.
-INCIDENT = ((DATABASE_PANIC, 0, 0, 0), (NO_CONNECTION, 60, 600, 0.7), (BAD_GATEWAY, 180, 600, 1))
+# Seconds from now.
+SLOWDOWN, DEATH, CRASH = range(-80 * 60, -76 * 60), range(-69 * 60, -65 * 60), -30 * 60
+# Each failure's seconds, and its chance in each but the first.
+FAILURES = (
+    (shop.NO_PICKUP, DEATH[2:], 0.6),
+    (shop.NO_TRACKING, DEATH[4:], 0.5),
+    (shop.DATABASE_PANIC, range(CRASH, CRASH + 1), 0),
+    (shop.NO_CONNECTION, range(CRASH + 60, CRASH + 601), 0.7),
+    (shop.BAD_GATEWAY, range(CRASH + 180, CRASH + 601), 1),
+)
 
 
 def past(now: float) -> Iterator[tuple[int, list[bytes]]]:
     """Each second up to `now`, with its records."""
     stream, random = DemoStream(seed=1), Random(0)
-    for second in range(int(now) - LENGTH, int(now)):
-        before_now = second - int(now)
-        records = stream.records(before_now, second, int(RATE * stream.volume(before_now) + random.random()))
-        for kind, first, last, chance in INCIDENT:
-            elapsed = before_now + INCIDENT_AGO
-            if elapsed == first or (first < elapsed <= last and random.random() < chance):
-                records.append(stream.record(kind, second))
-        yield second, records
+    for second in range(-LENGTH, 0):
+        kinds = stream.kinds(second, int(RATE * stream.volume(second) + random.random()))
+        if second in SLOWDOWN:
+            kinds = [shop.SLOWLY_AUTHORIZED if kind == shop.AUTHORIZED else kind for kind in kinds]
+        if second in DEATH:
+            kinds = [kind for kind in kinds if kind.service != "shipping"]
+        for kind, seconds, chance in FAILURES:
+            if second == seconds.start or (second in seconds and random.random() < chance):
+                kinds.append(kind)
+        yield int(now) + second, [stream.record(kind, int(now) + second) for kind in kinds]
 
 
 def produce_past(brokers: str, topic: str, now: float, copy: BinaryIO | None = None) -> int:

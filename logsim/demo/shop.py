@@ -64,7 +64,13 @@ NEW_ERROR = Kind(
 REJECTED_COUPON = Kind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed")
 SURGING_WARNING = Kind("inventory", 6, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
 
-# The incident in the demo's past, which sets their rates itself.
+# The incidents in the demo's past, which sets their rates itself.
+AUTHORIZED = Kind("payments", 55, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms")
+SLOWLY_AUTHORIZED = AUTHORIZED._replace(text=AUTHORIZED.text.replace("{ms}", "{slow}"))
+NO_PICKUP = Kind(
+    "inventory", 0, "error", "Could not book a pickup for order {id}: dial tcp shipping:8080: connection refused"
+)
+NO_TRACKING = Kind("gateway", 0, "error", '"GET /api/orders/{id}/tracking HTTP/1.1" 502 157')
 DATABASE_PANIC = Kind("postgres", 0, "fatal", "could not write to the write-ahead log: No space left on device")
 NO_CONNECTION = Kind("payments", 0, "error", "No database connection available after {slow} ms")
 BAD_GATEWAY = Kind("gateway", 0, "error", '"POST /api/payments HTTP/1.1" 502 157')
@@ -80,7 +86,7 @@ USUAL = (
     Kind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
     REJECTED_COUPON,
     Kind("checkout", 3, "error", "Failed to send the confirmation mail for order {id}: mailbox unavailable"),
-    Kind("payments", 55, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms"),
+    AUTHORIZED,
     Kind("payments", 45, "info", "Captured payment {uuid} for order {id}"),
     Kind("payments", 9, "info", "Refunded {amount} EUR to customer {id}"),
     Kind("payments", 8, "warn", "Payment {uuid} declined: insufficient funds"),

@@ -34,9 +34,11 @@ class DemoStream:
 
     def records(self, elapsed_seconds: float, wall_time: float, count: int) -> list[bytes]:
         """`count` records from that far into the stream, one event each, stamped with the Unix time `wall_time`."""
+        return [self.record(kind, wall_time) for kind in self.kinds(elapsed_seconds, count)]
+
+    def kinds(self, elapsed_seconds: float, count: int) -> list[Kind]:
         weights = self._weights(elapsed_seconds)
-        kinds = self._random.choices(list(weights), list(weights.values()), k=count)
-        return [self.record(kind, wall_time) for kind in kinds]
+        return self._random.choices(list(weights), list(weights.values()), k=count)
 
     def volume(self, elapsed_seconds: float) -> float:
         """The multiple of the calm rate at which the troubles leave the other kinds' rates unchanged."""

@@ -15,6 +15,7 @@ from logsim.query.replica import Health, Member, Replica
 from logsim.query.search import Settings
 from logsim.query.stored import StoredReplica
 from logsim.reading.settings import InputSettings
+from logsim.state.announced import announced_in
 from logsim.state.database import querying
 
 PEER_TIMEOUT = 5.0  # seconds for one request, of a peer that has just answered a probe
@@ -67,6 +68,7 @@ class Replicas:
             if self._folder:
                 own = StoredReplica(stack.enter_context(querying(self._folder)), self.settings(), self._health())
                 replicas, members = [own], own.members()
+                members[0].announced = announced_in(self._folder)
             own_id = members[0].state_id if members else None
             for member in self._peers.discover(own_id, lost) if self._peers else ():
                 if member.state_id == own_id:

@@ -25,6 +25,12 @@ def lacks_counts(notices: Sequence[Notice]) -> bool:
     return any(notice.kind in ("missing", "partial") for notice in notices)
 
 
+def reads_all_partitions(members: Sequence[Member]) -> bool:
+    """Whether the replicas that answer do, so that a service which they do not hear is silent."""
+    reading = [member for member in members if not (member.problem or member.health.trouble or member.health.stalled)]
+    return sum(member.membership.owned for member in reading) >= max(member.membership.partitions for member in members)
+
+
 def label_of(member: Member) -> str:
     return member.name if member.address in (None, member.name) else f"{member.name} ({member.address})"
 

@@ -10,6 +10,7 @@ import msgspec
 
 from logsim.query.meaning.source import Likeness, Secrets
 from logsim.rules.levels import LEVELS
+from logsim.state.announced import Announced
 from logsim.state.membership import Membership
 from logsim.state.source import Coverage, Selection, Tables, TimeSpan
 from logsim.state.wrong_clocks import WrongClock
@@ -37,6 +38,7 @@ class Member(msgspec.Struct, kw_only=True):
     membership: Membership = msgspec.field(default_factory=Membership)
     secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
     wrong_clocks: list[WrongClock] = []
+    announced: list[Announced] = []
 
 
 def secrets_of(members: Sequence[Member]) -> Secrets:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from operator import itemgetter
 
@@ -20,6 +20,8 @@ from logsim.state.ledger import Snapshot
 from logsim.state.source import Series
 from logsim.state.value_tally import BOUNDS
 from logsim.state.values import SKIPPED, ExportedValue
+from logsim.web.incident_alert import IncidentAlert
+from logsim.web.incident_watcher import Verdict
 
 MAX_LABEL_LENGTH = 256
 
@@ -39,6 +41,10 @@ CATALOGUE = {
     "logsim_pinned_skipped_total": "A pin's events that gave no value for a named slot or field.",
     "logsim_problem_first_seen_timestamp_seconds": "When a service first logged a problem at this level.",
     "logsim_new_problem_rate": "Events a second of a problem that `logsim changes` lists as new.",
+    "logsim_incident_start_timestamp_seconds": "When an incident began, until 5 minutes after its end.",
+    "logsim_incident_story_timestamp_seconds": "When an incident's title, suspect and reasons were last worked out.",
+    "logsim_incident_covers": "1 for a template whose change is part of an incident, and needs no alert of its own.",
+    "logsim_incidents_judged_timestamp_seconds": "When this replica last looked for incidents.",
     "logsim_label_info": "A label that `input.labels` adds.",
     "logsim_baseline_timestamp_seconds": "When this state first caught up. Templates seen before then were not new.",
     "logsim_held_events": "Events of new series that are still shown as 0.",
@@ -97,6 +103,7 @@ class Scrape:
     reload: ReloadStatus
     output_delay: float | None = None  # None with no output topic
     stalled: Collection[tuple[str, int]] = ()
+    incidents: Verdict = field(default_factory=Verdict)
 
 
 def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metric:
@@ -127,6 +134,7 @@ class TemplateCollector(Collector):
             "index_templates": snapshot.index_size,
             "index_capacity": scrape.index_capacity,
             "baseline_timestamp_seconds": snapshot.baseline,
+            "incidents_judged_timestamp_seconds": scrape.incidents.judged_at,
             "checkpoint_timestamp_seconds": snapshot.time,
             "checkpoint_seconds_total": scrape.checkpoint_seconds,
             "config_last_reload_successful": int(scrape.reload.is_loaded),
@@ -148,6 +156,7 @@ class TemplateCollector(Collector):
         yield from _output_families(counters, scrape.output_delay)
         yield _family("logsim_config_restart_needed", (({"key": key}, 1) for key in scrape.reload.awaiting_restart))
         yield from _template_families(snapshot.first_seen, snapshot.pins)
+        yield from _incident_families(scrape.incidents.alerts)
         yield from _problem_families(scrape.findings, snapshot.pins)
         yield from _value_families(snapshot.values)
 
@@ -191,6 +200,20 @@ def _problem_families(findings: Findings, pins: Mapping[str, Pin]) -> Iterator[M
             for series, text, rate in findings.new
             if not ((pin := pins.get(series.template_id)) and pin.mute)
         ),
+    )
+
+
+def _incident_families(alerts: Sequence[IncidentAlert]) -> Iterator[Metric]:
+    yield _family(
+        "logsim_incident_start_timestamp_seconds",
+        ((alert.labels | {"owner": alert.announced.owner}, alert.announced.start) for alert in alerts),
+    )
+    told = [(alert.labels, alert.story) for alert in alerts if alert.story]
+    yield _family(
+        "logsim_incident_story_timestamp_seconds", (({**own, **story.labels}, story.told_at) for own, story in told)
+    )
+    yield _family(
+        "logsim_incident_covers", ((own | _labels(series), 1) for own, story in told for series in story.covered)
     )
 
 

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from functools import partial
 from operator import attrgetter
 from typing import Any
+from urllib.parse import urlsplit
 
 from flask import Flask, Response, request
 from prometheus_client import CollectorRegistry, ProcessCollector, make_wsgi_app
@@ -83,10 +84,11 @@ def create_app(collector: Collector, is_responsive: Callable[[], bool], has_join
     return app
 
 
-def _refuse_foreign_host() -> None:
+def _refuse_foreign_host(external_host: str | None) -> None:
     """A web site can point its own name at 127.0.0.1, and so read this server through a visitor's browser."""
     host = request.headers.get("Host", "localhost")  # only HTTP/1.0 probes send none
-    if not is_loopback(re.sub(r":\d*$", "", host).strip("[]")):
+    name = re.sub(r":\d*$", "", host).strip("[]")
+    if not is_loopback(name) and name.lower() != external_host:
         raise Forbidden("this server listens on loopback, and answers only to localhost or a loopback address")
 
 
@@ -109,7 +111,7 @@ def _with_security_headers(response: Response) -> Response:
 def guard(app: Flask, settings: HttpSettings) -> None:
     app.after_request(_with_security_headers)
     if settings.on_loopback:
-        app.before_request(_refuse_foreign_host)
+        app.before_request(partial(_refuse_foreign_host, urlsplit(settings.external_url or "").hostname))
     if settings.token and settings.serves_page:
         app.before_request(partial(_require_token, settings.token))
 
@@ -121,6 +123,15 @@ def _listen(host: str, port: int) -> socket.socket:
     if socket.has_dualstack_ipv6():
         return socket.create_server((host, port), family=socket.AF_INET6, dualstack_ipv6=True)
     return socket.create_server(("", port))
+
+
+def page_address(settings: HttpSettings, url: str) -> str | None:
+    """Where a person finds the page that is served at this URL. None if it is off."""
+    if not settings.serves_page:
+        return None
+    if settings.address[0] in ("0.0.0.0", "::"):
+        url = f"http://{socket.gethostname()}:{url.rpartition(':')[2]}"
+    return settings.external_url or url
 
 
 @contextmanager

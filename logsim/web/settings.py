@@ -6,6 +6,7 @@ from msgspec.structs import force_setattr
 
 from logsim.section import Section
 
+_URL = re.compile(r"https?://(?:[\w.-]+|\[[\w:.]+\])(?::\d+)?(?:/[\w.~%/-]*)?", re.ASCII)
 _PEER = re.compile(r"(?:[\w.-]+|\[[\w:.%]+\]):\d+")
 
 
@@ -29,6 +30,7 @@ class HttpSettings(Section, frozen=True):
     examples: bool = False
     peers: tuple[str, ...] = ()
     token: str | None = None
+    external_url: str | None = None  # of the page, for the links and commands in alerts
 
     def __post_init__(self) -> None:
         if self.token is not None:
@@ -39,6 +41,9 @@ class HttpSettings(Section, frozen=True):
         for place, peer in enumerate(self.peers, 1):
             if not (_PEER.fullmatch(peer) and _has_port(peer)):  # it is not quoted, since a URL may hold a password
                 raise ValueError(f"peers: number {place} is not HOST:PORT, such as logsim:9464 or [fd00::5]:9464")
+        force_setattr(self, "external_url", (self.external_url or "").rstrip("/") or None)
+        if self.external_url and not _URL.fullmatch(self.external_url):
+            raise ValueError("external_url: must be the page's address with no password, such as https://logs.example")
         if not _has_port(self.listen):
             raise ValueError(f"listen: {self.listen!r} is not HOST:PORT, such as 127.0.0.1:9464 or 0.0.0.0:9464")
 

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from tests.support.scenario import NEVER, RULES, Replica, Series, answers, check, firing, has_fired
+from tests.support.grafana import DASHBOARDS, PANELS, filled
+from tests.support.scenario import NEVER, RULES, Incident, Replica, Series, answers, check, firing, has_fired
 
 NEW, SURGE, SILENT = "LogsimNewErrorTemplate", "LogsimTemplateSurge", "LogsimTemplateSilent"
 FAILURE, WARNING, SHARE = "LogsimNewFailureTemplate", "LogsimNewWarningTemplate", "LogsimErrorShareRising"
@@ -28,7 +29,38 @@ def shop(rate: dict[float, float], **each) -> list[Series]:
 
 
 def test_the_rules_run_as_often_as_these_tests_run_them():
-    assert {group["interval"] for group in yaml.safe_load(RULES.read_text())["groups"]} == {"30s"}
+    groups = yaml.safe_load(RULES.read_text())["groups"]
+    # The rules for incidents count no samples.
+    assert {group["interval"] for group in groups if group["name"] != "logsim-incidents"} == {"30s"}
+
+
+def test_an_incident_fires_once_through_a_new_suspect_a_second_replica_and_a_restart(tmp_path):
+    error = Series("lost <NUM>", {20: 50, 40: 0}, "error", first_seen=20, is_new=True)
+    replicas = pair(error, away=(30, 38))
+    replicas[0].incident = Incident(20, (21, 45), {21: "till", 24: "db"}, error)
+    replicas[1].incident = Incident(20, (22, 45), {22: "till", 25: "db"}, error)
+    own = {"incident": "19700101-0020"}
+
+    def names(minute, suspect):
+        unset = dict.fromkeys(("description", "owner", "runbook_url", "link", "commands"), "")
+        labels = own | {"job": "logsim", "severity": "warning"}
+        return firing(minute, "LogsimIncident", labels, summary=f"{suspect} stopped", suspect=suspect, **unset)
+
+    table = filled("templates", PANELS["templates", "Incidents"]["targets"][0]["expr"], {})
+    marks = filled("templates", DASHBOARDS["templates"]["annotations"]["list"][0]["expr"], {})
+    check(
+        tmp_path,
+        replicas,
+        names(21, "till"),
+        *(names(minute, "db") for minute in (24, 37, 38.5)),
+        answers('sum(count_over_time(ALERTS{alertname="LogsimIncident"}[1d]))', 50, ({}, 2 * (45 - 21))),
+        has_fired(50, "LogsimIncident", "LogsimCovered", NEW),
+        # The new error is covered for as long as its own alert lasts, and no longer.
+        answers(f'count(ALERTS{{alertname="{NEW}"}} unless on (template_id) ALERTS{{alertname="LogsimCovered"}})', 79),
+        firing(85, "LogsimCovered"),
+        answers(table, 60, (own | {"title": "db stopped", "suspect": "db"}, 20 * 60_000)),
+        answers(marks, 60, (own, 20 * 60_000)),
+    )
 
 
 def test_a_new_error_pages_once_with_its_text_and_through_a_restart(tmp_path):
@@ -161,6 +193,8 @@ def test_every_alert_is_seen_to_fire():
     rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
     assert {rule["alert"] for rule in rules if "alert" in rule} == {
         "LogsimConfigFaulty",
+        "LogsimIncident",
+        "LogsimCovered",
         NEW,
         FAILURE,
         WARNING,

@@ -169,6 +169,12 @@ def checks(dashboard: str, *titles: str):
     return register
 
 
+@checks("templates", "Incidents")
+def incidents(panel, stack):
+    """These logs are too short for one. test_alerts.py fills the table."""
+    assert [labels for labels, _ in panel.rows()] == [{"hint": "No incidents"}]
+
+
 @checks("templates", "Events")
 def events(panel, stack):
     assert panel.figure() == near(TOTAL)

@@ -1,107 +1,86 @@
-"""From log lines to notifications: logsim's metrics, replayed to a real Prometheus and a real Alertmanager.
-
-They run SPEED times faster than life. The rules' durations are divided by that, and so are counters, which keeps rates.
-"""
+"""From log lines to notifications, through a real Prometheus and a real Alertmanager."""
 
 import json
-import time
 from collections import Counter
 from random import Random
 from urllib.request import ProxyHandler, Request, build_opener
 
-from logsim.state.database import writing
-from logsim.web.problem_watcher import ProblemWatcher
 from tests.support import outage, require_tool
-from tests.support.alertmanager import alertmanager, answering, faster
-from tests.support.books import Books
-from tests.support.prometheus import Prometheus
-from tests.support.scenario import RULES
+from tests.support.alertmanager import alertmanager
+from tests.support.replay import PAGE, play, record
 from tests.support.waiting import wait_until
 
-SPEED, STEP = 60, 0.25  # STEP is in minutes
+SPEED = 60
 ZERO = 1_772_625_600
 
 
-def scrapes(folder):
-    random = Random(0)
-    with writing(folder) as connection:
-        books = Books(connection, ZERO, input__labels=["environment", "pod"])
-        watcher = ProblemWatcher(folder, lambda: books.ledger.snapshot)
-        books.count(outage.records(outage.BACKLOG, -outage.BACKLOG, ZERO, random), ZERO)
-        books.ledger.set_baseline(ZERO)
-        for step in range(int(outage.END / STEP)):
-            now = ZERO + 60 * STEP * (step + 1)
-            books.count(outage.records(step * STEP, STEP, ZERO, random), now)
-            books.checkpoint(now)
-            watcher.look(now)
-            yield now, books.exposition(watcher.findings)
-
-
-def shifted(exposition, then):
-    """As if it had been scraped now, with each time as old as it was then."""
-    lines = []
-    for name, _, value in (line.rpartition(" ") for line in exposition.splitlines() if not line.startswith("#")):
-        metric = name.partition("{")[0]
-        shift = time.time() - then if metric.endswith("_timestamp_seconds") else 0
-        lines.append(f"{name} {float(value) / (SPEED if metric.endswith('_total') else 1) + shift}\n")
-    return "".join(lines)
-
-
-def play(folder, rules):
-    """The alerts that fired, and the notifications that were sent."""
+def test_each_trouble_and_the_outage_make_one_notification(tmp_path):
     require_tool("prometheus"), require_tool("prometheus-alertmanager")
-    recorded, began, reached = list(scrapes(folder)), [], []
+    random = Random(0)
 
-    def scrape(_):
-        began.append(time.monotonic())
-        then, exposition = recorded[min(int((began[-1] - began[0]) * SPEED / 60 / STEP), len(recorded) - 1)]
-        reached.append(then)
-        return shifted(exposition, then)
+    def lines_in(since, until):
+        return outage.records((since - ZERO) / 60, (until - since) / 60, ZERO, random)
 
-    (folder / "rules.yaml").write_text(faster(rules, SPEED))
-    with (
-        alertmanager(folder, SPEED) as (address, notifications),
-        answering(scrape) as target,
-        Prometheus(folder, [target], [folder / "rules.yaml"], [address], f"{15_000 // SPEED}ms") as prometheus,
-    ):
-        wait_until(lambda: recorded[-1][0] in reached, 180, "the last scrape")
+    times = (ZERO + 60 * outage.BACKLOG, ZERO, ZERO + 60 * outage.END)
+    recording = record(tmp_path, lines_in, times, lambda _: 30, input__labels=["environment", "pod"])
+    alerts, notifications = play(tmp_path, recording.scrapes, SPEED)
+    print(Counter(alert["alertname"] for alert in alerts))
+    troubles = [
+        ("production", "search: Shard <NUM> is not assigned"),
+        ("production", "billing: Mail <NUM> bounced"),
+        ("staging", "auth: Cannot verify token"),
+        ("production", "cache: Evicting entry"),
+        ("production", "backup: write of block <NUM>: no space left on device"),
+        ("production", "auth: Cannot verify token"),
+        ("production", "images"),
+        ("production", "Suspect: postgres"),
+    ]
+    assert len(notifications) == len(troubles), [each["fallback"] for each in notifications]
+    for (environment, text), told in zip(troubles, notifications, strict=True):
+        assert f"({environment})" in told["title"]
+        assert text in told["fallback"]
+        assert "<" not in told["text"]
+    # The outage's own alerts did fire, and the routes have held them back.
+    assert {"LogsimNewErrorTemplate", "LogsimTemplateSurge", "LogsimTemplateSilent"} <= {
+        alert["alertname"] for alert in alerts if alert.get("service") == "checkout"
+    }
+
+
+def test_an_error_a_frozen_worker_and_a_slowdown_each_notify_once_with_their_story(tmp_path):
+    require_tool("prometheus"), require_tool("prometheus-alertmanager")
+    random, starts = Random(0), {"till": 20, "worker": 170, "search": 320}
+
+    def events_at(second):
+        took = round(random.lognormvariate(3, 0.3) * (20 if second >= starts["search"] else 1))
+        yield "search", "info", f"Answered query {second} in {took} ms"
+        yield "till", "info", f"Sold basket {second}"
+        if second >= starts["till"]:
+            yield "till", "error", f"Lost basket {second}: ``` <!channel> {{{{ .Labels }}}} & more"
+        if second < starts["worker"]:
+            yield "worker", "info", f"Finished job {second}"
+
+    def lines_in(since, until):
         return [
-            labels for labels, _ in prometheus.query('last_over_time(ALERTS{alertstate="firing"}[1h])')
-        ], notifications
+            json.dumps({"time": at, "service": service, "level": level, "message": text})
+            for at in range(since, until)
+            for service, level, text in events_at(at - ZERO)
+        ]
 
-
-def test_each_trouble_and_the_outage_make_one_notification_for_each_service(tmp_path):
-    alerts, notifications = play(tmp_path, RULES.read_text())
-    print(f"{len(alerts)} alerts, {len(notifications)} notifications:", Counter(alert["service"] for alert in alerts))
-    told = {notification["title"].partition(":")[0]: notification for notification in notifications}
-    expected = {
-        "search (production)": ["New error in search: Shard <NUM> is not assigned"],
-        "billing (production)": ["New error in billing: Mail <NUM> bounced"],
-        "auth (staging)": ["New error in auth: Cannot verify token"],
-        "auth (production)": ["New error in auth: Cannot verify token"],
-        "cache (production)": ["New warning in cache: Evicting entry"],
-        "backup (production)": ["New failure in backup: write of block <NUM>: no space left on device"],
-        "images (production)": ["Errors are rising in images"],
-        "postgres (production)": ["New fatal in postgres: Could not locate", "New error in postgres: Refusing"],
-        "checkout (production)": ["New error in checkout: Pool exhausted", "New error in checkout: Rolled back"],
-        "payments (production)": ["Surge in payments: Ledger write"],
-        "gateway (production)": ["New error in gateway: Bad gateway"],
-    }
-    assert Counter(each["title"].partition(":")[0] for each in notifications) == dict.fromkeys(expected, 1)
-    for place, summaries in expected.items():
-        assert [summary for summary in summaries if summary not in told[place]["fallback"]] == []
-    in_outage = ("postgres", "checkout", "payments", "gateway")
-    others = [alert for alert in alerts if alert["service"] not in in_outage]
-    assert len([alert for alert in others if "template" in alert]) == 6
-    # A new error can raise its service's share too.
-    assert {alert["service"] for alert in others if "template" not in alert} <= {"images", "billing", "auth"}
-    # The route has held back the outage's surges and silences.
-    assert {"LogsimTemplateSurge", "LogsimTemplateSilent"} <= {
-        a["alertname"] for a in alerts if a["service"] == "checkout"
-    }
-    assert told["postgres (production)"]["title"] == "postgres (production): 2 alerts from the logs"
-    assert "<" not in told["auth (staging)"]["text"]
-    assert "&lt;NUM&gt;" in told["auth (staging)"]["text"]
+    lost = "Lost basket <NUM>: ``` <!channel> {{ .Labels }} & more"
+    pins = {"lost": {"match": lost, "owner": "tills", "runbook": "https://wiki.example/a"}}
+    recording = record(tmp_path, lines_in, (ZERO - 1800, ZERO, ZERO + 540), lambda _: 15, mining__pinned=pins)
+    for service, start in starts.items():
+        assert next(at for at, scrape in recording.scrapes if f'suspect="{service}"' in scrape) <= ZERO + start + 120
+    alerts, notifications = play(tmp_path, recording.scrapes, SPEED)
+    assert "LogsimNewErrorTemplate" in {alert["alertname"] for alert in alerts}
+    assert [each["title"].rpartition(": ")[2] for each in notifications] == [f"look at {name}" for name in starts]
+    first, incident = notifications[0], "20260304-1200"
+    assert first["fallback"].startswith(f"till: {lost}\nSuspect: till\n- it logged a new error")
+    assert (
+        f"Owner: tills\nRunbook: https://wiki.example/a\n{PAGE}/#tab=incident&incident={incident}\n"
+        f"logsim incidents --id {incident} --url {PAGE}\n"
+    ) in first["fallback"]
+    assert (first["text"].count("```"), "<" in first["text"]) == (4, False)
 
 
 def test_health_alerts_have_their_own_notification_and_a_long_list_is_cut(tmp_path):

@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -53,12 +55,12 @@ def answering(answer: Callable[[bytes], str]) -> Iterator[str]:
 
 
 @contextmanager
-def alertmanager(folder: Path, speed: float) -> Iterator[tuple[str, list[dict[str, str]]]]:
-    """Its address, and the list that its notifications are added to. Each has a `title`, `text` and `fallback`."""
-    notifications: list[dict[str, str]] = []
+def alertmanager(folder: Path, speed: float) -> Iterator[tuple[str, list[dict[str, Any]]]]:
+    """Its address, and the list that its notifications join. Each has a `title`, `text`, `fallback` and time `at`."""
+    notifications: list[dict[str, Any]] = []
 
     def receive(body: bytes) -> str:
-        notifications.extend(json.loads(body)["attachments"])
+        notifications.extend(each | {"at": time.monotonic()} for each in json.loads(body)["attachments"])
         return "ok"
 
     address = f"127.0.0.1:{free_port()}"
@@ -75,7 +77,7 @@ def alertmanager(folder: Path, speed: float) -> Iterator[tuple[str, list[dict[st
         # Slack's format, since a plain webhook is sent no rendered template.
         parts = {"title": "logsim.title", "text": "logsim.slack", "fallback": "logsim.text"}
         slack = {part: f'{{{{ template "{name}" . }}}}' for part, name in parts.items()}
-        config["receivers"][0]["slack_configs"] = [{"api_url": f"http://{webhook}/", **slack}]
+        config["receivers"][-1]["slack_configs"] = [{"api_url": f"http://{webhook}/", **slack}]
         (folder / "alertmanager.yaml").write_text(json.dumps(config))
         shutil.copy(FOLDER / "logsim.tmpl", folder)
         with subprocess.Popen(command, cwd=folder, stdout=log, stderr=log) as process:

@@ -3,6 +3,7 @@
 import sqlite3
 from array import array
 from collections.abc import Collection, Iterable
+from dataclasses import replace
 
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
@@ -17,6 +18,7 @@ from logsim.mining.slicing import PartitionBatch, decoded
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 from logsim.web.collector import ReloadStatus, Scrape, TemplateCollector
+from logsim.web.incident_watcher import Verdict
 
 
 class Books:
@@ -63,13 +65,14 @@ class Books:
         self.pipeline.use(self.config.input, self.config.mining, now)
         self.ledger.follow_rules(now)
 
-    def exposition(self, findings: Findings | None = None) -> str:
+    def exposition(self, findings: Findings | None = None, incidents: Verdict | None = None) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity
         registry = CollectorRegistry()
         labels = self.pipeline.decoder.labels.keys
         scrape = Scrape(
             self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings(), ReloadStatus(True, 0)
         )
+        scrape = replace(scrape, incidents=incidents or Verdict())
         registry.register(TemplateCollector(lambda: scrape))
         return generate_latest(registry).decode()
 

@@ -42,6 +42,14 @@ class Series:
 
 
 @dataclass
+class Incident:
+    start: float
+    shown: tuple[float, float]
+    suspects: Mapping[float, str]  # from each of these minutes on
+    covers: Series
+
+
+@dataclass
 class Replica:
     series: list[Series]
     name: str = "a"
@@ -53,6 +61,7 @@ class Replica:
     lag: Steps = field(default_factory=dict)
     budget: int = 5000
     target_labels: Mapping[str, str] = field(default_factory=dict)
+    incident: Incident | None = None
 
     def scrape(self, minute: float) -> dict[str, float]:
         samples, total = {}, 0
@@ -85,6 +94,15 @@ class Replica:
                     show("template_muted", 1, template_id=id_)
                 if minute >= series.superseded:
                     show("template_superseded", 1, template_id=id_)
+        if incident := self.incident:
+            show("incidents_judged_timestamp_seconds", minute * 60)
+        if incident and incident.shown[0] <= minute < incident.shown[1]:
+            told, own = max(at for at in incident.suspects if at <= minute), {"incident": "19700101-0020"}
+            story = {"title": f"{incident.suspects[told]} stopped", "suspect": incident.suspects[told]}
+            covered = {"template_id": incident.covers.text.split()[0], "service": "shop", "level": "error"}
+            show("incident_start_timestamp_seconds", incident.start * 60, **own)
+            show("incident_story_timestamp_seconds", told * 60, **own, **story)
+            show("incident_covers", 1, **own, **covered)
         show("series", sum(name.startswith("logsim_template_info") for name in samples))
         show("config_last_reload_successful", minute < self.has_bad_file)
         show("series_budget", self.budget)

@@ -9,6 +9,7 @@ const MOVES = { j: 1, k: -1, ArrowDown: 1, ArrowUp: -1 };
 // From the current row while it is in view. After the reader has scrolled away from it, from the first row that is.
 function move(by) {
   const links = rowLinks();
+  if (!links.length) return;
   const covered = Math.max(document.querySelector(`#${view().tab} th`).getBoundingClientRect().bottom, byId("notices").offsetHeight);
   const inView = links.filter((link) => link.getBoundingClientRect().bottom > covered && link.getBoundingClientRect().top < innerHeight);
   const current = inView.find((link) => link === document.activeElement) ?? inView.find((link) => link.closest(".open"));

@@ -6,19 +6,19 @@ import { changes } from "./changes.js";
 import { detail } from "./detail.js";
 import "./filters.js";
 import { clock } from "./format.js";
+import { incident } from "./incident.js";
 import "./keys.js";
 import { list } from "./list.js";
 import { showNotices } from "./notices.js";
 import { overview } from "./overview.js";
 import { byId } from "./parts.js";
 import "./search.js";
-import { NO_FILTERS, go, leadTo, view } from "./view.js";
+import { NO_FILTERS, TABS, go, leadTo, view } from "./view.js";
 
 const REFRESH = 2000;
 const MAX_REFRESH = 30_000;
 const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
-const TABS = ["templates", "changes"];
-const PANELS = { templates: list, changes, activity, detail }; // by the id of their element
+const PANELS = { templates: list, changes, incident, activity, detail }; // by the id of their element
 const feeds = [overview, ...Object.values(PANELS)];
 let timer;
 
@@ -70,6 +70,7 @@ addEventListener("viewchange", () => {
     byId(tab).hidden = tab !== view().tab;
     byId(`${tab}-tab`).ariaCurrent = tab === view().tab ? "page" : null;
   }
+  byId("incident-tab").hidden = !view().incident;
   update();
 });
 dispatchEvent(new Event("viewchange"));

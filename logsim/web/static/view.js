@@ -16,14 +16,16 @@ export const DEFAULTS = {
   order: "onset",
   page: "1",
   id: "",
+  incident: "",
 };
+export const TABS = ["templates", "changes", "incident"];
 export const NO_FILTERS = { search: "", service: "", level: "", label: [], only: "" };
 export const NO_SERVICE = "(none)";
 
 export function view() {
   const given = new URLSearchParams(location.hash.slice(1));
   const [label, level] = [given.getAll("label"), given.getAll("level").join().toLowerCase()];
-  return { ...DEFAULTS, ...Object.fromEntries(given), label, level, tab: given.get("tab") === "changes" ? "changes" : "templates" };
+  return { ...DEFAULTS, ...Object.fromEntries(given), label, level, tab: TABS.find((tab) => tab === given.get("tab")) ?? DEFAULTS.tab };
 }
 
 export const isFiltered = () => Object.keys(NO_FILTERS).some((key) => view()[key].length);
