@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -51,7 +51,7 @@ class Directory:
 
     def __init__(self, before: SampleRows, after: SampleRows, sources: Sequence[Source]) -> None:
         self._before, self._after, self._sources = before, after, sources
-        self._requests_before = cache(self._requests_of)
+        self._requests_before = cache(partial(_requests_of, before))  # a bound method would make a cycle
         self._links: dict[Signal, list[Link]] = {}
 
     @cached_property
@@ -109,10 +109,6 @@ class Directory:
         """The share of one service's requests that also went through another, before."""
         ours, theirs = (self._requests_before(name) for name in (caller, service))
         return float(np.isin(ours, theirs).mean()) if len(ours) else 0
-
-    def _requests_of(self, service: str) -> Column:
-        requests = self._before.events["request"][self._before.passing("service", service.__eq__)]
-        return np.unique(requests[requests != 0])
 
     def requests(self, signal: Signal) -> set[int]:
         return set(self._events_of(signal).events["request"].tolist()) - {0}
@@ -244,3 +240,8 @@ def _pods(sample: SampleRows) -> dict[tuple[str, str], float]:
         key = sample.words[service], pod
         firsts[key] = min(time, firsts.get(key, time))
     return firsts
+
+
+def _requests_of(sample: SampleRows, service: str) -> Column:
+    requests = sample.events["request"][sample.passing("service", service.__eq__)]
+    return np.unique(requests[requests != 0])

@@ -59,7 +59,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
-    reports = ReportCache(deployment)
+    reports, turn = ReportCache(deployment), threading.Lock()
 
     def read(asked: ViewParameters, work: Callable[[ViewReader], Result]) -> Result:
         view = asked.view(now := time.time())
@@ -73,6 +73,15 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject]) -> Response:
         return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader)))
+
+    def respond_in_turn(asked: ViewParameters, work: Callable[[ViewReader], JsonObject]) -> Response:
+        """For work on the sample, of which each run can take 100 MB."""
+
+        def in_turn(reader: ViewReader) -> JsonObject:
+            with turn:
+                return work(reader)
+
+        return respond(asked, in_turn)
 
     @api.errorhandler(UnknownTemplate)
     def unknown(error: UnknownTemplate) -> Response:
@@ -95,7 +104,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     @api.get("/incidents")
     def incidents() -> Response:
         asked = parsed(IncidentParameters)
-        return respond(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit))
+        return respond_in_turn(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit))
 
     @api.get("/templates")
     def templates() -> Response:
@@ -130,7 +139,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
             row = reader.resolve(prefix)[0]
             return {"id": row.id} | vars(reader.values(row, deployment.settings()[1]))
 
-        return respond(parsed(ViewParameters), of_template)
+        return respond_in_turn(parsed(ViewParameters), of_template)
 
     @api.get("/templates/<prefix>/queries")
     def store_query(prefix: str) -> Response:

@@ -17,7 +17,7 @@ from logsim.query.threads import in_background
 TTL_FACTOR, MAX_TTL, MIN_TTL_FACTOR = 100, 30, 10
 MAX_STALE = 120  # seconds for which an expired report is still given while the next is being made
 SHORT_WAIT = 0.15  # seconds
-MAX_AT_ONCE, MAX_WAITING, MAX_KEPT = 2, 8, 32
+MAX_AT_ONCE, MAX_WAITING, MAX_KEPT = 1, 8, 32
 
 
 @dataclass

@@ -22,6 +22,7 @@ from logsim.mining.user_rules import UserRules
 from logsim.query.deployment import Replicas
 from logsim.query.remote import MEDIA_TYPE
 from logsim.reading.labels import Labels
+from logsim.state.sample_rows import SampleRows
 from logsim.web.http import create_app, guard, serving
 from logsim.web.limits import MAX_EXAMPLE_READS, THREADS
 from logsim.web.page import add_page
@@ -254,17 +255,19 @@ def test_the_address_of_the_image_serves_whichever_families_there_are(monkeypatc
             assert status_of(url.replace("[::]", host) + "/readyz") == 200
 
 
-def test_what_a_request_mines_with_is_freed_without_the_collector(client):
-    def count_miners():
-        return sum(isinstance(each, (UserRules, Labels)) for each in gc.get_objects())
+def test_what_a_request_mines_with_or_samples_is_freed_without_the_collector(client):
+    def count_large_objects():
+        return sum(isinstance(each, (UserRules, Labels, SampleRows)) for each in gc.get_objects())
 
     get, settings = client().get, (InputSettings(), MiningSettings())
     gc.collect()
     gc.disable()
     try:
-        before = count_miners()
+        before = count_large_objects()
         assert get("/api/templates", query_string={"search": "Pool exhausted after 9 tries"}).json["total"] == 1
+        assert get("/api/changes").json["suspects"]
+        assert get("/api/incidents").status_code == 200
         assert Excerpts(POOL, *settings).of(b"Pool exhausted after 9 tries")
-        assert count_miners() == before
+        assert count_large_objects() == before
     finally:
         gc.enable()

@@ -1,0 +1,14 @@
+"""Makes the C library give the memory of a finished query back to the system."""
+
+import ctypes
+import platform
+
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's
+
+
+def return_large_blocks() -> None:
+    """Left alone, glibc raises both thresholds to the largest block freed, and each thread keeps up to 64 MB."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_MMAP_THRESHOLD, 1 << 20)
+        mallopt(_TRIM_THRESHOLD, 4 << 20)
