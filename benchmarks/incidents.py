@@ -5,7 +5,7 @@ from benchmarks.calm_week import START, calm_week
 from logsim.detection.incidents import outlines_in
 from logsim.state.source import DAY
 
-DAYS, SEEDS = 14, (1, 2, 3)
+DAYS, SEEDS = 14, (4, 5, 6)
 
 
 def main() -> None:

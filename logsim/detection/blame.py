@@ -6,10 +6,11 @@ from math import inf
 
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
-from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats
+from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats, strongest
 from logsim.detection.lives import SAME_START, is_loop
 from logsim.detection.severity import FAILURE, severity
 from logsim.rules.calls import answer_in, call_failure
+from logsim.state.source import MINUTE
 
 # The part of the blame for a failed call that stays with the caller.
 KEPT, KEPT_ON_A_GUESS, KEPT_IN_DOUBT, KEPT_AFTER_A_START = 0.1, 0.25, 0.7, 0.8
@@ -51,7 +52,8 @@ class Situation:
     def _is_dead(self, silence: Change) -> bool:
         if silence.service in self.started:
             return silence.service in self.replaced
-        return self.directory.last_time(silence.service) <= (silence.onset or -inf) + LAST_WORDS
+        start, end = (silence.onset or -inf) + LAST_WORDS, (silence.end or inf) - MINUTE
+        return not self.directory.has_logged(silence.service, start, end)
 
     def shares(self, failure: Change) -> Shares:
         """Empty if the failure is its service's own."""
@@ -95,18 +97,12 @@ class Situation:
         links = list(self.directory.links(failure))
         if kind and kind != "denied" and failure.service not in self.directory.servers:
             links += self._unnamed(failure, needs_words=any(link.strength >= SPOKEN_OF for link in links))
-        if kind == "denied":
-            for other in others:
-                if (
-                    (answer := answer_in(other.template))
-                    and answer.status in ("401", "403")
-                    and answer.status in failure.template
-                ):
-                    links.append(
-                        Link(other.service, NAMED, "words", f"report a {answer.status}, which it has begun to answer")
-                    )
-        links += [Link(c.service, CERTAIN, "echo", "repeat its words") for c in others if repeats(failure, c)]
-        return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
+        for other in others:
+            if repeats(failure, other):
+                links.append(Link(other.service, CERTAIN, "echo", "repeat its words"))
+            elif kind == "denied" and (answer := answer_in(other.template)) and answer.status in failure.template:
+                links.append(Link(other.service, NAMED, "words", f"report a {answer.status}, which it began to answer"))
+        return strongest(links)
 
     def _unnamed(self, failure: Change, needs_words: bool) -> Iterator[Link]:
         """A guess: a service that is in trouble, that used to log the failure's words, or that shares its requests."""
@@ -130,26 +126,23 @@ class Situation:
 
     def _trouble(self, service: str, failure: Change) -> float:
         """From 0 to 1: how plainly something was wrong with a service by the time of another's failure."""
-        found = [0.0]
-        for change in self.by_service.get(service, ()):
-            if not precedes(change, failure):
-                continue
-            if change is self.stopped.get(service):
-                found.append(1)
-            elif change is self.silent.get(service):
-                found.append(PLAIN + (0.4 if service in self.dead else 0.1) * certainty(change))
-            elif is_failure(change) and severity(change.level, change.template) >= FAILURE - 1:
-                if not (call_failure(change.template) or answer_in(change.template)):
-                    found.append(0.7 * certainty(change))
-                elif (change.onset or 0) <= (failure.onset or 0):  # or else it only passes this failure on
-                    found.append(RELAYED)
-            elif (
-                change.change == "slower"
-                or (change.whole_service and change.change == "down")
-                or (change.change == "restarted" and service in self.replaced)
-            ):
-                found.append(SLIGHT)
-        return max(found)
+        earlier = (change for change in self.by_service.get(service, ()) if precedes(change, failure))
+        return max((self._trouble_shown_by(change, failure) for change in earlier), default=0)
+
+    def _trouble_shown_by(self, change: Change, failure: Change) -> float:
+        service = change.service
+        if change is self.stopped.get(service):
+            return 1
+        if change is self.silent.get(service):
+            return PLAIN + (0.4 if service in self.dead else 0.1) * certainty(change)
+        if is_failure(change) and severity(change.level, change.template) >= FAILURE - 1:
+            if not (call_failure(change.template) or answer_in(change.template)):
+                return 0.7 * certainty(change)
+            # If it came later, it only passes the other failure on.
+            return RELAYED if (change.onset or 0) <= (failure.onset or 0) else 0
+        if change.change == "restarted":
+            return SLIGHT if service in self.replaced else 0
+        return SLIGHT if change.change == "slower" or (change.whole_service and change.change == "down") else 0
 
     def _follows_a_start(self, failure: Change) -> bool:
         at = self.replaced.get(failure.service)

@@ -105,23 +105,22 @@ class _CohortComparison:
 
         Each signal alone shows nothing then, since it is measured against its service's traffic, which is gone too.
         """
-        usual = defaultdict(list)
-        for signal in self._old:
-            if signal.level not in FAILING_LEVELS and not life_event(self._texts.get(signal.template_id, "")):
+        lives = {signal for signal in self._old if life_event(self._texts.get(signal.template_id, ""))}
+        started, usual = {signal.service for signal in lives}, defaultdict(list)
+        for signal, counts in self._old.items():
+            is_of_start_up = signal in lives or (
+                signal.service in started and sum(map(bool, counts)) == 1 and sum(counts) < 5
+            )
+            if signal.level not in FAILING_LEVELS and not is_of_start_up:
                 usual[signal.service].append(self._comparison.counts[signal])
         history, window, sizes = self._comparison.history, self._comparison.window, self._comparison.sizes
         traffic = {service: summed(rows) for service, rows in usual.items()}
         growths = [after / sum(row[history]) for row in traffic.values() if (after := sum(row[window]))]
         growth = min(median_high(growths or [inf]), self._after.events / self._before.events)
-        found = {}
-        for service, row in traffic.items():
+        found, least = {}, LEAST_SILENCE if self._however_rare else self._least
+        for service, row in traffic.items() if len(self._comparison.services) > 1 else ():
             before, after = sum(row[history]), sum(row[window])
-            has_others = len(self._comparison.services) > 1
-            if (
-                has_others
-                and after <= SILENT * growth * before
-                and (size := surprise(before, after, growth)) > (LEAST_SILENCE if self._however_rare else self._least)
-            ):
+            if after <= SILENT * growth * before and (size := surprise(before, after, growth)) > least:
                 found[service] = size / dispersion(row[history], sizes[history])
         return found
 

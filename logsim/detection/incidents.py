@@ -15,7 +15,7 @@ from logsim.detection.importance import by_onset, is_failure, ranked
 from logsim.detection.links import NAMED, SPOKEN_OF, Directory, repeats
 from logsim.detection.lives import is_loop, life_changes
 from logsim.detection.onsets import MIN_USUAL_RATE, change_point
-from logsim.detection.report import changes_in
+from logsim.detection.report import changes_in, is_gap_left_by
 from logsim.detection.sampled import past_of, slow_spells
 from logsim.detection.severity import DISASTER, severity
 from logsim.detection.spells import LONGEST, Spell, spells_in
@@ -31,9 +31,10 @@ from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source
 
 ID_FORMAT = "%Y%m%d-%H%M"
 MAX_INCIDENTS = 50
-MAX_SPELLS = 1000
+MAX_SPELLS, MAX_OF_A_SERVICE = 600, 6  # the second is for one minute
 SAMPLE_BYTES = 4 << 20
 SURE_STEP = 0.6  # the weight of its blame, from which a change in a step is an incident
+FIRST_DAY_FACTOR = 4
 WANING = 0.15  # of an incident's events a minute
 # In seconds.
 AT_ONCE, NEAR, BEFORE = 3, 75, 120  # between two onsets; the last is how long before its effects a cause is sought
@@ -90,10 +91,12 @@ def answer(source: Source, question: Question, zone: tzinfo | None = UTC) -> Ans
         return Answer(0, 0, 0, [])
     if wanted and since is None and until is None:
         since = _time_of(wanted) - HOUR
-        until = since + 2 * LONGEST * MINUTE
+        until = since + 2 * HOUR
     end = min(until or inf, coverage.end)
     start = min(max(end - DAY if since is None else since, coverage.minutes_from), end)
-    outlines = outlines_in(source, start, end if end < coverage.end else None, labels) if (since or 0) <= end else []
+    later = end + LONGEST * MINUTE  # to see how those ended that still went on
+    outlines = outlines_in(source, start, later if later < coverage.end else None, labels)
+    outlines = [outline for outline in outlines if outline.start <= end and (since or 0) <= end]
     outlines = _with_id(outlines, wanted) if wanted else outlines
     told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
     if services:
@@ -110,7 +113,9 @@ def outlines_in(source: Source, since: float, until: float | None, labels: Label
     except NothingToCompare:
         return []
     spells = [*spells_in(source, window, labels), *_sampled_spells(source, window, labels)]
-    spells = sorted(spells, key=lambda spell: spell.noticed)[-MAX_SPELLS:]
+    clocks = source.wrong_clocks()
+    spells = [spell for spell in spells if not is_gap_left_by(clocks, spell.change)]
+    spells = _chief(spells)
     sample = _sample_at_onsets(source, spells, labels)
     for spell in spells:
         _date(spell.change, sample)
@@ -233,11 +238,25 @@ def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[
         *slow_spells(sample, texts, span[0], past),
         *(c for c in steps if c.change == "slower" and c.id in texts and c.blame and c.blame.weight >= SURE_STEP),
     ]
-    return [
-        Spell(change, floor_to(_onset(change), MINUTE))
-        for change in found
-        if change.onset and change.statistic != "tail"
-    ]
+    return [Spell(c, floor_to(c.onset, MINUTE)) for c in found if c.onset and _is_severe(c, window.coverage.start)]
+
+
+def _is_severe(change: Change, history_start: float) -> bool:
+    """On the first day nothing can excuse a nightly job, so a slowdown must be worse."""
+    if change.change != "slower":
+        return True
+    least = FIRST_DAY_FACTOR if _onset(change) - history_start < DAY else 1
+    return change.statistic != "tail" and float(change.after_value or 0) >= least * float(change.before_value or 0)
+
+
+def _chief(spells: Iterable[Spell]) -> list[Spell]:
+    """Each is compared with every other, so a flood is cut. The rest of it comes back when its incident is told."""
+    taken, kept = Counter[tuple[int, str]](), []
+    for spell in sorted(spells, key=lambda spell: (spell.noticed, is_failure(spell.change), -spell.change.after)):
+        taken[key := (spell.noticed, spell.change.service)] += 1
+        if taken[key] <= MAX_OF_A_SERVICE:
+            kept.append(spell)
+    return kept[-MAX_SPELLS:]
 
 
 def _sample_at_onsets(source: Source, spells: Iterable[Spell], labels: LabelPairs) -> SampleRows:
@@ -332,9 +351,7 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     if not (is_failure(one) and is_failure(other)):
         return False
     targets = [_named(each, directory, NAMED) for each in (one, other)]
-    return bool(targets[0] & targets[1] and gap <= NEAR) or bool(
-        directory.requests(one.signal) & directory.requests(other.signal)
-    )
+    return bool(targets[0] & targets[1] and gap <= NEAR) or directory.share_a_request(one.signal, other.signal)
 
 
 def _may_follow(earlier: Change, later: Change, directory: Directory) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, partial
 from typing import Literal, NamedTuple
 
@@ -52,6 +52,7 @@ class Directory:
     def __init__(self, before: SampleRows, after: SampleRows, sources: Sequence[Source]) -> None:
         self._before, self._after, self._sources = before, after, sources
         self._requests_before = cache(partial(_requests_of, before))  # a bound method would make a cycle
+        self._events_of = cache(partial(_events_of, after))
         self._links: dict[Signal, list[Link]] = {}
 
     @cached_property
@@ -65,19 +66,18 @@ class Directory:
     def links(self, change: Change) -> list[Link]:
         """The strongest link to each other service or host."""
         if change.signal not in self._links:
-            found = sorted(self._all_links(change), key=lambda link: link.strength)
-            self._links[change.signal] = list(
-                {link.target: link for link in found if link.target != change.service}.values()
+            self._links[change.signal] = strongest(
+                link for link in self._all_links(change) if link.target != change.service
             )
         return self._links[change.signal]
 
-    def last_time(self, service: str, template_id: str | None = None) -> float:
+    def last_time(self, signal: Signal) -> float:
         """Of its sampled events, or -inf."""
-        sample = self._after
-        is_own = sample.passing("service", service.__eq__) & sample.passing(
-            "template", lambda key: template_id in (None, key)
-        )
-        return float(sample.events["time"][is_own].max(initial=-np.inf))
+        return float(self._events_of(signal).events["time"].max(initial=-np.inf))
+
+    def has_logged(self, service: str, start: float, end: float) -> bool:
+        times = self._after.events["time"][self._after.passing("service", service.__eq__)]
+        return bool(((times > start) & (times < end)).any())
 
     @cached_property
     def servers(self) -> set[str]:
@@ -110,8 +110,9 @@ class Directory:
         ours, theirs = (self._requests_before(name) for name in (caller, service))
         return float(np.isin(ours, theirs).mean()) if len(ours) else 0
 
-    def requests(self, signal: Signal) -> set[int]:
-        return set(self._events_of(signal).events["request"].tolist()) - {0}
+    def share_a_request(self, one: Signal, other: Signal) -> bool:
+        ours, theirs = (self._events_of(signal).events["request"] for signal in (one, other))
+        return bool(ours.any() and np.isin(ours[ours != 0], theirs).any())
 
     @cached_property
     def new_pods(self) -> dict[str, float]:
@@ -122,13 +123,6 @@ class Directory:
             ((at, key[0]) for key, at in firsts.items() if key not in known and key[0] in services), reverse=True
         )
         return {service: at for at, service in new}
-
-    def _events_of(self, signal: Signal) -> SampleRows:
-        sample = self._after
-        is_own = sample.passing("template", signal.template_id.__eq__) & sample.passing(
-            "service", signal.service.__eq__
-        )
-        return sample.where(is_own)
 
     def _all_links(self, change: Change) -> Iterator[Link]:
         sample = self._events_of(change.signal)
@@ -147,7 +141,7 @@ class Directory:
                 yield Link(service, _STRENGTHS[likeness], "words", how)
         for server, said in (servers := servers_called(change.template)):
             for service in (services := self._names.of_server(server)):
-                yield Link(service, NAMED / len(services), "words", f"mention '{said}'")
+                yield Link(service, NAMED / len(services), "words", f"mention '{said}', as its clients do")
             if len(servers) == 1 and not (services or by_address):
                 yield Link(server.names.split()[0], NAMED, "host", f"mention '{said}', and no such server logs here")
 
@@ -213,6 +207,11 @@ class Directory:
         return {port: sorted(services) for port, services in ports.items()}
 
 
+def strongest(links: Iterable[Link]) -> list[Link]:
+    """One for each target."""
+    return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
+
+
 def repeats(effect: Change, cause: Change) -> bool:
     """Whether one failure quotes most of another, as a client quotes what its server told it."""
     quoted = words_in(cause.template.rpartition(" | ")[2].removeprefix("cause: ").removeprefix("error: "))
@@ -245,3 +244,8 @@ def _pods(sample: SampleRows) -> dict[tuple[str, str], float]:
 def _requests_of(sample: SampleRows, service: str) -> Column:
     requests = sample.events["request"][sample.passing("service", service.__eq__)]
     return np.unique(requests[requests != 0])
+
+
+def _events_of(sample: SampleRows, signal: Signal) -> SampleRows:
+    is_of_template = sample.passing("template", signal.template_id.__eq__)
+    return sample.where(is_of_template & sample.passing("service", signal.service.__eq__))

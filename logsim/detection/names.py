@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from enum import IntEnum
+from functools import lru_cache
 
 from logsim.rules.calls import TABLE, Server
 from logsim.rules.vocabulary import FUNCTION_WORDS
@@ -24,8 +25,9 @@ class Likeness(IntEnum):
     NAME = 3
 
 
-def words_in(text: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(re.sub(SLOT_PATTERN, " ", text))]
+@lru_cache(1 << 12)
+def words_in(text: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(re.sub(SLOT_PATTERN, " ", text)))
 
 
 def topics_in(text: str) -> set[str]:

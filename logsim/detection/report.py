@@ -1,5 +1,6 @@
 """Runs the detector of change for the page and the commands."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
 from typing import NamedTuple
@@ -78,7 +79,7 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
     changes += failures_that_came_back(source, window, labels, changes)
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
-    changes = [change for change in changes if not any(_is_gap_left_by(clock, change) for clock in clocks)]
+    changes = [change for change in changes if not is_gap_left_by(clocks, change)]
     return window, Evidence.of(changes, Samples.of_window(source, window, labels), source)
 
 
@@ -88,7 +89,8 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
     return Evidence.of(changes, Samples.of_cohorts(before, after), before.source, after.source)
 
 
-def _is_gap_left_by(clock: WrongClock, change: Change) -> bool:
+def is_gap_left_by(clocks: Iterable[WrongClock], change: Change) -> bool:
     """Once a late clock is corrected, its service's history has a hole. By that clock, it was not silent then."""
-    is_fall = change.change in ("down", "gone") and change.service == clock.service
-    return is_fall and clock.lateness > 0 and (change.onset or 0) <= clock.seen_at - clock.lateness + ONSET_ERROR
+    late = (clock for clock in clocks if clock.service == change.service and clock.lateness > 0)
+    is_then = any((change.onset or 0) <= clock.seen_at - clock.lateness + ONSET_ERROR for clock in late)
+    return is_then and change.change in ("down", "gone")

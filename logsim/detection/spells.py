@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logsim.detection.change import SIGNAL, Change, Signal
+from logsim.detection.change import SIGNAL, Change, ChangeKind, Signal
 from logsim.detection.comparison import by_signal
 from logsim.detection.detector import TEMPLATES_AT_ONCE
 from logsim.detection.novelty import ROUTINE_LEVELS
@@ -22,7 +22,8 @@ from logsim.rules.calls import answer_in
 from logsim.rules.levels import LEVELS
 from logsim.rules.lives import life_event
 from logsim.state.sample_rows import Column
-from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
+from logsim.state.source import Column as Grouping
 
 # In minutes.
 USUAL = 60  # before a spell, which give the usual rate
@@ -53,7 +54,7 @@ class Needed(NamedTuple):
     days: int  # on which it came at the same time, to be a scheduled job
 
 
-OF_A_FAILURE, OF_A_WARNING, OF_A_FIRST_DISASTER = Needed(30, 12, 2), Needed(120, 40, 1), Needed(1, 1, 99)
+OF_A_FAILURE, OF_A_WARNING, OF_A_FIRST_DISASTER = Needed(30, 12, 2), Needed(120, 80, 1), Needed(1, 1, 99)
 
 
 @dataclass(eq=False)
@@ -104,10 +105,10 @@ class _Scan:
         self._known = np.array(window.seconds_in(self._edges)) / MINUTE * (everything > 0)
         self._before = _trailing(self._known)
 
-    def _counts(self, selection: Selection, by: Collection[str]) -> dict[Signal, Column]:
+    def _counts(self, selection: Selection, by: Collection[Grouping]) -> dict[Signal, Column]:
         found: dict[Signal, Column] = {}
         for first in range(0, len(self._edges) - 1, MINUTES_AT_ONCE):
-            counts = self._source.counts(self._edges[first : first + MINUTES_AT_ONCE + 1], selection, by)  # type: ignore[arg-type]
+            counts = self._source.counts(self._edges[first : first + MINUTES_AT_ONCE + 1], selection, by)
             for signal, own in by_signal(counts).items():
                 found.setdefault(signal, np.zeros(len(self._edges) - 1))[first : first + len(own)] = own
         return found
@@ -166,26 +167,27 @@ class _Scan:
             is_first_disaster = weight >= DISASTER and not counts[max(first - LONGEST, 0) : first].any()
             return self._rise(first, counts, calm, growth, OF_A_FIRST_DISASTER if is_first_disaster else needed)
 
-        for run in self._each_run(
-            counts, lambda usual: counts >= np.maximum(BEGINS_AT * usual * growth, least), follow
-        ):
+        def begins(usual: Column) -> Column:
+            return np.asarray(counts >= np.maximum(BEGINS_AT * usual * growth, least))
+
+        own = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
+        for run in self._each_run(counts, begins, follow):
             if needed is OF_A_WARNING and self._is_part_of_a_job(run, signal, counts):
                 continue
-            selection = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
-            if weight >= DISASTER or not self._is_scheduled(
-                run, counts, selection.among([signal.template_id]), needed.days
-            ):
-                kind = "up" if counts[: run.first].any() else "new"
-                yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)  # type: ignore[arg-type]
+            if weight >= DISASTER or not self._is_scheduled(run, counts, own.among([signal.template_id]), needed.days):
+                kind: ChangeKind = "up" if counts[: run.first].any() else "new"
+                yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)
 
     def _rise(self, first: int, counts: Column, calm: Column, growth: Column, needed: Needed) -> _Run | None:
         before, exposure = calm[max(first - USUAL, 0) : first].sum(), self._before[first]
         usual, stop, noticed, events, due, found = before / exposure, first, None, 0.0, 0.0, 0.0
+        is_over = first + LONGEST <= len(counts)
         for place in range(first, min(first + LONGEST, len(counts))):
             is_straggler = place > stop and counts[place] < events / (stop - first) / STRAY
             if is_straggler or counts[place] < max(GOES_ON_AT * usual * growth[place], 1):
                 pause = self._known[stop : place + 1].sum()
                 if pause >= LONGEST_PAUSE or (pause >= 1 and pause * events / (stop - first) >= MISSED):
+                    is_over = True
                     break
                 continue
             if noticed is None and place > first + 1 and events < counts[place] / STRAY:
@@ -197,10 +199,7 @@ class _Scan:
                     noticed = place
                 elif place >= first + 3 * LONGEST_PAUSE:
                     return None
-        else:
-            place = stop + (stop - first >= LONGEST) * len(counts)
-            return None if noticed is None else _Run(first, noticed, stop, place > len(counts), usual, found)
-        return None if noticed is None else _Run(first, noticed, stop, True, usual, found)
+        return None if noticed is None else _Run(first, noticed, stop, is_over, usual, found)
 
     @staticmethod
     def _is_spread(counts: Column, needed: Needed) -> bool:
@@ -245,22 +244,17 @@ class _Scan:
         is_enough = (lasted * MINUTE >= LEAST_SILENCE) & (lasted * usual >= LEAST_LOST * spread)
         if not is_enough.any():
             return None
-        is_over = first + length < len(counts)
-        return _Run(
-            first, first + int(np.argmax(is_enough)), first + length, is_over, usual, lasted[-1] * usual / spread
-        )
+        noticed, stop = first + int(np.argmax(is_enough)), first + length
+        return _Run(first, noticed, stop, stop < len(counts), usual, lasted[-1] * usual / spread)
 
     def _busiest(self, run: _Run, selection: Selection) -> Change | None:
         """A silent service's busiest signal stands for it."""
-        sums = by_signal(
-            self._source.counts([self._edges[max(run.first - USUAL, 0)], self._edges[run.first]], selection, SIGNAL)
-        )
+        span = self._edges[max(run.first - USUAL, 0)], self._edges[run.first]
+        sums = by_signal(self._source.counts(span, selection, SIGNAL))
         texts = texts_of(self._source, {signal.template_id for signal in sums}, with_muted=False)
-        signal = max(
-            (signal for signal in sorted(sums) if signal.template_id in texts), key=sums.__getitem__, default=None
-        )
-        if signal is None:
+        if not (signals := [signal for signal in sorted(sums) if signal.template_id in texts]):
             return None
+        signal = max(signals, key=sums.__getitem__)
         change = Change.of("down" if run.is_over else "gone", signal, texts[signal.template_id], 0, 0, 0)
         change.whole_service = True
         return change
@@ -275,11 +269,8 @@ class _Scan:
             edges = range(floor_to(start - ago - slack, unit), ceil_to(min(end - ago + slack, start), unit) + 1, unit)
             if start - ago < self._coverage.start:
                 return False
-            then = np.array(
-                self._source.counts(edges, selection, ["service"]).get(
-                    Series(service=selection.services[0]), [0] * (len(edges) - 1)
-                )
-            )
+            sums = self._source.counts(edges, selection, ["service"])
+            then = np.array(next(iter(sums.values()), [0] * (len(edges) - 1)))
             usual = run.usual * unit / MINUTE
             if excess > 0:
                 return bool((then - usual)[then >= GOES_ON_AT * usual].sum() >= excess / 3)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from logsim.detection.change import Change
 from logsim.detection.importance import is_failure, silences
 from logsim.detection.lives import is_loop
+from logsim.detection.severity import severity
 from logsim.detection.suspects import RARE, Suspect, gist, is_vague
 from logsim.detection.wording import what
 from logsim.display import shortened
@@ -29,7 +30,10 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
     service = suspects[0].service if suspects else changes[0].service
     own, name = [change for change in changes if change.service == service], service or "the service"
     failures = [change for change in own if is_failure(change)]
-    failure = next((change for change in failures if not is_vague(change)), None)
+    telling = [change for change in failures if not is_vague(change)]
+    failure = max(
+        telling, key=lambda change: (severity(change.level, change.template), change.after >= RARE), default=None
+    )
     if any(map(is_loop, own)):
         return f"{name} keeps restarting"
     if any(change.change == "stopped" for change in own):

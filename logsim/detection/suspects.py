@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
+from functools import cached_property
 from math import inf, log, sqrt
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from logsim.rules.calls import answer_in, call_failure, end_of_call_words, is_ab
 
 # On the scale of importance, where one new error has 4.5 and many have 9.
 SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 6.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
-THIN, MANY_ERRORS = 4.0, 9.0
+THIN = 4.0
 # Parts of a change's importance: a bare 500; a failure of start-up or telemetry; a rare, late one; a routine line.
 ANSWER, START_UP, LATE, ROUTINE = 0.3, 0.2, 0.3, 0.3
 FAMILIAR = 0.6  # and for a failure of which the baseline has as much
@@ -110,7 +111,7 @@ class _Inquiry:
 
     def _weight(self, failure: Change) -> float:
         if is_vague(failure):
-            return ANSWER * min(failure.importance, MANY_ERRORS)
+            return ANSWER * min(failure.importance, FAILURE)
         if self._is_of_start_up(failure) or is_about_telemetry(failure.template):
             return START_UP * failure.importance
         # A rare error can be the cause of a flood, but not of one that was already under way.
@@ -122,7 +123,7 @@ class _Inquiry:
         situation = self._situation
         if not (start := situation.started.get(failure.service)) or is_loop(start):
             return False
-        last = situation.directory.last_time(failure.service, failure.id)
+        last = situation.directory.last_time(failure.signal)
         if _onset(failure) < _onset(start) - SOON:
             return False
         if last <= (start.end or 0) and start.onset:
@@ -133,7 +134,7 @@ class _Inquiry:
     def reasons(self) -> Iterator[Reason]:
         for service, failure in self._own.items():
             yield Reason(self._weight(failure), service, self._about_failure(failure))
-        for service in sorted(self._situation.by_service.keys() | self._steps().keys()):
+        for service in sorted(self._situation.by_service.keys() | self._steps.keys()):
             yield from self._about_life(service)
             symptoms = list(self._symptoms(service))
             if not (call := self._calls.get(service)):
@@ -169,6 +170,7 @@ class _Inquiry:
                 weight * share - sum(reason.weight for reason in onward), link.target, text, link.way == "time"
             )
 
+    @cached_property
     def _steps(self) -> dict[str, Reason]:
         """The square, since bystanders get a part of what the cause does."""
         blames = (change.blame for change in self._changes if change.blame)
@@ -176,7 +178,7 @@ class _Inquiry:
 
     def _symptoms(self, service: str) -> Iterator[Reason]:
         own = self._situation.by_service.get(service, [])
-        if step := self._steps().get(service):
+        if step := self._steps.get(service):
             yield step
         if slower := [self._about_slowness(change) for change in own if change.change == "slower" and change.field]:
             yield max(slower)
@@ -185,7 +187,12 @@ class _Inquiry:
             yield Reason(FALLEN * certainty(fall), service, f"it logged far less than usual{self._when(fall)}")
         verbs = {"new": "began to log", "up": "logs more of", "down": "logs less of", "gone": "stopped logging"}
         for change in own:
-            if change.change in (*verbs, "shifted") and not (is_failure(change) or change.whole_service):
+            if (
+                change.change in (*verbs, "shifted")
+                and not change.whole_service
+                and not change.reaches("error")
+                and not is_failure(change)
+            ):
                 text = f"it {verbs.get(change.change) or f'has {what(change)}, in'} {_quoted(change)}"
                 yield Reason(ROUTINE * min(change.importance, 2), service, text)
                 return
@@ -245,9 +252,8 @@ class _Inquiry:
             f"{change.after:,} times{self._when(change, 'from')}" if change.after > 1 else f"once{self._when(change)}"
         )
         where = f", {describe(change.confined)}" if change.confined else ""
-        host = next(
-            (f", naming {link.target}" for link in self._situation.directory.links(change) if link.way == "host"), ""
-        )
+        hosts = [link for link in self._situation.directory.links(change) if link.way == "host"]
+        host = f", naming {max(hosts, key=lambda link: link.strength).target}" if hosts else ""
         return f"it logged {subject}, {times}{where}{host}: {_quoted(change)}"
 
     def _when(self, change: Change, word: str = "at") -> str:

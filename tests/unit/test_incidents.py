@@ -82,6 +82,11 @@ def test_it_shows_within_two_minutes_and_keeps_its_id_while_it_grows_and_in_any_
     assert "lobby" in {change["service"] for change in answers[-1][0]["changes"]}
 
 
+def test_an_incident_that_ended_after_the_range_is_not_told_as_going_on(ask):
+    (found,) = ask(18, DATABASE_STOPS, replace(BUG, start=900), options=("--output", "json", "--until", "08:12"))
+    assert found["end"] - START == pytest.approx(790, abs=15)
+
+
 def test_a_frozen_service_shows_within_two_minutes(ask):
     (found,) = ask(12.2, Trouble(620, silent=["seatservice"]))
     assert (found["title"], found["end"]) == ("seatservice fell silent", None)

@@ -316,6 +316,14 @@ def test_lines_need_no_times(tmp_path, case):
     assert json.loads(result.stdout)["suspects"][0]["service"] == cause
 
 
+def test_a_service_that_logs_only_when_it_starts_is_not_silent(tmp_path):
+    lines = [
+        "INFO HTTP server started",
+        *(f"INFO loaded the {a} {b}" + " again" * n for n, (a, b) in enumerate(["ab", "cd", "ef", "gh"])),
+    ]
+    assert run(tmp_path, before=[Trouble(once=[(1, "projector", line) for line in lines])])["suspects"] == []
+
+
 def test_a_calm_log_has_no_suspect(tmp_path):
     assert run(tmp_path)["suspects"] == []
 
