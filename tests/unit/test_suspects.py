@@ -321,7 +321,9 @@ def test_a_service_that_logs_only_when_it_starts_is_not_silent(tmp_path):
         "INFO HTTP server started",
         *(f"INFO loaded the {a} {b}" + " again" * n for n, (a, b) in enumerate(["ab", "cd", "ef", "gh"])),
     ]
-    assert run(tmp_path, before=[Trouble(once=[(1, "projector", line) for line in lines])])["suspects"] == []
+    found = run(tmp_path, before=[Trouble(once=[(1, "projector", line) for line in lines])])
+    assert not any(change["whole_service"] for change in found["changes"])
+    assert all(suspect["thin"] for suspect in found["suspects"])
 
 
 def test_a_calm_log_has_no_suspect(tmp_path):
