@@ -14,6 +14,7 @@ from logsim.mining.event_values import ValueType
 from logsim.state.sample_rows import Column
 
 LEAST_GAP, LEAST_WHOLE_GAP = 0.005, 3  # a smaller difference is no news; the second is for whole numbers
+MARGIN = 1.5  # times the least surprise, since several limits are tried, and durations wander
 ABRUPT = 0.9  # of a move's least factor, against the time just before
 SLOW_CREEP = 3  # the factor from which a slowdown need not be abrupt
 MAX_SPELLS = 10  # of one signal
@@ -111,7 +112,9 @@ class _Search:
         limit = max(sqrt(low * high), low + self._gaps[track.number] / 2)
         is_beyond = np.less if move.kind == "faster" else np.greater
         spell = track.spell(lambda codes: is_beyond(numbers_of(codes), limit), stretch)
-        if not spell or not (values := self._moved(track, track.baseline(spell.stretch), spell.stretch, move)):
+        if not spell or spell.surprise < MARGIN * self._tracks.least:
+            return None
+        if not (values := self._moved(track, track.baseline(spell.stretch), spell.stretch, move)):
             return None
         has_crept_far = track.tracks.is_timeline and move is _MEDIAN and values[1] >= SLOW_CREEP * values[0]
         near = track.nearby(spell.stretch), track.opening(spell.stretch)

@@ -119,10 +119,12 @@ class _Search:
     def _new_value(self, track: Track, stretch: slice) -> Iterator[Found]:
         steady, is_measured = self._steady_codes(track), self._is_measured(track)
         amounts = numbers_of(steady)
+        lately = np.sort(numbers_of(track.code[track.nearby(stretch)]))
+        highest = np.nanmax([0, *amounts, *lately[len(lately) * 9 // 10 :][:1]])  # it may have crept up
 
         def is_new(codes: Column) -> Column:
             numbers = numbers_of(codes)
-            is_near = (numbers >= amounts.min() / FAR) & (numbers <= amounts.max() * FAR) if is_measured else False
+            is_near = (numbers >= amounts.min() / FAR) & (numbers <= highest * FAR) if is_measured else False
             return ~(np.isin(codes, steady) | is_near)
 
         codes = track.code[stretch]

@@ -219,7 +219,7 @@ class Track:
         usual = self.share(passes, baseline)
         if self._is_hourly(passes, stretch, usual + LIKE * (raised - usual)):
             return None
-        end = self._end(stretch, float(scores[stretch.stop :].sum()))
+        end = self._end(stretch, float(np.cumsum(scores[stretch.stop :]).min(initial=0)))
         return Spell(self, stretch, test, passes, usual, raised, evidence, end)
 
     def _is_hourly(self, passes: Column, stretch: slice, least: float) -> bool:
@@ -234,12 +234,12 @@ class Track:
         like_hours = np.count_nonzero(np.bincount(hours, passed) > least * np.bincount(hours))
         return bool(passed.mean() >= least and like_hours > max(len(set(hours.tolist())) / 2, 1))
 
-    def _end(self, stretch: slice, score_since: float) -> float | None:
+    def _end(self, stretch: slice, lowest_since: float) -> float | None:
         """A spell is over once the usual values are back, or the signal has stopped."""
         first, last = self.time[[stretch.start, stretch.stop - 1]].tolist()
         gap = (last - first) / (stretch.stop - stretch.start)
         is_silent = self.tracks.table.time[-1] - self.time[-1] > max(CALM * gap, 2 * MINUTE)
-        return last if score_since <= -CALM or is_silent else None
+        return last if lowest_since <= -CALM or is_silent else None
 
     def _before(self, stretch: slice, seconds: float) -> slice:
         first = int(np.searchsorted(self.time, self.time[stretch.start] - seconds))

@@ -92,6 +92,10 @@ def test_each_episode_is_told_and_the_last_goes_on(log):
     ]
 
 
+def test_a_spell_has_ended_though_a_longer_one_follows(log):
+    assert spans(changes(log(slow_in({*range(40, 43), *range(45, 60)})))) == [(40, 43), (45, None)]
+
+
 def test_a_few_slow_minutes_are_found_in_a_window_whose_sample_is_thin(log, monkeypatch):
     monkeypatch.setattr(sampled, "PIECE", 600)
     monkeypatch.setattr(sampled, "sample_of", lambda *asked: sample_of(*asked).thinned(6000))
