@@ -185,6 +185,7 @@ def _sparkline(minutes: Sequence[int]) -> str:
 def _surge(surge: Surge) -> str:
     since = timestamp(surge.since) if surge.exact else f"about {timestamp(surge.since)[:16]}Z"
     line = f"{surge.level} in {surge.service}" if surge.service else surge.level
+    line = f"{surge.level} in {surge.services} services" if surge.services > 1 else line
     return f"{surge.per_minute:,.0f} a minute since {since}, against {surge.usual_per_minute:,.1f} ({line})"
 
 
