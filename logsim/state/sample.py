@@ -92,9 +92,10 @@ class SampleSink:
                 values += self._values.addresses(texts)
             origin, occasion = self._source(source), request or offset
             values = [self._if_steady(each, (template.id, label), occasion) for each in values if each[0] not in origin]
+            # A pod's name recurs in any series, and however many other pods there are.
+            values += [self._if_steady((key, _WORD, word), word, occasion) for key, word in origin.items()]
             event = len(rows.events)
             rows.events.append((time, request, offset, partition, words[template.id], *series[label], rarity, needed))
-            rows.values += [(event, words[key], _WORD, 0, words[word]) for key, word in origin.items()]
             rows.values += [
                 (event, words[name], kind, given, SOME_OTHER_VALUE)
                 if kind < _WORD

@@ -4,25 +4,25 @@ import json
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from logsim.mining.event_values import LONGEST_TEXT, Value
+from logsim.mining.event_values import LONGEST_TEXT, Value, ValueType
 from logsim.mining.user_rules import UserRules
 
 MAX_CLEARED = 100_000
-ANY_NUMBER = None
+_SECONDS = ValueType.SECONDS
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
-Key = tuple[str, str, str | None]  # a template's id, a name, and a word
+Key = tuple[str, str, str | float | None]  # a template's id, a name, and a value, or None for any seconds
 
 
 class SampleScreen:
-    """To search a whole record is slow. So it is done only until each of its values has been seen in the clear."""
+    """To search a whole record is slow. So one whose values have all been seen in the clear is spared it."""
 
     def __init__(self, rules: UserRules, may_keep: Callable[[str, str], bool]) -> None:
         self._secrets, self._may_keep = rules.redactor.secrets, may_keep
         self._cleared: set[Key] = set()
 
     def passed(self, template_id: str, values: list[Value], texts: Sequence[bytes]) -> list[Value]:
-        keys = [(template_id, name, given if type(given) is str else ANY_NUMBER) for name, _, given in values]
+        keys = [(template_id, name, None if kind is _SECONDS else given) for name, kind, given in values]
         if self._cleared.issuperset(keys):
             return values
         if len(self._cleared) > MAX_CLEARED:
@@ -31,11 +31,10 @@ class SampleScreen:
         passed = []
         for key, (name, kind, given) in zip(keys, values, strict=True):
             # A key can be data too, as in a table of visitors by their addresses.
-            if not self._may_keep("", name) or _is_among(given, secrets):
+            if not self._may_keep("", name) or (secrets and _is_among(given, secrets)):
                 continue
             passed.append((name, kind, given))
-            if key[2] is not ANY_NUMBER or "value" not in name.lower():  # another field says what such a number is
-                self._cleared.add(key)
+            self._cleared.add(key)
         return passed
 
 

@@ -303,6 +303,21 @@ def test_a_number_that_another_field_shows_to_be_a_secret_is_not_stored(daemon):
     assert set(daemon().add(lines).sample().values["number"].tolist()) == {12}
 
 
+def test_a_secret_number_is_not_stored_under_a_name_that_was_harmless_before(daemon):
+    lines = ['{"msg":"baked","echo":7}', '{"msg":"baked","otp":"482913","echo":482913}']
+
+    assert daemon().add(lines).sample().values["number"].max() == 7
+
+
+def test_a_host_is_stored_only_if_it_recurs_and_is_no_secret_and_not_on_the_internet(daemon):
+    hosts = ["oven-1", "hidden", "203.0.113.77"] * 4 + ["amys-phone"]
+    books = daemon(mining__secrets=['"host": "[a-z]+"'])
+
+    sample = books.add([json.dumps({"msg": "baked", "host": host}) for host in hosts]).sample()
+
+    assert set(hosts).intersection(sample.words) == {"oven-1"}
+
+
 def test_a_value_that_does_not_recur_is_not_stored(daemon):
     lines = [json.dumps({"msg": "baked", "flour": flour}) for flour in ["rye"] * 5 + ["quinoa"] * 2]
 
