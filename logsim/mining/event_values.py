@@ -3,7 +3,6 @@
 import ipaddress
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -64,6 +63,10 @@ _INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.
 _INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
 _UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
 _PERSONAL = re.compile(TABLE.personal.pattern)
+_RUN_TOGETHER = re.compile(
+    rf"[a-z]*(?:user|customer)s?|[a-z]*?(?:{'|'.join(TABLE.people.words.split())})(?:id|no|num|number|name|key|ref|code|uuid)s?"
+)  # as in userid
+_REFERRER = re.compile(r"""(?i)(?:referr?er"?[=:] ?"?|" \d{3} (?:\d+|-) ")([^\s"]+)""")
 _JSON_WORDS = {True: "true", False: "false", None: "null"}
 _decode_json = msgspec.json.Decoder().decode
 
@@ -97,9 +100,38 @@ def _is_request_alone(template_text: str) -> bool:
     return bool(_REQUEST_ALONE.search(template_text))
 
 
+@lru_cache(1 << 14)
 def is_about_someone(name: str) -> bool:
     words = words_of(name)
-    return holds(words, TABLE.people) or bool(_PERSONAL.search("_".join(words)))
+    return (
+        holds(words, TABLE.people)
+        or any(map(_RUN_TOGETHER.fullmatch, words))
+        or bool(_PERSONAL.search("_".join(words)))
+    )
+
+
+def _peoples_values(text: str) -> Iterator[str]:
+    """What a text has under a name that is about someone, and the page that they came from."""
+    yield from _REFERRER.findall(text)
+    yield from (quoted or bare for name, quoted, bare in _PAIR.findall(text) if is_about_someone(name))
+    try:
+        waiting = [_decode_json(text)] if text.startswith("{") else []
+    except (ValueError, RecursionError):
+        return
+    while waiting:
+        if type(value := waiting.pop()) is list:
+            waiting += value
+        elif type(value) is dict:
+            yield from (str(inner) for key, inner in value.items() if is_about_someone(key))
+            waiting += value.values()
+
+
+def _is_inner(address: str) -> bool:
+    """One that does not parse, as with a port after IPv6, may be anyone's. A time of day is no address."""
+    try:
+        return any(ipaddress.ip_address(address) in network for network in _INNER_NETWORKS)
+    except ValueError:
+        return address.count(":") == 2 and "::" not in address
 
 
 def _opens(message: str, value: object, template_text: str) -> bool:
@@ -140,10 +172,10 @@ class EventValues:
 
     def addresses(self, texts: Sequence[bytes]) -> list[Value]:
         """The hosts and ports in an event's message and fields. It is costly, so ask it of few events."""
-        shown = (
-            self._rules.redactor.redact(text.decode(errors="replace")) for text in texts if len(text) <= LONGEST_TEXT
-        )
-        hosts = dict.fromkeys(host for text in shown for host in addresses_in(text))
+        given = [text.decode(errors="replace") for text in texts if len(text) <= LONGEST_TEXT]
+        found = dict.fromkeys(host for text in given for host in addresses_in(self._rules.redactor.redact(text)))
+        peoples = " ".join(value for text in given for value in _peoples_values(text)) if found else ""
+        hosts = [host for host in found if host not in peoples]
         return [(ADDRESS_NAME, ValueType.ADDRESS, host) for host in hosts if len(host) <= LONGEST_WORD][:MAX_VALUES]
 
     def _may_keep(self, name: str, word: str) -> bool:
@@ -152,11 +184,7 @@ class EventValues:
             return False
         if not word.isprintable() or self._rules.redactor.is_private(name, word):
             return False
-        for found in _IP.findall(word):
-            with suppress(ValueError):
-                if not any(ipaddress.ip_address(found) in network for network in _INNER_NETWORKS):
-                    return False
-        return True
+        return all(map(_is_inner, _IP.findall(word)))
 
     def _has_own_secret(self, text: bytes) -> bool:
         return bool(self._rules.leaks.patterns and self._rules.redactor.own_secrets(text.decode(errors="replace")))
@@ -246,5 +274,7 @@ def _from_text(name: str, meaning: _Meaning, text: str) -> Value:
     if not ((text[0].isdigit() or text.startswith("PT")) and (amount := quantity(text))):
         return name, ValueType.WORD, text
     kind, number = amount
+    if kind != "bytes" and number >= LARGEST_NUMBER:  # such as Go's longest duration, which stands for none
+        return name, ValueType.WORD, text
     is_duration = kind == "seconds" and not meaning.is_setting
     return name, ValueType.SECONDS if is_duration else ValueType.BYTES if kind == "bytes" else ValueType.NUMBER, number

@@ -16,7 +16,7 @@ RARE_LINE = 10  # occasions; so few cannot recur, but the address at which a ser
 class _Counts:
     by_value: dict[str, int] = field(default_factory=dict)
     total: int = 0
-    last: tuple[str, int] = ("", 0)
+    occasions: dict[str, tuple[int, ...]] = field(default_factory=dict)  # the last few of each value
 
 
 class Recurrence:
@@ -32,12 +32,14 @@ class Recurrence:
         if (counts := self._names.get(name)) is None:
             counts = self._names[name] = _Counts()
         by_value = counts.by_value
-        if counts.last != (value, occasion):
+        if occasion not in (earlier := counts.occasions.get(value, ())):
             self._size += value not in by_value
-            counts.last, counts.total, by_value[value] = (value, occasion), counts.total + 1, by_value.get(value, 0) + 1
+            counts.occasions[value] = (occasion, *earlier[: MIN_OCCASIONS - 2])
+            counts.total, by_value[value] = counts.total + 1, by_value.get(value, 0) + 1
         count, total = by_value.get(value, 0), counts.total
         if total >= HALVE_AT or len(by_value) > MAX_DISTINCT:
             counts.by_value, counts.total = {key: n // 2 for key, n in by_value.items() if n > 1}, total // 2
+            counts.occasions = {key: counts.occasions[key] for key in counts.by_value}
             self._size -= len(by_value) - len(counts.by_value)
         if count >= WELL_KNOWN:
             self._known.add((name[1], value))
