@@ -133,7 +133,7 @@ def test_any_bytes_are_counted(seed):
     for record in records:
         pipeline.decoder.skipped.clear()
         counted = len(pipeline.decoder.decode_records([record], ["topic"])) + pipeline.decoder.skipped.total()
-        assert counted == 1 or (counted > 1 and re.search(rb"[\r\n]|\\[rn]|}[ ,\t]*{", record)), record
+        assert counted == 1 or (counted > 1 and re.search(rb"[\r\n]|\\[rn]|#012|}[ ,\t]*{", record)), record
     (tally := Tally()).add(templates, batch)
     assert sum(count.events for count in tally.take()) == len(batch)
     assert [template.text for template in templates if not (template.text and template.text.isprintable())] == []

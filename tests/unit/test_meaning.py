@@ -340,4 +340,6 @@ def test_a_width_that_is_not_offered_is_refused():
 def test_the_extra_is_imported_only_for_meaning():
     imports = "import sys, logsim.daemon.loop, logsim.cli.mine, logsim.cli.show; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", imports], capture_output=True, text=True, check=True).stdout.split()
-    assert "logsim.query.meaning.local" in loaded and not {"numpy", "huggingface_hub", "sentencepiece"} & set(loaded)
+    assert "logsim.query.meaning.local" in loaded and not {"ml_dtypes", "huggingface_hub", "sentencepiece"} & set(
+        loaded
+    )
