@@ -18,8 +18,8 @@ from logsim.cli.options import (
     state_options,
 )
 from logsim.cli.output import print_csv, print_json, print_table
+from logsim.cli.suspect_report import limit_option, print_suspects
 from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
-from logsim.cli.verdict import limit_option, print_verdict
 from logsim.config.load import load_config
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset
@@ -170,7 +170,7 @@ def _print(
             is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in shown)
             form = "%H:%M" if is_one_day else "%m-%d %H:%M"
             print_table(columns, [_table_row(change, clock, form) for change in shown])
-            print_verdict(suspects, len(found) - len(shown))
+            print_suspects(suspects, len(found) - len(shown))
 
 
 def _csv_row(change: Change, clock: Clock) -> dict[str, object]:

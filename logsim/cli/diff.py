@@ -11,7 +11,7 @@ from logsim.cli.files import STANDARD_INPUT, LogFiles
 from logsim.cli.labels import label_option, with_labels
 from logsim.cli.options import config_option, encoding_option, output_option
 from logsim.cli.output import print_csv, print_json, print_table
-from logsim.cli.verdict import limit_option, print_verdict
+from logsim.cli.suspect_report import limit_option, print_suspects
 from logsim.config.load import load_config
 from logsim.detection.change import KINDS, Change
 from logsim.detection.cohorts import Cohort
@@ -148,7 +148,7 @@ def _print(
         if rows:
             columns = ["change", "before", "after", "was", "is", *last_columns(changes)]
             print_table(columns, map(_table_row, changes, rows[:limit]))
-            print_verdict(suspects, len(rows[limit:]) if limit else 0)
+            print_suspects(suspects, len(rows[limit:]) if limit else 0)
         failure = f"; the check fails on the {failing:,} marked !" if failing else ""
         summary = f"{old_events:,} events before, {new_events:,} after: {tally_of_kinds(changes)}{failure}"
         click.echo(f"logsim: {summary}", err=True)

@@ -15,7 +15,7 @@ from logsim.cli.options import config_option, encoding_option, output_option, st
 from logsim.cli.output import one_line, print_json
 from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
 from logsim.config.load import load_config
-from logsim.detection.incidents import MAX_INCIDENTS, Answer, Incident, Question, answer
+from logsim.detection.incidents import MAX_INCIDENTS, Incident, IncidentReport, IncidentScope, find_incidents
 from logsim.detection.story import effects_of
 from logsim.display import shortened
 from logsim.errors import LogsimError
@@ -79,7 +79,7 @@ def incidents(
     if names and url:
         raise LogsimError("give --url or files, not both")
 
-    def find(source: Source) -> Answer:
+    def find(source: Source) -> IncidentReport:
         coverage = coverage_of(source, labels)
         start, end = clock.range(since, until, coverage.end if names else time.time(), coverage.start)
         if start is None and not incident_id:
@@ -87,9 +87,9 @@ def incidents(
         hints[:] = unknown_values(Selection(services=service, labels=labels), source)
         if start is not None and coverage.start < coverage.minutes_from and start < coverage.minutes_from:
             hints.append(f"before {clock.full(coverage.minutes_from)} only hours are kept, which show no incidents")
-        return answer(source, Question(start, end, labels, service, incident_id, most), zone)
+        return find_incidents(source, IncidentScope(start, end, labels, service, incident_id, most), zone)
 
-    def ask(group: Group) -> Answer:
+    def ask(group: Group) -> IncidentReport:
         notices[:] = notices_about(group.members(), time.time())
         require_labels(group, labels)
         return find(group)
@@ -134,7 +134,12 @@ def _story(incident: Incident, clock: Clock, is_whole: bool) -> Iterator[tuple[s
         doubt = " (the evidence is thin)" * (suspect.thin and suspect is incident.suspects[0])
         others = ", ".join(other.service for other in incident.suspects[1:3] if other.score >= suspect.score / 3)
         lines.append(
-            ("suspect", (suspect.service or "-") + doubt + f"; or else {others}" * bool(others and not is_whole))
+            (
+                "suspect",
+                (suspect.service or "the service itself, whose lines give it no name")
+                + doubt
+                + f"; or else {others}" * bool(others and not is_whole),
+            )
         )
         reasons = [reason for reason in suspect.reasons if not reason.startswith("the evidence is thin")]
         lines += [("", f"- {reason}") for reason in reasons[: None if is_whole else REASONS]]

@@ -95,8 +95,9 @@ class Situation:
                 if call_failure(other.template) == "denied" and self._follows_a_start(other):
                     return [Link(other.service, CERTAIN, "echo", "refuse a login, as its own do")]
         links = list(self.directory.links(failure))
-        if kind and kind != "denied" and failure.service not in self.directory.servers:
-            links += self._unnamed(failure, needs_words=any(link.strength >= SPOKEN_OF for link in links))
+        clearest = max((link.strength for link in links), default=0)
+        if kind and kind != "denied" and clearest < NAMED and failure.service not in self.directory.servers:
+            links += self._unnamed(failure, needs_words=clearest >= SPOKEN_OF)
         for other in others:
             if repeats(failure, other):
                 links.append(Link(other.service, CERTAIN, "echo", "repeat its words"))
@@ -106,7 +107,7 @@ class Situation:
 
     def _unnamed(self, failure: Change, needs_words: bool) -> Iterator[Link]:
         """A guess: a service that is in trouble, that used to log the failure's words, or that shares its requests."""
-        callers = {failure.service, *(c.service for c in self.failures if self._names(c, failure.service))}
+        callers = {failure.service, *(c.service for c in self.failures if self._is_of_a_caller(c, failure))}
         failing = {c.service for c in self.failures if _may_explain(c, failure)} - callers
         # A service that is failing says more than one that is silent, which may only be waiting behind it.
         troubled = failing | self.stopped.keys() if failing else {*self.by_service, *self.replaced}
@@ -121,8 +122,11 @@ class Situation:
             share = 1 if shared else len(troubled) ** (-1 / SHARPNESS)  # so that many weigh no more than one
             yield Link(service, UNNAMED * share * (1 + nearness) + TOPIC * len(shared) ** 0.5, "time", how)
 
-    def _names(self, failure: Change, service: str) -> bool:
-        return any(link.target == service and link.strength >= NAMED for link in self.directory.links(failure))
+    def _is_of_a_caller(self, other: Change, failure: Change) -> bool:
+        """Whether another failure names this one's service, or is the status with which its requests then end."""
+        if answer_in(other.template) and (other.onset or 0) >= (failure.onset or 0):
+            return self.directory.share_a_request(other.signal, failure.signal)
+        return any(link.target == failure.service and link.strength >= NAMED for link in self.directory.links(other))
 
     def _trouble(self, service: str, failure: Change) -> float:
         """From 0 to 1: how plainly something was wrong with a service by the time of another's failure."""

@@ -18,10 +18,10 @@ from logsim.detection.onsets import MIN_USUAL_RATE, change_point
 from logsim.detection.report import changes_in, is_gap_left_by
 from logsim.detection.sampled import past_of, slow_spells
 from logsim.detection.severity import DISASTER, severity
-from logsim.detection.spells import LONGEST, Spell, spells_in
+from logsim.detection.spells import LONGEST, Trigger, spells_in
 from logsim.detection.steps import step_changes
 from logsim.detection.story import effects_of, title_of
-from logsim.detection.suspects import Suspect, suspects_of
+from logsim.detection.suspects import Suspect, is_vague, suspects_of
 from logsim.detection.window import NothingToCompare, Window, floor_to
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
@@ -62,7 +62,7 @@ class Incident:
         return vars(self) | {"effects": effects, "changes": list(map(fields, self.changes))}
 
 
-class Question(NamedTuple):
+class IncidentScope(NamedTuple):
     """About the incidents that went on at some time in a range, by default the last day."""
 
     since: float | None = None
@@ -73,7 +73,7 @@ class Question(NamedTuple):
     most: int = MAX_INCIDENTS
 
 
-class Answer(NamedTuple):
+class IncidentReport(NamedTuple):
     since: float
     until: float
     total: int
@@ -84,11 +84,11 @@ class Answer(NamedTuple):
         return self._asdict() | {"incidents": [incident.fields() for incident in self.incidents]}
 
 
-def answer(source: Source, question: Question, zone: tzinfo | None = UTC) -> Answer:
+def find_incidents(source: Source, scope: IncidentScope, zone: tzinfo | None = UTC) -> IncidentReport:
     """Finding incidents is cheap. Telling each costs about as much as `logsim changes`."""
-    since, until, labels, services, wanted, most = question
+    since, until, labels, services, wanted, most = scope
     if not (coverage := source.coverage()):
-        return Answer(0, 0, 0, [])
+        return IncidentReport(0, 0, 0, [])
     if wanted and since is None and until is None:
         since = _time_of(wanted) - HOUR
         until = since + 2 * HOUR
@@ -101,7 +101,7 @@ def answer(source: Source, question: Question, zone: tzinfo | None = UTC) -> Ans
     told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
     if services:
         told = [incident for incident in told if incident.touches(services)]
-    return Answer(start, end, len(told if services else outlines), told[:most])
+    return IncidentReport(start, end, len(told if services else outlines), told[:most])
 
 
 def outlines_in(source: Source, since: float, until: float | None, labels: LabelPairs = ()) -> list["Outline"]:
@@ -146,7 +146,7 @@ def _time_of(incident_id: str) -> float:
 class Outline:
     """The spells of one incident, before its effects and its suspects are worked out."""
 
-    def __init__(self, spells: list[Spell]) -> None:
+    def __init__(self, spells: list[Trigger]) -> None:
         self.spells, self.id = spells, ""
         self.others: list[Outline] = []
 
@@ -226,7 +226,7 @@ def _family(change: Change) -> str:
     return {"new": "up", "gone": "down"}.get(change.change, change.change)
 
 
-def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[Spell]:
+def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[Trigger]:
     """Restart loops and slowdowns, which counts do not show."""
     span = (floor_to(window.since - 2 * HOUR, MINUTE), window.until)
     sample = sample_of(source, span, Selection(labels=labels), SAMPLE_BYTES * (1 + (span[1] - span[0]) // (6 * HOUR)))
@@ -238,7 +238,7 @@ def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[
         *slow_spells(sample, texts, span[0], past),
         *(c for c in steps if c.change == "slower" and c.id in texts and c.blame and c.blame.weight >= SURE_STEP),
     ]
-    return [Spell(c, floor_to(c.onset, MINUTE)) for c in found if c.onset and _is_severe(c, window.coverage.start)]
+    return [Trigger(c, floor_to(c.onset, MINUTE)) for c in found if c.onset and _is_severe(c, window.coverage.start)]
 
 
 def _is_severe(change: Change, history_start: float) -> bool:
@@ -249,7 +249,7 @@ def _is_severe(change: Change, history_start: float) -> bool:
     return change.statistic != "tail" and float(change.after_value or 0) >= least * float(change.before_value or 0)
 
 
-def _chief(spells: Iterable[Spell]) -> list[Spell]:
+def _chief(spells: Iterable[Trigger]) -> list[Trigger]:
     """Each is compared with every other, so a flood is cut. The rest of it comes back when its incident is told."""
     taken, kept = Counter[tuple[int, str]](), []
     for spell in sorted(spells, key=lambda spell: (spell.noticed, is_failure(spell.change), -spell.change.after)):
@@ -259,7 +259,7 @@ def _chief(spells: Iterable[Spell]) -> list[Spell]:
     return kept[-MAX_SPELLS:]
 
 
-def _sample_at_onsets(source: Source, spells: Iterable[Spell], labels: LabelPairs) -> SampleRows:
+def _sample_at_onsets(source: Source, spells: Iterable[Trigger], labels: LabelPairs) -> SampleRows:
     spans: list[list[int]] = []
     for minute in sorted({floor_to(_onset(spell.change), MINUTE) for spell in spells}):
         if not spans or minute - MINUTE > spans[-1][1]:
@@ -292,13 +292,14 @@ def _date(change: Change, sample: SampleRows) -> None:
             change.end = change.onset if change.after == 1 and change.end else change.end
 
 
-def _grouped(spells: Sequence[Spell], directory: Directory) -> list[Outline]:
+def _grouped(spells: Sequence[Trigger], directory: Directory) -> list[Outline]:
     outlines: list[Outline] = []
-    for spell in sorted(spells, key=lambda spell: (_onset(spell.change), spell.change.signal)):
+    # The failures come first. Most silences and slowdowns are effects, and must not tie two causes together.
+    for spell in sorted(spells, key=lambda s: (not is_failure(s.change), _onset(s.change), s.change.signal)):
         change = spell.change
         open_ = [each for each in outlines if each.is_open_at(_onset(change))]
         found = [each for each in open_ if any(_are_linked(own, change, directory) for own in each.changes)]
-        likely = [each for each in open_ if any(_may_follow(own, change, directory) for own in each.changes)]
+        likely = [each for each in open_ if _may_join(each.changes, change, directory)]
         found = found or likely[-1:]
         outlines = [each for each in outlines if each not in found]
         outlines.append(Outline([*(own for each in found for own in each.spells), spell]))
@@ -335,7 +336,8 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     if not _are_together(one, other):
         return False
     gap = abs(_onset(one) - _onset(other))
-    if one.service == other.service:
+    # A proxy answers 500 for every fault behind it, so that ties none of them to another.
+    if one.service == other.service and not (_is_status(one) or _is_status(other)):
         return gap <= SPREADS_WITHIN
     if one.id == other.id or (_route(one) and _route(one) == _route(other)):
         return True
@@ -354,16 +356,27 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     return bool(targets[0] & targets[1] and gap <= NEAR) or directory.share_a_request(one.signal, other.signal)
 
 
-def _may_follow(earlier: Change, later: Change, directory: Directory) -> bool:
+def _may_join(members: Sequence[Change], change: Change, directory: Directory) -> bool:
+    """Bare failures that already have their cause take in no second one."""
+    if is_failure(change) and not _is_bare(change, directory):
+        members = [own for own in members if is_failure(own) and not _is_bare(own, directory)] or members
+    return any(_may_follow(own, change, directory) for own in members)
+
+
+def _may_follow(one: Change, other: Change, directory: Directory) -> bool:
     """With no link, only time speaks: for a failure that does not say why, for a silence and for a slowdown."""
-    if not _are_together(earlier, later):
+    if not _are_together(one, other):
         return False
-    gap = _onset(later) - _onset(earlier)
+    earlier, later = sorted((one, other), key=_onset)
+    gap, are_failures = _onset(later) - _onset(earlier), is_failure(earlier) and is_failure(later)
+    if are_failures and not _is_status(later) and all(directory.has_requests(c.signal) for c in (one, other)):
+        return False  # they share none, or they would be linked
     if _is_bare(later, directory):
         return gap <= SPREADS_WITHIN
-    if _is_bare(earlier, directory) or not (is_failure(earlier) and is_failure(later)):
+    if _is_bare(earlier, directory) or not are_failures:
         return gap <= NEAR
-    return gap <= AT_ONCE and earlier.exact and later.exact
+    # One that names what it could not reach has its own explanation.
+    return gap <= AT_ONCE and all(c.exact and not _named(c, directory, NAMED) for c in (one, other))
 
 
 def _is_bare(change: Change, directory: Directory) -> bool:
@@ -375,6 +388,10 @@ def _is_bare(change: Change, directory: Directory) -> bool:
 
 def _named(change: Change, directory: Directory, least_strength: float) -> set[str]:
     return {link.target for link in directory.links(change) if link.strength >= least_strength}
+
+
+def _is_status(change: Change) -> bool:
+    return is_failure(change) and is_vague(change)
 
 
 def _route(change: Change) -> str | None:

@@ -89,7 +89,7 @@ class Directory:
         text, found = without_call_words(failure.template), defaultdict(list)
         names = {singular(said) for _, _, said in self._names.in_text(text)}
         for topic in sorted(topics_in(text) - names):
-            if len(services := self._services_by_topic.get(topic, set()) - {failure.service}) <= 2:
+            if len(services := self._services_by_topic.get(topic, set())) <= 2 and failure.service not in services:
                 for service in services:
                     found[service].append(topic)
         return found
@@ -109,6 +109,9 @@ class Directory:
         """The share of one service's requests that also went through another, before."""
         ours, theirs = (self._requests_before(name) for name in (caller, service))
         return float(np.isin(ours, theirs).mean()) if len(ours) else 0
+
+    def has_requests(self, signal: Signal) -> bool:
+        return bool(self._events_of(signal).events["request"].any())
 
     def share_a_request(self, one: Signal, other: Signal) -> bool:
         ours, theirs = (self._events_of(signal).events["request"] for signal in (one, other))

@@ -1,12 +1,13 @@
 """Stops, starts and restart loops, from the sample, which has the first events of every series in every minute."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from logsim.detection.change import Change, ChangeKind, Signal
+from logsim.detection.importance import silences
 from logsim.detection.sampled import Samples
 from logsim.rules.lives import life_event
 from logsim.state.sample_rows import SampleRows
@@ -15,6 +16,7 @@ from logsim.state.source import MINUTE
 SAME_START = 60  # seconds within which the several lines of one start or stop come
 QUICK_RESTART = 30  # seconds; a service that is back by then was not `stopped`
 SAME_ROLLOUT = 6 * MINUTE  # between two starts; Kubernetes waits up to five minutes before it tries again
+LAST_LINES = 5
 LOOP = 3  # starts of one pod
 USUAL_MINUTES, USUAL_SHARE = 4, 0.2  # a line that came in that many of the minutes before is no rare event
 SURPRISE = 30.0  # the line itself says what happened, so chance has no part in it
@@ -30,8 +32,39 @@ class Moment(NamedTuple):
 def with_lives(changes: Sequence[Change], samples: Samples) -> list[Change]:
     """A routine line that stands for a stop or a start is not listed as new too."""
     lives = life_changes(samples.before, samples.after, samples.texts)
+    silent = silences(changes)
+    for change in lives:
+        if change.change == "restarted" and change.service in silent:  # a rollout would have kept it at work
+            change.after_value = float(change.after)
+    known = {change.signal for change in changes}
+    changes = [
+        *changes,
+        *(c for silence in silent.values() for c in _unseen_before(silence, samples) if c.signal not in known),
+    ]
     told = {change.signal for change in lives if change.level in ("debug", "info")}
     return [*(change for change in changes if change.signal not in told or change.change not in ("new", "up")), *lives]
+
+
+def _unseen_before(silence: Change, samples: Samples) -> Iterator[Change]:
+    """A service's last lines before a silence are new if they never came before, however rare and at any level."""
+    words, events = samples.after.words, samples.after.events
+    own = events[samples.after.passing("service", silence.service.__eq__)]
+    if not silence.onset or not len(then := own[own["time"] < silence.onset + 2 * MINUTE]):
+        return
+    last = then[then["time"] >= then["time"].max() - 1][-LAST_LINES:]
+    for time, template, level in last[["time", "template", "level"]].tolist():
+        key = words[template]
+        if key in samples.texts and key not in samples.before.words and (own["template"] == template).sum() == 1:
+            change = Change.of("new", Signal(key, silence.service, words[level]), samples.texts[key], 0, 1, SURPRISE)
+            change.onset, change.end, change.exact = time, time, True
+            yield change
+
+
+def last_words(changes: Iterable[Change], silence: Change) -> Change | None:
+    """Of a silent service's changes, the new line with which it fell silent."""
+    once = (c for c in changes if c.change == "new" and c.after == 1 and c.onset and not life_event(c.template))
+    near = (change for change in once if abs((change.onset or 0) - (silence.onset or 0)) < MINUTE)
+    return max(near, key=lambda change: change.importance, default=None)
 
 
 def life_changes(before: SampleRows, after: SampleRows, texts: Mapping[str, str]) -> list[Change]:
@@ -47,7 +80,7 @@ def life_changes(before: SampleRows, after: SampleRows, texts: Mapping[str, str]
             by_service[moment.signal.service].append(moment)
     changes = []
     for service, own in by_service.items():
-        found = list(_of_service(own, texts))
+        found = list(_of_service(own, texts, after.events["time"][after.passing("service", service.__eq__)].max()))
         changes += found[service in begun and found[0].after == 1 :]
     return changes
 
@@ -81,7 +114,8 @@ def _opening(moments: Sequence[Moment], sample: SampleRows) -> set[str]:
     }
 
 
-def _of_service(moments: Sequence[Moment], texts: Mapping[str, str]) -> Iterator[Change]:
+def _of_service(moments: Sequence[Moment], texts: Mapping[str, str], last_time: float) -> Iterator[Change]:
+    """`last_time` is that of the service's last line of any kind."""
     runs: list[list[Moment]] = []
     for moment in moments:
         if not runs or moment.time - runs[-1][-1].time > SAME_ROLLOUT:
@@ -91,8 +125,11 @@ def _of_service(moments: Sequence[Moment], texts: Mapping[str, str]) -> Iterator
     for run in runs:
         own, stopped_until = [moment for moment in run if not moment.is_stop], -np.inf
         for stop in (moment for moment in run if moment.is_stop) if _most_of_a_pod(own) < LOOP else ():
-            # In a rollout the new pod starts before the old one stops.
-            is_replaced = any(each.pod != stop.pod and 0 <= stop.time - each.time < 2 * SAME_START for each in own)
+            # In a rollout the new pod starts before the old one stops, and the service goes on.
+            is_replaced = (
+                any(0 <= stop.time - each.time < 2 * SAME_START for each in own)
+                and last_time > stop.time + QUICK_RESTART
+            )
             back = next((time for time in starts if time >= stop.time), np.inf)
             if stop.time > stopped_until and back - stop.time > QUICK_RESTART and not is_replaced:
                 yield _change("stopped", stop, texts, 1, back if back < np.inf else None)

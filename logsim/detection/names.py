@@ -16,6 +16,7 @@ LONGEST_NAME = 6  # words
 SHORTEST_PART = 4  # letters
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*|\d+|[^\W\x00-\x7f]+")
+_KEY = re.compile(r"[\w.-]+=")
 _POD_SUFFIX = re.compile(r"(?:-[0-9a-f]{6,10})?-[0-9a-z]{5}$|-\d+$")
 
 
@@ -31,7 +32,11 @@ def words_in(text: str) -> tuple[str, ...]:
 
 
 def topics_in(text: str) -> set[str]:
-    return {singular(word) for word in words_in(text) if len(word) >= SHORTEST_PART} - FUNCTION_WORDS - COMMON_WORDS
+    return (
+        {singular(word) for word in words_in(_KEY.sub("", text)) if len(word) >= SHORTEST_PART}
+        - FUNCTION_WORDS
+        - COMMON_WORDS
+    )
 
 
 def singular(word: str) -> str:

@@ -40,6 +40,7 @@ LEAST_SURPRISE = 12
 LEAST_SILENCE, LEAST_LOST = 45, 20  # seconds, and events
 STEADY = 0.9  # the share of the minutes before in which a service must have logged, for its silence to be news
 REFUSALS = 0.2  # the share of a service's lines from which answers such as 404 are more than a scanner's
+BEATS = 4  # runs at equal intervals, the last of which is excused
 JOB = 5  # routine lines for each warning
 MAX_SIGNALS = 900
 
@@ -58,7 +59,9 @@ OF_A_FAILURE, OF_A_WARNING, OF_A_FIRST_DISASTER = Needed(30, 12, 2), Needed(120,
 
 
 @dataclass(eq=False)
-class Spell:
+class Trigger:
+    """A spell that is enough for an incident."""
+
     change: Change
     noticed: int  # the minute in which there was first enough of it
 
@@ -74,7 +77,7 @@ class _Run(NamedTuple):
     surprise: float
 
 
-def spells_in(source: Source, window: Window, labels: LabelPairs) -> list[Spell]:
+def spells_in(source: Source, window: Window, labels: LabelPairs) -> list[Trigger]:
     """With those of the hours before the window, which may belong to an incident that goes on in it."""
     scan = _Scan(source, window, labels)
     return [*scan.failures(), *scan.silences()]
@@ -131,7 +134,7 @@ class _Scan:
             if (place := run.stop) - run.first < LONGEST:
                 calm[run.first : run.stop] = run.usual
 
-    def failures(self) -> Iterator[Spell]:
+    def failures(self) -> Iterator[Trigger]:
         texts, signals = self._failing_signals()
         ids = sorted({signal.template_id for signal in signals})
         for start in range(0, len(ids), TEMPLATES_AT_ONCE):
@@ -154,7 +157,7 @@ class _Scan:
                 ranked.append((places[signal.service], signal))
         return texts, {signal for _, signal in sorted(ranked)[:MAX_SIGNALS]}
 
-    def _rises(self, signal: Signal, text: str, counts: Column) -> Iterator[Spell]:
+    def _rises(self, signal: Signal, text: str, counts: Column) -> Iterator[Trigger]:
         weight = severity(signal.level, text)
         needed = OF_A_FAILURE if weight >= FAILURE - 1 else OF_A_WARNING
         traffic = self._traffic.get(signal.service, 0 * counts)
@@ -171,7 +174,10 @@ class _Scan:
             return np.asarray(counts >= np.maximum(BEGINS_AT * usual * growth, least))
 
         own = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
-        for run in self._each_run(counts, begins, follow):
+        runs = list(self._each_run(counts, begins, follow))
+        for place, run in enumerate(runs):
+            if weight < DISASTER and _is_periodic(runs[: place + 1], counts):
+                continue
             if needed is OF_A_WARNING and self._is_part_of_a_job(run, signal, counts):
                 continue
             if weight >= DISASTER or not self._is_scheduled(run, counts, own.among([signal.template_id]), needed.days):
@@ -220,7 +226,7 @@ class _Scan:
         spread = dispersion(calm[past].tolist(), self._known[past].tolist(), prior=2)
         return discount_for_dispersion(found, int(events), expected, spread) >= LEAST_SURPRISE
 
-    def silences(self) -> Iterator[Spell]:
+    def silences(self) -> Iterator[Trigger]:
         for service, counts in sorted(self._traffic.items()):
             selection = Selection(services=(service,), levels=WORKING, labels=self._labels)
             for run in self._each_run(counts, partial(self._is_quiet, counts), partial(self._silence, counts)):
@@ -280,7 +286,7 @@ class _Scan:
             return True
         return sum(happened(ago * DAY, 20 * MINUTE) for ago in range(1, 8)) >= days
 
-    def _spell(self, change: Change, run: _Run, counts: Column) -> Spell:
+    def _spell(self, change: Change, run: _Run, counts: Column) -> Trigger:
         own, edges = counts[run.first : run.stop], self._edges
         change.before, change.after = round(run.usual * self._before[run.first]), int(own.sum())
         change.onset, end, change.surprise = edges[run.first], float(edges[run.stop]), float(run.surprise)
@@ -291,7 +297,16 @@ class _Scan:
         change.end = end if run.is_over else None
         lasted = max((change.end or min(edges[-1], self._coverage.end)) - change.onset, MINUTE)
         change.before_rate, change.after_rate = round(float(run.usual), 3), round(MINUTE * change.after / lasted, 3)
-        return Spell(change, edges[run.noticed])
+        return Trigger(change, edges[run.noticed])
+
+
+def _is_periodic(runs: Sequence[_Run], counts: Column) -> bool:
+    """Whether the last keeps the beat of those before it, and is no larger than they were, as a job's run is."""
+    if len(runs := runs[-BEATS:]) < BEATS:
+        return False
+    *sizes, size = (counts[run.first : run.stop].sum() for run in runs)
+    gaps = np.diff([run.first for run in runs])
+    return bool(np.ptp(gaps) <= gaps.min() // 10 and size <= 1.5 * max(sizes) <= 3 * min(sizes))
 
 
 def _trailing(values: Column) -> Column:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from logsim.detection.change import Change
 from logsim.detection.importance import is_failure, silences
-from logsim.detection.lives import is_loop
+from logsim.detection.lives import is_loop, last_words
 from logsim.detection.severity import severity
 from logsim.detection.suspects import RARE, Suspect, gist, is_vague
 from logsim.detection.wording import what
@@ -41,7 +41,8 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
     if failure:
         return f"{name}: {gist(failure, LONGEST_TITLE)}"
     if service in silences(own):
-        return f"{name} fell silent"
+        words = last_words(own, silences(own)[service])
+        return f"{name} fell silent" + (f" after {gist(words, LONGEST_TITLE)}" if words else "")
     if any(is_failure(change) and call_failure(change.template) for change in changes):
         return f"calls to {name} fail"
     if failures:

@@ -12,7 +12,7 @@ from logsim.detection.blame import Shares, Situation
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
 from logsim.detection.links import HINTED, Directory
-from logsim.detection.lives import is_loop
+from logsim.detection.lives import is_loop, last_words
 from logsim.detection.severity import DISASTER, FAILURE, severity
 from logsim.detection.wording import describe, what
 from logsim.display import shortened
@@ -20,7 +20,8 @@ from logsim.reading.traces import FRAME_MESSAGE
 from logsim.rules.calls import answer_in, call_failure, end_of_call_words, is_about_telemetry
 
 # On the scale of importance, where one new error has 4.5 and many have 9.
-SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER, STEP = 6.0, 6.0, 8.0, 2.5, 1.5, 2.5, 14.0
+SILENT, STOPPED, LOOPING, STARTED, FALLEN, SLOWER = 6.0, 6.0, 8.0, 2.5, 1.5, 2.5
+STEP, SUREST_STEP = 23.0, 13.0
 THIN = 4.0
 # Parts of a change's importance: a bare 500; a failure of start-up or telemetry; a rare, late one; a routine line.
 ANSWER, START_UP, LATE, ROUTINE = 0.3, 0.2, 0.3, 0.3
@@ -140,7 +141,7 @@ class _Inquiry:
             if not (call := self._calls.get(service)):
                 yield from symptoms
                 continue
-            if not self._is_relay(service):
+            if not self._is_relay(service) or _is_familiar(call.failure):
                 yield from symptoms
                 symptoms = []
             # A service whose calls fail is also slow, and its requests go astray.
@@ -172,14 +173,19 @@ class _Inquiry:
 
     @cached_property
     def _steps(self) -> dict[str, Reason]:
-        """The square, since bystanders get a part of what the cause does."""
+        """The cube, since bystanders get a part of what the cause does."""
         blames = (change.blame for change in self._changes if change.blame)
-        return {r.service: r for r in sorted(Reason(STEP * b.weight**2, b.service, b.reason) for b in blames)}
+        return {
+            r.service: r
+            for r in sorted(Reason(min(STEP * b.weight**3, SUREST_STEP), b.service, b.reason) for b in blames)
+        }
 
     def _symptoms(self, service: str) -> Iterator[Reason]:
         own = self._situation.by_service.get(service, [])
         if step := self._steps.get(service):
-            yield step
+            yield step._replace(
+                weight=step.weight * (self._unexplained(service) if service in self._situation.silent else 1)
+            )
         if slower := [self._about_slowness(change) for change in own if change.change == "slower" and change.field]:
             yield max(slower)
         falls = (change for change in own if change.whole_service and change.change == "down")
@@ -207,6 +213,8 @@ class _Inquiry:
             # Services fall silent together when the one that calls them fails.
             share = 1 / sqrt(len(situation.dead)) if service in situation.dead else IDLE / sqrt(len(situation.silent))
             yield Reason(SILENT * sqrt(certainty(silence)) * share * self._unexplained(service), service, text)
+            if words := last_words(situation.by_service[service], silence):
+                yield Reason(STARTED, service, f"among its last lines was a new one: {_quoted(words)}")
         if stop and is_loop(stop):
             yield Reason(LOOPING, service, f"it started {stop.after} times{self._when(stop, 'from')}")
         elif stop:
@@ -226,6 +234,7 @@ class _Inquiry:
             call.shares
             for caller, call in self._calls.items()
             if self._explained[caller] >= STOPPED
+            and not _is_familiar(call.failure)
             and any(link.strength >= HINTED and link.way != "time" for link in call.shares)
         ]
         own = (share for shares in plain for link, share in shares.items() if link.target == service)

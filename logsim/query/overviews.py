@@ -5,7 +5,7 @@ from typing import Any
 from logsim.detection.change import SIGNAL
 from logsim.detection.comparison import by_signal, summed
 from logsim.detection.importance import by_onset
-from logsim.detection.incidents import Question, answer
+from logsim.detection.incidents import IncidentScope, find_incidents
 from logsim.detection.wording import fields, where
 from logsim.query.meaning.rewording import with_rewordings
 from logsim.query.reader import ViewReader
@@ -37,8 +37,8 @@ def incidents(reader: ViewReader, incident_id: str | None, limit: int) -> dict[s
     """Times in the reasons are in UTC."""
     asked, wanted = reader.view.range, reader.view.filter
     since = 0 if asked.is_whole else (asked.until or reader.now) - asked.last if asked.last else asked.since
-    question = Question(since, asked.until, wanted.labels, wanted.services, incident_id, limit)
-    return answer(reader.group, question).fields()
+    scope = IncidentScope(since, asked.until, wanted.labels, wanted.services, incident_id, limit)
+    return find_incidents(reader.group, scope).fields()
 
 
 def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:

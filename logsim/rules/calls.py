@@ -37,7 +37,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     addresses: list[Patterns]
 
 
-class Answer(NamedTuple):
+class StatusLine(NamedTuple):
     route: str  # with its method
     status: str  # a slot, for a success
 
@@ -65,9 +65,9 @@ def end_of_call_words(text: str) -> int:
     return next((found.end() for _, pattern in _FAILURES if (found := pattern.search(text))), 0)
 
 
-def answer_in(text: str) -> Answer | None:
+def answer_in(text: str) -> StatusLine | None:
     found = next(filter(None, (pattern.search(text) for pattern in _ANSWERS)), None)
-    return found and Answer(found["route"], found["status"])
+    return found and StatusLine(found["route"], found["status"])
 
 
 def is_about_telemetry(text: str) -> bool:

@@ -87,6 +87,24 @@ def test_an_incident_that_ended_after_the_range_is_not_told_as_going_on(ask):
     assert found["end"] - START == pytest.approx(790, abs=15)
 
 
+def test_the_last_words_of_a_silent_service_are_told(ask):
+    (found,) = ask(14, Trouble(621, silent=["seatservice"], once=[(1, "seatservice", "INFO reloading the plan")]))
+    assert found["title"] == "seatservice fell silent after reloading the plan"
+
+
+def test_two_faults_behind_one_proxy_stay_apart_by_their_requests(ask):
+    def fault(service, error, path, request):
+        status = json.dumps({"msg": "served", "method": "GET", "path": path, "status": 500, "request_id": request})
+        return Trouble(600, says={service: [f"ERROR {error} request_id={request}"], "lobby": [status]})
+
+    found = ask(
+        14,
+        fault("tillservice", "KeyError: 'tip'", "/pay", "ab12cd34"),
+        fault("seatservice", "no plan", "/seats", "ef56ab78"),
+    )
+    assert sorted(blamed(found)) == ["seatservice", "tillservice"]
+
+
 def test_a_frozen_service_shows_within_two_minutes(ask):
     (found,) = ask(12.2, Trouble(620, silent=["seatservice"]))
     assert (found["title"], found["end"]) == ("seatservice fell silent", None)
@@ -94,7 +112,8 @@ def test_a_frozen_service_shows_within_two_minutes(ask):
 
 def test_a_failure_that_comes_back_is_an_incident_each_time(ask):
     assert (
-        blamed(ask(60, *(replace(BUG, start=at, end=at + 120) for at in range(600, 3500, 600)))) == ["tillservice"] * 5
+        blamed(ask(60, *(replace(BUG, start=at, end=at + 120) for at in (600, 1080, 1800, 2340, 3060))))
+        == ["tillservice"] * 5
     )
 
 
@@ -175,10 +194,10 @@ def starts(lines, end):
     return [made.minute_of(outline.start) // 1 for outline in outlines_in(source, made.START, None)[::-1]]
 
 
-@pytest.mark.parametrize(("every", "told"), [(60, 2), (1440, 2)])
-def test_a_job_that_fails_on_schedule_is_excused_from_its_third_run(every, told):
-    job = {("db", "error", "Import failed"): lambda minute: 40 * (30 <= minute % every < 33)}
-    assert starts(job, 4 * every) == [30 + run * every for run in range(told)]
+@pytest.mark.parametrize(("every", "told"), [(7, 3), (60, 2), (1440, 2)])
+def test_a_job_that_fails_on_schedule_is_excused_once_its_schedule_shows(every, told):
+    job = {("db", "error", "Import failed"): lambda minute: 40 * (minute >= 30 and (minute - 30) % every < 3)}
+    assert starts(job, max(4 * every, 90)) == [30 + run * every for run in range(told)]
 
 
 def test_a_service_that_rests_every_night_is_silent_only_once():
@@ -196,7 +215,9 @@ def changes(lines, end=made.END):
 
 
 def test_changes_lists_a_failure_that_has_come_back_many_times():
-    outages = {("db", "error", "Request failed"): lambda minute: 80 if minute % 37 in (20, 21) else 1}
+    outages = {
+        ("db", "error", "Request failed"): lambda minute: 80 if minute // 2 in (40, 55, 90, 101, 130, 165) else 1
+    }
     assert made.brief(changes(outages)) == [("up", "db", "Request failed")]
 
 

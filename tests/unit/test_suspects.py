@@ -88,6 +88,15 @@ CASES = {
         "rabbitmq",
         fault(says={"seatservice": ["ERROR AmqpTimeoutException: connection timed out"]}),
     ),
+    "a host, not a starved service with the same words": (
+        "redis-main",
+        fault(
+            silent=["tillservice"],
+            says={
+                "seatservice": ["ERROR charge not held: Error 111 connecting to redis-main:6380. Connection refused."]
+            },
+        ),
+    ),
     "a warning only": ("mailservice", fault(says={"bookingservice": [f"WARN failed to send mail: {REFUSED}"]})),
     "the words of its usual lines": (
         "tillservice",
@@ -378,6 +387,7 @@ def test_a_filter_hides_rows_and_does_not_move_the_blame(tmp_path):
     ("lines", "expected"),
     [
         ([(30, "INFO received SIGTERM"), (35, STARTS[0]), (39, STARTS[1])], [("restarted", 1)]),
+        ([(30, STARTS[0]), (45, "INFO received SIGTERM")], [("restarted", 1)]),
         ([(30, "INFO received SIGTERM"), (130, STARTS[0])], [("stopped", 1)]),
         ([(30, STARTS[0]), (70, STARTS[0]), (150, STARTS[0])], [("restarted", 3)]),
     ],

@@ -17,7 +17,7 @@ limit_option: Decorator = click.option(
 )
 
 
-def print_verdict(suspects: Sequence[Suspect], left_out: int) -> None:
+def print_suspects(suspects: Sequence[Suspect], left_out: int) -> None:
     """On standard error, so that a pipe gets only the table's rows. Where no event names a service, none is blamed."""
     sys.stdout.flush()
     if left_out:
