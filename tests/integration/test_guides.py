@@ -23,7 +23,7 @@ PAGES = [ROOT / "README.md", *(GUIDES / f"{name}.md" for name in ("incident", "c
 
 NUMBER = r"\d[\d,]*(?:\.\d+)?(?:e\+\d+)?"
 PARTS = re.compile(
-    rf"(?P<fixed>\b[0-9a-f]{{16}}\b|\d+\.\d+\.\d+|\d+ (?:new|up|down|gone)\b|(?<!\d)0(?= ))"
+    rf"(?P<fixed>\b[0-9a-f]{{16}}\b|\d+\.\d+\.\d+|\d+ (?:new|up|down|gone)\b|(?<!\d)0(?=[ /]))"
     rf"|(?P<time>\d+-\d\d-\d\d|\d\d:\d\d(?::[\d.]+)?|(?<=partition )\d|(?<=offset )\d+)"
     rf"|(?P<number>{NUMBER})|(?P<space> +)|(?P<gap>…)|."
 )
