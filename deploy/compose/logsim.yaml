@@ -8,5 +8,6 @@ kafka:
 http:
   page: true
   examples: true
+  external_url: http://localhost:9464
   peers: ["logsim:9464", "logsim-2:9464"]
   token: ${PAGE_TOKEN:-}

@@ -269,6 +269,17 @@ groups:
           summary: "logsim has stalled on {{ $labels.instance }}"
           description: It answers scrapes, but has made no checkpoint for 5 minutes.
 
+      - alert: LogsimIncidentsNotJudged
+        expr: |
+          timestamp(logsim_incidents_judged_timestamp_seconds) - logsim_incidents_judged_timestamp_seconds > 120
+          or logsim_baseline_timestamp_seconds unless on (job, instance) logsim_incidents_judged_timestamp_seconds
+        for: 3m
+        labels:
+          severity: warning
+        annotations:
+          summary: "logsim cannot look for incidents on {{ $labels.instance }}"
+          description: It raises no new incident, and resolves none. Its log says where it fails.
+
       - alert: LogsimDown
         # Not `up`, which says nothing of a target that has vanished, nor of which jobs are logsim's.
         expr: group by (job) (last_over_time(logsim_events_total[1d])) unless on (job) logsim_events_total

@@ -85,7 +85,7 @@ class Daemon:
             reload,
             delay,
             lag.stalled,
-            self.incidents.verdict,
+            self.incidents.findings,
         )
 
     def settings(self) -> Settings:

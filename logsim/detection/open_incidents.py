@@ -20,6 +20,8 @@ MAX_COVERED = 100  # changes of one incident
 DRIFT = 3 * MINUTE  # by which an incident's start may move as more of it is seen
 COVERS = 5 * MINUTE  # of an incident. What joins it later may be far worse, and is left to raise its own alert
 
+Scopes = dict[LabelPairs, set[str]]  # the parts that are judged separately, each with its services
+
 
 class Open(NamedTuple):
     outline: Outline
@@ -30,13 +32,13 @@ class Open(NamedTuple):
         return frozenset(change.service for change in self.outline.changes)
 
 
-def open_incidents(source: Source, end: float, sees_all: bool) -> list[Open]:
+def open_incidents(source: Source, scopes: Scopes, end: float, sees_all: bool) -> list[Open]:
     """Those that go on at `end`, or may yet relapse. The largest come first.
 
     Unless the source `sees_all` partitions, a silent service may only have moved to another replica.
     """
     found = []
-    for scope, services in _scopes(source).items():
+    for scope, services in scopes.items():
         for outline in outlines_in(source, end - AFTERMATH, None, scope):
             is_silence = all(change.whole_service for change in outline.changes)
             if (each := Open(outline, scope)).services & services and (sees_all or not is_silence):
@@ -48,8 +50,8 @@ def _size(found: Open) -> tuple[int, int]:
     return len(found.services), sum(change.after for change in found.outline.changes)
 
 
-def _scopes(source: Source) -> dict[LabelPairs, set[str]]:
-    """Each with its services. An outage in production must not pass for more of the one in staging."""
+def scopes_in(source: Source) -> Scopes:
+    """An outage in production must not pass for more of the one in staging."""
     rows = source.counts(None, Selection(), ("service", "labels"))
     pairs = {pair for row in rows for pair in row.labels}
     varying = [name for name in APART if sum(key == name for key, _ in pairs) > 1]

@@ -19,6 +19,7 @@ MAX_REASONS, LONGEST_REASON, LONGEST_NAME = 3, 300, 100
 class Story:
     told_at: float
     is_over: bool
+    spells: int  # that the incident had then
     labels: Mapping[str, str]
     covered: frozenset[Series]
 

@@ -2,23 +2,34 @@
 
 import time
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from logsim.detection.incidents import AFTERMATH
-from logsim.detection.open_incidents import MAX_OPEN, Open, covered_by, open_incidents, recognised
+from logsim.detection.open_incidents import (
+    COVERS,
+    MAX_OPEN,
+    Open,
+    Scopes,
+    covered_by,
+    open_incidents,
+    recognised,
+    scopes_in,
+)
 from logsim.query.deployment import Deployment
 from logsim.query.group import Group
 from logsim.query.notices import reads_all_partitions
-from logsim.state.announced import Announced, store_announced
+from logsim.state.announced import Announced, announced_in, store_announced
 from logsim.state.ledger import Snapshot
 from logsim.state.source import HOUR, LabelPairs
 from logsim.web.incident_alert import IncidentAlert, Story, story_labels
 from logsim.web.watcher import BUSY_SHARE, Watcher
 
 STALE_AFTER = HOUR  # counts that end longer ago raise no alert
+LONGEST_PAUSE = 30  # seconds between two looks
 RETOLD_AFTER = 30  # seconds, or a quarter of the incident's age if that is more
 NEW_AT_ONCE = 3  # so that the largest is announced without waiting for the stories of many small ones
 
@@ -34,59 +45,57 @@ def _key(announced: Announced) -> Key:
     return announced.id, announced.scope
 
 
-def _precedence(announced: Announced) -> tuple[str, float]:
-    """Replicas that announce one at the same moment must all settle on the same."""
-    return announced.owner, announced.last_open
+def _known_to(group: Group, scopes: Scopes, since: float) -> dict[Key, Announced]:
+    """What any replica has announced, but for the names that the state has since masked as secrets."""
+    services = set[str]().union(*scopes.values())
+    every = (each for member in group.members() for each in member.announced)
+    # Sorted, so that replicas which announce one at the same moment all settle on the same.
+    return {
+        _key(each): replace(each, services=each.services & services)
+        for each in sorted(every, key=lambda each: (each.owner, each.last_open))
+        if each.last_open > since and each.scope in scopes
+    }
 
 
-class IncidentWatcher(Watcher):
-    """Other threads may read `verdict`. Set `page` to the page's address, if it is served."""
+class IncidentWatcher(Watcher[Verdict]):
+    """Set `page` to the page's address, if it is served."""
 
     subject = "incidents"
 
     def __init__(self, folder: Path, deployment: Deployment, snapshot: Callable[[], Snapshot]) -> None:
+        super().__init__(Verdict())
         self.page: str | None = None
         self._folder, self._deployment, self._snapshot = folder, deployment, snapshot
-        self._generation = 0
-        self._latest = 0, Verdict()  # with the generation in which the look began
         self._telling = 0.0  # processor time
         self._retells_from = 0.0
-
-    @property
-    def verdict(self) -> Verdict:
-        generation, verdict = self._latest
-        if generation == self._generation:
-            return verdict
-        return verdict._replace(alerts=tuple(replace(alert, story=None) for alert in verdict.alerts))
-
-    def invalidate(self) -> None:
-        """Withdraws the stories, and those of a look that is under way. Their texts may show a new secret."""
-        self._generation += 1
 
     def busy_time(self) -> float:
         """Telling puts off only the next retelling, or one incident would delay the alert of the next."""
         return time.thread_time() - self._telling
 
-    def look(self, now: float) -> None:
-        generation, before = self._generation, self.verdict.alerts
+    def pause_after(self, spent: float) -> float:
+        """On a large state a timely alert is worth more than the usual share, up to a third of a core."""
+        return max(min(super().pause_after(spent), LONGEST_PAUSE), 2 * spent)
+
+    def _find(self, now: float) -> Verdict:
         if self._snapshot().baseline is None:  # the first backlog's incidents may be long over
-            return
-        stories = {_key(alert.announced): alert.story for alert in before}
+            return Verdict()
+        stories = {_key(alert.announced): alert.story for alert in self.findings.alerts}
         alerts = self._deployment.ask(lambda group: self._alerts(group, stories, now))
-        self._latest = generation, Verdict(tuple(alerts), now)
-        if alerts or before:
-            store_announced(self._folder, [alert.announced for alert in alerts])
+        if (announced := [alert.announced for alert in alerts]) != announced_in(self._folder):
+            store_announced(self._folder, announced)
+        return Verdict(tuple(alerts), now)
 
     def _alerts(self, group: Group, stories: dict[Key, Story | None], now: float) -> list[IncidentAlert]:
         if not (coverage := group.coverage()) or coverage.end < now - STALE_AFTER:
             return []
-        every = sorted((each for member in group.members() for each in member.announced), key=_precedence)
-        known = {_key(each): each for each in every if each.last_open > coverage.end - AFTERMATH}
-        found = open_incidents(group, coverage.end, reads_all_partitions(group.members()))
+        scopes = scopes_in(group)
+        known = _known_to(group, scopes, coverage.end - AFTERMATH)
+        found = open_incidents(group, scopes, coverage.end, reads_all_partitions(group.members()))
         matches = recognised(found, list(known.values()))
         new = [each for each in found if each not in matches][:NEW_AT_ONCE]
         alerts: dict[Key, IncidentAlert] = {}
-        for each in (*new, *matches):
+        for each in (*new, *filter(matches.__contains__, found)):
             outline, first = each.outline, matches.get(each)
             story = stories.get(_key(first)) if first else None
             if not story or self._is_outdated(story, each, now):
@@ -101,6 +110,9 @@ class IncidentWatcher(Watcher):
         return [*alerts.values(), *unseen[:MAX_OPEN]]
 
     def _is_outdated(self, story: Story, found: Open, now: float) -> bool:
+        is_young = story.told_at < found.outline.start + COVERS
+        if is_young and len(found.outline.changes) > story.spells:  # before what has joined it notifies by itself
+            return now >= story.told_at + RETOLD_AFTER
         is_settled = story.is_over and found.outline.end is not None
         due = story.told_at + max(RETOLD_AFTER, (story.told_at - found.outline.start) / 4)
         return not is_settled and now >= max(due, self._retells_from)
@@ -113,7 +125,7 @@ class IncidentWatcher(Watcher):
         spent = time.thread_time() - began
         self._telling += spent
         self._retells_from = max(self._retells_from, now) + spent / BUSY_SHARE
-        return Story(now, incident.end is not None, labels, covered)
+        return Story(now, incident.end is not None, len(found.outline.changes), labels, covered)
 
 
 def _unused_id(found: Open, taken: Collection[Key]) -> str:

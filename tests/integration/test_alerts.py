@@ -189,12 +189,18 @@ def test_trouble_with_logsim_raises_its_own_alert_and_no_other(tmp_path, alert):
     check(tmp_path, TROUBLE[alert], has_fired(13), has_fired(48, alert))
 
 
+@pytest.mark.parametrize("minute", [-1, 0.5])
+def test_a_replica_that_cannot_look_for_incidents_pages(tmp_path, minute):
+    check(tmp_path, [Replica([BUSY], judges_until=minute)], has_fired(2), has_fired(7, "LogsimIncidentsNotJudged"))
+
+
 def test_every_alert_is_seen_to_fire():
     rules = [rule for group in yaml.safe_load(RULES.read_text())["groups"] for rule in group["rules"]]
     assert {rule["alert"] for rule in rules if "alert" in rule} == {
         "LogsimConfigFaulty",
         "LogsimIncident",
         "LogsimCovered",
+        "LogsimIncidentsNotJudged",
         NEW,
         FAILURE,
         WARNING,

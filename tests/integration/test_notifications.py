@@ -22,7 +22,7 @@ def test_each_trouble_and_the_outage_make_one_notification(tmp_path):
         return outage.records((since - ZERO) / 60, (until - since) / 60, ZERO, random)
 
     times = (ZERO + 60 * outage.BACKLOG, ZERO, ZERO + 60 * outage.END)
-    recording = record(tmp_path, lines_in, times, lambda _: 30, input__labels=["environment", "pod"])
+    recording = record(tmp_path, lines_in, times, 30, input__labels=["environment", "pod"])
     alerts, notifications = play(tmp_path, recording.scrapes, SPEED)
     print(Counter(alert["alertname"] for alert in alerts))
     troubles = [
@@ -68,7 +68,7 @@ def test_an_error_a_frozen_worker_and_a_slowdown_each_notify_once_with_their_sto
 
     lost = "Lost basket <NUM>: ``` <!channel> {{ .Labels }} & more"
     pins = {"lost": {"match": lost, "owner": "tills", "runbook": "https://wiki.example/a"}}
-    recording = record(tmp_path, lines_in, (ZERO - 1800, ZERO, ZERO + 540), lambda _: 15, mining__pinned=pins)
+    recording = record(tmp_path, lines_in, (ZERO - 1800, ZERO, ZERO + 540), 15, mining__pinned=pins)
     for service, start in starts.items():
         assert next(at for at, scrape in recording.scrapes if f'suspect="{service}"' in scrape) <= ZERO + start + 120
     alerts, notifications = play(tmp_path, recording.scrapes, SPEED)

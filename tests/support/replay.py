@@ -14,7 +14,7 @@ from logsim.query.deployment import Replicas
 from logsim.state.database import writing
 from logsim.web.incident_watcher import IncidentWatcher
 from logsim.web.problem_watcher import ProblemWatcher
-from logsim.web.watcher import Watcher, pause_after
+from logsim.web.watcher import Watcher
 from tests.support.alertmanager import alertmanager, answering, faster
 from tests.support.books import Books
 from tests.support.prometheus import Prometheus
@@ -34,10 +34,10 @@ def record(
     folder: Path,
     lines_in: Callable[[float, float], Sequence[str]],
     times: tuple[float, int, int],
-    pause: Callable[[float], float] = pause_after,
+    pause: float | None = None,
     **settings: object,
 ) -> Recording:
-    """`times` are when the backlog begins, when the daemon starts, and when it stops."""
+    """`times` are when the backlog begins, when the daemon starts, and when it stops. `pause` is between looks."""
     first, start, end = times
     with writing(folder) as connection:
         books = Books(connection, start, **settings)
@@ -46,7 +46,7 @@ def record(
         incidents.page = PAGE
         books.count(lines_in(first, start), start)
         books.ledger.set_baseline(start)
-        due = dict[Watcher, float].fromkeys((problems, incidents), start + SCRAPE_INTERVAL)
+        due = dict[Watcher[Any], float].fromkeys((problems, incidents), start + SCRAPE_INTERVAL)
         scrapes, busy = [], 0.0
         for now in range(start + STEP, end, STEP):
             books.count(lines_in(now - STEP, now), now)
@@ -54,11 +54,11 @@ def record(
             if is_scraped or now >= min(due.values()):
                 books.checkpoint(now)
             if is_scraped:  # before the looks, whose results take a moment
-                scrapes.append((float(now), books.exposition(problems.findings, incidents.verdict)))
+                scrapes.append((float(now), books.exposition(problems.findings, incidents.findings)))
             for watcher in (each for each in due if due[each] <= now):
                 began, began_in_all = watcher.busy_time(), time.thread_time()
                 watcher.look(now)
-                due[watcher] = now + pause(watcher.busy_time() - began)
+                due[watcher] = now + (pause or watcher.pause_after(watcher.busy_time() - began))
                 busy += (time.thread_time() - began_in_all) * (watcher is incidents)
     return Recording(scrapes, busy / (end - start))
 

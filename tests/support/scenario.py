@@ -62,6 +62,7 @@ class Replica:
     budget: int = 5000
     target_labels: Mapping[str, str] = field(default_factory=dict)
     incident: Incident | None = None
+    judges_until: float = NEVER  # if negative, it has never looked for incidents
 
     def scrape(self, minute: float) -> dict[str, float]:
         samples, total = {}, 0
@@ -94,9 +95,9 @@ class Replica:
                     show("template_muted", 1, template_id=id_)
                 if minute >= series.superseded:
                     show("template_superseded", 1, template_id=id_)
-        if incident := self.incident:
-            show("incidents_judged_timestamp_seconds", minute * 60)
-        if incident and incident.shown[0] <= minute < incident.shown[1]:
+        if self.judges_until >= 0:
+            show("incidents_judged_timestamp_seconds", min(minute, self.judges_until) * 60)
+        if (incident := self.incident) and incident.shown[0] <= minute < incident.shown[1]:
             told, own = max(at for at in incident.suspects if at <= minute), {"incident": "19700101-0020"}
             story = {"title": f"{incident.suspects[told]} stopped", "suspect": incident.suspects[told]}
             covered = {"template_id": incident.covers.text.split()[0], "service": "shop", "level": "error"}

@@ -203,6 +203,8 @@ def test_loopback_refuses_a_foreign_host(client, path):
     for host in ("site.example", "localhost.site.example:9464", "127.0.0.1.site.example"):
         assert server.get(path, headers={"Host": host}).status_code == 403
     assert client(listen="0.0.0.0:1", page=True).get(path, headers={"Host": "site.example"}).status_code == 200
+    proxied = client(external_url="https://logs.example/logsim")
+    assert [proxied.get(path, headers={"Host": h}).status_code for h in ("logs.example", "site.example")] == [200, 403]
 
 
 @pytest.mark.parametrize("path", ["/", "/static/main.js", "/api/templates", "/metrics", "/other"])

@@ -2,7 +2,9 @@
 
 import json
 import shlex
+import threading
 from contextlib import ExitStack
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
@@ -58,7 +60,7 @@ class Daemon:
         self.books.checkpoint(NOON + self.now)
 
     def exported(self, name):
-        families = text_string_to_metric_families(self.books.exposition(incidents=self.watcher.verdict))
+        families = text_string_to_metric_families(self.books.exposition(incidents=self.watcher.findings))
         return [sample.labels for each in families for sample in each.samples if f"_incident_{name}" in sample.name]
 
     def look(self):
@@ -121,6 +123,15 @@ def test_production_has_an_incident_of_its_own_beside_one_in_staging_and_its_com
         assert (result.exit_code, "Lost the basket" in result.stdout) == (0, True), result.output
 
 
+def test_what_joins_an_incident_early_is_covered_however_dear_its_story_is(start, monkeypatch):
+    monkeypatch.setattr("logsim.web.incident_watcher.BUSY_SHARE", 1e-9)
+    daemon = start()
+    daemon.read(120, ("till", LOST, ""))
+    daemon.look()
+    daemon.read(60, ("till", LOST, ""), ("till", "Every payment failed", ""))
+    assert (len(daemon.look()), len(daemon.exported("covers"))) == (1, 2)
+
+
 def test_what_joins_an_incident_late_is_left_to_raise_its_own_alert(start):
     daemon = start()
     daemon.read(420, ("till", LOST, ""))
@@ -145,14 +156,50 @@ def test_a_silence_is_no_incident_to_a_replica_that_reads_only_some_partitions(s
     assert len(daemon.look()) == 1
 
 
-def test_a_new_secret_withdraws_the_story_but_not_the_alert(start):
+def test_a_new_secret_leaves_the_metrics_at_once_and_the_file_at_the_next_look(start):
+    daemon = start(environments=("live", "tenant-zzsecret"))
+    daemon.read(40, ("till", LOST, "tenant-zzsecret"), ("svc-zzsecret", "Dropped parcel 7", "live"))
+    assert len(daemon.look()) == 2
+    daemon.books.reload(NOON + daemon.now, input__labels=["environment"], mining__secrets=["zzsecret"])
+    daemon.books.checkpoint(NOON + daemon.now)
+    daemon.watcher.invalidate()
+    assert daemon.exported("") == []
+    daemon.restart()
+    assert daemon.look()
+    assert "zzsecret" not in str(daemon.exported("")) + (daemon.folder / FILE_NAME).read_text()
+
+
+def test_a_restart_after_the_incident_empties_the_file(start):
     daemon = start()
     daemon.read(40, ("till", LOST, ""))
-    daemon.look()
-    daemon.watcher.invalidate()
-    assert (len(daemon.exported("start")), daemon.exported("story")) == (1, [])
-    daemon.look()
-    assert daemon.exported("story")
+    assert daemon.look()
+    daemon.read(600)
+    daemon.restart()
+    assert daemon.look() == announced_in(daemon.folder) == []
+
+
+def test_slow_looks_come_often_enough_and_leave_most_of_the_core(tmp_path):
+    watcher = IncidentWatcher(tmp_path, Replicas(tmp_path), None)
+    assert [watcher.pause_after(spent) for spent in (0.1, 1, 6, 20)] == [10, 20, 30, 40]
+
+
+def test_a_failed_look_is_logged_without_its_text_and_a_stuck_one_does_not_hold_up_the_stop(monkeypatch, caplog):
+    is_stuck, is_freed = threading.Event(), threading.Event()
+
+    def snapshot():
+        if not caplog.records:
+            raise KeyError(LOST)
+        is_stuck.set()
+        is_freed.wait()
+        return SimpleNamespace(baseline=None)
+
+    monkeypatch.setattr("logsim.web.watcher.INTERVAL", 0)
+    monkeypatch.setattr("logsim.web.watcher.STOP_TIMEOUT", 0)
+    with IncidentWatcher(None, None, snapshot).running():
+        assert is_stuck.wait(60)
+    logged = caplog.text
+    is_freed.set()
+    assert ("KeyError" in logged, "in snapshot" in logged, LOST in logged) == (True, True, False)
 
 
 def test_links_lead_to_the_external_url_or_else_to_the_listening_address():
