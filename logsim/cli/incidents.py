@@ -106,14 +106,14 @@ def incidents(
         if output == "json":
             print_json({"timezone": clock.zone_name(found.until), "notices": notices} | found.fields())
         else:
-            click.echo(f"{clock.span(found.since, found.until)}: {_tally(found.total, found.incidents)}")
+            click.echo(f"{clock.span(found.since, found.until)}: {_tally(found)}")
             _print_stories(found.incidents, clock, is_whole=bool(incident_id))
     finally:
         print_notices(notices, hints)
 
 
-def _tally(total: int, found: Sequence[Incident]) -> str:
-    going_on = sum(incident.end is None for incident in found)
+def _tally(report: IncidentReport) -> str:
+    total, going_on, found = report.total, report.ongoing, report.incidents
     text = f"{total or 'no'} incident{'s' * (total != 1)}" + f", {going_on} still going on" * bool(going_on)
     return text + f"; here are the newest {len(found)}, and --limit gives more" * (total > len(found))
 

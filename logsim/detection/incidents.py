@@ -77,6 +77,7 @@ class IncidentReport(NamedTuple):
     since: float
     until: float
     total: int
+    ongoing: int  # of those
     incidents: list[Incident]  # the newest first
 
     def fields(self) -> dict[str, object]:
@@ -88,7 +89,7 @@ def find_incidents(source: Source, scope: IncidentScope, zone: tzinfo | None = U
     """Finding incidents is cheap. Telling each costs about as much as `logsim changes`."""
     since, until, labels, services, wanted, most = scope
     if not (coverage := source.coverage()):
-        return IncidentReport(0, 0, 0, [])
+        return IncidentReport(0, 0, 0, 0, [])
     if wanted and since is None and until is None:
         since = _time_of(wanted) - HOUR
         until = since + 2 * HOUR
@@ -101,7 +102,8 @@ def find_incidents(source: Source, scope: IncidentScope, zone: tzinfo | None = U
     told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
     if services:
         told = [incident for incident in told if incident.touches(services)]
-    return IncidentReport(start, end, len(told if services else outlines), told[:most])
+    ends = [each.end for each in told] if services else [each.end for each in outlines]
+    return IncidentReport(start, end, len(ends), ends.count(None), told[:most])
 
 
 def outlines_in(source: Source, since: float, until: float | None, labels: LabelPairs = ()) -> list["Outline"]:
@@ -375,8 +377,9 @@ def _may_follow(one: Change, other: Change, directory: Directory) -> bool:
         return gap <= SPREADS_WITHIN
     if _is_bare(earlier, directory) or not are_failures:
         return gap <= NEAR
-    # One that names what it could not reach has its own explanation.
-    return gap <= AT_ONCE and all(c.exact and not _named(c, directory, NAMED) for c in (one, other))
+    # One that names what it could not reach has its own explanation. A disaster takes a while to be felt.
+    within = NEAR if severity(earlier.level, earlier.template) >= DISASTER else AT_ONCE
+    return gap <= within and all(c.exact and not _named(c, directory, NAMED) for c in (one, other))
 
 
 def _is_bare(change: Change, directory: Directory) -> bool:

@@ -248,3 +248,15 @@ def test_an_estimated_onset_does_not_come_before_an_exact_one_in_its_minute():
     times = [(0, False), (30, True), (61, True), (-1, False)]
     found = by_onset(replace(change, onset=START + at, exact=exact) for at, exact in times)
     assert [change.onset - START for change in found] == [-1, 30, 0, 61]
+
+
+def test_a_limit_does_not_hide_that_older_incidents_go_on():
+    faults = {"till": (3600, "Drawer is jammed"), "oven": (4800, "Thermostat reads nonsense")}
+    events = [
+        {"time": 1_799_064_000 + second, "service": service, "level": level, "message": text}
+        for second in range(0, 5400, 5)
+        for service, (start, fault) in faults.items()
+        for level, text in [("info", "Tick"), *[("error", fault)] * (second >= start)]
+    ]
+    result = CliRunner().invoke(main, ["incidents", "-", "--limit", "1"], input="\n".join(map(json.dumps, events)))
+    assert "2 incidents, 2 still going on; here are the newest 1" in result.stdout
