@@ -22,7 +22,7 @@ def crash_at(step: str) -> None:
             if due and step == before:
                 die()
             if due and step == inside:
-                self._store._connection.set_trace_callback(lambda sql: sql == "COMMIT" and die())
+                self._store.connection.set_trace_callback(lambda sql: sql == "COMMIT" and die())
             original(self, *arguments)
             if due and step == after:
                 die()

@@ -62,6 +62,7 @@ def test_labels_filter_the_panels(tmp_path):
 
 def test_an_empty_table_has_one_row_that_says_why(tmp_path):
     hints = {
+        "Incidents": "No incidents",
         "Selected template": "Click the text of a template to narrow every panel to it",
         "New templates": "Nothing new",
         "Surging templates": "Nothing is surging",

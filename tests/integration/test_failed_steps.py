@@ -26,7 +26,7 @@ def test_a_write_that_fails_in_a_rebalance_callback_ends_it_without_a_commit(bro
         from logsim.state.store import Store
         def write(store, positions):
             if positions:
-                store._connection.executescript("PRAGMA query_only = ON; DELETE FROM meta")
+                store.connection.executescript("PRAGMA query_only = ON; DELETE FROM meta")
         Store.write_positions = write
     """
     topic = broker.create_topic()

@@ -59,5 +59,5 @@ def test_the_real_model_finds_templates_by_meaning(broker, tmp_path):
         env["LOGSIM_MEANING_MODEL"] = str(tmp_path)  # no model, so only the daemon's can answer
         assert listed("templates", "--url", daemon.url, "--like", "用户登录")[0] == OTHERS[0]
         if (maps := Path(f"/proc/{daemon.process.pid}/maps")).exists():
-            assert "numpy" not in maps.read_text()
+            assert "sentencepiece" not in maps.read_text()
         assert daemon.stop() == 0 and "Traceback" not in daemon.log

@@ -1,6 +1,6 @@
 """`logsim run` when nothing goes wrong."""
 
-import csv
+import json
 import re
 import shlex
 import subprocess
@@ -70,13 +70,14 @@ def test_the_demo_prints_a_command_that_tells_its_story_and_shows_what_is_new():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as demo:
         try:
             page = next(line for line in demo.stdout if line.startswith("Page:")).split()[1]
-            printed = shlex.split(next(line for line in demo.stdout if " changes " in line))
+            printed = shlex.split(next(line for line in demo.stdout if " incidents " in line))
 
-            def new_in() -> list[str]:
-                done = subprocess.run([*printed, "-o", "csv"], capture_output=True, text=True, timeout=TIMEOUT)
-                return [row["service"] for row in csv.DictReader(done.stdout.splitlines()) if row["change"] == "new"]
+            def suspects() -> set[str]:
+                asked = [*printed, "--limit", "10", "-o", "json"]
+                done = subprocess.run(asked, capture_output=True, text=True, timeout=TIMEOUT)
+                return {told["suspects"][0]["service"] for told in json.loads(done.stdout or "{}").get("incidents", ())}
 
-            wait_until(lambda: new_in() == ["postgres", "payments", "gateway", "checkout"], 120, "the story")
+            wait_until(lambda: suspects() >= {"shipping", "postgres"}, 120, "the story")
             # The table shows the daemon's own marks, which it caches for a while.
             wait_until(lambda: "No database" in get(f"{page}api/templates?new=true"), 120, "the mark")
             time.sleep(3)  # the table is drawn twice a second

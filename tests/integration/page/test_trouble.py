@@ -51,7 +51,8 @@ def test_two_replicas_until_nothing_is_left(tmp_path, visit):
         row(page, PAID).click()
         expect(page.locator("#examples")).to_contain_text("LOGSIM_HTTP_TOKEN")
         assert RECORD in run_as_printed(page.locator("#examples code"), LOGSIM_HTTP_TOKEN=TOKEN)
-        assert "250 ms" in run_as_printed(page.locator("#values code"), LOGSIM_HTTP_TOKEN=TOKEN)
+        page.get_by_role("button", name="Read values").click()  # they need no examples
+        expect(page.locator("#values li")).to_contain_text(["250 ms"])
 
         lone.kill()
         refresh(page)
