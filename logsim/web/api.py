@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
@@ -61,27 +62,19 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
     reports, turn = ReportCache(deployment), threading.Lock()
 
-    def read(asked: ViewParameters, work: Callable[[ViewReader], Result]) -> Result:
+    def read(asked: ViewParameters, work: Callable[[ViewReader], Result], in_turn: bool = False) -> Result:
+        """Work on the sample can take 100 MB, so it goes `in_turn`. It waits before it opens the state."""
         view = asked.view(now := time.time())
 
         def with_reader(group: Group) -> Result:
             report_on = partial(reports.report_on, group, asked.hurry)
             return work(ViewReader(group, view, now, report_on))
 
-        with limited_by(queries):
+        with limited_by(queries), turn if in_turn else nullcontext():
             return deployment.ask(with_reader)
 
-    def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject]) -> Response:
-        return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader)))
-
-    def respond_in_turn(asked: ViewParameters, work: Callable[[ViewReader], JsonObject]) -> Response:
-        """For work on the sample, of which each run can take 100 MB."""
-
-        def in_turn(reader: ViewReader) -> JsonObject:
-            with turn:
-                return work(reader)
-
-        return respond(asked, in_turn)
+    def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject], in_turn: bool = False) -> Response:
+        return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader), in_turn))
 
     @api.errorhandler(UnknownTemplate)
     def unknown(error: UnknownTemplate) -> Response:
@@ -104,7 +97,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     @api.get("/incidents")
     def incidents() -> Response:
         asked = parsed(IncidentParameters)
-        return respond_in_turn(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit))
+        return respond(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit), in_turn=True)
 
     @api.get("/templates")
     def templates() -> Response:
@@ -139,7 +132,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
             row = reader.resolve(prefix)[0]
             return {"id": row.id} | vars(reader.values(row, deployment.settings()[1]))
 
-        return respond_in_turn(parsed(ViewParameters), of_template)
+        return respond(parsed(ViewParameters), of_template, in_turn=True)
 
     @api.get("/templates/<prefix>/queries")
     def store_query(prefix: str) -> Response:
