@@ -15,7 +15,7 @@ from logsim.errors import LogsimError
 
 CANARY_BEGINS = -15 * 60.0  # seconds into the stream; the demo's past is negative
 ERROR_BEGINS = 5.0
-SURGE_BEGINS = 11.0
+SURGE_BEGINS = 21.0  # two failures that begin within seconds of each other are taken for one incident
 SURGE_FACTOR = 100
 RATE = 10.0  # records a second before the surge; the demo must make its past at the same rate, in a moment
 
