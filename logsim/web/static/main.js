@@ -7,18 +7,20 @@ import { detail } from "./detail.js";
 import "./filters.js";
 import { clock } from "./format.js";
 import { incident } from "./incident.js";
+import { incidents } from "./incidents.js";
 import "./keys.js";
 import { list } from "./list.js";
 import { showNotices } from "./notices.js";
 import { overview } from "./overview.js";
 import { byId } from "./parts.js";
 import "./search.js";
-import { NO_FILTERS, TABS, go, leadTo, view } from "./view.js";
+import { NO_FILTERS, NO_LINES, TABS, go, leadTo, view } from "./view.js";
 
 const REFRESH = 2000;
 const MAX_REFRESH = 30_000;
 const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
-const PANELS = { templates: list, changes, incident, activity, detail }; // by the id of their element
+const MENU = ["incidents", "templates", "changes"];
+const PANELS = { incidents, incident, templates: list, changes, activity, detail }; // by the id of their element
 const feeds = [overview, ...Object.values(PANELS)];
 let timer;
 
@@ -61,16 +63,15 @@ function togglePause() {
   if (!isPaused()) refresh();
 }
 
-for (const tab of TABS) leadTo(byId(`${tab}-tab`), { tab });
+for (const tab of MENU) leadTo(byId(`${tab}-tab`), { tab, incident: "", ...NO_LINES });
 byId("clear").addEventListener("click", () => go(NO_FILTERS));
 byId("live").addEventListener("click", togglePause);
 document.addEventListener("visibilitychange", () => document.hidden || refresh());
 addEventListener("viewchange", () => {
-  for (const tab of TABS) {
-    byId(tab).hidden = tab !== view().tab;
-    byId(`${tab}-tab`).ariaCurrent = tab === view().tab ? "page" : null;
-  }
-  byId("incident-tab").hidden = !view().incident;
+  const current = view().incident ? "incidents" : view().tab;
+  document.body.dataset.tab = view().tab;
+  for (const tab of TABS) byId(tab).hidden = tab !== view().tab;
+  for (const tab of MENU) byId(`${tab}-tab`).ariaCurrent = tab === current ? "page" : null;
   update();
 });
 dispatchEvent(new Event("viewchange"));

@@ -2,8 +2,10 @@
 
 import { queryOf } from "./api.js";
 
+// Which lines: those from a time on, of one template, one service, one request, or only from a level up.
+export const NO_LINES = { at: "", of: "", from: "", request: "", least: "" };
 export const DEFAULTS = {
-  tab: "templates",
+  tab: "incidents",
   since: "",
   until: "",
   search: "",
@@ -17,15 +19,19 @@ export const DEFAULTS = {
   page: "1",
   id: "",
   incident: "",
+  ...NO_LINES,
 };
-export const TABS = ["templates", "changes", "incident"];
+export const TABS = ["incidents", "incident", "lines", "templates", "changes"];
 export const NO_FILTERS = { search: "", service: "", level: "", label: [], only: "" };
 export const NO_SERVICE = "(none)";
+
+// An address that names no tab is about templates, as `#id=06876f` is, unless it names nothing at all.
+const impliedTab = (given) => (given.size ? "templates" : DEFAULTS.tab);
 
 export function view() {
   const given = new URLSearchParams(location.hash.slice(1));
   const [label, level] = [given.getAll("label"), given.getAll("level").join().toLowerCase()];
-  return { ...DEFAULTS, ...Object.fromEntries(given), label, level, tab: TABS.find((tab) => tab === given.get("tab")) ?? DEFAULTS.tab };
+  return { ...DEFAULTS, ...Object.fromEntries(given), label, level, tab: TABS.find((tab) => tab === given.get("tab")) ?? impliedTab(given) };
 }
 
 export const isFiltered = () => Object.keys(NO_FILTERS).some((key) => view()[key].length);
@@ -39,8 +45,9 @@ export function eventFilters() {
 // Any change but that of the open template leads back to the first page.
 function addressOf(changes) {
   const page = Object.keys(changes).some((key) => key !== "id") ? 1 : view().page;
-  const wanted = Object.entries({ ...view(), page, ...changes });
-  return `#${queryOf(Object.fromEntries(wanted.filter(([key, value]) => key in DEFAULTS && String(value) !== String(DEFAULTS[key]))))}`;
+  const { tab, ...wanted } = { ...view(), page, ...changes };
+  const own = Object.fromEntries(Object.entries(wanted).filter(([key, value]) => key in DEFAULTS && String(value) !== String(DEFAULTS[key])));
+  return `#${queryOf(tab === impliedTab(queryOf(own)) ? own : { tab, ...own })}`;
 }
 
 export function go(changes, { replace = false } = {}) {

@@ -23,7 +23,10 @@ def browser():
 
 @pytest.fixture
 def visit(browser):
-    """Opens a URL. The test fails on a script error, a dialog, a breach of the policy, or a request to elsewhere."""
+    """Opens a URL, and one with no `#` on the templates.
+
+    The test fails on a script error, a dialog, a breach of the policy, or a request to elsewhere.
+    """
     pages, faults = [], []
 
     def open_page(url, device=WIDE, **options):
@@ -33,7 +36,7 @@ def visit(browser):
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())
         page.on("console", lambda said: said.text.startswith("Failed to load") or faults.append(said.text))
         page.on("request", lambda request: request.url.startswith(origin) or faults.append(request.url))
-        page.goto(url)
+        page.goto(url if "#" in url else f"{url}/#tab=templates")
         return page
 
     yield open_page
