@@ -7,6 +7,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from http import HTTPStatus
 from pathlib import Path
 from random import Random
 from urllib.parse import quote
@@ -35,7 +36,10 @@ def _paths(template: dict[str, str], random: Random) -> list[str]:
 def _ask(daemon: DaemonProcess, seed: int, statuses: Counter[int], stop: threading.Event) -> None:
     random, templates = Random(seed), json.loads(daemon.get("/api/templates"))["templates"]
     while not stop.is_set():
-        statuses[daemon.status(random.choice(_paths(random.choice(templates), random)))] += 1
+        try:
+            statuses[daemon.status(random.choice(_paths(random.choice(templates), random)))] += 1
+        except TimeoutError:
+            statuses[HTTPStatus.REQUEST_TIMEOUT.value] += 1
 
 
 def _row(daemon: DaemonProcess, minute: float, statuses: Counter[int]) -> str:

@@ -87,7 +87,8 @@ def incidents(
         hints[:] = unknown_values(Selection(services=service, labels=labels), source)
         if start is not None and coverage.start < coverage.minutes_from and start < coverage.minutes_from:
             hints.append(f"before {clock.full(coverage.minutes_from)} only hours are kept, which show no incidents")
-        return find_incidents(source, IncidentScope(start, end, labels, service, incident_id, most), zone)
+        scope = IncidentScope(start, end, labels, service, incident_id, most)
+        return find_incidents(source, scope, lambda outline: outline.told(source, labels, zone))
 
     def ask(group: Group) -> IncidentReport:
         notices[:] = notices_about(group.members(), time.time())

@@ -1,7 +1,7 @@
 """Puts together the changes that belong together, by time and by what links them, and names their suspects."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from math import inf
@@ -71,25 +71,29 @@ class IncidentScope(NamedTuple):
     services: tuple[str, ...] = ()  # it hides the incidents that touch none of them
     id: str | None = None  # with no range, that is taken from the id
     most: int = MAX_INCIDENTS
+    last: float | None = None  # seconds before `until` or now, in place of `since`
+
+    def at(self, now: float) -> "IncidentScope":
+        return self._replace(since=(self.until or now) - self.last, last=None) if self.last else self
 
 
 class IncidentReport(NamedTuple):
-    since: float
-    until: float
-    total: int
-    ongoing: int  # of those
-    incidents: list[Incident]  # the newest first
+    since: float = 0
+    until: float = 0
+    total: int = 0
+    ongoing: int = 0  # of those
+    incidents: Sequence[Incident] = ()  # the newest first
 
     def fields(self) -> dict[str, object]:
         """For JSON."""
         return self._asdict() | {"incidents": [incident.fields() for incident in self.incidents]}
 
 
-def find_incidents(source: Source, scope: IncidentScope, zone: tzinfo | None = UTC) -> IncidentReport:
+def find_incidents(source: Source, scope: IncidentScope, tell: Callable[["Outline"], Incident]) -> IncidentReport:
     """Finding incidents is cheap. Telling each costs about as much as `logsim changes`."""
-    since, until, labels, services, wanted, most = scope
+    since, until, labels, services, wanted, most, _ = scope
     if not (coverage := source.coverage()):
-        return IncidentReport(0, 0, 0, 0, [])
+        return IncidentReport()
     if wanted and since is None and until is None:
         since = _time_of(wanted) - HOUR
         until = since + 2 * HOUR
@@ -99,7 +103,7 @@ def find_incidents(source: Source, scope: IncidentScope, zone: tzinfo | None = U
     outlines = outlines_in(source, start, later if later < coverage.end else None, labels)
     outlines = [outline for outline in outlines if outline.start <= end and (since or 0) <= end]
     outlines = _with_id(outlines, wanted) if wanted else outlines
-    told = [outline.told(source, labels, zone) for outline in outlines[: MAX_INCIDENTS if services else most]]
+    told = [tell(outline) for outline in outlines[: MAX_INCIDENTS if services else most]]
     if services:
         told = [incident for incident in told if incident.touches(services)]
     ends = [each.end for each in told] if services else [each.end for each in outlines]

@@ -5,7 +5,6 @@ from typing import Any
 from logsim.detection.change import SIGNAL
 from logsim.detection.comparison import by_signal, summed
 from logsim.detection.importance import by_onset
-from logsim.detection.incidents import IncidentScope, find_incidents
 from logsim.detection.wording import fields, where
 from logsim.query.meaning.rewording import with_rewordings
 from logsim.query.reader import ViewReader
@@ -31,14 +30,6 @@ def all_events(reader: ViewReader) -> dict[str, Any]:
     activity = summed(sums.values()) or [0] * (len(reader.bins.edges) - 1)
     levels = {level: events for level in reversed(LEVELS) if (events := sums.get(Series(level=level)))}
     return {"activity": activity, "levels": levels, "peak": max(activity)}
-
-
-def incidents(reader: ViewReader, incident_id: str | None, limit: int) -> dict[str, Any]:
-    """Times in the reasons are in UTC."""
-    asked, wanted = reader.view.range, reader.view.filter
-    since = 0 if asked.is_whole else (asked.until or reader.now) - asked.last if asked.last else asked.since
-    scope = IncidentScope(since, asked.until, wanted.labels, wanted.services, incident_id, limit)
-    return find_incidents(reader.group, scope).fields()
 
 
 def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:

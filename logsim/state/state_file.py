@@ -117,7 +117,8 @@ class StateFile:
         size = log_files(self._path)[0].stat().st_size if self._path else 0
         if size <= MAX_LOG_BYTES:
             self._drain_above, self._drain_until = MAX_LOG_BYTES, None
-        if size <= self._drain_above or self.empty_log():
+            return False
+        if self.empty_log() or size <= self._drain_above:
             return False
         self._drain_until = self._drain_until or time.monotonic() + LONGEST_DRAIN
         if time.monotonic() < self._drain_until:

@@ -11,6 +11,8 @@ import msgspec
 from flask import Blueprint, Response
 from werkzeug.exceptions import Forbidden
 
+from logsim.detection.incidents import IncidentReport
+from logsim.detection.report import judge
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
 from logsim.query.deployment import Replicas
@@ -18,6 +20,7 @@ from logsim.query.group import Group
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.state.source import TemplateRow
+from logsim.web.incident_reports import IncidentReports
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.web.parameters import ChangeParameters, IncidentParameters, ListParameters, ViewParameters, parsed
 from logsim.web.report_cache import ReportCache
@@ -60,18 +63,18 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
     queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
-    reports, turn = ReportCache(deployment), threading.Lock()
+    reports, stories, turn = ReportCache(deployment), IncidentReports(), threading.Lock()
 
     def read(asked: ViewParameters, work: Callable[[ViewReader], Result], in_turn: bool = False) -> Result:
         """Work on the sample can take 100 MB, so it goes `in_turn`. It waits before it opens the state."""
         view = asked.view(now := time.time())
 
         def with_reader(group: Group) -> Result:
-            report_on = partial(reports.report_on, group, asked.hurry)
+            report_on = partial(reports.get, group, asked.hurry, judge)
             return work(ViewReader(group, view, now, report_on))
 
         with limited_by(queries), turn if in_turn else nullcontext():
-            return deployment.ask(with_reader)
+            return reports.ask(with_reader)
 
     def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject], in_turn: bool = False) -> Response:
         return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader), in_turn))
@@ -97,7 +100,13 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     @api.get("/incidents")
     def incidents() -> Response:
         asked = parsed(IncidentParameters)
-        return respond(asked, lambda reader: overviews.incidents(reader, asked.incident, asked.limit), in_turn=True)
+
+        def found(reader: ViewReader) -> JsonObject:
+            report = reports.get(reader.group, asked.hurry, stories.find, asked.scope(reader.view))
+            reader.is_judging = report is None
+            return (report or IncidentReport()).fields()
+
+        return respond(asked, found)
 
     @api.get("/templates")
     def templates() -> Response:

@@ -7,7 +7,7 @@ import msgspec
 from flask import request
 from werkzeug.exceptions import BadRequest
 
-from logsim.detection.incidents import MAX_INCIDENTS
+from logsim.detection.incidents import MAX_INCIDENTS, IncidentScope
 from logsim.query.ranges import Range, parse_range
 from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
@@ -76,6 +76,11 @@ class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True)
 class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     incident: Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$")] | None = None
     limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_INCIDENTS)] = 10
+
+    def scope(self, view: View) -> IncidentScope:
+        asked, wanted = view.range, view.filter
+        since = 0 if asked.is_whole else asked.since
+        return IncidentScope(since, asked.until, wanted.labels, wanted.services, self.incident, self.limit, asked.last)
 
 
 Parameters = TypeVar("Parameters", bound=ViewParameters)

@@ -86,7 +86,7 @@ def test_odd_ranges_are_answered(client, path, span):
 
 def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatch):
     release, get = threading.Event(), client().get
-    monkeypatch.setattr("logsim.web.report_cache.judge", lambda *arguments: release.wait(60) and judge(*arguments))
+    monkeypatch.setattr("logsim.web.api.judge", lambda *arguments: release.wait(60) and judge(*arguments))
     answer = get("/api/templates?hurry=true").json
     assert (answer["judging"], answer["tallies"]["new"], answer["total"] > 0) == (True, 0, True)
     release.set()
