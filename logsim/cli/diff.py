@@ -15,8 +15,12 @@ from logsim.cli.suspect_report import limit_option, print_suspects
 from logsim.config.load import load_config
 from logsim.detection.change import KINDS, Change
 from logsim.detection.cohorts import Cohort
+from logsim.detection.comparison import by_signal
+from logsim.detection.importance import SILENT, silences
+from logsim.detection.lives import is_loop
 from logsim.detection.novelty import is_stray
 from logsim.detection.report import differences
+from logsim.detection.significance import least_surprise
 from logsim.detection.suspects import Suspect
 from logsim.detection.wording import fields
 from logsim.errors import LogsimError
@@ -24,6 +28,7 @@ from logsim.rules.levels import LEVELS
 from logsim.state.source import LabelPairs
 
 EXIT_FOUND = 1
+CHECKS = (*KINDS, "outage", "any", "none")
 KINDS_OF_ROUTINE_LINES = {"slower", "faster", "shifted", "diverged"}
 CSV_COLUMNS = """
     change id template level before after before_share after_share fails service field before_value after_value what
@@ -32,8 +37,8 @@ CSV_COLUMNS = """
 
 def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> set[str]:
     kinds = {kind.strip() for value in given for kind in value.split(",")}
-    if unknown := kinds - {*KINDS, "any", "none"}:
-        raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(KINDS)}, any, none")
+    if unknown := kinds.difference(CHECKS):
+        raise click.BadParameter(f"{min(unknown)!r} is not one of {', '.join(CHECKS)}")
     return kinds
 
 
@@ -44,10 +49,11 @@ def _parse_kinds(ctx: click.Context, param: click.Parameter, given: tuple[str, .
     "--fail-on",
     metavar="KIND,...",
     multiple=True,
-    default=["new,up"],
+    default=["new,up,outage"],
     show_default=True,
     callback=_parse_kinds,
-    help=f"The changes that make it exit with 1: {', '.join(KINDS)}, any or none.",
+    help=f"The changes that make it exit with 1: {', '.join(CHECKS)}. "
+    "An outage is a service that falls silent or keeps restarting, at any level.",
 )
 @click.option(
     "--fail-level",
@@ -86,8 +92,8 @@ def diff(
 ) -> None:
     """List the templates that are new, gone, or changed in share between two files, the likely culprit first.
 
-    Exits with 1 if a warning or an error is new or up, with 0 if none is, and with 2 on trouble. One of the files
-    may be `-`, for standard input.
+    Exits with 1 if a warning or an error is new or up, or a service falls silent or keeps restarting. Otherwise it
+    exits with 0, or with 2 on trouble. One of the files may be `-`, for standard input.
 
     \b
     Examples:
@@ -108,15 +114,28 @@ def diff(
             raise LogsimError(f"{'standard input' if name == STANDARD_INPUT else name} holds no events to compare")
     evidence = differences(before, after, factor, however_rare=True)
     changes = [change for change in evidence.changes if max(change.before, change.after) >= min_count]
+    outages = _outages(changes, before, after, factor) if fail_on & {"outage", "any"} else []
     rows = [
         fields(change)
         | {"before_share": change.before / before.events, "after_share": change.after / after.events}
-        | {"fails": _fails(change, fail_on, fail_level)}
+        | {"fails": change in outages or _fails(change, fail_on, fail_level)}
         for change in changes
     ]
     _print(output, changes, rows, evidence.suspects(), limit, before.events, after.events)
     if any(row["fails"] for row in rows):
         click.get_current_context().exit(EXIT_FOUND)
+
+
+def _outages(changes: list[Change], before: Cohort, after: Cohort, factor: float) -> list[Change]:
+    """Not a service that logs too seldom to be missed, nor one that a test restarts in both files."""
+    old, new = by_signal(before.counts), by_signal(after.counts)
+    silent = [
+        change
+        for change in silences(changes).values()
+        if change.surprise > least_surprise(1) and change.after / after.events <= SILENT * change.before / before.events
+    ]
+    loops = filter(is_loop, changes)
+    return silent + [loop for loop in loops if sum(new[loop.signal]) > factor * sum(old.get(loop.signal, ()))]
 
 
 def _fails(change: Change, kinds: set[str], level: str | None) -> bool:

@@ -108,6 +108,34 @@ def test_a_known_failure_can_be_let_pass(diff, tmp_path, settings):
     assert (diff(*check).exit_code, diff(*check, "--config", str(config)).exit_code) == (1, 0)
 
 
+def logged(service, message, seconds):
+    return [
+        json.dumps({"time": 1_800_000_000 + t, "service": service, "level": "info", "msg": message}) for t in seconds
+    ]
+
+
+TILL, OVEN = logged("till", "Order 7 placed", range(600)), logged("oven", "Tray 7 baked", range(600))
+ONE_START, STARTS = (logged("oven", "Starting gunicorn 21.2.0", seconds) for seconds in ([0], range(0, 120, 15)))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "options", "status"),
+    [
+        (OVEN, [], [], 1),
+        (OVEN, OVEN[:3], ["--fail-level", "error"], 1),
+        (OVEN, [], ["--fail-on", "any"], 1),
+        (OVEN, [], ["--fail-on", "new,up"], 0),
+        (OVEN, OVEN[::5], [], 0),
+        (OVEN[::150], [], [], 0),
+        (ONE_START + OVEN, STARTS + OVEN, [], 1),
+        (OVEN, ONE_START + OVEN, [], 0),
+        (STARTS + OVEN, STARTS + OVEN, [], 0),
+    ],
+)
+def test_a_service_that_falls_silent_or_keeps_restarting_fails_the_check(diff, before, after, options, status):
+    assert diff(TILL + before, TILL + after, *options).exit_code == status
+
+
 def test_a_template_that_the_second_file_widens_is_neither_new_nor_gone(diff):
     before = USUAL + ["WARN Sent the weekly mail to amy"] * len(NAMES)
     assert changes(diff(before, USUAL + [f"WARN Sent the weekly mail to {name}" for name in NAMES], "-o", "json")) == []
