@@ -25,6 +25,7 @@ class Entry:
     trace: str
     time: datetime  # in UTC
     version: str
+    fields: dict[str, object]
 
     @property
     def iso_time(self) -> str:
@@ -52,7 +53,7 @@ def _fluent_bit(entry: Entry, line: str, random: Random) -> str:
 
 def zap_in_fluent_bit(entry: Entry, random: Random) -> str:
     fields = {"level": entry.level, "ts": entry.iso_time, "msg": entry.text, "trace_id": random.randbytes(16).hex()}
-    return _fluent_bit(entry, _json(fields), random)
+    return _fluent_bit(entry, _json(fields | entry.fields), random)
 
 
 def logback_in_filebeat(entry: Entry, random: Random) -> str:

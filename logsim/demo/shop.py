@@ -17,6 +17,7 @@ class Kind(NamedTuple):
     text: str
     trace: str = ""
     version: str = formats.STABLE
+    fields: tuple[str, ...] = ()  # names in VALUES, which JSON logs beside the message
 
 
 FORMATS = {
@@ -37,7 +38,9 @@ VALUES: dict[str, Callable[[Random], object]] = {
     "account": lambda random: random.choice(_ACCOUNTS),
     "amount": lambda random: f"{random.lognormvariate(3.6, 0.8):.2f}",
     "category": lambda random: random.choice(_CATEGORIES),
+    "channel": lambda random: random.choice(("web", "web", "app")),
     "city": lambda random: random.choice(_CITIES),
+    "duration_ms": lambda random: round(random.lognormvariate(4.8, 0.4)),
     "few": lambda random: random.randint(2, 9),
     "id": lambda random: random.randint(100_000, 999_999),
     "inside": lambda random: f"10.4.{random.randint(0, 7)}.{random.randint(2, 254)}",
@@ -81,7 +84,13 @@ USUAL = (
     Kind("gateway", 45, "info", '"POST /api/carts/{uuid}/items HTTP/1.1" 201 {many}'),
     Kind("gateway", 8, "info", '"GET /static/images/{id}.webp HTTP/1.1" 404 153'),
     Kind("checkout", 90, "info", "Added {sku} to cart {uuid}"),
-    Kind("checkout", 55, "info", "Order {id} placed with {few} items, total {amount} EUR"),
+    Kind(
+        "checkout",
+        55,
+        "info",
+        "Order {id} placed with {few} items, total {amount} EUR",
+        fields=("duration_ms", "channel"),
+    ),
     Kind("checkout", 30, "debug", "Priced cart {uuid} in {ms} ms"),
     Kind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
     REJECTED_COUPON,

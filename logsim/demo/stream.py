@@ -55,7 +55,8 @@ class DemoStream:
     def record(self, kind: Kind, wall_time: float) -> bytes:
         stamp = datetime.fromtimestamp(wall_time, UTC)
         text = _VALUE_NAME.sub(lambda name: str(VALUES[name[1]](self._random)), kind.text)
-        entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version)
+        fields = {name: VALUES[name](self._random) for name in kind.fields}
+        entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version, fields)
         return FORMATS[kind.service](entry, self._random).encode()
 
 
