@@ -19,7 +19,8 @@ from logsim.rules.vocabulary import FUNCTION_WORDS
 from logsim.rules.widening import WORDS
 from logsim.rules.words import name_parts
 
-# Distinct values needed, by what the place looks like. docs/benchmarks.md shows what changing a tier does.
+# Distinct values needed, by what the place looks like. Accuracy on Loghub hardly depends on the two upper tiers, whose
+# job is to keep apart states, kinds of event and causes. Those samples have few.
 ANNOUNCED = 2  # after a key, in quotes, after "for user", where a typed slot has been, or said twice
 PLAIN = 4
 DOUBTFUL = 10  # the kind of an event, a name in capitals, a label, or a message with few other words
