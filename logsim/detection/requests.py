@@ -41,6 +41,10 @@ class Signals:
         return list(self._numbers)
 
 
+def step_between(source: int, target: int) -> int:
+    return source << _TARGET_BITS | target
+
+
 def ends_of(step: int) -> tuple[int, int]:
     """The signals that a step leads from and to."""
     return divmod(step, 1 << _TARGET_BITS)

@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from functools import cached_property
 from math import inf, log, sqrt
 from typing import NamedTuple
 
 from logsim.detection.blame import Shares, Situation
-from logsim.detection.change import Change
+from logsim.detection.change import Blame, Change
 from logsim.detection.importance import certainty, is_failure, silences
 from logsim.detection.links import HINTED, Directory
 from logsim.detection.lives import is_loop, last_words
@@ -37,12 +37,23 @@ SAME_TIME, SOON = 5, 120  # seconds
 MAX_SUSPECTS, MAX_REASONS, LONGEST_QUOTE = 10, 5, 110
 
 
+@dataclass(frozen=True, order=True)
+class Handover:
+    """Blame that passed from one service to another."""
+
+    source: str
+    target: str
+    text: str
+    is_guess: bool = False
+
+
 @dataclass(frozen=True)
 class Suspect:
     service: str  # or a host that logs nothing here
     reasons: list[str]  # the best first
     score: float
     thin: bool  # the evidence is weak, or points elsewhere as much; for the first suspect, its last reason says so
+    links: list[Handover] = field(default_factory=list)  # along which its reasons came to it
 
 
 class Reason(NamedTuple):
@@ -50,6 +61,7 @@ class Reason(NamedTuple):
     service: str
     text: str
     is_guess: bool = False
+    links: tuple[Handover, ...] = ()
 
 
 class FailedCall(NamedTuple):
@@ -76,7 +88,8 @@ def suspects_of(changes: Sequence[Change], directory: Directory, zone: tzinfo | 
             texts.append("the evidence is thin" + (f": about as much points to {rivals[0]}" if rivals else ""))
         elif service == order[0] and not any(map(is_failure, changes)) and _is_only_slow(service, changes):
             texts.append("it may itself be waiting, for something that logs no durations")
-        suspects.append(Suspect(service, texts, round(scores[service], 2), is_thin))
+        links = list(dict.fromkeys(link for reason in reasons[service] for link in reason.links))
+        suspects.append(Suspect(service, texts, round(scores[service], 2), is_thin, links))
     return suspects
 
 
@@ -148,37 +161,33 @@ class _Inquiry:
             symptoms.append(Reason(self._explained[service], service, self._about_failure(call.failure)))
             kept = 1 - sum(call.shares.values())
             yield from (symptom._replace(weight=kept * symptom.weight) for symptom in symptoms)
-            yield from self._passed_on([service], max(symptoms).weight)
+            yield from self._passed_on(service, max(symptoms).weight)
 
     def _is_relay(self, service: str) -> bool:
         """Whether its failed calls explain the worst of its failures."""
         return self._explained.get(service, 0) > (self._weight(self._own[service]) if service in self._own else 0)
 
-    def _passed_on(self, chain: list[str], weight: float) -> Iterator[Reason]:
-        """From the last service of a chain to those that it called, and on from there."""
-        failure, shares = self._calls[chain[-1]]
-        subject = f"{'warnings' if failure.level == 'warn' else 'errors'} in {_named(chain[-1])}"
+    def _passed_on(self, service: str, weight: float, earlier: tuple[Handover, ...] = ()) -> Iterator[Reason]:
+        """From a service to those that it called, and on from there. `earlier` is how the blame came to it."""
+        failure, shares = self._calls[service]
+        chain = [*(link.source for link in earlier), service]
+        subject = f"{'warnings' if failure.level == 'warn' else 'errors'} in {_named(service)}"
         for link, share in shares.items():
             if link.target in chain or weight * share < NEGLIGIBLE:
                 continue
-            is_relay = self._is_relay(link.target)
-            onward = list(self._passed_on([*chain, link.target], weight * share)) if is_relay else []
+            is_guess = link.way == "time"
+            links = (*earlier, Handover(service, link.target, f"{subject} {link.how}", is_guess))
+            onward = list(self._passed_on(link.target, weight * share, links)) if self._is_relay(link.target) else []
             yield from onward
-            text = f"{subject} {link.how}: {_quoted(failure)}"
-            if len(chain) > 1:
+            text = f"{links[-1].text}: {_quoted(failure)}"
+            if earlier:
                 text = f"failures in {_named(chain[0])} point to it through {' and '.join(map(_named, chain[1:]))}"
-            yield Reason(
-                weight * share - sum(reason.weight for reason in onward), link.target, text, link.way == "time"
-            )
+            yield Reason(weight * share - sum(reason.weight for reason in onward), link.target, text, is_guess, links)
 
     @cached_property
     def _steps(self) -> dict[str, Reason]:
-        """The cube, since bystanders get a part of what the cause does."""
-        blames = (change.blame for change in self._changes if change.blame)
-        return {
-            r.service: r
-            for r in sorted(Reason(min(STEP * b.weight**3, SUREST_STEP), b.service, b.reason) for b in blames)
-        }
+        reasons = (_about_step(change, change.blame) for change in self._changes if change.blame)
+        return {reason.service: reason for reason in sorted(reasons)}
 
     def _symptoms(self, service: str) -> Iterator[Reason]:
         own = self._situation.by_service.get(service, [])
@@ -277,6 +286,14 @@ class _Inquiry:
         if (gap := min((gap for gap in gaps if gap > -1), default=SOON)) >= SOON:
             return ""
         return ", just as the failures began" if gap < 1 else f", {gap:.0f} s before the failures"
+
+
+def _about_step(change: Change, blame: Blame) -> Reason:
+    """The cube, since bystanders get a part of what the cause does."""
+    ends = sorted({change.service, (change.step_to or change).service} - {blame.service})
+    how = "got slower" if change.change == "slower" else "go another way"
+    links = tuple(Handover(end, blame.service, f"requests through {_named(end)} {how}") for end in ends)
+    return Reason(min(STEP * blame.weight**3, SUREST_STEP), blame.service, blame.reason, links=links)
 
 
 def _clarity(call: FailedCall, weight: float) -> float:

@@ -110,6 +110,8 @@ class Held:
     others: int = 0  # the events that had some other value, which it does not keep
     unit: str | None = None  # of the quantiles
     quantiles: dict[str, float] | None = None
+    # For each bin, where asked for: some quantiles, or else the shares of the commonest values.
+    curves: dict[str, list[float | None]] | None = None
 
 
 @dataclass

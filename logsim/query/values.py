@@ -11,11 +11,13 @@ from logsim.mining.event_values import ValueType, is_positional, slot_names
 from logsim.mining.pin_syntax import UNMEASURED
 from logsim.mining.settings import MiningSettings
 from logsim.query.responses import Held, Slot, Value, Values
+from logsim.query.trends import curve, quantile
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column, SampleRows, sample_of
 from logsim.state.source import Selection, Series, Tables, TemplateRow
 
 MAX_VALUES = 10  # listed for each slot or field
 MAX_FIELDS = 50
+MAX_CURVES = 4  # of a slot's or a field's values
 MAX_BINS_READ = 3  # for examples
 MIN_READABLE = 0.9  # the share of the values that must be amounts of one kind, for there to be quantiles
 QUANTILES = {"min": 0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}
@@ -29,7 +31,12 @@ _UNITS = {
 
 
 def values_of(
-    tables: Tables, template: TemplateRow, selection: Selection, edges: Sequence[int], mining: MiningSettings
+    tables: Tables,
+    template: TemplateRow,
+    selection: Selection,
+    edges: Sequence[int],
+    mining: MiningSettings,
+    with_curves: bool = False,
 ) -> Values:
     """From the first edge to the last. `mining` gives the names of a pin's slots."""
     selection, span = selection.among([template.id]), (edges[0], edges[-1])
@@ -40,14 +47,15 @@ def values_of(
         return Values(*span, problem=problem if events else None)
     weights, by_name = _weights(sample, edges, counts), _rows_by_name(sample)
     found = Values(*span, len(sample), round(weights.sum()))
+    charted = edges if with_curves else ()
     slots = list(_slots(template, mining))
     for slot, names in slots:
         rows = np.concatenate([by_name.get(name, sample.values[:0]) for name in names])
-        found.slots.append(replace(slot, **vars(_held(slot.name, rows, weights, sample.words))))
+        found.slots.append(replace(slot, **vars(_held(slot.name, rows, weights, sample, charted))))
     of_slots = {name for _, names in slots for name in names}
     fields = [name for name in by_name if name not in of_slots and not is_positional(name)]
     fields.sort(key=lambda name: (-len(by_name[name]), name))
-    found.fields = [_held(printable(name), by_name[name], weights, sample.words) for name in fields[:MAX_FIELDS]]
+    found.fields = [_held(printable(name), by_name[name], weights, sample, charted) for name in fields[:MAX_FIELDS]]
     return found
 
 
@@ -102,23 +110,31 @@ def _slots(template: TemplateRow, mining: MiningSettings) -> Iterator[tuple[Slot
     return ((slot, names[key]) for key, slot in slots.items())
 
 
-def _held(name: str | None, rows: Column, event_weights: Column, words: Sequence[str]) -> Held:
+def _held(name: str | None, rows: Column, event_weights: Column, sample: SampleRows, edges: Sequence[int]) -> Held:
+    """With `edges`, it has curves."""
     weights, units = event_weights[rows["event"]], np.array([_UNITS.get(kind, "") for kind in ValueType])[rows["type"]]
     is_other = (units == "") & (rows["word"] == SOME_OTHER_VALUE)
     kept = rows[~is_other]
     keys = kept["type"].astype("u8") << 32 | kept["number"].view("u4") | kept["word"]  # a word's number is 0
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(groups, weights[~is_other])
-    commonest = [
-        Value(_text(kept[firsts[place]], words), round(counts[place]))
-        for place in np.argsort(-counts, kind="stable")[:MAX_VALUES]
-    ]
+    places = np.argsort(-counts, kind="stable")[:MAX_VALUES]
+    commonest = [Value(_text(kept[firsts[place]], sample.words), round(counts[place])) for place in places]
+    times = sample.events["time"][rows["event"]]
     held = Held(name, len(counts), commonest, round(weights[is_other].sum()))
     for unit in set(_UNITS.values()):
         if (is_amount := units == unit).any() and weights[is_amount].sum() >= MIN_READABLE * weights.sum():
             shares = list(QUANTILES.values())
             amounts = np.quantile(rows["number"][is_amount], shares, method="inverted_cdf", weights=weights[is_amount])
             held.unit, held.quantiles = unit, dict(zip(QUANTILES, map(_as_logged, amounts), strict=True))
+            if edges and len(counts) > MAX_CURVES:
+                own = times[is_amount], rows["number"][is_amount]
+                held.curves = {key: curve(edges, *own, quantile(QUANTILES[key])) for key in ("p50", "p90")}
+    if edges and not held.curves and len(counts) + bool(held.others) > 1:
+        of_row = np.full(len(rows), -1)
+        of_row[~is_other] = groups
+        shown = zip(commonest, places[:MAX_CURVES], strict=False)
+        held.curves = {each.value: curve(edges, times, of_row == place, np.mean) for each, place in shown}
     return held
 
 

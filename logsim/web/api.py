@@ -19,10 +19,18 @@ from logsim.query.deployment import Replicas
 from logsim.query.group import Group
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
+from logsim.query.values import values_of
 from logsim.state.source import TemplateRow
 from logsim.web.incident_reports import IncidentReports
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
-from logsim.web.parameters import ChangeParameters, IncidentParameters, ListParameters, ViewParameters, parsed
+from logsim.web.parameters import (
+    ChangeParameters,
+    IncidentParameters,
+    ListParameters,
+    ValueParameters,
+    ViewParameters,
+    parsed,
+)
 from logsim.web.report_cache import ReportCache
 
 JsonObject = dict[str, Any]
@@ -102,9 +110,9 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
         asked = parsed(IncidentParameters)
 
         def found(reader: ViewReader) -> JsonObject:
-            report = reports.get(reader.group, asked.hurry, stories.find, asked.scope(reader.view))
+            report = reports.get(reader.group, asked.hurry, stories.find, asked.wanted(reader.view))
             reader.is_judging = report is None
-            return (report or IncidentReport()).fields()
+            return report or IncidentReport().fields()
 
         return respond(asked, found)
 
@@ -120,7 +128,11 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     @api.get("/templates/<prefix>")
     def template(prefix: str) -> Response:
-        return respond(parsed(ViewParameters), lambda reader: _with_activity(reader, [reader.detail(prefix)])[0])
+        def with_changes(reader: ViewReader) -> JsonObject:
+            detail = reader.detail(prefix)
+            return _with_activity(reader, [detail])[0] | {"changes": overviews.changes_of(reader, detail.id)}
+
+        return respond(parsed(ViewParameters), with_changes)
 
     @api.get("/templates/<prefix>/examples")
     def examples(prefix: str) -> Response:
@@ -137,11 +149,17 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     @api.get("/templates/<prefix>/values")
     def values(prefix: str) -> Response:
-        def of_template(reader: ViewReader) -> JsonObject:
-            row = reader.resolve(prefix)[0]
-            return {"id": row.id} | vars(reader.values(row, deployment.settings()[1]))
+        asked = parsed(ValueParameters)
 
-        return respond(parsed(ViewParameters), of_template, in_turn=True)
+        def of_template(reader: ViewReader) -> JsonObject:
+            row, mining = reader.resolve(prefix)[0], deployment.settings()[1]
+            if asked.charts:
+                found = values_of(reader.group, row, reader.view.filter, reader.bins.edges, mining, with_curves=True)
+            else:
+                found = reader.values(row, mining)
+            return {"id": row.id} | vars(found)
+
+        return respond(asked, of_template, in_turn=True)
 
     @api.get("/templates/<prefix>/queries")
     def store_query(prefix: str) -> Response:

@@ -12,8 +12,10 @@ from logsim.query.ranges import Range, parse_range
 from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.rules.levels import LEVELS
+from logsim.rules.zones import zone_named
 from logsim.section import Duration
 from logsim.state.source import Selection
+from logsim.web.incident_reports import Wanted
 
 MAX_ROWS = 500
 MAX_VALUES = 50  # of one filter
@@ -76,11 +78,23 @@ class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True)
 class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     incident: Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$")] | None = None
     limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_INCIDENTS)] = 10
+    changes: _Limit | None = None
+    charts: bool = False
+    timezone: str = "UTC"
 
-    def scope(self, view: View) -> IncidentScope:
+    def wanted(self, view: View) -> Wanted:
+        if not (zone := zone_named(self.timezone)):
+            raise BadRequest("write `timezone` as a name such as Europe/Paris, or an offset such as +02:00")
+        if self.charts and not self.incident:
+            raise BadRequest("`charts` needs `incident`")
         asked, wanted = view.range, view.filter
         since = 0 if asked.is_whole else asked.since
-        return IncidentScope(since, asked.until, wanted.labels, wanted.services, self.incident, self.limit, asked.last)
+        scope = IncidentScope(since, asked.until, wanted.labels, wanted.services, self.incident, self.limit, asked.last)
+        return Wanted(scope, zone, self.changes, self.charts)
+
+
+class ValueParameters(ViewParameters, kw_only=True):
+    charts: bool = False
 
 
 Parameters = TypeVar("Parameters", bound=ViewParameters)

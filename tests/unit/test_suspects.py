@@ -355,6 +355,8 @@ def test_the_reasons_can_be_checked(tmp_path):
     assert (first["service"], first["thin"]) == ("films-db", False)
     assert "errors in lobby name port 25432, where it listened: “connection to server" in "".join(first["reasons"])
     assert "it logged its shutdown at 08:11:00, 2 s before the failures" in first["reasons"]
+    link = {"source": "lobby", "target": "films-db", "text": "errors in lobby name port 25432, where it listened"}
+    assert first["links"] == [link | {"is_guess": False}]
 
 
 def test_thin_evidence_is_called_thin(tmp_path):
