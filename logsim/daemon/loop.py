@@ -34,6 +34,7 @@ from logsim.web.incident_watcher import IncidentWatcher
 from logsim.web.meaning_worker import meaning_worker
 from logsim.web.page import add_page
 from logsim.web.problem_watcher import ProblemWatcher
+from logsim.web.scrape_interval import ScrapeInterval
 
 log = logging.getLogger("logsim")
 
@@ -44,7 +45,7 @@ TASK_INTERVAL = 0.01  # seconds; a batch can take as little time as looking for 
 
 class Daemon:
     def __init__(self, reloader: Reloader, store: Store, peers: Peers, stop: threading.Event) -> None:
-        self.url = ""
+        self.url, self.scrapes = "", ScrapeInterval()
         self._config = config = reloader.config
         self._reloader, self._stop, self._state_file = reloader, stop, store.file
         self.examples = ExampleReader(config.kafka, config.input, config.mining)
@@ -137,6 +138,7 @@ class Daemon:
             self._use_rules(config)
         if self._sharing:
             self._sharing.receive(time.time())
+        self._ledger.hold_new_series(self.scrapes.hold(self._config.metrics.hold_new))
         self._last_turn = time.monotonic()
         if self._last_turn >= self._next_sweep:
             self._sweep()
@@ -180,6 +182,7 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
         peers = Peers(config.http.peers, config.http.token)
         daemon = Daemon(reloader, Store(connection, config.state), peers, stop)
         app = create_app(TemplateCollector(daemon.read), daemon.is_responsive, daemon.has_joined)
+        app.before_request(daemon.scrapes.note_request)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health, meaning)
         add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.watcher.running(), peers.watched():

@@ -184,6 +184,9 @@ class Ledger:
         self._changed, self._counts.backdated = [], []
         return changed
 
+    def hold_new_series(self, seconds: float) -> None:
+        self._counts.series.hold = self._values.hold = seconds
+
     def follow_clock(self, step: float) -> None:
         self._counts.series.shift(step)
         self._values.shift(step)

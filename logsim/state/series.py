@@ -59,7 +59,7 @@ class SeriesTable:
     def __init__(self, settings: MetricsSettings, stored: dict[Series, ExportedSeries]) -> None:
         self.own = {key: series for key, series in stored.items() if key.template_id != OTHER}
         self.other = {key: series for key, series in stored.items() if key.template_id == OTHER}
-        self._settings = settings
+        self._settings, self.hold = settings, float(settings.hold_new)
         self._waiting: dict[Series, float] = {}  # scores of what counts under `other`, as of _scored_at
         self._scored_at = 0.0
         self._changes: dict[Series, ExportedSeries | None] = {}
@@ -86,8 +86,8 @@ class SeriesTable:
     def add_durations(self, key: Series, events: int, seconds: float, now: float) -> ExportedSeries | None:
         """Returns the series, unless it has no place in the budget."""
         if series := self.own.get(key):
-            if not series.timed and self._settings.hold_new:
-                series.timed_held_until = now + self._settings.hold_new
+            if not series.timed and self.hold:
+                series.timed_held_until = now + self.hold
             series.timed, series.seconds = series.timed + events, series.seconds + seconds
         return series
 
@@ -169,7 +169,7 @@ class SeriesTable:
             self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
     def _count(self, table: dict[Series, ExportedSeries], key: Series, amount: Amount, now: float) -> ExportedSeries:
-        hold = self._settings.hold_new
+        hold = self.hold
         series = self._changes[key] = table.setdefault(key, ExportedSeries(0, 0, now + hold if hold else 0, now, 0))
         series.add(amount, now)
         return series

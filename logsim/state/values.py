@@ -45,6 +45,7 @@ class ValueSink:
 
     def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings) -> None:
         self._miner, self._store, self._settings = pipeline.miner, store, settings
+        self.hold = float(settings.hold_new)
         self._series = {
             ValueKey(*row[:4]): _Series(msgspec.json.decode(row[4]), *row[5:]) for row in store.pinned_values()
         }
@@ -91,7 +92,7 @@ class ValueSink:
         return rows
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
-        hold = self._settings.hold_new
+        hold = self.hold
         for _, _, rows in confirmed:
             for *names, counts, total in rows:
                 if self._is_measured(key := ValueKey(*names)):

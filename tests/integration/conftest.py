@@ -56,7 +56,7 @@ def prometheus(tmp_path_factory) -> Iterator[Callable[..., Prometheus]]:
     require_tool("prometheus")
     with ExitStack() as servers:
 
-        def start(targets: Iterable[str], rule_files: Iterable[Path | str] = ()) -> Prometheus:
-            return servers.enter_context(Prometheus(tmp_path_factory.mktemp("prometheus"), targets, rule_files))
+        def start(targets: Iterable[str], rule_files: Iterable[Path | str] = (), **rest: str) -> Prometheus:
+            return servers.enter_context(Prometheus(tmp_path_factory.mktemp("prometheus"), targets, rule_files, **rest))
 
         yield start

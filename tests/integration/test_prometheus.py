@@ -2,14 +2,14 @@
 
 from tests.support.daemon import DaemonProcess
 
-HOLD = {"metrics": {"hold_new": "8s"}}  # several scrapes, even on a busy machine
+HOLD = {"metrics": {"hold_new": "0.1s"}}  # far less than the time between two scrapes
 
 
 def test_queries_give_the_lines_produced_and_a_first_event_shows_in_increase(broker, prometheus, tmp_path):
     topic = broker.create_topic()
     with DaemonProcess(broker.address, topic, tmp_path, config=HOLD) as daemon:
-        server = prometheus([daemon.address])
-        daemon.wait_for(lambda: server.query("up == 1"), "the first scrape")
+        server = prometheus([daemon.address], interval="4s")
+        daemon.wait_for(lambda: server.query("sum_over_time(up[1m]) >= 2"), "two scrapes")
         broker.produce(topic, [*(f"INFO order {n} shipped" for n in range(5000)), "ERROR the ledger is locked"])
         daemon.wait_for(lambda: server.query("sum(logsim_template_events_total) >= 5001"), "the counts")
 
