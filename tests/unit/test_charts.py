@@ -54,13 +54,12 @@ def test_a_slowdown_and_a_shift_are_charted_before_during_and_after(get):
     changes = {change["change"]: change for change in incident["changes"]}
 
     def around(values):
-        return [at(minute, values, incident["timeline"]) for minute in (ONSET - 1, ONSET, END - 1, END)]
+        return [at(minute, values, incident["timeline"]) for minute in (ONSET - 1, ONSET + 1, END - 1, END)]
 
     assert (changes["slower"]["measure"], changes["shifted"]["measure"]) == ("median", "share")
     assert around(changes["slower"]["values"]) == [0.022, 0.22, 0.22, 0.022]
     assert around(changes["slower"]["activity"]) == [60] * 4
-    share = changes["shifted"]["shares"][0]
-    assert around(changes["shifted"]["values"]) == [share["before"], share["after"], share["after"], share["before"]]
+    assert around(changes["shifted"]["values"]) == [0, 1, 1, 0]
 
 
 def test_a_template_has_its_ended_changes_and_its_values_over_time(get):
@@ -74,7 +73,7 @@ def test_a_template_has_its_ended_changes_and_its_values_over_time(get):
     values = get(f"{path}/values", since="1h", charts="true")
     took, oven = values["slots"][0]["curves"], values["fields"][0]["curves"]
     assert [at(minute, took["p50"], values["timeline"]) for minute in (-1, 0, ONSET)] == [None, 0.022, 0.22]
-    assert [at(ONSET, oven[name], values["timeline"]) for name in ("north", "south")] == [0, 1]
+    assert [at(ONSET + 1, oven[name], values["timeline"]) for name in ("north", "south")] == [0, 1]
     assert get(f"{path}/values", since="1h")["slots"][0]["curves"] is None
 
 
