@@ -2,6 +2,7 @@
 
 import time
 from datetime import UTC
+from math import inf
 from pathlib import Path
 
 import click
@@ -31,7 +32,7 @@ from logsim.errors import LogsimError
 from logsim.query.group import Group
 from logsim.query.meaning.local import LocalMeaning
 from logsim.query.meaning.rewording import Cosines, with_rewordings
-from logsim.query.notices import Notice, notices_about
+from logsim.query.notices import Notice, about_gaps, notices_about
 from logsim.rules.zones import zone_named
 from logsim.state.source import LabelPairs, Selection, Source
 
@@ -107,6 +108,8 @@ def changes(
             window, evidence = changes_in(source, asked, labels, by)
         except NothingToCompare as error:
             raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
+        until_now = window.until if names else min(end or inf, time.time())
+        notices.extend(about_gaps(source, window.since, until_now, labels, notices))
         return asked, window, with_rewordings(evidence.changes, cosines), evidence.suspects(zone)
 
     def ask(group: Group) -> tuple[Window, Window, list[Change], list[Suspect]]:

@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from datetime import UTC
+from math import inf
 from pathlib import Path
 
 import click
@@ -20,7 +21,7 @@ from logsim.detection.story import effects_of
 from logsim.display import shortened
 from logsim.errors import LogsimError
 from logsim.query.group import Group
-from logsim.query.notices import Notice, notices_about
+from logsim.query.notices import Notice, about_gaps, notices_about
 from logsim.rules.zones import zone_named
 from logsim.state.source import DAY, LabelPairs, Selection, Source
 
@@ -88,7 +89,10 @@ def incidents(
         if start is not None and coverage.start < coverage.minutes_from and start < coverage.minutes_from:
             hints.append(f"before {clock.full(coverage.minutes_from)} only hours are kept, which show no incidents")
         scope = IncidentScope(start, end, labels, service, incident_id, most)
-        return find_incidents(source, scope, lambda outline: outline.told(source, labels, zone))
+        found = find_incidents(source, scope, lambda outline: outline.told(source, labels, zone))
+        until_now = found.until if names or incident_id else min(end or inf, time.time())
+        notices.extend(about_gaps(source, found.since, until_now, labels, notices))
+        return found
 
     def ask(group: Group) -> IncidentReport:
         notices[:] = notices_about(group.members(), time.time())

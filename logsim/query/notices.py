@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from logsim.detection.gaps import gaps_in
 from logsim.display import printable
 from logsim.query.replica import Member
 from logsim.state.membership import REMEMBERED_FOR
-from logsim.state.source import DAY, HOUR, MINUTE
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Source
 from logsim.state.wrong_clocks import NAMED_FOR
 
-MAX_LISTED = 5
+MAX_LISTED, MAX_GAPS = 5, 3
 
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Literal["missing", "not_reading", "behind", "stalled", "clock", "partial", "meaning"]
+    kind: Literal["missing", "not_reading", "behind", "stalled", "gap", "clock", "partial", "meaning"]
     text: str
     since: float | None = None
 
@@ -49,6 +50,19 @@ def notices_about(members: Sequence[Member], now: float) -> list[Notice]:
         *_about_stalls(answering),
         *_about_clocks(answering, now),
         *(missing or _about_others(answering, now)),
+    ]
+
+
+def about_gaps(source: Source, since: float, until: float, labels: LabelPairs, known: Sequence[Notice]) -> list[Notice]:
+    """Of the latest gaps in all logs. One that goes on is left out if a `known` notice explains it."""
+    is_explained = any(notice.kind in ("not_reading", "behind") for notice in known)
+    cause = "so everything was down, or its logs were not delivered"
+    return [
+        Notice("gap", f"No logs at all came for {(end - start) // MINUTE:,} min, {cause}", start)
+        if end
+        else Notice("gap", "No logs at all are being counted, so nothing can be judged", start)
+        for start, end in gaps_in(source, since, until, labels)[-MAX_GAPS:]
+        if end or not is_explained
     ]
 
 

@@ -1,6 +1,7 @@
 """`logsim incidents`: what belongs together, what is no incident, and how it is told."""
 
 import json
+import re
 import time
 from dataclasses import replace
 
@@ -153,6 +154,25 @@ def test_a_story_has_ten_lines_and_the_rest_on_request(ask):
     assert "gate: GET /films/<ID>: 500s 0 → 20/min, successes 20 → " in whole
     assert "KeyError: 'reel'" in whole
     assert whole.replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("command", ["incidents", "changes"])
+@pytest.mark.parametrize(("each_minute", "told"), [(60, [(START + 40 * MINUTE, "15 min")]), (2, [])])
+def test_a_gap_in_all_logs_is_told_unless_they_are_too_few_to_miss(command, each_minute, told):
+    times = (START + at for at in range(0, HOUR, MINUTE // each_minute) if not 40 * MINUTE <= at < 55 * MINUTE)
+    lines = "\n".join(json.dumps({"time": at, "level": "info", "message": "Sold ticket 7"}) for at in times)
+    notices = json.loads(CliRunner().invoke(main, [command, "-", "--output", "json"], input=lines).stdout)["notices"]
+    assert [(each["since"], re.search(r"\d+ min", each["text"])[0]) for each in notices] == told
+
+
+def test_a_state_whose_logs_have_stopped_is_not_called_calm_without_a_word(tmp_path):
+    end = time.time() // MINUTE * MINUTE - 10 * MINUTE
+    with writing(tmp_path) as connection:
+        books = Books(connection, end)
+        books.count(["INFO Sold ticket 7"] * 1200, end, times=[end - 1200 + second for second in range(1200)])
+        books.checkpoint(end)
+    told = json.loads(CliRunner().invoke(main, ["incidents", "--state", str(tmp_path), "--output", "json"]).stdout)
+    assert [(each["kind"], each["since"]) for each in told["notices"]] == [("gap", end)]
 
 
 def test_a_service_hides_incidents_and_does_not_move_the_blame(ask):
