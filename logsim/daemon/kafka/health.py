@@ -15,9 +15,10 @@ BEHIND_AFTER = 3  # seconds; a record on an idle partition is a backlog until it
 def health_of(checkpointer: Checkpointer, clients: Clients, output_stall: Health | None) -> Health:
     """Any thread may call it."""
     now = time.monotonic()
-    is_behind = checkpointer.behind_since < now - BEHIND_AFTER
+    is_behind = checkpointer.behind_since < now - BEHIND_AFTER or not checkpointer.lag.has_read_backlog()
     last_read = min(max(clients.answered_at, checkpointer.started_at), checkpointer.reading_at)
-    if now - last_read < SILENT_AFTER:
+    has_read = checkpointer.reading_at > checkpointer.started_at  # until then, the counts are those of the last run
+    if has_read and now - last_read < SILENT_AFTER:
         return replace(output_stall or Health(), is_behind=is_behind, stalled=checkpointer.lag.stalled)
     if clients.last_error_at > last_read:
         trouble = clients.last_error

@@ -65,8 +65,8 @@ class Lag:
         return {p: reading.is_behind and not reading.is_stalled for p, reading in self._readings.items()}
 
     def has_read_backlog(self) -> bool:
-        """Whether all has been counted that the partitions held when they were assigned, and that can be read."""
-        return all(r.counted >= r.backlog_end or r.is_stalled for r in self._readings.values())
+        """Whether all that could be read when the partitions were assigned has been counted. Any thread may ask."""
+        return all(r.counted >= r.backlog_end or r.is_stalled for r in list(self._readings.values()))
 
     def _publish(self) -> None:
         self.records = {partition: reading.lag for partition, reading in self._readings.items()}
