@@ -62,10 +62,10 @@ def row(*cells: object) -> None:
 
 def compare_searches(encoder: Encoder, texts: list[str], questions: list[Question], folder: Path) -> None:
     asked, by_id = [question.text for question in questions], {template_id(text): text for text in texts}
-    search = WordSearch(history_of({Series(key): {0: 1} for key in by_id}, by_id))
+    search = WordSearch(history_of({Series(key): {0: 1} for key in by_id}, by_id), (InputSettings(), MiningSettings()))
     finder = Finder(encoder, Cache(folder / "questions.db"))
     finder.encode(by_id)
-    by_words = [search.find(text, (InputSettings(), MiningSettings())) for text in asked]
+    by_words = [set(search.find(text)) for text in asked]
 
     def shipped(text: str, found: set[str]) -> list[str]:
         cosines = finder.closest(text, list(by_id))

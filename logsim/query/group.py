@@ -1,6 +1,6 @@
 """Several replicas as one. Each counted other events, so their responses add up."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain
 from operator import add
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from logsim.errors import LogsimError
 from logsim.query.meaning.source import MAX_COMPARED, Likeness, Meaning
-from logsim.query.replica import Member, ModelRequests, Replica, secrets_of
+from logsim.query.replica import Found, Member, ModelRequests, Replica, secrets_of
 from logsim.query.threads import in_background, lazy
 from logsim.state.source import (
     COLUMNS,
@@ -120,8 +120,12 @@ class Group:
 
         return [SampleRows.unpacked(part).with_successors(self._moves).packed() for part in parts]
 
-    def search(self, text: str) -> set[str]:
-        return {self._moves.get(key, key) for ids in self._ask(lambda replica: replica.search(text)) for key in ids}
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
+        merged: Found = {}
+        for found in self._ask(lambda replica: replica.search(text, span, remarks)):
+            for key, signals in found.items():
+                merged.setdefault(self._moves.get(key, key), []).extend(signals)
+        return merged
 
     def like(self, text: str, selection: Selection, span: TimeSpan | None) -> Likeness | None:
         theirs = self._remote_model.like(text, selection, span) if self._remote_model else None

@@ -15,9 +15,10 @@ RELATED_COSINE = 0.55
 
 
 def find_like(
-    group: Group, search: str, wanted: Selection, span: TimeSpan | None
+    group: Group, search: str, wanted: Selection, span: TimeSpan | None, by_words: set[str] | None = None
 ) -> tuple[dict[str, Hit], list[Notice]]:
-    by_words = group.search(search)
+    if by_words is None:
+        by_words = set(group.search(search, None, {}))
     likeness = Likeness() if is_exact(search) else group.like(search, wanted, span)
     cosines = likeness.cosines if likeness else {}
     hits = rank(search, texts_of(group, list(by_words | cosines.keys())), by_words, cosines)

@@ -42,9 +42,9 @@ def changes_of(reader: ViewReader, template_id: str) -> list[dict[str, Any]]:
 
 
 def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:
-    report, wanted, found = reader.report(reader.view.range), reader.view.filter, reader.found
+    report, wanted = reader.report(reader.view.range), reader.view.filter
     changes = with_rewordings(report.changes, reader.group.cosines)
-    matching = [c for c in changes if wanted.holds_names(c.service, c.level) and (found is None or c.id in found)]
+    matching = list(filter(reader.holds, changes))
     kept = matching[:limit]
     ranks = {id(change): rank for rank, change in enumerate(kept, 1)}
     edges = reader.bins.edges

@@ -37,8 +37,10 @@ def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming:
     end = ceil_to(parsed("until", until, now, start or 0), MINUTE) if until else None
     if start is None:
         return Range(is_whole=bool(since), until=end)
-    if start >= (now if end is None else min(end, now)):
-        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}, and in the past")
+    if start >= now:
+        raise ValueError(f"{naming.format('since')} must be in the past, but the range starts in the future")
+    if end is not None and start >= end:
+        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}")
     if end is None and start != parsed("since", since, now + 1):  # a duration, which follows the clock
         return Range(last=round(now - start))
     return Range(since=floor_to(start, MINUTE), until=end)

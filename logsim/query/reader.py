@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from heapq import nlargest
+from itertools import islice
+from math import inf
 from operator import add, attrgetter
 from typing import Any
 
+from logsim.detection.change import SIGNAL, Change, Signal
 from logsim.detection.marks import NEW_FOR, Lead, Mark, confinements, marks_of
 from logsim.detection.report import Report, ReportScope, judge
-from logsim.detection.window import USUAL_WINDOW
+from logsim.detection.window import USUAL_WINDOW, ceil_to
+from logsim.detection.wording import describe
 from logsim.kernel.mining import hamming
 from logsim.mining.settings import MiningSettings
 from logsim.query.group import Group
@@ -16,6 +20,7 @@ from logsim.query.meaning.ranking import Hit
 from logsim.query.notices import Notice, lacks_counts, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
+from logsim.query.replica import Found
 from logsim.query.responses import (
     Detail,
     Listing,
@@ -49,14 +54,15 @@ from logsim.state.stored import MAX_NEIGHBOURS
 MAX_SUPERSEDED = 100
 MAX_POINTERS = 3
 MAX_CANDIDATES = 5
+MAX_REMARKS = 500  # they go to each replica with a search
 STALE_AFTER = 5 * MINUTE  # of reading with no event at all; a surge that was going on by then is over
 
-_SORTED_BY: dict[Sort, SeriesField] = {
-    "bytes": "bytes",
-    "first_seen": "first_seen",
-    "last_seen": "last_seen",
-    "level": "level",
-    "service": "service",
+_SORTED_BY: dict[Sort, tuple[SeriesField, ...]] = {
+    "bytes": ("bytes",),
+    "first_seen": ("first_seen",),
+    "last_seen": ("last_seen",),
+    "level": ("service", "level"),
+    "service": ("service", "level"),
 }
 _SUMMARY_FIELDS: tuple[SeriesField, ...] = ("service", "level", "bytes", "first_seen", "last_seen")
 
@@ -91,13 +97,45 @@ class ViewReader:
         """The ids that the search leaves, or None if there is no search."""
         if not self.view.search.strip():
             return None
-        return set(self._hits) if self.view.by_meaning else self.group.search(self.view.search)
+        if self.view.by_meaning:
+            return set(self._hits)
+        return self._by_words
+
+    @lazy
+    def _named(self) -> Found:
+        """A change's row says where it is confined, so those words find it too."""
+        if not self.view.search.strip():
+            return {}
+        changes = [*self._marking, *(change for report in self._reports.values() for change in report.changes)]
+        remarks: dict[str, str] = {}
+        places = dict.fromkeys((change.id, describe(change.confined)) for change in changes if change.confined)
+        for key, where in islice(places, MAX_REMARKS):
+            remarks[key] = f"{remarks.get(key, '')} {where}"
+        end = min(self.bins.edges[-1], ceil_to(self._coverage.end + 1 if self._coverage else self.now, MINUTE))
+        return self.group.search(self.view.search, (end - HOUR - MINUTE, end), remarks)
+
+    @lazy
+    def _by_words(self) -> set[str]:
+        """Where the search names a service or a level, the view must have events of that."""
+        narrowed = {key for key, signals in self._named.items() if signals}
+        rows = self.group.series(self.view.filter.among(narrowed), self.bins.span, SIGNAL) if narrowed else []
+        return self._named.keys() - narrowed | {row.template_id for row in rows if self._is_named(row)}
+
+    def _is_named(self, row: SeriesRow | Signal) -> bool:
+        signals = self._named.get(row.template_id)
+        return not signals or (row.service, row.level) in signals
+
+    def holds(self, change: Change) -> bool:
+        """Whether the filter and the search leave it."""
+        is_found = self.found is None or (change.id in self.found and self._is_named(change.signal))
+        return is_found and self.view.filter.holds_names(change.service, change.level)
 
     @lazy
     def _hits(self) -> dict[str, Hit]:
-        if not (self.view.by_meaning and self.view.search.strip()):
+        view = self.view
+        if not (view.by_meaning and view.search.strip()):
             return {}
-        hits, self._about_meaning = find_like(self.group, self.view.search, self.view.filter, self.bins.span)
+        hits, self._about_meaning = find_like(self.group, view.search, view.filter, self.bins.span, self._by_words)
         return hits
 
     def report(self, asked: Range) -> Report:
@@ -132,14 +170,18 @@ class ViewReader:
         return self._latest, self.now - NEW_FOR if self.view.new_for is None else since
 
     @lazy
-    def marks(self) -> dict[str, Mark]:
+    def _marking(self) -> list[Change]:
         """What `logsim changes` lists as new or as still up."""
         report, since = self._new
         judged = (*report.changes, *self._latest.changes)  # the report on a long range is renewed less often
         changes = list({c.signal: c for c in judged if c.change == "new" and (c.onset or 0) >= since}.values())
         if self._until is not None or (self._coverage and self._coverage.end > self._last_read - STALE_AFTER):
             changes += [change for change in self._latest.changes if change.change == "up" and change.end is None]
-        return marks_of(change for change in changes if self.view.filter.holds_names(change.service, change.level))
+        return changes
+
+    @lazy
+    def marks(self) -> dict[str, Mark]:
+        return marks_of(filter(self.holds, self._marking))
 
     @property
     def baseline(self) -> float | None:
@@ -162,7 +204,7 @@ class ViewReader:
 
     def find(self, listing: Listing) -> tuple[list[str], Tallies]:
         """The ids in order, and the view's tallies. Ties go by count, and then by id."""
-        rows = self.series(_SORTED_BY.get(listing.sort, "events"))
+        rows = self.series(*_SORTED_BY.get(listing.sort, ()))
         ids = sorted(events := events_by_template(rows))
         if listing.new:
             ids = [key for key in ids if key in self.marks and self.marks[key].new_since is not None]
@@ -195,15 +237,15 @@ class ViewReader:
                 every = self.group.templates(TemplateSelection(), ["first_seen"])
                 return {row.id: row.first_seen for row in every}.__getitem__
             case "level":
-                ranks = _combined(rows, lambda row: LEVELS.index(row.level), max)
-                return lambda key: LEVELS.index(marks[key].lead.level) if key in marks else ranks[key]
+                own = rows_by_template(rows)
+                return lambda key: LEVELS.index(self._lead(key, own[key]).level)
             case "service":
                 own = rows_by_template(rows)
-                return lambda key: (marks[key].lead.service if key in marks else _busiest(own[key])).casefold()
+                return lambda key: self._lead(key, own[key]).service.casefold()
             case "first_seen":
                 return _combined(rows, attrgetter(sort), min).__getitem__
-            case "last_seen":
-                return _combined(rows, attrgetter(sort), max).__getitem__
+            case "last_seen":  # what comes after a fixed range must not change its order
+                return _combined(rows, lambda row: min(row.last_seen, self._until or inf), max).__getitem__
             case "bytes":
                 return _combined(rows, attrgetter(sort), add).__getitem__
 
@@ -237,7 +279,7 @@ class ViewReader:
             count=sum(levels.values()),
             bytes=sum(row.bytes for row in rows),
             level=level,
-            lead=mark.lead if mark else Lead(_busiest(rows), level),
+            lead=self._lead(template.id, rows),
             levels=levels,
             services=events_by("service", rows),
             first_seen=min(firsts, default=template.first_seen),
@@ -248,6 +290,16 @@ class ViewReader:
             where=mark.where if mark else None,
             match=hit.match if (hit := self._hits.get(template.id)) else None,
         )
+
+    def _lead(self, key: str, rows: list[SeriesRow]) -> Lead:
+        """Unless it is marked: the most severe level of those that the search names, and the busiest service at it."""
+        if mark := self.marks.get(key):
+            return mark.lead
+        if len(rows) == 1:  # as for most of very many templates
+            return Lead(rows[0].service, rows[0].level)
+        rows = list(filter(self._is_named, rows)) or rows
+        level = max((row.level for row in rows), key=LEVELS.index, default="unknown")
+        return Lead(next(iter(events_by("service", [row for row in rows if row.level == level])), ""), level)
 
     def activity(self, ids: Collection[str]) -> dict[str, list[int]]:
         sums = self.group.counts(self.bins.edges, self.view.filter.among(ids), ["template_id"], "latest")
@@ -339,7 +391,3 @@ def _combined(rows: list[SeriesRow], value: Callable[[SeriesRow], Any], combine:
         key = row.template_id
         values[key] = combine(values[key], value(row)) if key in values else value(row)
     return values
-
-
-def _busiest(rows: list[SeriesRow]) -> str:
-    return next(iter(events_by("service", rows)), "")

@@ -3,7 +3,7 @@
 `remote.py` carries them over HTTP by their type annotations, so a new request needs nothing there.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 import msgspec
@@ -14,6 +14,9 @@ from logsim.state.announced import Announced
 from logsim.state.membership import Membership
 from logsim.state.source import Coverage, Selection, Tables, TimeSpan
 from logsim.state.wrong_clocks import WrongClock
+
+# By a template's id: the services and levels that a search names, or none if it is about the whole template.
+Found = dict[str, list[tuple[str, str]]]
 
 
 class Health(msgspec.Struct, frozen=True):
@@ -39,6 +42,7 @@ class Member(msgspec.Struct, kw_only=True):
     secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
     wrong_clocks: list[WrongClock] = []
     announced: list[Announced] = []
+    topics: list[str] = []  # that it has read
 
 
 def secrets_of(members: Sequence[Member]) -> Secrets:
@@ -68,8 +72,8 @@ class Replica(Tables, Protocol):
     def members(self) -> list[Member]:
         """Itself, or for a group every replica, with those that do not respond."""
 
-    def search(self, text: str) -> set[str]:
-        """The ids of the live templates that a search finds."""
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
+        """Among the live templates. `WordSearch` says what the other arguments are."""
 
 
 class ModelRequests(Protocol):

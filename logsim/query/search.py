@@ -1,23 +1,36 @@
-"""Finds templates by words, quoted phrases, services, levels, an id, or a pasted log line."""
+"""Finds templates by words, quoted phrases, services, levels, labels, an id, or a pasted log line."""
 
 import re
+from collections import defaultdict
+from collections.abc import Mapping
 from heapq import nlargest
 
+import numpy as np
+
+from logsim.detection.change import Signal
+from logsim.detection.marks import SAMPLE_BYTES
 from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.settings import MiningSettings
+from logsim.query.line_piece import with_piece
 from logsim.query.meaning.wording import folded
-from logsim.reading.settings import InputSettings
-from logsim.rules.levels import LEVELS
+from logsim.query.replica import Found
+from logsim.query.threads import lazy
+from logsim.reading.settings import KNOWN_LABELS, InputSettings
+from logsim.rules.levels import LEVELS, level_named
 from logsim.rules.words import SLOT_PATTERN
-from logsim.state.source import Selection, Tables, TemplateSelection
+from logsim.state.sample_rows import SampleRows, sample_of
+from logsim.state.source import Selection, Tables, TemplateSelection, TimeSpan
 
 MAX_SEARCH_LENGTH = 4000
 MAX_TRIED = 50  # templates that a pasted line is aligned with
+MAX_NAMING = 12  # terms; in a longer search, which is a pasted line, none is taken for a label's value
 ID_PREFIX = re.compile("[0-9a-f]{1,16}")
 MIN_ID_DIGITS = 6  # fewer digits are more likely a word or a number
 
-# A phrase in quotes, or a word. Chinese has no spaces, so its punctuation separates words.
-_TERM = re.compile(r'["“「]([^"”」]+)["”」]|((?:[^\s、。,;]|(?<=[ -~])[,;](?![^ -~]))+)')
+# A phrase in quotes, which may be still open, or a word.
+_TERM = re.compile(r'["“「]([^"”」]+)["”」]?|([^\s、。,;]+)')
+_AROUND_A_WORD = ".:!?()[]{}'\"`‘’“”「」【】《》"
+_BESIDE_CHINESE = re.compile(r"(?<=[^ -~])[:!?()]|[:!?()](?=[^ -~])")  # it has no spaces
 _SLOT = re.compile(SLOT_PATTERN)
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -25,8 +38,12 @@ Settings = tuple[InputSettings, MiningSettings]
 
 
 def terms_of(search: str) -> list[str]:
-    found = (" ".join((phrase or word).split()) for phrase, word in _TERM.findall(folded(search)))
-    return list(dict.fromkeys(filter(None, found))) or folded(search).split()
+    """Punctuation counts within a word or a phrase, and where there is nothing else."""
+    found: list[str] = []
+    for phrase, word in _TERM.findall(folded(search)):
+        found += [" ".join(phrase.split()), *(part.strip(_AROUND_A_WORD) for part in _BESIDE_CHINESE.split(word))]
+    terms = [term for term in found if term == "<*>" or any(map(str.isalnum, term))]
+    return list(dict.fromkeys(terms)) or folded(search).split()
 
 
 def is_exact(search: str) -> bool:
@@ -36,45 +53,107 @@ def is_exact(search: str) -> bool:
     return bool(is_id or ((term := _TERM.fullmatch(text)) and term[1]))
 
 
-class WordSearch:
-    def __init__(self, tables: Tables) -> None:
-        templates = tables.templates(TemplateSelection(), ("text", "name"))
-        self._tables, self._texts = tables, {row.id: row.text for row in templates}
-        self._folded = {key: folded(text) for key, text in self._texts.items()}
-        self._named = {row.id: f"{self._folded[row.id]}\n{folded(row.name)}" for row in templates if row.name}
-        self._services = {each.service: folded(each.service) for each in tables.counts(None, Selection(), ["service"])}
+def _is_value(term: str, value: str) -> bool:
+    """A word or a number must be the whole of it. `7d9f` or `1.5` may be a part."""
+    return term == value or (len(term) > 2 and term in value and not term.isalpha() and not term.isdigit())
 
-    def find(self, search: str, settings: Settings) -> set[str]:
+
+class WordSearch:
+    def __init__(
+        self, tables: Tables, settings: Settings, span: TimeSpan | None = None, remarks: Mapping[str, str] | None = None
+    ) -> None:
+        """Values such as a pod's name are looked for in the sample of `span`. `remarks` count as a template's text."""
+        templates = tables.templates(TemplateSelection(), ("text", "name"))
+        self._tables, self._settings, self._span = tables, settings, span
+        self._texts = {row.id: row.text for row in templates}
+        self._folded = {key: folded(text) for key, text in self._texts.items()}
+        self._shown = dict(self._folded)
+        for key, more in (*((row.id, row.name) for row in templates if row.name), *(remarks or {}).items()):
+            if key in self._shown:
+                self._shown[key] += f"\n{folded(more)}"
+        self._groups = list(tables.counts(None, Selection(), ("service", "labels")))
+
+    def find(self, search: str) -> Found:
         terms = terms_of(search)
         found = self._with_terms(terms)
         if found and len(terms) < 2:
             return found
-        pipeline = ScratchPipeline(*settings)
+        pipeline = ScratchPipeline(*self._settings)
         for message in pipeline.decoder.decode_text(search).messages()[:1]:
             masked = pipeline.miner.rules.masked(message)
-            found |= self._matching_line(message, masked, pipeline)
-            if not found and masked != message and words_of(masked):  # a piece of a line, with its values
-                found = self._with_terms(terms_of(masked))
+            found = {key: [] for key in self._matching_line(message, masked, pipeline)} | found
+            if not found:  # a piece of a line, with its values
+                found = {key: [] for key in with_piece(folded(message), folded(masked), self._folded)}
+                if masked != message and words_of(masked):
+                    found |= self._with_terms(terms_of(masked))
         return found
 
-    def _with_terms(self, terms: list[str]) -> set[str]:
-        """Each term must be in a template's text or name, or else name the service or level of one of its signals."""
-        texts, of_signals = {**self._folded, **self._named}, []
-        for term in terms:
-            services = {service for service, name in self._services.items() if term in name}
-            if services or term in LEVELS:
-                of_signals.append((term, services))
+    def _with_terms(self, terms: list[str]) -> Found:
+        """Each term must be in a template's text, or else name something of one and the same signal."""
+        texts, naming = self._shown, {}
+        for term in self._without_keys(terms):
+            if signals := self._named_by(term, len(terms) <= MAX_NAMING):
+                naming[term] = signals
             else:
                 named = self._by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
-                texts = {key: text for key, text in texts.items() if term in text or key in named}
-        if not (of_signals and texts):
-            return set(texts)
-        rows = [row for row in self._tables.series(Selection(), None, ("service", "level")) if row.template_id in texts]
-        for term, services in of_signals:
-            rows = [
-                row for row in rows if row.service in services or row.level == term or term in texts[row.template_id]
-            ]
-        return {row.template_id for row in rows}
+                if not (texts := {key: text for key, text in texts.items() if term in text or key in named}):
+                    return {}
+        found: Found = {key: [] for key, text in texts.items() if all(map(text.__contains__, naming))}
+        for signal in set().union(*naming.values()):
+            text = texts.get(signal.template_id)
+            if text and all(signal in named or term in text for term, named in naming.items()):
+                found.setdefault(signal.template_id, []).append((signal.service, signal.level))
+        return found
+
+    def _without_keys(self, terms: list[str]) -> list[str]:
+        """`pod web-1` and `pod=web-1` ask for `web-1`."""
+        keys = {*KNOWN_LABELS, *(folded(key) for group in self._groups for key, _ in group.labels)}
+        kept: list[str] = []
+        for term in terms:
+            key, _, value = term.partition("=")
+            if key in keys and value and self._with_value(value, True):
+                term = value
+            elif kept and kept[-1] in keys and self._with_value(term, True):
+                kept.pop()
+            kept.append(term)
+        return kept
+
+    def _named_by(self, term: str, with_values: bool) -> set[Signal]:
+        """`trace` or `default` can be a level or a namespace, but is a mere word if a template has it."""
+        is_word = term.isalpha() and self._has_word(term)
+        own, spelling = self._settings[0].own_levels, term.removesuffix("s")
+        level = LEVELS[level_named(term, own) or level_named(spelling, own)] if len(spelling) > 1 else "unknown"
+        is_level = term == level or (level != "unknown" and (not is_word or term.startswith(level[:3])))
+        services = tuple({group.service for group in self._groups if term in folded(group.service)})
+        selections = [Selection(levels=(level,))] * is_level + [Selection(services=services)] * bool(services)
+        return self._signals(selections) | (self._with_value(term, not is_word) if with_values else set())
+
+    def _has_word(self, word: str) -> bool:
+        edge = r"\b" * word.isascii()
+        whole = re.compile(f"{edge}{word}{edge}")
+        return any(whole.search(text) for text in self._folded.values() if word in text)
+
+    def _with_value(self, term: str, asks_sample: bool) -> set[Signal]:
+        values = defaultdict(list)
+        for key, value in {pair for group in self._groups for pair in group.labels}:
+            if _is_value(term, folded(value)):
+                values[key].append((key, value))
+        signals = self._signals([Selection(labels=tuple(pairs)) for pairs in values.values()])
+        return signals | self._sampled_with(term) if asks_sample else signals
+
+    def _signals(self, selections: list[Selection]) -> set[Signal]:
+        rows = (row for each in selections for row in self._tables.series(each, None, ("service", "level")))
+        return {Signal(row.template_id, row.service, row.level) for row in rows}
+
+    @lazy
+    def _sample(self) -> SampleRows:
+        return sample_of(self._tables, self._span, Selection(), SAMPLE_BYTES) if self._span else SampleRows()
+
+    def _sampled_with(self, term: str) -> set[Signal]:
+        words, values = self._sample.words, self._sample.values
+        places = [place for place in np.unique(values["word"]).tolist() if _is_value(term, folded(words[place]))]
+        events = self._sample.events[values["event"][np.isin(values["word"], places)]]
+        return {Signal(*map(words.__getitem__, row)) for row in set(events[["template", "service", "level"]].tolist())}
 
     def _by_id(self, prefix: str) -> set[str]:
         return {

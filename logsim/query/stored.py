@@ -2,10 +2,12 @@
 
 import socket
 import sqlite3
+from collections.abc import Mapping
 
-from logsim.query.replica import Health, Member
+from logsim.query.replica import Found, Health, Member
 from logsim.query.search import Settings, WordSearch
 from logsim.state.membership import Membership
+from logsim.state.source import TimeSpan
 from logsim.state.stored import StoredSource
 
 
@@ -27,8 +29,9 @@ class StoredReplica(StoredSource):
             membership=Membership.stored_in(meta),
             secrets=meta.get("secrets"),
             wrong_clocks=self.wrong_clocks(),
+            topics=[topic for (topic,) in self._connection.execute("SELECT DISTINCT topic FROM offsets")],
         )
         return [member]
 
-    def search(self, text: str) -> set[str]:
-        return WordSearch(self).find(text, self._settings)
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
+        return WordSearch(self, self._settings, span, remarks).find(text)

@@ -1,10 +1,12 @@
 """A request's parameters, checked."""
 
+import re
 from datetime import UTC
 from typing import Annotated, Literal, TypeVar
 
 import msgspec
 from flask import request
+from msgspec import inspect
 from werkzeug.exceptions import BadRequest
 
 from logsim.detection.incidents import MAX_INCIDENTS, IncidentScope
@@ -17,10 +19,11 @@ from logsim.section import Duration
 from logsim.state.source import Selection
 from logsim.web.incident_reports import Wanted
 
-MAX_ROWS = 500
+MAX_ROWS, MAX_TEMPLATES = 500, 2000
 MAX_VALUES = 50  # of one filter
 
 _Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_VALUES)]
+_IncidentId = Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$", description="an id such as 20270309-0310")]
 _Limit = Annotated[int, msgspec.Meta(ge=0, le=MAX_ROWS)]
 
 
@@ -59,7 +62,7 @@ class ListParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     surging: bool = False
     sort: Sort | None = None
     reverse: bool = False
-    limit: _Limit = 50
+    limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_TEMPLATES)] = 50
     offset: Annotated[int, msgspec.Meta(ge=0, le=10**9)] = 0
     id: Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_ROWS)] = ()
 
@@ -76,7 +79,7 @@ class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True)
 
 
 class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
-    incident: Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$")] | None = None
+    incident: _IncidentId | None = None
     limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_INCIDENTS)] = 10
     changes: _Limit | None = None
     charts: bool = False
@@ -107,4 +110,28 @@ def parsed(kind: type[Parameters]) -> Parameters:
     try:
         return msgspec.convert(given, kind, strict=False, dec_hook=lambda _, text: Duration.parse(text))
     except msgspec.ValidationError as error:
-        raise BadRequest(str(error).replace("`$.", "`")) from None
+        raise BadRequest(_in_plain_words(str(error), kind)) from None
+
+
+def _in_plain_words(error: str, kind: type[ViewParameters]) -> str:
+    """Says what the parameter may be, in place of msgspec's terms."""
+    fields = {field.name: field.type for field in msgspec.structs.fields(kind)}
+    if not (found := re.search(r"at `\$\.(\w+)[^`]*`$", error)):
+        return f"there is no parameter {error.partition('field ')[2][:60]}; there are {', '.join(fields)}"
+    name, wanted = found[1], inspect.type_info(fields[found[1]])
+    while isinstance(wanted, inspect.UnionType | inspect.VarTupleType):
+        if isinstance(wanted, inspect.VarTupleType) and "length" in error:
+            return f"give `{name}` at most {wanted.max_length} times"
+        wanted = wanted.types[0] if isinstance(wanted, inspect.UnionType) else wanted.item_type
+    match wanted:
+        case inspect.LiteralType(values):
+            return f"`{name}` must be one of {', '.join(map(str, values))}"
+        case inspect.IntType(ge=int(least), le=int(most)):
+            return f"`{name}` must be a whole number from {least} to {most:,}"
+        case inspect.BoolType():
+            return f"`{name}` must be true or false"
+        case inspect.StrType(max_length=int(most)) if "length" in error:
+            return f"`{name}` must have at most {most:,} characters"
+        case inspect.Metadata(extra_json_schema={"description": description}):
+            return f"`{name}` must be {description}"
+    return f"`{name}`: {error.rpartition(' - at ')[0]}"

@@ -112,7 +112,7 @@ def test_one_template_by_the_start_of_its_id(client):
 @pytest.mark.parametrize(
     "query",
     [
-        "limit=501",
+        "limit=2001",
         "limit=x",
         "offset=-1",
         "sort=id",
@@ -123,6 +123,9 @@ def test_one_template_by_the_start_of_its_id(client):
         "until=all",
         "since=1h&until=2h",
         "label=x",
+        "reverse=maybe",
+        "since=2999-01-01",
+        "&".join(["service=a"] * 51),
         "search=" + "a" * 4001,
     ],
 )
@@ -130,6 +133,7 @@ def test_a_bad_parameter_is_named(client, query):
     answer = client().get(f"/api/templates?{query}")
     assert answer.status_code == 400
     assert query.partition("=")[0] in answer.json["error"]
+    assert not any(term in answer.json["error"] for term in ("enum", "Expected", "$", "Object"))
 
 
 @pytest.mark.parametrize("search", ["%00", "%ff%fe", "a+" * 250, "é[" * 250, "\\"])

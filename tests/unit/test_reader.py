@@ -49,7 +49,7 @@ def test_counts_add_up_to_the_events(shop):
         ("<*>", [MAIL]),
         ("L_dger", []),
         ("é*t", []),
-        ("' OR 1 --", []),
+        ("' UNION 1 --", []),
         ("amy", []),
         ("12345", []),
         ("TILL", [ORDER, f"{ORDER} today"]),
