@@ -5,6 +5,7 @@ import { changes, toneOfChange } from "./changes.js";
 import { Chart, swatch } from "./chart.js";
 import { Feed } from "./feed.js";
 import { ago, number, perStep, period, sum, zone } from "./format.js";
+import { incidents } from "./incidents.js";
 import { overview, searchTerms } from "./overview.js";
 import { byId, element, fill } from "./parts.js";
 import { opensOnThePast, showRange, timeRange } from "./range.js";
@@ -15,7 +16,8 @@ const chart = new Chart(byId("activity-chart"));
 function show({ now, timeline, levels }) {
   const layers = Object.entries(levels).map(([level, counts]) => ({ name: level, tone: level, counts }));
   const onsets = (changes.latest?.changes ?? []).map((change) => ({ time: change.onset, tone: toneOfChange(change) }));
-  chart.show({ timeline, layers, onsets });
+  const starts = (incidents.latest?.incidents ?? []).map(({ start }) => ({ time: start, tone: "error" }));
+  chart.show({ timeline, layers, onsets: [...onsets, ...starts] });
   showRange(timeline);
   const past = opensOnThePast() ? `. The last one was ${ago(overview.latest.history.end, now)}` : "";
   fill(byId("activity-title"), `Events ${perStep(timeline.step)}, ${period(timeline.start, timeline.end)} ${zone()}${past}`);
@@ -23,11 +25,13 @@ function show({ now, timeline, levels }) {
   fill(byId("legend"), totals, () => totals.map(([level, total]) => element("span", level, swatch(level), `${level} ${total}`)));
 }
 
-export const activity = new Feed({
-  question: () => ({ ...timeRange(), ...eventFilters(), ...searchTerms(), hurry: true }),
-  ask: (question) => get("activity", question),
-  show,
-});
+function question() {
+  const { tab } = view();
+  if (["incident", "lines"].includes(tab)) return null;
+  return { ...timeRange(), ...eventFilters(), ...(tab === "incidents" ? { level: undefined } : searchTerms()), hurry: true };
+}
+
+export const activity = new Feed({ question, ask: (asked) => get("activity", asked), show });
 
 // The onsets come with another answer than the bars.
 export const redrawActivity = () => activity.latest && show(activity.latest);

@@ -29,4 +29,5 @@ export async function get(path, parameters = {}, [wait, ...laterWaits] = WAITS_W
   return get(path, parameters, laterWaits);
 }
 
-export const pathOf = (id) => `templates/${encodeURIComponent(id)}`;
+// A slash or a dot would make it another path, however it is encoded. Without them, the daemon says that it is no id.
+export const pathOf = (id) => `templates/${encodeURIComponent(id.replaceAll("/", "∕").replace(/^\.\.?$/, "…"))}`;

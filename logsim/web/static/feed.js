@@ -2,14 +2,16 @@
 
 export class Feed {
   latest = null; // the answer on show
+  isUnanswered = false; // the question failed, and what the part holds answers an earlier one
   #parts;
   #shown = null;
   #answered = null;
   #running = null;
 
   // `question()` says what the part should show now, or is null while it is hidden. `ask(question)` gets the answer.
-  constructor({ question, ask, show }) {
-    this.#parts = { question, ask, show };
+  // `drop(question)` is called in place of `show` when a new question fails.
+  constructor({ question, ask, show, drop }) {
+    this.#parts = { question, ask, show, drop };
   }
 
   // Whether what is on show answers an earlier question.
@@ -37,16 +39,21 @@ export class Feed {
 
   // An answer or an error is dropped if the question has changed meanwhile.
   async #askOnce() {
-    const { question, ask, show } = this.#parts;
+    const { question, ask, show, drop } = this.#parts;
     const [asked, key] = [question(), this.#key()];
     try {
       const answer = asked && (await ask(asked));
       if (key !== this.#key()) return;
-      [this.latest, this.#shown, this.#answered] = [answer, key, key];
+      [this.latest, this.isUnanswered, this.#shown, this.#answered] = [answer, false, key, key];
       if (answer) show(answer, asked);
     } catch (error) {
       this.expire();
-      if (key === this.#key()) throw error;
+      if (key !== this.#key()) return;
+      if (this.isOutdated) {
+        [this.latest, this.isUnanswered, this.#shown] = [null, true, null];
+        drop?.(asked);
+      }
+      throw error;
     }
   }
 

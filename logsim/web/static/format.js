@@ -2,7 +2,7 @@
 
 export const [MINUTE, HOUR, DAY] = [60, 3600, 86400];
 const UNITS = [[DAY, "d"], [HOUR, "h"], [MINUTE, "min"], [1, "s"]];
-const BYTE_UNITS = ["B", "kB", "MB", "GB", "TB", "PB"];
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB", "PiB"];
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);
 export const number = (value) => value.toLocaleString("en-US", value < 10 ? { maximumSignificantDigits: 2 } : { maximumFractionDigits: 0 });
@@ -27,6 +27,15 @@ export function duration(seconds, smallestUnit = 1) {
   return `${Math.floor(seconds / size)} ${unit}`;
 }
 
+// From one onset to a later one, as the difference of the times that `clock` shows. It is false if that is nothing.
+export function delay(first, later) {
+  const shown = ({ onset, exact }) => (exact ? Math.floor(onset) : Math.floor(onset / MINUTE) * MINUTE);
+  const unit = first.exact && later.exact ? 1 : MINUTE;
+  const total = Math.round((shown(later) - shown(first)) / unit) * unit;
+  const parts = UNITS.map(([size, name], n) => [Math.floor((n ? total % UNITS[n - 1][0] : total) / size), name]);
+  return total > 0 && `+${parts.filter(([count]) => count).flat().join(" ")}`;
+}
+
 export const ago = (time, now) => (now - time < 3 ? "now" : `${duration(now - time)} ago`);
 
 // What a chart's bar stands for.
@@ -42,7 +51,7 @@ export function seconds(amount) {
 }
 
 export function bytes(count) {
-  const rounded = Number(count.toPrecision(3));
-  const power = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), BYTE_UNITS.length - 1);
-  return `${Number((rounded / 1000 ** power).toPrecision(3))} ${BYTE_UNITS[power]}`;
+  const power = Math.min(Math.floor(Math.log2(Math.max(count, 1)) / 10), BYTE_UNITS.length - 1);
+  const amount = count / 1024 ** power;
+  return `${amount < 1000 ? Number(amount.toPrecision(3)) : Math.round(amount)} ${BYTE_UNITS[power]}`;
 }

@@ -1,17 +1,20 @@
 // The table of templates.
 
+import { get } from "./api.js";
 import { Feed } from "./feed.js";
 import { bytes, number, plural } from "./format.js";
-import { isUnknown } from "./notices.js";
 import { overview, searchTerms } from "./overview.js";
-import { PAGE_SIZE, getPage, pageNumber, rememberShown } from "./paging.js";
 import { byId, element, fill, fillAge, levelOf, marksOf, muted, rateOf, serviceName, startOf, templateLink, toneOf } from "./parts.js";
-import { coversAll, timeRange } from "./range.js";
-import { fillText, showEmpty, showRows } from "./rows.js";
+import { WHOLE_HISTORY, coversAll, isFixed, timeRange } from "./range.js";
+import { fillText, rowLinks, showEmpty, showRows } from "./rows.js";
 import { fillSparkline } from "./sparkline.js";
 import { DEFAULTS, eventFilters, go, isFiltered, view } from "./view.js";
 
+const MAX_ROWS = 2000; // the API's limit
 const panel = byId("templates");
+let rowsShown = 0;
+
+const rowsWanted = () => Math.min(Math.max(parseInt(view().rows) || 0, DEFAULTS.rows), MAX_ROWS);
 
 // A search by meaning lists the nearest first, until the reader picks another order.
 const isByRelevance = () => "like" in searchTerms() && view().sort === DEFAULTS.sort && !view().reverse;
@@ -21,7 +24,19 @@ function question() {
   const marked = ["new", "surging"].includes(only) && { [only]: true };
   if (tab !== "templates") return null;
   const order = { sort: isByRelevance() ? "relevance" : sort, reverse: Boolean(reverse) };
-  return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, page: pageNumber(), hurry: true };
+  return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, limit: rowsWanted(), hurry: true };
+}
+
+// A search by meaning nearly always finds something, which would hide that the words occur at another time.
+const lacksWords = ({ total, templates }) => templates.length === total && templates.every(({ match }) => match === "meaning");
+
+// All the rows come in one answer, so none can be missed or repeated. `isElsewhere` says that the whole history has what they lack.
+async function ask(asked) {
+  const answer = await get("templates", asked);
+  if (!lacksWords(answer) || coversAll()) return answer;
+  const byWords = answer.total > 0 && { like: undefined, search: asked.like };
+  const whole = await get("templates", { ...asked, ...WHOLE_HISTORY, ...byWords, limit: 0 });
+  return { ...answer, isElsewhere: whole.total > 0 };
 }
 
 function updateRow(cells, template, answer) {
@@ -39,11 +54,11 @@ function updateRow(cells, template, answer) {
   const remark = [alike, surge && rateOf(surge), (surge || template.new) && template.where, owner && `owner: ${owner}`].filter(Boolean).join(" · ");
   fillText(cells.text, [template.template, name], () => [name && element("b", "", name), templateLink(template)], remark);
   fillSparkline(cells.trend, template.activity, timeline, toneOf(template));
-  const unknown = isUnknown(template.count, answer) && "unknown";
-  fill(cells.count, unknown || number(template.count));
-  fill(cells.bytes, unknown || bytes(template.bytes));
+  fill(cells.count, number(template.count));
+  fill(cells.bytes, bytes(template.bytes));
   fillAge(cells.first, template.first_seen, now);
-  fillAge(cells.last, template.last_seen, now);
+  if (isFixed() && template.last_seen >= timeline.end) fill(cells.last, "later");
+  else fillAge(cells.last, template.last_seen, now);
 }
 
 function showTallies({ tallies, judging, now }) {
@@ -57,29 +72,28 @@ function showTallies({ tallies, judging, now }) {
   }
 }
 
-function whyEmpty() {
+function whyEmpty({ isElsewhere, judging }) {
   if (!overview.latest.events) return "No events have been counted yet.";
-  return `${isFiltered() ? "No template matches" : "There are no events"}${coversAll() ? "" : " in this time range"}.`;
+  if (judging && view().only) return "Looking for changes…";
+  return `${isFiltered() ? "No template matches" : "There are no events"}${isElsewhere ? " in this time range" : ""}.`;
 }
 
-function show(answer, { page }) {
-  const { total, templates, order } = answer;
-  const before = (page - 1) * PAGE_SIZE;
-  rememberShown(order);
-  if (before && before >= total) return go({ page: Math.ceil(total / PAGE_SIZE) || 1 }, { replace: true });
+function show(answer) {
+  const { total, templates, isElsewhere } = answer;
+  const firstAdded = document.activeElement === byId("more") && rowLinks().length;
   showRows(panel.querySelector("table"), templates, ({ id }) => id, (cells, template) => updateRow(cells, template, answer));
+  if (firstAdded && rowsWanted() > rowsShown) rowLinks()[firstAdded]?.focus();
+  rowsShown = rowsWanted();
   showTallies(answer);
-  // A search by meaning nearly always finds something, which would hide that the words occur at another time.
-  const lacksWords = total > 0 && !coversAll() && templates.length === total && templates.every(({ match }) => match === "meaning");
-  showEmpty(byId("no-words"), lacksWords ? "No template has these words in this time range. Those below are similar in meaning." : "");
-  showEmpty(byId("no-templates"), total ? "" : whyEmpty(), { canWiden: overview.latest.events > 0 });
-  fill(byId("shown"), total ? `${number(before + 1)}–${number(Math.min(before + PAGE_SIZE, total))} of ${number(total)}` : "");
-  byId("held").hidden = page === 1;
-  byId("previous").disabled = page === 1;
-  byId("next").disabled = before + PAGE_SIZE >= total;
+  const noWords = total > 0 && isElsewhere && "No template has these words in this time range. Those below are similar in meaning.";
+  showEmpty(byId("no-words"), noWords, isElsewhere);
+  showEmpty(byId("no-templates"), !total && whyEmpty(answer), isElsewhere);
+  const [isCut, isFull] = [total > templates.length, rowsShown === MAX_ROWS];
+  fill(byId("shown"), isCut && `The first ${number(templates.length)} of ${number(total)}${isFull ? ". Search or filter to see the others." : ""}`);
+  byId("more").hidden = !isCut || isFull;
 }
 
-export const list = new Feed({ question, ask: getPage, show });
+export const list = new Feed({ question, ask, show });
 
 function showControls() {
   const { only, sort, reverse } = view();
@@ -90,16 +104,10 @@ function showControls() {
   }
 }
 
-function turnPage(by) {
-  go({ page: pageNumber() + by });
-  scrollTo(0, 0);
-}
-
 panel.addEventListener("click", ({ target }) => {
   const { sort, only } = target.closest("[data-sort], [data-only]")?.dataset ?? {};
   if (sort) go({ sort, reverse: sort === view().sort && !view().reverse ? "1" : "" });
   else if (only !== undefined) go({ only });
 });
-byId("previous").addEventListener("click", () => turnPage(-1));
-byId("next").addEventListener("click", () => turnPage(1));
+byId("more").addEventListener("click", () => go({ rows: Math.min(2 * rowsShown, MAX_ROWS) }, { replace: true }));
 for (const event of ["viewchange", "overview"]) addEventListener(event, showControls);

@@ -20,7 +20,7 @@ function noticesIn(answers) {
 }
 
 function noticeOf({ status, message }) {
-  if (status === 400) return { kind: "address", text: `The address asks for something that cannot be shown: ${message}.` };
+  if (status === 400) return { kind: "address", text: `The address asks for something that cannot be shown: ${message.replace(/`(\w+)`/g, "“$1”")}.` };
   if (status === 401) return { kind: "away", text: `${sentence(message)} Reload the page to give the token.` };
   return { kind: "away", text: `${heardAt ? `Not updated since ${clock(heardAt)}` : "Nothing to show"}: ${message}. Trying again.` };
 }
@@ -31,7 +31,6 @@ export function showNotices(answers, failure) {
   if (!failure) heardAt = Math.max(...answers.map((answer) => answer.now ?? 0));
   const notices = own?.kind === "away" ? [own] : [own, ...noticesIn(answers)].filter(Boolean);
   document.body.classList.toggle("away", own?.kind === "away");
-  document.body.classList.toggle("unanswerable", own?.kind === "address");
   fill(box, notices, () =>
     notices.map(({ kind, text }) =>
       element("p", GRAVE.includes(kind) ? "notice grave" : "notice", text, " ", kind === "address" && link(DEFAULTS, "Start afresh")),

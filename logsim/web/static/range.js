@@ -1,6 +1,6 @@
 // The time range, and its controls.
 
-import { HOUR, MINUTE, clock, moment, period, zone } from "./format.js";
+import { DAY, HOUR, MINUTE, clock, moment, period, zone } from "./format.js";
 import { overview } from "./overview.js";
 import { byId, fill } from "./parts.js";
 import { go, view } from "./view.js";
@@ -13,6 +13,8 @@ const PRESETS = {
   "7d": "Last 7 days",
   all: "Whole history",
 };
+const LENGTHS = { "15m": 15 * MINUTE, "1h": HOUR, "6h": 6 * HOUR, "24h": DAY, "7d": 7 * DAY };
+const SETTLING = 5; // seconds that a minute's last events take to be counted
 export const WHOLE_HISTORY = { since: "all", until: "" };
 const [select, dialog] = [byId("range"), byId("range-dialog")];
 let timeline; // what the daemon made of the range
@@ -27,7 +29,35 @@ export function opensOnThePast() {
 export function timeRange() {
   if (opensOnThePast()) return { since: "all", until: Math.floor(overview.latest.history.end) + 1 };
   const { since, until } = view();
-  return { since: since || (until ? "all" : "1h"), until: until || undefined };
+  return { since: since || (until ? "all" : usualStart()), until: until || undefined };
+}
+
+function usualStart() {
+  const { now, history } = overview.latest ?? {};
+  return view().tab !== "incidents" ? "1h" : history?.start < now - DAY ? "24h" : "all";
+}
+
+// A paused view is one whose address gives an end, so a sort, a reload or a colleague gets the same data.
+export const isFixed = () => Boolean(view().until);
+
+// Counts are kept by the minute, and the present one is still filling.
+function pause() {
+  const { since } = timeRange();
+  const until = Math.floor(((overview.latest?.now ?? Date.now() / 1000) - SETTLING) / MINUTE) * MINUTE;
+  const start = since in LENGTHS ? until - LENGTHS[since] : since === "all" ? since : Math.min(timeline?.start ?? until, until - MINUTE);
+  go({ since: start, until, rows: view().rows });
+}
+
+function resume() {
+  const { since, until, rows } = view();
+  go({ since: Object.keys(LENGTHS).find((key) => LENGTHS[key] === until - since) ?? (since || "all"), until: "", rows });
+}
+
+function showPause() {
+  const end = Number(view().until);
+  document.body.classList.toggle("paused", isFixed());
+  fill(byId("live"), isFixed() ? "Resume" : "Pause");
+  fill(byId("paused-at"), end > 0 && end <= (overview.latest?.now ?? Infinity) && `Paused at ${clock(end)}`);
 }
 
 export const coversAll = () => timeRange().since === "all" && !view().until;
@@ -35,6 +65,7 @@ export const coversAll = () => timeRange().since === "all" && !view().until;
 function nameOf({ since, until }) {
   if (opensOnThePast()) return PRESETS.all;
   if (!until) return PRESETS[since] ?? `Since ${Number(since) ? clock(Number(since), { exact: false }) : since}`;
+  if (since === "all" && Number(until)) return `Until ${clock(Number(until), { exact: false })}`;
   return Number(since) && Number(until) ? period(Number(since), Number(until)) : `${since} – ${until}`;
 }
 
@@ -46,6 +77,7 @@ export function showRange(latest = timeline) {
   fill(select, options, () => options.map(([value, text]) => new Option(text, value)));
   if (select.value !== (preset ?? "chosen")) select.value = preset ?? "chosen";
   byId("zoom-out").hidden = Boolean(preset) || !timeline;
+  showPause();
 }
 
 // A window that reaches the present stays live.
@@ -54,18 +86,27 @@ export function pickRange(start, end) {
   go({ since: Math.floor(start / MINUTE) * MINUTE, until });
 }
 
+function checkTimes() {
+  const isAhead = Date.parse(byId("from").value) / 1000 > (overview.latest?.now ?? Infinity);
+  fill(byId("range-problem"), isAhead && "From is in the future. Pick a time that has passed.");
+  byId("from").setCustomValidity(byId("range-problem").textContent);
+  byId("to").min = byId("from").value;
+}
+
 function askForTimes() {
   const { start, end } = timeline ?? { start: Date.now() / 1000 - HOUR };
   const asField = (time) => moment(time).slice(0, 16).replace(" ", "T");
-  byId("from").value = byId("to").min = asField(start);
+  byId("from").value = asField(start);
   byId("to").value = timeRange().until && end ? asField(end) : "";
+  checkTimes();
   fill(byId("zone"), zone());
   dialog.showModal();
   showRange();
 }
 
 select.addEventListener("change", () => (select.value === "other" ? askForTimes() : go({ since: select.value, until: "" })));
-byId("from").addEventListener("input", () => (byId("to").min = byId("from").value));
+byId("from").addEventListener("input", checkTimes);
+byId("live").addEventListener("click", () => (isFixed() ? resume() : pause()));
 byId("range-cancel").addEventListener("click", () => dialog.close());
 dialog.addEventListener("submit", () => {
   const [start, end] = ["from", "to"].map((id) => Date.parse(byId(id).value) / 1000);

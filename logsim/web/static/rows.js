@@ -1,6 +1,6 @@
 // What the tables of templates and of changes share.
 
-import { coversAll, WHOLE_HISTORY } from "./range.js";
+import { WHOLE_HISTORY } from "./range.js";
 import { element, fill, link } from "./parts.js";
 import { NO_FILTERS, go, isFiltered, view } from "./view.js";
 
@@ -34,11 +34,11 @@ export function markOpenRow(id) {
   for (const row of document.querySelectorAll("tr[data-id]")) row.classList.toggle("open", row.dataset.id === id);
 }
 
-export const rowLinks = () => [...document.querySelectorAll(`#${view().tab} tbody a.template`)];
+export const rowLinks = () => [...document.querySelectorAll(`#${view().tab} :is(tbody a.template, a.stop)`)];
 
-// Says why a table is empty, and how to see more. With no `text` it is hidden.
-export function showEmpty(node, text, { canWiden = true } = {}) {
-  const [widens, clears] = [canWiden && !coversAll(), canWiden && isFiltered()];
+// Says why a table is empty, and how to see more. With no `text` it is hidden. `widens` says that the whole history has more.
+export function showEmpty(node, text, widens) {
+  const clears = isFiltered();
   node.hidden = !text;
   fill(node, [text, widens, clears], () => [
     element("p", "", text),

@@ -13,7 +13,8 @@ function commit() {
   clearTimeout(timer);
   if (box.value === view().search) return;
   isCommitting = true;
-  go({ search: box.value }, { replace: hasOwnStep });
+  const listed = view().tab !== "changes" && { tab: "templates", incident: "" };
+  go({ search: box.value, ...listed }, { replace: hasOwnStep });
   [isCommitting, hasOwnStep] = [false, true];
 }
 

@@ -16,7 +16,7 @@ export const DEFAULTS = {
   sort: "notable",
   reverse: "",
   order: "onset",
-  page: "1",
+  rows: "50",
   id: "",
   incident: "",
   ...NO_LINES,
@@ -42,10 +42,10 @@ export function eventFilters() {
   return { service: service === NO_SERVICE ? "" : service || undefined, level: level.split(",").filter(Boolean), label };
 }
 
-// Any change but that of the open template leads back to the first page.
+// Any change but that of the open template shortens the list again, unless it gives `rows` itself.
 function addressOf(changes) {
-  const page = Object.keys(changes).some((key) => key !== "id") ? 1 : view().page;
-  const { tab, ...wanted } = { ...view(), page, ...changes };
+  const rows = Object.keys(changes).some((key) => key !== "id") ? DEFAULTS.rows : view().rows;
+  const { tab, ...wanted } = { ...view(), rows, ...changes };
   const own = Object.fromEntries(Object.entries(wanted).filter(([key, value]) => key in DEFAULTS && String(value) !== String(DEFAULTS[key])));
   return `#${queryOf(tab === impliedTab(queryOf(own)) ? own : { tab, ...own })}`;
 }

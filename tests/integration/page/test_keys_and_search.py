@@ -88,3 +88,18 @@ def test_the_keys_keep_the_place_after_scrolling(site, visit):
     expect(page.locator("#detail")).to_be_focused()
     page.keyboard.press("Escape")
     assert 700 < page.evaluate("scrollY") <= 800
+
+
+def test_the_focus_stays_in_view_when_its_control_goes(site, visit):
+    site.count(distinct_lines(120))
+    page = visit(f"{site.url}/#search=nothing+like+it")
+    page.get_by_role("link", name="Clear the filters").press("Enter")
+    expect(page.get_by_role("button", name="All")).to_be_focused()
+    for shown in (50, 100):
+        expect(rows(page)).to_have_count(shown)
+        page.get_by_role("button", name="Show more").press("Enter")
+        expect(texts(page).nth(shown)).to_be_focused()
+        assert is_on_top(texts(page).nth(shown))
+    page.get_by_label("Search").fill("kakan")
+    page.get_by_role("button", name="Clear", exact=True).press("Enter")
+    expect(page.get_by_label("Search")).to_be_focused()

@@ -4,9 +4,12 @@ import json
 import random
 import re
 import time
+from types import SimpleNamespace
 
+import pytest
 from playwright.sync_api import expect
 
+from logsim.kernel.mining import template_id
 from tests.support.page import (
     PHONE,
     distinct_lines,
@@ -14,13 +17,12 @@ from tests.support.page import (
     is_cut,
     is_on_top,
     number_in,
-    refresh,
     row,
     rows,
     seconds_from,
     texts,
 )
-from tests.support.state import LEDGER, POOL, state_in
+from tests.support.state import LEDGER, NAMES, POOL, state_in
 
 
 def test_what_is_new_and_surging_comes_first(page):
@@ -78,9 +80,9 @@ def test_sorting_by_service_follows_the_names_shown(site, visit):
 def test_sorting_by_bytes_finds_what_costs_most(site, visit):
     site.count(["Cart saved"] * 100 + [f"Dumped the session {'and more ' * 109}"] * 20)
     page = visit(f"{site.url}/#since=all")
-    expect(page.locator("td.bytes")).to_have_text(["1 kB", "20 kB"])
+    expect(page.locator("td.bytes")).to_have_text(["1000 B", "19.5 KiB"])
     page.get_by_role("button", name="Bytes").click()
-    expect(page.locator("td.bytes")).to_have_text(["20 kB", "1 kB"])
+    expect(page.locator("td.bytes")).to_have_text(["19.5 KiB", "1000 B"])
 
 
 def test_everything_follows_the_filters(page, shop):
@@ -105,7 +107,7 @@ def test_everything_follows_the_filters(page, shop):
     page.goto(f"{shop.url}/#level=loud")
     expect(page.get_by_role("status")).to_contain_text("The address asks for something that cannot be shown")
     page.get_by_role("link", name="Start afresh").click()
-    expect(rows(page)).to_have_count(9)
+    expect(page.locator("#incidents")).to_be_visible()
     expect(page.get_by_role("status")).to_be_empty()
 
 
@@ -134,44 +136,105 @@ def test_labels_filter_and_stay_in_the_address(site, visit):
     expect(page.locator("td.count")).to_have_text(["4", "1"])
 
 
-def test_each_row_comes_once_while_the_counts_change(site, visit):
-    lines, chance = distinct_lines(300), random.Random(1)
-    site.count(lines)
-    with site.streaming(lambda: chance.sample(lines, 30) * chance.randint(1, 9)) as wait_for_more:
+def test_each_row_comes_once_while_counts_change_and_templates_widen(site, visit):
+    lines, chance, names = distinct_lines(300), random.Random(1), iter(NAMES)
+    site.count([*lines, "Sent the mail to zoe"])
+
+    def more_lines():
+        return chance.sample(lines, 30) * chance.randint(1, 9) + [f"Sent the mail to {next(names, 'zoe')}"]
+
+    with site.streaming(more_lines) as wait_for_more:
         page = visit(f"{site.url}/#sort=count")
-        for is_paused in (False, True):
-            seen = []
-            for first in range(1, 300, 50):
-                expect(page.locator("#shown")).to_have_text(f"{first}–{first + 49} of 300")
-                wait_for_more()
-                # In one step, or a poll could reorder the first page between the look and the click.
-                seen += texts(page).evaluate_all(
-                    "links => [links.map(link => link.textContent), document.getElementById('next').click()][0]"
-                )
-            assert sorted(seen) == sorted(lines)
-            if not is_paused:
-                page.get_by_role("button", name="Pause").click()
-                page.goto(f"{site.url}/#sort=count")
-
-        for _ in range(5):
-            page.go_back()
-        expect(texts(page)).to_have_text(seen[:50])
-        texts(page).nth(3).click()
-        expect(page.locator("#detail-text")).to_have_text(seen[3])
-        assert texts(page).all_text_contents() == seen[:50]
-        page.get_by_role("button", name="Resume").click()
-        expect(texts(page)).not_to_have_text(seen[:50])
+        for shown in (50, 100, 200):
+            expect(page.locator("#shown")).to_contain_text(f"The first {shown} of")
+            assert len(set(texts(page).all_text_contents())) == shown
+            wait_for_more()
+            page.get_by_role("button", name="Show more").click()
+        expect(row(page, "Sent the mail to <*>")).to_be_visible()
+        assert sorted(texts(page).all_text_contents()) == sorted([*lines, "Sent the mail to <*>"])
+        expect(page.locator("#totals")).to_contain_text("301 templates")
+        expect(page.get_by_role("button", name="Show more")).to_be_hidden()
+        expect(rows(visit(page.url))).to_have_count(301)
 
 
-def test_it_refreshes_by_itself_and_a_late_template_goes_last(page, shop):
-    *lines, late = distinct_lines(61)
-    shop.count(lines)
-    expect(page.locator("#shown")).to_have_text("1–50 of 69")
-    page.get_by_role("button", name="Next").click()
-    expect(rows(page)).to_have_count(19)
-    shop.count([f"ERROR {late}"] * 1000)
-    refresh(page)
-    expect(texts(page).nth(19)).to_have_text(late)
+def test_a_long_list_refreshes_by_itself_and_loses_the_rows_that_age_out(site, visit, monkeypatch):
+    *lines, late = distinct_lines(121)
+    site.count(lines[:60], ago=600)
+    site.count(lines[60:])
+    page = visit(f"{site.url}/#since=15m&sort=template&rows=100")
+    expect(page.locator("#shown")).to_have_text("The first 100 of 120")
+    site.count([late])
+    monkeypatch.setattr("logsim.web.api.time", SimpleNamespace(time=lambda: time.time() + 420))
+    expect(texts(page)).to_have_text(sorted([*lines[60:], late]))
+    expect(page.locator("#totals")).to_contain_text("61 templates · 61 events")
+    expect(page.locator("td.count")).to_have_text(["1"] * 61)
+
+
+def test_sorting_by_template_reads_the_whole_text(site, visit):
+    start = "The nightly export of the ledger to the archive in the second region could not be finished because "
+    ends = ["disks ran full", "Keys have expired", "nobody answered", "Workers were stopped"]
+    for events, end in zip((2, 4, 1, 3), ends, strict=True):
+        site.count([start + end] * events)
+    page = visit(site.url)
+    for order in (ends, ends[::-1]):
+        page.get_by_role("button", name="Template").click()
+        expect(texts(page)).to_have_text([start + end for end in order])
+
+
+def test_a_row_names_the_service_that_was_searched_for(site, visit):
+    site.count(["INFO Retrying the call"] * 50, "cart")
+    site.count(["ERROR Retrying the call"], "Billing")
+    page = visit(site.url)
+    for search, shown in {"cart": ["info", "cart +1"], "billing error": ["error", "Billing +1"]}.items():
+        page.get_by_label("Search").fill(search)
+        expect(page.locator("td.level, td.service")).to_have_text(shown)
+
+
+@pytest.mark.parametrize("width", [390, 820, 1024, 1280])
+@pytest.mark.parametrize("opened", ["", template_id(POOL)], ids=["alone", "with a detail"])
+def test_first_and_last_seen_are_within_reach_at_any_width(shop, visit, width, opened):
+    page = visit(f"{shop.url}/#tab=templates&id={opened}", {"viewport": {"width": width, "height": 800}})
+    if opened:
+        expect(page.locator("#detail-text")).to_have_text(POOL)
+    if opened and width < 960:
+        page.get_by_role("button", name="Close").click()
+    for name, first in (("Last seen", "Order <NUM> placed"), ("First seen", LEDGER)):
+        button = page.get_by_role("button", name=name)
+        assert is_on_top(button)
+        button.click()
+        expect(texts(page).first).to_have_text(first)
+    assert is_on_top(rows(page).first.locator(".first")) and is_on_top(rows(page).first.locator(".last"))
+    assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+@pytest.mark.parametrize(
+    ("address", "message"),
+    [
+        ("level=warning", "“level” must be one of debug, error, fatal, info, unknown, warn"),
+        ("sort=size", "“sort” must be one of bytes, count"),
+        ("tab=changes&order=size", "must be one of importance, onset"),
+        ("since=2999-01-01", "the range starts in the future"),
+        ("id=06876f/examples", "is not a template id"),
+        ("id=..", "is not a template id"),
+    ],
+)
+def test_a_wrong_address_gets_a_plain_message(shop, visit, address, message):
+    page = visit(f"{shop.url}/#{address}")
+    expect(page.get_by_text(message)).to_be_visible()
+
+
+def test_the_whole_history_is_offered_only_if_it_has_more(site, visit):
+    site.count(["Started the shop"], ago=7200)
+    site.count(["Cart saved"])
+    page = visit(f"{site.url}/#search=started")
+    offer = page.get_by_role("link", name="Look in the whole history")
+    expect(offer).to_be_visible()
+    page.get_by_label("Search").fill("stopped")
+    expect(page.locator("#no-templates p")).to_have_text("No template matches.")
+    expect(offer).to_be_hidden()
+    page.get_by_role("link", name="Changes").click()
+    expect(page.locator("#no-changes")).to_contain_text("Clear the filters")
+    expect(offer).to_be_hidden()
 
 
 def test_an_incident_can_be_read_on_a_phone(shop, visit):

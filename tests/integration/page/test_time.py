@@ -95,6 +95,60 @@ def test_changes_are_in_order_of_onset_and_a_drag_picks_the_window(site, now, vi
     expect(texts(page)).to_have_count(4)
 
 
+def test_a_range_that_starts_after_the_first_onset_offers_to_widen(site, now, visit):
+    page = visit(f"{site.url}/#tab=changes&since={now - 39 * MINUTE:.0f}&until={now - 5 * MINUTE:.0f}")
+    expect(texts(page)).to_have_text([REFUSED, REFUSED, SLOW])
+    expect(page.locator("#earlier")).to_contain_text("A change in db began at")
+    expect(page.get_by_text("look first")).to_have_count(0)
+    page.get_by_role("link", name="Widen the range").click()
+    expect(row(page, PANIC)).to_contain_text("look first")
+    expect(page.locator("#earlier")).to_be_hidden()
+
+
+def test_a_paused_view_keeps_its_data_when_it_is_sorted_or_shared(site, now, visit):
+    with site.streaming(lambda: ["INFO Order 7 placed", "INFO Cart saved"]) as wait_for_more:
+        page = visit(site.url)
+        expect(row(page, "Cart saved")).to_be_visible()
+        with page.expect_response("**/api/templates?*until=*"):
+            page.get_by_role("button", name="Pause").click()
+        expect(page.locator("#templates")).to_have_attribute("aria-busy", "false")
+        expect(row(page, PANIC)).to_contain_text("new")
+        start, end = range_in_address(page)
+        assert end - start == HOUR and end < time.time()
+        assert seconds_from(page.locator("#paused-at").inner_text(), end) == 0
+        paused = [page.locator("td.count").all_inner_texts(), page.locator("#totals").inner_text()]
+        wait_for_more()
+        with page.expect_response("**/api/templates?*sort=template*"):
+            page.get_by_role("button", name="Template").click()
+        expect(page.locator("#templates")).to_have_attribute("aria-busy", "false")
+        assert sorted(page.locator("td.count").all_inner_texts()) == sorted(paused[0])
+        wait_for_more()
+        shared = visit(page.url)
+        expect(shared.locator("td.count")).to_have_text(page.locator("td.count").all_inner_texts())
+        expect(shared.locator("#totals")).to_have_text(paused[1])
+        expect(row(shared, "Order").locator(".last")).to_have_text("later")
+        shared.get_by_role("button", name="Resume").click()
+        expect(shared.get_by_label("Time range")).to_have_value("1h")
+        expect(row(shared, "Cart saved")).to_be_visible()
+
+
+def test_a_start_in_the_future_is_refused_in_the_dialog(page):
+    page.get_by_label("Time range").select_option(label="From and to…")
+    page.get_by_label("From", exact=True).fill("2999-01-01T00:00")
+    page.get_by_role("button", name="Show", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("From is in the future")
+    page.get_by_role("button", name="Cancel").click()
+    expect(rows(page)).to_have_count(9)
+
+
+def test_a_delay_is_the_difference_of_the_times_shown(site, now, visit):
+    with state_in(site.folder) as state:
+        for second, text in ((0.9, "Lost the lease"), (3.1, "Dropped all sessions"), (150.2, "Gave up waiting")):
+            state.count([f"FATAL {text}"], now - 5 * MINUTE + second, "queue")
+    page = visit(f"{site.url}/#tab=changes&service=queue")
+    expect(page.locator("td.onset .muted")).to_have_text(["+3 s", "+2 min 30 s"])
+
+
 def test_a_finger_drags_too(site, now, visit):
     page = visit(f"{site.url}/#tab=changes", PHONE)
     expect(texts(page)).to_have_count(4)

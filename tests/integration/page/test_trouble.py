@@ -1,7 +1,9 @@
 """The page on real daemons, while Kafka, a replica and then the daemon itself go away."""
 
+import json
 import time
 from contextlib import ExitStack
+from urllib.request import Request, urlopen
 
 from playwright.sync_api import expect
 
@@ -60,7 +62,7 @@ def test_two_replicas_until_nothing_is_left(tmp_path, visit):
         expect(notices).to_contain_text(lone.address)
         expect(row(page, PAID).locator(".count")).to_have_text("20")
         expect(phone.get_by_role("status")).to_contain_text("Not updated since")
-        assert is_on_top(phone.locator(".notice"))
+        assert is_on_top(phone.locator("#notices .notice"))
         assert is_on_top(phone.get_by_role("button", name="Close"))
 
         kafka.close()
@@ -77,5 +79,13 @@ def test_two_replicas_until_nothing_is_left(tmp_path, visit):
         expect(rows(page).last.locator(".last")).to_contain_text(":", use_inner_text=True)
 
         whole.start()
+        answer = urlopen(Request(f"{whole.url}/api/overview", headers={"Authorization": f"Bearer {TOKEN}"})).read()
+        assert "not_reading" in [notice["kind"] for notice in json.loads(answer)["notices"]]
         refresh(page)
         expect(notices).not_to_contain_text("Not updated since")
+
+
+def test_a_daemon_that_hangs_is_told_of_before_the_request_times_out(page):
+    held = []
+    page.route("**/api/**", lambda route: held.append(route))
+    expect(page.get_by_role("status")).to_contain_text("logsim is slow to answer")
