@@ -2,7 +2,7 @@
 
 // The page's own address: with a proxy's prefix, and without a password that was typed into it.
 export const BASE = new URL(".", location.origin + location.pathname).href;
-const TIMEOUT = 15_000;
+const TIMEOUT = 20_000; // /api/lines may read for 15 seconds
 const WAITS_WHEN_BUSY = [300, 1000];
 
 // `status` is 0 if logsim itself gave no answer.

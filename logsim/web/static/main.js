@@ -40,6 +40,7 @@ async function update() {
   markOutdated();
   try {
     if (!overview.latest) await overview.update(); // the time range depends on it
+    overview.update().then(() => clearTimeout(slow), () => {}); // others, such as the lines, may rightly take longer
     const results = await Promise.allSettled(feeds.map((feed) => feed.update().finally(markOutdated)));
     failure = results.find(({ reason }) => reason)?.reason;
   } catch (error) {
