@@ -22,7 +22,6 @@ cdef bint may_overlap_iban(Text text, Text start, Text stop, Text end) noexcept
 
 # secret_screen.pxi
 cdef bint may_hold_secret(Text text, Text end) noexcept
-cdef bint may_hold_secret_word(Text text, Text end) noexcept
 cdef bint may_hold_secret_number(Text text, Text end) noexcept
 
 
@@ -61,3 +60,7 @@ cdef class Masker:
     cdef Text payload(self, Text start, Text stop, bint is_cut) except NULL
     cdef Text up_to_pair(self, Text start, Pair pair) except NULL
     cdef Text punctuation(self, Text p) except NULL
+
+
+# uncovered.pxi
+cdef bint may_uncover_secret(Masker masker) noexcept

@@ -10,7 +10,7 @@ from libc.stdint cimport uint16_t, uint32_t, uint64_t
 from libc.string cimport memchr, memcpy, memset
 
 from logsim.kernel.masking cimport (
-    Masker, may_hold_secret, may_hold_secret_number, may_hold_secret_word, may_overlap_iban,
+    Masker, may_hold_secret, may_hold_secret_number, may_overlap_iban, may_uncover_secret,
 )
 from logsim.kernel.reading cimport LITERAL, Event, EventBatch, Field, find_field, text_of
 from logsim.kernel.scan cimport *

@@ -179,6 +179,27 @@ def test_the_cache_changes_no_result_for_any_mix_of_words_and_repeats(frame, mon
                 assert learn(cached, message).id == learn(uncached, message).id, message
 
 
+@pytest.mark.parametrize(
+    ("harmless", "revealing"),
+    [
+        ('sent {"topping":"Marzipan"} and Marzipan is off', 'sent {"password":"Marzipan"} and Marzipan is off'),
+        ("dial redis://cache:6379 gave ERR marzipan", "dial redis://:marzipan@cache:6379 gave ERR marzipan"),
+        ("form user%5Bnickname%5D=Marzipan", "form user%5Bpassword%5D=Marzipan"),
+        ("form pas%74word=Marzipan", "form pas%73word=Marzipan"),
+        (
+            "ran npm config set //hub.example/:_flavour Marzipan",
+            "ran npm config set //hub.example/:_authToken Marzipan",
+        ),
+    ],
+)
+def test_a_secret_is_masked_although_a_harmless_message_has_the_same_masked_text(harmless, revealing):
+    cached, uncached = MessageMiner(MiningSettings()), MessageMiner(MiningSettings(), cached=False)
+    for message in [harmless] * 4 + [revealing] * 4 + [harmless]:
+        template = learn(cached, message)
+        assert template.id == learn(uncached, message).id, message
+        assert message is harmless or "arzipan" not in template.text.lower()
+
+
 def test_a_message_gets_a_template_that_covers_it_although_it_proves_a_wider_one():
     miner = MessageMiner(MiningSettings())
     for start in ("a7登录3", "支付", "李四", "张三登录，3", "支付", "李四"):

@@ -39,7 +39,9 @@ cdef WordTable BAD_WORDS = WordTable({
     BAD_STATE: " ".join(outcomes.WORDS["bad_states"]),
 })
 
-cdef bytes BAD_STATUSES = bytes(400 <= code < 600 and outcomes.judge("status", str(code)) for code in range(1000))
+cdef bytes BAD_STATUSES = bytes(
+    400 <= code < 600 and outcomes.is_one_of(("bad_status",), str(code)) for code in range(1000)
+)
 
 cdef Answers SLOT_ANSWERS = Answers()
 cdef list QUESTIONS = [None]  # each distinct one that `numbers.watch` has given. The table allows only so many.

@@ -4,8 +4,11 @@
 
 cdef Gate SECRETS_GATE = Gate([keywords(rule) for rule in RULES])
 cdef RuleBits RULES_AFTER_NAMES = 0  # those that are tried only after a name
+cdef RuleBits RULES_FOR_SECRETS = 0  # and not for a person's text
 cdef RuleBits[PLACE_KIND + 1] RULES_AFTER_KIND
 for number, rule in enumerate(RULES):
+    if rule.slot == secrets.SECRET and not rule.judge_as:
+        RULES_FOR_SECRETS |= <RuleBits>1 << <int>number
     for kind in rule.after:
         RULES_AFTER_KIND[<int>Kind[kind.upper()]] |= <RuleBits>1 << <int>number
         RULES_AFTER_NAMES |= <RuleBits>1 << <int>number
@@ -91,23 +94,25 @@ cdef inline unsigned int wide_code_point(Text p, Text end) noexcept:
     return code
 
 
-cdef bint has_sign(Text text, Text end, bint with_numbers) noexcept:
+cdef bint has_sign(Text text, Text end, bint only_secret_words) noexcept:
     cdef RuleBits rules = SECRETS_GATE.open_mask(text, end)
     cdef Name name
     cdef Text p = text
+    if only_secret_words:
+        rules &= RULES_FOR_SECRETS
     if rules & ~RULES_AFTER_NAMES:
         return True
     while p := next_name(text, p, end, rules != 0, &name):
-        if name.is_marked or rules & RULES_AFTER_KIND[name.kind]:
+        if name.is_marked and not (only_secret_words and name.kind > SECRET_IF_LAST_KIND):
             return True
-    return (
-        with_numbers and has_private_number(text, end)
-        or next_random_token(text, text, end, &p)
-        or has_unusual(text, end)
-    )
+        if rules & RULES_AFTER_KIND[name.kind]:
+            return True
+    if not only_secret_words and (has_private_number(text, end) or next_random_token(text, text, end, &p)):
+        return True
+    return has_unusual(text, end)
 
 
-cdef bint has_sign_behind_escapes(Text text, Text end, bint with_numbers) noexcept:
+cdef bint has_sign_behind_escapes(Text text, Text end, bint only_secret_words) noexcept:
     cdef Text done = text, stop, start = next_escape(text, text, end, &stop)
     if not start:
         return False
@@ -120,7 +125,7 @@ cdef bint has_sign_behind_escapes(Text text, Text end, bint with_numbers) noexce
         p, done = put_utf8(escaped_character(start, stop), p + (start - done)), stop
         start = next_escape(text, done, end, &stop)
     memcpy(p, done, end - done)
-    cdef bint found = has_sign(plain, p + (end - done), with_numbers)
+    cdef bint found = has_sign(plain, p + (end - done), only_secret_words)
     free(plain)
     return found
 
@@ -131,12 +136,12 @@ cdef inline bint may_hold_escape(Text text, Text end) noexcept:
 
 cdef bint may_hold_secret(Text text, Text end) noexcept:
     """False only where the built-in search finds nothing."""
-    return has_sign(text, end, True) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, True)
+    return has_sign(text, end, False) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, False)
 
 
 cdef bint may_hold_secret_word(Text text, Text end) noexcept:
-    """The same for all but a person's numbers, which no template shows."""
-    return has_sign(text, end, False) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, False)
+    """The same for a <SECRET> that a name or a pattern gives away."""
+    return has_sign(text, end, True) or may_hold_escape(text, end) and has_sign_behind_escapes(text, end, True)
 
 
 cdef bint has_unusual_number(Text p, Text end) noexcept:
@@ -156,15 +161,26 @@ cdef bint has_unusual_number(Text p, Text end) noexcept:
     return False
 
 
+cdef inline bint starts_code(Text p, Text end) noexcept:
+    """Whether an escape starts here that gives a character by its number."""
+    cdef unsigned char following = peek(p + 1, end)
+    if p[0] == b'%':
+        return is_hex(following)
+    return p[0] == b'\\' and following in b'ux' or p[0] == b'&' and following == b'#'
+
+
+cdef bint has_code(Text p, Text end) noexcept:
+    while p < end and not starts_code(p, end):
+        p += 1
+    return p < end
+
+
 cdef bint may_hold_secret_number(Text text, Text end) noexcept:
     """False only where lines that differ from this one in their digits and hex ids have secrets in the same places."""
-    cdef Text p = text, stop
-    while p < end - 1:
-        if p[0] == b'%' and is_hex(p[1]) or p[0] == b'\\' and p[1] in b'ux' or p[0] == b'&' and p[1] == b'#':
-            return True
-        p += 1
+    cdef Text stop
     return (
-        next_long_number(text, text, end, &stop)
+        has_code(text, end)
+        or next_long_number(text, text, end, &stop)
         or has_unusual_number(text, end)
         or next_random_token(text, text, end, &stop)
     )

@@ -1,9 +1,6 @@
 # The exact cache: from a message to its template. It only accelerates.
 #
 # A message is looked up by its layout, which spares masking it; failing that, by its masked text.
-#
-# It has one exception. Once a harmless message has put a word into a template, one with the same masked text stays in
-# that template even if a masked value shows the word to be its secret. To tell would take a search of every payload.
 
 cdef enum:
     MAX_INVALIDATIONS = 4096
@@ -112,12 +109,10 @@ cdef class TemplateCache:
             return template
         cdef Digest masked = self.masker.mask()
         cdef uint64_t signature
-        if self.is_valid(entry := self.table.get(masked)):
+        safer = self.masked_with_secrets(str_of(Span(message, end))) if may_uncover_secret(self.masker) else None
+        if not safer and self.is_valid(entry := self.table.get(masked)):
             template, signature = <Template>entry.value, entry.signature
         else:
-            safer = None
-            if self.masker.count and may_hold_secret_word(message, end):
-                safer = self.masked_with_secrets(str_of(Span(message, end)))
             text = safer or self.masker.output[:self.masker.length].decode("utf-8", "replace")
             template, answer = miner.template_for(text, label, now)
             if answer is None or not self.is_on:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from logsim.kernel.masking import escapes, is_suspect
+from logsim.kernel.masking import escapes, is_suspect, may_uncover
 from logsim.kernel.scan import key_kind
 from logsim.mining.masking.edits import Edit, apply_edits, edits_by_pattern, without_overlaps
 from logsim.mining.secrets.readings import Search, search_any_spacing, search_edited
@@ -35,8 +35,7 @@ def secrets_that_masks_uncover(message: str) -> list[Edit]:
 
     That can be an escaped key, or the URL that holds a password which the message then repeats.
     """
-    is_possible = part("masked_with_its_sign").regex.search(message)
-    if not is_possible or not (found := list(_in_any_reading(message, by_patterns))):
+    if not may_uncover(message) or not (found := list(_in_any_reading(message, by_patterns))):
         return []
     masks = masks_of(message)
     secrets = without_overlaps(edit for edit in (*found, *repeats(message, found)) if edit[2] == SECRET)
