@@ -11,7 +11,8 @@ from logsim.detection.change import Share
 from logsim.detection.tracks import Found, Test, Track, Tracks, is_most_of_service
 from logsim.detection.value_table import NUMBERS, ValueTable, numbers_of
 from logsim.mining.event_values import ValueType, is_positional
-from logsim.rules.values import TABLE, ends_in, words_of
+from logsim.rules.values import TABLE, ends_in
+from logsim.rules.vocabulary import words_of
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column
 
 MAX_STEADY = 12  # values of a track

@@ -13,7 +13,8 @@ from logsim.kernel.scan import quantity
 from logsim.mining.pin_syntax import PRIVATE_SLOTS
 from logsim.mining.user_rules import UserRules
 from logsim.rules.addresses import addresses_in
-from logsim.rules.values import TABLE, ends_in, holds, words_of
+from logsim.rules.values import TABLE, ends_in, holds
+from logsim.rules.vocabulary import words_of
 from logsim.rules.words import SLOT_PATTERN
 
 MAX_VALUES = 24  # of an event
@@ -105,6 +106,7 @@ def is_about_someone(name: str) -> bool:
     words = words_of(name)
     return (
         holds(words, TABLE.people)
+        or holds(words, TABLE.personal)
         or any(map(_RUN_TOGETHER.fullmatch, words))
         or bool(_PERSONAL.search("_".join(words)))
     )

@@ -5,19 +5,17 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import NamedTuple
 
 from logsim.kernel.mining import Shape
 from logsim.kernel.scan import route_span
 from logsim.mining.folding.folds import pairs_span
-from logsim.mining.masking.edits import apply_edits
 from logsim.mining.masking.payloads import find_statement
 from logsim.rules import outcomes, words
-from logsim.rules.vocabulary import FUNCTION_WORDS
+from logsim.rules.vocabulary import FUNCTION_WORDS, words_of
 from logsim.rules.widening import WORDS
-from logsim.rules.words import name_parts
 
 # Distinct values needed, by what the place looks like. Accuracy on Loghub hardly depends on the two upper tiers, whose
 # job is to keep apart states, kinds of event and causes. Those samples have few.
@@ -31,8 +29,7 @@ _COLONS = (":", "：")
 _CLAUSE_MARKS = (*_COLONS, ",", "，", "-", "--")
 
 
-@dataclass(frozen=True)
-class Filler:
+class Filler(NamedTuple):
     """The tokens that one message has in a place."""
 
     texts: tuple[str, ...]
@@ -40,7 +37,7 @@ class Filler:
 
     @classmethod
     def of(cls, shape: Shape, first: int, last: int) -> "Filler":
-        return cls(tuple(shape.texts()[first:last]), tuple(shape.traits()[first:last]))
+        return cls(tuple(shape.texts(first, last)), tuple(shape.traits(first, last)))
 
     def has(self, trait: int) -> bool:
         return any(traits & trait for traits in self.traits)
@@ -74,7 +71,7 @@ class Filler:
         return self._word().isalnum() and self._word()[0].islower() and not self._word().islower()
 
     def is_action(self) -> bool:
-        return not WORDS["actions"].isdisjoint(name_parts(self._word())[:1])
+        return not WORDS["actions"].isdisjoint(words_of(self._word())[:1])
 
     def joined_words(self) -> list[str]:
         """`rye-and-spelt.html` as rye, and, spelt."""
@@ -111,9 +108,8 @@ class SlotSite:
     """One <*> of a proposed template, and what stands around it."""
 
     def __init__(self, pattern: Shape, position: int) -> None:
-        texts, traits = pattern.texts(), pattern.traits()
+        texts, traits = pattern.texts(0, position + 3), pattern.traits(0, position + 3)
         self._pattern = pattern
-        self._pairs = pairs_span(pattern.text)
         self._span = pattern.span(position, position + 1)
         self._before = [text.lower() for text in texts[:position]]
         self._traits_before = traits[:position]
@@ -127,7 +123,7 @@ class SlotSite:
         key = lead - (self._lead in ("=", *_COLONS))
         key -= key > 0 and bool(traits[key] & words.QUOTE)
         self._key_text, self._key_traits = (texts[key], traits[key]) if key >= 0 else ("", 0)
-        self._key = (name_parts(self._key_text) or [""])[-1]
+        self._key = (words_of(self._key_text) or [""])[-1]
         self._words_before_key = sum(1 for its in traits[: max(key, 0)] if its & words.WORD)
         self._is_argument = key >= 0 and texts[key + 1] == "(" and not traits[key + 1] & words.SPACED
         self._after_preposition = key > 0 and self._before[key - 1] in WORDS["prepositions"]
@@ -214,8 +210,9 @@ class SlotSite:
     @cached_property
     def _steady_words(self) -> int:
         """The words that say which message this is. Its pairs' keys say nothing about the words before them."""
-        if self._pairs and self._span[1] <= self._pairs[0]:
-            return Shape(f"{self._pattern.text[: self._pairs[0]]} {self._pattern.text[self._pairs[1] :]}").words
+        text = self._pattern.text
+        if (pairs := pairs_span(text)) and self._span[1] <= pairs[0]:
+            return Shape(f"{text[: pairs[0]]} {text[pairs[1] :]}").words
         return self._pattern.words
 
     @property
@@ -260,7 +257,8 @@ class SlotSite:
         """In a route, or in the place of a whole route or a method."""
         if span := route_span(self._pattern.text):
             return span[0] <= self._span[0] < span[1]
-        return any(route_span(apply_edits(self._pattern.text, [(*self._span, part)])) for part in ("GET", "/"))
+        before, after = self._pattern.text[: self._span[0]], self._pattern.text[self._span[1] :]
+        return bool(route_span(f"{before}GET{after}") or route_span(f"{before}/{after}"))
 
     @cached_property
     def _in_statement(self) -> bool:

@@ -78,12 +78,11 @@ class TemplateIndex:
         """
         if (same := self.by_id.get(template_id(shape.text))) and not same.successor:
             return same
-        wide = self.wide_within(shape)
-        others = self.live.holding(shape.signature)[-MAX_WHOLE:] if shape.is_cut else []
-        if not (wide or others):
-            return None
-        phrases &= not shape.all_traits & words.WILDCARD
-        return best_cover(wide + others, shape) or (best_cover(wide, shape, True) if phrases else None)
+        wide = self._wide.held_by(shape.signature)
+        known = wide + self.live.holding(shape.signature)[-MAX_WHOLE:] if shape.is_cut else wide
+        if best := best_cover(known, shape):
+            return best
+        return best_cover(wide, shape, True) if phrases and not shape.all_traits & words.WILDCARD else None
 
     def covered_by(self, shape: Shape) -> list[Template]:
         related = self.live.holding(shape.signature) if is_wide(shape) else []

@@ -16,7 +16,7 @@ from logsim.mining.user_rules import UserRules
 from logsim.mining.widening import first_proven, proposals
 from logsim.rules import words
 
-RADIUS = 24  # bits; docs/benchmarks.md shows what each radius misses
+RADIUS = 24  # bits; on Loghub a radius of 16 misses 4% of a full scan's joins, 20 misses 0.4%, and 24 none
 MAX_CANDIDATES = 200  # the nearest ones; or a crowd of templates that never widen would cost ever more
 MAX_PHRASES = 200  # kept for each template, as evidence that some of them are a message of their own
 

@@ -64,7 +64,11 @@ class MessageMiner(Learner):
         """The template that covers a message. Changes nothing."""
         if pin := self.rules.pins.matching(message):
             return self.pinned[pin.id]
-        shape = self._shape(self.rules.masked(message))
+        return self.covering(self.rules.masked(message))
+
+    def covering(self, masked: str) -> Template | None:
+        """As `match`, for a message that has been masked and cleaned."""
+        shape = self._shape(masked)
         return self.pin_covering(shape) or self._learned_covering(shape)
 
     def expire(self, now: float) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from logsim.kernel.mining import template_id
 from logsim.kernel.scan import quantity
-from logsim.rules.words import name_parts
+from logsim.rules.vocabulary import words_of
 
 LONGEST_PATTERN = 4000  # characters; any template fits, with names in its slots
 LONGEST_NOTE = 256  # an owner or a runbook, which become labels
@@ -151,7 +151,7 @@ def _unit_in_key(text: str) -> str:
     """The last word of `took_ms=`, `sizeKb` or `耗时(毫秒)：`."""
     if not (key := _LAST_WORD.search(text[-200:])):
         return ""
-    word = (name_parts(key[1]) or [""])[-1] if key[1].isascii() else key[1][-2:]
+    word = (words_of(key[1]) or [""])[-1] if key[1].isascii() else key[1][-2:]
     return "" if word in _OFTEN_NO_UNIT else word
 
 

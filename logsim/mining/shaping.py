@@ -84,6 +84,6 @@ def slot_spans(pattern: Shape, masked: str) -> list[Span]:
         # A secret that only the message itself gave away is still a word in its masked text.
         places = loose_slot_places(Shape(pattern.text.replace(SECRET, "<*>")), shape)
     if places is None:  # its pairs are in another order than the template's, so the first slot gets them all
-        slots = [place for place, traits in enumerate(pattern.traits()) if traits & SLOT]
+        slots = pattern.places_with(SLOT)
         places = [(min(slots[0], len(shape)) if place == slots[0] else len(shape), len(shape)) for place in slots]
     return traced_back([shape.span(first, last) for first, last in places], history)

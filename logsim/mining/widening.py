@@ -3,9 +3,10 @@
 The narrow templates are the evidence, so whatever stores or shares templates keeps the evidence too.
 """
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from logsim.kernel.mining import Shape, covers, differences, values_in
 from logsim.mining.evidence import ANNOUNCED, Filler, SlotSite
@@ -21,8 +22,7 @@ Difference = tuple[int, int, int, int]  # our first and last token, and theirs
 Ranges = tuple[tuple[int, int], ...]
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(NamedTuple):
     """A wider template, and for each slot that it opens, the distinct values seen and needed."""
 
     pattern: Shape
@@ -33,7 +33,7 @@ class Proposal:
         return all(seen >= needed for seen, needed in self.evidence)
 
 
-def _ranges(traits: list[int], gaps: list[Difference]) -> Ranges:
+def _ranges(traits: list[int], gaps: Sequence[Difference]) -> Ranges:
     """Our side of the gaps. Where one side has nothing, the gap takes in the value that the other side extends."""
     ranges: list[tuple[int, int]] = []
     for first, last, their_first, their_last in gaps:
@@ -56,12 +56,8 @@ def _keyed_values(shape: Shape) -> list[tuple[int, int]]:
     """The tokens inside the quotes or brackets that follow a key, but for causes and messages."""
     texts, traits = shape.texts(), shape.traits()
     values = []
-    for mark in range(1, len(texts) - 2):
-        if (
-            texts[mark] in "=:："
-            and traits[mark + 1] & (words.QUOTE | words.OPEN)
-            and not words.role_of_key(texts[mark - 1])
-        ):
+    for mark in (opening - 1 for opening in shape.places_with(words.QUOTE | words.OPEN)):
+        if mark > 0 and texts[mark] in "=:：" and not words.role_of_key(texts[mark - 1]):
             depth = 1
             for place in range(mark + 2, len(texts)):
                 if traits[mark + 1] & words.OPEN:
@@ -91,11 +87,11 @@ def _pattern(shape: Shape, ranges: Ranges) -> Shape:
 
 def _opened_places(pattern: Shape, ranges: Ranges) -> list[tuple[int, SlotSite]]:
     """The slots that the ranges became: each one's number among the pattern's slots, and its surroundings."""
-    traits = pattern.traits()
+    slots = pattern.places_with(words.SLOT)
     places, removed = [], 0
     for first, last in ranges:
         position = first - removed
-        places.append((sum(1 for before in traits[:position] if before & words.SLOT), SlotSite(pattern, position)))
+        places.append((bisect_left(slots, position), SlotSite(pattern, position)))
         removed += last - first - 1
     return places
 
@@ -121,11 +117,11 @@ def _weigh(shape: Shape, ranges: Ranges, neighbours: Sequence[Shape]) -> Proposa
 
 def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Difference]) -> Proposal | None:
     """`Accepted password for amy` takes the slot that `Failed password for <*>` has earned in the same place."""
-    theirs, ours = neighbour.texts(), shape.traits()
     ranges = tuple(
         (first, last)
         for first, last, their_first, their_last in gaps
-        if theirs[their_first:their_last] == ["<*>"] and any(traits & words.WORD for traits in ours[first:last])
+        if neighbour.texts(their_first, their_last) == ["<*>"]
+        and any(traits & words.WORD for traits in shape.traits(first, last))
     )
     if not ranges or len(gaps) - len(ranges) > 1:
         return None
@@ -141,7 +137,9 @@ def _borrowed(shape: Shape, neighbour: Shape, gaps: list[Difference]) -> Proposa
 
 def _from_evidence(shape: Shape, gaps: dict[Shape, list[Difference]]) -> Iterator[Proposal]:
     related, traits = list(gaps)[:MAX_NEIGHBOURS], shape.traits()
-    votes = Counter(_ranges(traits, gaps[neighbour]) for neighbour in related)
+    votes: Counter[Ranges] = Counter()
+    for same_gaps, count in Counter(tuple(gaps[neighbour]) for neighbour in related).items():
+        votes[_ranges(traits, same_gaps)] += count
     keyed = _keyed_values(shape)
     for ranges, count in list(votes.items()):
         if (grown := _snapped(ranges, keyed)) != ranges:

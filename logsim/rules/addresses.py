@@ -7,7 +7,8 @@ from functools import lru_cache
 from logsim.rules.calls import TABLE, call_failure
 from logsim.rules.lives import life_event
 from logsim.rules.values import TABLE as VALUES
-from logsim.rules.values import holds, words_of
+from logsim.rules.values import holds
+from logsim.rules.vocabulary import words_of
 
 LONGEST_TEXT = 4000  # characters that are searched
 LONGEST_KEY = 14  # characters before an address that may say whose it is

@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from importlib.resources import files
 from typing import Any
 
 
@@ -30,6 +29,8 @@ def split_chinese(run: str) -> tuple[str, ...]:
 @cache
 def jieba_idf() -> Mapping[str, float]:
     """The inverse document frequencies that jieba ships."""
+    from importlib.resources import files
+
     _tokenizer()
     rows = (files("jieba") / "analyse" / "idf.txt").read_text(encoding="utf-8").splitlines()
     return {word: float(idf) for word, idf in map(str.split, rows)}

@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from logsim.rules.outcomes import words_of
 from logsim.rules.tables import Entry, read_table
-from logsim.rules.vocabulary import WordList, word_set
+from logsim.rules.vocabulary import WordList, word_set, words_of
 
 Path = tuple[str, ...]
 

@@ -62,7 +62,7 @@ _COUNTED = re.compile(  # `512 rows`, `512 条` and `512/1000`, but not `503 fro
     rf"(?! ?{_any_of(WORDS['not_counted'])}(?![a-z]))(?:/| ?{_any_of(_MEASURES)}"
     rf"| (?!{_any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_]))"
 )
-_NEXT_WORD = re.compile(rf"[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([\u3400-\u9fff]{{2}}))")
+_NEXT_WORD = re.compile(rf"[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([^\W\x00-\x7f]{{2}}))")
 
 _IN_TEXT = [pair for pair in PAIRS.values() if pair.shown or pair.of]
 _KEYLESS = tuple(name for name, pair in PAIRS.items() if not (pair.keys or pair.nouns))
@@ -102,16 +102,13 @@ def watch(before: str, slot: str, after: str) -> Watch:
 
 def fate_of(question: Question, value: str) -> Fate:
     value = question.sign + value
+    digits = len(value) if value.isdigit() and int(value) else 0
     pairs = [PAIRS[name] for name in question.names]
-    if any(_shows(pair, value) and not (question.is_count and pair.may_count) for pair in pairs):
-        return Fate.SHOWN
+    for pair in pairs:
+        if digits <= pair.digits and not (question.is_count and pair.may_count) and is_one_of(pair.shown, value):
+            return Fate.SHOWN
     is_failure = is_one_of(("negative",), value) and any("negative" in pair.failed for pair in pairs)
     return Fate.SIGN_SHOWN if is_failure and not question.sign else Fate.MASKED
-
-
-def _shows(pair: Pair, value: str) -> bool:
-    is_too_long = value.isdigit() and len(value) > pair.digits and int(value) != 0
-    return not is_too_long and is_one_of(pair.shown, value)
 
 
 def _around(before: str, after: str) -> str:

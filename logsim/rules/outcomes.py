@@ -1,9 +1,9 @@
 """The judge: whether a key and its value state a failure, by outcomes.toml."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from enum import IntEnum
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from itertools import product
 from typing import Literal
 
@@ -11,6 +11,7 @@ import msgspec
 
 from logsim.rules import vocabulary
 from logsim.rules.tables import Entry, read_table
+from logsim.rules.vocabulary import words_of as words_of
 
 LONGEST_STATE = 48  # bytes. A longer value is prose, and can only be a cause.
 _LONGEST_KEY = 6  # words, or Chinese characters
@@ -59,7 +60,6 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
 
 
 _TABLE = read_table("outcomes", _Table)
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[\u3400-\u9fff]")
 
 PAIRS, RATIOS = _TABLE.pairs, _TABLE.ratios
 PHRASES = {name: "|".join(entry.patterns) for name, entry in _TABLE.phrases.items()}  # each as one pattern
@@ -74,11 +74,6 @@ _NAME_KINDS = {
     "bad_state": BAD_STATE_PARTS | CHINESE_FAILURES | WORDS["negations"],
 }
 _HARMLESS_STATES = {"".join(state.split("_")) for state in WORDS["harmless_states"]}
-
-
-def words_of(name: str) -> list[str]:
-    """`maxRetry_count` as max, retry, count. Each Chinese character is a word."""
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 @cache
@@ -125,15 +120,14 @@ def _applies(pair: Pair, earlier: list[str], is_joined: bool) -> bool:
 
 
 @cache
-def _pattern_of(kind: str) -> re.Pattern[str]:
-    return re.compile(_TABLE.values[kind], re.IGNORECASE)
+def _test_for(kind: str) -> Callable[[str], object]:
+    if kind in _NAME_KINDS:
+        return partial(_holds, _NAME_KINDS[kind])
+    return re.compile(_TABLE.values[kind], re.IGNORECASE).fullmatch
 
 
-def is_one_of(kinds: tuple[str, ...], value: str) -> bool:
-    return any(
-        _holds(_NAME_KINDS[kind], value) if kind in _NAME_KINDS else _pattern_of(kind).fullmatch(value)
-        for kind in kinds
-    )
+def is_one_of(kinds: Iterable[str], value: str) -> bool:
+    return any(test(value) for test in map(_test_for, kinds))
 
 
 def _holds(telling: frozenset[str], value: str) -> bool:

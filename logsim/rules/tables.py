@@ -1,10 +1,10 @@
 """Reads a table, and says what a sample in one can claim."""
 
-import tomllib
-from importlib.resources import files
+import pkgutil
 from typing import TypeVar
 
 import msgspec
+import tomli  # tomllib, compiled: every command reads the tables as it starts
 
 Table = TypeVar("Table")
 
@@ -38,4 +38,5 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 def read_table(name: str, form: type[Table]) -> Table:
-    return msgspec.convert(tomllib.loads(files(__package__).joinpath(f"{name}.toml").read_text(encoding="utf-8")), form)
+    text = pkgutil.get_data(__package__, f"{name}.toml") or b""
+    return msgspec.convert(tomli.loads(text.decode()), form)

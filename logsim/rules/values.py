@@ -1,6 +1,5 @@
 """What values.toml says of a name."""
 
-import re
 from collections.abc import Collection
 
 import msgspec
@@ -44,17 +43,12 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
 
 
 TABLE = read_table("values", Table)
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
-
-
-def words_of(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
 
 
 def ends_in(words: list[str], entry: Words) -> bool:
     """Chinese has no spaces, so there the end of a word will do."""
-    name = "_" + "_".join(words)
-    return any(name.endswith(f"_{ending}" if ending.isascii() else ending) for ending in entry.words.split())
+    spaced, joined = "_" + "_".join(words), "".join(words)
+    return any(spaced.endswith(f"_{end}") if end.isascii() else joined.endswith(end) for end in entry.words.split())
 
 
 def holds(words: Collection[str], entry: Words) -> bool:

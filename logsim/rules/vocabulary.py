@@ -1,10 +1,19 @@
-"""The word lists of vocabulary.toml."""
+"""The word lists of vocabulary.toml, and the words that make up a name."""
+
+import re
 
 from logsim.rules.tables import Entry, read_table
+
+NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\x00-\x7f]")
 
 
 class WordList(Entry):
     words: str
+
+
+def words_of(name: str) -> list[str]:
+    """`maxRetry_count` as max, retry, count. A Chinese character, or any letter beyond ASCII, is a word alone."""
+    return list(map(str.lower, NAME_PART.findall(name)))
 
 
 def word_set(text: str) -> frozenset[str]:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from logsim.rules.outcomes import CHINESE_FAILURES, FAILURES, PHRASES, WORDS
-from logsim.rules.vocabulary import NAMES_WITH_DIGITS, word_set
+from logsim.rules.vocabulary import NAME_PART, NAMES_WITH_DIGITS, word_set, words_of
 
 WORD = 1 << 0
 SLOT = 1 << 1
@@ -46,14 +46,13 @@ _SLOT_OUTCOMES = {"code": OUTCOME | FAILURE, "some": OUTCOME}
 _ADVERB_ENDINGS = tuple(WORDS["adverb_endings"])
 _CHINESE_FAILURE = re.compile(f"{'|'.join(CHINESE_FAILURES)}|^(?!未来)(?:[不无]$|{'|'.join(WORDS['negations'])})")
 _CHINESE_OUTCOME = re.compile("|".join(word for word in _OTHER_OUTCOMES if not word.isascii()))
-_CODE = re.compile(r"\d+|0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")  # the masks leave no other numbers
+_CODE = re.compile(r"0[xX][\da-fA-F]+|[A-Z]+[-_]?\d{3,}[A-Z]?|\d[\dA-Z]{4}")
 _WORD_OR_CODE = re.compile(
     rf"(?<![\w<])(?:(?P<code>[A-Z]*-?[0-9]{{3,}}|0x\w++|[1-9][0-9]?)\b|(?P<phrase>{PHRASES['failures']})\b"
     rf"|[A-Za-z][\w'-]*+)|(?P<negative>{NEGATIVE_RESULT.pattern})|{'|'.join(CHINESE_FAILURES)}",
     re.A,
 )
 _SYSTEM_CODE = re.compile(PHRASES["system_codes"])
-_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _UNREADABLE = re.compile(r"[A-Za-z]|[^aeiouyAEIOUY]*[^aeiouyA-Z]")  # one letter, or no vowel and no acronym
 _MARKS = {
     **dict.fromkeys(";|；。！？", SEPARATOR),
@@ -76,15 +75,10 @@ for _trait, _members in (
         _WORD_TRAITS[_word] = _WORD_TRAITS.get(_word, 0) | _trait
 
 
-def name_parts(word: str) -> list[str]:
-    """`maxRetry_count` as max, retry, count."""
-    return [part.lower() for part in _NAME_PART.findall(word)]
-
-
 @lru_cache(maxsize=4096)
 def role_of_key(key: str) -> str:
     """The last word of a key whose value says how things went or what kind of event it is; or nothing."""
-    *earlier, last = name_parts(key) or [key[-2:]]
+    *earlier, last = (words_of(key) if key[-1:].isascii() else []) or [key[-2:]]
     if last in ("type", "kind", "name") and earlier:  # `event_type`
         last = earlier[-1] if earlier[-1] in KIND_KEYS | WORDS["error_keys"] else ""
     return last if last in _TELLING_KEYS else ""
@@ -100,7 +94,7 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
         elif not word.isascii() or found.lastgroup or _SYSTEM_CODE.fullmatch(word):
             return found.span()
         else:
-            for part in _NAME_PART.finditer(word):
+            for part in NAME_PART.finditer(word):
                 if part[0].lower() in FAILURES and part[0].lower() != "not":
                     return (
                         found.span() if word.isalpha() else (found.start() + part.start(), found.start() + part.end())
@@ -110,10 +104,9 @@ def first_failure(text: str, start: int) -> tuple[int, int] | None:
 
 def _names_failure(token: str, parts: list[str]) -> bool:
     """A random id spells `Err` or `not` by chance, so a short word does not count among parts that cannot be read."""
-    longest = max((len(part) for part in parts if part in FAILURES), default=0)
-    if longest > 4 or not longest:
-        return bool(longest)
-    unreadable = sum(1 for part in _NAME_PART.findall(token) if _UNREADABLE.fullmatch(part))
+    if not (failures := FAILURES.intersection(parts)) or max(map(len, failures)) > 4:
+        return bool(failures)
+    unreadable = sum(1 for part in NAME_PART.findall(token) if _UNREADABLE.fullmatch(part))
     return unreadable + (3 * len(parts) > len(token) + 1) < 2 or len(parts) < 4 or token.islower()
 
 
@@ -121,6 +114,8 @@ def traits_of(token: str) -> int:
     if token.islower() and token.isalpha():  # the usual token that has not been seen before
         traits = WORD | _WORD_TRAITS.get(token, 0)
         return traits | FUNCTION_WORD if token.endswith(_ADVERB_ENDINGS) else traits
+    if token.isdecimal():  # the masks leave no number but a code
+        return WORD | OUTCOME | CODE
     first = token[0]
     if first == "<" and token[-1] == ">":
         name = token[1:-1].lower()
@@ -135,7 +130,7 @@ def traits_of(token: str) -> int:
         return traits | CHINESE | failure | (OUTCOME if _CHINESE_OUTCOME.search(token) else 0)
     if _CODE.fullmatch(token) and lower not in NAMES_WITH_DIGITS:
         return traits | OUTCOME | CODE
-    parts = name_parts(token)
+    parts = words_of(token)
     if (
         _names_failure(token, parts)
         or "timed" in parts

@@ -168,8 +168,8 @@ cdef class Shape:
     def __len__(self):
         return self.count
 
-    def texts(self):
-        return [self.text[token.start:token.stop] for token in self.tokens[:self.count]]
+    def texts(self, int first=0, int last=MAX_TOKENS):
+        return [self.text[token.start:token.stop] for token in self.tokens[max(first, 0):min(last, self.count)]]
 
     def first_words(self, int count):
         found = []
@@ -178,8 +178,12 @@ cdef class Shape:
                 found.append(self.text[token.start:token.stop])
         return found
 
-    def traits(self):
-        return [token.traits for token in self.tokens[:self.count]]
+    def traits(self, int first=0, int last=MAX_TOKENS):
+        return [token.traits for token in self.tokens[max(first, 0):min(last, self.count)]]
+
+    def places_with(self, uint32_t traits):
+        """Those of the tokens that have any of these traits."""
+        return [place for place in range(self.count) if self.tokens[place].traits & traits]
 
     def span(self, int first, int last):
         """Where tokens `first` up to `last` lie in the text."""

@@ -1,6 +1,7 @@
 """Caps on the templates that are kept apart on purpose, but that outsiders can make without end."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from logsim.kernel.mining import Shape, Template
@@ -22,6 +23,7 @@ class Cap(NamedTuple):
     is_by_service: bool  # each service has its own cap, and a busy message can displace a rare one
 
 
+@lru_cache(maxsize=1)  # it is asked again when the shape becomes a template
 def cap_for(shape: Shape) -> Cap | None:
     """A message with a cause may have a route or codes too. Its family keeps none of them."""
     without_causes = fold_causes(shape)

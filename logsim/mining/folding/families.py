@@ -4,6 +4,7 @@ As with widening, the narrow templates are the evidence.
 """
 
 from collections import defaultdict
+from functools import lru_cache
 from itertools import islice
 
 from logsim.kernel.mining import Shape, Template, covers
@@ -35,6 +36,7 @@ def _evidence(ours: Fold, others: list[Fold]) -> list[Fold]:
     return [other for other in found if keys == frozenset(other.keys)]
 
 
+@lru_cache(maxsize=1)  # it is asked again when the text becomes a template
 def fold(text: str) -> Fold | None:
     return None if text.startswith(_NAMED) else fold_statement(text) or fold_pairs(text)
 

@@ -46,12 +46,10 @@ def statement_edits(text: str) -> list[Edit]:
 def _failure_after(text: str, start: int, stop: int) -> int | None:
     """Where the message goes on to say that its statement failed."""
     rest = Shape(text[start:stop])
-    if rest.all_traits & (words.FAILURE | words.CODE):
-        for place, (token, traits) in enumerate(zip(rest.texts(), rest.traits(), strict=True)):
-            at = start + rest.span(place, place + 1)[0]
-            is_word = traits & (words.FAILURE | words.CODE) and "_" not in token and token.lower() != "not"
-            if is_word and not _AS_COLUMN.search(text[max(at - 8, 0) : at]):
-                return at - (text[at - 1] == " ")
+    for place in rest.places_with(words.FAILURE | words.CODE):
+        [token], at = rest.texts(place, place + 1), start + rest.span(place, place + 1)[0]
+        if "_" not in token and token.lower() != "not" and not _AS_COLUMN.search(text[max(at - 8, 0) : at]):
+            return at - (text[at - 1] == " ")
     return None
 
 
@@ -80,18 +78,20 @@ def fold_pairs(text: str) -> Fold | None:
 
 @lru_cache(maxsize=4096)
 def _is_kept(key: str, value: str) -> bool:
-    role, shape = words.role_of_key(key), Shape(f"{key}={value}")
     if value in _NO_ERROR:
         return False
+    role = words.role_of_key(key)
     if outcomes.judge(key, value.strip('"')) == outcomes.Verdict.FAILED:
         return True
     if value[0] == "<" and value.find(">") == len(value) - 1:
         return role in outcomes.WORDS["error_keys"] or role in outcomes.FAILURES
-    return bool(role) or any(traits & (words.FAILURE | words.CODE) for traits in shape.traits()[2:])
+    return bool(role) or any(place > 1 for place in Shape(f"{key}={value}").places_with(words.FAILURE | words.CODE))
 
 
 def fold_causes(shape: Shape) -> str | None:
     """An error's own words become a slot. The type of an exception stays."""
+    if " | " not in shape.text:
+        return None
     edits = [(*found.span(1), CAUSE) for found in _CAUSE.finditer(shape.text) if found[1] != CAUSE]
     return apply_edits(shape.text, edits) if edits else None
 
@@ -105,8 +105,7 @@ def fold_codes(shape: Shape) -> str | None:
     """Codes of success stay, and so does the first 4xx or 5xx status. Both are few, so they cannot flood the index."""
     if not shape.all_traits & words.CODE:
         return None
-    texts, traits = shape.texts(), shape.traits()
-    codes = [at for at, text in enumerate(texts) if traits[at] & words.CODE and not _SUCCESS.fullmatch(text)]
-    status = next((at for at in codes if _BAD_STATUS.fullmatch(texts[at])), None)
-    edits = [(*shape.span(at, at + 1), "<CODE>") for at in codes if at != status]
+    spans = [shape.span(place, place + 1) for place in shape.places_with(words.CODE)]
+    status = next((span for span in spans if _BAD_STATUS.fullmatch(shape.text, *span)), None)
+    edits = [(*span, "<CODE>") for span in spans if span != status and not _SUCCESS.fullmatch(shape.text, *span)]
     return apply_edits(shape.text, edits) if edits else None

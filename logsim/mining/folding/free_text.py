@@ -12,6 +12,7 @@ from logsim.mining.masking.payloads import find_statement
 from logsim.mining.secrets import TEXT
 from logsim.rules import words
 from logsim.rules.outcomes import FAILURES
+from logsim.rules.vocabulary import words_of
 
 CROWD = 20
 LARGE_CROWD = 100  # after a beginning that many statements could share: `Starting`, `Unable to`
@@ -25,11 +26,11 @@ LONGEST_NAME = 4  # tokens, of a value inside a beginning
 @dataclass(slots=True)
 class _Member:
     template: Template
-    texts: list[str]
-    place: int = 0  # where its beginning ends, so far
+    texts: list[str]  # its tokens after its beginning, so far
 
-    def upcoming(self, count: int) -> list[str]:
-        return self.texts[self.place : self.place + count]
+    @property
+    def place(self) -> int:
+        return len(self.template.shape) - len(self.texts)
 
 
 def _is_large_majority(count: int, of: int) -> bool:
@@ -37,7 +38,7 @@ def _is_large_majority(count: int, of: int) -> bool:
 
 
 def _is_prose(member: _Member) -> bool:
-    traits = member.template.shape.traits()[member.place :]
+    traits = member.template.shape.traits(member.place)
     return 3 * sum(1 for its in traits if its & (words.WORD | words.WILDCARD)) >= 2 * len(traits) > 0
 
 
@@ -48,20 +49,20 @@ def _is_free(beginning: Shape, crowd: list[_Member]) -> bool:
         len(crowd) >= (LARGE_CROWD if is_vague else CROWD)
         and beginning.words > 0
         and _is_large_majority(sum(member.template.hits <= 1 for member in crowd), len(crowd))
-        and _is_large_majority(len({tuple(member.upcoming(3)) for member in crowd}), len(crowd))
-        and 3 * len({tuple(member.upcoming(1)) for member in crowd}) >= min(len(crowd), 60)
-        and len({len(member.texts) - member.place for member in crowd}) >= 3
+        and _is_large_majority(len({tuple(member.texts[:3]) for member in crowd}), len(crowd))
+        and 3 * len({tuple(member.texts[:1]) for member in crowd}) >= min(len(crowd), 60)
+        and len({len(member.texts) for member in crowd}) >= 3
         and _is_large_majority(sum(map(_is_prose, crowd)), len(crowd))
     )
 
 
 def _past_a_value(crowd: list[_Member]) -> list[_Member] | None:
     """The crowd moved on to a token that most of it has after a short value, as `said` is in `user amy said`."""
-    for anchor in crowd[-1].upcoming(LONGEST_NAME + 1)[1:]:
-        having = [member for member in crowd if anchor in member.upcoming(LONGEST_NAME + 1)[1:]]
+    for anchor in crowd[-1].texts[1 : LONGEST_NAME + 1]:
+        having = [member for member in crowd if anchor in member.texts[1 : LONGEST_NAME + 1]]
         if _is_large_majority(len(having), len(crowd)):
             for member in having:
-                member.place = member.texts.index(anchor, member.place + 1)
+                del member.texts[: member.texts.index(anchor, 1)]
             return having
     return None
 
@@ -71,15 +72,15 @@ def _beginning_of(crowd: list[_Member]) -> Shape | None:
     newest = crowd[-1]
     values: list[Edit] = []
     shape = newest.template.shape
-    while newest.place < min(len(newest.texts), LONGEST_BEGINNING):
-        start, token = newest.place, newest.upcoming(1)
-        same = [member for member in crowd if member.upcoming(1) == token]
+    while newest.texts and newest.place < LONGEST_BEGINNING:
+        start, token = newest.place, newest.texts[0]
+        same = [member for member in crowd if member.texts and member.texts[0] == token]
         if _is_large_majority(len(same), len(crowd)) or (
             len(same) >= CROWD and not (start and _is_free(_cut(shape, start, values), crowd))
         ):
             crowd = same
             for member in crowd:
-                member.place += 1
+                del member.texts[0]
         elif moved := _past_a_value(crowd):
             crowd = moved
             values.append((*shape.span(start, newest.place), "<*>"))
@@ -185,7 +186,7 @@ class FreeText:
 
 def _failing_part(name: str) -> str:
     """`error` for `TimeoutError`."""
-    return next((part for part in reversed(words.name_parts(name)) if part in FAILURES), name)
+    return next((part for part in reversed(words_of(name)) if part in FAILURES), name)
 
 
 def _named_failure(template: Template) -> tuple[str, str] | None:

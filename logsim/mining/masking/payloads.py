@@ -20,21 +20,21 @@ _STATEMENT = re.compile(  # `lead` ends where the table's name starts
 _STRING = r"""'(?:[^'\\]|''|\\.)*+'?"""
 _VALUE = rf"(?:{_STRING}|\$?<[A-Z]+>|null|true|false|\?|%s)"
 _ROW = rf"\((?:{_STRING}|[^()']|\([^()]*+\))*+\)?"
-_SQL_DATA = re.compile(
-    rf"\bvalues\s*(?P<rows>{_ROW}(?:\s*,\s*{_ROW})*+)"
+# Most logs have no SQL and no markup, so these are left for `re` to compile on first use.
+_SQL_DATA = (
+    rf"(?is)\bvalues\s*(?P<rows>{_ROW}(?:\s*,\s*{_ROW})*+)"
     rf"|\bin\s*\(\s*(?P<list>{_VALUE}(?:\s*,\s*{_VALUE})*+)"
-    rf"""|(?<=[\s=(,<>])(?P<string>{_STRING}|<TEXT>)|(?:=|\blike)\s*(?P<quoted>"[^"]*+")(?!\.)""",
-    re.I | re.S,
+    rf"""|(?<=[\s=(,<>])(?P<string>{_STRING}|<TEXT>)|(?:=|\blike)\s*(?P<quoted>"[^"]*+")(?!\.)"""
 )
-_ELEMENT = re.compile(r"<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)", re.I)
-_PAIR = re.compile(
+_ELEMENT = r"(?i)<(?:\?xml|[a-z][\w:.-]{0,64}+(?:\s[^<>]{0,512}+)?>)"
+_PAIR = (
     r"<(?P<tag>[\w:.-]{1,64}+)(?=(?P<attributes>\s[^<>]{0,200}+(?<!/))?(?P<opened>>)\s*+(?:<!\[CDATA\[)?"
     r"(?P<content>(?:[^<>\]]|<(?:NUM|HEX|ID|TIME|SIZE|IP|HOST|UUID|PATH|URL)>){0,200}+)(?P<child><(?!/))?)"
     r"""|(?<=\s)(?P<name>[\w:.-]{1,64}+)=(?P<quote>["'])(?P<value>[^"']{0,48}+)(?P=quote)"""
 )
-_WORD = re.compile(r"[A-Za-z]+|(?=([\u3400-\u9fff]{2}))")
+_WORD = r"[A-Za-z]+|(?=([\u3400-\u9fff]{2}))"
+_CLOSING_TAG = r"</[\w:.-]{1,64}>"
 _MASKED_NUMBER = "2000000"  # the masker has shown zeros and codes, so any other number is a count and no bad code
-_CLOSING_TAG = re.compile(r"</[\w:.-]{1,64}>")
 
 
 def find_statement(text: str) -> re.Match[str] | None:
@@ -46,15 +46,16 @@ def sql_literals(text: str) -> list[Edit]:
     has_literal = "'" in text or "(" in text or '"' in text or "<TEXT>" in text
     if not (has_literal and (statement := find_statement(text))):
         return []
-    return [(*found.span(found.lastgroup or 0), DATA) for found in _SQL_DATA.finditer(text, statement.start())]
+    literals = re.compile(_SQL_DATA).finditer(text, statement.start())
+    return [(*found.span(found.lastgroup or 0), DATA) for found in literals]
 
 
 def markup(text: str) -> list[Edit]:
     """An XML or HTML document: from the first tag that is closed to the last closing tag."""
     if "</" not in text:
         return []
-    closing = {found[0][2:-1]: found.end() for found in _CLOSING_TAG.finditer(text)}
-    for opening in _ELEMENT.finditer(text):
+    closing = {found[0][2:-1]: found.end() for found in re.finditer(_CLOSING_TAG, text)}
+    for opening in re.finditer(_ELEMENT, text):
         name = opening[0][1:].rstrip(">").split()[0]
         if name == "?xml" or closing.get(name, 0) > opening.start():
             return _document(text, opening.start(), max(opening.end(), *closing.values(), 0))
@@ -73,7 +74,7 @@ class _Pair(NamedTuple):
 
 
 def _pairs(text: str, start: int, stop: int) -> Iterator[_Pair]:
-    for found in _PAIR.finditer(text, start, stop):
+    for found in re.compile(_PAIR).finditer(text, start, stop):
         if found["name"]:
             yield _Pair(found["name"], found["value"], found.start(), found.start("value"), found.end(), found.end())
         elif not (found["tag"].isupper() and f"</{found['tag']}>" not in text):  # or it is a slot
@@ -90,7 +91,7 @@ def _pairs(text: str, start: int, stop: int) -> Iterator[_Pair]:
 
 
 def _word_of_failure(pair: _Pair) -> Span | None:
-    for found in _WORD.finditer(pair.value):
+    for found in re.finditer(_WORD, pair.value):
         if (word := found[0] or found[1]).lower() in FAILURE_VALUES:
             return pair.value_start + found.start(), pair.value_start + found.start() + len(word)
     return None

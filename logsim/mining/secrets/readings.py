@@ -11,9 +11,7 @@ Search = Callable[[str], Iterable[Edit]]
 
 # Python counts these as printable, though they show nothing: the variation selectors, a joiner and a filler.
 _BLANK = "\ufe00-\ufe0f\u034f\u3164"
-_MAY_BE_UNEVEN = re.compile(f"  |[{_BLANK}]")
-_UNUSUAL = re.compile("[^ -~\x02\x03\u3400-\u9fff]")
-_IS_BLANK = re.compile(f"[{_BLANK}]").match
+_IS_BLANK = re.compile(f"[{_BLANK}]").search
 _WIDE = re.compile("[０-９＋－．]")
 _TO_NARROW = str.maketrans("０１２３４５６７８９＋－．", "0123456789+-.")
 
@@ -37,10 +35,10 @@ def search_edited(edits: list[Edit], text: str, search: Search) -> Iterator[Edit
 
 def search_any_spacing(text: str, search: Search) -> Iterator[Edit]:
     """Reads each run of white space and invisible marks as one space or line end; then also without the marks."""
-    if text.isprintable() and not (_MAY_BE_UNEVEN.search(text) if not text.isascii() else "  " in text):
+    if text.isprintable() and "  " not in text and (text.isascii() or not _IS_BLANK(text)):
         yield from search(text)
         return
-    unseen = {c for c in _UNUSUAL.findall(text) if not c.isprintable() or _IS_BLANK(c)}
+    unseen = {c for c in set(text) if not c.isprintable() or _IS_BLANK(c)} - {"\x02", "\x03"}
     spaced = text.translate({ord(c): " " for c in unseen - {"\n"}})
     gaps = [(*gap.span(), "\n" if "\n" in gap[0] else " ") for gap in re.finditer("[ \n]{2,}", spaced)]
     yield from search_edited(gaps, spaced, search)

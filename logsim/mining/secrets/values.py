@@ -7,6 +7,7 @@ from logsim.kernel.masking import Masker
 from logsim.mining.masking.edits import Edit, apply_edits
 from logsim.rules import outcomes
 from logsim.rules.secrets import NAMES, SECRET, TABLE, TEXT, WORDS, Kind, part, pattern
+from logsim.rules.vocabulary import words_of
 
 LONGEST_FIELD = 1000  # a text without quotes that has not ended by then takes all the rest
 SECRETS = (Kind.SECRET, Kind.SECRET_IF_LAST)
@@ -55,7 +56,7 @@ def is_state(text: str, start: int, stop: int) -> bool:
 
 def _names_outcome(name: str, text: str, start: int) -> bool:
     """A secret can hold any word, so every word must be a known one, unless the name is a mere topic such as `auth`."""
-    words = outcomes.words_of(name) if _FIRST_WORD.fullmatch(name) else []
+    words = words_of(name) if _FIRST_WORD.fullmatch(name) else []
     is_known = all(word in _IN_AN_OUTCOME or word.endswith("ed") for word in words)
     if len(words) > 1 and is_known and not outcomes.OUTCOME_WORDS.isdisjoint(words):
         return True
