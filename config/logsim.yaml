@@ -59,7 +59,7 @@ state:
 
 metrics:
   series_budget: 5000    # further events count under template_id="other"
-  hold_new: 30s          # a new series shows 0 for this long; keep it at two scrape intervals or more
+  hold_new: 30s          # a new series shows 0 for this long, or longer if Prometheus scrapes less often
   keep_superseded: 15m   # how long a widened template's old series stays
   keep_idle: 1d          # how long a silent series stays
   max_pinned_values: 100 # for each named <*> or field of a pin; further values count as `other`
@@ -67,7 +67,7 @@ metrics:
 http:
   listen: 127.0.0.1:9464
   page:                  # the page and its API: on for loopback, off for any other address, unless set
-  examples: false        # whether the page may read example lines and slots' values from Kafka
+  examples: false        # whether the page may read lines from Kafka
   peers: []              # the replicas as HOST:PORT, whose counts the page adds up; a name stands for all its addresses
   token:                 # guards the page and the API, as in ${LOGSIM_TOKEN}; the same on every replica
   external_url:          # the page's address, for the links and commands in alerts, as in https://logs.example.com

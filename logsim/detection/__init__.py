@@ -1,1 +1,1 @@
-"""What is worked out on request from stored counts. docs/changes.md explains the detector of change."""
+"""What is worked out on request from stored counts. docs/incidents.md explains the detector of change."""

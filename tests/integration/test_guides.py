@@ -17,9 +17,7 @@ from tests.support.alertmanager import faster
 from tests.support.prometheus import Prometheus
 from tests.support.waiting import free_port, wait_until
 
-GUIDES = ROOT / "docs/guides"
-# The guide to alerts comes last, because it mutes a template that the others show.
-PAGES = [ROOT / "README.md", *(GUIDES / f"{name}.md" for name in ("incident", "cost", "deploy", "metric", "alerts"))]
+GUIDES = ROOT / "docs/guides.md"
 
 NUMBER = r"\d[\d,]*(?:\.\d+)?(?:e\+\d+)?"
 PARTS = re.compile(
@@ -60,6 +58,7 @@ class Reader:
         self.environment = {
             "PATH": os.pathsep.join([*(str(Path(each).parent) for each in programs), *os.get_exec_path()]),
             "HOME": str(folder),
+            "PYTHONPATH": str(ROOT),
             # A window across midnight is printed with more dates. This zone is called UTC, but it is about noon there.
             "TZ": f"UTC{time.gmtime().tm_hour - 12}",
         }
@@ -104,10 +103,6 @@ class Reader:
         assert sessions, f"{page.name} shows no command"
 
 
-def test_every_guide_is_followed():
-    assert set(GUIDES.glob("*.md")) - set(PAGES) == {GUIDES / "README.md"}
-
-
 @pytest.mark.parametrize(
     ("printed", "is_shown"),
     [
@@ -125,19 +120,19 @@ def test_only_times_and_counts_may_differ(printed, is_shown):
 
 
 def test_the_commands_print_what_the_guides_show(tmp_path):
-    reader, setup = Reader(tmp_path), dict(blocks(GUIDES / "README.md"))
-    reader.save(setup["yaml"])
+    reader, ((_, configuration), (_, start), *_) = Reader(tmp_path), blocks(GUIDES)
+    reader.save(configuration)
     rules = tmp_path / "rules.yaml"
     rules.write_text(faster((ROOT / "deploy/prometheus/alerts.yaml").read_text(), 30))
     (server := tmp_path / "server").mkdir()
-    command = shlex.split(reader.on_our_ports(setup["sh"]))
+    command = shlex.split(reader.on_our_ports(start))
     with subprocess.Popen(command, cwd=tmp_path, env=reader.environment, stdout=subprocess.PIPE, text=True) as demo:
         try:
             with Prometheus(server, [reader.on_our_ports("127.0.0.1:9464")], [rules]) as prometheus:
                 reader.ports["9090"] = prometheus.address.rpartition(":")[2]
                 assert any(line.startswith("Page:") for line in demo.stdout)
-                for page in PAGES:
-                    reader.follow(page)
+                reader.follow(ROOT / "README.md")
+                reader.follow(GUIDES)
         finally:
             demo.terminate()
             demo.communicate(timeout=120)

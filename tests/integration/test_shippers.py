@@ -1,4 +1,4 @@
-"""Real shippers write to the broker, with the snippets in docs/shippers.md."""
+"""Real shippers write to the broker, with the snippets in docs/inputs.md."""
 
 import re
 import shlex
@@ -15,8 +15,8 @@ from tests.support.waiting import wait_until
 
 
 def snippet(shipper, broker, topic):
-    page = (ROOT / "docs" / "shippers.md").read_text()
-    text = re.search(rf"\n## {shipper}\n.*?```\w*\n(.*?)```", page, re.DOTALL)[1]
+    page = (ROOT / "docs" / "inputs.md").read_text()
+    text = re.search(rf"\n### {shipper}\n.*?```\w*\n(.*?)```", page, re.DOTALL)[1]
     return re.sub(r"\blogs\b", topic, text.replace("localhost:9092", broker.address))
 
 

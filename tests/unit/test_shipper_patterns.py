@@ -1,4 +1,4 @@
-"""The pattern in docs/shippers.md, for the shippers that the tests cannot run."""
+"""The pattern in docs/inputs.md, for the shippers that the tests cannot run."""
 
 import re
 
@@ -18,8 +18,8 @@ PLACES = {
 
 @pytest.fixture(params=PLACES)
 def continues(request):
-    page = (ROOT / "docs" / "shippers.md").read_text()
-    snippet = re.search(rf"\n## {request.param}\n.*?```yaml\n(.*?)```", page, re.DOTALL)[1]
+    page = (ROOT / "docs" / "inputs.md").read_text()
+    snippet = re.search(rf"\n### {request.param}\n.*?```yaml\n(.*?)```", page, re.DOTALL)[1]
     return re2.compile(PLACES[request.param](yaml.safe_load(snippet))).search
 
 

@@ -20,7 +20,6 @@ from logsim.state.source import HOUR
 from logsim.web.http import serving
 from logsim.web.page import add_page
 from logsim.web.settings import HttpSettings
-from tests.support import ROOT
 from tests.support.state import opened, state_in
 
 NOW = 1_800_000_030
@@ -43,11 +42,12 @@ def values_of(tmp_path):
     return count
 
 
-def test_the_manuals_example(values_of):
+def test_show_prints_quantiles_and_the_commonest_values(values_of):
     regions = ["east"] * 202 + ["west"] * 152 + [f"edge-{n}" for n in range(46)]
     lines = [json.dumps({"msg": f"served {n % 2 + 1} items in {n} ms", "region": r}) for n, r in enumerate(regions, 1)]
-    printed = "".join(f"  {line}\n" for line in value_lines(values_of("served <NUM> items in <TIME>", lines)))
-    assert click.unstyle(printed) in (ROOT / "docs/commands.md").read_text(), click.unstyle(printed)
+    printed = " ".join(click.unstyle(" ".join(value_lines(values_of("served <NUM> items in <TIME>", lines)))).split())
+    assert "400 distinct min 1 ms p50 200 ms p90 360 ms p99 396 ms max 400 ms" in printed
+    assert "region 2 distinct 200 50% east 150 38% west 50 12% (some other value)" in printed
 
 
 @pytest.mark.parametrize(

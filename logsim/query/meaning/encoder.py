@@ -98,7 +98,10 @@ def unit(vectors: Floats) -> Floats:
 
 @cache
 def hyperplanes(dimensions: int, count: int, seed: int = 0) -> Floats:
-    """Random, at right angles to each other, and the same everywhere: NumPy never changes `RandomState`."""
+    """Random, at right angles to each other, and the same everywhere: NumPy never changes `RandomState`.
+
+    At 256 bits, trained codes find hardly more: see benchmarks/binary_codes.py.
+    """
     with one_thread():
         normals, triangle = np.linalg.qr(np.random.RandomState(seed).standard_normal((count, dimensions)).T)
     signed: Floats = (normals * np.sign(np.diag(triangle))).astype(np.float32)

@@ -1,4 +1,7 @@
-"""The forward pass of a BERT or XLM-RoBERTa encoder, in NumPy, from safetensors weights."""
+"""The forward pass of a BERT or XLM-RoBERTa encoder, in NumPy, from safetensors weights.
+
+sentence-transformers would do the same, but installs 6 GB with PyTorch.
+"""
 
 from pathlib import Path
 from typing import Any, Literal
