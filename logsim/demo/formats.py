@@ -26,6 +26,7 @@ class Entry:
     time: datetime  # in UTC
     version: str
     fields: dict[str, object]
+    request: str  # its id
 
     @property
     def iso_time(self) -> str:
@@ -52,7 +53,7 @@ def _fluent_bit(entry: Entry, line: str, random: Random) -> str:
 
 
 def zap_in_fluent_bit(entry: Entry, random: Random) -> str:
-    fields = {"level": entry.level, "ts": entry.iso_time, "msg": entry.text, "trace_id": random.randbytes(16).hex()}
+    fields = {"level": entry.level, "ts": entry.iso_time, "msg": entry.text, "trace_id": entry.request}
     return _fluent_bit(entry, _json(fields | entry.fields), random)
 
 
@@ -64,6 +65,7 @@ def logback_in_filebeat(entry: Entry, random: Random) -> str:
             "@timestamp": entry.iso_time,
             "message": line + entry.trace,
             "service": {"name": entry.service},
+            "trace": {"id": entry.request},
             "host": {"name": f"pay-{random.randint(1, 3)}"},
             "log": {"file": {"path": "/var/log/payments/app.log"}},
             "agent": {"type": "filebeat"},
@@ -72,13 +74,14 @@ def logback_in_filebeat(entry: Entry, random: Random) -> str:
 
 
 def logfmt(entry: Entry, random: Random) -> str:
-    return f"ts={entry.iso_time} level={entry.level} service={entry.service} msg={_json(entry.text)}"
+    header = f"ts={entry.iso_time} level={entry.level} service={entry.service}"
+    return f"{header} msg={_json(entry.text)} trace_id={entry.request}"
 
 
 def nginx_access_in_fluent_bit(entry: Entry, random: Random) -> str:
     client = f"203.0.113.{random.randint(1, 254)}"
     line = f'{client} - - [{entry.time:%d/%b/%Y:%H:%M:%S %z}] {entry.text} "-" "ShopApp/4.{random.randint(0, 9)}.1"'
-    return _fluent_bit(entry, line, random)
+    return _fluent_bit(entry, f"{line} trace_id={entry.request}", random)
 
 
 def syslog(entry: Entry, random: Random) -> str:

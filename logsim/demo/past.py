@@ -12,8 +12,7 @@ LENGTH = 90 * 60  # seconds; `logsim changes` compares the later half with the e
 SLOWDOWN, DEATH, CRASH = range(-80 * 60, -76 * 60), range(-69 * 60, -65 * 60), -30 * 60
 # Each failure's seconds, and its chance in each but the first.
 FAILURES = (
-    (shop.NO_PICKUP, DEATH[2:], 0.6),
-    (shop.NO_TRACKING, DEATH[4:], 0.5),
+    (shop.NO_TRACKING, DEATH[2:], 0.6),
     (shop.DATABASE_PANIC, range(CRASH, CRASH + 1), 0),
     (shop.NO_CONNECTION, range(CRASH + 60, CRASH + 601), 0.7),
     (shop.BAD_GATEWAY, range(CRASH + 180, CRASH + 601), 1),
@@ -24,15 +23,15 @@ def past(now: float) -> Iterator[tuple[int, list[bytes]]]:
     """Each second up to `now`, with its records."""
     stream, random = DemoStream(seed=1), Random(0)
     for second in range(-LENGTH, 0):
-        kinds = stream.kinds(second, int(RATE * stream.volume(second) + random.random()))
+        requests = stream.requests(second, int(RATE * stream.volume(second) + random.random()))
         if second in SLOWDOWN:
-            kinds = [shop.SLOWLY_AUTHORIZED if kind == shop.AUTHORIZED else kind for kind in kinds]
+            requests = [[shop.SLOWLY_AUTHORIZED if k == shop.AUTHORIZED else k for k in kinds] for kinds in requests]
         if second in DEATH:
-            kinds = [kind for kind in kinds if kind.service != "shipping"]
+            requests = [kinds for kinds in requests if kinds[0].service != "shipping"]
         for kind, seconds, chance in FAILURES:
             if second == seconds.start or (second in seconds and random.random() < chance):
-                kinds.append(kind)
-        yield int(now) + second, [stream.record(kind, int(now) + second) for kind in kinds]
+                requests.append(shop.request_ending_in(kind))
+        yield int(now) + second, stream.written(requests, int(now) + second)
 
 
 def produce_past(brokers: str, topic: str, now: float, copy: BinaryIO | None = None) -> int:

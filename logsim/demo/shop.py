@@ -62,13 +62,13 @@ java.net.SocketTimeoutException: Read timed out
 \tat java.base/java.lang.Thread.run(Thread.java:840)"""
 
 NEW_ERROR = Kind(
-    "checkout", 120, "error", "Could not place order {id}: column discount_code does not exist", version=formats.CANARY
+    "checkout", 50, "error", "Could not place order {id}: column discount_code does not exist", version=formats.CANARY
 )
 REJECTED_COUPON = Kind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed")
-SURGING_WARNING = Kind("inventory", 6, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
+SURGING_WARNING = Kind("inventory", 8, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
 
 # The incidents in the demo's past, which sets their rates itself.
-AUTHORIZED = Kind("payments", 55, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms")
+AUTHORIZED = Kind("payments", 0, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms")
 SLOWLY_AUTHORIZED = AUTHORIZED._replace(text=AUTHORIZED.text.replace("{ms}", "{slow}"))
 NO_PICKUP = Kind(
     "inventory", 0, "error", "Could not book a pickup for order {id}: dial tcp shipping:8080: connection refused"
@@ -78,31 +78,38 @@ DATABASE_PANIC = Kind("postgres", 0, "fatal", "could not write to the write-ahea
 NO_CONNECTION = Kind("payments", 0, "error", "No database connection available after {slow} ms")
 BAD_GATEWAY = Kind("gateway", 0, "error", '"POST /api/payments HTTP/1.1" 502 157')
 
+RESERVED = Kind("inventory", 0, "info", "Reserved {few} units of {sku} for order {id}")
+PLACED = Kind(
+    "checkout", 120, "info", "Order {id} placed with {few} items, total {amount} EUR", fields=("duration_ms", "channel")
+)
+ADDED = Kind("checkout", 45, "info", "Added {sku} to cart {uuid}")
+CACHE_HIT = Kind("inventory", 0, "debug", "Cache hit for {sku}")
+ITEM_POSTED = Kind("gateway", 0, "info", '"POST /api/carts/{uuid}/items HTTP/1.1" 201 {many}')
+
+# The lines that come before a kind in its request, and share its values.
+EARLIER = {
+    PLACED.text: (RESERVED, AUTHORIZED),
+    ADDED.text: (ITEM_POSTED, CACHE_HIT),
+    NEW_ERROR.text: (RESERVED,),
+    NO_TRACKING.text: (NO_PICKUP,),
+    NO_CONNECTION.text: (RESERVED,),
+}
+
 USUAL = (
     Kind("gateway", 150, "info", '"GET /api/products/{id} HTTP/1.1" 200 {many}'),
     Kind("gateway", 60, "info", '"GET /api/search?page={few} HTTP/1.1" 200 {many}'),
-    Kind("gateway", 45, "info", '"POST /api/carts/{uuid}/items HTTP/1.1" 201 {many}'),
     Kind("gateway", 8, "info", '"GET /static/images/{id}.webp HTTP/1.1" 404 153'),
-    Kind("checkout", 90, "info", "Added {sku} to cart {uuid}"),
-    Kind(
-        "checkout",
-        55,
-        "info",
-        "Order {id} placed with {few} items, total {amount} EUR",
-        fields=("duration_ms", "channel"),
-    ),
+    ADDED,
+    PLACED,
     Kind("checkout", 30, "debug", "Priced cart {uuid} in {ms} ms"),
     Kind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
     REJECTED_COUPON,
     Kind("checkout", 3, "error", "Failed to send the confirmation mail for order {id}: mailbox unavailable"),
-    AUTHORIZED,
     Kind("payments", 45, "info", "Captured payment {uuid} for order {id}"),
     Kind("payments", 9, "info", "Refunded {amount} EUR to customer {id}"),
     Kind("payments", 8, "warn", "Payment {uuid} declined: insufficient funds"),
     Kind("payments", 5, "warn", "Acquirer answered slowly, retrying in {slow} ms (attempt {few})"),
     Kind("payments", 3, "error", "Could not capture payment {uuid}", _TIMEOUT_TRACE),
-    Kind("inventory", 80, "debug", "Cache hit for {sku}"),
-    Kind("inventory", 50, "info", "Reserved {few} units of {sku} for order {id}"),
     Kind("inventory", 18, "info", "Rebuilt the search index for {category} with {many} products"),
     Kind("inventory", 7, "warn", "Stock of {sku} is low, {few} units left"),
     SURGING_WARNING,
@@ -116,6 +123,10 @@ USUAL = (
     Kind("shipping", 6, "warn", "查询物流轨迹超时,{slow} 毫秒后重试"),
     Kind("shipping", 3, "error", "订单 {id} 发货失败:收货地址不完整"),
 )
+
+
+def request_ending_in(kind: Kind) -> list[Kind]:
+    return [*EARLIER.get(kind.text, ()), kind]
 
 
 def with_canary() -> dict[Kind, float]:

@@ -3,14 +3,16 @@
 import re
 import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import UTC, datetime
+from functools import cache
+from itertools import accumulate
 from random import Random
 
 from confluent_kafka import KafkaError, Producer
 
 from logsim.demo.formats import Entry
-from logsim.demo.shop import FORMATS, NEW_ERROR, SURGING_WARNING, USUAL, VALUES, Kind, with_canary
+from logsim.demo.shop import FORMATS, NEW_ERROR, SURGING_WARNING, USUAL, VALUES, Kind, request_ending_in, with_canary
 from logsim.errors import LogsimError
 
 CANARY_BEGINS = -15 * 60.0  # seconds into the stream; the demo's past is negative
@@ -20,8 +22,15 @@ SURGE_FACTOR = 100
 RATE = 10.0  # records a second before the surge; the demo must make its past at the same rate, in a moment
 
 _TICK = 0.1
-_CALM_WEIGHT = sum(kind.weight for kind in USUAL)
+_STEP = 0.01  # seconds between a request's lines
 _VALUE_NAME = re.compile(r"\{(\w+)\}")
+
+
+def _lines_in(weights: Mapping[Kind, float]) -> float:
+    return sum(weight * len(request_ending_in(kind)) for kind, weight in weights.items())
+
+
+_CALM_WEIGHT = _lines_in({kind: kind.weight for kind in USUAL})
 
 
 class DemoStream:
@@ -29,20 +38,27 @@ class DemoStream:
 
     def __init__(self, seed: int = 0, error_begins: float = ERROR_BEGINS, surge_begins: float = SURGE_BEGINS) -> None:
         self._random = Random(seed)
+        self._due = 0
         self._error_begins = error_begins
         self._surge_begins = surge_begins
 
     def records(self, elapsed_seconds: float, wall_time: float, count: int) -> list[bytes]:
-        """`count` records from that far into the stream, one event each, stamped with the Unix time `wall_time`."""
-        return [self.record(kind, wall_time) for kind in self.kinds(elapsed_seconds, count)]
+        """About `count` records from that far into the stream, one event each, from the Unix time `wall_time`."""
+        return self.written(self.requests(elapsed_seconds, count), wall_time)
 
-    def kinds(self, elapsed_seconds: float, count: int) -> list[Kind]:
-        weights = self._weights(elapsed_seconds)
-        return self._random.choices(list(weights), list(weights.values()), k=count)
+    def requests(self, elapsed_seconds: float, count: int) -> list[list[Kind]]:
+        """Whole requests. The next call makes up for the lines that they have beyond `count`."""
+        weights, requests = self._weights(elapsed_seconds), []
+        kinds, sums = list(weights), list(accumulate(weights.values()))
+        self._due += count
+        while self._due > 0:
+            requests.append(request_ending_in(*self._random.choices(kinds, cum_weights=sums)))
+            self._due -= len(requests[-1])
+        return requests
 
     def volume(self, elapsed_seconds: float) -> float:
         """The multiple of the calm rate at which the troubles leave the other kinds' rates unchanged."""
-        return sum(self._weights(elapsed_seconds).values()) / _CALM_WEIGHT
+        return _lines_in(self._weights(elapsed_seconds)) / _CALM_WEIGHT
 
     def _weights(self, elapsed_seconds: float) -> dict[Kind, float]:
         weights = with_canary() if elapsed_seconds >= CANARY_BEGINS else {kind: kind.weight for kind in USUAL}
@@ -52,12 +68,17 @@ class DemoStream:
             weights[SURGING_WARNING] *= SURGE_FACTOR
         return weights
 
-    def record(self, kind: Kind, wall_time: float) -> bytes:
-        stamp = datetime.fromtimestamp(wall_time, UTC)
-        text = _VALUE_NAME.sub(lambda name: str(VALUES[name[1]](self._random)), kind.text)
-        fields = {name: VALUES[name](self._random) for name in kind.fields}
-        entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version, fields)
-        return FORMATS[kind.service](entry, self._random).encode()
+    def written(self, requests: list[list[Kind]], wall_time: float) -> list[bytes]:
+        return [record for request in requests for record in self._lines_of(request, wall_time)]
+
+    def _lines_of(self, request: list[Kind], wall_time: float) -> Iterator[bytes]:
+        request_id, value = self._random.randbytes(16).hex(), cache(lambda name: VALUES[name](self._random))
+        for step, kind in enumerate(request):
+            stamp = datetime.fromtimestamp(wall_time + step * _STEP, UTC)
+            text = _VALUE_NAME.sub(lambda name: str(value(name[1])), kind.text)
+            fields = {name: value(name) for name in kind.fields}
+            entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version, fields, request_id)
+            yield FORMATS[kind.service](entry, self._random).encode()
 
 
 class Writer:

@@ -200,9 +200,8 @@ def test_the_api_tells_the_demos_faults_apart_as_the_command_does(tmp_path):
     app.register_blueprint(create_api(Replicas(tmp_path), None, {}))
     found = app.test_client().get("/api/incidents").json["incidents"]
     assert {"postgres", "checkout", "inventory"} <= set(blamed(found))
-    assert [
-        len({change["service"] for change in each["changes"]} & {"checkout", "inventory"}) for each in found[:2]
-    ] == [1, 1]
+    counted = [{c["service"] for c in each["changes"] if c["change"] in ("new", "up")} for each in found[:2]]
+    assert counted == [{"inventory"}, {"checkout"}]
     assert app.test_client().get(f"/api/incidents?incident={found[-1]['id']}").json["incidents"] == found[-1:]
     assert app.test_client().get("/api/incidents?incident=4").status_code == 400
     told = CliRunner().invoke(main, ["incidents", "--state", str(tmp_path), "--timezone", "UTC", "--output", "json"])
