@@ -14,6 +14,7 @@ import msgspec
 
 from logsim.cli.deployment import deployment_of, print_notices, range_of, require_labels, unknown_values, url_option
 from logsim.cli.labels import label_option
+from logsim.cli.lines import names_brokers
 from logsim.cli.log import start_logging
 from logsim.cli.options import (
     broker_options,
@@ -26,22 +27,19 @@ from logsim.cli.options import (
 from logsim.cli.output import one_line, print_json
 from logsim.cli.template_report import ago, note, timestamp
 from logsim.cli.values import value_lines
-from logsim.config.kafka import KafkaSettings
 from logsim.config.load import load_config
-from logsim.config.schema import Config
-from logsim.daemon.kafka.examples import Example, ExampleReader
+from logsim.daemon.kafka.examples import Example, ExampleReader, with_pins
 from logsim.detection.marks import Surge
 from logsim.detection.store_queries import LANGUAGES, store_queries
 from logsim.display import printable
 from logsim.errors import LogsimError
-from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
 from logsim.query.group import Group
 from logsim.query.notices import Notice, lacks_counts
 from logsim.query.reader import ViewReader
 from logsim.query.remote import NoResponse, Server
 from logsim.query.responses import Detail, UnknownTemplate, Values, View
-from logsim.state.source import LabelPairs, Selection
+from logsim.state.source import LabelPairs, Selection, TemplateRow
 
 BARS = " ▁▂▃▄▅▆▇█"
 
@@ -119,10 +117,11 @@ def show(
         period = "in the range" if since else "hour before" if until else "last hour"
         _print_details(template, wanted.strip().lower(), minutes, now, notices, period)
         _print_section("Query", str(fields.get("query", "")).splitlines())
-    if pointers and isinstance(deployment, AtUrl) and not _names_brokers(config, flags):
+    if pointers and isinstance(deployment, AtUrl) and not names_brokers(config, flags):
         found = _remote_examples(deployment.server, template.id, view)
     else:
-        reader = ExampleReader(config.kafka, config.input, _with_pin(config.mining, template))
+        row = TemplateRow(template.id, None, template.template, template.name, patterns=tuple(template.patterns))
+        reader = ExampleReader(config.kafka, config.input, with_pins(config.mining, [row]))
         found = reader.read(template.template, pointers)
     if output == "json":
         fields |= {"values": held} if held else {}
@@ -137,18 +136,6 @@ def _query(template: Detail, language: str) -> str:
     if query := store_queries(template.patterns or [template.template])[language]:
         return query
     raise LogsimError(f"the template has no words of its own for {language} to find; try --query regex")
-
-
-def _with_pin(mining: MiningSettings, template: Detail) -> MiningSettings:
-    """So that a pin's records are recognised without the daemon's configuration."""
-    if not template.name or any(pin.id == template.id for pin in mining.pins()):
-        return mining
-    pin = PinSettings(match=tuple(template.patterns or [template.template]))
-    return msgspec.structs.replace(mining, pinned=mining.pinned | {template.name: pin})
-
-
-def _names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
-    return bool(flags["kafka__brokers"] or config.kafka.properties) or config.kafka.brokers != KafkaSettings().brokers
 
 
 def _about(server: Server, template_id: str, what: str, view: View) -> Any:

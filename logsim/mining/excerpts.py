@@ -1,50 +1,157 @@
-"""What may be shown of a record, as an example of a template."""
+"""What may be shown of a record's events, as examples or as lines."""
 
 import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
 
 import msgspec
 import webencodings
 
 from logsim.display import printable, shortened
+from logsim.kernel.mining import Shape, Template, covers, template_id
+from logsim.kernel.reading import EventBatch
 from logsim.mining.masking.edits import apply_edits, without_overlaps
+from logsim.mining.miner import StoredTemplate
 from logsim.mining.pipeline import ScratchPipeline
+from logsim.mining.request_ids import RequestIds
 from logsim.mining.settings import MiningSettings
+from logsim.mining.shaping import cleaned
+from logsim.mining.slicing import PartitionBatch
 from logsim.reading.cleaning import without_colours
 from logsim.reading.settings import InputSettings
+from logsim.reading.traces import unflattened
+from logsim.rules.fields import Tier, roles_of
 
 LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
 
 _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or OTLP's JSON
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')  # the rest of JSON is shown as it was written
+_PAIR = re.compile(r'(?<![\w.@])([\w.@]++)"?\s*+[:=]\s*+("(?:[^"\\]++|\\.)*+")')  # in JSON or logfmt
+_MARKS = dict.fromkeys(b"\x02\x03")  # the reader puts a record's own values between them
 
 Known = list[tuple[re.Pattern[str], str]]  # what is masked in the message, and its slot
 
 
-class Excerpts:
-    """Finds a template's event in a record. It has a miner of its own, which knows that template alone."""
+class Event(NamedTuple):
+    """Not yet masked."""
 
-    def __init__(self, template_text: str, input_settings: InputSettings, mining: MiningSettings) -> None:
+    message: str
+    texts: list[bytes]  # its first line, and those that hold its fields
+    logged: str  # its part of the record, or nothing if that cannot be told
+    lines: str  # all of it, from the first line on, if it has several
+
+    @property
+    def size(self) -> int:
+        return len(self.message) + sum(map(len, self.texts)) + len(self.logged) + len(self.lines)
+
+
+class Excerpts:
+    """Reads records as the daemon did. Its miner knows only the given templates, and learns nothing."""
+
+    def __init__(
+        self,
+        templates: Iterable[str],
+        input_settings: InputSettings,
+        mining: MiningSettings,
+        wanted: Collection[str] = (),
+    ) -> None:
+        """Takes texts. A `wanted` template also gets the events of a narrower one, which another replica may have."""
         self._pipeline = ScratchPipeline(input_settings, mining)
-        self._template = self._pipeline.miner.adopt(template_text, 0, 0)
-        self._redactor = self._pipeline.miner.rules.redactor
+        self.decoder, self._miner = self._pipeline.decoder, self._pipeline.miner
+        wide = [Shape(text) for text in wanted]
+        others = (text for text in templates if not any(covers(shape, Shape(text)) for shape in wide))
+        self._miner.restore(StoredTemplate(template_id(text), text, 0, 0, 0) for text in {*others, *wanted})
+        self._unknown = Template(Shape(""), 0)
+        self._redactor, self._requests = self._miner.rules.redactor, RequestIds(input_settings.request_field)
         self._encoding = input_settings.encoding
 
-    def of(self, value: bytes) -> tuple[str, str] | None:
-        """The event's message and whole text, with secrets masked. None if the record has none of the template's."""
-        messages = self._pipeline.decoder.decode_records([value], [""]).messages()
-        place = next((n for n, text in enumerate(messages) if self._pipeline.miner.match(text) is self._template), None)
-        if place is None:
-            return None
-        message = messages[place]
+    def of(self, value: bytes, template: str) -> tuple[str, str] | None:
+        """`shown`, for the template's first event in a record. None if the record has none."""
+        ids = self.template_ids(batch := self.decoder.decode_records([value], [""]))
+        places = [ids.index(wanted)] if (wanted := template_id(template)) in ids else []
+        return next(map(self.shown, self.events([value], batch, places)), None)
+
+    def decoded(self, records: PartitionBatch) -> EventBatch:
+        topics = [records.partition[0]] * len(records.values)
+        return self.decoder.decode_records(records.values, topics, records.times)
+
+    def template_ids(self, batch: EventBatch) -> list[str | None]:
+        templates = self._miner.rules.cache.assign(self, batch, 0)
+        ids = {each: None if each is self._unknown else each.current.id for each in set(templates)}
+        return list(map(ids.__getitem__, templates))
+
+    def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int]:
+        """For the cache."""
+        return self._miner.covering(cleaned(masked, [])) or self._unknown, 0
+
+    def date_pin(self, pinned: Template, message: str, now: float) -> None:
+        """For the cache."""
+        pinned.first_seen = now
+
+    def events(self, values: Sequence[bytes | None], batch: EventBatch, places: Sequence[int]) -> Iterator[Event]:
+        """Those at some places in the records' batch."""
+        origins = batch.origins() if places else []
+        parts_of = lru_cache(1)(lambda origin, count: self._parts(values[origin] or b"", count))
+        for place in places:
+            first = bisect_left(origins, origin := origins[place])
+            parts = parts_of(origin, bisect_right(origins, origin) - first)
+            logged, texts = parts[place - first] if parts else "", batch.texts(place)
+            (message,) = batch.part(place, place + 1).messages()
+            lines = self._lines(logged, texts)[:LONGEST_WHOLE_RECORD]
+            logged = logged if len(logged) <= LONGEST_WHOLE_RECORD else ""
+            yield Event(message, [text[:LONGEST_WHOLE_RECORD] for text in texts], logged, lines)
+
+    def _parts(self, value: bytes, count: int) -> list[str]:
+        """A record's text for each of its events, if that can be told."""
         record = without_colours(webencodings.decode(value, self._encoding)[0]).strip().replace("\r\n", "\n")
-        parts = [line for line in record.split("\n") if line.strip()] if len(messages) > 1 else [record]
-        is_readable = len(parts) == len(messages) and not _NOT_A_LINE.search(record)
-        text = parts[place] if is_readable and len(parts[place]) <= LONGEST_WHOLE_RECORD else message
-        secrets = self._redactor.secrets(message)
-        known = [(pattern, slot) for start, stop, slot in secrets if (pattern := _loose_pattern(message[start:stop]))]
-        return _displayable(apply_edits(message, secrets)), _displayable(self._masked(text, known))
+        if _NOT_A_LINE.search(record):
+            return []
+        parts = self._entries(record) if count > 1 else [record]
+        return parts if len(parts) == count else []
+
+    def _entries(self, text: str) -> list[str]:
+        return [entry.decode(errors="replace") for entry in self.decoder.joiner.entries(text)]
+
+    def _lines(self, logged: str, texts: list[bytes]) -> str:
+        """A stack trace follows the first line, is flattened onto it, or is in a field of its own."""
+        first, *fields = (text.decode(errors="replace") for text in texts)
+        strings = [(key, _unquoted(quoted)) for text in fields if "\\n" in text for key, quoted in _PAIR.findall(text)]
+        for text in (*(text for _, text in reversed(strings)), *[logged] * (not logged.startswith(("{", "[{")))):
+            if "\n" in text and first in text:
+                entry = next((entry for entry in self._entries(text) if first in entry), "")
+                if "\n" in (lines := entry[entry.find(first) :]):
+                    return lines
+        if traces := [text for key, text in strings if "\n" in text and "trace" in roles_of(key, Tier.LISTED)]:
+            return f"{first}\n{traces[-1]}"
+        return "" if fields else unflattened(first) or ""
+
+    def shown(self, event: Event) -> tuple[str, str]:
+        """The event's message and whole text, with secrets masked."""
+        message = apply_edits(event.message, self._redactor.secrets(event.message))
+        text = self._masked(event.logged or event.message, self._known(event))
+        return _displayable(message.translate(_MARKS)), _displayable(text if event.logged else text.translate(_MARKS))
+
+    def trace_of(self, event: Event) -> str:
+        """The lines below its first, each after a line end, with secrets masked."""
+        below = event.lines and self._masked(event.lines, self._known(event)).rstrip().partition("\n")[2]
+        return below and "\n" + _displayable(below.replace("\r", ""))
+
+    def masked_texts(self, event: Event) -> list[str]:
+        known = self._known(event)
+        return [self._masked(text.decode(errors="replace"), known) for text in event.texts]
+
+    def request_of(self, event: Event) -> str | None:
+        """None also for an id that is masked as a secret."""
+        request = self._requests.id_in(event.texts)
+        return request if request and any(request in text for text in self.masked_texts(event)) else None
+
+    def _known(self, event: Event) -> Known:
+        secrets = self._redactor.secrets(message := event.message)
+        return [(pattern, slot) for start, stop, slot in secrets if (pattern := _loose_pattern(message[start:stop]))]
 
     def _masked(self, text: str, known: Known) -> str:
         """Masks a record by its own look, and also wherever it repeats what is masked in its message.
@@ -62,6 +169,13 @@ class Excerpts:
         if not written:
             return ""
         return msgspec.json.encode(self._masked(without_colours(msgspec.json.decode(written)), known)).decode()
+
+
+def _unquoted(quoted: str) -> str:
+    try:
+        return without_colours(msgspec.json.decode(quoted, type=str))
+    except msgspec.DecodeError:
+        return ""
 
 
 def _loose_pattern(secret: str) -> re.Pattern[str] | None:

@@ -1,7 +1,7 @@
 """Finds where an event has its request's id. The kernel then looks there in the other events of its series."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from logsim.rules.values import TABLE, RequestId
@@ -40,9 +40,17 @@ class RequestIds:
             self._patterns[:0] = [(re.compile(each.encode()), RequestId(samples=[]).length) for each in own]
 
     def marker_in(self, texts: list[bytes]) -> Marker | None:
+        for before, given, length in self._found(texts):
+            return Marker(before[-LONGEST_MARKER:], LONG_ID if len(given) >= LONG_ID else 4, length)
+        return None
+
+    def id_in(self, texts: list[bytes]) -> str | None:
+        return next((given[:length].decode() for _, given, length in self._found(texts)), None)
+
+    def _found(self, texts: list[bytes]) -> Iterator[tuple[bytes, bytes, int]]:
+        """Each id, after the text that announces it, and with the length that it may have."""
         for pattern, length in self._patterns:
             for text in texts:
                 for found in pattern.finditer(text, 0, SEARCHED):
                     if (given := _ID.match(text, found.end())) and re.search(rb"[1-9]", given[0]):
-                        return Marker(found[0][-LONGEST_MARKER:], LONG_ID if len(given[0]) >= LONG_ID else 4, length)
-        return None
+                        yield found[0], given[0], length

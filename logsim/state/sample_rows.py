@@ -124,6 +124,8 @@ class SampleRows:
         return SampleRows(self.words, events, self.values)
 
     def selected(self, selection: Selection) -> "SampleRows":
+        if selection.request and not (is_own := self.events["request"] == selection.request).all():
+            return self.where(is_own).selected(selection) if is_own.any() else SampleRows()
         ids, services, levels = selection.template_ids, selection.services, selection.levels
         is_wanted = self.passing("template", lambda key: ids is None or key in ids)
         is_wanted &= self.passing("service", lambda name: not services or name in services)

@@ -47,6 +47,7 @@ class Selection(msgspec.Struct, frozen=True, kw_only=True):
     services: tuple[str, ...] = ()
     levels: tuple[str, ...] = ()
     labels: LabelPairs = ()
+    request: int = 0  # the hash of its id; only the sample heeds it
 
     def __bool__(self) -> bool:
         return self != Selection()

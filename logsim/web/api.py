@@ -15,8 +15,9 @@ from logsim.detection.incidents import IncidentReport
 from logsim.detection.report import judge
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
-from logsim.query.deployment import Replicas
+from logsim.query.deployment import Deployment, Replicas
 from logsim.query.group import Group
+from logsim.query.line_query import LineQuery, Lines
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.query.values import values_of
@@ -26,6 +27,7 @@ from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.web.parameters import (
     ChangeParameters,
     IncidentParameters,
+    LineParameters,
     ListParameters,
     ValueParameters,
     ViewParameters,
@@ -38,9 +40,11 @@ Result = TypeVar("Result")
 
 
 class Records(Protocol):
-    """Reads a template's records from Kafka."""
+    """Reads examples and lines from Kafka."""
 
     def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
+
+    def lines(self, deployment: Deployment, query: LineQuery) -> Lines: ...
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -146,6 +150,14 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
         row, pointers = read(parsed(ViewParameters), with_pointers)
         with limited_by(example_reads):
             return json_response({"id": row.id, "examples": records.read(row.text, pointers)})
+
+    @api.get("/lines")
+    def lines() -> Response:
+        if records is None:
+            raise Forbidden("lines are off; set http.examples to true, or use `logsim lines`")
+        query = parsed(LineParameters).query(time.time())
+        with limited_by(example_reads):
+            return json_response(records.lines(deployment, query))
 
     @api.get("/templates/<prefix>/values")
     def values(prefix: str) -> Response:

@@ -10,6 +10,7 @@ from msgspec import inspect
 from werkzeug.exceptions import BadRequest
 
 from logsim.detection.incidents import MAX_INCIDENTS, IncidentScope
+from logsim.query.line_query import USUAL_LIMIT, LineQuery, parse_moments
 from logsim.query.ranges import Range, parse_range
 from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
@@ -98,6 +99,23 @@ class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=Tru
 
 class ValueParameters(ViewParameters, kw_only=True):
     charts: bool = False
+
+
+class LineParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
+    id: tuple[str, ...] = ()
+    request: str = ""
+    limit: Annotated[int, msgspec.Meta(ge=1)] = USUAL_LIMIT
+
+    def query(self, now: float) -> LineQuery:
+        if self.search or self.like or self.new_since:
+            raise BadRequest("lines are not searched by their words; give the `id` of a template that a search finds")
+        wanted = msgspec.structs.replace(self, since="", until="").view(now).filter
+        try:
+            since, until = parse_moments(self.since, self.until, now, UTC, "`{}`")
+            ids = tuple(filter(None, self.id))
+            return LineQuery(ids=ids, request=self.request, since=since, until=until, filter=wanted, limit=self.limit)
+        except ValueError as error:
+            raise BadRequest(str(error)) from None
 
 
 Parameters = TypeVar("Parameters", bound=ViewParameters)

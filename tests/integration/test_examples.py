@@ -21,13 +21,13 @@ def test_each_pointer_gets_its_record_or_a_reason(broker):
     broker.produce(topic, ["Order 1 failed", "Cache warmed", "Order 3 failed", None], partition=0)
     reader = ExampleReader(KafkaSettings(brokers=broker.address, group=group), InputSettings(), MiningSettings())
     pointers = [f"{topic} 0 {offset}" for offset in (2, 0, 1, 3, 4, 99)]
-    found = reader.read("Order <NUM> failed", pointers, TIMEOUT)
+    found = reader.read("Order <NUM> failed", pointers)
     told = [example.text or example.problem for example in found]
     assert told == ["Order 3 failed", "Order 1 failed", REPLACED, REPLACED, GONE, GONE]
     with closing(Consumer({"bootstrap.servers": broker.address, "group.id": group})) as consumer:
         assert consumer.committed([TopicPartition(topic, 0)], TIMEOUT)[0].offset < 0
     if broker.full:
-        assert reader.read("Order <NUM> failed", [f"{missing} 0 0"], 2)[0].problem == GONE
+        assert reader.read("Order <NUM> failed", [f"{missing} 0 0"])[0].problem == GONE
         assert missing not in broker.admin().list_topics(timeout=TIMEOUT).topics
 
 

@@ -273,7 +273,7 @@ def test_what_a_request_mines_with_or_samples_is_freed_without_the_collector(cli
         assert get("/api/templates", query_string={"search": "Pool exhausted after 9 tries"}).json["total"] == 1
         assert get("/api/changes").json["suspects"]
         assert get("/api/incidents").status_code == 200
-        assert Excerpts(POOL, *settings).of(b"Pool exhausted after 9 tries")
+        assert Excerpts([POOL], *settings).of(b"Pool exhausted after 9 tries", POOL)
         assert count_large_objects() == before
     finally:
         gc.enable()

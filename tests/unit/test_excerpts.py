@@ -15,7 +15,7 @@ def excerpt(line, record=None, encoding="utf-8", **mining):
     template = Miner(settings).learn(line).template
     record = record or line
     value = record if isinstance(record, bytes) else record.encode(encoding)
-    return Excerpts(template, InputSettings(encoding=encoding), settings).of(value)
+    return Excerpts([template], InputSettings(encoding=encoding), settings).of(value, template)
 
 
 def test_the_message_and_the_whole_line():
@@ -92,6 +92,6 @@ def test_the_length_is_bounded(frames):
 
 def test_a_record_keeps_its_own_digits_and_repeated_keys():
     fields = '"total":10.50,"total":-0,"at":1804561800.123456789,"ns":18045618001234567890123,"ratio":1E5'
-    excerpts = Excerpts("Order <NUM> placed", InputSettings(), MiningSettings())
-    _, text = excerpts.of(f'{{"msg": "Order 7 placed", {fields}}}'.encode())
+    excerpts = Excerpts(["Order <NUM> placed"], InputSettings(), MiningSettings())
+    _, text = excerpts.of(f'{{"msg": "Order 7 placed", {fields}}}'.encode(), "Order <NUM> placed")
     assert text == f'{{"msg":"Order 7 placed",{fields}}}'

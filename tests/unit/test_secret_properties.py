@@ -70,7 +70,7 @@ def test_an_example_is_masked_wherever_its_template_is():
         if Miner().learn(line.replace("marzipan", "nougat")).template == match.template:
             if re.search("<(?!SECRET|TEXT|NUM)[A-Z]+>", match.template):  # another slot may have taken it
                 continue
-            example = Excerpts(match.template, InputSettings(), MiningSettings()).of(line.encode())
+            example = Excerpts([match.template], InputSettings(), MiningSettings()).of(line.encode(), match.template)
             assert "marzipan" not in repr([match.params, example]), ascii(line)
             checked += 1
     assert checked > 25

@@ -1,39 +1,26 @@
-"""Reads records again, for examples. It never joins the group, and commits nothing."""
+"""Examples and lines from Kafka, read with the daemon's settings."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
-from confluent_kafka import TIMESTAMP_NOT_AVAILABLE, Consumer, KafkaError, KafkaException, Message, TopicPartition
+from msgspec.structs import replace
 
 from logsim.config.kafka import KafkaSettings
 from logsim.daemon.kafka.clients import Clients
-from logsim.daemon.kafka.diagnosis import cause_of
+from logsim.daemon.kafka.records import KafkaTrouble, RecordReader
 from logsim.mining.excerpts import Excerpts
-from logsim.mining.settings import MiningSettings
+from logsim.mining.settings import MiningSettings, PinSettings
+from logsim.query.deployment import Deployment
+from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines
 from logsim.reading.settings import InputSettings
+from logsim.state.source import TemplateRow
 
-TIMEOUT = 5.0  # seconds for all the examples of one template
 GONE = "Kafka no longer has this record"
 REPLACED = "this record holds no event of the template: the topic was made anew, or the settings differ"
-
-_RULES = {
-    "auto.offset.reset": "error",
-    "enable.partition.eof": True,
-    "allow.auto.create.topics": False,
-    "topic.metadata.propagation.max.ms": 0,  # or a deleted topic is waited for, as if it were still being made
-    "fetch.wait.max.ms": 20,
-    "max.partition.fetch.bytes": 65536,  # a broker always sends the first batch, whatever its size
-    "queued.min.messages": 1,
-}
-_GONE_CODES = (
-    KafkaError._AUTO_OFFSET_RESET,
-    KafkaError._PARTITION_EOF,
-    KafkaError._UNKNOWN_PARTITION,
-    KafkaError._UNKNOWN_TOPIC,
-    KafkaError.UNKNOWN_TOPIC_OR_PART,
-)
 
 
 @dataclass
@@ -50,6 +37,8 @@ class Example:
 
 
 class ExampleReader:
+    """Any thread may use it."""
+
     def __init__(self, kafka: KafkaSettings, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._clients = Clients(kafka)
         self.use(input_settings, mining)
@@ -57,43 +46,58 @@ class ExampleReader:
     def use(self, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._input, self._mining = input_settings, mining
 
-    def read(self, template_text: str, pointers: Sequence[str], timeout: float = TIMEOUT) -> list[Example]:
-        """One example for each pointer. Blocks for up to `timeout`; any thread may call it."""
+    def read(self, template_text: str, pointers: Sequence[str]) -> list[Example]:
+        """One example for each pointer."""
         examples = [Example(topic, int(part), int(offset)) for topic, part, offset in map(str.split, pointers)]
         if not examples:
             return []
-        excerpts = Excerpts(template_text, self._input, self._mining)
-        deadline = time.monotonic() + timeout
-        errors: list[KafkaError] = []
-        with closing(self._clients.consumer(_RULES | {"error_cb": errors.append})) as consumer:
-            for example in examples:
-                try:
-                    record = _fetch(consumer, example, deadline, errors)
-                except KafkaException as failure:
-                    error = failure.args[0]
-                    example.problem = GONE if error.code() in _GONE_CODES else cause_of(error, self._clients.settings)
-                    continue
-                kind, milliseconds = record.timestamp()
-                if not (excerpt := excerpts.of(record.value() or b"")):
-                    example.problem = REPLACED
-                    continue
-                example.message, example.text = excerpt
-                if kind != TIMESTAMP_NOT_AVAILABLE and milliseconds > 0:
-                    example.time = milliseconds / 1000
+        excerpts, problem = Excerpts([template_text], self._input, self._mining), GONE
+        with closing(RecordReader(self._clients)) as reader:
+            try:
+                reader.open({example.topic for example in examples})
+                for example in examples:
+                    _fill(example, reader, excerpts, template_text)
+            except KafkaTrouble as trouble:
+                problem = str(trouble)
+        for example in examples:
+            example.problem = example.problem or (problem if example.text is None else None)
         return examples
 
+    def lines(
+        self,
+        deployment: Deployment,
+        query: LineQuery,
+        bounds: Bounds = OVER_HTTP,
+        on_progress: Callable[[int, int], None] = lambda records, lines: None,
+    ) -> Lines:
+        """Raises LogsimError."""
+        from logsim.daemon.kafka.lines import LineSearch  # NumPy is slow to import
+        from logsim.mining.line_filter import LineFilter
+        from logsim.query.line_plan import plan_for
 
-def _fetch(consumer: Consumer, wanted: Example, deadline: float, errors: list[KafkaError]) -> Message:
-    """Raises KafkaException. `errors` is what the client has reported so far."""
-    consumer.assign([TopicPartition(wanted.topic, wanted.partition, wanted.offset)])
-    while time.monotonic() < deadline and all(error.code() != KafkaError._ALL_BROKERS_DOWN for error in errors):
-        if (record := consumer.poll(0.05)) is None:
-            continue
-        if error := record.error():
-            if error.code() == KafkaError.GROUP_AUTHORIZATION_FAILED:  # reading needs no access to the group
-                continue
-            raise KafkaException(error)
-        if record.offset() != wanted.offset:  # compacted away
-            raise KafkaException(KafkaError(KafkaError._PARTITION_EOF))
-        return record
-    raise KafkaException(errors[0] if errors else KafkaError(KafkaError._TRANSPORT))
+        plan = deployment.ask(partial(plan_for, query, time.time()))
+        ids, learned = plan.selection.template_ids, [row for row in plan.templates if not row.name]
+        wanted = [row.text for row in learned if row.id in (ids or ())]
+        excerpts = Excerpts([row.text for row in learned], self._input, with_pins(self._mining, plan.templates), wanted)
+        line_filter = LineFilter(excerpts, ids, query.holds, query.request, plan.wrong_clocks)
+        with closing(RecordReader(self._clients)) as reader:
+            return LineSearch(query, plan, deployment, reader, line_filter, bounds, on_progress).run()
+
+
+def with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> MiningSettings:
+    """So that pins' records are recognised without the daemon's configuration."""
+    known = {pin.id for pin in mining.pins()}
+    missing = (row for row in templates if row.id not in known)
+    pins = {row.name: PinSettings(match=row.patterns or (row.text,)) for row in missing if row.name}
+    return replace(mining, pinned=mining.pinned | pins)
+
+
+def _fill(example: Example, reader: RecordReader, excerpts: Excerpts, template: str) -> None:
+    reader.start_again()
+    for records in reader.read([((example.topic, example.partition), example.offset, example.offset + 1)]):
+        for value, timestamp in zip(records.values, records.times or (), strict=True):  # none, if it was compacted
+            if excerpt := excerpts.of(value or b"", template):
+                example.message, example.text = excerpt
+                example.time = None if math.isnan(timestamp) else timestamp
+            else:
+                example.problem = REPLACED

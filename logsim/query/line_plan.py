@@ -1,0 +1,201 @@
+"""Which lines are asked for, and when and where the state says that they are. `daemon/kafka/lines.py` reads them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from logsim.detection.window import ceil_to, floor_to
+from logsim.kernel.counting import request_hash
+from logsim.query.deployment import Deployment
+from logsim.query.group import Group
+from logsim.query.line_query import LineQuery
+from logsim.query.notices import lacks_counts
+from logsim.query.reader import ViewReader
+from logsim.query.responses import View
+from logsim.state.sample_rows import SampleRows, sample_of
+from logsim.state.source import (
+    DAY,
+    HOUR,
+    MINUTE,
+    Coverage,
+    Selection,
+    Series,
+    TemplateRow,
+    TemplateSelection,
+    TimeSpan,
+    busiest_first,
+)
+from logsim.state.stored import MAX_SAMPLE_BYTES
+
+QUIET_EVENTS = 100_000  # of all series; minutes are read together, and whole, up to this many
+MAX_TEMPLATES = 10_000  # that a search tells apart
+REQUEST_LOOKED_FOR = HOUR  # where neither the query nor the sample gives its time
+AROUND_A_REQUEST = 20  # seconds, for lines that the sample did not take for the request's
+_LOOKS_BACK = (0, HOUR, 3 * HOUR, 6 * HOUR, DAY, 3 * DAY)  # few enough minutes at a time for their fullest samples
+
+Item = TypeVar("Item")
+
+
+class Place(NamedTuple):
+    """Of a sampled event."""
+
+    time: float
+    topic: str
+    partition: int
+    offset: int
+    weight: int  # about one event in so many was sampled then
+
+
+class Window(NamedTuple):
+    """Minutes that are read together."""
+
+    span: TimeSpan
+    counted: int  # the selection's events
+    is_settled: bool  # all of its events have been counted
+    is_busy: bool
+
+
+@dataclass
+class Plan:
+    selection: Selection  # with the ids of live templates
+    since: float
+    until: float
+    is_latest_first: bool
+    coverage: Coverage
+    topics: list[str]
+    wrong_clocks: set[str]  # services
+    is_partial: bool  # some replica's counts are missing
+    templates: list[TemplateRow] = field(default_factory=list)  # that the lines may have
+    notices: list[str] = field(default_factory=list)
+    request_places: list[Place] = field(default_factory=list)
+    is_guessed: bool = False  # a request's range
+
+
+def plan_for(query: LineQuery, now: float, group: Group) -> Plan:
+    """Raises UnknownTemplate."""
+    reader, members = ViewReader(group, View(), now), group.members()
+    ids = [reader.resolve(prefix)[0].id for prefix in query.ids]
+    coverage = group.coverage() or Coverage(now, now, now)
+    plan = Plan(
+        selection=query.filter.among(ids or None),
+        since=query.since or 0,
+        until=query.until or now + MINUTE,
+        is_latest_first=query.since is None,
+        coverage=coverage,
+        topics=sorted({topic for member in members for topic in member.topics}),
+        wrong_clocks={clock.service for clock in group.wrong_clocks()},
+        is_partial=lacks_counts(reader.notices),
+    )
+    if query.request:
+        _find_request(plan, query, group)
+    plan.templates = _templates(group, plan)
+    return plan
+
+
+def _find_request(plan: Plan, query: LineQuery, group: Group) -> None:
+    """Narrows the plan to the request's time, if the sample knows it."""
+    end = ceil_to(min(plan.until, plan.coverage.end + 2 * MINUTE), MINUTE)
+    start = floor_to(plan.since, MINUTE)
+    edges = [*(end - age for age in _LOOKS_BACK if end - age > start), start]
+    wanted, parts = Selection(request=request_hash(query.request)), []
+    for until, since in pairwise(edges) if wanted.request else ():
+        parts.append(sample_of(group, (since, until), wanted, MAX_SAMPLE_BYTES))
+        if len(parts[-1]) and parts[-1].events["time"].min() > since + MINUTE:
+            break
+    rows = SampleRows.joined(parts)
+    plan.request_places = [place for place in places_of(rows) if plan.since <= place.time < plan.until]
+    if plan.request_places and (query.since is None or rows.weights().all()):
+        around = AROUND_A_REQUEST if rows.weights().all() else 3 * AROUND_A_REQUEST
+        plan.since = max(plan.since, plan.request_places[0].time - around)
+        plan.until, plan.is_latest_first = min(plan.until, plan.request_places[-1].time + around), False
+    elif query.since is None:
+        latest = max((row.last_seen for row in group.series(Selection(), None, ["last_seen"])), default=plan.until)
+        plan.since, plan.is_guessed = min(plan.until, latest) - REQUEST_LOOKED_FOR, True
+
+
+def _templates(group: Group, plan: Plan) -> list[TemplateRow]:
+    """Those asked for, and the others of their services, which could take some of the same lines."""
+    ids, services = plan.selection.template_ids or frozenset(), plan.selection.services
+    if ids:
+        services = tuple({row.service for row in group.series(plan.selection, None, ["service"])})
+    rows = group.series(Selection(services=services), None, ["last_seen"])
+    busiest = busiest_first(row for row in rows if row.last_seen >= plan.since - HOUR)
+    return group.templates(TemplateSelection(template_ids=ids.union(busiest[:MAX_TEMPLATES])))
+
+
+def windows_of(plan: Plan, deployment: Deployment) -> Iterator[Window]:
+    """Those that may have lines, in the order of reading. It asks as it goes, so as not to keep a state open."""
+    start, stop = floor_to(plan.since, MINUTE), ceil_to(plan.until, MINUTE)
+    settled_until = min(max(floor_to(plan.coverage.end, MINUTE), start), stop)
+    parts = [_settled(plan, deployment, start, settled_until), _unsettled(plan, deployment, settled_until, stop)]
+    for part in _in_order(parts, plan):
+        yield from part
+
+
+def _in_order(items: Sequence[Item], plan: Plan) -> Sequence[Item]:
+    return items[::-1] if plan.is_latest_first else items
+
+
+def _counts(edges: Sequence[int], selection: Selection, group: Group) -> list[int]:
+    return group.counts(edges, selection, (), "latest").get(Series()) or [0] * (len(edges) - 1)
+
+
+def _settled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Window]:
+    start = max(start, floor_to(plan.coverage.start, MINUTE))
+    if start >= stop:
+        return
+    hours = range(floor_to(start, HOUR), ceil_to(stop, HOUR) + 1, HOUR)
+    counts = deployment.ask(partial(_counts, hours, plan.selection))
+    for hour, count in _in_order(list(zip(hours, counts, strict=False)), plan):
+        if not (count or plan.is_partial):
+            continue
+        edges = range(max(hour, start), min(hour + HOUR, stop) + 1, MINUTE)
+        if hour < plan.coverage.minutes_from > plan.coverage.start:  # only hours are kept
+            edges = range(hour, hour + HOUR + 1, HOUR)
+        yield from _in_order(deployment.ask(partial(_joined, edges, plan)), plan)
+
+
+def _joined(edges: Sequence[int], plan: Plan, group: Group) -> list[Window]:
+    """Windows from the spans between the edges. Each starts and ends with one that has events of the selection."""
+    windows: list[Window] = []
+    events = math.inf  # of all series, since the last window began
+    totals = _counts(edges, Selection(), group)
+    for span, count, total in zip(pairwise(edges), _counts(edges, plan.selection, group), totals, strict=True):
+        events += total
+        if not (count or plan.is_partial):
+            continue
+        if events <= QUIET_EVENTS:
+            last = windows.pop()
+            span, count = (last.span[0], span[1]), last.counted + count
+        else:
+            events = total
+        windows.append(Window(span, count, not plan.is_partial, events > QUIET_EVENTS))
+    return windows
+
+
+def _unsettled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Window]:
+    """The daemon has not read all of these minutes, and may have stopped long ago. So the windows double."""
+    lengths = [2**power * MINUTE for power in range(((stop - start) // MINUTE).bit_length())]
+    from_the_ends = {edge for length in lengths for edge in (start + length, stop - length)}
+    if len(edges := sorted({start, stop, *from_the_ends})) < 2:
+        return
+    counts, totals = (deployment.ask(partial(_counts, edges, each)) for each in (plan.selection, Selection()))
+    spans = zip(pairwise(edges), counts, totals, strict=True)
+    windows = [Window(span, count, False, not 0 < total <= QUIET_EVENTS) for span, count, total in spans]
+    yield from _in_order(windows, plan)
+
+
+def sampled_places(span: TimeSpan, selection: Selection, group: Group) -> list[Place]:
+    return places_of(sample_of(group, span, selection))
+
+
+def places_of(sample: SampleRows) -> list[Place]:
+    """The earliest first."""
+    events = sample.events[np.argsort(sample.events["time"], kind="stable")]
+    rows = events[["time", "topic", "partition", "offset", "needed"]].tolist()
+    return [Place(time, sample.words[topic], part, offset, 1 << needed) for time, topic, part, offset, needed in rows]
