@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from logsim.detection.incidents import AFTERMATH, Incident, IncidentScope, Outline, find_incidents
 from logsim.detection.spells import WARM_UP
+from logsim.detection.window import floor_to
 from logsim.detection.wording import where
 from logsim.query.group import Group
 from logsim.query.ranges import Range, bins_of
@@ -65,7 +66,8 @@ def _add_charts(fields: dict[str, Any], incident: Incident, group: Group, labels
     end = incident.end or coverage.end
     margin = (end - incident.start) / 2
     since = max(incident.start - max(CHARTED_BEFORE, margin), coverage.start)
-    bins = bins_of(Range(since=since, until=end + max(CHARTED_AFTER, margin)), coverage, now, coverage.end)
+    until = min(end + max(CHARTED_AFTER, margin), floor_to(coverage.end, MINUTE) + MINUTE)
+    bins = bins_of(Range(since=since, until=until), coverage, now, coverage.end)
     fields["timeline"], changes = bins.timeline, incident.changes[: min(len(fields["changes"]), MAX_CHARTS)]
     for own, change, trend in zip(
         fields["changes"], changes, trends_of(group, changes, labels, bins.edges), strict=False

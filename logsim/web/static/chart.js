@@ -38,13 +38,14 @@ export function swatch(tone) {
 
 export class Chart {
   #box;
+  #onDrag;
   #plot;
   #tip = element("div", "tip");
   #data;
 
   // `box` has its size from the style sheet.
-  constructor(box) {
-    this.#box = box;
+  constructor(box, onDrag = pickRange) {
+    [this.#box, this.#onDrag] = [box, onDrag];
     new ResizeObserver(() => box.clientWidth && this.#plot?.setSize(this.#size())).observe(box);
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#plot?.redraw());
   }
@@ -169,7 +170,7 @@ export class Chart {
     over.addEventListener("pointermove", (event) => anchor !== null && select(...span(event)));
     over.addEventListener("pointerup", (event) => {
       const [left, right] = span(event);
-      if (anchor !== null && right - left >= MIN_DRAG) pickRange(plot.posToVal(left, "x"), plot.posToVal(right, "x"));
+      if (anchor !== null && right - left >= MIN_DRAG) this.#onDrag(plot.posToVal(left, "x"), plot.posToVal(right, "x"));
     });
     over.addEventListener("lostpointercapture", () => {
       anchor = null;

@@ -1,23 +1,32 @@
 // The panel for one template.
 
 import { get, pathOf } from "./api.js";
+import { toneOfChange } from "./changes.js";
 import { Chart } from "./chart.js";
 import { followWithExamples } from "./examples.js";
 import { showFacts } from "./facts.js";
 import { Feed } from "./feed.js";
-import { MINUTE, number, perStep, sentence } from "./format.js";
+import { MINUTE, clock, number, perStep, sentence } from "./format.js";
+import { rangeOfDetail, whereControlsAre } from "./detail-range.js";
 import { isUnknown } from "./notices.js";
 import { command } from "./overview.js";
 import { byId, copyable, element, fill, levelOf, link, logText, marksOf, muted, serviceName, startOf, templateLink, toneOf } from "./parts.js";
 import { followWithQueries } from "./queries.js";
-import { WHOLE_HISTORY, coversAll, timeRange } from "./range.js";
+import { WHOLE_HISTORY, coversAll, pickRange } from "./range.js";
+import { keyed, redraw } from "./redraw.js";
 import { markOpenRow, rowLinks } from "./rows.js";
+import { keyOfChange, labelsOf, linesLink, linesOfChange, remarkOn } from "./told.js";
 import { followWithValues } from "./values.js";
 import { NO_FILTERS, eventFilters, go, view } from "./view.js";
 
 const [panel, heading, unfold] = ["detail", "detail-text", "unfold"].map(byId);
-const chart = new Chart(byId("detail-chart"));
+const chart = new Chart(byId("detail-chart"), (start, end) => {
+  go(whereControlsAre());
+  pickRange(start, end);
+});
+const isNarrow = matchMedia("(width < 960px)"); // and the panel covers the page
 let shownId = "";
+let opener = null;
 
 const relative = (note, template) => element("li", "", muted(note, "span"), templateLink(template));
 
@@ -54,6 +63,18 @@ function story(template) {
   return template.muted ? "It is muted: it is counted, but is never new, surging or alerting." : "";
 }
 
+function showChanges({ changes, judging }) {
+  const itemOf = (change) =>
+    element(
+      "li",
+      "",
+      element("p", "labels", element("b", "", clock(change.onset, { exact: change.exact })), ...labelsOf(change), linesOfChange(change)),
+      element("p", "note", remarkOn(change)),
+    );
+  const items = changes.map((change) => keyed([keyOfChange(change), change.onset], itemOf(change)));
+  redraw(byId("its-changes"), ...items, judging && element("li", "note", "Looking for changes…"));
+}
+
 function showTemplate(template) {
   const { lead, surge, timeline, activity, name, count } = template;
   const tone = toneOf(template);
@@ -67,13 +88,17 @@ function showTemplate(template) {
   showWhereItWent(template);
   byId("story").className = tone;
   const widens = !count && (!coversAll() || Object.values(eventFilters()).flat().some((value) => value !== undefined));
-  fill(byId("story"), [story(template), widens], () => [story(template), widens && link({ ...WHOLE_HISTORY, ...NO_FILTERS }, "Show all its events")]);
-  chart.show({ timeline, surge, layers: [{ name: "events", tone, counts: activity }] });
+  fill(byId("story"), [story(template), widens], () => [story(template), widens && link({ ...whereControlsAre(), ...WHOLE_HISTORY, ...NO_FILTERS }, "Show all its events")]);
+  const onsets = template.changes.map((change) => ({ time: change.onset, tone: toneOfChange(change) }));
+  chart.show({ timeline, surge, onsets, layers: [{ name: "events", tone, counts: activity }] });
   const outrunsBars = surge && (surge.per_minute * timeline.step) / MINUTE > template.peak;
   const bar = perStep(timeline.step);
   const peak = isUnknown(template.peak, template) ? "" : `peak ${number(template.peak)} ${bar}`;
   fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : peak);
+  showChanges(template);
   showFacts(template);
+  const lastMinute = Math.floor(Math.min(template.last_seen, timeline.end) - MINUTE) + 1;
+  redraw(byId("its-lines"), count > 0 && linesLink({ at: lastMinute, of: template.id, from: eventFilters().service ?? "" }, "Its latest lines"));
   showRelatives(template);
   followWithQueries(template);
   byId("pin").hidden = !template.pin_yaml;
@@ -88,7 +113,7 @@ function showUnknown({ error, candidates = [] }) {
     candidates.length
       ? [element("ul", "", ...candidates.map((candidate) => relative(candidate.id.slice(0, 6), candidate)))]
       : [
-          element("p", "", link({ ...WHOLE_HISTORY, id: "" }, "Search the whole history"), " here, or list the templates in a terminal:"),
+          element("p", "", link({ ...whereControlsAre(), ...WHOLE_HISTORY, id: "" }, "Search the whole history"), " here, or list the templates in a terminal:"),
           ...command("templates"),
         ],
   );
@@ -96,10 +121,12 @@ function showUnknown({ error, candidates = [] }) {
 
 function show(answer, { id }) {
   const isOpening = id !== shownId;
-  const isWalkingRows = !panel.hidden && document.activeElement.matches("tbody a");
+  const isWalkingRows = !panel.hidden && document.activeElement.matches("tbody a, a.stop");
+  if (panel.hidden) opener = document.activeElement;
   [shownId, panel.hidden] = [id, false];
+  coverPage();
   byId("detail-body").hidden = Boolean(answer.error);
-  byId("unknown").hidden = !answer.error;
+  byId("unknown").hidden = !answer.error || answer.isDropped;
   (answer.error ? showUnknown : showTemplate)(answer);
   followWithExamples(answer.error ? null : answer);
   followWithValues(answer.error ? null : answer);
@@ -108,6 +135,15 @@ function show(answer, { id }) {
   fold(true);
   panel.scrollTop = 0;
   if (!isWalkingRows) panel.focus({ preventScroll: true });
+}
+
+// The former template must not pass for the one in the address.
+function drop(asked) {
+  show({ error: `the template ${asked.id} is not loaded; the notice above says why`, isDropped: true }, asked);
+}
+
+function coverPage() {
+  document.querySelector("main").inert = isNarrow.matches && !panel.hidden;
 }
 
 function fold(isFolded) {
@@ -120,18 +156,21 @@ function close() {
   const hadFocus = panel.contains(document.activeElement);
   const row = rowLinks().find((link) => link.closest(".open"));
   [shownId, panel.hidden] = ["", true];
+  coverPage();
   followWithExamples(null);
   followWithValues(null);
   markOpenRow("");
-  if (hadFocus) row?.focus();
+  if (hadFocus) (row ?? opener)?.focus();
 }
 
 export const detail = new Feed({
-  question: () => (view().id ? { id: view().id, ...timeRange(), ...eventFilters(), hurry: true } : null),
+  question: () => (view().id ? { id: view().id, ...rangeOfDetail(), ...eventFilters(), hurry: true } : null),
   ask: ({ id, ...query }) => get(pathOf(id), query).catch((error) => (error.status === 404 ? error.body : Promise.reject(error))),
   show,
+  drop,
 });
 
+isNarrow.addEventListener("change", coverPage);
 new ResizeObserver(() => fold(heading.classList.contains("folded"))).observe(heading);
 unfold.addEventListener("click", () => fold(!heading.classList.contains("folded")));
 byId("close").addEventListener("click", () => go({ id: "" }));

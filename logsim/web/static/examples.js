@@ -1,11 +1,11 @@
 // The open template's examples, read from Kafka.
 
 import { get, pathOf } from "./api.js";
+import { rangeOfDetail } from "./detail-range.js";
 import { Feed } from "./feed.js";
 import { moment, sentence } from "./format.js";
 import { command, overview, withOwnAccess } from "./overview.js";
 import { byId, element, fill, logText, muted } from "./parts.js";
-import { timeRange } from "./range.js";
 import { eventFilters } from "./view.js";
 
 const REST = 5000; // milliseconds between reads that nobody asked for
@@ -29,7 +29,7 @@ function contents({ examples, error }, id) {
 }
 
 const feed = new Feed({
-  question: () => (template && overview.latest.examples ? { id: template.id, ...timeRange(), ...eventFilters() } : null),
+  question: () => (template && overview.latest.examples ? { id: template.id, ...rangeOfDetail(), ...eventFilters() } : null),
   ask({ id, ...filters }) {
     read = { at: performance.now(), lastSeen: template.last_seen, isLacking: false };
     return get(`${pathOf(id)}/examples`, filters).catch((error) => ({ error: error.message }));

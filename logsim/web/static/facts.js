@@ -1,5 +1,6 @@
 // The open template's counts, times and names.
 
+import { whereControlsAre } from "./detail-range.js";
 import { ago, bytes, moment, number } from "./format.js";
 import { isUnknown } from "./notices.js";
 import { button, byId, element, fill, link, logText, muted, serviceName } from "./parts.js";
@@ -13,7 +14,7 @@ let unfoldedId = "";
 function tallies(counts, filter, most = Infinity) {
   const shown = counts.slice(0, most);
   return shown.map(([name, count]) =>
-    element("span", "tallied", link({ [filter]: name }, element("bdi", "", name)), counts.length > 1 && muted(` ${number(count)}`, "span")),
+    element("span", "tallied", link({ ...whereControlsAre(), [filter]: name }, element("bdi", "", name)), counts.length > 1 && muted(` ${number(count)}`, "span")),
   );
 }
 
@@ -54,7 +55,7 @@ export function showFacts(template) {
     Id: [element("code", "", template.id)],
     Fingerprint: [element("code", "", template.fingerprint)],
   }).filter(([, nodes]) => nodes);
-  fill(list, [template.id, facts.map(([term]) => term)], () => facts.flatMap(([term]) => [element("dt", "", term), element("dd")]));
+  fill(list, [template.id, whereControlsAre(), facts.map(([term]) => term)], () => facts.flatMap(([term]) => [element("dt", "", term), element("dd")]));
   facts.forEach(([, nodes], place) => {
     fill(list.children[2 * place + 1], nodes.map((node) => node.textContent ?? node), () => nodes);
   });

@@ -9,6 +9,7 @@ import "./focus.js";
 import { incident } from "./incident.js";
 import { incidents } from "./incidents.js";
 import "./keys.js";
+import "./lines.js";
 import { list } from "./list.js";
 import { showNotices } from "./notices.js";
 import { overview } from "./overview.js";

@@ -17,6 +17,13 @@ export function element(tag, className, ...children) {
   return node;
 }
 
+export function shape(tag, attributes, ...children) {
+  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
 export const muted = (text, tag = "p") => element(tag, "muted", text);
 export const link = (changes, ...children) => leadTo(element("a", "link", ...children), changes);
 export const button = (text, onclick) => Object.assign(element("button", "small", text), { type: "button", onclick });
@@ -62,10 +69,10 @@ export function fillAge(node, time, now) {
 
 // Text to paste elsewhere. Only a page on localhost or HTTPS may write to the clipboard; a click selects it on any.
 export function copyable(text) {
-  const copy = button("Copy", async () => {
+  const copy = button("Copy", async ({ target }) => {
     await navigator.clipboard.writeText(text);
-    copy.textContent = "Copied";
-    setTimeout(() => (copy.textContent = "Copy"), 1500);
+    target.textContent = "Copied";
+    setTimeout(() => (target.textContent = "Copy"), 1500);
   });
   return element("div", "copyable", element("code", "", text), isSecureContext && copy);
 }

@@ -1,14 +1,7 @@
 // A row's events over time. Plain SVG, since a page has fifty of them.
 
 import { number, perStep } from "./format.js";
-import { fill } from "./parts.js";
-
-function shape(tag, attributes, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children);
-  return node;
-}
+import { fill, shape } from "./parts.js";
 
 // The outline stops at a last bin that is still filling, or whose counts are not known, since it would look like a drop.
 export function fillSparkline(node, activity, { start, step, end, known_until }, tone) {

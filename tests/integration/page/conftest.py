@@ -29,8 +29,9 @@ def visit(browser):
     """
     pages, faults = [], []
 
-    def open_page(url, device=WIDE, **options):
-        page, origin = browser.new_page(locale="en-US", timezone_id="UTC", **device, **options), url.partition("/#")[0]
+    def open_page(url, device=WIDE, timezone_id="UTC", **options):
+        page = browser.new_page(locale="en-US", timezone_id=timezone_id, **device, **options)
+        origin = url.partition("/#")[0]
         pages.append(page)
         page.on("pageerror", lambda error: faults.append(error))
         page.on("dialog", lambda dialog: faults.append(dialog.message) or dialog.dismiss())

@@ -1,26 +1,110 @@
-"""Where an alert's link leads."""
+"""The opening view, and one incident."""
 
+import json
 import time
 from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.support.state import state_in
+from logsim.kernel.mining import template_id
+from tests.support.page import PHONE, rows
+from tests.support.state import MARKUP, state_in
 
-FAILURE = "Cannot render <img src=x onerror=alert(document.title)> for the buyer"
+SERVICES = ("gateway", "checkout", "ledger")
+REFUSED = "Call to http://{}:8080/pay failed: connection refused"
 
 
-def test_an_incidents_address_shows_its_title_suspect_and_changes_as_text(site, visit):
-    now = time.time() // 60 * 60
+def write(site, events_at, first=30, last=0):
+    """`events_at(age)` gives a minute's services, levels and messages. They are spread over it, but for the latest."""
+    now = time.time()
     with state_in(site.folder) as state:
-        for age in range(30, -1, -1):
-            state.count(["INFO Order 7 placed"] * 20 + [f"ERROR {FAILURE}"] * 50 * (age <= 5), now - age * 60, "till")
-    page = visit(f"{site.url}/#tab=incident&incident={datetime.fromtimestamp(now - 300, UTC):%Y%m%d-%H%M}")
-    expect(page.locator("#incident h2")).to_contain_text("till: Cannot render <img")
-    expect(page.locator("#incident ol")).to_contain_text("it logged a new error")
-    expect(page.locator("#incident img")).to_have_count(0)
-    page.keyboard.press("j")
-    page.locator("#incident a.template").first.click()
-    expect(page.locator("#detail-text")).to_contain_text("Cannot render")
+        for age in range(first, last - 1, -1):
+            start, events = (now // 60 - age) * 60, events_at(age)
+            step = min(60, now - start) / len(events)
+            records = [
+                json.dumps({"time": start + place * step, "service": service, "level": level, "message": message})
+                for place, (service, level, message) in enumerate(events)
+            ]
+            state.count(records, min(start + 60, now))
+    return now // 60 * 60
+
+
+def calm(age):
+    return [(service, "info", f"Served {service} job 7") for service in SERVICES] * 30
+
+
+def troubled(age):
+    """A slowdown that is over, and a failure in the ledger that its callers pass on."""
+    slow = [("search", "info", f"Answered in {(20 + n % 7) * (20 if 14 < age <= 19 else 1)} ms") for n in range(60)]
+    failures = [
+        ("ledger", "error", MARKUP),
+        ("checkout", "error", REFUSED.format("ledger")),
+        ("gateway", "error", REFUSED.format("checkout")),
+    ]
+    usual = calm(age)
+    return [each for n in range(60) for each in (*failures * (age <= 5), slow[n], usual[n])]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "heading", "is_calm"),
+    [(30, 0, "Nothing unusual", True), (2, 0, "Too early to tell", False), (40, 12, "No events since", False)],
+)
+def test_calm_is_claimed_only_with_a_past_and_a_present(site, visit, first, last, heading, is_calm):
+    write(site, calm, first, last)
+    page = visit(f"{site.url}/#")
+    expect(page.locator(".verdict h2")).to_contain_text(heading)
+    expect(page.locator(".verdict.good")).to_have_count(int(is_calm))
+
+
+def test_addresses_without_a_tab_show_the_templates(shop, visit):
+    page = visit(f"{shop.url}/#")
+    expect(page.locator(".verdict")).to_be_visible()
+    page.goto(f"{shop.url}/#id={template_id('Ledger is locked')}")
+    expect(page.locator("#detail-text")).to_have_text("Ledger is locked")
+    page.get_by_role("button", name="Close").click()
+    expect(rows(page)).to_have_count(9)
+    page.reload()
+    expect(rows(page)).to_have_count(9)
+
+
+def test_an_incident_has_its_suspect_picture_and_timeline_as_text(site, visit):
+    start = write(site, troubled) - 300
+    page = visit(f"{site.url}/#", timezone_id="Asia/Kathmandu")
+    expect(page.locator(".going-on")).to_contain_text("Look at ledger")
+    expect(page.locator(".ended li")).to_contain_text(["search is slower"])
+    page.locator(".going-on").click()
+    expect(page).to_have_url(f"{site.url}/#tab=incident&incident={datetime.fromtimestamp(start, UTC):%Y%m%d-%H%M}")
+    expect(page.locator("#incident h2")).to_contain_text("ledger: Cannot render <img")
+    there = f"{datetime.fromtimestamp(start, ZoneInfo('Asia/Kathmandu')):%H:%M:%S}"
+    expect(page.locator(".reasons").first).to_contain_text(f"times from {there}")
+    expect(page.locator(".onset b").first).to_have_text(there)
+    expect(page.locator(".map .box bdi")).to_have_text(list(SERVICES))
+    expect(page.locator(".map .blamed")).to_contain_text("ledger")
+    expect(page.locator(".map g title")).to_contain_text(["errors in checkout", "errors in gateway"])
+    expect(page.locator("main :is(img, script):not(h1 *)")).to_have_count(0)
+
+    page.locator(".timeline a.template").first.click()
+    expect(page.locator("#detail-text")).to_have_text(MARKUP)
+    page.keyboard.press("Escape")
+    expect(page.locator(".timeline a.template").first).to_be_focused()
     page.goto(f"{site.url}/#tab=incident&incident=20200101-0000")
     expect(page.locator("#incident")).to_contain_text("There is no incident 20200101-0000")
+
+
+def test_a_slowdown_that_is_over_is_charted_in_its_incident_and_its_template(site, visit):
+    write(site, troubled)
+    page = visit(f"{site.url}/#", PHONE)
+    page.locator(".ended li").click()
+    chart = page.locator(".timeline .small-chart")
+    expect(chart).to_contain_text("median durationpeak 460 ms")
+    chart.scroll_into_view_if_needed()
+    chart.tap(position={"x": 30, "y": 40})
+    assert chart.get_attribute("data-pointed").endswith(": 23 ms")
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["viewport"]["width"]
+
+    page.goto(f"{site.url}/#id={template_id('Answered in <TIME>')}")
+    expect(page.locator("#its-changes li")).to_contain_text(["20 times slower"])
+    expect(page.locator("#its-changes li")).to_contain_text(["until"])
+    expect(page.locator("#values .small-chart")).to_contain_text("p50p90peak 520 ms")
