@@ -19,7 +19,7 @@ _OWN_PARTS = {
     **{name: name for name in ("method", "route", "status")},
 }
 _NO_PART = int(Part.PARTS)
-_LITERAL, _BLANKS = int(Step.LITERAL_STEP), int(Step.BLANKS_STEP)
+_LITERAL, _BLANKS, _WORD = int(Step.LITERAL_STEP), int(Step.BLANKS_STEP), int(Step["WORD_STEP"])
 _BLANK = (_BLANKS, 0, _NO_PART, 0)
 
 _Step = tuple[int, int, int, int]  # kind; a literal's byte, a form, or the byte that ends a field; part; level
@@ -75,7 +75,7 @@ def _in_context(steps: _Steps) -> Iterator[_Step]:
     for step, following in zip(steps, (*steps[1:], None), strict=True):
         if step is _BLANK:
             yield _literal(" ")[0] if following is _BLANK else step if following else (Step.LAST_BLANK_STEP, *step[1:])
-        elif Step["WORD_STEP"] <= step[0] and following and following[0] == _LITERAL:
+        elif step[0] >= _WORD and following and following[0] == _LITERAL:
             yield (step[0], following[1], *step[2:])
         else:
             yield step
@@ -92,7 +92,7 @@ def layout_table(with_containers: bool = True) -> LayoutTable:
             for steps in _spellings(_TOKEN.finditer(pattern), layout.levels):
                 node, patterns = root, patterns + 1
                 for step in _in_context(steps):
-                    node = node.children.setdefault(step, _Node(step))
+                    node = node.children.get(step) or node.children.setdefault(step, _Node(step))
                 if not node.pattern:
                     node.pattern, node.layout, node.traits = patterns, number, traits
     nodes, rows = [root], []

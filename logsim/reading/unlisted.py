@@ -11,8 +11,8 @@ from logsim.kernel.scan import key_kind
 from logsim.reading.cleaning import cleaned
 from logsim.reading.layouts import layout_table
 from logsim.rules.fields import TABLE, names_exception, plays
-from logsim.rules.outcomes import words_of
 from logsim.rules.secrets import Kind
+from logsim.rules.vocabulary import words_of
 
 MAX_KEYS = 60
 LONGEST_VALUE = 200
@@ -30,7 +30,7 @@ _NAMES_MESSAGE, _NAMES_PROSE, _NAMES_DATA = (
 # As a message such a value would lose its key, and with it its mask.
 _PRIVATE_KINDS = (Kind.SECRET, Kind.SECRET_IF_LAST, Kind.TEXT, Kind.NAME, Kind.PERSONAL)
 _WORD = re.compile(r"(?<!\S)[a-z]{2,20}+(?=[.,:;!]?(?:\s|$))")
-_CHINESE = re.compile("[\u3400-\u9fff]")
+_CHINESE = "[\u3400-\u9fff]"  # slow to compile, so that is left until it is needed
 _KIND = re.compile(rb"[A-Za-z][\w.:/ -]{1,80}")
 
 
@@ -109,7 +109,7 @@ def _merit(key: str, value: bytes, depth: int) -> int:
     header = _headers().of(text.partition("\n")[0])
     if header.level or header.is_timed:  # a log line, unless that is all there is to it
         return 4 * (header.message < len(text))
-    if (len(_WORD.findall(text)) >= 2 and text.count(" ") >= 2) or len(_CHINESE.findall(text)) > 5:  # a sentence
+    if (len(_WORD.findall(text)) >= 2 and text.count(" ") >= 2) or len(re.findall(_CHINESE, text)) > 5:  # a sentence
         return 1 + 2 * is_named
     is_phrase = is_named and (" " in text or not text.isascii())
     return 2 * ((names_message or is_phrase) and depth == 1 and not text[0].isdigit())

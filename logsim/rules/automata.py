@@ -4,7 +4,7 @@ They read bytes, and may use literals, classes, `.`, groups, `|`, `?`, `*`, `+`,
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache, reduce
 from itertools import accumulate, compress
 
@@ -19,10 +19,12 @@ _Piece = tuple[Places, Places, bool]  # those that can match its first byte, and
 _EMPTY: _Piece = (0, 0, True)
 
 
-def _each(places: Places) -> Iterator[int]:
+def _each(places: Places) -> list[int]:
+    found = []
     while places:
-        yield (place := places.bit_length() - 1)
-        places ^= 1 << place
+        found.append(places.bit_length() - 1)
+        places ^= 1 << found[-1]
+    return found
 
 
 @cache

@@ -11,7 +11,7 @@ import msgspec
 
 from logsim.rules import vocabulary
 from logsim.rules.tables import Entry, read_table
-from logsim.rules.vocabulary import words_of as words_of
+from logsim.rules.vocabulary import words_of
 
 LONGEST_STATE = 48  # bytes. A longer value is prose, and can only be a cause.
 _LONGEST_KEY = 6  # words, or Chinese characters

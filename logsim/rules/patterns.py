@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterable
 from typing import cast
 
-import re2
-
 _ENDS_QUOTED = re.compile(r"(?:\\Q.*?\\E|\\[^Q]|[^\\])*+\\Q.*", re.S)  # RE2 lets a last \Q stay open
 
 
 def compile_pattern(pattern: str, key: str = "pattern") -> re.Pattern[str]:
     """Raises ValueError, with the setting's key and RE2's reason, for a pattern that it refuses."""
+    import re2
+
     options = re2.Options()
     options.log_errors = False
     try:

@@ -14,11 +14,10 @@ Piece = tuple[frozenset[int], ...]
 LONGEST_PIECE = 32  # the prefilter has a bit for each place
 
 _ESCAPE = r"\\(?:[pPx]\{[^}]*\}|[pP].|x..|[0-7]{1,3}|.)"
-_TOKEN = re.compile(
-    r"\\Q(?P<quoted>.*?)(?:\\E|\Z)|(?P<flags>\(\?[a-zA-Z-]*\))|\((?:\?P?<[^>]*>|\?[a-zA-Z-]*:)?"
+_TOKEN = (
+    r"(?s)\\Q(?P<quoted>.*?)(?:\\E|\Z)|(?P<flags>\(\?[a-zA-Z-]*\))|\((?:\?P?<[^>]*>|\?[a-zA-Z-]*:)?"
     rf"|\[\^?(?:\[:\^?\w+:\]|{_ESCAPE}|.)(?:\[:\^?\w+:\]|{_ESCAPE}|[^]])*\]|{_ESCAPE}"
-    r"|(?:[*+?]|\{(?:0|[1-9][0-9]{0,3})(?:,(?:0|[1-9][0-9]{0,3})?)?\})\??|.",
-    re.S,
+    r"|(?:[*+?]|\{(?:0|[1-9][0-9]{0,3})(?:,(?:0|[1-9][0-9]{0,3})?)?\})\??|."
 )
 _MEMBER = re.compile(r"([^\\\[])-([^\\\[])|(\\.|.)", re.S)
 _CLASSES = {r"\d": string.digits, r"\w": string.ascii_letters + string.digits + "_", r"\s": " \t\n\f\r"}
@@ -40,7 +39,7 @@ def share(allowed: frozenset[int]) -> float:
 def required_pieces(pattern: str) -> list[Piece] | None:
     """None if the pattern has no such pieces. RE2 must have accepted it."""
     tokens: deque[str] = deque()
-    for found in _TOKEN.finditer(pattern):
+    for found in re.finditer(_TOKEN, pattern):
         if found["quoted"] is not None:
             tokens += (f"\\{letter}" if letter in string.punctuation else letter for letter in found["quoted"])
         elif not found["flags"]:

@@ -8,7 +8,8 @@ import re
 from collections import deque
 from functools import cache
 from math import fsum
-from typing import NamedTuple
+
+import msgspec
 
 from logsim.rules.secrets import PART, Rule, one_line, part_source
 
@@ -20,16 +21,16 @@ Words = frozenset[str]
 Tokens = deque[tuple[str, str]]  # each with the repeat after it
 
 _ANY: Words = frozenset([""])
-_TOKEN = re.compile(
-    r"((?:[^\\\[(){|?*+.^$](?![?*+]|\{[\d,]))++|\(\?(?:P=)?\w+\)|\((?:\?(?:<?[=!]|P<\w+>|[a-z-]*:|>))?"
+_TOKEN = re.compile(  # a choice of plain words, a run of literals, a group's start, a class, a part, or one character
+    r"(\(\?:[\w |-]++\)|(?:[^\\\[(){|?*+.^$](?![?*+]|\{[\d,]))++|\(\?(?:P=)?\w+\)|\((?:\?(?:<?[=!]|P<\w+>|[a-z-]*:|>))?"
     r"|\[\^?(?:\\.|[^]])++\]|\{[a-z_]+\}|\\x..|\\u....|\\.|.)((?:[?*+]|\{[\d,]+\})[?+]?)?"
 )
 _KNOWN = {r"\d": "0", r"\s": " ", r"[\da-f]": "0abcdef", r"\b": [""], r"\Z": [""], "^": [""], "$": [""]}
 _SHORT_CLASS = re.compile(r"\[(?!\^)(?:[^\\\d-]|\\[^\w\\]){1,8}-?\]")
-_COMMON = re.compile(r"[ 0a-z.:=/,_-]")
+_COMMON = b" 0abcdefghijklmnopqrstuvwxyz.:=/,_-"
 
 
-class _Match(NamedTuple):
+class _Match(msgspec.Struct):
     """What is known of every match."""
 
     starts: Words = _ANY
@@ -60,13 +61,14 @@ def _implies(known: Words, words: Words) -> bool:
 @cache
 def _share(word: str) -> float:
     """Roughly, how often a log has it."""
-    return 2.0 ** (2 * len(_COMMON.findall(word)) + word.count(" ") + word.count("0") - 6 * len(word))
+    common = len(data := word.encode()) - len(data.translate(None, _COMMON))
+    return 2.0 ** (2 * common + word.count(" ") + word.count("0") - 6 * len(word))
 
 
 def _joined(firsts: Words, lasts: Words) -> Words:
     if _ANY in (firsts, lasts):
         return lasts if firsts == _ANY else firsts
-    return frozenset((first + last).replace("  ", " ") for first in firsts for last in lasts)
+    return frozenset([(first + last).replace("  ", " ") for first in firsts for last in lasts])
 
 
 @cache
@@ -83,7 +85,7 @@ def _of_alternatives(tokens: Tokens) -> tuple[_Match, str]:
         text, repeat = tokens.popleft() if tokens else ("", "")
     if len(branches) == 1:
         return branches[0], repeat
-    starts, ends = frozenset().union(*(b.starts for b in branches)), frozenset().union(*(b.ends for b in branches))
+    starts, ends = frozenset().union(*[b.starts for b in branches]), frozenset().union(*[b.ends for b in branches])
     if all(branch.is_whole and not branch.needs for branch in branches):
         return _Match(starts, ends, True), repeat
     lists = [_rarest_needs(branch) or [_ANY] for branch in branches]
@@ -122,7 +124,7 @@ def _of_item(tokens: Tokens) -> _Match:
         return _Match(item.starts | _ANY, item.ends | _ANY, True)
     if repeat.startswith(("?", "*", "{0", "{,")):
         return _Match()
-    return item._replace(is_whole=False) if repeat else item
+    return _Match(item.starts, item.ends, False, item.needs) if repeat else item
 
 
 def _skip_group(tokens: Tokens) -> None:
@@ -135,6 +137,8 @@ def _skip_group(tokens: Tokens) -> None:
 def _of_text(token: str) -> _Match:
     if token in _KNOWN or _SHORT_CLASS.fullmatch(token):
         words = frozenset(_KNOWN.get(token) or token[1:-1].replace("\\", "").lower())
+    elif token.startswith("(?:"):
+        words = frozenset(token[3:-1].encode().lower().decode().split("|"))
     elif token[0] in ".([" or (token[0] == "\\" and token[1].isalnum()):
         return _Match()
     else:

@@ -3,7 +3,6 @@
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
-from zoneinfo import ZoneInfo
 
 _OFFSET = re.compile(r"(?:UTC|GMT)?([+-])(0?\d|1[0-4])(?::?([0-5]\d))?", re.ASCII)
 # ZoneInfo imports each part of a name as a package, so other texts can fail there in any way.
@@ -13,6 +12,8 @@ _NAME = re.compile(r"[A-Za-z][\w+-]{0,30}(?:/[A-Za-z][\w+-]{0,30}){0,3}", re.ASC
 @lru_cache(maxsize=256)
 def zone_named(name: str) -> tzinfo | None:
     """`Asia/Shanghai`, `UTC` or `+08:00`; None for a name that is unknown."""
+    from zoneinfo import ZoneInfo
+
     if offset := _OFFSET.fullmatch(name):
         sign, hours, minutes = offset.groups("0")
         return timezone(timedelta(hours=int(sign + hours), minutes=int(sign + minutes)))
