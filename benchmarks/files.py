@@ -1,7 +1,7 @@
 """The speed and memory of `logsim mine`."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain, cycle, islice
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from xopen import xopen
 from benchmarks import workloads
 from benchmarks.loghub import System
 from benchmarks.measure import between, medians, mine, report
-from benchmarks.peers import drain3_rate
+from benchmarks.peers import build_logdrain, drain3_rate, process_seconds
 from benchmarks.workloads import redrawn, write_lines
 from logsim import InputSettings, MiningSettings
 from logsim.mining.pipeline import Pipeline
@@ -18,6 +18,7 @@ from logsim.mining.secrets import Redactor
 from logsim.reading.lines import decode_lines
 
 LINES = 3_000_000
+LOGDRAIN_BYTES = 300_000_000
 
 
 def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]], runs: int, untimed: int = 100) -> str:
@@ -42,6 +43,37 @@ def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
         report(name, _against_drain3(folder / "loghub.log", dress(redrawn(lines, count)), best_case, runs), goal)
     result = _against_drain3(folder / "loghub.log", redrawn(lines, 4 * LINES // 3), best_case, runs, LINES // 3)
     report("raw Loghub lines, once the first million have been learned", result)
+
+
+def _first_bytes(lines: Iterator[bytes], size: int) -> Iterator[bytes]:
+    while size > 0:
+        size -= len(line := next(lines)) + 1
+        yield line
+
+
+def against_logdrain(systems: list[System], folder: Path, runs: int, real: Sequence[Path] = ()) -> None:
+    """Whole processes, by the wall clock.
+
+    At its defaults logdrain makes a template of each line that starts with a new time, which slows it. So it is also
+    timed on the same lines with no value renewed, where it has few templates, and the quicker of the two counts.
+    """
+    program, recordings = build_logdrain(folder), {}
+    for file in real:
+        with xopen(file, "rb") as opened:
+            recordings[f"the records of {file.name}"] = opened.read().splitlines(), iter
+    loghub = [line.encode() for system in systems for line in system.lines]
+    recordings["Loghub's lines, a Java trace after one in twenty"] = loghub, workloads.with_java_traces
+    for name, (lines, dress) in recordings.items():
+        varied = write_lines(folder / "varied.log", _first_bytes(dress(workloads.replayed(lines)), LOGDRAIN_BYTES))
+        repeated = write_lines(folder / "repeated.log", _first_bytes(dress(cycle(lines)), LOGDRAIN_BYTES))
+
+        def measure(varied: Path = varied, repeated: Path = repeated) -> list[float]:
+            same, cost, best = process_seconds(program, varied), mine(varied), process_seconds(program, repeated)
+            return [min(same, best) / cost.seconds, cost.seconds, cost.megabytes, same, best]
+
+        ratio, seconds, memory, same, best = medians(runs, measure)
+        figures = f"{seconds:.2f} s in {memory:.0f} MB; {same:.2f} s, or {best:.2f} s with no value renewed"
+        report(f"`mine`, {name}", f"{ratio:.1f} × logdrain ({figures})")
 
 
 def _mining_seconds(path: Path, empty: Path, *options: str | Path) -> float:
@@ -116,7 +148,7 @@ def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
 def _seconds_to_read(text: str) -> float:
     pipeline, started = Pipeline(InputSettings(), MiningSettings()), time.process_time()
     pipeline.decoder.decode_text(text)
-    list(decode_lines(pipeline.decoder, (text[at : at + 500] for at in range(0, len(text), 500))))
+    list(decode_lines(pipeline.decoder, (text[at : at + 500].encode() for at in range(0, len(text), 500))))
     Redactor().redact(text)
     return time.process_time() - started
 

@@ -3,8 +3,11 @@
 import logging
 import operator
 import re
+import subprocess
 import time
 from collections.abc import Hashable, Iterable
+from pathlib import Path
+from shutil import copytree
 
 from confluent_kafka import Consumer, Producer
 from drain3 import TemplateMiner
@@ -63,6 +66,19 @@ def drain3_rate(streams: Iterable[list[str]]) -> float:
             add(line)
         lines, seconds = lines + len(stream), seconds + time.perf_counter() - started
     return lines / seconds
+
+
+def build_logdrain(folder: Path) -> Path:
+    """A program that gives a file's lines to the Rust crate. It needs cargo."""
+    project = copytree(Path(__file__).with_name("logdrain"), folder / "logdrain")
+    subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=project, check=True)
+    return project / "target/release/logdrain-peer"
+
+
+def process_seconds(*command: Path) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
 
 
 def _started_consumer(brokers: str, topic: str) -> tuple[Consumer, int]:

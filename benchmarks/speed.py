@@ -1,4 +1,4 @@
-"""Speed and memory, beside Drain3 and a bare consume loop: python -m benchmarks.speed LOGHUB_FOLDER"""
+"""Speed and memory, beside logdrain, Drain3 and a bare consume loop: python -m benchmarks.speed LOGHUB_FOLDER"""
 
 import tempfile
 from functools import partial
@@ -12,6 +12,7 @@ from benchmarks.loghub import read_systems
 PARTS = {
     part.__name__: part
     for part in (
+        files.against_logdrain,
         files.loghub_lines,
         files.formats,
         files.options,
@@ -38,12 +39,16 @@ PARTS = {
 @click.argument("loghub", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.option("--runs", type=click.IntRange(1), default=5, show_default=True, help="Figures are medians of this many.")
 @click.option("--only", type=click.Choice(list(PARTS)), multiple=True)
-@click.option("--records", type=click.Path(exists=True, path_type=Path), help="A file of real records, as JSON lines.")
-def main(loghub: Path, runs: int, only: tuple[str, ...], records: Path | None) -> None:
-    systems, parts = (
-        read_systems(loghub),
-        PARTS | {name: partial(PARTS[name], real=records) for name in ("formats", "real_records", "sample_cost")},
-    )
+@click.option(
+    "--records",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="A file of real records, one to a line. Only `against_logdrain` reads any but the first, which is JSON.",
+)
+def main(loghub: Path, runs: int, only: tuple[str, ...], records: tuple[Path, ...]) -> None:
+    systems, first = read_systems(loghub), records[0] if records else None
+    parts = PARTS | {name: partial(PARTS[name], real=first) for name in ("formats", "real_records", "sample_cost")}
+    parts["against_logdrain"] = partial(files.against_logdrain, real=records)
     print("| workload | measured | goal |\n|---|---|---|")
     for name in only or PARTS:
         with tempfile.TemporaryDirectory(prefix="logsim-benchmark-") as folder:

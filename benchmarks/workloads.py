@@ -6,7 +6,8 @@ import random
 import re
 from base64 import b32encode
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+from itertools import count as counted
 from itertools import cycle, islice
 from pathlib import Path
 from uuid import UUID
@@ -16,6 +17,18 @@ _HEX_ID = re.compile(
     r"|(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{8,})\b",
     re.IGNORECASE,
 )
+_RECORDED_VALUE = re.compile(
+    rb"(\b\d{4}-\d\d-\d\d|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b|\b[0-9a-f]{16,32}\b|\.\d{3,9}(?![\d.])"
+    rb"|(?<![\w.+-])\d{5,15}\b)"
+)
+_EXCEPTIONS = [
+    "java.lang.IllegalStateException: order %(number)d is already closed",
+    "java.net.SocketTimeoutException: Read timed out after %(number)d ms",
+    "java.lang.NullPointerException",
+    "java.sql.SQLTransientConnectionException: pool is exhausted, request %(id)s waited %(number)d ms",
+    "java.io.FileNotFoundException: /var/spool/exports/%(id)s.csv (No such file or directory)",
+    "java.net.ConnectException: Connection refused",
+]
 _ALPHABETS = {1: b"0123456789", 2: b"0123456789abcdef"}  # by the byte that marks their places in a line
 _CONSONANTS, _VOWELS = "bdfgklmnprstvz", "aeiou"
 
@@ -79,6 +92,52 @@ def redrawn(lines: Sequence[str], count: int, seed: int = 0) -> Iterator[bytes]:
             text = text & ~mask | int.from_bytes(noise.translate((alphabet * 26)[:256])) & mask
         yield from text.to_bytes(len(block)).split(b"\n")
         count -= 20_000
+
+
+def replayed(lines: Sequence[bytes], seed: int = 0) -> Iterator[bytes]:
+    """A recording without end, a day later each time round, and with other ids, fractions and long numbers.
+
+    Within a round, a value that was on several lines still is. Short numbers stay: many are statuses.
+    """
+    draw, pieces = random.Random(seed), _RECORDED_VALUE.split(b"\n".join(lines))
+    values = pieces[1::2]
+
+    def renewed(value: bytes, days: int) -> bytes:
+        if len(value) == 10 and value.count(b"-") == 2:
+            return str(date.fromisoformat(value.decode()) + timedelta(days)).encode()
+        if len(value) == 36:
+            return str(UUID(int=draw.getrandbits(128))).encode()
+        if len(value) >= 16:
+            return draw.randbytes(len(value)).hex()[: len(value)].encode()
+        if value.startswith(b"."):
+            return b".%0*d" % (len(value) - 1, draw.randrange(10 ** (len(value) - 1)))
+        return b"%d" % draw.randrange(10 ** len(value))
+
+    for days in counted(1):
+        new = {value: renewed(value, days) for value in dict.fromkeys(values)}
+        pieces[1::2] = map(new.__getitem__, values)
+        yield from b"".join(pieces).split(b"\n")
+
+
+def with_java_traces(lines: Iterator[bytes]) -> Iterator[bytes]:
+    """After one line in twenty. There are 200 traces of 8 to 40 frames, half with a cause, and their values vary."""
+    draw, words = random.Random(5), (word[:6] for word in made_up_words(5))
+    frames = [
+        f"\tat com.example.{next(words)}.{name}.{next(words)}{next(words).title()}({name}.java:{draw.randrange(900)})"
+        for name in (next(words).title() + "Service" for _ in range(1000))
+    ]
+
+    def trace() -> bytes:
+        own = [draw.choice(_EXCEPTIONS), *draw.sample(frames, draw.randint(8, 32))]
+        cause = [f"Caused by: {draw.choice(_EXCEPTIONS)}", *draw.sample(frames, 8), f"\t... {len(own)} more"]
+        return "\n".join(own + cause * draw.randrange(2)).encode()
+
+    traces = [trace() for _ in range(200)]
+    for line in lines:
+        yield line
+        if draw.random() < 1 / 20:
+            values = {b"number": draw.randrange(10 ** draw.randint(2, 7)), b"id": draw.randbytes(8).hex().encode()}
+            yield draw.choice(traces) % values
 
 
 def with_a_request_id(lines: Iterator[bytes]) -> Iterator[bytes]:
