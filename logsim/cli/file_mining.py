@@ -4,12 +4,14 @@ from collections.abc import Iterator, Sequence
 
 import click
 
+from logsim.cli.cores import usable_cores
 from logsim.cli.file_services import Extent, concurrent, service_of
 from logsim.cli.files import LogFiles
 from logsim.config.schema import Config
 from logsim.kernel.mining import Template
 from logsim.kernel.reading import EventBatch
 from logsim.mining.pipeline import Pipeline
+from logsim.reading.ahead import ReadAhead
 from logsim.reading.lines import decode_lines
 from logsim.state.file_state import FileState
 from logsim.state.source import LabelPairs
@@ -21,12 +23,13 @@ class FileMining:
         self.pipeline = Pipeline(config.input, config.mining)
         self.services: dict[str, str] = {}  # by file, that of the events that name none
         self._files, self._labels = files, labels
+        self._threads = ReadAhead(config.input, usable_cores())
         self._states: list[FileState] = []
 
     def batches(self, name: str) -> Iterator[tuple[EventBatch, list[Template]]]:
         """Mines one file as it is iterated. Each event has the template that it got on arrival."""
         decoder = self.pipeline.decoder
-        for batch in decode_lines(decoder, self._files.text(name), self._files.opened_at):
+        for batch in decode_lines(decoder, self._files.text(name), self._files.opened_at, self._threads):
             if batch.cut:
                 decoder.altered["cut"] += batch.cut
             yield batch, self.pipeline.miner.learn(batch, 0)

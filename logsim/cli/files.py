@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, BinaryIO
 
@@ -16,9 +17,11 @@ from xopen import xopen
 
 from logsim.display import printable
 from logsim.errors import LogsimError
+from logsim.kernel.scan import is_utf8
+from logsim.reading.lines import whole_lines
 
 STANDARD_INPUT = "-"
-CHUNK_BYTES = 1 << 16  # with its copies, it stays in the processor's cache
+CHUNK_BYTES = 1 << 19  # about a millisecond's work, against which handing it to a thread costs little
 _COUNTED_REPLACE = "logsim.replace"
 
 
@@ -42,9 +45,18 @@ class LogFiles(ExitStack):
                 if rereadable and (name == STANDARD_INPUT or not Path(name).is_file()):
                     self._spool(name)
 
-    def text(self, name: str) -> Iterator[str]:
+    def text(self, name: str) -> Iterator[bytes]:
+        """In UTF-8."""
         codecs.register_error(_COUNTED_REPLACE, self._replace)
-        yield from webencodings.iter_decode(self._chunks(name), self._encoding, _COUNTED_REPLACE)[0]
+        chunks = self._chunks(name)
+        start = next(chunks, b"")
+        chunks = chain([start], chunks)
+        # Like any encoding, UTF-8 gives way to a byte order mark, and those start with one of the highest bytes.
+        if webencodings.lookup(self._encoding) == webencodings.UTF8 and start < codecs.BOM_UTF8[:1]:
+            for lines in whole_lines(chunks):
+                yield lines if is_utf8(lines) else lines.decode(errors=_COUNTED_REPLACE).encode()
+        else:
+            yield from map(str.encode, webencodings.iter_decode(chunks, self._encoding, _COUNTED_REPLACE)[0])
 
     def _replace(self, error: UnicodeError) -> tuple[str, int]:
         assert isinstance(error, UnicodeDecodeError)

@@ -17,7 +17,7 @@ cdef struct Event:
     Span line  # its first, with the header
 
 
-cdef inline Span event_text(Event* event, int number) noexcept:
+cdef inline Span event_text(Event* event, int number) noexcept nogil:
     """Its first line, and then from 1 up to `field_text_count` the texts that hold its fields, the innermost first."""
     cdef Span text = event.line
     if number:
@@ -31,15 +31,16 @@ cdef class EventBatch:
     cdef Event* events
     cdef Py_ssize_t count, room
     cdef list owners  # of the bytes that events point to
+    cdef void* blocks  # of `allocate`; each starts with a pointer to the one before
     cdef unsigned char* spare
     cdef Py_ssize_t spare_length, allocated
     cdef readonly int cut
 
     cpdef EventBatch part(self, Py_ssize_t start, Py_ssize_t stop)
-    cdef Event* append(self) except NULL
-    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL
+    cdef Event* append(self) except NULL nogil
+    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL nogil
     cdef Span keep(self, bytes text) except *
-    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept
+    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept nogil
 
 
 # syntax.pxi
@@ -59,4 +60,4 @@ cdef struct Field:
     Text key
     Value value
 
-cdef bint find_field(Event* event, Span path, Field* field) noexcept
+cdef bint find_field(Event* event, Span path, Field* field) noexcept nogil

@@ -16,13 +16,13 @@ cdef enum:  # what `signs_of` finds in a text
     CONTROL = 1, LINE_BREAK = 2, HASH = 4, SLASH = 8, PARENTHESIS = 16, BRACE = 32, BEYOND_ASCII = 128
 
 
-cdef inline Text trimmed(Text start, Text end) noexcept:
+cdef inline Text trimmed(Text start, Text end) noexcept nogil:
     while end > start and end[-1] <= 32:
         end -= 1
     return end
 
 
-cdef inline bint holds(Text p, Text stop, unsigned char character) noexcept:
+cdef inline bint holds(Text p, Text stop, unsigned char character) noexcept nogil:
     return memchr(p, character, stop - p) != NULL
 
 
@@ -39,10 +39,10 @@ cdef inline str str_of(Span span):
     return span.start[:span.end - span.start].decode("utf-8", "replace")
 
 
-cdef int signs_of(Text p, Text end) noexcept
-cdef bint needs_cleaning(Text p, Text end, int signs) noexcept
-cdef Text find_text(Text p, Text end, const char* wanted) noexcept
-cdef unsigned char* unescape(Text p, Text end, unsigned char* output) noexcept
+cdef int signs_of(Text p, Text end) noexcept nogil
+cdef bint needs_cleaning(Text p, Text end, int signs) noexcept nogil
+cdef Text find_text(Text p, Text end, const char* wanted) noexcept nogil
+cdef unsigned char* unescape(Text p, Text end, unsigned char* output) noexcept nogil
 
 
 include "scan/memory.pxi"
@@ -57,8 +57,8 @@ cdef inline bint is_same(Digest one, Digest other) noexcept nogil:
     return one.low == other.low and one.high == other.high
 
 
-cdef Digest digest_of(Text p, Text end) noexcept
-cdef Digest joined(Digest one, Digest other) noexcept
+cdef Digest digest_of(Text p, Text end) noexcept nogil
+cdef Digest joined(Digest one, Digest other) noexcept nogil
 
 
 # word_table.pxi
@@ -71,7 +71,7 @@ cdef class WordTable:
     cdef WordPlace* places
     cdef int bits  # there are 2 ** bits places
 
-    cdef int get(self, Text word, Text end) noexcept
+    cdef int get(self, Text word, Text end) noexcept nogil
 
 
 cdef bint starts_with_any(Text p, Text end, tuple prefixes) noexcept
@@ -87,8 +87,8 @@ cdef class Automaton:
     cdef readonly object states
 
     cdef int run(self, Text p, Text end, Text* stop) noexcept nogil
-    cdef bint may_start_with(self, unsigned char first) noexcept
-    cdef int match(self, Text p, Text end, Text* stop) except -1
+    cdef bint may_start_with(self, unsigned char first) noexcept nogil
+    cdef int match(self, Text p, Text end, Text* stop) except -1 nogil
     cdef int store(self, int state, list moves) except -1
 
 
@@ -107,7 +107,7 @@ cdef class Prefilter:
     cdef int count
     cdef bint passes_all
 
-    cdef bint may_match(self, Text text, Text end) noexcept
+    cdef bint may_match(self, Text text, Text end) noexcept nogil
 
 
 include "scan/keys.pxi"
@@ -134,12 +134,12 @@ cdef class Layout:
     cdef Windows revealed
 
     cdef int read(self, Text message, Text end) except -1
-    cdef Text reveal(self, Text start, Text stop) noexcept
-    cdef Digest digest_with(self, Windows* windows) noexcept
+    cdef Text reveal(self, Text start, Text stop) noexcept nogil
+    cdef Digest digest_with(self, Windows* windows) noexcept nogil
 
 
-cdef Text blur(Text text, Text end, unsigned char* layout) noexcept
-cdef void add_window(Windows* windows, Window added) noexcept
+cdef Text blur(Text text, Text end, unsigned char* layout) noexcept nogil
+cdef void add_window(Windows* windows, Window added) noexcept nogil
 
 
 # times.pxi
@@ -151,8 +151,8 @@ cdef struct Stamp:  # a timestamp's parts as they are written; nothing has check
     double seconds  # past the hour
     Text zone, zone_end  # a name such as Asia/Shanghai, or NULL
 
-cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept
-cdef Text timestamp_end(Text p, Text end) noexcept
+cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept nogil
+cdef Text timestamp_end(Text p, Text end) noexcept nogil
 
 
 # quantities.pxi
@@ -167,9 +167,9 @@ cdef struct Quantity:
     QuantityKind kind  # UNITLESS where it has no unit
     double value
 
-cdef Text read_quantity(Text p, Text end, Quantity* found) noexcept
-cdef Text read_clock_span(Text p, Text end, Quantity* found) noexcept
-cdef Unit unit_named(Text p, Text end) noexcept
+cdef Text read_quantity(Text p, Text end, Quantity* found) noexcept nogil
+cdef Text read_clock_span(Text p, Text end, Quantity* found) noexcept nogil
+cdef Unit unit_named(Text p, Text end) noexcept nogil
 
 
 # requests.pxi
@@ -178,14 +178,14 @@ cdef struct Request:
     Text route, route_end
     bint is_keyed  # written as `path=/cart`, not after a method
 
-cdef bint is_http_method(Text word, Text end) noexcept
-cdef bint follows_method(Text text, Text route) noexcept
-cdef bint find_request(Text text, Text end, Request* request) noexcept
-cdef bint holds_request(Text text, Text end) noexcept
-cdef Text status_after_version(Text route_end, Text end) noexcept
-cdef bint is_named_status(Text text, Text p, Request* request) noexcept
-cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept
-cdef Text first_status(Text text, Text end) noexcept
+cdef bint is_http_method(Text word, Text end) noexcept nogil
+cdef bint follows_method(Text text, Text route) noexcept nogil
+cdef bint find_request(Text text, Text end, Request* request) noexcept nogil
+cdef bint holds_request(Text text, Text end) noexcept nogil
+cdef Text status_after_version(Text route_end, Text end) noexcept nogil
+cdef bint is_named_status(Text text, Text p, Request* request) noexcept nogil
+cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept nogil
+cdef Text first_status(Text text, Text end) noexcept nogil
 
 
 # secret_names.pxi
@@ -193,5 +193,5 @@ cdef enum:  # as in rules.secrets.Kind
     NO_KIND, FILLER_KIND, SECRET_KIND, SECRET_IF_LAST_KIND, TEXT_KIND, QUERY_KIND, NAME_KIND, PERSONAL_KIND, PHONE_KIND
     TEXT_IF_PROSE_KIND, ADDRESS_IF_POSTAL_KIND, NAME_IF_FULL_KIND, PLACE_KIND
 
-cdef int kind_of_key(Text start, Text stop) noexcept
-cdef bint ends_in_secret_name(Text start, Text stop) noexcept
+cdef int kind_of_key(Text start, Text stop) noexcept nogil
+cdef bint ends_in_secret_name(Text start, Text stop) noexcept nogil

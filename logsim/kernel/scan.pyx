@@ -7,6 +7,7 @@ from libc.stdint cimport uint32_t, uint64_t
 from libc.string cimport memchr, memcpy, memset, strlen
 
 from random import SystemRandom
+from threading import Lock
 
 from logsim.rules.automata import States
 from logsim.rules.required_pieces import required_pieces, share

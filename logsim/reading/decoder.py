@@ -18,7 +18,7 @@ from logsim.reading.labels import Labels
 from logsim.reading.layouts import headers_for
 from logsim.reading.records import UNREADABLE, Contents, Skip, contents_of
 from logsim.reading.settings import InputSettings
-from logsim.reading.traces import cause_below, root_cause, stand_in, unflattened
+from logsim.reading.traces import cause_places, key_above, stand_in, unflattened
 from logsim.reading.unlisted import message_in
 from logsim.rules.patterns import compile_pattern
 from logsim.rules.zones import zone_named
@@ -41,7 +41,7 @@ class Helpers:
         self.fields = FieldRules(settings)
         self.zone = zone_named(settings.timezone) if settings.timezone else None
         self.cleaned, self.is_binary, self.is_visible = cleaned, is_binary, is_visible
-        self.cause_below, self.root_cause = cause_below, root_cause
+        self.cause_places, self.key_above = cause_places, key_above
         self.stand_in, self.unflattened = stand_in, unflattened
         self.entries_of, self.message_in = entries_of, message_in
 
@@ -49,8 +49,10 @@ class Helpers:
 class Decoder:
     """What it skips or alters, it counts by reason. `cached` changes its speed alone."""
 
-    def __init__(self, settings: InputSettings, redact: Callable[[str], str], cached: bool = True) -> None:
-        self.labels = Labels(settings, redact)
+    def __init__(
+        self, settings: InputSettings, redact: Callable[[str], str], cached: bool = True, labels: Labels | None = None
+    ) -> None:
+        self.labels = labels or Labels(settings, redact)
         self.skipped: Counter[str] = Counter()
         self.altered: Counter[str] = Counter()
         self._encoding = webencodings.lookup(settings.encoding)

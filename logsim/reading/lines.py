@@ -4,49 +4,52 @@ import math
 from collections.abc import Iterable, Iterator
 
 from logsim.kernel.reading import LONGEST_RECORD, EventBatch, LineReader
+from logsim.reading.ahead import ReadAhead
 from logsim.reading.cleaning import without_colours
 from logsim.reading.decoder import Decoder
 
 SHORT_EVENT = 1 << 16  # bytes
 
 
-def _whole_lines(chunks: Iterable[str]) -> Iterator[bytes]:
-    """The text again in pieces that end at a line's end, without colours, and with overlong lines cut."""
+def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The text again in pieces that end at a line's end, with overlong lines cut."""
     partial = b""
-    for chunk in map(_encoded, chunks):
+    for chunk in chunks:
         if stop := chunk.rfind(b"\n") + 1:
-            yield _without_colours(partial + memoryview(chunk)[:stop])
+            yield partial + memoryview(chunk)[:stop] if partial else chunk[:stop]
             partial = chunk[stop:]
         elif len(partial) < LONGEST_RECORD:
             partial += chunk
     if partial:
-        yield _without_colours(partial + b"\n")
-
-
-def _encoded(text: str) -> bytes:
-    """In slices, since one character outside ASCII makes the encoder several times slower for all the others."""
-    if text.isascii():
-        return text.encode()
-    return b"".join([text[at : at + 2048].encode() for at in range(0, len(text), 2048)])
+        yield partial + b"\n"
 
 
 def _without_colours(lines: bytes) -> bytes:
     return without_colours(lines.decode()).encode() if b"\x1b" in lines else lines
 
 
-def decode_lines(decoder: Decoder, chunks: Iterable[str], now: float = math.nan) -> Iterator[EventBatch]:
-    """The events in one file's text. An event's origin is the number of its first line.
+def decode_lines(
+    decoder: Decoder, chunks: Iterable[bytes], now: float = math.nan, threads: ReadAhead | None = None
+) -> Iterator[EventBatch]:
+    """The events in one file's text, which is in UTF-8. An event's origin is the number of its first line.
 
-    `now` gives a year to the timestamps that have none.
+    `now` gives a year to the timestamps that have none. The batches are the same for any number of `threads`.
     """
-    lines, held, length, wanted = LineReader(decoder.joiner, now), [], 0, 0
-    for piece in _whole_lines(chunks):
+    lines, length, wanted = LineReader(decoder.joiner, now), 0, 0
+    held: list[bytes | memoryview] = []
+    pieces = map(_without_colours, whole_lines(chunks))
+    for piece, ahead in threads.parts(pieces, lines, now) if threads else ((piece, None) for piece in pieces):
         held.append(piece)
-        if (length := length + len(piece)) > wanted:
-            text = b"".join(held)
-            batch, stop = lines.read(text, False)
-            held, length = [text[stop:]], len(text) - stop
-            wanted = 2 * length * (length > SHORT_EVENT)  # an unfinished event is read again from its start
-            yield batch
+        if length + len(piece) <= wanted:
+            length += len(piece)
+            continue
+        if ahead and (ahead.held, ahead.nearby_before) == (length, lines.nearby):
+            batch, rest = ahead.adopt(decoder, lines)
+        else:
+            batch, stop = lines.read(text := b"".join(held), False)
+            rest = text[stop:]
+        held, length = [rest], len(rest)
+        wanted = 2 * length * (length > SHORT_EVENT)  # an unfinished event is read again from its start
+        yield batch
     if length:
         yield lines.read(b"".join(held), True)[0]

@@ -1,9 +1,8 @@
-"""What a stack trace adds to its event's message, and the messages that stand in for a trace's stray lines."""
+"""Where a line names an exception, and the messages that stand in for a trace's stray lines."""
 
 import re
-from functools import lru_cache
 
-from logsim.kernel.reading import LineRole, role_of, root_line
+from logsim.kernel.reading import LineRole, role_of
 from logsim.kernel.scan import key_kind
 from logsim.rules.secrets import Kind
 from logsim.rules.traces import TRACES, pattern_for
@@ -11,11 +10,9 @@ from logsim.rules.traces import TRACES, pattern_for
 FRAME_MESSAGE = "(a stack frame in a record of its own)"
 BASE64_MESSAGE = "(a line of base64 on its own)"
 
-MAX_CAUSE_WORDS = 24  # in words, so that longer numbers do not move the cut
 MAX_KEY_WORDS = 6  # from a key to its colon
 LONGEST_CAUSE_LINE = 1000  # characters searched
 LONGEST_FLAT_TRACE = 1 << 16
-SHORTEST_QUOTATION = 12  # characters; fewer can stand in a line by chance
 
 _EXCEPTIONS = [re.compile(pattern, re.ASCII) for pattern in TRACES.exceptions]
 _BEFORE_CAUSE = re.compile(rf"(?:{TRACES.margin})?(?:{pattern_for('caused_by')}|\d+: )?", re.ASCII)
@@ -57,58 +54,22 @@ def _frames_apart(text: str) -> list[str]:
     return _FLAT_FRAME.sub("\n\t", text).split("\n")
 
 
-def _exception_in(line: str) -> tuple[str, str] | None:
-    """Its type and its words."""
-    found = next(filter(None, (pattern.search(line) for pattern in _EXCEPTIONS)), None)
-    return (found["type"].replace("\\\\", "\\"), _first_words(found["words"] or "")) if found else None
+def _exception_in(line: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.search(line) for pattern in _EXCEPTIONS)), None)
 
 
-def _first_words(text: str) -> str:
-    """A bar would end the cause in the message."""
-    return " ".join(text.replace("|", "/").split(maxsplit=MAX_CAUSE_WORDS)[:MAX_CAUSE_WORDS])
+def cause_places(layout: bytes, needs_type: bool) -> list[int]:
+    """Where the exception's type starts and stops in a line, and then its words. One that names none is all words."""
+    line = rest = layout.decode(errors="surrogateescape")
+    if not needs_type and (lead := _BEFORE_CAUSE.match(line)):
+        rest = line[lead.start("cause") if lead["cause"] else lead.end() :].lstrip()
+    found = _exception_in(rest)
+    places = (*found.span("type"), *found.span("words")) if found else (0, 0, 0, 0 if needs_type else len(rest))
+    return [len(layout) - len(rest[max(place, 0) :].encode(errors="surrogateescape")) for place in places]
 
 
-def _start_of(line: bytes) -> str:
-    """Without the word that the cut falls in, since half a secret would not be recognised."""
-    if len(line) > LONGEST_CAUSE_LINE:
-        line = line[:LONGEST_CAUSE_LINE].rpartition(b" ")[0]
-    return line.decode(errors="replace").rstrip()
-
-
-@lru_cache(maxsize=1024)
-def _cause_in(line: str) -> tuple[str, str]:
-    """A line that names no type is all words."""
-    if lead := _BEFORE_CAUSE.match(line):
-        line = line[lead.start("cause") if lead["cause"] else lead.end() :].lstrip()
-    return _exception_in(line) or ("", _first_words(line))
-
-
-def _key_above(first: str) -> str:
+def key_above(first: str) -> str:
     """The end of a line that announces something private. Repeated before it, it gets it masked as on one line."""
-    words = first[-200:].split()[-MAX_KEY_WORDS:] if first.rstrip().endswith(":") else []
+    words = first[-200:].split()[-MAX_KEY_WORDS:]
     keys = (place for place, word in enumerate(words) if key_kind(word.strip(":,\"'")) > Kind.FILLER)
     return " ".join(words[next(keys, len(words)) :]).removesuffix(":")
-
-
-def root_cause(trace: str) -> str | None:
-    """`Type: its words`, of the error that started it all."""
-    first = trace.lstrip().partition("\n")[0]
-    if line := root_line(trace.encode()):
-        name, words = _cause_in(_start_of(line))
-        return _shown(name or _key_above(first), words)
-    found = _exception_in(_start_of(first.encode()))
-    return _shown(*found) if found else None
-
-
-def cause_below(event: str) -> str | None:
-    """The root cause in the lines below an event's first, without the words that the first has already."""
-    if not (line := root_line(event.encode())):
-        return None
-    first, (name, words) = event.lstrip().partition("\n")[0], _cause_in(_start_of(line))
-    if len(words) >= SHORTEST_QUOTATION and words in first:
-        return name or None
-    return _shown(name or _key_above(first), words)
-
-
-def _shown(name: str, words: str) -> str | None:
-    return f"{name}: {words}" if name and words else name or words or None

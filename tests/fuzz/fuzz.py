@@ -14,11 +14,13 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.kernel.masking import Masker
     from logsim.kernel.mining import Shape, slot_places
     from logsim.kernel.reading import EventBatch
+    from logsim.kernel.scan import is_utf8
     from logsim.mining.miner import MessageMiner
     from logsim.mining.pin_syntax import Pin
     from logsim.mining.pins import Pins
     from logsim.mining.secrets import Redactor
     from logsim.mining.settings import MiningSettings, PinSettings
+    from logsim.reading import ahead
     from logsim.reading.decoder import Decoder
     from logsim.reading.lines import decode_lines
     from logsim.reading.settings import InputSettings
@@ -34,6 +36,8 @@ sys.unraisablehook = lambda report: unraisable.append(report.exc_value)
 
 SETTINGS, NOW = InputSettings(labels=("host", "team")), 1_800_000_000
 CACHED, UNCACHED = (Decoder(SETTINGS, REDACTOR.redact, cached) for cached in (True, False))
+THREADS = ahead.ReadAhead(SETTINGS, cores=3)
+ahead.HEAD, ahead.FIRST_BYTES, ahead.BYTES_FOR_A_CALL = 40, 0, 0  # so that the threads read even the shortest text
 
 
 PINS = MessageMiner(
@@ -82,12 +86,13 @@ def check_records(data: bytes) -> list[str]:
 
 
 def check_file(text: str) -> None:
-    """Neither the cache nor the chunks change the events."""
-    size = 1 + len(text) // 3
-    chunks = (text[at : at + size] for at in range(0, len(text), size))
-    expected = events_of(UNCACHED, *decode_lines(UNCACHED, [text], NOW))
-    assert events_of(CACHED, *decode_lines(CACHED, [text], NOW)) == expected
+    """Neither the cache, the chunks nor the threads change the events."""
+    size, whole = 1 + len(text) // 3, [text.encode()]
+    chunks = [text[at : at + size].encode() for at in range(0, len(text), size)]
+    expected = events_of(UNCACHED, *decode_lines(UNCACHED, whole, NOW))
+    assert events_of(CACHED, *decode_lines(CACHED, whole, NOW)) == expected
     assert events_of(CACHED, *decode_lines(CACHED, chunks, NOW)) == expected
+    assert events_of(CACHED, *decode_lines(CACHED, chunks, NOW, THREADS)) == expected
 
 
 def check_mining(messages: list[str]) -> None:
@@ -113,6 +118,7 @@ def check_kernel(data: bytes) -> None:
     """Mostly the compiled code, which takes many more inputs a second. A bar parts a template from a message."""
     events_of(CACHED, CACHED.decode_records([data], [""], now=NOW))
     text = data.decode(errors="ignore")
+    assert is_utf8(data) == (text.encode() == data)
     MASKER.edits_for(text)
     pattern, _, message = text.partition("|")
     slot_places(Shape(pattern), Shape(message))

@@ -46,7 +46,7 @@ class Reader:
         return self._events([self.decoder.decode_records(encoded, [TOPIC] * len(values), times, self.now)])
 
     def file(self, text: str, chunk: int = 1 << 18) -> list[Event]:
-        chunks = (text[at : at + chunk] for at in range(0, len(text), chunk))
+        chunks = (text[at : at + chunk].encode() for at in range(0, len(text), chunk))
         return self._events(decode_lines(self.decoder, chunks, self.now))
 
     def _events(self, batches: Iterable[EventBatch]) -> list[Event]:

@@ -43,7 +43,7 @@ SAMPLES = [s for name, table in TABLES.items() for s in samples_in(table, name, 
 
 def mined(pipeline, text):
     """The batch with the text's one event, and its template."""
-    [batch] = filter(None, decode_lines(pipeline.decoder, [f"{text}\n"], NOW))
+    [batch] = filter(None, decode_lines(pipeline.decoder, [f"{text}\n".encode()], NOW))
     [template] = pipeline.miner.learn(batch, NOW)
     return batch, template
 

@@ -23,7 +23,7 @@ START, END = SINCE + 190, SINCE + 310
 
 def sampled(lines):
     state = FileState(pipeline := Pipeline(InputSettings(), MiningSettings()), has_history=True)
-    for batch in decode_lines(pipeline.decoder, ["".join(f"{line}\n" for _, line in lines)], SINCE + 86400):
+    for batch in decode_lines(pipeline.decoder, [f"{line}\n".encode() for _, line in lines], SINCE + 86400):
         state.add(batch, pipeline.miner.learn(batch, 0))
     state.finish(())
     sample = sample_of(state.source(), ALL_TIME, Selection())

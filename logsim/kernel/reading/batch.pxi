@@ -15,7 +15,11 @@ cdef class EventBatch:
         self.owners = []
 
     def __dealloc__(self):
-        PyMem_Free(self.events)
+        cdef void* block
+        free(self.events)
+        while block := self.blocks:
+            self.blocks = (<void**>block)[0]
+            free(block)
 
     def __len__(self):
         return self.count
@@ -24,7 +28,7 @@ cdef class EventBatch:
         """The events from `start` up to `stop`, as a batch that shares this one's text."""
         cdef EventBatch part = EventBatch()
         cdef Py_ssize_t place
-        part.owners = self.owners
+        part.owners.append(self)
         for place in range(max(start, 0), min(stop, self.count)):
             part.append()[0] = self.events[place]
         return part
@@ -61,22 +65,37 @@ cdef class EventBatch:
             texts.append(text.start[:text.end - text.start])
         return texts
 
-    cdef Event* append(self) except NULL:
+    def settle(self, list names not None, number_of, long long first_line):
+        """For a batch that was read ahead. Its labels count through `names`, and its origins from 0."""
+        cdef array.array labels = array.clone(array.array("i"), len(names), True)  # 1 more, once they are known
+        cdef Py_ssize_t place, name
+        for place in range(self.count):
+            event = &self.events[place]
+            name = event.label // SET_SIZE
+            if not labels.data.as_uints[name]:
+                labels.data.as_uints[name] = number_of(names[name]) + 1
+            event.label = labels.data.as_uints[name] - 1 + event.label - name * SET_SIZE
+            event.origin += first_line
+
+    cdef Event* append(self) except NULL nogil:
         if self.count == self.room:
-            grown = <Event*>PyMem_Realloc(self.events, (2 * self.room + 256) * sizeof(Event))
+            grown = <Event*>realloc(self.events, (2 * self.room + 256) * sizeof(Event))
             if not grown:
-                raise MemoryError
+                with gil:
+                    raise MemoryError
             self.events, self.room = grown, 2 * self.room + 256
         self.count += 1
         return &self.events[self.count - 1]
 
-    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL:
+    cdef unsigned char* allocate(self, Py_ssize_t length) except NULL nogil:
         """Room for text that lives as long as the batch."""
-        cdef bytes block
         if length >= self.spare_length:
-            block = PyBytes_FromStringAndSize(NULL, length + BLOCK)
-            self.owners.append(block)
-            self.spare, self.spare_length = block, length + BLOCK
+            block = <void**>malloc(sizeof(void*) + length + BLOCK)
+            if not block:
+                with gil:
+                    raise MemoryError
+            block[0], self.blocks = self.blocks, block
+            self.spare, self.spare_length = <unsigned char*>(block + 1), length + BLOCK
         self.allocated += length
         self.spare, self.spare_length = self.spare + length, self.spare_length - length
         return self.spare - length
@@ -85,7 +104,7 @@ cdef class EventBatch:
         self.owners.append(text)
         return span_of(text)
 
-    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept:
+    cdef void share_size(self, Py_ssize_t first, Py_ssize_t size) noexcept nogil:
         """Divides a record's bytes among its events, the batch's last ones, by the lengths of their messages."""
         cdef Py_ssize_t place, lengths = 0
         for place in range(first, self.count):

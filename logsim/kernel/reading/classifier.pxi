@@ -41,7 +41,7 @@ cdef enum:
     LONGEST_KNOWN = 400  # bytes; a longer line seldom comes again, and only its header is looked up
 
 
-cdef TextKind text_kind(Text p, Text end) noexcept:
+cdef TextKind text_kind(Text p, Text end) noexcept nogil:
     cdef unsigned char first = peek(p, end)
     if first == b'{':
         return JSON
@@ -52,17 +52,18 @@ cdef TextKind text_kind(Text p, Text end) noexcept:
     return LOGFMT if not is_digit(first) and logfmt_key_end(p, end) else PLAIN
 
 
-cdef Span first_line(Span text, int signs) noexcept:
+cdef Span first_line(Span text, int signs) noexcept nogil:
     cdef Text start = skip_spaces(text.start, text.end)
     cdef Text stop = <Text>memchr(start, b'\n', text.end - start) if signs & LINE_BREAK else NULL
     stop = trimmed(start, stop) if stop else text.end
     return Span(start, stop)
 
 
-cdef int describe_message(LineForm* layout, Span message) except -1:
+cdef int describe_message(LineForm* layout, Span message) except -1 nogil:
     """Returns the level that the message has in itself, as a crash does."""
     cdef Text p = message.start, end = message.end
-    cdef TraceLine line = trace_line(p, end)
+    cdef TraceLine line
+    read_trace_line(p, end, &line)
     layout.message_kind, layout.message_facts, layout.role = text_kind(p, end), 0, line.role
     if line.role in (FRAME, OUTERMOST, HEADING, TRACEBACK, CHAIN) or end - p in (64, 70) and not holds(p, end, b' '):
         layout.message_facts |= MAY_BE_FRAME  # or a line of base64
@@ -77,13 +78,13 @@ cdef int describe_message(LineForm* layout, Span message) except -1:
     return line.level
 
 
-cdef bint has_escaped_quotes(Span line) noexcept:
+cdef bint has_escaped_quotes(Span line) noexcept nogil:
     """As an access log has that a shipper has escaped once too often: its first quote is, before the request."""
     cdef Text quote = <Text>memchr(line.start, b'"', line.end - line.start)
     return quote > line.start and quote[-1] == b'\\' and is_http_method(quote + 1, skip_letters(quote + 1, line.end))
 
 
-cdef int joining_facts(LineForm* layout, Span line, Peeled* inner) noexcept:
+cdef int joining_facts(LineForm* layout, Span line, Peeled* inner) noexcept nogil:
     """`line` starts after a container's prefix, with its indentation."""
     cdef Header* header = &layout.header
     cdef unsigned char last = line.end[-1] if line.end > line.start else 0
@@ -93,7 +94,8 @@ cdef int joining_facts(LineForm* layout, Span line, Peeled* inner) noexcept:
         return facts | AWAITS_MORE
     if layout.role != SEQUEL and peek(line.start, line.end) > 32:
         facts |= IS_ORDINARY * (layout.role == NO_ROLE) | STARTS_EVENT * is_logged
-        facts |= STARTS_EVENT * (header.traits & CONTAINER and starts_with(line.start, line.end, b'{"'))
+        if header.traits & CONTAINER and starts_with(line.start, line.end, b'{"'):
+            facts |= STARTS_EVENT
     return facts | IS_QUIET * (not (is_logged or layout.role) and (is_alnum(last) or last == b'.' or last >= 128))
 
 
@@ -110,14 +112,14 @@ cdef class Classifier:
     def __dealloc__(self):
         free_table(self.known)
 
-    cdef void start(self, Line* line, Span text) noexcept:
+    cdef void start(self, Line* line, Span text) noexcept nogil:
         """Memory is slow, so this starts to fetch the layout, and is best called a line before `finish`."""
         line.text, line.is_classified, line.key.low = Span(text.start, trimmed(text.start, text.end)), False, 0
         line.layout.kind = text_kind(skip_spaces(line.text.start, line.text.end), line.text.end)
         if line.layout.kind == PLAIN:
             self.set_key(line)
 
-    cdef int finish(self, Line* line) except -1:
+    cdef int finish(self, Line* line) except -1 nogil:
         if line.is_classified:
             return 0
         line.is_classified = True
@@ -131,7 +133,7 @@ cdef class Classifier:
                 self.headers.reads_own_levels = True
         return 0
 
-    cdef inline int find_layout(self, Line* line) except -1:
+    cdef inline int find_layout(self, Line* line) except -1 nogil:
         cdef unsigned char[LONGEST_KNOWN] copy
         cdef KnownLine* pair
         if line.text.end - line.text.start > LONGEST_KNOWN:
@@ -148,18 +150,18 @@ cdef class Classifier:
             line.key.low = 0
         return 0
 
-    cdef inline void set_key(self, Line* line) noexcept:
+    cdef inline void set_key(self, Line* line) noexcept nogil:
         cdef unsigned char[LONGEST_KNOWN] copy
         if self.known and line.text.end - line.text.start <= LONGEST_KNOWN:
             line.key = digest_of(copy, blur(line.text.start, line.text.end, copy))
             prefetch(&self.known[line.key.low % LINE_PLACES & ~1])
             prefetch(&self.known[line.key.low % LINE_PLACES | 1])
 
-    cdef int classify(self, Line* line, Span text) except -1:
+    cdef int classify(self, Line* line, Span text) except -1 nogil:
         self.start(line, text)
         return self.finish(line)
 
-    cdef inline bint look_up(self, Digest key, LineForm* layout) noexcept:
+    cdef inline bint look_up(self, Digest key, LineForm* layout) noexcept nogil:
         cdef KnownLine* known = &self.known[key.low % LINE_PLACES & ~1]
         known += known.key.low != key.low
         if not is_same(known.key, key):
@@ -168,7 +170,7 @@ cdef class Classifier:
         layout[0], layout.kind = known.layout, kind
         return True
 
-    cdef Peeled peel(self, Span line, Header header) except *:
+    cdef Peeled peel(self, Span line, Header header) noexcept nogil:
         """Takes off a line's first header, which is given, and those inside it."""
         cdef Peeled inner = Peeled(line.start, UNKNOWN, 0, 0, False, False)
         while header.layout or header.message or header.level:
@@ -183,7 +185,7 @@ cdef class Classifier:
             self.headers.read(inner.message, line.end, &header)
         return inner
 
-    cdef int analyse(self, Span text, LineForm* layout) except -1:
+    cdef int analyse(self, Span text, LineForm* layout) except -1 nogil:
         cdef Header* header = &layout.header
         layout.signs = signs_of(text.start, text.end)
         cdef bint is_unclean = needs_cleaning(text.start, text.end, layout.signs)
@@ -197,9 +199,9 @@ cdef class Classifier:
         elif inner.is_whole:
             layout.role = NO_ROLE
         elif header.message and line.start[0] == b'#':  # a report's first line, which has its time
-            layout.role = trace_line(line.start, line.end).role
+            layout.role = trace_role(line.start, line.end)
         elif inner.message != message.start:
-            layout.role = trace_line(inner.message, line.end).role
+            layout.role = trace_role(inner.message, line.end)
         if inner.headers < 2 and message.start < message.end and not level:  # which spares the reader a look-up
             header.traits &= ~ENVELOPE
         if not header.traits & (ENVELOPE | CONTAINER) and level > header.level and not starts_with_level(header):

@@ -16,7 +16,7 @@ cdef Moment NO_MOMENT = Moment(NAN, NO_TIME)
 cdef int[12] MONTH_LENGTHS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 
 
-cdef inline double midnight(int year, int month, int day) noexcept:
+cdef inline double midnight(int year, int month, int day) noexcept nogil:
     """NaN for a date that there is not."""
     cdef bint is_leap = year % 4 == 0 and year != 2100
     if not (1970 <= year < 2200 and 1 <= month <= 12):
@@ -28,7 +28,7 @@ cdef inline double midnight(int year, int month, int day) noexcept:
     return <double>DAY * (365 * year + year // 4 - year // 100 + year // 400 + (153 * month - 457) // 5 + day - 719469)
 
 
-cdef double epoch_of(Text p, Text end) noexcept:
+cdef double epoch_of(Text p, Text end) noexcept nogil:
     """Seconds, or milli-, micro- or nanoseconds, told apart by their size. NaN for any other number or text."""
     cdef double value = 0, scale = 1
     cdef int exponent = 0
@@ -65,11 +65,21 @@ cdef class Clock:
     def __cinit__(self, zone):
         self.zone, self.now, self.nearby, self.known_quarter = zone, NAN, NAN, -1
 
-    cdef Moment moment_of(self, Text p, Text end) except *:
+    cdef int read(self, Span text, Moment* moment) except -1 nogil:
         cdef Stamp stamp
+        cdef unsigned char[32] spaced
+        moment[0] = self.as_written(text.start, text.end, &stamp, spaced)
+        if moment.trust != ZONE_ASSUMED or stamp.zone and self.in_named_zone(&stamp, moment):
+            return 0
+        if self.zone is not None:
+            return self.in_own_zone(moment)
+        if not self.assumes_utc:
+            moment[0] = NO_MOMENT
+        return 0
+
+    cdef Moment as_written(self, Text p, Text end, Stamp* stamp, unsigned char* spaced) noexcept nogil:
         cdef double time, other, seconds
         cdef const char* order
-        cdef unsigned char[32] spaced
         if end - p == 14 and skip_digits(p, end) == end:  # 20270104081502
             memcpy(spaced, p, 8)
             memcpy(spaced + 9, p + 8, 6)
@@ -80,7 +90,7 @@ cdef class Clock:
             spaced[2], p, end = b'-', <Text>spaced, <Text>spaced + (end - p) + 1
         elif starts_with(p, end, b"/Date("):  # .NET's JSON
             p, end = p + 6, skip_digits(p + 6, end)
-        if not read_timestamp(p, end, &stamp):
+        if not read_timestamp(p, end, stamp):
             time = epoch_of(p, end)
             return NO_MOMENT if isnan(time) else Moment(time, CERTAIN)
         if not (stamp.orders and stamp.has_clock) or stamp.hour > 23 or stamp.seconds >= 3601:
@@ -98,12 +108,9 @@ cdef class Clock:
             return NO_MOMENT
         if stamp.has_offset and abs(stamp.offset) <= 14 * 3600:
             return Moment(time - stamp.offset, CERTAIN)
-        zone = stamp.zone != NULL and zone_named(stamp.zone[:stamp.zone_end - stamp.zone].decode()) or self.zone
-        if zone is not None:
-            return Moment(self.in_utc(time, zone), CERTAIN)
-        return Moment(time, ZONE_ASSUMED) if self.assumes_utc else NO_MOMENT
+        return Moment(time, ZONE_ASSUMED)
 
-    cdef double local_time(self, const int* date, const char* order, bint has_year, double seconds) noexcept:
+    cdef double local_time(self, const int* date, const char* order, bint has_year, double seconds) noexcept nogil:
         cdef int year = 0, month = 0, day = 0, place
         cdef double time
         for place in range(3):
@@ -124,11 +131,24 @@ cdef class Clock:
                 return time
         return NAN
 
-    cdef double in_utc(self, double local, zone) except? -1:
+    cdef bint in_named_zone(self, Stamp* stamp, Moment* moment) except -1 with gil:
+        cdef int[2] offsets
+        if not (zone := zone_named(stamp.zone[:stamp.zone_end - stamp.zone].decode())):
+            return False
+        offsets = offsets_at(zone, <long long>floor(moment.time / QUARTER) * QUARTER)
+        moment[0] = self.in_utc(moment.time, offsets)
+        return True
+
+    cdef int in_own_zone(self, Moment* moment) except -1 nogil:
+        cdef long long quarter = <long long>floor(moment.time / QUARTER)
+        if quarter != self.known_quarter:
+            with gil:
+                self.known_offsets = offsets_at(self.zone, quarter * QUARTER)
+            self.known_quarter = quarter
+        moment[0] = self.in_utc(moment.time, self.known_offsets)
+        return 0
+
+    cdef Moment in_utc(self, double local, const int* offsets) noexcept nogil:
         """The hour that comes twice when summer time ends is the one nearer to `nearby`."""
-        cdef long long quarter = <long long>floor(local / QUARTER)
-        if zone is not self.zone or quarter != self.known_quarter:
-            self.known_offsets = offsets_at(zone, quarter * QUARTER)
-            self.known_quarter = quarter if zone is self.zone else -1
-        cdef double first = local - self.known_offsets[0], second = local - self.known_offsets[1]
-        return second if fabs(second - self.nearby) < fabs(first - self.nearby) else first
+        cdef double first = local - offsets[0], second = local - offsets[1]
+        return Moment(second if fabs(second - self.nearby) < fabs(first - self.nearby) else first, CERTAIN)

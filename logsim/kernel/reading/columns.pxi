@@ -13,7 +13,7 @@ cdef enum:
     LONGEST_NAME = 255  # bytes; well past what is shown, so that a secret in it is still recognised
 
 
-cdef inline unsigned char* put_name(unsigned char* output, Span name) noexcept:
+cdef inline unsigned char* put_name(unsigned char* output, Span name) noexcept nogil:
     """After a byte with its length."""
     output[0] = min(<Py_ssize_t>(name.end - name.start), LONGEST_NAME)
     if output[0]:
@@ -21,7 +21,7 @@ cdef inline unsigned char* put_name(unsigned char* output, Span name) noexcept:
     return output + 1 + output[0]
 
 
-cdef inline unsigned char* put_label(unsigned char* output, Context* context, int place) noexcept:
+cdef inline unsigned char* put_label(unsigned char* output, Context* context, int place) noexcept nogil:
     return put_name(output, context.labels[place] if context.has_labels >> place & 1 else Span(NULL, NULL))
 
 
@@ -52,10 +52,10 @@ cdef class Columns:
             memset(self.known, 0, sizeof(self.known))
         return 0
 
-    cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept:
+    cdef void start_record(self, EventBatch batch, Py_ssize_t size) noexcept nogil:
         self.most_allocated = batch.allocated + MAX_GROWTH * min(size, LARGEST_GROWING) + 8 * LONGEST_MESSAGE
 
-    cdef int add(self, EventBatch batch, Span message, Context* context) except -1:
+    cdef int add(self, EventBatch batch, Span message, Context* context) except -1 nogil:
         # and spans, of two pointers each
         cdef unsigned char[KNOWN_LABELS * (LONGEST_NAME + 1) + MAX_FIELD_TEXTS * 16] source
         cdef unsigned char* stop = source
@@ -69,7 +69,7 @@ cdef class Columns:
         cdef bint is_cut = batch.allocated > self.most_allocated and context.detail_count > 0
         if is_cut:  # JSON with no message has its keys as its first detail
             context.detail_count = message.start == message.end
-        message = with_details(batch, context, message, &is_cut)
+        append_details(batch, context, &message, &is_cut)
         if message.start != given.start or message.end != given.end:
             context.layout.low = 0
         if self.drop is not None and (self.is_dropped(context.line) or self.is_dropped(message)):
@@ -78,7 +78,7 @@ cdef class Columns:
         cdef int label = self.label_of(context) + max(context.level, context.least_level)
         for place in range(KNOWN_LABELS if context.has_labels and batch.allocated <= self.most_allocated else 0):
             stop = put_label(stop, context, place)
-        cdef Text kept = b""
+        cdef Text kept = NO_TEXT.start
         cdef Py_ssize_t length = stop - source, spans = context.field_text_count * sizeof(Span)
         if length + spans:
             memcpy(stop, context.field_texts, spans)
@@ -91,19 +91,25 @@ cdef class Columns:
         )
         return 0
 
-    cdef int skip(self, str reason) except -1:
-        self.skipped[reason] += 1
+    cdef int skip(self, const char* reason) except -1 with gil:
+        self.skipped[reason.decode()] += 1
         return 0
 
-    cdef inline bint can_be_seen(self, Span text) except -1:
+    cdef inline bint can_be_seen(self, Span text) except -1 nogil:
         if text.start == text.end:
             return False
-        return 32 < text.start[0] < 127 or is_chinese(text.start, text.end) or self.is_visible(str_of(text))
+        if 32 < text.start[0] < 127 or is_chinese(text.start, text.end):
+            return True
+        with gil:
+            return self.is_visible(str_of(text))
 
-    cdef bint is_dropped(self, Span text) except -1:
-        return self.may_drop.may_match(text.start, text.end) and self.drop(str_of(text)) is not None
+    cdef bint is_dropped(self, Span text) except -1 nogil:
+        if not self.may_drop.may_match(text.start, text.end):
+            return False
+        with gil:
+            return self.drop(str_of(text)) is not None
 
-    cdef int label_of(self, Context* context) except -1:
+    cdef int label_of(self, Context* context) except -1 nogil:
         cdef unsigned char[(LABELS + 2) * (LONGEST_NAME + 1)] key
         memset(key, 0, 16)
         cdef unsigned char* stop = put_name(put_name(key, context.service), context.outer_service)
@@ -113,5 +119,6 @@ cdef class Columns:
         cdef Digest digest = digest_of(key, stop if stop - key > 16 else <Text>key + 16)
         cdef KnownLabel* known = &self.known[digest.low % KNOWN_LABEL_PLACES]
         if not is_same(known.key, digest):
-            known[0] = KnownLabel(digest, self.labels.number(key[:stop - key]))
+            with gil:
+                known[0] = KnownLabel(digest, self.labels.number(key[:stop - key]))
         return known.label

@@ -3,7 +3,7 @@
 cdef WordTable CONTAINER_KEYS = WordTable({1: " ".join(CONTAINERS)})
 
 
-cdef bint find_in_json(Text p, Text end, Span path, Field* field, bint is_top) noexcept:
+cdef bint find_in_json(Text p, Text end, Span path, Field* field, bint is_top) noexcept nogil:
     """A dotted path is looked for both flat and nested; failing that, where loggers nest an application's fields."""
     cdef Span key
     cdef Value value
@@ -25,7 +25,7 @@ cdef bint find_in_json(Text p, Text end, Span path, Field* field, bint is_top) n
     return is_in_container
 
 
-cdef bint find_in_pairs(Text p, Text end, Span path, Field* field) noexcept:
+cdef bint find_in_pairs(Text p, Text end, Span path, Field* field) noexcept nogil:
     """`key=value`, among any other words."""
     cdef Text mark, stop
     while p < end:
@@ -40,7 +40,7 @@ cdef bint find_in_pairs(Text p, Text end, Span path, Field* field) noexcept:
     return False
 
 
-cdef bint find_field(Event* event, Span path, Field* field) noexcept:
+cdef bint find_field(Event* event, Span path, Field* field) noexcept nogil:
     """In the innermost JSON or logfmt that has it, or else in the message."""
     cdef int place
     for place in range(event.field_text_count):

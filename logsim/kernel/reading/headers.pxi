@@ -21,7 +21,7 @@ cdef int[3] WINDOWS = [128, 256, LONGEST_HEADER]
 HeaderInfo = namedtuple("HeaderInfo", "message level is_timed layout")
 
 
-cdef inline Text window_end(Text line, Text end, int length) noexcept:
+cdef inline Text window_end(Text line, Text end, int length) noexcept nogil:
     """At a space if one is near, so that no id is cut in two, and never inside a character."""
     if end - line <= length:
         return end
@@ -33,7 +33,7 @@ cdef inline Text window_end(Text line, Text end, int length) noexcept:
     return stop
 
 
-cdef Text before_secret(Text line, Text message, Text end) noexcept:
+cdef Text before_secret(Text line, Text message, Text end) noexcept nogil:
     """A header ends outside a word or a character, and never with the name of the secret that follows it."""
     while line < message < end and (message[0] & 0xC0 == 0x80 or is_alnum(message[0]) and is_alnum(message[-1])):
         message -= 1
@@ -81,7 +81,7 @@ cdef class Headers:
             header.layout,
         )
 
-    cdef int read(self, Text line, Text end, Header* header) except -1:
+    cdef void read(self, Text line, Text end, Header* header) noexcept nogil:
         """The line has no white space at either end."""
         cdef Text stop
         cdef int length
@@ -90,9 +90,8 @@ cdef class Headers:
             self.read_window(line, stop, stop == end or length == LONGEST_HEADER, header)
             if not header.traits & NEEDS_MORE:
                 break
-        return 0
 
-    cdef bint settle_level(self, Span line, Header* header) noexcept:
+    cdef bint settle_level(self, Span line, Header* header) noexcept nogil:
         """By the line's own digits. False if the word only looks like one of the site's names."""
         cdef Text p = line.start + header.own_level - 1, stop = p
         while stop < line.end and (stop[0] in b'-.' or word_end(stop, line.end) > stop):
@@ -100,7 +99,7 @@ cdef class Headers:
         header.level = self.own_levels.get(p, stop) or self.own_levels.get(p, word_end(p, stop))
         return header.level != UNKNOWN
 
-    cdef int read_window(self, Text line, Text end, bint is_whole, Header* header) except -1:
+    cdef void read_window(self, Text line, Text end, bint is_whole, Header* header) noexcept nogil:
         cdef unsigned char[1 + LONGEST_HEADER] blurred
         cdef Digest key
         cdef KnownHeader* pair = NULL
@@ -112,14 +111,13 @@ cdef class Headers:
             pair = &self.known[key.low % HEADER_PLACES & ~1]
             if is_same(pair[0].key, key) or is_same(pair[1].key, key):
                 header[0] = pair[not is_same(pair[0].key, key)].header
-                return 0
+                return
         self.find(line, end, is_whole, header)
         if pair:
             pair[1] = pair[0]
             pair.key, pair.header = key, header[0]
-        return 0
 
-    cdef int find(self, Text line, Text end, bint is_whole, Header* header) except -1:
+    cdef void find(self, Text line, Text end, bint is_whole, Header* header) noexcept nogil:
         cdef Search search
         search.line, search.furthest, search.end = line, line, end
         search.own_levels = <void*>self.blurred_levels if self.reads_own_levels else NULL
@@ -133,4 +131,3 @@ cdef class Headers:
         header.message = before_secret(search.line, message, search.end) - search.line
         if not is_whole and search.furthest + LOOKAHEAD > search.end:
             header.traits |= NEEDS_MORE
-        return 0

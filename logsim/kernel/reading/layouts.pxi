@@ -24,7 +24,7 @@ cdef struct Walk:
     Header best
 
 
-cdef bint is_label(Text p, Text stop) noexcept:
+cdef bint is_label(Text p, Text stop) noexcept nogil:
     """A host's or a program's name, and not the start of a sentence."""
     if not (is_alnum(p[0]) or p[0] in b'_#') or level_word(p, stop - (stop[-1] == b':')) or stop[-1] == b':':
         return False
@@ -35,7 +35,7 @@ cdef bint is_label(Text p, Text stop) noexcept:
     return not (is_upper(p[0]) and fits(PARTICIPLE_FORM, p, stop))
 
 
-cdef Text program_end(Text p, Text end, Span* value) noexcept:
+cdef Text program_end(Text p, Text end, Span* value) noexcept nogil:
     """Without its folder. An application's name can hold spaces, if a process id follows."""
     cdef Text stop = p, first_end = NULL
     cdef int spaces = 0
@@ -51,7 +51,7 @@ cdef Text program_end(Text p, Text end, Span* value) noexcept:
     return stop if stop > value.start and is_label(value.start, max(first_end or stop, value.start + 1)) else NULL
 
 
-cdef Text replica_end(Text p, Text end, Span* value) noexcept:
+cdef Text replica_end(Text p, Text end, Span* value) noexcept nogil:
     """`web-1`, of which the name is `web`."""
     cdef Text stop = next_space(p, end), name_end = stop
     while name_end > p and is_digit(name_end[-1]):
@@ -60,14 +60,14 @@ cdef Text replica_end(Text p, Text end, Span* value) noexcept:
     return stop if p + 1 < name_end < stop and name_end[-1] in b'-_' and is_letter(p[0]) else NULL
 
 
-cdef Text closed_end(Text p, Text end, unsigned char stopper) noexcept:
+cdef Text closed_end(Text p, Text end, unsigned char stopper) noexcept nogil:
     if not stopper:
         return end
     end = min(end, p + LONGEST_RAW)
     return <Text>memchr(p, stopper, end - p) or end
 
 
-cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
+cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept nogil:
     cdef HeaderField field
     cdef Search search
     cdef Text stop = closed_end(p, end, stopper)
@@ -79,7 +79,7 @@ cdef Text text_end(Text p, Text end, unsigned char stopper) noexcept:
     return NULL if field.says == FAILURE or field.level else stop
 
 
-cdef Text field_end(Node* node, Text p, Search* search, Span* value) noexcept:
+cdef Text field_end(Node* node, Text p, Search* search, Span* value) noexcept nogil:
     """Where the node's field ends, or NULL. Sets `value` if only a piece of the field is its value."""
     cdef Text end = search.end, stop
     cdef Header* header = &search.header
@@ -126,21 +126,21 @@ cdef Text field_end(Node* node, Text p, Search* search, Span* value) noexcept:
     return NULL if node.step == NUMBERED_STEP and not is_numbered(p, stop) else stop
 
 
-cdef inline bint is_numbered(Text p, Text stop) noexcept:
+cdef inline bint is_numbered(Text p, Text stop) noexcept nogil:
     if not is_letter(p[0]) or memchr(p, b':', stop - p):
         return False
     return memchr(p, b'0', stop - p) or memchr(p, b'.', stop - p) and not is_class_name(p, stop)
 
 
-cdef inline bint holds_bit(const uint64_t* bits, unsigned char character) noexcept:
+cdef inline bint holds_bit(const uint64_t* bits, unsigned char character) noexcept nogil:
     return bits[character >> 6] >> (character & 63) & 1
 
 
-cdef inline bint may_follow(Node* node, unsigned char following) noexcept:
+cdef inline bint may_follow(Node* node, unsigned char following) noexcept nogil:
     return holds_bit(node.follows, following)
 
 
-cdef bint may_start_with(Node* node, unsigned char first) noexcept:
+cdef bint may_start_with(Node* node, unsigned char first) noexcept nogil:
     if node.step == LITERAL_STEP:
         return first == node.character
     if node.step in (BLANKS_STEP, LAST_BLANK_STEP, END_STEP):
@@ -158,7 +158,7 @@ cdef bint may_start_with(Node* node, unsigned char first) noexcept:
     return True
 
 
-cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
+cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept nogil:
     """Goes on at the first place where the rest of a pattern matches, but passes no sentence."""
     cdef Text end = walk.search.end, limit = min(end, p + LONGEST_RAW), stop
     cdef int words = 0, fields = 0
@@ -181,7 +181,7 @@ cdef bint walk_past_fields(Walk* walk, Node* node, Text p) noexcept:
     return False
 
 
-cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept:
+cdef bint walk_on(Walk* walk, Node* node, Text p) noexcept nogil:
     """`node` has matched up to `p`. Returns whether a pattern through it matches to its end."""
     cdef Search* search = walk.search
     cdef bint has_matched = node.pattern != 0
@@ -255,7 +255,7 @@ cdef class LayoutTable:
     def __dealloc__(self):
         PyMem_Free(self.nodes)
 
-    cdef bint match(self, Search* search) noexcept:
+    cdef bint match(self, Search* search) noexcept nogil:
         cdef Walk walk
         walk.nodes, walk.search, walk.longest = self.nodes, search, NULL
         if not walk_on(&walk, self.nodes, search.line):

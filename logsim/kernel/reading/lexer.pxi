@@ -81,41 +81,41 @@ for name, place in globals()["HeaderForm"].__members__.items():
     FORM_AUTOMATA[<int>place] = <void*>automaton
 
 
-cdef inline void set_part(Search* search, int part, Text start, Text stop) noexcept:
+cdef inline void set_part(Search* search, int part, Text start, Text stop) noexcept nogil:
     search.header.parts[part][0], search.header.parts[part][1] = start - search.line, stop - search.line
 
 
-cdef inline bint has_part(const Header* header, int part) noexcept:
+cdef inline bint has_part(const Header* header, int part) noexcept nogil:
     return header.parts[part][1] != 0
 
 
-cdef inline Span part_of(const Header* header, int part, Text line) noexcept:
+cdef inline Span part_of(const Header* header, int part, Text line) noexcept nogil:
     return Span(line + header.parts[part][0], line + header.parts[part][1])
 
 
-cdef inline bint starts_with_level(const Header* header) noexcept:
+cdef inline bint starts_with_level(const Header* header) noexcept nogil:
     return header.level and header.message and not header.traits & LEVEL_STAYS
 
 
-cdef Text form_end(int form, Text p, Text end) noexcept:
+cdef Text form_end(int form, Text p, Text end) noexcept nogil:
     cdef Text stop = NULL
     (<Automaton>FORM_AUTOMATA[form]).run(p, end, &stop)
     return stop
 
 
-cdef bint fits(int form, Text p, Text stop) noexcept:
+cdef bint fits(int form, Text p, Text stop) noexcept nogil:
     return form_end(form, p, stop) == stop
 
 
-cdef bint may_start_form(int form, unsigned char first) noexcept:
+cdef bint may_start_form(int form, unsigned char first) noexcept nogil:
     return (<Automaton>FORM_AUTOMATA[form]).may_start_with(first)
 
 
-cdef WordClass class_of(Text p, Text stop) noexcept:
+cdef WordClass class_of(Text p, Text stop) noexcept nogil:
     return <WordClass>HEADER_WORDS.get(p, stop) if stop - p <= 20 else ORDINARY
 
 
-cdef WordClass outcome_of_name(Text p, Text stop) noexcept:
+cdef WordClass outcome_of_name(Text p, Text stop) noexcept nogil:
     """What the last word of a name says: `failed`, `PaymentFailed`, `CACHE_MISS`, `GET`. Chinese may say anything."""
     cdef Text word = stop
     if stop > p and stop[-1] >= 128:
@@ -128,7 +128,7 @@ cdef WordClass outcome_of_name(Text p, Text stop) noexcept:
     return found if found in (OUTCOME, FAILURE) else OUTCOME if is_http_method(word, stop) else ORDINARY
 
 
-cdef Level level_word(Text p, Text stop) noexcept:
+cdef Level level_word(Text p, Text stop) noexcept nogil:
     """In any case, and with the depth of `DEBUG2`."""
     cdef bint has_depth = stop - p > 5 and is_digit(stop[-1])
     cdef Level level = (
@@ -137,29 +137,29 @@ cdef Level level_word(Text p, Text stop) noexcept:
     return UNKNOWN if has_depth and level != DEBUG else level
 
 
-cdef Level level_letter(unsigned char letter) noexcept:
+cdef Level level_letter(unsigned char letter) noexcept nogil:
     return <Level>LEVEL_BY_LETTER.get(&letter, &letter + 1) if is_upper(letter) else UNKNOWN
 
 
-cdef int own_level_place(Search* search, Text p, Text stop) noexcept:
+cdef int own_level_place(Search* search, Text p, Text stop) noexcept nogil:
     """For `Header.own_level`; 0 if the word is none of the site's names."""
     if not search.own_levels or p == stop or p - search.line >= 255:
         return 0
     return p - search.line + 1 if (<WordTable>search.own_levels).get(p, stop) else 0
 
 
-cdef bint is_class_name(Text p, Text stop) noexcept:
+cdef bint is_class_name(Text p, Text stop) noexcept nogil:
     return fits(CLASS_FORM, p, stop) and not fits(EXCEPTION_FORM, p, stop)
 
 
-cdef Text word_end(Text p, Text end) noexcept:
+cdef Text word_end(Text p, Text end) noexcept nogil:
     """Of letters, digits, `_` and Chinese, but not its punctuation."""
     while p < end and (is_alnum(p[0]) or p[0] == b'_' or p[0] >= 128 and p[0] not in (0xE2, 0xE3, 0xEF)):
         p += 1
     return p
 
 
-cdef Text stamp_end(Text p, Text end) noexcept:
+cdef Text stamp_end(Text p, Text end) noexcept nogil:
     """A timestamp that has a time of day, or seconds since 1970 in any unit."""
     cdef Stamp stamp
     cdef Text stop = read_timestamp(p, end, &stamp), whole
@@ -173,7 +173,7 @@ cdef Text stamp_end(Text p, Text end) noexcept:
     return stop if whole - p in (10, 13, 14, 16, 19) and not is_alnum(peek(stop, end)) else NULL
 
 
-cdef Text skip_gap(Text p, Text end, HeaderField* field) noexcept:
+cdef Text skip_gap(Text p, Text end, HeaderField* field) noexcept nogil:
     """White space, bars, semicolons, commas, and dashes, colons or arrows that stand alone."""
     cdef Text start = p, stop
     cdef bint is_anchor = field.level != UNKNOWN or field.kind == STAMP_FIELD
@@ -199,7 +199,7 @@ cdef Text skip_gap(Text p, Text end, HeaderField* field) noexcept:
     return p
 
 
-cdef Text bracket_end(Text p, Text end) noexcept:
+cdef Text bracket_end(Text p, Text end) noexcept nogil:
     cdef unsigned char opener = p[0], closer = opener + (0 if opener == b'"' else 1 if opener == b'(' else 2)
     cdef int depth = 1
     end = min(end, p + LONGEST_FIELD)
@@ -213,7 +213,7 @@ cdef Text bracket_end(Text p, Text end) noexcept:
     return NULL
 
 
-cdef void look_inside(HeaderField* field) noexcept:
+cdef void look_inside(HeaderField* field) noexcept nogil:
     """Finds the time, the level and the words in a bracket: `[core:warn]`, `[08:15:02 INF]`, `[job 7 failed]`."""
     cdef Text first = skip_spaces(field.start + 1, field.stop - 1), end = field.stop - 1, p = first, stop
     cdef Span level = Span(NULL, NULL)
@@ -251,7 +251,7 @@ cdef void look_inside(HeaderField* field) noexcept:
         field.time.start = NULL
 
 
-cdef bint names_level(Span word, Text first, Text end, int words) noexcept:
+cdef bint names_level(Span word, Text first, Text end, int words) noexcept nogil:
     """Whether a level's word among others in a bracket is the line's level."""
     if word.start[-1] in b'-.' or peek(word.end, end) in b'-.':
         return word.end == end and word.start[-1] == b'.' and is_upper(word.end[-1])
@@ -260,7 +260,7 @@ cdef bint names_level(Span word, Text first, Text end, int words) noexcept:
     return word.end == end and word.start[-1] in b':=' and not memchr(first, b' ', end - first)
 
 
-cdef bint read_bracket(Search* search, Text p, HeaderField* field) noexcept:
+cdef bint read_bracket(Search* search, Text p, HeaderField* field) noexcept nogil:
     cdef Text end = search.end, inside = skip_spaces(p + 1, end), stop = stamp_end(inside, end)
     if p[0] == b'{' and peek(inside, end) == b'"':
         return False
@@ -277,7 +277,7 @@ cdef bint read_bracket(Search* search, Text p, HeaderField* field) noexcept:
     return True
 
 
-cdef bint read_level(Text p, Text end, unsigned char mark_before, HeaderField* field) noexcept:
+cdef bint read_level(Text p, Text end, unsigned char mark_before, HeaderField* field) noexcept nogil:
     """`WARN`, `level=warn`, and the start of `WARN[0012]`, `WARN:cart` and `critical/Checker`."""
     cdef Text word = form_end(LEVEL_KEY_FORM, p, end) or p, stop = word_end(word, end)
     cdef unsigned char following = peek(stop, end)
@@ -298,7 +298,7 @@ cdef bint read_level(Text p, Text end, unsigned char mark_before, HeaderField* f
     return True
 
 
-cdef bint read_level_behind_signs(Text p, Text end, HeaderField* field) noexcept:
+cdef bint read_level_behind_signs(Text p, Text end, HeaderField* field) noexcept nogil:
     """`*WARN*`, `::error::`, `##[error]`, `>> ERROR`, `[!] ERROR`. Signs on both sides set it off as brackets do."""
     cdef bint is_boxed = p[0] == b'['
     cdef Text signs_end = form_end(SIGNS_FORM, p + is_boxed, end)
@@ -321,7 +321,7 @@ cdef bint read_level_behind_signs(Text p, Text end, HeaderField* field) noexcept
     return True
 
 
-cdef void read_own_level(Search* search, HeaderField* field) noexcept:
+cdef void read_own_level(Search* search, HeaderField* field) noexcept nogil:
     """The whole field, or what it has in brackets or after `=`."""
     cdef Text stop = field.stop - (field.kind == BRACKET_FIELD and field.stop[-1] in b'])>"'), p
     stop = p = trimmed(field.start, stop)
@@ -334,7 +334,7 @@ cdef void read_own_level(Search* search, HeaderField* field) noexcept:
         field.says, field.words = ORDINARY, 0
 
 
-cdef void read_run(Text p, Text end, HeaderField* field) noexcept:
+cdef void read_run(Text p, Text end, HeaderField* field) noexcept nogil:
     """Up to white space or a separator. A name can hold brackets, as `sshd[811]` does."""
     cdef Text stop = p, last
     cdef int depth = 0
@@ -357,7 +357,7 @@ cdef void read_run(Text p, Text end, HeaderField* field) noexcept:
         field.says = OUTCOME if p[0] >= 128 else outcome_of_name(p, stop)
 
 
-cdef void next_field(Search* search, Text p, unsigned char mark_before, HeaderField* field) noexcept:
+cdef void next_field(Search* search, Text p, unsigned char mark_before, HeaderField* field) noexcept nogil:
     cdef Text end = search.end, stop
     memset(field, 0, sizeof(HeaderField))
     field.start = field.stop = field.next = p

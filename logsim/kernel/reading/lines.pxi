@@ -28,23 +28,23 @@ cdef struct FileLine:
     Text next  # NULL if no whole line was left
 
 
-cdef inline int sign(LineSign which, bint is_seen) noexcept:
+cdef inline int sign(LineSign which, bint is_seen) noexcept nogil:
     return (is_seen != 0) << SIGN_SHIFT + which
 
 
-cdef inline Text docker_text(Span line) noexcept:
+cdef inline Text docker_text(Span line) noexcept nogil:
     """Where the container's own text starts in a line of Docker's json-file, or NULL."""
     return line.start + 8 if starts_with(line.start, line.end, b'{"log":"') and line.end[-1] == b'}' else NULL
 
 
-cdef int indent_of(Span line) noexcept:
+cdef int indent_of(Span line) noexcept nogil:
     cdef int width = 0
     while line.start < line.end and line.start[0] <= 32:
         width, line.start = width + (8 if line.start[0] == b'\t' else 1), line.start + 1
     return width
 
 
-cdef int depth_after(Span line, int depth, bint is_row) noexcept:
+cdef int depth_after(Span line, int depth, bint is_row) noexcept nogil:
     """How many brackets are open, outside strings; or in a row of CSV, whether a quote is."""
     cdef Text p = line.start if is_row or line.end - line.start <= LONGEST_BRACKETED else line.end - 1
     while p < line.end:
@@ -58,7 +58,7 @@ cdef int depth_after(Span line, int depth, bint is_row) noexcept:
     return depth
 
 
-cdef Text shared_end(Span line, Span* model) noexcept:
+cdef Text shared_end(Span line, Span* model) noexcept nogil:
     """How far a line starts as the model does, but for its times. Leaves what is not shared in the model."""
     cdef Text p = line.start, own, other
     while p < line.end and model.start < model.end:
@@ -72,7 +72,7 @@ cdef Text shared_end(Span line, Span* model) noexcept:
     return p
 
 
-cdef inline Text moment_end(Text p, Text end) noexcept:
+cdef inline Text moment_end(Text p, Text end) noexcept nogil:
     return stamp_end(p, end) or form_end(UPTIME_FORM, p, end)
 
 
@@ -83,8 +83,10 @@ cdef class Joiner:
     cdef Reader reader
     cdef Classifier classifier
     cdef object judge, rewritten, own_header, own_start
+    cdef bytes rewriting
     cdef JoiningMove[1 << MOVE_BITS] moves
-    cdef bytearray room
+    cdef unsigned char* room
+    cdef Py_ssize_t room_size
     cdef unsigned char* cursor  # in `room`, after the lines so far
     cdef Text gathered  # after those of them that have joined
     cdef Span docker_line, source, prefix, service  # of the first line; `source` names its container, if any
@@ -92,8 +94,11 @@ cdef class Joiner:
     cdef bint in_record, is_fragment
 
     def __cinit__(self, Reader reader not None, judge, rewritten, own_header, own_start):
-        self.reader, self.classifier, self.room = reader, reader.classifier, bytearray()
+        self.reader, self.classifier = reader, reader.classifier
         self.judge, self.rewritten, self.own_header, self.own_start = judge, rewritten, own_header, own_start
+
+    def __dealloc__(self):
+        free(self.room)
 
     def entries(self, str text not None):
         """The events in a record of several lines. A lone CR ends a line only where that gives several."""
@@ -103,28 +108,31 @@ cdef class Joiner:
         return events if len(events) > 1 else [text.encode()]
 
     cdef list split(self, bytes text):
-        cdef Span rest = span_of(text)
+        cdef Span rest = span_of(text), event
         cdef Text stop
         events, self.in_record = [], True
         while rest.start < rest.end:
             stop = <Text>memchr(rest.start, b'\n', rest.end - rest.start) + 1
             if trimmed(rest.start, stop) > rest.start:
                 stop = self.join(rest, True)
-                events.append(self.event_text(Span(rest.start, stop)))
+                event = Span(rest.start, stop)
+                self.make_event(&event)
+                events.append(bytes_of(event))
             rest.start = stop
         return events or [text]
 
-    cdef bytes event_text(self, Span lines):
+    cdef int make_event(self, Span* lines) except -1 nogil:
+        """Makes the lines that have just been joined into their event's text, which lasts until the next are."""
         if not holds(lines.start, lines.end - 1, b'\n'):
-            return bytes_of(lines)
-        cdef bytes text = bytes_of(Span(<unsigned char*>self.room, self.gathered))
-        if self.docker_line.start:
-            return self.rewritten(text, self.first, bytes_of(self.docker_line))
-        if self.first % (1 << LEVEL_SHIFT) == QUERY_START or self.first & sign(IS_ROW, True):
-            return self.rewritten(text, self.first, None)
-        return text
+            return 0
+        lines[0] = Span(self.room, self.gathered)
+        if self.docker_line.start or self.first % (1 << LEVEL_SHIFT) == QUERY_START or self.first & sign(IS_ROW, True):
+            with gil:
+                self.rewriting = self.rewritten(bytes_of(lines[0]), self.first, bytes_of(self.docker_line))
+                lines[0] = span_of(self.rewriting)
+        return 0
 
-    cdef Text join(self, Span text, bint is_last) except? NULL:
+    cdef Text join(self, Span text, bint is_last) except NOT_A_PLACE nogil:
         """The end of the event with which the text starts, or NULL if only further lines can show it."""
         cdef Text p = <Text>memchr(text.start, b'\n', text.end - text.start) + 1, stop = p
         cdef JoiningMove move = JoiningMove(0, JOINS, 0, 0)
@@ -132,8 +140,13 @@ cdef class Joiner:
         cdef Span body
         cdef int signs, undecided = 0, blanks = 0, waiting = 0  # the signs of the last line that has not joined yet
         cdef bint goes_on
-        if len(self.room) <= text.end - text.start:
-            self.room = bytearray(text.end - text.start + 1)
+        if self.room_size <= length_of(text):
+            free(self.room)
+            self.room_size, self.room = 0, <unsigned char*>malloc(length_of(text) + 1)
+            if not self.room:
+                with gil:
+                    raise MemoryError
+            self.room_size = length_of(text) + 1
         self.start_event(Span(text.start, p - 1))
         while p < text.end and p - text.start < LONGEST_EVENT and blanks < MAX_BLANK_LINES:
             body = Span(p, <Text>memchr(p, b'\n', text.end - p))
@@ -155,7 +168,7 @@ cdef class Joiner:
                 if signs % (1 << LEVEL_SHIFT) == BLANK and not signs & (sign(HAS_HEADER, True) | sign(HAS_LEVEL, True)):
                     blanks, waiting = blanks + 1, signs if signs & sign(IS_PREFIXED, True) else waiting
                     continue
-                move = self.move_for(move.phase, signs | sign(FOLLOWS_UNDECIDED, undecided))
+                self.advance(&move, signs | sign(FOLLOWS_UNDECIDED, undecided))
                 undecided, waiting, blanks = undecided + 1, signs | 1, 0
                 if move.joining == JOINS:
                     undecided = waiting = 0
@@ -167,7 +180,7 @@ cdef class Joiner:
                 stop, self.gathered = p, self.cursor
         return stop if is_last or p < text.end else NULL
 
-    cdef inline void gather(self, Span text) noexcept:
+    cdef inline void gather(self, Span text) noexcept nogil:
         if not self.is_fragment:
             text.end = trimmed(text.start, text.end)
         elif ends_with(text.start, text.end, b"\r"):
@@ -175,17 +188,21 @@ cdef class Joiner:
         memmove(self.cursor, text.start, text.end - text.start)
         self.cursor += text.end - text.start
 
-    cdef JoiningMove move_for(self, int phase, int signs) except *:
+    cdef int advance(self, JoiningMove* move, int signs) except -1 nogil:
+        """From the move for the line above to that for one with these signs."""
         if self.own_start is not None:
-            return JoiningMove(0, APART if signs & sign(HAS_HEADER, True) else JOINS, 0, 0)
-        cdef uint64_t key = (<uint64_t>self.first << 28 | signs) << 8 | phase << 2 | self.in_record << 1 | 1
-        cdef JoiningMove* move = &self.moves[key * 0x9E3779B97F4A7C15ULL >> 64 - MOVE_BITS]
-        if move.key != key:
-            move.joining, move.phase, move.patience = self.judge(self.first, phase, signs, self.in_record)
-            move.key = key
-        return move[0]
+            move.joining = APART if signs & sign(HAS_HEADER, True) else JOINS
+            return 0
+        cdef uint64_t key = (<uint64_t>self.first << 28 | signs) << 8 | move.phase << 2 | self.in_record << 1 | 1
+        cdef JoiningMove* known = &self.moves[key * 0x9E3779B97F4A7C15ULL >> 64 - MOVE_BITS]
+        if known.key != key:
+            with gil:
+                known.joining, known.phase, known.patience = self.judge(self.first, move.phase, signs, self.in_record)
+            known.key = key
+        move[0] = known[0]
+        return 0
 
-    cdef int start_event(self, Span whole) except -1:
+    cdef int start_event(self, Span whole) except -1 nogil:
         cdef Span text = Span(whole.start, trimmed(whole.start, whole.end))
         cdef Text quote = docker_text(text)
         cdef Line line
@@ -201,14 +218,15 @@ cdef class Joiner:
                 text.start += line.layout.header.message
         self.gather(whole)
         if self.docker_line.start:
-            text = Span(<unsigned char*>self.room, self.cursor)
+            text = Span(self.room, self.cursor)
         self.gathered, self.indent = self.cursor, indent_of(text)
         self.classifier.classify(&line, text)
         text = first_line(line.text, 0)
         cdef Peeled inner = self.classifier.peel(text, line.layout.header)
         cdef int topic = line_topic(text.start, text.end)
         cdef bint is_row = line.layout.facts & MAY_BE_ROW and depth_after(text, 0, True)
-        self.prefix, self.service = Span(line.text.start, trace_line(inner.message, text.end).start), service_of(&line)
+        MARGIN.run(inner.message, text.end, &inner.message)
+        self.prefix, self.service = Span(line.text.start, inner.message), service_of(&line)
         self.depth = depth_after(text, 0, is_row)
         if topic == QUOTED_TRACEBACK:
             line.layout.role = TRACEBACK
@@ -217,7 +235,7 @@ cdef class Joiner:
         self.first |= sign(IS_ROW, is_row) | sign(IS_OBJECT, self.is_fragment and line.layout.kind == JSON)
         return 0
 
-    cdef bint unwrap(self, Span* line) except -1:
+    cdef bint unwrap(self, Span* line) except -1 nogil:
         """Leaves the text that the container wrote. False for a line of another, which stays as it is."""
         cdef Span source = self.source, text = Span(line.start, trimmed(line.start, line.end))
         cdef Text start = docker_text(text), stop = closing_quote(start, text.end, b'"') if start else NULL
@@ -236,7 +254,7 @@ cdef class Joiner:
             line.start, self.is_fragment = min(mark + 2, line.end), wrapped.layout.header.traits & FRAGMENT
         return True
 
-    cdef int signs_below(self, Line* line) except -1:
+    cdef int signs_below(self, Line* line) except -1 nogil:
         """If the line repeats the first one's header, it becomes what follows that."""
         cdef Span prefix = self.prefix, service = service_of(line)
         cdef Text start = line.text.start, p
@@ -244,7 +262,7 @@ cdef class Joiner:
         cdef bint is_frame
         cdef int signs = 0, depth = self.depth
         if line.layout.role == SEQUEL:
-            signs = sign(IS_SAME_SERVICE, not line.layout.header.message or bytes_of(service) == bytes_of(self.service))
+            signs = sign(IS_SAME_SERVICE, not line.layout.header.message or is_same_text(service, self.service))
         elif prefix.start < prefix.end and self.own_start is None and line.text.start[0] > 32:
             p = shared_end(line.text, &prefix)
             while start < p < line.text.end and p[-1] not in b' \t]|:':
@@ -259,7 +277,7 @@ cdef class Joiner:
             self.depth = depth_after(line.text, depth, self.first & sign(IS_ROW, True))
         return signs | self.signs_of_line(line) | sign(IS_INSIDE, depth) | sign(CLOSES, depth and not self.depth)
 
-    cdef int signs_of_line(self, Line* line) except -1:
+    cdef int signs_of_line(self, Line* line) except -1 nogil:
         cdef LineForm* layout = &line.layout
         cdef Span text = first_line(line.text, 0)
         cdef int indent = indent_of(line.text)
@@ -267,12 +285,15 @@ cdef class Joiner:
             return BLANK
         cdef bint has_header = layout.facts & IS_TIMED or layout.header.traits & CONTAINER
         cdef bint is_object = layout.kind == JSON and text.end[-1 - (text.end[-1] == b',')] == b'}'
-        if self.own_start is not None:
-            has_header = bool(self.own_start(str_of(line.text)))
-        elif self.own_header is not None and self.own_header(str_of(line.text)):
-            has_header = True
-        elif self.in_record and layout.kind in (JSON, LOGFMT) and not indent:
-            has_header = self.reader.has_message(str_of(text)) or has_header and layout.kind != JSON
+        cdef bint is_recorded_pairs = self.in_record and layout.kind in (JSON, LOGFMT) and not indent
+        if self.own_start is not None or self.own_header is not None or is_recorded_pairs:
+            with gil:
+                if self.own_start is not None:
+                    has_header = bool(self.own_start(str_of(line.text)))
+                elif self.own_header is not None and self.own_header(str_of(line.text)):
+                    has_header = True
+                elif is_recorded_pairs:
+                    has_header = self.reader.has_message(str_of(text)) or has_header and layout.kind != JSON
         return (
             layout.role | sign(HAS_HEADER, has_header)
             | sign(HAS_LEVEL, starts_with_level(&layout.header) and not has_header and indent < 4)
@@ -285,7 +306,7 @@ cdef class Joiner:
         )
 
 
-cdef inline Span service_of(Line* line) noexcept:
+cdef inline Span service_of(Line* line) noexcept nogil:
     return part_of(&line.layout.header, SERVICE_PART, skip_spaces(line.text.start, line.text.end))
 
 
@@ -294,31 +315,55 @@ cdef class LineReader:
     cdef Joiner joiner
     cdef Reader reader
     cdef double now
-    cdef long long number  # of the next line
+    cdef public long long number  # of the next line
 
     def __cinit__(self, Joiner joiner not None, double now):
         self.joiner, self.reader, self.now, self.number = joiner, joiner.reader, now, 1
         self.reader.clock.nearby = now
 
-    def read(self, bytes text not None, bint is_last):
+    @property
+    def nearby(self):
+        """The time of the latest event that had one. It is all that an event takes from those above it."""
+        return self.reader.clock.nearby
+
+    @nearby.setter
+    def nearby(self, double time):
+        self.reader.clock.nearby = time
+
+    def read(self, bytes text not None, bint is_last, Py_ssize_t start=0, bint frees_gil=False):
         """The events in some whole lines, and where the first starts that further lines could still join."""
         cdef EventBatch batch = self.reader.start_batch(self.now, True)
         cdef Span rest = batch.keep(text)
-        cdef Text stop
+        rest.start += min(max(start, 0), len(text))
+        if frees_gil:
+            with nogil:
+                self.read_events(&rest, is_last)
+        else:
+            self.read_events(&rest, is_last)
+        return batch, rest.start - <Text>text
+
+    cdef int read_events(self, Span* rest, bint is_last) except -1 nogil:
+        cdef Text start, stop
+        cdef Span text
         cdef Line event
-        while (stop := self.read_lone_lines(rest)) < rest.end:
-            rest.start, stop = stop, <Text>memchr(stop, b'\n', rest.end - stop) + 1
-            if trimmed(rest.start, stop) > rest.start:
+        while (start := self.read_lone_lines(rest[0])) < rest.end:
+            rest.start, stop = start, <Text>memchr(start, b'\n', rest.end - start) + 1
+            if trimmed(start, stop) > start:
                 self.joiner.in_record = False
-                if not (stop := self.joiner.join(rest, is_last)):
-                    return batch, rest.start - <Text>text
-                self.reader.start_record(&event, batch.keep(self.joiner.event_text(Span(rest.start, stop))))
-                self.read_event(&event, stop - rest.start)
+                if not (stop := self.joiner.join(rest[0], is_last)):
+                    return 0
+                text = Span(start, stop)
+                self.joiner.make_event(&text)
+                if text.start != start:
+                    concatenate(self.reader.batch, &text, 1, &text)
+                self.reader.start_record(&event, text)
+                self.read_event(&event, stop - start)
             while rest.start < stop:
                 rest.start, self.number = <Text>memchr(rest.start, b'\n', stop - rest.start) + 1, self.number + 1
-        return batch, len(text)
+        rest.start = rest.end
+        return 0
 
-    cdef Text read_lone_lines(self, Span rest) except NULL:
+    cdef Text read_lone_lines(self, Span rest) except NULL nogil:
         """Reads on while it is plain that each line is a whole event. Returns where it stopped."""
         cdef FileLine[3] lines
         cdef FileLine* line = &lines[0]
@@ -335,21 +380,20 @@ cdef class LineReader:
             line, below, ahead = below, ahead, line
         return rest.start
 
-    cdef inline void start_line(self, FileLine* line, Text start, Text end) noexcept:
+    cdef inline void start_line(self, FileLine* line, Text start, Text end) noexcept nogil:
         line.next = <Text>memchr(start, b'\n', end - start) if start else NULL
         if line.next:
             self.reader.start_record(&line.line, Span(start, line.next))
             line.next += 1
 
-    cdef int read_event(self, Line* line, Py_ssize_t size) except -1:
-        cdef EventBatch batch = self.reader.batch
-        cdef Py_ssize_t first = batch.count
+    cdef int read_event(self, Line* line, Py_ssize_t size) except -1 nogil:
+        cdef Py_ssize_t first = self.reader.batch.count
         self.reader.columns.origin = self.number
         self.reader.read_record(line, Span(NULL, NULL), True)
-        batch.share_size(first, size)
+        self.reader.batch.share_size(first, size)
         return 0
 
-    cdef bint stands_alone(self, Line* line, Line* below) except -1:
+    cdef bint stands_alone(self, Line* line, Line* below) except -1 nogil:
         """A shortcut past the joiner, for the usual cases."""
         cdef Text p
         if line.text.start == line.text.end:

@@ -55,7 +55,7 @@ cdef inline KeyPath key_path(KeyPath* parent, Span key) noexcept nogil:
     return KeyPath(parent, key, text_mixed_in(parent.hash if parent else 0, key.start, key.end))
 
 
-cdef bint is_failure_in_field(Text p, Text end) noexcept:
+cdef bint is_failure_in_field(Text p, Text end) noexcept nogil:
     return end - p <= LONGEST_FIELD_CODE and FAILURE_VALUE_TABLE.get(p, end) != 0
 
 
@@ -65,13 +65,13 @@ cdef tuple keys_on(KeyPath* path):
     return (*keys_on(path.parent), text_of(Value(path.key.start, path.key.end, STRING)).decode(errors="replace"))
 
 
-cdef Text stand_in(Span text, int digits, unsigned char* output) noexcept:
+cdef Text stand_in(Span text, int digits, unsigned char* output) noexcept nogil:
     """Writes a value that means the same, and is shared by all the numbers and ids that do. Returns its end."""
     cdef bint is_zero = True
     if text.end - text.start > LONGEST_FIELD_CODE:
         return blur(text.start, text.end, output)
-    for character in text.start[:text.end - text.start]:
-        output[0] = character
+    for place in range(length_of(text)):
+        output[0] = character = text.start[place]
         if is_digit(character):
             if digits <= 0 and not is_zero:
                 output[0] = b'9'
@@ -94,12 +94,15 @@ cdef class Meanings:
     def __dealloc__(self):
         PyMem_Free(self.known)
 
-    cdef Meaning* of_key(self, KeyPath* path, int form, bint is_blank) except NULL:
+    cdef Meaning* of_key(self, KeyPath* path, int form, bint is_blank) except NULL nogil:
         cdef uint64_t hash = mixed_in(path.hash, 2 * form + is_blank + 1)
         cdef KnownMeaning* known = self.place_of(hash)
-        return &known.meaning if known.hash else self.remember(hash, self.rules.of_key(keys_on(path), form, is_blank))
+        if known.hash:
+            return &known.meaning
+        with gil:
+            return self.remember(hash, self.rules.of_key(keys_on(path), form, is_blank))
 
-    cdef Meaning* of_value(self, KeyPath* path, Meaning* key, Value value) except NULL:
+    cdef Meaning* of_value(self, KeyPath* path, Meaning* key, Value value) except NULL nogil:
         """Most values leave the key's meaning as it is."""
         cdef unsigned char[SHORT] room, copy
         if not key.longest or key.is_screened and not is_failure_in_field(value.start, value.end):
@@ -112,14 +115,18 @@ cdef class Meanings:
         cdef KnownMeaning* known = self.place_of(hash)
         if known.hash:
             return &known.meaning
-        return self.remember(hash, self.rules.of_value(keys_on(path), value.form, bytes_of(text)))
+        with gil:
+            return self.remember(hash, self.rules.of_value(keys_on(path), value.form, bytes_of(text)))
 
-    cdef Meaning* of_scale(self, uint32_t number, uint32_t markers) except NULL:
+    cdef Meaning* of_scale(self, uint32_t number, uint32_t markers) except NULL nogil:
         cdef uint64_t hash = mixed_in(mixed_in(~0ULL, number), markers)
         cdef KnownMeaning* known = self.place_of(hash)
-        return &known.meaning if known.hash else self.remember(hash, self.rules.of_scale(number, markers))
+        if known.hash:
+            return &known.meaning
+        with gil:
+            return self.remember(hash, self.rules.of_scale(number, markers))
 
-    cdef inline KnownMeaning* place_of(self, uint64_t hash) noexcept:
+    cdef inline KnownMeaning* place_of(self, uint64_t hash) noexcept nogil:
         cdef uint64_t place = hash % MEANING_PLACES
         while self.known[place].hash and self.known[place].hash != hash:
             place = (place + 1) % MEANING_PLACES

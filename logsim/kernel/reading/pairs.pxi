@@ -19,32 +19,33 @@ cdef struct Found:  # in one record; of two values for a role, the lower rank wi
 
 cdef enum:
     FAR_APART = 30 * 86400
+    LONGEST_TIME_PART = 32  # bytes of a date, or of a time of day
 
 
-cdef inline bint has(const Found* found, int role) noexcept:
+cdef inline bint has(const Found* found, int role) noexcept nogil:
     return found.roles >> role & 1
 
 
-cdef inline void put(Found* found, int role, Value value, int rank) noexcept:
+cdef inline void put(Found* found, int role, Value value, int rank) noexcept nogil:
     found.roles |= <uint64_t>1 << role
     found.values[role], found.ranks[role] = value, rank
 
 
-cdef inline void forget(Found* found, int role) noexcept:
+cdef inline void forget(Found* found, int role) noexcept nogil:
     found.roles &= ~(<uint64_t>1 << role)
 
 
-cdef void clear(Found* found) noexcept:
+cdef void clear(Found* found) noexcept nogil:
     memset(found, 0, <size_t>&found.moment - <size_t>found)
     found.moment = Moment(NAN, NO_TIME)
 
 
-cdef inline bint comes_before(Span one, Span other) noexcept:
+cdef inline bint comes_before(Span one, Span other) noexcept nogil:
     cdef int order = memcmp(one.start, other.start, min(one.end - one.start, other.end - other.start))
     return order < 0 or order == 0 and one.end - one.start < other.end - other.start
 
 
-cdef void add_failure(Found* found, Span key, Span value) noexcept:
+cdef void add_failure(Found* found, Span key, Span value) noexcept nogil:
     """Keeps the first few by key, so that the order of a record's keys does not matter."""
     cdef int place = found.failure_count
     found.failure_count += place < MAX_FAILURES
@@ -56,7 +57,7 @@ cdef void add_failure(Found* found, Span key, Span value) noexcept:
         found.failures[place] = Failure(key, value)
 
 
-cdef bint is_method_value(Value value) noexcept:
+cdef bint is_method_value(Value value) noexcept nogil:
     """In any case."""
     cdef unsigned char[8] capitals
     cdef Py_ssize_t place, length = trimmed(value.start, value.end) - value.start
@@ -65,7 +66,7 @@ cdef bint is_method_value(Value value) noexcept:
     return length <= 8 and is_http_method(capitals, capitals + length)
 
 
-cdef Text path_in_route(Value route) noexcept:
+cdef Text path_in_route(Value route) noexcept nogil:
     """The path can follow a method, as in nginx's `request`, and a scheme and a host. Its slashes may be escaped."""
     cdef Text p = skip_letters(route.start, route.end)
     p = p + 1 if peek(p, route.end) == b' ' else route.start
@@ -76,7 +77,7 @@ cdef Text path_in_route(Value route) noexcept:
     return p if peek(p + (peek(p, route.end) == b'\\'), route.end) == b'/' else NULL
 
 
-cdef void settle_request(Found* found) noexcept:
+cdef void settle_request(Found* found) noexcept nogil:
     """Leaves a route only if it has a method and a path, and cuts it to its path."""
     if not has(found, ROUTE_ROLE):
         return
@@ -89,9 +90,15 @@ cdef void settle_request(Found* found) noexcept:
         forget(found, ROUTE_ROLE)
 
 
-cdef inline bint is_blank_value(Value value) noexcept:
+cdef inline bint is_blank_value(Value value) noexcept nogil:
     """It is empty, or is true, false, null or NaN."""
     return value.start == value.end or value.form == LITERAL and is_letter(value.start[0])
+
+
+cdef unsigned char* put_time_part(Value value, unsigned char* output) noexcept nogil:
+    cdef unsigned char[SHORT] room
+    cdef Span text = cut(short_unescaped(value, room), LONGEST_TIME_PART)
+    return <unsigned char*>memcpy(output, text.start, length_of(text)) + length_of(text)
 
 
 @cython.final
@@ -102,14 +109,14 @@ cdef class Pairs:
     def __cinit__(self, rules, Clock clock not None):
         self.meanings, self.clock = Meanings(rules), clock
 
-    cdef Text read_json(self, Text p, Text end, Found* found) except? NULL:
+    cdef Text read_json(self, Text p, Text end, Found* found) except NOT_A_PLACE nogil:
         """The end of the object at `p`. NULL if it is broken, and `found` then has what came before the fault."""
         clear(found)
         p = self.read_object(p, end, found, NULL)
         self.settle(found)
         return p
 
-    cdef bint read_logfmt(self, Text p, Text end, Found* found) except -1:
+    cdef bint read_logfmt(self, Text p, Text end, Found* found) except -1 nogil:
         """Words without a key extend a bare message or cause. `longest_prose` counts those that follow other values."""
         cdef Text mark, stop
         cdef KeyPath path
@@ -143,7 +150,7 @@ cdef class Pairs:
         self.settle(found)
         return True
 
-    cdef Text read_object(self, Text p, Text end, Found* found, KeyPath* parent) except? NULL:
+    cdef Text read_object(self, Text p, Text end, Found* found, KeyPath* parent) except NOT_A_PLACE nogil:
         cdef Span name
         cdef KeyPath path
         cdef Value value
@@ -176,7 +183,7 @@ cdef class Pairs:
                 return NULL
         return p + 1 if peek(p, end) == b'}' else NULL
 
-    cdef Text read_array(self, Text p, Text end, Found* found, KeyPath* path) except? NULL:
+    cdef Text read_array(self, Text p, Text end, Found* found, KeyPath* path) except NOT_A_PLACE nogil:
         """Of errors or chained exceptions, of which the last counts."""
         cdef Value value
         p = skip_spaces(p + 1, end)
@@ -189,7 +196,7 @@ cdef class Pairs:
                 return NULL
         return p + 1
 
-    cdef int take(self, KeyPath* path, Meaning* key, Value value, Found* found) except -1:
+    cdef int take(self, KeyPath* path, Meaning* key, Value value, Found* found) except -1 nogil:
         cdef int place = 0
         if value.form == LITERAL and ends_with(value.start, value.end, b".0"):  # from a filter in Lua or JavaScript
             value.end -= 2
@@ -202,7 +209,7 @@ cdef class Pairs:
             place += 1
         return 0
 
-    cdef int offer(self, Meaning* meaning, int role, int rank, Value value, Found* found) except -1:
+    cdef int offer(self, Meaning* meaning, int role, int rank, Value value, Found* found) except -1 nogil:
         """Of one key, the later value counts."""
         if role == TIME_ROLE:
             return self.offer_time(rank, value, found, False)
@@ -219,7 +226,7 @@ cdef class Pairs:
         put(found, role, value, rank)
         return 0
 
-    cdef int offer_time(self, int rank, Value value, Found* found, bint may_be_duration) except -1:
+    cdef int offer_time(self, int rank, Value value, Found* found, bint may_be_duration) except -1 nogil:
         """One that is certain beats one that is not. A vague key's counts only in a file, which has nothing better."""
         cdef unsigned char[SHORT] room
         cdef bint outranks = not found.moment.trust or rank <= found.ranks[TIME_ROLE]
@@ -227,8 +234,8 @@ cdef class Pairs:
             return 0
         if found.moment.trust > ZONE_ASSUMED and not outranks:
             return 0
-        cdef Span text = short_unescaped(value, room)
-        cdef Moment moment = self.clock.moment_of(text.start, text.end)
+        cdef Moment moment
+        self.clock.read(short_unescaped(value, room), &moment)
         if rank & VAGUE:
             moment.trust = min(moment.trust, ZONE_ASSUMED)
         if may_be_duration and found.moment.trust > ZONE_ASSUMED and fabs(moment.time - found.moment.time) > FAR_APART:
@@ -238,9 +245,10 @@ cdef class Pairs:
             put(found, TIME_ROLE, value, rank)
         return 0
 
-    cdef int settle(self, Found* found) except -1:
+    cdef int settle(self, Found* found) except -1 nogil:
         """What only the whole record shows."""
         cdef Meaning* scale
+        cdef unsigned char[2 * LONGEST_TIME_PART + 1] joined
         if has(found, LEVEL_NUMBER_ROLE) or found.markers and not found.level:
             scale = self.meanings.of_scale(found.level_number, found.markers)
             if scale.level:
@@ -248,7 +256,8 @@ cdef class Pairs:
         if has(found, TIME_OR_DURATION_ROLE):
             self.offer_time(found.ranks[TIME_OR_DURATION_ROLE], found.values[TIME_OR_DURATION_ROLE], found, True)
         if not found.moment.trust and has(found, DATE_ROLE) and has(found, CLOCK_ROLE):
-            joined = text_of(found.values[DATE_ROLE])[:32] + b" " + text_of(found.values[CLOCK_ROLE])[:32]
-            found.moment = self.clock.moment_of(span_of(joined).start, span_of(joined).end)
+            stop = put_time_part(found.values[DATE_ROLE], joined)
+            stop[0] = b' '
+            self.clock.read(Span(<Text>joined, put_time_part(found.values[CLOCK_ROLE], stop + 1)), &found.moment)
         settle_request(found)
         return 0

@@ -11,12 +11,12 @@ cdef enum:
     LONGEST_LOGFMT = 1 << 20
 
 
-cdef inline bint is_one_clean_line(Span text) noexcept:
+cdef inline bint is_one_clean_line(Span text) noexcept nogil:
     cdef int signs = signs_of(text.start, text.end)
     return not (signs & LINE_BREAK or needs_cleaning(text.start, text.end, signs))
 
 
-cdef inline void note_part(Found* found, int role, Header* header, int part, Text line) noexcept:
+cdef inline void note_part(Found* found, int role, Header* header, int part, Text line) noexcept nogil:
     cdef Span span = part_of(header, part, line)
     if has_part(header, part) and (role != STATUS_ROLE or span.end - span.start == 3 and is_digit(span.start[0])):
         put(found, role, Value(span.start, span.end, BARE), 0)
@@ -36,7 +36,7 @@ cdef class Reader:
 
     def __cinit__(self, decoder, settings, Headers headers not None, own_header, helpers):
         """`own_header` gives a line's `OwnHeader` by the user's pattern, or None."""
-        self.helpers, self.details = helpers, Details(helpers)
+        self.helpers, self.details = helpers, Details(helpers, headers.known != NULL)
         self.decoder, self.classifier, self.own_header = decoder, Classifier(headers), own_header
         self.clock = Clock(helpers.zone)
         self.pairs = Pairs(helpers.fields, self.clock)
@@ -65,10 +65,10 @@ cdef class Reader:
         self.columns.start_batch()
         return self.batch
 
-    cdef void start_record(self, Line* line, Span record) noexcept:
+    cdef void start_record(self, Line* line, Span record) noexcept nogil:
         self.classifier.start(line, Span(record.start, min(record.end, record.start + LONGEST_RECORD)))
 
-    cdef int read_record(self, Line* line, Span service, bint in_file) except -1:
+    cdef int read_record(self, Line* line, Span service, bint in_file) except -1 nogil:
         """Or a file's line, with those that belong to it. `service` stands in for one that it does not name."""
         cdef Context context
         start_context(&context, service, in_file)
@@ -83,12 +83,17 @@ cdef class Reader:
         self.room = MAX_EVENTS - 1
         return self.read_entries(entries, &context)
 
-    cdef int read_text(self, Span text, Context* context) except -1:
+    cdef int read_text(self, Span text, Context* context) except -1 nogil:
         cdef Line line
         self.classifier.start(&line, text)
         return self.read_started(&line, context)
 
-    cdef int read_started(self, Line* line, Context* context) except -1:
+    cdef int read_inner(self, Value value, Context* context) except -1 nogil:
+        cdef Span text
+        read_unescaped(self.batch, value, &text)
+        return self.read_text(text, context)
+
+    cdef int read_started(self, Line* line, Context* context) except -1 nogil:
         """A record, or an envelope's message, as it came."""
         cdef Span text = line.text
         cdef LineForm* layout = &line.layout
@@ -100,24 +105,36 @@ cdef class Reader:
                 return 0
         self.classifier.finish(line)
         if layout.facts & MAY_BE_UNCLEAN and needs_cleaning(text.start, text.end, layout.signs):
-            if not context.envelopes and self.helpers.is_binary(str_of(text)):
+            if not self.clean(line, context):
                 return self.columns.skip("binary")
-            try:
-                decoded = bytes_of(text).decode()
-            except UnicodeDecodeError:
-                decoded, self.is_undecodable = str_of(text), True
-            self.classifier.classify(line, self.batch.keep(self.helpers.cleaned(decoded).encode()))
         if layout.facts & HAS_ESCAPED_QUOTES and layout.kind == PLAIN:
-            self.classifier.classify(line, self.batch.keep(bytes_of(line.text).replace(b'\\"', b'"')))
-        if layout.kind in (JSON, JSON_ARRAY) and self.reads_json:
-            objects, count = objects_in(bytes_of(line.text), MAX_EVENTS)
-            if count > (layout.kind == JSON):
-                self.leave_out(count - len(objects))
-                return self.read_each(objects, context)
+            with gil:
+                self.classifier.classify(line, self.batch.keep(bytes_of(line.text).replace(b'\\"', b'"')))
+        if layout.kind in (JSON, JSON_ARRAY) and self.reads_json and self.read_objects(line, context):
+            return 0
         if layout.signs & LINE_BREAK and not (context.in_file and holds(text.start, text.end, b'\n')):
-            # or it is joined
-            return self.read_each(self.decoder.joiner.entries(str_of(self.within_limit(line.text))), context)
+            with gil:  # a file's lines have been joined already
+                return self.read_each(self.decoder.joiner.entries(str_of(self.within_limit(line.text))), context)
         return self.read_entry(line, context)
+
+    cdef bint clean(self, Line* line, Context* context) except -1 with gil:
+        """False if it is no text."""
+        if not context.envelopes and self.helpers.is_binary(str_of(line.text)):
+            return False
+        try:
+            decoded = bytes_of(line.text).decode()
+        except UnicodeDecodeError:
+            decoded, self.is_undecodable = str_of(line.text), True
+        self.classifier.classify(line, self.batch.keep(self.helpers.cleaned(decoded).encode()))
+        return True
+
+    cdef bint read_objects(self, Line* line, Context* context) except -1 with gil:
+        """False unless it is several objects, or an array of them."""
+        objects, count = objects_in(bytes_of(line.text), MAX_EVENTS)
+        if count <= (line.layout.kind == JSON):
+            return False
+        self.leave_out(count - len(objects))
+        return self.read_each(objects, context) == 0
 
     cdef int read_each(self, list texts, Context* context) except -1:
         cdef Context own
@@ -151,12 +168,12 @@ cdef class Reader:
             self.columns.skipped["too_many"] += count
         return 0
 
-    cdef int read_clean(self, Span text, Context* context) except -1:
+    cdef int read_clean(self, Span text, Context* context) except -1 nogil:
         cdef Line line
         self.classifier.classify(&line, text)
         return self.read_entry(&line, context)
 
-    cdef int read_entry(self, Line* entry, Context* context) except -1:
+    cdef int read_entry(self, Line* entry, Context* context) except -1 nogil:
         """One event's clean text, or what is left of it after an envelope's header."""
         cdef LineForm* layout = &entry.layout
         cdef Header* header = &layout.header
@@ -169,16 +186,14 @@ cdef class Reader:
         if layout.kind == QUOTED and self.reads_json and not context.envelopes:
             if read_value(line.start, text.end, &value) == text.end:
                 enter(context)
-                return self.read_text(unescaped(self.batch, value), context)
+                return self.read_inner(value, context)
         if text.end - line.start == 1 and context.in_file and line.start[0] in b'[]':  # around an export's objects
             return self.columns.skip("empty")
-        own = None if self.own_header is None or header.traits & CONTAINER else self.own_header(str_of(line))
-        if own is not None:
-            message = self.apply_own_header(own, header, context)
+        if self.own_header is not None and self.apply_own_header(header, line, context, &message):
             describe_message(layout, message)
             return self.read_message(text, message, layout, context)
         cdef Span rest = Span(line.start + header.message, text.end)
-        message = self.apply_header(header, line, context)
+        self.apply_header(header, line, context, &message)
         if message.start != skip_spaces(rest.start, line.end):
             describe_message(layout, message)
         elif header.message and context.envelopes < MAX_ENVELOPES and not has_part(header, ROUTE_PART):
@@ -196,25 +211,31 @@ cdef class Reader:
             context.layout = Digest(entry.key.low, entry.key.high + (message.start - text.start))
         return self.read_message(text, message, layout, context)
 
-    cdef Span apply_own_header(self, own, Header* header, Context* context) except *:
-        cdef Span stamp = self.batch.keep(own.time.encode())
-        note_moment(context, self.clock.moment_of(stamp.start, stamp.end))
+    cdef bint apply_own_header(self, Header* header, Span line, Context* context, Span* message) except -1 with gil:
+        """False if the line has none."""
+        cdef Moment moment
+        if header.traits & CONTAINER or (own := self.own_header(str_of(line))) is None:
+            return False
+        self.clock.read(self.batch.keep(own.time.encode()), &moment)
+        note_moment(context, moment)
         if own.service:
             note_service(context, self.batch.keep(own.service.encode()))
         context.level = self.helpers.fields.level_of(own.level) or context.level
         memset(header, 0, sizeof(Header))
         header.message = 1  # there is one
-        return self.batch.keep(own.message.encode())
+        message[0] = self.batch.keep(own.message.encode())
+        return True
 
-    cdef Span apply_header(self, Header* header, Span line, Context* context) except *:
-        """Notes what the header says, and returns the message."""
-        cdef Span part, message = Span(skip_spaces(line.start + header.message, line.end), line.end)
+    cdef int apply_header(self, Header* header, Span line, Context* context, Span* message) except -1 nogil:
+        """Notes what the header says, and finds the message."""
+        message[0] = Span(skip_spaces(line.start + header.message, line.end), line.end)
+        cdef Span part
         cdef bint is_timed = has_part(header, TIME_PART), is_far
         cdef Moment moment
         cdef Found found
         if is_timed:
             part = part_of(header, TIME_PART, line.start)
-            moment = self.clock.moment_of(part.start, part.end)
+            self.clock.read(part, &moment)
             # A bare number that is far from its envelope's time is an id, whatever it looks like.
             is_far = context.moment.trust and fabs(moment.time - context.moment.time) > DAY
             if not (is_far and skip_digits(part.start, part.end) == part.end):
@@ -222,9 +243,9 @@ cdef class Reader:
         if has_part(header, PRIORITY_PART):
             note_priority(context, part_of(header, PRIORITY_PART, line.start))
         elif header.level and not note_level(context, header.level, is_timed, not header.traits & LEVEL_STAYS):
-            header.message, message = 0, line
+            header.message, message[0] = 0, line
         if not header.layout:
-            return message
+            return 0
         if has_part(header, SERVICE_PART):
             note_service(context, part_of(header, SERVICE_PART, line.start))
         if has_part(header, HOST_PART):
@@ -232,8 +253,9 @@ cdef class Reader:
         if has_part(header, MESSAGE_PART):
             part = part_of(header, MESSAGE_PART, line.start)
             part.end = line.end if part.end - line.start > LONGEST_HEADER - 64 else part.end  # the header's search ends
-            return self.batch.keep(bytes_of(part).replace(b'""', b'"').strip())
-        if has_part(header, ROUTE_PART):
+            with gil:
+                message[0] = self.batch.keep(bytes_of(part).replace(b'""', b'"').strip())
+        elif has_part(header, ROUTE_PART):
             clear(&found)
             note_part(&found, METHOD_ROLE, header, METHOD_PART, line.start)
             note_part(&found, ROUTE_ROLE, header, ROUTE_PART, line.start)
@@ -241,12 +263,12 @@ cdef class Reader:
             note_part(&found, CAUSE_ROLE, header, CAUSE_PART, line.start)
             settle_request(&found)
             self.details.add(context, &found)
-            return Span(line.end, line.end) if has(&found, ROUTE_ROLE) else line
-        if has_part(header, STATUS_PART):
+            message[0] = Span(line.end, line.end) if has(&found, ROUTE_ROLE) else line
+        elif has_part(header, STATUS_PART):
             note_status(context, part_of(header, STATUS_PART, line.start).start[0])
-        return message
+        return 0
 
-    cdef int read_message(self, Span text, Span message, LineForm* layout, Context* context) except -1:
+    cdef int read_message(self, Span text, Span message, LineForm* layout, Context* context) except -1 nogil:
         """`text` is the event's, from its header to the end of any lines below the message."""
         cdef bint has_header = layout.header.message != 0, has_details = context.detail_count > 0
         cdef bint has_more = layout.signs & LINE_BREAK and first_line(text, LINE_BREAK).end < text.end
@@ -260,14 +282,11 @@ cdef class Reader:
             if self.read_logfmt(message, has_header, context):
                 return 0
         elif layout.message_facts & MAY_HOLD_FIELDS:
-            message = self.before_fields(message, end, &layout.header, context)
-        if (
-            layout.message_facts & MAY_HOLD_FRAMES
-            and not has_more
-            and (lines := self.helpers.unflattened(str_of(message)))
-        ):
-            text = self.batch.keep(lines.encode())
-            message, has_more = first_line(text, LINE_BREAK), True
+            self.take_off_fields(&message, end, &layout.header, context)
+        if layout.message_facts & MAY_HOLD_FRAMES and not has_more:
+            with gil:
+                has_more = self.replace(self.helpers.unflattened(str_of(message)), &text)
+            message = first_line(text, LINE_BREAK) if has_more else message
         if has_more:
             self.details.add_root_cause(context, text, message)
         # An indented line that comes alone is the source line of a Python frame, unless a file's lines all are so.
@@ -275,8 +294,9 @@ cdef class Reader:
             starts_with(text.start, text.end, b"\t") or starts_with(text.start, text.end, b"    ")
         )
         if (is_source or layout.message_facts & MAY_BE_FRAME) and not has_details:
-            if built_in := self.helpers.stand_in(str_of(message), is_source, has_more):
-                message, context.detail_count = self.batch.keep(built_in.encode()), 0
+            with gil:
+                if self.replace(self.helpers.stand_in(str_of(message), is_source, has_more), &message):
+                    context.detail_count = 0
         if layout.message_facts & HOLDS_REQUEST and (status := first_status(message.start, message.end)):
             note_status(context, status[0])
         if context.moment.trust:
@@ -285,8 +305,13 @@ cdef class Reader:
             context.layout.low = 0
         return self.columns.add(self.batch, message, context)
 
-    cdef Span before_fields(self, Span message, Text end, Header* header, Context* context) except *:
-        """The message without the fields that its logger put after it, of which it keeps the details."""
+    cdef bint replace(self, str new, Span* text) except -1:
+        if new:
+            text[0] = self.batch.keep(new.encode())
+        return bool(new)
+
+    cdef int take_off_fields(self, Span* message, Text end, Header* header, Context* context) except -1 nogil:
+        """Those that its logger put after a message. It keeps their details."""
         cdef Found found
         cdef Value value
         cdef Text p, stop
@@ -300,7 +325,9 @@ cdef class Reader:
                     if not has(&found, STATUS_ROLE):  # the message says what happened, and routes would only split it
                         forget(&found, ROUTE_ROLE)
                     self.details.add(context, &found)
-                    return first_line(self.details.clean_text(value), LINE_BREAK)
+                    self.details.read_clean(value, message)
+                    message[0] = first_line(message[0], LINE_BREAK)
+                    return 0
         p = message.start
         for _ in range(4 if self.reads_json else 0):
             if not (p := <Text>memchr(p, b'{', message.end - p)):
@@ -312,9 +339,9 @@ cdef class Reader:
             p += 1
         while is_usual and ends_with(message.start, message.end, b" []"):
             message.end = trimmed(message.start, message.end - 3)
-        return message
+        return 0
 
-    cdef bint read_last_fields(self, Text p, Text end, bint is_usual, Context* context) except -1:
+    cdef bint read_last_fields(self, Text p, Text end, bint is_usual, Context* context) except -1 nogil:
         """One or two objects, or Monolog's `[]` for none, with which the line ends."""
         cdef Found[2] sets
         cdef Text[2] starts
@@ -336,7 +363,7 @@ cdef class Reader:
             note_field_text(context, Span(starts[place], end))
         return True
 
-    cdef bint read_json(self, Span text, Context* context) except -1:
+    cdef bint read_json(self, Span text, Context* context) except -1 nogil:
         """False if the text is not one object."""
         cdef Found found
         if context.envelopes >= MAX_ENVELOPES or not (self.reads_json or self.reads_otlp):
@@ -349,25 +376,31 @@ cdef class Reader:
             return False
         text.end = stop
         if has(&found, BATCH_ROLE) and not has(&found, MESSAGE_ROLE):
-            if (entries := self.helpers.entries_of(bytes_of(text), self.reads_json, self.reads_otlp)) is not None:
-                return self.read_entries(entries, context) == 0
+            if self.read_batch(text, context):
+                return True
         if not self.reads_json:
             return False
         self.note_fields(&found, context)
         note_field_text(context, text)
         cdef bint has_content = has(&found, MESSAGE_ROLE) or has(&found, ROUTE_ROLE)
         cdef int inner = INNER_MESSAGE_ROLE
+        cdef Span message
         if has(&found, MESSAGE_ROLE) and not found.ranks[MESSAGE_ROLE] & VAGUE:
-            # unless it only names the record that it wraps
-            if not (has(&found, inner) and bytes_of(found.inner_key) == text_of(found.values[MESSAGE_ROLE])):
-                forget(&found, inner)
+            if has(&found, inner):  # it counts only if the message just names the record that it wraps
+                read_unescaped(self.batch, found.values[MESSAGE_ROLE], &message)
+                if not is_same_text(found.inner_key, message):
+                    forget(&found, inner)
         elif not (has_content or has(&found, inner) or has(&found, BLANK_MESSAGE_ROLE)):
             inner = PARSED_ROLE
         if has(&found, inner):
             self.details.add(context, &found)
             context.envelopes += 1
-            return self.read_text(unescaped(self.batch, found.values[inner]), context) == 0
+            return self.read_inner(found.values[inner], context) == 0
         return (self.read_fields(&found, context) if has_content else self.read_unlisted(text, &found, context)) == 0
+
+    cdef bint read_batch(self, Span text, Context* context) except -1 with gil:
+        entries = self.helpers.entries_of(bytes_of(text), self.reads_json, self.reads_otlp)
+        return entries is not None and self.read_entries(entries, context) == 0
 
     cdef int read_entries(self, entries, Context* context) except -1:
         """A batch's entries come as JSON, whatever `input.format` says."""
@@ -396,7 +429,7 @@ cdef class Reader:
             self.reads_json = reads_json
         return 0
 
-    cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1:
+    cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1 with gil:
         """JSON with no message under a known key."""
         cdef bytes data = bytes_of(text), name = text_of(found.values[NAME_ROLE]) if has(found, NAME_ROLE) else None
         inner, detail = self.helpers.message_in(data, name)
@@ -416,7 +449,7 @@ cdef class Reader:
         self.is_undecodable |= "\ufffd" in data.decode(errors="replace") and b"\xef\xbf\xbd" not in data
         return self.columns.add(self.batch, Span(NULL, NULL), context)
 
-    cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1:
+    cdef bint read_logfmt(self, Span message, bint has_header, Context* context) except -1 nogil:
         """Pairs with no message among them are their own message, and only give their level, time and service."""
         cdef Found found
         if context.envelopes >= MAX_ENVELOPES or not self.reads_logfmt:
@@ -440,24 +473,27 @@ cdef class Reader:
             note_status(context, found.values[STATUS_ROLE].start[0])
         return False
 
-    cdef int read_fields(self, Found* found, Context* context) except -1:
+    cdef int read_fields(self, Found* found, Context* context) except -1 nogil:
         self.details.add(context, found)
         enter(context)
         if not has(found, MESSAGE_ROLE):
             return self.columns.add(self.batch, Span(NULL, NULL), context)
-        return self.read_text(unescaped(self.batch, found.values[MESSAGE_ROLE]), context)
+        return self.read_inner(found.values[MESSAGE_ROLE], context)
 
-    cdef int note_fields(self, Found* found, Context* context) except -1:
+    cdef int note_fields(self, Found* found, Context* context) except -1 nogil:
         cdef int place
+        cdef Span name
         if found.level:
             context.level, context.level_is_transport = found.level, found.level_is_transport
         note_moment(context, found.moment)
         if has(found, OWN_SERVICE_ROLE):
-            context.service = unescaped(self.batch, found.values[OWN_SERVICE_ROLE])
+            read_unescaped(self.batch, found.values[OWN_SERVICE_ROLE], &context.service)
             context.outer_service, context.keeps_service = Span(NULL, NULL), True
         elif has(found, SERVICE_ROLE):
-            note_service(context, unescaped(self.batch, found.values[SERVICE_ROLE]))
+            read_unescaped(self.batch, found.values[SERVICE_ROLE], &name)
+            note_service(context, name)
         for place in range(LABELS if found.roles >> LABEL_ROLE else 0):
             if has(found, LABEL_ROLE + place):
-                note_label(context, place, unescaped(self.batch, found.values[LABEL_ROLE + place]))
+                read_unescaped(self.batch, found.values[LABEL_ROLE + place], &name)
+                note_label(context, place, name)
         return 0

@@ -16,14 +16,14 @@ cdef enum:  # protobuf's wire types
     FIXED32 = 5
 
 
-cdef inline Span short_unescaped(Value value, unsigned char* room) noexcept:
+cdef inline Span short_unescaped(Value value, unsigned char* room) noexcept nogil:
     """Into `room`, which has SHORT bytes. A longer text stays as it is."""
     if value.form == STRING and value.end - value.start <= SHORT and holds(value.start, value.end, b'\\'):
         return Span(room, unescape(value.start, value.end, room))
     return Span(value.start, value.end)
 
 
-cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept:
+cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept nogil:
     """From after the opening one."""
     cdef Text start = p, slash
     cdef uint64_t found
@@ -42,7 +42,7 @@ cdef inline Text closing_quote(Text p, Text end, unsigned char quote) noexcept:
         p += 1
 
 
-cdef Text nested_end(Text p, Text end) noexcept:
+cdef Text nested_end(Text p, Text end) noexcept nogil:
     cdef int depth = 0
     while p < end:
         if p[0] == b'"':
@@ -58,7 +58,7 @@ cdef Text nested_end(Text p, Text end) noexcept:
     return NULL
 
 
-cdef Text read_key(Text p, Text end, Span* key) noexcept:
+cdef Text read_key(Text p, Text end, Span* key) noexcept nogil:
     """From a member's opening quote to the start of its value."""
     key.start, key.end = p + 1, closing_quote(p + 1, end, b'"')
     if not key.end:
@@ -67,7 +67,7 @@ cdef Text read_key(Text p, Text end, Span* key) noexcept:
     return skip_spaces(p + 1, end) if peek(p, end) == b':' else NULL
 
 
-cdef Text read_value(Text p, Text end, Value* value) noexcept:
+cdef Text read_value(Text p, Text end, Value* value) noexcept nogil:
     """A string that the text ends in is still given, as far as it goes."""
     cdef unsigned char first = peek(p, end)
     cdef Text stop = p
@@ -85,7 +85,7 @@ cdef Text read_value(Text p, Text end, Value* value) noexcept:
     return stop if stop > p else NULL
 
 
-cdef Text next_item(Text p, Text end) noexcept:
+cdef Text next_item(Text p, Text end) noexcept nogil:
     """From the end of a value to the next member or item, or to the closing bracket."""
     p = skip_spaces(p, end)
     if peek(p, end) == b',':
@@ -93,7 +93,7 @@ cdef Text next_item(Text p, Text end) noexcept:
     return p if peek(p, end) | 32 == b'}' else NULL
 
 
-cdef Text logfmt_key_end(Text p, Text end) noexcept:
+cdef Text logfmt_key_end(Text p, Text end) noexcept nogil:
     """The `=` after the key at `p`."""
     cdef Text start = p
     p = skip_letters(p, end)
@@ -102,7 +102,7 @@ cdef Text logfmt_key_end(Text p, Text end) noexcept:
     return p if p > start and peek(p, end) == b'=' else NULL
 
 
-cdef Text read_logfmt_value(Text p, Text end, Value* value) noexcept:
+cdef Text read_logfmt_value(Text p, Text end, Value* value) noexcept nogil:
     """Quoted, or up to white space that is not inside brackets."""
     cdef unsigned char first = peek(p, end)
     cdef Text stop = p

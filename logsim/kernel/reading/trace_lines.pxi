@@ -1,4 +1,4 @@
-# Finds which line of rules/traces.toml a text is, and which line of a trace names its root cause.
+# Finds which line of rules/traces.toml a text is.
 
 cpdef enum LineRole:  # rules/traces.toml says what each does. A line is BLANK if it has nothing after its header
     NO_ROLE, SEQUEL, MAYBE_FRAME, REMARK, CAUSED_BY, ASIDE, CLOSER, MEMBER, NUMBERED_LINE, KEY_PART, KEY_END, QUERY_PART
@@ -23,24 +23,32 @@ cdef Automaton TOPICS = Automaton(
 
 cdef Automaton MARGIN = Automaton([TRACES.margin])
 cdef Automaton FLAT_FRAMES = Automaton(TRACES.flattened)
-cdef bytes LINE_ROLES = bytes([NO_ROLE] + [globals()["LineRole"][kind.role.upper()] for _, kind in LINE_PATTERNS])
-cdef bytes LINE_LEVELS = bytes([0] + [LEVELS.index(kind.level) for _, kind in LINE_PATTERNS])
+cdef bytes LINE_KINDS = bytes(2) + b"".join([
+    bytes([globals()["LineRole"][kind.role.upper()], LEVELS.index(kind.level)]) for _, kind in LINE_PATTERNS
+])
+cdef Text ROLES_AND_LEVELS = LINE_KINDS  # by the pattern's number
 
 
-cdef TraceLine trace_line(Text p, Text end) except *:
+cdef int read_trace_line(Text p, Text end, TraceLine* line) except -1 nogil:
     MARGIN.run(p, end, &p)
-    if p == end:
-        return TraceLine(BLANK, 0, end, end)
-    cdef Text stop = p
-    cdef int found = TRACE_LINES.match(p, end, &stop)
-    return TraceLine(<LineRole>(<Text>LINE_ROLES)[found], (<Text>LINE_LEVELS)[found], p, stop)
+    line[0] = TraceLine(BLANK, 0, p, p)
+    if p < end:
+        kind = ROLES_AND_LEVELS + 2 * TRACE_LINES.match(p, end, &line.stop)
+        line.role, line.level = <LineRole>kind[0], kind[1]
+    return 0
 
 
-cdef int line_topic(Text p, Text end) except -1:
+cdef int trace_role(Text p, Text end) except -1 nogil:
+    cdef TraceLine line
+    read_trace_line(p, end, &line)
+    return line.role
+
+
+cdef int line_topic(Text p, Text end) except -1 nogil:
     return TOPICS.match(max(p, end - LONGEST_TOPIC), end, &p)
 
 
-cdef bint may_hold_frames(Text p, Text end) noexcept:
+cdef bint may_hold_frames(Text p, Text end) noexcept nogil:
     """Of a trace that has been flattened onto the line. One is looked for in the last two words before each `(`."""
     cdef Text earliest = p, word, stop
     while p := <Text>memchr(p, b'(', end - p):
@@ -59,42 +67,4 @@ cdef bint may_hold_frames(Text p, Text end) noexcept:
 
 def role_of(str line not None):
     cdef bytes data = line.encode()
-    return <int>trace_line(data, <Text>data + len(data)).role
-
-
-def root_line(bytes text not None):
-    """The line below the first that names the error that started it all, or None.
-
-    Python prints that one first, after its frames. The others print it last, or before the first frame.
-    """
-    cdef Text end = <Text>text + len(text), p = skip_spaces(text, end), stop = <Text>memchr(p, b'\n', end - p) or end
-    cdef Span line = Span(p, trimmed(p, stop)), root = Span(NULL, NULL)
-    cdef TraceLine kind = trace_line(line.start, line.end)
-    cdef int topic = line_topic(line.start, line.end) if ends_with(line.start, line.end, b":") else NO_TOPIC
-    cdef bint is_awaited = topic == QUOTED_TRACEBACK or kind.role == OUTERMOST, is_announced = topic == TROUBLE
-    cdef bint is_named = kind.role in (EXCEPTION, CAUGHT, FRAME)
-    cdef bint is_indented, is_aside = False, is_listed = False
-    while stop < end:
-        p, stop = stop + 1, <Text>memchr(stop + 1, b'\n', end - stop - 1) or end
-        line = Span(p, trimmed(p, stop))
-        kind, is_indented = trace_line(line.start, line.end), peek(p, end) <= 32
-        if kind.role == BLANK:
-            continue
-        is_aside = is_indented and (is_aside or kind.role == ASIDE)
-        if kind.role == TRACEBACK:
-            is_awaited = True
-        elif is_awaited:
-            if kind.role in (CAUSED_BY, EXCEPTION) or not (is_indented or kind.role in (FRAME, OUTERMOST, REMARK)):
-                return line.start[:line.end - line.start]
-        elif kind.role == CAUSED_BY and not is_aside:
-            root, is_named, is_listed = line, True, kind.stop == line.end
-        elif kind.role in (EXCEPTION, CAUGHT) and not is_named:
-            root, is_named = line, True
-        elif kind.role in (FRAME, HEADING):
-            is_named, is_listed = True, False
-        elif is_listed and is_indented:
-            root = line
-        elif is_announced and kind.role not in (MEMBER, NUMBERED_LINE) and kind.start[0] not in b'{[(':
-            root = line
-        is_announced = False
-    return root.start[:root.end - root.start] if root.start else None
+    return trace_role(data, <Text>data + len(data))

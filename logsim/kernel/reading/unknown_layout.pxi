@@ -15,13 +15,13 @@ cdef struct Passed:  # the fields since the last time or level
     Span time      # that only a level after it would show to be the line's
 
 
-cdef bint has_lower(Text p, Text stop) noexcept:
+cdef bint has_lower(Text p, Text stop) noexcept nogil:
     while p < stop and not is_lower(p[0]):
         p += 1
     return p < stop
 
 
-cdef bint is_lines_time(Search* search, HeaderField* field, Passed* passed, bint in_column) noexcept:
+cdef bint is_lines_time(Search* search, HeaderField* field, Passed* passed, bint in_column) noexcept nogil:
     """Whether a timestamp says when the line was written, and is not part of a sentence."""
     cdef bint is_bare = field.start == field.time.start
     if is_bare and skip_digits(field.start, field.stop) == field.stop:  # it could be a count or an id
@@ -38,24 +38,24 @@ cdef bint is_lines_time(Search* search, HeaderField* field, Passed* passed, bint
     return not passed.words
 
 
-cdef inline bint is_only_a_level(HeaderField* field) noexcept:
+cdef inline bint is_only_a_level(HeaderField* field) noexcept nogil:
     return fits(ONLY_A_LEVEL_FORM, field.start, field.stop)
 
 
-cdef bint is_plain_level(HeaderField* field) noexcept:
+cdef bint is_plain_level(HeaderField* field) noexcept nogil:
     """Its word is seldom anything else."""
     if field.level == FATAL:
         return field.start[0] in b'fF'
     return field.level >= WARN or is_only_a_level(field)
 
 
-cdef bint capital_level_at(Search* search, Text p) noexcept:
+cdef bint capital_level_at(Search* search, Text p) noexcept nogil:
     p += peek(p, search.end) == b'['
     cdef Text stop = word_end(p, search.end)
     return stop > p and is_upper(stop[-1]) and level_word(p, stop) != UNKNOWN and peek(stop, search.end) != b':'
 
 
-cdef bint is_set_as_a_level(Search* search, HeaderField* field, Passed* passed, bint in_column) noexcept:
+cdef bint is_set_as_a_level(Search* search, HeaderField* field, Passed* passed, bint in_column) noexcept nogil:
     """As against the `Error` of "Error connecting" or the `info` of "user info saved"."""
     cdef bint is_timed = has_part(&search.header, TIME_PART) or passed.time.start != NULL
     cdef Text following = field.next + (peek(field.next, search.end) == b'[')
@@ -89,7 +89,7 @@ cdef bint is_set_as_a_level(Search* search, HeaderField* field, Passed* passed, 
     return not passed.is_loose and is_only_a_level(field)
 
 
-cdef bint starts_with_trouble(Search* search, HeaderField* field) noexcept:
+cdef bint starts_with_trouble(Search* search, HeaderField* field) noexcept nogil:
     """`error: no gas`, and after a time also "Warning in the till" and `W tray is warm`; but not "Alert sent"."""
     if field.gap == COLON:
         return not field.is_letter
@@ -100,7 +100,7 @@ cdef bint starts_with_trouble(Search* search, HeaderField* field) noexcept:
     return field.level in (WARN, ERROR) or is_only_a_level(field) or class_of(field.start, field.stop) == FAILURE
 
 
-cdef bint may_cut_up_to_level(HeaderField* field, Passed* passed) noexcept:
+cdef bint may_cut_up_to_level(HeaderField* field, Passed* passed) noexcept nogil:
     """One word before a level is a logger or a host, unless it reads like "got ERROR from the till"."""
     if passed.is_message or field.says or field.words > 1 and not field.time.start or passed.words > 1:
         return False
@@ -113,7 +113,7 @@ cdef bint may_cut_up_to_level(HeaderField* field, Passed* passed) noexcept:
     return field.level <= INFO or is_only_a_level(field)
 
 
-cdef bint pass_over(HeaderField* field, Passed* passed, bint in_column) noexcept:
+cdef bint pass_over(HeaderField* field, Passed* passed, bint in_column) noexcept nogil:
     """False where the field shows that the message has begun."""
     cdef bint is_capitals = skip_letters(field.start, field.stop) == field.stop and is_upper(field.stop[-1])
     cdef bint is_word = (field.kind == WORD_FIELD or is_capitals and field.gap == SPACE) and not in_column
@@ -130,7 +130,7 @@ cdef bint pass_over(HeaderField* field, Passed* passed, bint in_column) noexcept
     return passed.words <= MAX_WORDS
 
 
-cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
+cdef Text after_anchors(Search* search, unsigned char* mark) noexcept nogil:
     """Finds the time and the level. Returns where the header surely reaches, and the separator there."""
     cdef Header* header = &search.header
     cdef Text p = search.line, header_end = p
@@ -166,7 +166,7 @@ cdef Text after_anchors(Search* search, unsigned char* mark) noexcept:
     return header_end
 
 
-cdef Text after_id(Text p, Text end) noexcept:
+cdef Text after_id(Text p, Text end) noexcept nogil:
     """`trace_id=0af765`, of which the value is missing outside a trace; or a place in the code: `[saveCart,41] - `."""
     cdef Text stop = form_end(PLACE_FORM, p, end)
     if stop and stop < end and not fits(NO_PLACE_FORM, p, stop):
@@ -174,7 +174,7 @@ cdef Text after_id(Text p, Text end) noexcept:
     return form_end(TRACE_PAIR_FORM, p, end)
 
 
-cdef bint is_trace_bracket(HeaderField* field) noexcept:
+cdef bint is_trace_bracket(HeaderField* field) noexcept nogil:
     """`[210740ca-…]`, `[shop,0af765…,b7ad6b…]`, `[TID:N/A]`"""
     if field.says or field.start[0] != b'[':
         return False
@@ -183,7 +183,7 @@ cdef bint is_trace_bracket(HeaderField* field) noexcept:
     return not field.words and form_end(TRACE_PAIR_FORM, field.start + 1, field.stop - 1) != NULL
 
 
-cdef Text after_ids(Search* search, Text p) noexcept:
+cdef Text after_ids(Search* search, Text p) noexcept nogil:
     cdef HeaderField field
     cdef Text stop
     for _ in range(MAX_FIELDS):
@@ -202,7 +202,7 @@ cdef Text after_ids(Search* search, Text p) noexcept:
     return p
 
 
-cdef bint is_context(HeaderField* field) noexcept:
+cdef bint is_context(HeaderField* field) noexcept nogil:
     """A bracket that holds a thread, a process, a logger or nothing; not a tag, a status or an error's code."""
     cdef Text p = skip_spaces(field.start + 1, field.stop - 1), stop = trimmed(p, field.stop - 1)
     if field.gap == GLUED and (field.next[0] in b':=' or is_alnum(field.next[0]) and field.start[0] != b'['):
@@ -212,7 +212,7 @@ cdef bint is_context(HeaderField* field) noexcept:
     return p == stop or fits(THREAD_FORM, p, stop) or is_class_name(p, stop)
 
 
-cdef bint is_logger(HeaderField* field, Text end) noexcept:
+cdef bint is_logger(HeaderField* field, Text end) noexcept nogil:
     """A qualified or CamelCase name, or a source line, that is set off from what follows."""
     cdef Text p = field.start, stop = field.stop
     if field.kind != NAME_FIELD or field.says or not fits(LOGGER_FORM, p, stop):
@@ -226,13 +226,13 @@ cdef bint is_logger(HeaderField* field, Text end) noexcept:
     return field.gap >= PADDING or field.next[0] == b'[' or after_id(field.next, end) != NULL
 
 
-cdef bint is_context_at(Search* search, Text p) noexcept:
+cdef bint is_context_at(Search* search, Text p) noexcept nogil:
     cdef HeaderField field
     next_field(search, p, 0, &field)
     return field.kind == BRACKET_FIELD and field.next < search.end and (is_context(&field) or is_trace_bracket(&field))
 
 
-cdef bint is_header_bracket(Search* search, HeaderField* field, bint follows_logger) noexcept:
+cdef bint is_header_bracket(Search* search, HeaderField* field, bint follows_logger) noexcept nogil:
     """One of a row of brackets is header only if the next is too."""
     if field.gap == DASH and not field.says and (field.words <= 1 or holds(field.start, field.stop, b'0')):
         return True
@@ -241,14 +241,14 @@ cdef bint is_header_bracket(Search* search, HeaderField* field, bint follows_log
     return field.gap != GLUED or field.next[0] != b'[' or is_context_at(search, field.next)
 
 
-cdef bint is_process_id(HeaderField* field, bint in_column) noexcept:
+cdef bint is_process_id(HeaderField* field, bint in_column) noexcept nogil:
     """Three digits are as likely a status, and a number with only a space after it starts a sentence."""
     if field.stop - field.start == 3:
         return False
     return in_column or field.mark == b']' or field.gap == DASH and field.next - field.stop > 3
 
 
-cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexcept:
+cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexcept nogil:
     """Past the thread, the process id, the logger, the source line and trace ids.
 
     A field that could be either is header only if a logger comes after it.
@@ -292,7 +292,7 @@ cdef Text after_context(Search* search, Text p, unsigned char mark_before) noexc
     return header_end
 
 
-cdef void read_unknown_header(Search* search) noexcept:
+cdef void read_unknown_header(Search* search) noexcept nogil:
     cdef unsigned char mark = 0
     cdef Text header_end = after_anchors(search, &mark)
     if header_end > search.line:

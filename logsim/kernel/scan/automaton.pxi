@@ -6,6 +6,14 @@ cpdef enum:
 cdef enum:
     DEAD_STATE = 1, START_STATE
 
+cdef extern from *:
+    """
+    #define finish_writing() __atomic_thread_fence(__ATOMIC_RELEASE)
+    """
+    void finish_writing()
+
+cdef object ADDING_STATES = Lock()
+
 
 @cython.final
 cdef class Automaton:
@@ -44,14 +52,17 @@ cdef class Automaton:
                 found, stop[0] = self.rows[row], min(p, end)
         return found
 
-    cdef bint may_start_with(self, unsigned char first) noexcept:
+    cdef bint may_start_with(self, unsigned char first) noexcept nogil:
         """0 is the text's end."""
         return self.rows[START_STATE * self.width + self.columns[first or 10]] != DEAD_STATE * self.width
 
-    cdef int match(self, Text p, Text end, Text* stop) except -1:
+    cdef int match(self, Text p, Text end, Text* stop) except -1 nogil:
+        """Several threads may run it at once."""
         cdef int found
         while (found := self.run(p, end, stop)) < 0:
-            self.store(-found, self.states.moves(-found))
+            with gil:
+                with ADDING_STATES:
+                    self.store(-found, self.states.moves(-found))
         return found
 
     cdef int store(self, int state, list moves) except -1:
@@ -59,7 +70,9 @@ cdef class Automaton:
         cdef list matched = self.states.matched
         if len(matched) > self.room:
             raise ValueError(f"the patterns need more than {MOST_STATES} states")
-        for column, following in enumerate(moves, 1):
+        for following in moves:
             self.rows[following * self.width] = matched[following]
+        finish_writing()  # before another thread can follow a move
+        for column, following in enumerate(moves, 1):
             self.rows[state * self.width + column] = following * self.width
         return 0

@@ -17,7 +17,7 @@ cdef extern from *:
     void copy_blurred(unsigned char*, Text) noexcept nogil
 
 
-cdef Text blur(Text text, Text end, unsigned char* layout) noexcept:
+cdef Text blur(Text text, Text end, unsigned char* layout) noexcept nogil:
     """Writes the text's layout, and returns its end."""
     cdef Py_ssize_t length = end - text, place
     if length < 16:
@@ -31,7 +31,7 @@ cdef Text blur(Text text, Text end, unsigned char* layout) noexcept:
     return layout + length
 
 
-cdef void add_window(Windows* windows, Window added) noexcept:
+cdef void add_window(Windows* windows, Window added) noexcept nogil:
     """Joins windows that touch. If there are too many, the nearest two become one that spans both."""
     cdef Window[MAX_WINDOWS + 1] merged
     cdef Window window
@@ -78,13 +78,13 @@ cdef class Layout:
         memset(&self.revealed, 0, sizeof(Windows))
         return 0
 
-    cdef Text reveal(self, Text start, Text stop) noexcept:
+    cdef Text reveal(self, Text start, Text stop) noexcept nogil:
         """The message's own bytes for a piece of the layout."""
         if start < stop and stop - self.text <= LONGEST_LAYOUT:
             add_window(&self.revealed, Window(start - self.text, stop - self.text))
         return self.message + (start - self.text)
 
-    cdef Digest digest_with(self, Windows* windows) noexcept:
+    cdef Digest digest_with(self, Windows* windows) noexcept nogil:
         """Stands for the layout together with what the message has in these windows."""
         cdef Digest digest = self.digest
         cdef Window window

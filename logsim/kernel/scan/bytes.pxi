@@ -126,7 +126,7 @@ cdef inline bint is_chinese_or_full_width(Text p, Text end) noexcept nogil:
     return is_chinese(p, end) or end - p >= 3 and p[0] == 0xEF and p[1] == 0xBC and p[2] > 0x80
 
 
-cdef inline int hex_number_at(Text p, Text end, int digits) noexcept:
+cdef inline int hex_number_at(Text p, Text end, int digits) noexcept nogil:
     """The number in some hex digits, or -1."""
     cdef int code = 0, place
     for place in range(digits):
@@ -136,7 +136,7 @@ cdef inline int hex_number_at(Text p, Text end, int digits) noexcept:
     return code
 
 
-cdef inline unsigned char* put_utf8(unsigned int code, unsigned char* output) noexcept:
+cdef inline unsigned char* put_utf8(unsigned int code, unsigned char* output) noexcept nogil:
     cdef int tails = (code > 0x7F) + (code > 0x7FF) + (code > 0xFFFF), place
     output[0] = code >> 6 * tails | (0xF80 >> tails & 0xF0 if tails else 0)
     for place in range(tails):

@@ -14,7 +14,7 @@ cdef extern from *:
 cdef Digest SEED = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))
 
 
-cdef Digest digest_of(Text p, Text end) noexcept:
+cdef Digest digest_of(Text p, Text end) noexcept nogil:
     cdef Py_ssize_t length = end - p, place
     cdef uint64_t low = SEED.low + length, high = SEED.high
     cdef uint64_t[2] half, padded
@@ -28,7 +28,7 @@ cdef Digest digest_of(Text p, Text end) noexcept:
     return Digest(low, high)
 
 
-cdef Digest joined(Digest one, Digest other) noexcept:
+cdef Digest joined(Digest one, Digest other) noexcept nogil:
     """A digest of the pair."""
     return Digest(
         folded_product(one.low ^ SEED.high, other.low ^ SEED.low) + one.high,

@@ -30,7 +30,7 @@ cdef extern from *:
     uint64_t hex_bits_of_64(Text) noexcept nogil
 
 
-cdef inline uint64_t hex_bits(Text text, Text p, Text end) noexcept:
+cdef inline uint64_t hex_bits(Text text, Text p, Text end) noexcept nogil:
     """From `p` on, which is before the end."""
     cdef unsigned char[64] padded
     if end - text < 64:
@@ -39,13 +39,13 @@ cdef inline uint64_t hex_bits(Text text, Text p, Text end) noexcept:
     return hex_bits_of_64(block) >> (p - block)
 
 
-cdef inline Text skip_hex(Text p, Text end) noexcept:
+cdef inline Text skip_hex(Text p, Text end) noexcept nogil:
     while is_hex(peek(p, end)):
         p += 1
     return p
 
 
-cdef inline bint is_mixed(Text p, Text stop) noexcept:
+cdef inline bint is_mixed(Text p, Text stop) noexcept nogil:
     """Whether a run of eight or more has both digits and letters. Of the two, only letters have bit 6."""
     cdef uint64_t some = load(stop - 8, stop), every = some
     while stop - p > 8:
@@ -53,7 +53,7 @@ cdef inline bint is_mixed(Text p, Text stop) noexcept:
     return some & 64 * ONES != 0 and every & 64 * ONES != 64 * ONES
 
 
-cdef inline bint is_uuid(Text text, Text p, Text end, uint64_t bits) noexcept:
+cdef inline bint is_uuid(Text text, Text p, Text end, uint64_t bits) noexcept nogil:
     """`bits` are those from `p` on. Its first or its last group must be mixed."""
     if bits & 0xF_FFFF_FFFFULL != UUID_BITS or not (p[8] == p[13] == p[18] == p[23] == b'-'):
         return False
@@ -62,7 +62,7 @@ cdef inline bint is_uuid(Text text, Text p, Text end, uint64_t bits) noexcept:
     return is_mixed(p + 24, p + 36) or is_mixed(p, p + 8)
 
 
-cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
+cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept nogil:
     """`1048576B`, the `2345678e` of `1.2345678e-05`, glog's level and date (`E20270104`), or an IBAN (`DE89...`)."""
     if is_letter(start[0]) and is_letter(start[1]):
         return stop - start >= 15 and skip_digits(start + 2, stop) == stop
@@ -71,7 +71,7 @@ cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept:
     return (stop - start < 16 or start > text and start[-1] == b'.') and skip_digits(start, stop) == stop - 1
 
 
-cdef inline Text next_id(Text text, Text p, Text end, Text* id_end) noexcept:
+cdef inline Text next_id(Text text, Text p, Text end, Text* id_end) noexcept nogil:
     """From `p` on, the first UUID, or word of eight or more hex digits and letters."""
     cdef Text start, word
     cdef uint64_t bits
@@ -96,7 +96,7 @@ cdef inline Text next_id(Text text, Text p, Text end, Text* id_end) noexcept:
     return NULL
 
 
-cdef void normalise_ids(Text text, Text end, unsigned char* copy) noexcept:
+cdef void normalise_ids(Text text, Text end, unsigned char* copy) noexcept nogil:
     """Makes each of the text's ids read 0a0a... in a copy of it."""
     cdef Text start, stop = text
     cdef Py_ssize_t place

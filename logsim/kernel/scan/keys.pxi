@@ -3,7 +3,7 @@ cdef struct Key:
     bint assigns      # whether `=` or `:` follows it
 
 
-cdef inline Text part_start(Text text, Text stop) noexcept:
+cdef inline Text part_start(Text text, Text stop) noexcept nogil:
     """The start of the last word of a name that ends at `stop`: `Code` in `statusCode`, `code` in `exit_code`."""
     cdef Text p = stop
     while p > text and stop - p < 24 and is_lower(p[-1]):
@@ -15,13 +15,13 @@ cdef inline Text part_start(Text text, Text stop) noexcept:
     return p
 
 
-cdef inline Key earlier_word(Text text, Key key) noexcept:
+cdef inline Key earlier_word(Text text, Key key) noexcept nogil:
     """`exit` in `exit code`, `exit_code` and `exitCode`."""
     cdef Text stop = key.start - (key.start > text and key.start[-1] in b' _.-')
     return Key(part_start(text, stop), stop, False)
 
 
-cdef inline Key key_before(Text text, Text value) noexcept:
+cdef inline Key key_before(Text text, Text value) noexcept nogil:
     """The word before a value, past marks such as `": "`. Of Chinese it gives the last three characters."""
     cdef Text stop = value
     cdef bint assigns = False
@@ -35,7 +35,7 @@ cdef inline Key key_before(Text text, Text value) noexcept:
     return Key(part_start(text, stop), stop, assigns)
 
 
-cdef inline Key last_word_in(WordTable table, Text start, Text stop) noexcept:
+cdef inline Key last_word_in(WordTable table, Text start, Text stop) noexcept nogil:
     """The last word of a text, or part of a name in it, that the table has. A Chinese word has two characters."""
     cdef Text part
     while stop > start:

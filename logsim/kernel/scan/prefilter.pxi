@@ -16,7 +16,7 @@ cdef extern from *:
     void probe_block(uint64_t*, Text, Text, Text) noexcept nogil
 
 
-cdef inline bint is_at(RequiredPiece* piece, Text p) noexcept:
+cdef inline bint is_at(RequiredPiece* piece, Text p) noexcept nogil:
     cdef int place
     for place in range(piece.length):
         if not piece.places[p[place]] >> place & 1:
@@ -24,7 +24,7 @@ cdef inline bint is_at(RequiredPiece* piece, Text p) noexcept:
     return True
 
 
-cdef inline bint holds_piece(RequiredPiece* piece, Text text, Text end) noexcept:
+cdef inline bint holds_piece(RequiredPiece* piece, Text text, Text end) noexcept nogil:
     """Tries the piece's two rarest bytes at sixteen places at once, and the whole of it only where those fit."""
     cdef Py_ssize_t places = end - text - piece.length + 1, place, half
     cdef ByteProbe one = piece.probes[0], other = piece.probes[1]
@@ -84,7 +84,7 @@ cdef class Prefilter:
     def passes(self, bytes text not None):
         return self.may_match(text, <Text>text + len(text))
 
-    cdef bint may_match(self, Text text, Text end) noexcept:
+    cdef bint may_match(self, Text text, Text end) noexcept nogil:
         """False only if no pattern matches anywhere in the text, which is UTF-8."""
         cdef int number
         if self.passes_all:

@@ -18,20 +18,20 @@ cdef struct Decimal:
     int exponent
 
 
-cdef Unit unit_named(Text p, Text end) noexcept:
+cdef Unit unit_named(Text p, Text end) noexcept nogil:
     """`times` is 0 for a word that is no unit."""
     if end - p == 1 and p[0] in b'KMG':
         return Unit(BYTES, 1 << (10 if p[0] == b'K' else 20 if p[0] == b'M' else 30), 1)
     return UNITS[UNIT_NAMES.get(p, end) if 0 < end - p <= 12 else 0]
 
 
-cdef inline Text add_digits(Text p, Text end, Decimal* number) noexcept:
+cdef inline Text add_digits(Text p, Text end, Decimal* number) noexcept nogil:
     while p < end and is_digit(p[0]):
         number.digits, p = number.digits * 10 + (p[0] - 48), p + 1
     return p
 
 
-cdef Text read_decimal(Text p, Text end, Decimal* number) noexcept:
+cdef Text read_decimal(Text p, Text end, Decimal* number) noexcept nogil:
     """`12`, `1,234.5`, `1.5e-3`"""
     cdef Text start = p, fraction
     cdef Decimal power = Decimal(0, 0)
@@ -53,14 +53,14 @@ cdef Text read_decimal(Text p, Text end, Decimal* number) noexcept:
     return p
 
 
-cdef inline double scaled(Decimal number, Unit unit) noexcept:
+cdef inline double scaled(Decimal number, Unit unit) noexcept nogil:
     """With one rounding in the usual case, so that a value on a bucket's bound stays on it."""
     if -16 < number.exponent <= 0:
         return number.digits * unit.times / (unit.over * POWERS_OF_TEN[-number.exponent])
     return number.digits * unit.times * pow(10, number.exponent) / unit.over
 
 
-cdef Text read_unit(Text p, Text end, Unit* unit) noexcept:
+cdef Text read_unit(Text p, Text end, Unit* unit) noexcept nogil:
     cdef Text start = p + (peek(p, end) == b' ')
     cdef int length
     if peek(start, end) >= 0xE4:  # Chinese, in which no space ends a word
@@ -75,7 +75,7 @@ cdef Text read_unit(Text p, Text end, Unit* unit) noexcept:
     return p if unit.times else NULL
 
 
-cdef Text read_iso_duration(Text p, Text end, Quantity* found) noexcept:
+cdef Text read_iso_duration(Text p, Text end, Quantity* found) noexcept nogil:
     """What follows the `PT` of `PT1M3.5S`, as Java prints a duration."""
     cdef Decimal number
     cdef Text stop, last = NULL
@@ -86,7 +86,7 @@ cdef Text read_iso_duration(Text p, Text end, Quantity* found) noexcept:
     return last if found.value < LARGEST else NULL
 
 
-cdef Text read_quantity(Text p, Text end, Quantity* found) noexcept:
+cdef Text read_quantity(Text p, Text end, Quantity* found) noexcept nogil:
     """The end of the longest one at `p`, or NULL. A duration's parts add up: `1m3s`, `1 h 30 min`, `1分30秒`."""
     cdef Decimal number
     cdef Unit unit, smaller
@@ -117,7 +117,7 @@ cdef Text read_quantity(Text p, Text end, Quantity* found) noexcept:
     return p
 
 
-cdef Text read_clock_span(Text p, Text end, Quantity* found) noexcept:
+cdef Text read_clock_span(Text p, Text end, Quantity* found) noexcept nogil:
     """`0:01:03.5`, as Python and .NET print a duration. Only its context tells it from a time of day."""
     cdef Decimal number
     cdef int part

@@ -15,11 +15,11 @@ cdef WordTable REQUEST_WORDS = WordTable({
 })
 
 
-cdef bint is_http_method(Text word, Text end) noexcept:
+cdef bint is_http_method(Text word, Text end) noexcept nogil:
     return end - word >= 3 and is_upper(word[1]) and REQUEST_WORDS.get(word, end) == METHOD_WORD
 
 
-cdef bint follows_method(Text text, Text route) noexcept:
+cdef bint follows_method(Text text, Text route) noexcept nogil:
     """Whether an HTTP method, and then the marks between two columns, come before `route` in the text."""
     cdef Text method_end = route
     while method_end > text and route - method_end < 24 and method_end[-1] in b' \t|;,"[]':
@@ -30,7 +30,7 @@ cdef bint follows_method(Text text, Text route) noexcept:
     return method_end < route and is_http_method(method, method_end)
 
 
-cdef Text chinese_prose_start(Text p, Text stop) noexcept:
+cdef Text chinese_prose_start(Text p, Text stop) noexcept nogil:
     """Chinese puts no space after a route, as in `/pay失败`. But a whole segment can be Chinese: `/wiki/北京`."""
     while p < stop:
         if p[0] in (0xE3, 0xEF):  # Chinese punctuation
@@ -41,7 +41,7 @@ cdef Text chinese_prose_start(Text p, Text stop) noexcept:
     return p
 
 
-cdef inline Text target_end(Text route, Text end) noexcept:
+cdef inline Text target_end(Text route, Text end) noexcept nogil:
     cdef Text p = route
     cdef unsigned char bits = 0
     while peek(p, end) > 32 and p[0] != b'"':
@@ -50,7 +50,7 @@ cdef inline Text target_end(Text route, Text end) noexcept:
     return p if bits < 128 or starts_with(p, end, b" HTTP/") else chinese_prose_start(route, p)
 
 
-cdef bint find_request(Text text, Text end, Request* request) noexcept:
+cdef bint find_request(Text text, Text end, Request* request) noexcept nogil:
     """The first route or URL after a method; failing that, the first route under a key such as `path`."""
     cdef Text p = text, target, stop, route
     cdef Key key
@@ -75,16 +75,16 @@ cdef bint find_request(Text text, Text end, Request* request) noexcept:
     return request.target != NULL
 
 
-cdef bint holds_request(Text text, Text end) noexcept:
+cdef bint holds_request(Text text, Text end) noexcept nogil:
     cdef Request request
     return find_request(text, end, &request)
 
 
-cdef inline bint is_chinese_key(Key key) noexcept:
+cdef inline bint is_chinese_key(Key key) noexcept nogil:
     return key.stop - key.start == 9 and is_chinese(key.stop - 3, key.stop)
 
 
-cdef inline int request_word_of(Key key) noexcept:
+cdef inline int request_word_of(Key key) noexcept nogil:
     """A Chinese key is the last three characters before the value, and its word may be just two of them."""
     return (
         REQUEST_WORDS.get(key.start, key.stop)
@@ -92,7 +92,7 @@ cdef inline int request_word_of(Key key) noexcept:
     )
 
 
-cdef Text status_after_version(Text route_end, Text end) noexcept:
+cdef Text status_after_version(Text route_end, Text end) noexcept nogil:
     """The three digits in ` HTTP/1.1" 200`."""
     cdef Text p = route_end + 6
     if not starts_with(route_end, end, b" HTTP/"):
@@ -103,17 +103,17 @@ cdef Text status_after_version(Text route_end, Text end) noexcept:
     return p + 1 if peek(p, end) == b' ' and skip_digits(p + 1, end) - p == 4 and peek(p + 4, end) <= 32 else NULL
 
 
-cdef inline int status_at(Text p, Layout layout) noexcept:
+cdef inline int status_at(Text p, Layout layout) noexcept nogil:
     if layout is not None:
         p = layout.reveal(p, p + 3)
     return (p[0] - 48) * 100 + (p[1] - 48) * 10 + p[2] - 48
 
 
-cdef inline bint is_usual_status(int code) noexcept:
+cdef inline bint is_usual_status(int code) noexcept nogil:
     return 200 <= code <= 208 or 300 <= code <= 308 or 400 <= code <= 431 or 499 <= code <= 530 or code == 101
 
 
-cdef inline bint follows_column(Text text, Text p) noexcept:
+cdef inline bint follows_column(Text text, Text p) noexcept nogil:
     """After a comma, but not in `1,200` or `08:15:02,500`."""
     cdef Text q = p - 1
     while q > text and is_digit(q[-1]):
@@ -121,7 +121,7 @@ cdef inline bint follows_column(Text text, Text p) noexcept:
     return p[-1] == b',' and (q == p - 1 or q > text and (is_alnum(q[-1]) or q[-1] in b'/-_'))
 
 
-cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
+cdef Text next_three_digits(Text text, Text p, Text end) noexcept nogil:
     """A number of three digits that stands alone."""
     cdef Text stop
     while p < end:
@@ -136,14 +136,14 @@ cdef Text next_three_digits(Text text, Text p, Text end) noexcept:
     return NULL
 
 
-cdef inline bint is_in_target(Text p, Request* request) noexcept:
+cdef inline bint is_in_target(Text p, Request* request) noexcept nogil:
     """A comma or a bar ends the target where no space does: `GET /cart,status=500`."""
     if not request.target < p < request.route_end:
         return False
     return not (memchr(request.target, b',', p - request.target) or memchr(request.target, b'|', p - request.target))
 
 
-cdef bint is_named_status(Text text, Text p, Request* request) noexcept:
+cdef bint is_named_status(Text text, Text p, Request* request) noexcept nogil:
     """`status=`, `resp=`, `status code`; but not `upstream_status=`, `zip_code=` or the route `/status`."""
     cdef Key key = key_before(text, p), earlier = earlier_word(text, key)
     if is_in_target(key.start, request):
@@ -154,7 +154,7 @@ cdef bint is_named_status(Text text, Text p, Request* request) noexcept:
     return kind == STATUS_KEY and before != OTHER_SERVER
 
 
-cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept:
+cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept nogil:
     """Whether a number stands under no other name and counts nothing: not `len: 404`, `took 404` or `404 rows`."""
     cdef Key key = key_before(text, p)
     cdef Text word = skip_spaces(p + 3, end), word_end = skip_letters(word, end)
@@ -177,7 +177,7 @@ cdef bint is_column(Text text, Text p, Text end, Request* request) noexcept:
     ))
 
 
-cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept:
+cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexcept nogil:
     """The status after `HTTP/1.1`, or else a named one, or else the first number that could be one.
 
     Access logs put the status in any column, but before the sizes. `layout` is None unless `text` is its text.
@@ -204,7 +204,7 @@ cdef Text status_of(Text text, Text end, Request* request, Layout layout) noexce
     return NULL
 
 
-cdef Text first_status(Text text, Text end) noexcept:
+cdef Text first_status(Text text, Text end) noexcept nogil:
     """The status of the request in a message."""
     cdef Request request
     return status_of(text, end, &request, None) if find_request(text, end, &request) else NULL

@@ -17,7 +17,7 @@ cdef unsigned char[ENDING_PLACES] nodes
 cdef int edge_count = 0
 
 
-cdef inline int place_of(uint32_t edge) noexcept:
+cdef inline int place_of(uint32_t edge) noexcept nogil:
     cdef int place = <uint32_t>(edge * 2654435761U) >> 18
     while edges[place] and edges[place] != edge:
         place = (place + 1) % ENDING_PLACES
@@ -49,17 +49,17 @@ for word in WORDS["about_a_secret"]:
     add_ending(word, ENDING_ABOUT)
 
 
-cdef inline bint is_joint(unsigned char c) noexcept:
+cdef inline bint is_joint(unsigned char c) noexcept nogil:
     return c in b'_-.' or is_digit(c)
 
 
-cdef inline bint starts_part(Text text, Text p, Text stop) noexcept:
+cdef inline bint starts_part(Text text, Text p, Text stop) noexcept nogil:
     if p == text or not is_letter(p[0]) or not is_letter(p[-1]):
         return True
     return is_upper(p[0]) and (is_lower(p[-1]) or is_lower(peek(p + 1, stop)))
 
 
-cdef inline Ending longest_ending(Text text, Text stop) noexcept:
+cdef inline Ending longest_ending(Text text, Text stop) noexcept nogil:
     cdef Ending ending = Ending(NULL, NO_KIND, False)
     cdef Text p = stop
     cdef int node = ENDING_PLACES, bits, digits = 0
@@ -82,7 +82,7 @@ cdef inline Ending longest_ending(Text text, Text stop) noexcept:
     return ending
 
 
-cdef bint has_earlier_secret(Text text, Text stop) noexcept:
+cdef bint has_earlier_secret(Text text, Text stop) noexcept nogil:
     """`API_KEY_PROD` and `dbPasswordOld`, but not `password_file`."""
     cdef Ending ending
     cdef Text p = stop
@@ -95,7 +95,7 @@ cdef bint has_earlier_secret(Text text, Text stop) noexcept:
     return False
 
 
-cdef int kind_of_key(Text start, Text stop) noexcept:
+cdef int kind_of_key(Text start, Text stop) noexcept nogil:
     """The Kind of the key that the text ends with."""
     cdef Text p = stop
     cdef Ending ending
@@ -117,7 +117,7 @@ cdef int kind_of_key(Text start, Text stop) noexcept:
     return NO_KIND if ending.kind == FILLER_KIND else ending.kind
 
 
-cdef bint ends_in_secret_name(Text start, Text stop) noexcept:
+cdef bint ends_in_secret_name(Text start, Text stop) noexcept nogil:
     """Whether a header or a mask must leave this key in the message, so that its value can be found.
 
     A logger named `shop.comment` or `SecretRotator` is no such key.

@@ -20,10 +20,10 @@ cdef extern from *:
         return halves[0] & 255;
     }
     """
-    int signs_in_blocks(Text, Py_ssize_t) noexcept
+    int signs_in_blocks(Text, Py_ssize_t) noexcept nogil
 
 
-cdef int signs_of(Text p, Text end) noexcept:
+cdef int signs_of(Text p, Text end) noexcept nogil:
     cdef unsigned char[16] padded
     if end - p >= 16:
         return signs_in_blocks(p, end - p)
@@ -32,18 +32,44 @@ cdef int signs_of(Text p, Text end) noexcept:
     return signs_in_blocks(padded, 16)
 
 
-cdef Text find_text(Text p, Text end, const char* wanted) noexcept:
+cdef Text find_text(Text p, Text end, const char* wanted) noexcept nogil:
     """Quicker than memmem on one line, given a first character that is rare."""
     while (p := <Text>memchr(p, wanted[0], end - p)) and not starts_with(p, end, wanted):
         p += 1
     return p
 
 
-cdef inline bint is_tail(unsigned char c) noexcept:
+cdef inline bint is_tail(unsigned char c) noexcept nogil:
     return c & 0xC0 == 0x80
 
 
-cdef bint is_usual_unicode(Text p, Text end) noexcept:
+def is_utf8(bytes text not None):
+    """Python would make a copy to tell, and slowly once it has met a character outside ASCII."""
+    cdef Text p = text, end = p + len(text)
+    cdef unsigned int code
+    cdef int tails
+    while p < end:
+        if end - p >= 32 and not (load(p, end) | load(p + 8, end) | load(p + 16, end) | load(p + 24, end)) & 128 * ONES:
+            p += 32
+            continue
+        while p < end and p[0] < 128:
+            p += 1
+        while p < end and p[0] >= 128:
+            tails = 1 + (p[0] >= 0xE0) + (p[0] >= 0xF0)
+            if not 0xC2 <= p[0] <= 0xF4 or end - p <= tails:
+                return False
+            code = p[0] & 63 >> tails
+            for byte in p[1:1 + tails]:
+                if not is_tail(byte):
+                    return False
+                code = code << 6 | byte & 63
+            if tails != 1 + (code > 0x7FF) + (code > 0xFFFF) or code > 0x10FFFF or code >> 11 == 0x1B:
+                return False
+            p += 1 + tails
+    return True
+
+
+cdef bint is_usual_unicode(Text p, Text end) noexcept nogil:
     """Valid UTF-8 of only the Latin, Cyrillic, Chinese and punctuation that are the same in NFC, and no odd space."""
     cdef unsigned int code
     while p < end:
@@ -65,14 +91,14 @@ cdef bint is_usual_unicode(Text p, Text end) noexcept:
     return True
 
 
-cdef bint needs_cleaning(Text p, Text end, int signs) noexcept:
+cdef bint needs_cleaning(Text p, Text end, int signs) noexcept nogil:
     """Whether to call `cleaning.cleaned`, which costs a microsecond or more."""
     if signs & CONTROL or signs & HASH and find_text(p, end, b"#0"):
         return True
     return signs & BEYOND_ASCII and not is_usual_unicode(p, end)
 
 
-cdef unsigned char* unescape(Text p, Text end, unsigned char* output) noexcept:
+cdef unsigned char* unescape(Text p, Text end, unsigned char* output) noexcept nogil:
     """Writes a JSON or Go string's text, which is never longer, and returns its end. An unknown escape stays."""
     cdef Text slash
     cdef int code, low

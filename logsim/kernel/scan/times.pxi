@@ -28,7 +28,7 @@ cdef WordTable COUNTERS = WordTable({
 cdef double[16] POWERS_OF_TEN = [10.0**power for power in range(16)]
 
 
-cdef inline Text read_digits(Text p, Text end, int fewest, int most, int* value) noexcept:
+cdef inline Text read_digits(Text p, Text end, int fewest, int most, int* value) noexcept nogil:
     cdef Text start = p
     cdef int total = 0
     while p < end and is_digit(p[0]):
@@ -41,19 +41,19 @@ cdef inline Text read_digits(Text p, Text end, int fewest, int most, int* value)
     return p
 
 
-cdef inline Text after(Text p, Text end, const char* prefix) noexcept:
+cdef inline Text after(Text p, Text end, const char* prefix) noexcept nogil:
     return p + strlen(prefix) if starts_with(p, end, prefix) else NULL
 
 
-cdef inline Text after_counter(Text p, Text end, Counter counter, int length=3) noexcept:
+cdef inline Text after_counter(Text p, Text end, Counter counter, int length=3) noexcept nogil:
     return p + length if end - p >= length and COUNTERS.get(p, p + length) == counter else NULL
 
 
-cdef inline Text after_space(Text p, Text end) noexcept:
+cdef inline Text after_space(Text p, Text end) noexcept nogil:
     return p + (peek(p, end) == b' ')
 
 
-cdef inline Text read_date_name(Text p, Text end, int* value) noexcept:
+cdef inline Text read_date_name(Text p, Text end, int* value) noexcept nogil:
     """A month or a weekday."""
     if not is_upper(peek(p, end)):
         return NULL
@@ -62,7 +62,7 @@ cdef inline Text read_date_name(Text p, Text end, int* value) noexcept:
     return stop if value[0] else NULL
 
 
-cdef Text half_end(Text p, Text end, Half* half) noexcept:
+cdef Text half_end(Text p, Text end, Half* half) noexcept nogil:
     """`PM`, `p. m.`, `下午`"""
     cdef Text stop
     cdef unsigned char first = peek(p, end) | 32
@@ -81,7 +81,7 @@ cdef Text half_end(Text p, Text end, Half* half) noexcept:
     return stop if found else NULL
 
 
-cdef Text offset_end(Text p, Text end, bint may_be_short, Stamp* stamp) noexcept:
+cdef Text offset_end(Text p, Text end, bint may_be_short, Stamp* stamp) noexcept nogil:
     """`+0100`, `-05:30`, `+08`"""
     cdef int hours, minutes = 0
     cdef Text stop, more
@@ -101,7 +101,7 @@ cdef Text offset_end(Text p, Text end, bint may_be_short, Stamp* stamp) noexcept
     return stop
 
 
-cdef Text zone_end(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text zone_end(Text p, Text end, Stamp* stamp) noexcept nogil:
     """`UTC`, `CEST`, `Asia/Shanghai`"""
     cdef Text stop = skip_letters(p, end)
     cdef int zone
@@ -117,7 +117,7 @@ cdef Text zone_end(Text p, Text end, Stamp* stamp) noexcept:
     return stop
 
 
-cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept nogil:
     """From the end of the hour's digits in `8时30分5秒`."""
     cdef int minute, second = 0
     cdef Text stop = after_counter(p, end, OF_HOUR), more
@@ -129,7 +129,7 @@ cdef Text chinese_clock_end(Text p, Text end, Stamp* stamp) noexcept:
     return stop
 
 
-cdef Text digital_clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept:
+cdef Text digital_clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept nogil:
     """`8:15`, `08:15:02,117`; after a date also `08.15.02` and `081502`."""
     cdef int minute = 0, second = 0, fraction = 0
     cdef Text stop = read_digits(p, end, 1, 6, &stamp.hour), more
@@ -163,7 +163,7 @@ cdef Text digital_clock_end(Text p, Text end, bint after_date, Stamp* stamp) noe
     return stop
 
 
-cdef Text clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept:
+cdef Text clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept nogil:
     cdef Half half = NEITHER
     cdef Text stop, more
     if peek(p, end) >= 128 and (more := half_end(p, end, &half)):
@@ -191,7 +191,7 @@ cdef Text clock_end(Text p, Text end, bint after_date, Stamp* stamp) noexcept:
     return stop
 
 
-cdef Text clock_after(Text date_end, Text end, Stamp* stamp) noexcept:
+cdef Text clock_after(Text date_end, Text end, Stamp* stamp) noexcept nogil:
     cdef Text p = date_end, stop
     if peek(p, end) >= 128 or p[-1] >= 128:  # Chinese needs no space, and may name the weekday
         p = after_space(p, end)
@@ -209,7 +209,7 @@ cdef Text clock_after(Text date_end, Text end, Stamp* stamp) noexcept:
     return clock_end(p, end, True, stamp)
 
 
-cdef Text chinese_date_end(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text chinese_date_end(Text p, Text end, Stamp* stamp) noexcept nogil:
     """`2027年1月4日`; with a clock also `1月 04` and `一月 04, 2027`."""
     cdef Text stop = read_digits(p, end, 4, 4, &stamp.date[0]), more
     stamp.orders, stamp.has_year = "ymd", stop != NULL
@@ -231,7 +231,7 @@ cdef Text chinese_date_end(Text p, Text end, Stamp* stamp) noexcept:
     return clock_after(stop, end, stamp)
 
 
-cdef Text numeric_date_end(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text numeric_date_end(Text p, Text end, Stamp* stamp) noexcept nogil:
     """A whole date, or one that only the clock after it shows to be a date: `01-04`, `270104`."""
     cdef int* date = stamp.date
     cdef Text first = read_digits(p, end, 1, 8, date), second, third, clock
@@ -263,7 +263,7 @@ cdef Text numeric_date_end(Text p, Text end, Stamp* stamp) noexcept:
     return third if first - p == 4 or third - second == 5 else clock_after(third, end, stamp)
 
 
-cdef Text named_date_end(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text named_date_end(Text p, Text end, Stamp* stamp) noexcept nogil:
     """`Jan  4 08:15:02`, `04 Jan 2027`, `04/Jan/2027:08:15:02 +0000`, `Jan 4 08:15:02 UTC 2027`, `2027 Jan 4`."""
     cdef int* date = stamp.date
     cdef int lead = 0
@@ -295,7 +295,7 @@ cdef Text named_date_end(Text p, Text end, Stamp* stamp) noexcept:
     return NULL if is_alnum(peek(stop, end)) else stop
 
 
-cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept:
+cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept nogil:
     """The end of the date, time or both at `p`, or NULL."""
     cdef Text stop
     cdef int kind
@@ -324,6 +324,6 @@ cdef Text read_timestamp(Text p, Text end, Stamp* stamp) noexcept:
     return numeric_date_end(p, end, stamp) if mark in b'-/.' or stop - p == 6 or stop - p == 8 else NULL
 
 
-cdef Text timestamp_end(Text p, Text end) noexcept:
+cdef Text timestamp_end(Text p, Text end) noexcept nogil:
     cdef Stamp stamp
     return read_timestamp(p, end, &stamp)

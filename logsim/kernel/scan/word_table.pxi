@@ -1,7 +1,7 @@
 # A look-up of words that makes no Python object.
 
 
-cdef inline uint64_t word_hash(Text p, Text end) noexcept:
+cdef inline uint64_t word_hash(Text p, Text end) noexcept nogil:
     """Of the word in lower case and without `_`, eight bytes at a time."""
     cdef uint64_t result = 1, block, underscores, before
     cdef Py_ssize_t taken
@@ -40,11 +40,11 @@ cdef class WordTable:
     def __dealloc__(self):
         PyMem_Free(self.places)
 
-    cdef int get(self, Text word, Text end) noexcept:
+    cdef int get(self, Text word, Text end) noexcept nogil:
         return place_of_word(self, word_hash(word, end)).value
 
 
-cdef inline WordPlace* place_of_word(WordTable table, uint64_t key) noexcept:
+cdef inline WordPlace* place_of_word(WordTable table, uint64_t key) noexcept nogil:
     cdef uint64_t place = key >> 64 - table.bits
     while table.places[place].hash and table.places[place].hash != key:
         place = (place + 1) & (1 << table.bits) - 1
