@@ -194,7 +194,8 @@ def _other(first: Line, phase: Phase, line: Line) -> Move:
     if line.is_indented:
         if line.is_object and not (line.is_inside or first.ends_in_colon):
             return APART, phase
-        return UNDECIDED if line.follows_undecided else JOINS, after
+        lists_details = phase is Phase.NAMED and first.is_logged  # as a validator does: a name, and its faults below it
+        return UNDECIDED if line.follows_undecided and not lists_details else JOINS, after
     if line.is_record and not (line.is_inside and not line.is_object):
         return APART, phase
     may_go_on = phase is Phase.NAMED or (

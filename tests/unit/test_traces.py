@@ -181,6 +181,14 @@ def test_an_error_without_frames_is_not_joined():
     assert messages("\n".join(lines)) == lines
 
 
+def test_an_exception_may_list_details_under_unindented_names():
+    trace = 'Traceback (most recent call last):\n  File "till.py", line 3, in ring\nCheckError: 2 faults in Receipt\n'
+    details = "total\n  must be positive\nitems.0.name\n  is required\n"
+    event = "till crashed | cause: CheckError: 2 faults in Receipt"
+    assert messages(FIRST + trace + details + NEXT) == [event, "till reopened"]
+    assert messages(FIRST + trace + details + "drawer jammed\n" + NEXT) == [event, "drawer jammed", "till reopened"]
+
+
 def test_indented_lines_belong_to_the_event_above():
     text = f"stock:\n  rye 4\n\n\twheat 9\nsettings = {{\n  a: 1\n}}\n  {NEXT}"
     assert messages(text) == ["stock:", "settings = {", "till reopened"]
