@@ -46,8 +46,11 @@ class Cohort:
         return sum(map(sum, self.counts.values()))
 
 
-def cohorts_by_label(source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()) -> tuple[Cohort, Cohort]:
-    """The events that lack a label's value and those that have it, in the services that have both."""
+def cohorts_by_label(
+    source: Source, window: Window, by: LabelPairs, labels: LabelPairs = ()
+) -> tuple[Cohort, Cohort, set[str]]:
+    """The events that lack a label's value and those that have it, in the services that have both; and the services
+    all of whose events have it."""
     edges, chosen = window.bins(), Selection(labels=by)
     counts = source.counts(edges, Selection(labels=labels))
     sides = [[series for series in counts if chosen.holds_labels(series.labels) == side] for side in (False, True)]
@@ -64,7 +67,7 @@ def cohorts_by_label(source: Source, window: Window, by: LabelPairs, labels: Lab
         kept = {series: counts[series] for series in side if series.service in services}
         return Cohort(source, edges, kept, sum(compress(window.seconds_in(edges), summed(kept.values()))))
 
-    return cohort(sides[0]), cohort(sides[1])
+    return cohort(sides[0]), cohort(sides[1]), {series.service for series in sides[1]} - services
 
 
 def compare(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> list[Change]:

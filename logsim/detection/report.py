@@ -71,7 +71,13 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
     Raises NothingToCompare.
     """
     if by:
-        evidence = differences(*cohorts_by_label(source, asked, by, labels))
+        rest, chosen, rolled_out = cohorts_by_label(source, asked, by, labels)
+        evidence = differences(rest, chosen)
+        if rolled_out and asked.coverage.end - asked.coverage.start > 2 * MINUTE:  # their past stands in for the rest
+            past = changes_in(source, asked, labels)[1].changes
+            evidence = evidence._replace(
+                changes=ranked(evidence.changes + [c for c in past if c.service in rolled_out])
+            )
         for change in evidence.changes:
             change.confined = [place for place in change.confined if (place.key, place.value) not in by]
         return asked, evidence._replace(changes=[c for c in evidence.changes if c.field not in dict(by)])

@@ -84,6 +84,20 @@ def test_a_canary_is_compared_with_the_rest_of_its_service(night):
     assert report(night, "--by", "version=1.5.0", "--since", "04:00")["changes"] == []
 
 
+def test_a_service_that_runs_only_the_canarys_version_is_compared_with_its_past(tmp_path):
+    def logged(service, version, level, message, seconds):
+        fields = {"service": service, "version": version, "level": level, "msg": message}
+        return [json.dumps({"time": MIDNIGHT + second, **fields}) for second in seconds]
+
+    before, after = range(0, 3000, 5), range(3000, 3600, 5)
+    lines = logged("till", "1", "info", "Order 7 placed", [*before, *after])
+    lines += logged("till", "2", "info", "Order 7 placed", after)
+    lines += logged("oven", "1", "error", "Door ajar", before) + logged("oven", "2", "error", "Door ajar", after)
+    lines += logged("oven", "2", "error", "Gas valve unknown", after) + logged("mill", "1", "error", "Jam", after)
+    found = report(saved(tmp_path, lines), "--by", "version=2", "--since", "00:50")["changes"]
+    assert [(change["change"], change["template"]) for change in found] == [("new", "Gas valve unknown")]
+
+
 def test_a_label_selects_events(night):
     found = report(night, "--since", "03:00", "--label", "pod=gateway-a41c", "--label", "pod=checkout-5b2c")["changes"]
     assert [change["service"] for change in found if change["change"] == "new"] == ["gateway"]

@@ -252,7 +252,7 @@ def test_a_canarys_rate_is_over_the_time_in_which_it_ran():
     canary = (("version", "2"),)
     late = counted({("db", "warn", "Lock wait timeout"): during(END - 60, END, 20)})
     source = history_of(counted(shop()) | {msgspec.structs.replace(key, labels=canary): late[key] for key in late})
-    found = compare(*cohorts_by_label(source, Window.within(source.coverage(), START), canary))
+    found = compare(*cohorts_by_label(source, Window.within(source.coverage(), START), canary)[:2])
     assert (found[0].change, found[0].after_rate) == ("new", pytest.approx(20, rel=0.1))
 
 
