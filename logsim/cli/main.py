@@ -15,7 +15,7 @@ import click
 from logsim.display import printable
 from logsim.errors import LogsimError
 
-COMMANDS = "demo run mine templates show lines incidents changes diff compare check-config".split()
+COMMANDS = "demo run mine templates show lines incidents changes diff compare mcp check-config".split()
 EXIT_TROUBLE = 2
 EXIT_INTERRUPTED = 130  # these two are what a shell reports for SIGINT and SIGPIPE
 EXIT_PIPE_CLOSED = 141

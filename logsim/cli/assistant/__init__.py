@@ -1,0 +1,1 @@
+"""The tools that `logsim mcp` gives an AI assistant."""
