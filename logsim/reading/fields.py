@@ -13,7 +13,18 @@ from typing import Any
 from logsim.kernel import reading as kernel
 from logsim.kernel.reading import LABEL_ROLE, MAX_ROLES, VAGUE, Form
 from logsim.reading.settings import KNOWN_LABELS, InputSettings
-from logsim.rules.fields import ROLES, TABLE, Claim, Keys, Path, Tier, is_in_container, names_exception, squashed
+from logsim.rules.fields import (
+    ROLES,
+    TABLE,
+    Claim,
+    Keys,
+    Path,
+    Tier,
+    is_in_container,
+    names_exception,
+    names_reply,
+    squashed,
+)
 from logsim.rules.levels import CHOSEN_FIELD_LEVELS, FATAL, INFO, SCALES, Scale, level_named
 from logsim.rules.outcomes import LONGEST_STATE, Verdict, digits_that_matter, judge
 from logsim.rules.vocabulary import word_set
@@ -158,11 +169,18 @@ class FieldRules:
         return _Meaning(ranks=[_rank(Claim("level", Tier.WHOLE))], level=level).packed()
 
     def _is_opened(self, path: Path, form: Form) -> bool:
+        """A list inside a reply holds the things that were asked for, whose states are not the event's."""
+        is_reply = any(map(names_reply, path if form == Form.OBJECT else path[-1:]))
+        return is_reply or self._may_hold_roles(path, form)
+
+    def _may_hold_roles(self, path: Path, form: Form) -> bool:
         return names_exception(path) or (form == Form.OBJECT and (len(path) == 1 or self._keys.has_keys_below(path)))
 
     def _claims_of(self, path: Path, form: Form) -> dict[str, Claim]:
         """Those that a value of this form can make."""
         claims = {role: claim for role, claim in self._claims(path).items() if form in _FORMS.get(role, _SCALAR)}
+        if len(path) > 1 and not self._may_hold_roles(path[:-1], Form.OBJECT):  # it is read only for its failures
+            claims = {role: claim for role, claim in claims.items() if role in _SHOWN}
         if "time_or_duration" in claims and claims["time"].tier != Tier.CHOSEN:
             claims["time_or_duration"] = claims.pop("time")._replace(role="time_or_duration")
         is_own = len(path) - is_in_container(path) == 1

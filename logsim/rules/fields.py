@@ -41,6 +41,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     roles: dict[str, Role]
     labels: dict[str, Role]
     containers: WordList
+    replies: WordList
     exceptions: _Exceptions
     implied_level: WordList
     ranking_words: WordList
@@ -51,6 +52,7 @@ TABLE = read_table("fields", _Table)
 ROLES = TABLE.roles | {f"labels.{name}": role for name, role in TABLE.labels.items()}
 CONTAINERS = word_set(TABLE.containers.words)
 
+_REPLIES = word_set(TABLE.replies.words)
 _NAMES = word_set(TABLE.exceptions.names)
 _CHAINED = word_set(TABLE.exceptions.chained)
 _PARTS = word_set(TABLE.exceptions.parts) | _CHAINED
@@ -93,6 +95,10 @@ def names_exception(path: Path) -> bool:
     while words and words[-1] not in _NAMES and words[-1] in _PARTS:
         words.pop()
     return bool(words) and words[-1] in _NAMES
+
+
+def names_reply(key: str) -> bool:
+    return not _REPLIES.isdisjoint(words_of(key)[-1:])
 
 
 def is_in_container(path: Path) -> bool:
