@@ -296,6 +296,16 @@ def test_the_state_holds_no_secret_and_no_persons_data(daemon, tmp_path, seed):
     assert [value for value in [*PRIVATE, "杏仁"] if value.lower().encode() in stored] == []
 
 
+def test_a_persons_name_is_not_stored_under_any_key(daemon):
+    names = ["Rye Marzipan", "Zofia van der Berg", "amy", "priya.nair", "JohnOakes77", "zhangwei", "张伟"]
+    others = ["buckwheat", "Credit Card", "Bad Gateway", "eu-west", "PayPal", "支付宝"]
+    lines = [json.dumps({"msg": "packed", "picked": value}) for value in names + others] * 6
+
+    words = daemon().add(lines).add(lines, NOW + 60).sample().words
+
+    assert [value for value in names + others if value in words] == others
+
+
 def test_a_number_that_another_field_shows_to_be_a_secret_is_not_stored(daemon):
     settings = [("TRAYS", 12)] * 3 + [("DB_PASSWORD", 482133)]
     lines = [json.dumps({"msg": "set", "name": name, "value": str(value)}) for name, value in settings]

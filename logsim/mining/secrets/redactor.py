@@ -9,7 +9,8 @@ from logsim.mining.secrets.readings import Search, search_any_spacing, search_ed
 from logsim.mining.secrets.search import by_patterns, in_masked_text, in_raw_text, repeats
 from logsim.mining.secrets.values import masks_of
 from logsim.rules.patterns import compile_pattern
-from logsim.rules.secrets import SECRET, Kind, part
+from logsim.rules.secrets import SECRET, WORDS, Kind, part
+from logsim.rules.vocabulary import words_of
 
 
 def _in_any_reading(text: str, search: Search) -> Iterator[Edit]:
@@ -78,9 +79,10 @@ class Redactor:
     def is_private(self, key: str, value: str) -> bool:
         """Whether a short value under a key is a secret or a person's, and so must not be stored.
 
-        It is stricter than masking, which leaves `user=amy` and `city=Leeds` readable.
+        It is stricter than masking, which leaves `user=amy`, `city=Leeds` and `picker=Amy` readable.
         """
-        is_about_someone = key_kind(key) in (Kind.NAME_IF_FULL, Kind.PLACE) and not part("any_name").regex.fullmatch(
-            key
-        )
-        return is_about_someone or bool(self.secrets(value) or self.secrets(f"{key}={value}"))
+        if key_kind(key) in (Kind.NAME_IF_FULL, Kind.PLACE) and not part("any_name").regex.fullmatch(key):
+            return True
+        if not WORDS["given_names"].isdisjoint(words_of(value)) or part("name_alone").regex.fullmatch(value):
+            return True
+        return bool(self.secrets(value) or self.secrets(f"{key}={value}"))
