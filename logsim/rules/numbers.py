@@ -52,7 +52,8 @@ def _compiled(pattern: str) -> re.Pattern[str]:
 
 _LINK = re.compile(  # between a key and its value
     rf"""(?:[ \t>=:"'(\[\\#{_WIDE_MARKS}]|->"""
-    rf"""|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of){{0,10}}$"""
+    rf"""|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of"""
+    rf"""|(?i:{"|".join(f"(?<={word})" for word in WORDS["abbreviations"])})\.){{0,10}}$"""
 )
 _KEY = re.compile(r"[\w .-]*")  # read backwards
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])_(?=[A-Za-z])")
@@ -62,7 +63,7 @@ _COUNTED = re.compile(  # `512 rows`, `512 条` and `512/1000`, but not `503 fro
     rf"(?! ?{_any_of(WORDS['not_counted'])}(?![a-z]))(?:/| ?{_any_of(_MEASURES)}"
     rf"| (?!{_any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_]))"
 )
-_NEXT_WORD = re.compile(rf"[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([^\W\x00-\x7f]{{2}}))")
+_NEXT_WORD = re.compile(rf"%?[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([^\W\x00-\x7f]{{2}}))")
 
 _IN_TEXT = [pair for pair in PAIRS.values() if pair.shown or pair.of]
 _KEYLESS = tuple(name for name, pair in PAIRS.items() if not (pair.keys or pair.nouns))

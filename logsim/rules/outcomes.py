@@ -67,12 +67,16 @@ WORDS = vocabulary.WORDS | {name: vocabulary.word_set(entry.words) for name, ent
 FAILURES = frozenset(filter(str.isascii, WORDS["failures"]))
 CHINESE_FAILURES = WORDS["failures"] - FAILURES
 FAILURE_VALUES = WORDS["failures"] - {"not"}  # as a whole value, one of these is a failure under any key
-BAD_STATE_PARTS = FAILURES | WORDS["bad_states"] | WORDS["bad_state_parts"]
+_NEGATED = map(
+    "".join, product(WORDS["negating_prefixes"], filter(str.isascii, WORDS["successes"] | WORDS["attempts"]))
+)
+BAD_STATE_PARTS = FAILURES.union(WORDS["bad_states"], WORDS["bad_state_parts"], _NEGATED)
 OUTCOME_WORDS = WORDS["failures"] | WORDS["bad_states"] | WORDS["other_outcomes"]  # good and bad
 _NAME_KINDS = {
     "name_of_a_failure": WORDS["failures"],
     "bad_state": BAD_STATE_PARTS | CHINESE_FAILURES | WORDS["negations"],
 }
+_FAILURE_ENDINGS = tuple(WORDS["failure_endings"])
 _HARMLESS_STATES = {"".join(state.split("_")) for state in WORDS["harmless_states"]}
 
 
@@ -134,6 +138,8 @@ def _holds(telling: frozenset[str], value: str) -> bool:
     words = words_of(value)
     if "".join(words) in _HARMLESS_STATES:
         return False
+    if value.lower().endswith(_FAILURE_ENDINGS):
+        return True
     return not telling.isdisjoint(words if value.isascii() else [*words, *map(str.__add__, words, words[1:])])
 
 

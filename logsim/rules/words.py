@@ -27,9 +27,10 @@ CODE = 1 << 17  # a status or an error code
 FOLDED = 1 << 18  # a slot that can stand for a stretch of a message; see folding/
 NAME_KEY = 1 << 19  # a name follows it
 HYPHENATED = 1 << 20
+SUCCESS_KEY = 1 << 21  # true or false after it says whether something worked
 # These two depend on a token's place, so the tokeniser sets them.
-SPACED = 1 << 21  # white space comes before it
-CONTINUES = 1 << 22  # a Chinese character that is not the first of its word
+SPACED = 1 << 22  # white space comes before it
+CONTINUES = 1 << 23  # a Chinese character that is not the first of its word
 
 
 SLOT_PATTERN = r"<(?:\*|[A-Z][A-Z0-9_]*)>"
@@ -68,6 +69,7 @@ for _trait, _members in (
     (OUTCOME, _OTHER_OUTCOMES),
     (STATE_KEY, _STATE_KEYS),
     (NAME_KEY, NAME_KEYS),
+    (SUCCESS_KEY, WORDS["successes"] | WORDS["attempts"] | WORDS["readiness"]),
     (BOOLEAN, WORDS["switches"]),
     (FUNCTION_WORD, WORDS["function_words"] | WORDS["adverbs"]),
 ):
@@ -140,8 +142,8 @@ def traits_of(token: str) -> int:
         traits |= OUTCOME | FAILURE
     if parts and (parts[-1] in _STATE_KEYS or parts[-1] in _OTHER_OUTCOMES):
         traits |= STATE_KEY
-    if parts and parts[-1] in NAME_KEYS:
-        traits |= NAME_KEY
+    if parts:
+        traits |= _WORD_TRAITS.get(parts[-1], 0) & (NAME_KEY | SUCCESS_KEY)
     if "-" in token and token.islower():
         traits |= HYPHENATED
     if len(parts) < 4 and any(map(str.isdigit, token)) and lower not in NAMES_WITH_DIGITS:

@@ -50,9 +50,10 @@ cdef dict QUESTION_NUMBERS = {None: 0}
 
 cdef bint may_tell_outcome(Text text, Text start, Text stop, Text end) noexcept:
     """Whether anything stands next to a value that an entry could need."""
-    cdef Text p = start, following = stop + (peek(stop, end) in b' ,')
+    cdef Text p = start, following = stop + (peek(stop, end) == b'%')
+    following += peek(following, end) in b' ,'
     while p > text and start - p < 16:
-        if p[-1] in b' \t>=:"\'([\\#-':
+        if p[-1] in b' \t>=:"\'([\\#-' or p[-1] == b'.' and p[0] == b' ':
             p -= 1
         elif p[-1] >= 128 and p - text >= 3 and WORDS_BEFORE_OUTCOME.get(p - 3, p) == LOOKED_PAST:
             p -= 3

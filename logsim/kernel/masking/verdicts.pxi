@@ -31,6 +31,7 @@ cdef enum:
 cdef WordTable JUDGED_KEY_WORDS = WordTable({1: " ".join(outcomes.key_words(list(outcomes.PAIRS.values())))})
 cdef WordTable FAILURE_VALUES = WordTable({1: " ".join(outcomes.FAILURE_VALUES)})
 cdef WordTable BAD_STATE_PARTS = WordTable({1: " ".join(outcomes.BAD_STATE_PARTS)})
+cdef WordTable FAILURE_ENDINGS = WordTable({1: " ".join(outcomes.WORDS["failure_endings"])})
 cdef int LONGEST_STATE = outcomes.LONGEST_STATE
 cdef dict KEY_ROLES = {"": 0, "reply": REPLY_KEY, "message": MESSAGE_KEY, "detail": DETAIL_KEY, "data": DATA_KEY}
 
@@ -123,6 +124,15 @@ cdef bint looks_like_code(Text start, Text stop) noexcept:
     return start == stop
 
 
+cdef bint may_name_bad_state(Text start, Text stop) noexcept:
+    """For a value that is longer than a plain one."""
+    cdef int length
+    for length in range(1, LONGEST_PLAIN_VALUE):
+        if FAILURE_ENDINGS.get(stop - length, stop):
+            return True
+    return last_word_in(BAD_STATE_PARTS, start, stop).start != NULL
+
+
 cdef inline Gist piece_of(bytes stand_in, int start, Py_ssize_t stop) noexcept:
     return Gist(<Text>stand_in + start, <Text>stand_in + min(stop, len(stand_in)))
 
@@ -146,6 +156,6 @@ cdef Gist gist_of(Text start, Text stop, int digits, Layout layout) noexcept:
         return in_message(start, stop, layout)
     if stop - start > LONGEST_STATE:
         return piece_of(SOME_PROSE, 0, LONGEST_STATE + 1)
-    if is_ascii_text(start, stop) and not last_word_in(BAD_STATE_PARTS, start, stop).start:
+    if is_ascii_text(start, stop) and not may_name_bad_state(start, stop):
         return piece_of(SOME_PROSE, 0, LONGEST_STATE)
     return Gist(start, stop)

@@ -8,7 +8,7 @@ cdef uint32_t IS_WORD, IS_SLOT, IS_WILDCARD, IS_OUTCOME, IS_FAILURE, IS_BOOLEAN,
 
 cdef uint32_t IS_FUNCTION_WORD, IS_NUMBERED, IS_CAPITALISED, IS_SEPARATOR, IS_COMMA, IS_ASSIGN, IS_QUOTE, IS_OPEN
 
-cdef uint32_t IS_CLOSE, IS_CHINESE, IS_FOLDED, IS_HYPHENATED, IS_SPACED, IS_CONTINUES
+cdef uint32_t IS_CLOSE, IS_CHINESE, IS_FOLDED, IS_HYPHENATED, IS_SPACED, IS_CONTINUES, IS_SUCCESS_KEY
 
 IS_WORD, IS_SLOT, IS_WILDCARD = words.WORD, words.SLOT, words.WILDCARD
 IS_OUTCOME, IS_FAILURE, IS_BOOLEAN = words.OUTCOME, words.FAILURE, words.BOOLEAN
@@ -17,7 +17,7 @@ IS_NUMBERED, IS_CAPITALISED, IS_SEPARATOR = words.NUMBERED, words.CAPITALISED, w
 IS_COMMA, IS_ASSIGN, IS_QUOTE = words.COMMA, words.ASSIGN, words.QUOTE
 IS_OPEN, IS_CLOSE, IS_CHINESE = words.OPEN, words.CLOSE, words.CHINESE
 IS_FOLDED, IS_HYPHENATED, IS_SPACED = words.FOLDED, words.HYPHENATED, words.SPACED
-IS_CONTINUES = words.CONTINUES
+IS_CONTINUES, IS_SUCCESS_KEY = words.CONTINUES, words.SUCCESS_KEY
 
 cdef enum:
     LONGEST_TEXT = 2000
@@ -129,6 +129,8 @@ cdef class Shape:
             if text[start] == '-' and stop < end and text[stop] == '<' and negative_result_at(text, start):
                 token.hash, token.traits = MINUS, IS_OUTCOME | IS_FAILURE
             if token.traits & IS_BOOLEAN and last_word & (IS_OUTCOME | IS_STATE_KEY):
+                token.traits |= IS_OUTCOME
+            if token.traits & IS_BOOLEAN and last_word & IS_SUCCESS_KEY and not tokens[count - 1].traits & IS_WORD:
                 token.traits |= IS_OUTCOME
             if spaced or count and tokens[count - 1].traits & IS_ASSIGN:
                 key = last_word
