@@ -40,10 +40,11 @@ function usualStart() {
 // A paused view is one whose address gives an end, so a sort, a reload or a colleague gets the same data.
 export const isFixed = () => Boolean(view().until);
 
-// Counts are kept by the minute, and the present one is still filling.
+// Counts are kept by the minute, and the present one is still filling. It is left out, unless it is all that there is.
 function pause() {
   const { since } = timeRange();
-  const until = Math.floor(((overview.latest?.now ?? Date.now() / 1000) - SETTLING) / MINUTE) * MINUTE;
+  const { now = Date.now() / 1000, history } = overview.latest ?? {};
+  const until = Math.floor(Math.max(now - SETTLING, (history?.start ?? 0) + MINUTE) / MINUTE) * MINUTE;
   const start = since in LENGTHS ? until - LENGTHS[since] : since === "all" ? since : Math.min(timeline?.start ?? until, until - MINUTE);
   go({ since: start, until, rows: view().rows });
 }
@@ -57,7 +58,7 @@ function showPause() {
   const end = Number(view().until);
   document.body.classList.toggle("paused", isFixed());
   fill(byId("live"), isFixed() ? "Resume" : "Pause");
-  fill(byId("paused-at"), end > 0 && end <= (overview.latest?.now ?? Infinity) && `Paused at ${clock(end)}`);
+  fill(byId("paused-at"), end > 0 && `${end > overview.latest?.now ? "Live until" : "Paused at"} ${clock(end)}`);
 }
 
 export const coversAll = () => timeRange().since === "all" && !view().until;

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.support.page import distinct_lines, is_on_top, refresh, rows, texts
+from tests.support.page import PHONE, distinct_lines, is_on_top, refresh, rows, texts
 from tests.support.state import LEDGER, POOL
 
 MAIL = "Sent the weekly mail to <*>"
@@ -103,3 +103,14 @@ def test_the_focus_stays_in_view_when_its_control_goes(site, visit):
     page.get_by_label("Search").fill("kakan")
     page.get_by_role("button", name="Clear", exact=True).press("Enter")
     expect(page.get_by_label("Search")).to_be_focused()
+
+
+def test_the_focus_does_not_go_behind_a_phones_detail(shop, visit):
+    page = visit(shop.url, PHONE)
+    texts(page).first.press("Enter")
+    expect(page.locator("#detail")).to_be_focused()
+    for _ in range(4):
+        page.keyboard.press("Shift+Tab")
+        expect(page.locator("main :focus")).to_have_count(0)
+    page.get_by_role("button", name="Close").press("Enter")
+    expect(texts(page).first).to_be_focused()

@@ -132,6 +132,15 @@ def test_a_paused_view_keeps_its_data_when_it_is_sorted_or_shared(site, now, vis
         expect(row(shared, "Cart saved")).to_be_visible()
 
 
+def test_a_pause_in_the_first_minute_keeps_that_minute(site, visit):
+    site.count(["Cart saved"])
+    page = visit(site.url)
+    expect(texts(page)).to_have_text(["Cart saved"])
+    with page.expect_response("**/api/templates?*until=*") as paused:
+        page.get_by_role("button", name="Pause").click()
+    assert paused.value.json()["total"] == 1
+
+
 def test_a_start_in_the_future_is_refused_in_the_dialog(page):
     page.get_by_label("Time range").select_option(label="From and to…")
     page.get_by_label("From", exact=True).fill("2999-01-01T00:00")

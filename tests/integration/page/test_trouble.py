@@ -12,6 +12,7 @@ from logsim.kernel.mining import template_id
 from tests.support.brokers import Broker
 from tests.support.daemon import DaemonProcess
 from tests.support.page import PHONE, distinct_lines, is_on_top, refresh, row, rows, run_as_printed, seconds_from
+from tests.support.state import LEDGER, POOL
 
 TOKEN = "a-token-for-the-page-test"
 SIGNED_IN = {"http_credentials": {"username": "", "password": TOKEN}}
@@ -83,6 +84,21 @@ def test_two_replicas_until_nothing_is_left(tmp_path, visit):
         assert "not_reading" in [notice["kind"] for notice in json.loads(answer)["notices"]]
         refresh(page)
         expect(notices).not_to_contain_text("Not updated since")
+
+
+def test_nothing_old_is_shown_under_a_new_address_while_the_daemon_is_down(page):
+    row(page, LEDGER).click()
+    expect(page.locator("#detail-text")).to_have_text(LEDGER)
+    page.route("**/api/**", lambda route: route.abort())
+    row(page, POOL).click()
+    expect(page.get_by_role("status")).to_contain_text("Not updated since")
+    expect(page.locator("#detail").get_by_text(LEDGER).locator("visible=true")).to_have_count(0)
+    expect(rows(page)).to_have_count(9)
+    page.get_by_role("combobox", name="Service").select_option("till")
+    expect(rows(page)).to_have_count(0)
+    page.unroute("**/api/**")
+    expect(rows(page)).to_have_count(2)
+    expect(page.locator("#detail-text")).to_have_text(POOL)
 
 
 def test_a_daemon_that_hangs_is_told_of_before_the_request_times_out(page):
