@@ -1,32 +1,42 @@
-"""How soon the API answers with 50,000 templates, from one replica and from three that each have them all."""
+"""How soon the API answers with 50,000 templates, from one replica and from three that each have them all, and
+what an open page costs a daemon that is consuming as fast as it can."""
 
 import json
 import random
 import shutil
 import sqlite3
+import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
 
+from confluent_kafka import Producer
+
 from benchmarks import workloads
 from benchmarks.daemon import start_kafka
 from benchmarks.loghub import System
-from benchmarks.measure import report
+from benchmarks.measure import medians, report
 from logsim.kernel.counting import added
 from logsim.state.database import FILE_NAME, writing
 from logsim.state.source import HOUR, MINUTE
 from tests.support.books import Books
+from tests.support.brokers import Broker
 from tests.support.daemon import DaemonProcess
 
 TEMPLATES, SERVICES, PODS = 50_000, 100, 3
 HOURS = 24
-PAGE = "/api/templates?sort=notable&since=1h&hurry=true"
+PAGE = "/api/templates?sort=notable&since=1h&brief=true&hurry=true"
+OVERVIEW, CHART = "/api/overview?brief=true", "/api/activity?since=1h&hurry=true"
+REFRESH, MAX_REFRESH, REST_PER_WORK = 2, 30, 5  # as in the page's main.js
+BACKLOG, ACTIVE = 80_000_000, 500  # records, and their templates
+CLOSED, OPEN = 6, 30  # seconds
 
 
-def fill(state: Path, now: float) -> str:
-    """A day in which rates run from one event in 100 minutes to 100 a minute. Returns one of the lines."""
+def fill(state: Path, now: float) -> list[str]:
+    """A day in which rates run from one event in 100 minutes to 100 a minute. Returns a record of each template."""
     draw, lines = random.Random(0), [line.decode() for line in workloads.never_seen(TEMPLATES, 1)]
     records = [
         json.dumps({"msg": line, "service": f"service-{n % SERVICES}", "pod": f"pod-{n % PODS}", "level": "info"})
@@ -48,7 +58,7 @@ def fill(state: Path, now: float) -> str:
                 packed = added(b"", cells)
                 starts = range(hour - HOURS * HOUR + offset, int(now) + 1, HOUR)
                 connection.executemany("REPLACE INTO history VALUES (?, ?, ?)", ((step, at, packed) for at in starts))
-    return lines[TEMPLATES // 2]
+    return records
 
 
 def _seconds(daemon: DaemonProcess, path: str, replicas: int) -> float:
@@ -74,14 +84,73 @@ def _measure(daemon: DaemonProcess, replicas: int, line: str, runs: int) -> None
         report(f"{name}: {kind}", f"{slowest:.2f} s", "0.5 s")
 
 
+def backlog_of(broker: Broker, records: list[str]) -> str:
+    topic, batch = broker.create_topic(), [{"value": record.encode()} for record in records[:ACTIVE]]
+    producer = Producer({"bootstrap.servers": broker.address, "compression.type": "zstd", "linger.ms": 20})
+    for number in range(BACKLOG // ACTIVE):
+        producer.produce_batch(topic, batch, partition=number // 50 % 4)
+        while len(producer) > 50_000:
+            producer.poll(0.001)
+    producer.flush()
+    return topic
+
+
+def _keep_page_open(daemon: DaemonProcess, closed: threading.Event) -> float:
+    """Asks as the list's tab does. Returns the seconds until it had its overview, and then its rows and its chart."""
+    with ThreadPoolExecutor() as threads:
+
+        def seconds_for(*paths: str) -> float:
+            started = time.perf_counter()
+            list(threads.map(daemon.get, paths))
+            return time.perf_counter() - started
+
+        first, work = seconds_for(OVERVIEW) + seconds_for(PAGE, CHART), 0.0
+        while not closed.wait(min(max(REFRESH, REST_PER_WORK * work), MAX_REFRESH)):
+            work = seconds_for(OVERVIEW, PAGE, CHART)
+    return first
+
+
+def _consuming_rate(daemon: DaemonProcess, seconds: float) -> float:
+    """From one checkpoint to another."""
+
+    def next_checkpoint() -> tuple[int, float]:
+        before = daemon.stored_events()
+        daemon.wait_for(lambda: daemon.stored_events() > before, "a checkpoint; this machine needs a longer backlog")
+        return daemon.stored_events(), time.perf_counter()
+
+    first, start = next_checkpoint()
+    time.sleep(seconds)
+    last, end = next_checkpoint()
+    return (last - first) / (end - start)
+
+
+def while_consuming(broker: Broker, topic: str, state: Path, copy: Path) -> list[float]:
+    """The seconds to the first answer, and the rate with the page open, as a share of that before and after."""
+    shutil.rmtree(copy, ignore_errors=True)
+    with DaemonProcess(broker.address, topic, shutil.copytree(state, copy)) as daemon, ThreadPoolExecutor() as threads:
+        daemon.wait_ready()
+        before, closed = _consuming_rate(daemon, CLOSED), threading.Event()
+        first = threads.submit(_keep_page_open, daemon, closed)
+        try:
+            during = _consuming_rate(daemon, OPEN)
+        finally:
+            closed.set()
+        return [first.result(), 2 * during / (before + _consuming_rate(daemon, CLOSED))]
+
+
 def template_list(systems: list[System], folder: Path, runs: int) -> None:
     states = [folder / name for name in "abc"]
-    line = fill(states[0], time.time())
+    records = fill(states[0], time.time())
+    line = json.loads(records[TEMPLATES // 2])["msg"]
     for state in states[1:]:
         shutil.copytree(states[0], state)
         with closing(sqlite3.connect(state / FILE_NAME)) as connection, connection:
             connection.execute("UPDATE meta SET value = ? WHERE key = 'state_id'", [state.name])
     with start_kafka(folder) as kafka:
+        backlog = backlog_of(kafka, records)
+        first, share = medians(runs, lambda: while_consuming(kafka, backlog, states[0], folder / "consuming"))
+        report(f"the page's first answer with {TEMPLATES:,} templates, while consuming", f"{first:.2f} s", "0.5 s")
+        report("consuming while that page stays open", f"{share:.0%} of its rate", "90%")
         topic = kafka.create_topic()
         for replicas in (1, 3):
             daemons = [DaemonProcess(kafka.address, topic, state, f"of-{replicas}") for state in states[:replicas]]

@@ -93,10 +93,11 @@ def confinements(source: Source, texts: Mapping[str, str], wanted: Selection, en
     span = floor_to(end - HOUR, MINUTE), floor_to(end, MINUTE) + MINUTE
     table = ValueTable(SampleRows(), sample_of(source, span, Selection(labels=wanted.labels), SAMPLE_BYTES))
     of_template: dict[str, list[tuple[Signal, Column]]] = {}
-    order = np.argsort(table.series, kind="stable")
+    own_events = np.flatnonzero(np.isin(table.events["template"], [table.places.get(key, -1) for key in texts]))
+    order = own_events[np.argsort(table.series[own_events], kind="stable")]
     for events in np.split(order, np.flatnonzero(np.diff(table.series[order])) + 1) if len(order) else ():
         signal = table.signal_of(events[0])
-        if signal.template_id in texts and wanted.holds_names(signal.service, signal.level):
+        if wanted.holds_names(signal.service, signal.level):
             of_template.setdefault(signal.template_id, []).append((signal, events))
     where = {}
     for key, own in of_template.items():

@@ -1,5 +1,6 @@
 """Several replicas as one. Each counted other events, so their responses add up."""
 
+import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import chain
@@ -49,6 +50,7 @@ class Group:
         remote_model: ModelRequests | None = None,
     ) -> None:
         """The first replica is asked in the caller's thread, so it may be a state. `remote_model` goes before ours."""
+        self.opened_at = time.monotonic()
         self._replicas, self._members = replicas, list(members)
         self._meaning, self._remote_model = meaning, remote_model
 

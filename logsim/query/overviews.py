@@ -16,14 +16,21 @@ MAX_OF_A_TEMPLATE = 100
 
 
 def overview(reader: ViewReader) -> dict[str, Any]:
-    rows, coverage = reader.series("service", "level", "last_seen"), reader.group.coverage()
-    return vars(reader.tallies(events_by_template(rows))) | {
+    coverage = reader.group.coverage()
+    facts = {
+        "history": coverage and {"start": coverage.start, "end": coverage.end},
+        "choices": Choices.of(reader.group),
+    }
+    if reader.view.is_brief:
+        return facts
+    rows = reader.series("service", "level", "last_seen")
+    return {
+        **vars(reader.tallies(events_by_template(rows))),
         "baseline": reader.baseline,
         "last_event": max((row.last_seen for row in rows), default=None),
         "services": events_by("service", rows),
         "levels": events_by("level", rows),
-        "history": coverage and {"start": coverage.start, "end": coverage.end},
-        "choices": Choices.of(reader.group),
+        **facts,
     }
 
 

@@ -218,14 +218,13 @@ class ViewReader:
 
     def _sort_key(self, sort: Sort, rows: list[SeriesRow], events: Mapping[str, int]) -> Callable[[str], Any]:
         """Services and levels are sorted as their rows show them."""
-        marks = self.marks
         match sort:
             case "count":
                 return events.__getitem__
             case "relevance":
                 return lambda key: self._hits[key].relevance if self._hits else 0
             case "notable":
-                return lambda key: marks[key].urgency if key in marks else 0
+                return (dict.fromkeys(events, 0) | {key: mark.urgency for key, mark in self.marks.items()}).__getitem__
             case "recent":
                 hour = bins_of(Range(last=HOUR, until=self._until), self._coverage, self.now, self.now).span
                 recent = events_by_template(self.group.series(self.view.filter, hour, ()))
@@ -257,6 +256,8 @@ class ViewReader:
         summaries = [
             self._summary(live[key], own[key], own[key] or unseen[key]) for key in dict.fromkeys(ids) if key in live
         ]
+        if self.view.is_brief:
+            return summaries
         end = self._until or self.now
         unplaced = {each.id: each.template for each in summaries if not each.where and each.last_seen >= end - HOUR}
         where = confinements(self.group, unplaced, self.view.filter, end)

@@ -25,6 +25,7 @@ class View(msgspec.Struct, frozen=True, kw_only=True):
     range: Range = Range()
     search: str = ""
     by_meaning: bool = False  # the search also finds what is like it
+    is_brief: bool = False  # leaves out what is costly in a large state, and that the page does not show
     new_for: float | None = None  # seconds; by default the range, or an hour if that is longer
 
 

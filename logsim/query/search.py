@@ -7,7 +7,6 @@ from heapq import nlargest
 
 import numpy as np
 
-from logsim.detection.change import Signal
 from logsim.detection.marks import SAMPLE_BYTES
 from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.settings import MiningSettings
@@ -35,6 +34,7 @@ _SLOT = re.compile(SLOT_PATTERN)
 _WORD = re.compile(r"[^\W\d_]+")
 
 Settings = tuple[InputSettings, MiningSettings]
+Signal = tuple[str, str, str]  # id, service and level; a named tuple is slow to make for very many
 
 
 def terms_of(search: str) -> list[str]:
@@ -92,17 +92,22 @@ class WordSearch:
         """Each term must be in a template's text, or else name something of one and the same signal."""
         texts, naming = self._shown, {}
         for term in self._without_keys(terms):
-            if signals := self._named_by(term, len(terms) <= MAX_NAMING):
-                naming[term] = signals
+            if named := self._named_by(term, len(terms) <= MAX_NAMING):
+                naming[term] = named
             else:
-                named = self._by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
-                if not (texts := {key: text for key, text in texts.items() if term in text or key in named}):
+                ids = self._by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
+                if not (texts := {key: text for key, text in texts.items() if term in text or key in ids}):
                     return {}
-        found: Found = {key: [] for key, text in texts.items() if all(map(text.__contains__, naming))}
-        for signal in set().union(*naming.values()):
-            text = texts.get(signal.template_id)
-            if text and all(signal in named or term in text for term, named in naming.items()):
-                found.setdefault(signal.template_id, []).append((signal.service, signal.level))
+        signals: set[Signal] = set().union(*naming.values())
+        whole = set(texts)  # those that have every term in their text
+        for term, named in naming.items():
+            having = {key for key, text in texts.items() if term in text}
+            whole &= having
+            signals = {signal for signal in signals if signal in named or signal[0] in having}
+        found: Found = {key: [] for key in whole}
+        for key, service, level in signals:
+            if key in texts:
+                found.setdefault(key, []).append((service, level))
         return found
 
     def _without_keys(self, terms: list[str]) -> list[str]:
@@ -143,7 +148,7 @@ class WordSearch:
 
     def _signals(self, selections: list[Selection]) -> set[Signal]:
         rows = (row for each in selections for row in self._tables.series(each, None, ("service", "level")))
-        return {Signal(row.template_id, row.service, row.level) for row in rows}
+        return {(row.template_id, row.service, row.level) for row in rows}
 
     @lazy
     def _sample(self) -> SampleRows:
@@ -153,7 +158,8 @@ class WordSearch:
         words, values = self._sample.words, self._sample.values
         places = [place for place in np.unique(values["word"]).tolist() if _is_value(term, folded(words[place]))]
         events = self._sample.events[values["event"][np.isin(values["word"], places)]]
-        return {Signal(*map(words.__getitem__, row)) for row in set(events[["template", "service", "level"]].tolist())}
+        signals = set(events[["template", "service", "level"]].tolist())
+        return {(words[key], words[service], words[level]) for key, service, level in signals}
 
     def _by_id(self, prefix: str) -> set[str]:
         return {

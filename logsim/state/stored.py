@@ -4,7 +4,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import cache, cached_property
-from itertools import repeat
+from itertools import count, repeat
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
@@ -89,15 +89,15 @@ class StoredSource:
         counting: Counting = "complete",
     ) -> dict[Series, list[int]]:
         source, values = _counts_in(selection)
+        # SQLite does the grouping, since it needs no GIL.
+        total = "sum(events) AS own" if edges is None else "json_group_array(number) AS own"
+        source = f"(SELECT {', '.join([*by, total])} FROM {source} GROUP BY {', '.join(by) or 'NULL'})"
+        groups, owned = self._rows(Series, by, source, values, "json(own)")
         if edges is None:
-            source = f"(SELECT {', '.join(by)}, sum(events) AS events FROM {source} GROUP BY {', '.join(by)})"
-            groups, totals = self._rows(Series, by, source, values, "events")
-            return {group: [events] for group, events in zip(groups, totals, strict=True)}
-        groups, numbers = self._rows(Series, by, source, values, "number")
-        places: dict[Series, int] = {}
-        rows = {number: places.setdefault(group, len(places)) for number, group in zip(numbers, groups, strict=True)}
+            return {group: [events] for group, events in zip(groups, owned, strict=True)}
+        rows = {number: place for place, numbers in enumerate(owned) for number in numbers}
         sums = self._summed(edges, rows, counting)
-        return {group: events for group, events in zip(places, sums, strict=False) if any(events)}
+        return {group: events for group, events in zip(groups, sums, strict=False) if any(events)}
 
     def series(
         self, selection: Selection, span: TimeSpan | None = None, fields: Collection[SeriesField] = SERIES_FIELDS
@@ -105,9 +105,11 @@ class StoredSource:
         rows, numbers = self._rows(SeriesRow, {"template_id", "events", *fields}, *_counts_in(selection), "number")
         if not span:
             return rows
-        sums = self._summed(span, {number: place for place, number in enumerate(numbers)}, "latest")
+        sums = self._summed(span, dict(zip(numbers, count())), "latest")
         for row, (events,) in zip(rows, sums, strict=True):
-            row.events, row.bytes = events, row.bytes * events // max(row.events, 1)
+            if row.bytes:
+                row.bytes = row.bytes * events // max(row.events, 1)
+            row.events = events
         return [row for row in rows if row.events]
 
     def templates(
@@ -149,7 +151,7 @@ class StoredSource:
 
     def _rows(
         self, kind: type[RowType], fields: Collection[str], source: str, values: Mapping[str, object], extra: str
-    ) -> tuple[list[RowType], list[int]]:
+    ) -> tuple[list[RowType], list[Any]]:
         """Rows that have defaults for their other fields, and beside them one more column."""
         sql: list[str] = [_CONVERTED[name][0] if name in _CONVERTED else name for name in fields]
         beside, *columns = fetch_columns(self._connection, [extra, *sql], source, **values)
@@ -168,7 +170,7 @@ class StoredSource:
         nearest = index.near(fingerprint, NEIGHBOUR_RADIUS)[: MAX_NEIGHBOURS + 1]  # one may be the template itself
         return [key for key, _ in nearest]
 
-    def _summed(self, edges: Sequence[int], rows: Mapping[int, int], counting: Counting) -> list[list[int]]:
+    def _summed(self, edges: Sequence[int], rows: dict[int, int], counting: Counting) -> list[list[int]]:
         """The events from each edge up to the next. `rows` gives the row for each series' number."""
         if not (rows and edges):
             return []
@@ -181,7 +183,7 @@ class StoredSource:
             slots = self._slots(edges, covered if counting == "complete" else edges[-1])
         moved = fetch_columns(self._connection, ["number", "successor"], "former_numbers WHERE successor IS NOT NULL")
         former = {number: rows[later] for number, later in zip(*moved, strict=True) if later in rows}
-        sums = Sums({**rows, **former}, len(edges) - 1)
+        sums = Sums(rows | former if former else rows, len(edges) - 1)
         for step, starts in slots.items():
             for start, cells in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
                 sums.add(cells, bisect_right(edges, start) - 1)

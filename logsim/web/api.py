@@ -18,10 +18,11 @@ from logsim.query import overviews
 from logsim.query.deployment import Deployment, Replicas
 from logsim.query.group import Group
 from logsim.query.line_query import LineQuery, Lines
+from logsim.query.notices import about_gaps
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.query.values import values_of
-from logsim.state.source import TemplateRow
+from logsim.state.source import HOUR, TemplateRow
 from logsim.web.incident_reports import IncidentReports
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.web.parameters import (
@@ -68,7 +69,8 @@ def _with_activity(reader: ViewReader, summaries: Sequence[Summary]) -> list[Jso
 def _listed(asked: ListParameters, reader: ViewReader) -> JsonObject:
     ids, tallies = reader.find(asked.listing)
     page = reader.summaries(asked.id or ids[asked.offset : asked.offset + asked.limit])
-    return {"total": len(ids), "tallies": tallies, "templates": _with_activity(reader, page)}
+    templates = _with_activity(reader, page)
+    return {"total": len(ids), "tallies": tallies, "baseline": reader.baseline, "templates": templates}
 
 
 def create_api(deployment: Replicas, records: Records | None, facts: JsonObject) -> Blueprint:
@@ -89,7 +91,11 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
             return reports.ask(with_reader)
 
     def respond(asked: ViewParameters, work: Callable[[ViewReader], JsonObject], in_turn: bool = False) -> Response:
-        return json_response(read(asked, lambda reader: work(reader) | _in_every_response(reader), in_turn))
+        def whole(reader: ViewReader) -> JsonObject:
+            own = work(reader)  # first, since it adds to the reader's notices
+            return _in_every_response(reader) | own
+
+        return json_response(read(asked, whole, in_turn))
 
     @api.errorhandler(UnknownTemplate)
     def unknown(error: UnknownTemplate) -> Response:
@@ -116,7 +122,10 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
         def found(reader: ViewReader) -> JsonObject:
             report = reports.get(reader.group, asked.hurry, stories.find, asked.wanted(reader.view))
             reader.is_judging = report is None
-            return report or IncidentReport().fields()
+            notices, view, now = reader.notices, reader.view, reader.now
+            if not asked.incident and view.range.until is None:
+                notices += about_gaps(reader.group, now - HOUR, now, view.filter.labels, notices)
+            return (report or IncidentReport().fields()) | {"notices": notices}
 
         return respond(asked, found)
 

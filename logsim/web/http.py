@@ -4,6 +4,7 @@ import hmac
 import logging
 import re
 import socket
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -25,6 +26,9 @@ from logsim.query.remote import MAX_REQUEST_BYTES
 from logsim.web.limits import THREADS
 from logsim.web.settings import HttpSettings, is_loopback
 
+# A busy consumer lets go of the GIL for an instant at each batch. That restarts a waiting thread's timer, so with
+# Python's 5 ms a request seldom gets its turn.
+SWITCH_INTERVAL = 0.0005  # seconds
 MAX_CONNECTIONS = 500  # which leaves half of the usual 1,024 open files for Kafka and the state
 LAST_REQUESTS_WAIT = 2  # seconds
 OPEN_TO_ALL = ("metrics", "healthz", "readyz")
@@ -138,6 +142,7 @@ def page_address(settings: HttpSettings, url: str) -> str | None:
 def serving(app: Flask, settings: HttpSettings) -> Iterator[str]:
     """Yields the server's URL."""
     guard(app, settings)
+    sys.setswitchinterval(SWITCH_INTERVAL)
     host, port = settings.address
     try:
         listener = _listen(host, port)

@@ -40,6 +40,7 @@ class ViewParameters(msgspec.Struct, kw_only=True):
     like: Annotated[str, msgspec.Meta(max_length=MAX_SEARCH_LENGTH)] = ""
     new_since: Duration | None = None
     hurry: bool = False
+    brief: bool = False
 
     def view(self, now: float) -> View:
         labels = {text.partition("=")[::2] for text in self.label}
@@ -49,7 +50,14 @@ class ViewParameters(msgspec.Struct, kw_only=True):
         if self.search and self.like:
             raise BadRequest("give `search` or `like`, not both")
         search, by_meaning = self.like or self.search, bool(self.like)
-        return View(filter=wanted, range=self._range(now), search=search, by_meaning=by_meaning, new_for=self.new_since)
+        return View(
+            filter=wanted,
+            range=self._range(now),
+            search=search,
+            by_meaning=by_meaning,
+            is_brief=self.brief,
+            new_for=self.new_since,
+        )
 
     def _range(self, now: float) -> Range:
         try:

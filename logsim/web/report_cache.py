@@ -76,7 +76,9 @@ class ReportCache:
             if not (kept.renewal or self._queue.acquire(blocking=False)):
                 raise ServiceUnavailable("busy looking for changes in other ranges; try again", retry_after=1)
             renewal = kept.renewal = kept.renewal or in_background(self._renew, kept, members, make, scope)
-        if kept.cost < SHORT_WAIT:
+        if hurry and kept.report is None:  # a request that is slow already has a large state, and so a slow report
+            wait([renewal], max(group.opened_at + SHORT_WAIT - time.monotonic(), 0))
+        elif kept.cost < SHORT_WAIT:
             wait([renewal], SHORT_WAIT)
         if renewal.done() and (error := renewal.exception()):
             kept.renewal = None  # a failed renewal stays until one request has reported its error

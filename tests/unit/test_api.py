@@ -105,6 +105,15 @@ def test_the_token_guards_all_but_metrics_and_health(client, path):
     assert {server.get(path).status_code for path in ("/metrics", "/healthz", "/readyz")} == {200}
 
 
+def test_a_brief_answer_only_leaves_things_out(client):
+    get = client().get
+    whole, brief = (get(f"/api/overview?brief={is_brief}").json for is_brief in ("false", "true"))
+    assert "events" in whole.keys() - brief.keys()
+    assert (brief["choices"], brief["history"]) == (whole["choices"], whole["history"])
+    whole, brief = (get(f"/api/templates?brief={is_brief}").json for is_brief in ("false", "true"))
+    assert (brief["templates"], brief["baseline"]) == (whole["templates"], get("/api/overview").json["baseline"])
+
+
 def test_one_template_by_the_start_of_its_id(client):
     assert client().get(f"/api/templates/{template_id(LEDGER)[:6]}").json["template"] == LEDGER
 

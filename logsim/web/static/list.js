@@ -24,7 +24,7 @@ function question() {
   const marked = ["new", "surging"].includes(only) && { [only]: true };
   if (tab !== "templates") return null;
   const order = { sort: isByRelevance() ? "relevance" : sort, reverse: Boolean(reverse) };
-  return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, limit: rowsWanted(), hurry: true };
+  return { ...timeRange(), ...eventFilters(), ...marked, ...searchTerms(), ...order, limit: rowsWanted(), hurry: true, brief: true };
 }
 
 // A search by meaning nearly always finds something, which would hide that the words occur at another time.
@@ -57,12 +57,11 @@ function updateRow(cells, template, answer) {
   fill(cells.count, number(template.count));
   fill(cells.bytes, bytes(template.bytes));
   fillAge(cells.first, template.first_seen, now);
-  if (isFixed() && template.last_seen >= timeline.end) fill(cells.last, "later");
+  if (isFixed() && timeline.end < now && template.last_seen >= timeline.end) fill(cells.last, "later");
   else fillAge(cells.last, template.last_seen, now);
 }
 
-function showTallies({ tallies, judging, now }) {
-  const { baseline } = overview.latest;
+function showTallies({ tallies, judging, baseline, now }) {
   const isLearning = tallies.events > 0 && !judging && (baseline ?? Infinity) > now;
   const totals = [plural(tallies.templates, "template"), plural(tallies.events, "event")];
   fill(byId("totals"), [...totals, judging && "looking for changes…", isLearning && "learning what is usual"].filter(Boolean).join(" · "));
@@ -73,7 +72,7 @@ function showTallies({ tallies, judging, now }) {
 }
 
 function whyEmpty({ isElsewhere, judging }) {
-  if (!overview.latest.events) return "No events have been counted yet.";
+  if (!overview.latest.choices.services.length) return "No events have been counted yet.";
   if (judging && view().only) return "Looking for changes…";
   return `${isFiltered() ? "No template matches" : "There are no events"}${isElsewhere ? " in this time range" : ""}.`;
 }

@@ -6,7 +6,7 @@ import { copyable, muted } from "./parts.js";
 import { view } from "./view.js";
 
 export const overview = new Feed({
-  question: () => ({ hurry: true }),
+  question: () => ({ brief: true }),
   ask: (question) => get("overview", question),
   show: () => dispatchEvent(new Event("overview")),
 });

@@ -2,8 +2,8 @@
 
 import { queryOf } from "./api.js";
 
-// Which lines: those from a time on, of one template, one service, one request, or only from a level up.
-export const NO_LINES = { at: "", of: "", from: "", request: "", least: "" };
+// Which lines: those from a time on or before one, of one template, one service, one request, or only from a level up.
+export const NO_LINES = { at: "", before: "", of: "", from: "", request: "", least: "" };
 export const DEFAULTS = {
   tab: "incidents",
   since: "",
