@@ -12,8 +12,6 @@ from logsim.query.replica import Choices
 from logsim.rules.levels import LEVELS
 from logsim.state.source import Series, events_by, events_by_template
 
-MAX_OF_A_TEMPLATE = 100
-
 
 def overview(reader: ViewReader) -> dict[str, Any]:
     coverage = reader.group.coverage()
@@ -39,13 +37,6 @@ def all_events(reader: ViewReader) -> dict[str, Any]:
     activity = summed(sums.values()) or [0] * (len(reader.bins.edges) - 1)
     levels = {level: events for level in reversed(LEVELS) if (events := sums.get(Series(level=level)))}
     return {"activity": activity, "levels": levels, "peak": max(activity)}
-
-
-def changes_of(reader: ViewReader, template_id: str) -> list[dict[str, Any]]:
-    """A template's changes in the range, in order of onset."""
-    wanted, found = reader.view.filter, reader.report(reader.view.range).changes
-    own = [c for c in found if c.id == template_id and wanted.holds_names(c.service, c.level)]
-    return [fields(change) | {"where": where(change)} for change in by_onset(own[:MAX_OF_A_TEMPLATE])]
 
 
 def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str, Any]:

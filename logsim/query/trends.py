@@ -12,7 +12,7 @@ from logsim.detection.comparison import by_signal
 from logsim.detection.requests import END, Requests, Signals, step_between
 from logsim.detection.value_table import ABSENT, ValueTable, numbers_of
 from logsim.state.sample_rows import Column, SampleRows, sample_of
-from logsim.state.source import LabelPairs, Selection, Tables
+from logsim.state.source import LabelPairs, Selection, Series, Tables
 
 SAMPLE_BYTES = 8 << 20
 TAIL = 0.95
@@ -22,7 +22,7 @@ Curve = list[float | None]  # None for a bin of which the sample has nothing
 
 @dataclass(frozen=True)
 class Trend:
-    activity: list[int]
+    activity: list[int]  # for a silence, the whole service's
     measure: Literal["median", "tail", "share"] | None = None  # for a change that counts do not show
     values: Curve | None = None
 
@@ -41,10 +41,15 @@ def quantile(share: float) -> Callable[[Column], object]:
 def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edges: Sequence[int]) -> list[Trend]:
     everything = Selection(labels=labels)
     counts = by_signal(tables.counts(edges, everything.among(change.id for change in changes), SIGNAL, "latest"))
+    silent = tuple({change.service for change in changes if _is_silence(change)})
+    of_services = (
+        tables.counts(edges, Selection(services=silent, labels=labels), ["service"], "latest") if silent else {}
+    )
     measurer = _Measurer(partial(sample_of, tables, (edges[0], edges[-1])), everything, changes)
 
     def trend(change: Change) -> Trend:
-        activity = counts.get(change.signal) or [0] * (len(edges) - 1)
+        own = of_services.get(Series(service=change.service)) if _is_silence(change) else counts.get(change.signal)
+        activity = own or [0] * (len(edges) - 1)
         if not (change.statistic or change.change in ("shifted", "diverged")):
             return Trend(activity)
         measured = measurer.of_field(change, change.field) if change.field else measurer.of_step(change)
@@ -52,6 +57,10 @@ def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edg
         return Trend(activity, change.statistic or "share", curve(edges, *measured, summary))
 
     return list(map(trend, changes))
+
+
+def _is_silence(change: Change) -> bool:
+    return change.whole_service and change.change in ("down", "gone")
 
 
 class _Measurer:

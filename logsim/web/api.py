@@ -21,20 +21,25 @@ from logsim.query.line_query import LineQuery, Lines
 from logsim.query.notices import about_gaps
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
+from logsim.query.template_changes import changes_of
 from logsim.query.values import values_of
 from logsim.state.source import HOUR, TemplateRow
 from logsim.web.incident_reports import IncidentReports
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.web.parameters import (
     ChangeParameters,
+    DetailParameters,
     IncidentParameters,
     LineParameters,
     ListParameters,
     ValueParameters,
     ViewParameters,
+    incidents_in,
     parsed,
 )
 from logsim.web.report_cache import ReportCache
+
+INCIDENTS_OF_A_DETAIL = 20  # the newest, since each is costly to tell
 
 JsonObject = dict[str, Any]
 Result = TypeVar("Result")
@@ -141,11 +146,18 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     @api.get("/templates/<prefix>")
     def template(prefix: str) -> Response:
-        def with_changes(reader: ViewReader) -> JsonObject:
-            detail = reader.detail(prefix)
-            return _with_activity(reader, [detail])[0] | {"changes": overviews.changes_of(reader, detail.id)}
+        asked = parsed(DetailParameters)
 
-        return respond(parsed(ViewParameters), with_changes)
+        def with_changes(reader: ViewReader) -> JsonObject:
+            detail, scope = reader.detail(prefix), incidents_in(reader.view)._replace(most=INCIDENTS_OF_A_DETAIL)
+            told = (
+                reports.get(reader.group, asked.hurry, stories.report, scope) if asked.incidents else IncidentReport()
+            )
+            reader.is_judging |= told is None
+            changes = changes_of(reader, detail.id, told.incidents if told else ())
+            return _with_activity(reader, [detail])[0] | {"changes": changes}
+
+        return respond(asked, with_changes)
 
     @api.get("/templates/<prefix>/examples")
     def examples(prefix: str) -> Response:

@@ -1,10 +1,10 @@
 """Finds incidents for the API. Telling one is costly, so the story of one that is long over is told only once."""
 
 from collections.abc import Hashable
-from datetime import tzinfo
+from datetime import UTC, tzinfo
 from typing import Any, NamedTuple
 
-from logsim.detection.incidents import AFTERMATH, Incident, IncidentScope, Outline, find_incidents
+from logsim.detection.incidents import AFTERMATH, Incident, IncidentReport, IncidentScope, Outline, find_incidents
 from logsim.detection.spells import WARM_UP
 from logsim.detection.window import floor_to
 from logsim.detection.wording import where
@@ -32,8 +32,7 @@ class IncidentReports:
     def __init__(self) -> None:
         self._stories: dict[Hashable, Incident] = {}
 
-    def find(self, group: Group, wanted: Wanted, now: float) -> dict[str, Any]:
-        scope, zone, most_changes, with_charts = wanted
+    def report(self, group: Group, scope: IncidentScope, now: float, zone: tzinfo = UTC) -> IncidentReport:
         coverage = group.coverage()
 
         def told(outline: Outline) -> Incident:
@@ -46,15 +45,22 @@ class IncidentReports:
                 del self._stories[next(iter(self._stories))]
             return self._stories[key]
 
+        return find_incidents(group, scope.at(now), told)
+
+    def find(self, group: Group, wanted: Wanted, now: float) -> dict[str, Any]:
+        """For JSON."""
+        scope, zone, most_changes, with_charts = wanted
+
         def fields(incident: Incident) -> dict[str, Any]:
             own: dict[str, Any] = incident.fields()
-            own |= {name: own[name][:most_changes] for name in ("changes", "effects")}
-            own["total_changes"] = len(incident.changes)
+            if most_changes is not None:
+                own |= {name: own[name][:most_changes] for name in ("changes", "effects")}
+                own["total_changes"] = len(incident.changes)
             if with_charts:
                 _add_charts(own, incident, group, scope.labels, now)
             return own
 
-        report = find_incidents(group, scope.at(now), told)
+        report, coverage = self.report(group, scope, now, zone), group.coverage()
         judged_from = coverage and coverage.start + (WARM_UP + 1) * MINUTE
         return report._asdict() | {"incidents": list(map(fields, report.incidents)), "judged_from": judged_from}
 
@@ -69,7 +75,6 @@ def _add_charts(fields: dict[str, Any], incident: Incident, group: Group, labels
     until = min(end + max(CHARTED_AFTER, margin), floor_to(coverage.end, MINUTE) + MINUTE)
     bins = bins_of(Range(since=since, until=until), coverage, now, coverage.end)
     fields["timeline"], changes = bins.timeline, incident.changes[: min(len(fields["changes"]), MAX_CHARTS)]
-    for own, change, trend in zip(
-        fields["changes"], changes, trends_of(group, changes, labels, bins.edges), strict=False
-    ):
+    trends = trends_of(group, changes, labels, bins.edges)
+    for own, change, trend in zip(fields["changes"], changes, trends, strict=False):
         own |= vars(trend) | {"where": where(change)}

@@ -87,6 +87,11 @@ class ChangeParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True)
     limit: _Limit = 200
 
 
+def incidents_in(view: View) -> IncidentScope:
+    asked = view.range
+    return IncidentScope(0 if asked.is_whole else asked.since, asked.until, view.filter.labels, last=asked.last)
+
+
 class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=True):
     incident: _IncidentId | None = None
     limit: Annotated[int, msgspec.Meta(ge=0, le=MAX_INCIDENTS)] = 10
@@ -99,10 +104,12 @@ class IncidentParameters(ViewParameters, kw_only=True, forbid_unknown_fields=Tru
             raise BadRequest("write `timezone` as a name such as Europe/Paris, or an offset such as +02:00")
         if self.charts and not self.incident:
             raise BadRequest("`charts` needs `incident`")
-        asked, wanted = view.range, view.filter
-        since = 0 if asked.is_whole else asked.since
-        scope = IncidentScope(since, asked.until, wanted.labels, wanted.services, self.incident, self.limit, asked.last)
+        scope = incidents_in(view)._replace(services=view.filter.services, id=self.incident, most=self.limit)
         return Wanted(scope, zone, self.changes, self.charts)
+
+
+class DetailParameters(ViewParameters, kw_only=True):
+    incidents: bool = False  # its changes in those are looked for too
 
 
 class ValueParameters(ViewParameters, kw_only=True):

@@ -84,6 +84,16 @@ def test_an_answer_can_be_short_and_bad_parameters_are_refused(get):
     assert "Europe/Paris" in get("incidents", timezone="Nowhere/Special")["error"]
 
 
+def test_a_template_has_each_spell_of_its_incidents_once(tmp_path):
+    def lines_in(minute):
+        return ["INFO Fired a pot"] * 60 + ["ERROR The door is stuck"] * 90 * (minute in (10, 11, 17, 18, 25, 26))
+
+    get = api_on(tmp_path, lines_in)
+    changes = get(f"templates/{template_id('The door is stuck')}", since="1h", incidents="true")["changes"]
+    assert [(change["onset"] - START) // 60 for change in changes] == [10, 17, 25]
+    assert [change["incident"] for change in changes] == [each["id"] for each in get("incidents")["incidents"][::-1]]
+
+
 def bakery_with(fault):
     bakery = Bakery((fault,), per_second=1)
     return lambda minute: [line for _, line in bakery.lines(START + 60 * minute, START + 60 * minute + 60)]

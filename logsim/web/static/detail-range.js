@@ -8,7 +8,7 @@ import { NO_LINES, view } from "./view.js";
 
 // Beside an incident or lines it is their time, since the page's own range is hidden there.
 export function rangeOfDetail() {
-  const at = view().tab === "lines" && Math.floor(view().at / MINUTE) * MINUTE;
+  const at = view().tab === "lines" && Math.floor((view().at || view().before) / MINUTE) * MINUTE;
   if (!at) return rangeOfIncident() || timeRange();
   const until = at + HOUR / 2;
   return { since: at - HOUR / 2, until: until < overview.latest.now ? until : undefined };

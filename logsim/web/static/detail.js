@@ -15,7 +15,7 @@ import { followWithQueries } from "./queries.js";
 import { WHOLE_HISTORY, coversAll, pickRange } from "./range.js";
 import { keyed, redraw } from "./redraw.js";
 import { markOpenRow, rowLinks } from "./rows.js";
-import { keyOfChange, labelsOf, linesLink, linesOfChange, remarkOn } from "./told.js";
+import { incidentLink, keyOfChange, labelsOf, linesLink, linesOfChange, remarkOn } from "./told.js";
 import { followWithValues } from "./values.js";
 import { NO_FILTERS, eventFilters, go, view } from "./view.js";
 
@@ -69,7 +69,7 @@ function showChanges({ changes, judging }) {
       "li",
       "",
       element("p", "labels", element("b", "", clock(change.onset, { exact: change.exact })), ...labelsOf(change), linesOfChange(change)),
-      element("p", "note", remarkOn(change)),
+      element("p", "note", remarkOn(change), ...(change.incident && change.incident !== view().incident ? [" · ", incidentLink(change.incident, "its incident")] : [])),
     );
   const items = changes.map((change) => keyed([keyOfChange(change), change.onset], itemOf(change)));
   redraw(byId("its-changes"), ...items, judging && element("li", "note", "Looking for changes…"));
@@ -97,8 +97,8 @@ function showTemplate(template) {
   fill(byId("peak"), outrunsBars ? `bars: events ${bar} · band: the surge's rate` : peak);
   showChanges(template);
   showFacts(template);
-  const lastMinute = Math.floor(Math.min(template.last_seen, timeline.end) - MINUTE) + 1;
-  redraw(byId("its-lines"), count > 0 && linesLink({ at: lastMinute, of: template.id, from: eventFilters().service ?? "" }, "Its latest lines"));
+  const before = Math.floor(Math.min(template.last_seen + 1, timeline.end));
+  redraw(byId("its-lines"), count > 0 && linesLink({ before, of: template.id, from: eventFilters().service ?? "" }, "Its latest lines"));
   showRelatives(template);
   followWithQueries(template);
   byId("pin").hidden = !template.pin_yaml;
@@ -164,7 +164,7 @@ function close() {
 }
 
 export const detail = new Feed({
-  question: () => (view().id ? { id: view().id, ...rangeOfDetail(), ...eventFilters(), hurry: true } : null),
+  question: () => (view().id ? { id: view().id, ...rangeOfDetail(), ...eventFilters(), incidents: true, hurry: true } : null),
   ask: ({ id, ...query }) => get(pathOf(id), query).catch((error) => (error.status === 404 ? error.body : Promise.reject(error))),
   show,
   drop,

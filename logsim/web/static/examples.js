@@ -14,7 +14,7 @@ let template = null;
 let read = { at: 0, lastSeen: null, isLacking: false };
 
 function example({ topic, partition, offset, time, message, text, problem }) {
-  const place = muted(`${topic} · partition ${partition} · offset ${offset}${time ? ` · ${moment(time)}` : ""}`);
+  const place = topic && muted(`${topic} · partition ${partition} · offset ${offset}${time ? ` · ${moment(time)}` : ""}`);
   if (problem) return element("div", "example", place, element("p", "", sentence(problem)));
   const whole = element("details", "", muted("Whole record", "summary"), element("pre", "log", text));
   return element("div", "example", place, logText(message, "pre"), text !== message && whole);

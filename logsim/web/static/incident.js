@@ -9,7 +9,7 @@ import { isBlind, stateOf, timezoneAt, whenOf } from "./incidents.js";
 import { overview } from "./overview.js";
 import { button, byId, element, link, logText, mark, muted, templateLink } from "./parts.js";
 import { keyed, redraw } from "./redraw.js";
-import { isFall, keyOfChange, labelsOf, linesLink, linesOfChange, remarkOn, serviceOf, startOfLines } from "./told.js";
+import { isFall, isLife, isSilence, keyOfChange, labelsOf, lastLinesOf, linesLink, linesOfChange, remarkOn, serviceOf, startOfLines } from "./told.js";
 import { percent, timeAxis, trendChart } from "./trend.js";
 import { view } from "./view.js";
 
@@ -31,11 +31,15 @@ export function rangeOfIncident() {
   return found && { ...rangeOf(found), until: rangeOf(found).until || undefined };
 }
 
-// What began to be logged says most. The many usual lines that only got slower or fewer would crowd it out.
-function linesAtStart({ changes }) {
-  const logged = changes.filter(({ change }) => ["new", "up", "stopped", "restarted"].includes(change));
-  const moved = changes.filter((change) => !isFall(change));
-  const telling = [logged, moved, changes].find((some) => some.length).slice(0, MAX_TEMPLATES);
+const isFailure = ({ change, level }) => (change === "new" || change === "up") && level !== "info" && level !== "debug";
+
+// Failures say most, with any stop or start. Routine lines are many, and would crowd them out.
+function linesAtStart({ changes, suspects }) {
+  const hasFailures = changes.some(isFailure);
+  const silence = changes.find((change) => isSilence(change) && change.service === suspects[0]?.service);
+  if (changes.every(isFall) || (silence && !hasFailures)) return lastLinesOf(silence ?? changes[0]);
+  const tests = [(change) => isLife(change) || isFailure(change), ({ change }) => change === "slower", (change) => !isFall(change)];
+  const telling = changes.filter(tests.find((test) => changes.some(test))).slice(0, MAX_TEMPLATES);
   return { at: Math.min(...telling.map(startOfLines)), of: [...new Set(telling.map(({ id }) => id))].join() };
 }
 
@@ -78,7 +82,8 @@ function chartOf(change, timeline) {
   const { measure, values, activity, unit, shares, before_value } = change;
   const [tone, spell] = [toneOfChange(change), change];
   if (!values?.some((value) => value !== null)) {
-    return trendChart({ timeline, spell, series: [{ values: activity, tone }], asBars: true, format: number, caption: `events ${perStep(timeline.step)}` });
+    const caption = `${isSilence(change) ? "all of the service's " : ""}events ${perStep(timeline.step)}`;
+    return trendChart({ timeline, spell, series: [{ values: activity, tone }], asBars: true, format: number, caption });
   }
   const series = [{ values, tone }];
   if (measure === "share") {
@@ -137,7 +142,7 @@ function show(answer, asked) {
   if (asked.incident !== shownId) scrollTo(0, 0);
   shownId = asked.incident;
   if (!found) return redraw(panel, back(), element("p", "empty", whyNone(answer, asked)));
-  const picture = blamePicture(found, overview.latest.choices.services, linesAtStart(found).at);
+  const picture = blamePicture(found, overview.latest.choices.services, startOfLines({ onset: found.start }));
   const cards = [element("div", "card", ...suspectsOf(found)), element("div", "card", element("h3", "", "How the blame passed"), ...picture)];
   redraw(panel, back(), keyed(asked.incident, element("article", "", headOf(found), element("div", "cards", ...cards), timelineOf(found))));
 }

@@ -4,10 +4,10 @@ import { get } from "./api.js";
 import { Feed } from "./feed.js";
 import { HOUR, MINUTE, clock, duration, number, plural } from "./format.js";
 import { overview } from "./overview.js";
-import { button, byId, element, link, logText, mark, muted } from "./parts.js";
+import { button, byId, element, logText, mark, muted } from "./parts.js";
 import { timeRange } from "./range.js";
 import { keyed, redraw } from "./redraw.js";
-import { serviceOf } from "./told.js";
+import { incidentLink, serviceOf } from "./told.js";
 import { eventFilters, view } from "./view.js";
 
 const [FEW, MOST] = [10, 50]; // incidents; each is costly to tell
@@ -33,11 +33,11 @@ export function whenOf({ start, end }) {
   const { now, history } = overview.latest;
   if (end === null && haveEventsStopped()) return `From ${clock(start)} until the events stop, at ${clock(history.end, { near: start })}`;
   if (end === null) return `Since ${clock(start)}, for ${duration(Math.max(now - start, 0))}`;
-  return end - start < 1 ? `At ${clock(start)}` : `${clock(start)} – ${clock(end, { near: start })}, for ${duration(end - start)}`;
+  return end - start < 1 ? `At ${clock(start)}` : `${clock(start)} – ${clock(end, { near: start })}, for ${duration(end - start < 2 * MINUTE ? end - start : end - start + MINUTE / 2)}`;
 }
 
 function titleLink({ id, title }) {
-  return Object.assign(link({ tab: "incident", incident: id, id: "", service: "", level: "" }, logText(title)), { className: "stop title" });
+  return Object.assign(incidentLink(id, logText(title)), { className: "stop title" });
 }
 
 function suspectOf({ suspects: [first] }) {

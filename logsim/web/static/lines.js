@@ -9,21 +9,23 @@ import { keyed, redraw } from "./redraw.js";
 import { serviceOf } from "./told.js";
 import { NO_LINES, go, view } from "./view.js";
 
-const [LIMIT, LENGTH] = [200, MINUTE]; // of one read
+const [LIMIT, LENGTH] = [200, 10 * MINUTE]; // of one read
 const [NEAR, FAR] = [20, 5 * MINUTE]; // seconds on each side of a line in which its request is sought
+const INSTANT = 1e-6; // seconds
+const IS_CUT = /^These are only the (first|last) /; // its advice is for a command; here Earlier and Later go on
 const LEVELS = ["debug", "info", "warn", "error", "fatal"];
 const panel = byId("lines");
 let farRequest = "";
 let listed = null; // the last list, so that coming back from a request need not read it again
 let followed = null; // the line whose request was opened
 
-const isoOf = (time) => new Date(time * 1000).toISOString().replace(".000", "");
-const exactly = (time) => `${moment(time).slice(11)}.${isoOf(time + 5e-4).match(/\.(\d+)/)?.[1] ?? "000"}`;
+const isoOf = (time) => new Date(Math.round(time * 1000)).toISOString().replace(".000", "");
+const exactly = (time) => moment(time).slice(11) + new Date(1000 * (time + INSTANT)).toISOString().slice(19, 23);
 const keyOf = ({ topic, partition, offset, time, message }) => [topic, partition, offset, time, message];
 const styled = (className, node) => Object.assign(node, { className });
 
 function question() {
-  const { tab, at, of, from, request, least, label } = view();
+  const { tab, at, before, of, from, request, least, label } = view();
   if (tab !== "lines" || !overview.latest) return null;
   const time = Number(at) || undefined;
   if (request) {
@@ -31,7 +33,8 @@ function question() {
     return { request, since: time && Math.floor(time - reach), until: time && Math.ceil(time + reach) };
   }
   const wanted = least ? { level: least === "debug" ? [] : LEVELS.slice(LEVELS.indexOf(least)) } : { id: of.split(",").filter(Boolean) };
-  return { ...wanted, service: from || undefined, label, since: time, until: time && Math.ceil(time + LENGTH) };
+  // With a start the limit leaves the first lines, and without one the last.
+  return { ...wanted, service: from || undefined, label, since: time, until: time ? Math.ceil(time + LENGTH) : Number(before) || undefined };
 }
 
 async function ask(asked) {
@@ -40,7 +43,7 @@ async function ask(asked) {
   if (listed?.key === key && followed) return listed.answer;
   draw({ isReading: true }, asked);
   const answer = await get("lines", { ...asked, limit: LIMIT }).catch((error) => ({ error: error.message }));
-  if (!asked.request) [listed, followed] = [{ key, answer, view: view() }, null];
+  if (!asked.request) [listed, followed] = [{ key, answer, times: { at: view().at, before: view().before } }, null];
   return answer;
 }
 
@@ -52,7 +55,7 @@ function readAgain() {
 
 function backLink({ request }) {
   const { incident, of } = view();
-  if (request) return link({ at: listed?.view.at ?? view().at, request: "", id: "" }, "← The lines");
+  if (request) return link({ ...listed?.times, request: "", id: "" }, "← The lines");
   if (incident) return link({ tab: "incident", id: "", ...NO_LINES }, "← The incident");
   return link({ tab: "templates", id: of.split(",")[0], ...NO_LINES }, of ? "← The template" : "← Templates");
 }
@@ -69,8 +72,9 @@ function choices() {
 }
 
 function headOf(asked) {
-  const { request, since } = asked;
-  const title = request ? ["Request ", element("code", "", request)] : [since ? `Lines from ${clock(since)}` : "The latest lines", muted(` ${zone()}`, "span")];
+  const { request, since, until } = asked;
+  const name = since ? `Lines from ${clock(since)}` : until ? `Lines before ${clock(until)}` : "The latest lines";
+  const title = request ? ["Request ", element("code", "", request)] : [name, muted(` ${zone()}`, "span")];
   return element("header", "", element("h2", "", ...title), !request && choices());
 }
 
@@ -83,58 +87,72 @@ function messageOf({ message, text }) {
 
 function linksOf(line, isOfRequest) {
   const { time, request, template_id } = line;
-  const toRequest = request && !isOfRequest && styled("link stop", link({ at: time, request, id: "" }, "Request"));
+  const toRequest = request && !isOfRequest && styled("link stop", link({ at: time, before: "", request, id: "" }, "Request"));
   const toTemplate = template_id && styled(toRequest ? "link" : "link stop", link({ id: template_id }, "Template"));
   if (toRequest) toRequest.onclick = () => void (followed = JSON.stringify(keyOf(line)));
   return element("p", "links", toRequest, toTemplate);
 }
 
-// How long after the request's line before it, with a bar that shows where in the request that time was spent.
-function waitOf(lines, place) {
-  const [first, whole] = [lines[0].time, lines.at(-1).time - lines[0].time || 1];
-  const [before, time] = [lines[Math.max(place - 1, 0)].time, lines[place].time];
-  const wait = element("p", "wait", place > 0 && `+${seconds(Number((time - before).toFixed(6)))}`);
-  wait.style.cssText = `--from: ${(100 * (before - first)) / whole}%; --to: ${(100 * (time - first)) / whole}%`;
+// A line that is stamped in whole seconds goes to the end of its second. It is most often an access log's, which is written last.
+function inOrder(lines) {
+  const fine = new Set(lines.filter(({ time }) => time % 1).map(({ template_id }) => template_id));
+  const latestOf = ({ time, isCoarse }) => time + (isCoarse ? 1 - INSTANT : 0);
+  return lines.map((line) => ({ ...line, isCoarse: !fine.has(line.template_id) })).sort((one, other) => latestOf(one) - latestOf(other));
+}
+
+const stampOf = ({ time, isCoarse }) => (isCoarse ? moment(time).slice(11) : exactly(time));
+const between = (one, other) => seconds(Number((other.time - one.time).toFixed(6)));
+
+// How long after the line before it, with a bar that shows where in the request that time was spent.
+function waitOf(line, timed) {
+  const before = timed[timed.indexOf(line) - 1];
+  if (!before) return element("p");
+  const placeOf = ({ time }) => `${(100 * (time - timed[0].time)) / (timed.at(-1).time - timed[0].time || 1)}%`;
+  const wait = element("p", "wait", `+${between(before, line)}`);
+  wait.style.cssText = `--from: ${placeOf(before)}; --to: ${placeOf(line)}`;
   return wait;
 }
 
-function listOf(lines, isOfRequest) {
-  const rowOf = (line, place) =>
+function listOf(lines, { request }) {
+  const timed = lines.filter(({ isCoarse }) => !isCoarse);
+  const rowOf = (line) =>
     element(
       "li",
       `line ${line.level}`,
-      element("time", "muted", exactly(line.time)),
-      isOfRequest && waitOf(lines, place),
+      element("time", "muted", stampOf(line)),
+      request && waitOf(line, timed),
       levelOf(line.level),
       serviceOf(line.service),
       element("div", "message", messageOf(line)),
-      linksOf(line, isOfRequest),
+      linksOf(line, Boolean(request)),
     );
-  return element("ol", isOfRequest ? "card of-request" : "card", ...lines.map((line, place) => keyed(keyOf(line), rowOf(line, place))));
+  const services = [...new Set(lines.map(({ service }) => serviceName(service)))].join(", ");
+  const summary = request ? `in ${services}` : `from ${stampOf(lines[0])} to ${stampOf(lines.at(-1))}`;
+  return [
+    muted(`${plural(lines.length, "line")} ${summary}.`),
+    element("ol", request ? "card of-request" : "card", ...lines.map((line) => keyed(keyOf(line), rowOf(line)))),
+  ];
 }
 
-function summaryOf(lines, { request, since, until }) {
-  const services = [...new Set(lines.map(({ service }) => serviceName(service)))];
-  const range = since ? ` between ${clock(since)} and ${clock(until, { near: since })}` : "";
-  if (!lines.length) return `No such line was found${range}.`;
-  if (request) return `${plural(lines.length, "line")} in ${seconds(lines.at(-1).time - lines[0].time)}, through ${services.join(", ")}.`;
-  return lines.length < LIMIT ? `${plural(lines.length, "line")}${range}.` : `${plural(LIMIT, "line")}, up to ${exactly(lines.at(-1).time)}.`;
-}
+const noneFound = ({ since, until }) => muted(`No such line was found${since ? ` between ${clock(since)} and ${clock(until, { near: since })}` : ""}.`);
 
-function footOf({ lines }, { request, since, until }) {
+function footOf({ lines, complete }, { request, since, until }) {
   const again = button("Read again", readAgain);
-  if (!since) return element("footer", "", again);
   if (request) {
     const widen = () => {
       farRequest = request;
       feed.update();
     };
-    return element("footer", "", request !== farRequest && button(`Look ${duration(FAR)} each way`, widen), again);
+    return element("footer", "", since && request !== farRequest && button(`Look ${duration(FAR)} each way`, widen), again);
   }
-  // From the last line's own time, so that none of that instant is passed over.
-  const next = lines.length < LIMIT ? until : Math.max(lines.at(-1).time, since + 1e-3);
-  const later = next < overview.latest.now && button("Later", () => go({ at: next }));
-  return element("footer", "", button("10 s earlier", () => go({ at: Math.floor(since) - 10 })), later, again);
+  // A list that was cut goes on from the instant at which it was, so that no line of that instant is passed over.
+  const isCut = lines.length >= LIMIT || !complete;
+  const [first, last] = [lines[0]?.time, lines.at(-1)?.time];
+  const before = since ?? (first + INSTANT < (until ?? Infinity) ? first + INSTANT : first);
+  const at = since && isCut && last ? Math.max(last, since + INSTANT) : until;
+  const earlier = before > 0 && button("Earlier", () => go({ at: "", before }));
+  const later = at < overview.latest.now && button("Later", () => go({ at, before: "" }));
+  return element("footer", "", earlier, later, again);
 }
 
 function commandsFor({ id = [], request, since, until, service, level = [], label = [] }) {
@@ -148,9 +166,8 @@ function bodyOf(answer, asked) {
   if (answer.isOff) return [element("p", "", "This server shows no log lines, since http.examples is off. With your own access to Kafka, run:"), ...commandsFor(asked)];
   if (answer.error) return [element("p", "notice", sentence(answer.error)), element("footer", "", button("Read again", readAgain))];
   return [
-    ...answer.notices.map((notice) => element("p", "notice", sentence(notice))),
-    muted(summaryOf(answer.lines, asked)),
-    answer.lines.length > 0 && listOf(answer.lines, Boolean(asked.request)),
+    ...answer.notices.filter((notice) => asked.request || !IS_CUT.test(notice)).map((notice) => element("p", "notice", sentence(notice))),
+    ...(answer.lines.length ? listOf(inOrder(answer.lines), asked) : [noneFound(asked)]),
     footOf(answer, asked),
   ];
 }

@@ -5,9 +5,11 @@ import { MINUTE, clock, number, plural } from "./format.js";
 import { element, levelOf, link, mark, serviceName } from "./parts.js";
 import { NO_LINES } from "./view.js";
 
-const [LEAD, LAST_WORDS] = [1, 15]; // seconds before an onset from which lines are read
+const MARGIN = 1; // seconds around an onset, for reading its lines
 
 export const isFall = ({ change }) => change === "down" || change === "gone";
+export const isLife = ({ change }) => change === "stopped" || change === "restarted";
+export const isSilence = (change) => isFall(change) && change.whole_service;
 export const keyOfChange = ({ change, id, service, level, field, step_to }) => [change, id, service, level, field, step_to];
 export const serviceOf = (service) => element("bdi", "service-name", serviceName(service));
 export const labelsOf = (change) => [mark(toneOfChange(change), change.change), levelOf(change.level), serviceOf(change.service)];
@@ -23,16 +25,23 @@ function amountOf({ change, what, after, before_rate, after_rate }) {
 export function remarkOn(change) {
   const { onset, end, where } = change;
   const ending = end === null ? "no end yet" : end - onset >= MINUTE && `until ${clock(end, { exact: false, near: onset })}`;
-  const isLife = change.change === "stopped" || change.change === "restarted";
-  return [amountOf(change), where, !isLife && ending].filter(Boolean).join(" · ");
+  return [amountOf(change), where, !isLife(change) && ending].filter(Boolean).join(" · ");
 }
+
+// Without the filters, whose controls are hidden there.
+export const incidentLink = (incident, ...children) => link({ tab: "incident", incident, id: "", service: "", level: "", ...NO_LINES }, ...children);
 
 // `wanted` has the keys of NO_LINES.
 export const linesLink = (wanted, ...children) => link({ tab: "lines", id: "", ...NO_LINES, ...wanted }, ...children);
 
-// The lines of a change that is a silence are the last ones before it.
-export const startOfLines = (change) => Math.floor(change.onset - (isFall(change) ? LAST_WORDS : LEAD));
+export const startOfLines = ({ onset }) => Math.floor(onset) - MARGIN;
+
+export function lastLinesOf(change) {
+  const wanted = isSilence(change) ? { least: "debug" } : { of: change.id };
+  return { ...wanted, from: change.service, before: Math.ceil(change.onset) + (change.exact ? MARGIN : MINUTE) };
+}
 
 export function linesOfChange(change) {
-  return linesLink({ at: startOfLines(change), of: change.id, from: change.service }, isFall(change) ? "Last lines" : "Lines");
+  if (isFall(change)) return linesLink(lastLinesOf(change), "Last lines");
+  return linesLink({ at: startOfLines(change), of: change.id, from: change.service }, "Lines");
 }

@@ -42,7 +42,7 @@ export function trendChart({ timeline, series, format, asBars = false, spell, us
   const peak = Math.max(...series.flatMap(({ values }) => values));
   const top = Math.max(peak, usual ?? 0) || 1;
   const [onset, end] = [spell?.onset ?? timeline.start, spell?.end ?? timeline.known_until];
-  const isInSpell = (bin) => timeline.start + (bin + 1) * timeline.step > onset && timeline.start + bin * timeline.step <= end;
+  const isInSpell = (bin) => timeline.start + (bin + 1) * timeline.step > onset && timeline.start + bin * timeline.step < Math.max(end, onset + 1);
   const pathsOf = ({ values, tone }) => {
     if (!asBars) return [shape("path", { class: `curve ${tone}`, d: outlineOf(values, top).join("") })];
     const part = (isOwn) => barsOf(values, top).filter((_, bin) => isInSpell(bin) === isOwn).join("");

@@ -3,6 +3,7 @@
 import json
 import time
 from datetime import UTC, datetime
+from urllib.parse import parse_qs
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -13,6 +14,7 @@ from tests.support.page import PHONE, rows
 from tests.support.state import MARKUP, state_in
 
 SERVICES = ("gateway", "checkout", "ledger")
+ROUTINE = "Put the job back in the queue"
 REFUSED = "Call to http://{}:8080/pay failed: connection refused"
 
 
@@ -42,6 +44,7 @@ def troubled(age):
         ("ledger", "error", MARKUP),
         ("checkout", "error", REFUSED.format("ledger")),
         ("gateway", "error", REFUSED.format("checkout")),
+        ("gateway", "info", ROUTINE),
     ]
     usual = calm(age)
     return [each for n in range(60) for each in (*failures * (age <= 5), slow[n], usual[n])]
@@ -56,6 +59,13 @@ def test_calm_is_claimed_only_with_a_past_and_a_present(site, visit, first, last
     page = visit(f"{site.url}/#")
     expect(page.locator(".verdict h2")).to_contain_text(heading)
     expect(page.locator(".verdict.good")).to_have_count(int(is_calm))
+
+
+def test_a_gap_in_all_logs_is_not_calm(site, visit):
+    write(site, calm, 30, 3)
+    page = visit(f"{site.url}/#")
+    expect(page.get_by_role("status")).to_contain_text("No logs at all")
+    expect(page.locator(".verdict h2")).to_contain_text("No incident in what logsim can see")
 
 
 def test_addresses_without_a_tab_show_the_templates(shop, visit):
@@ -84,6 +94,11 @@ def test_an_incident_has_its_suspect_picture_and_timeline_as_text(site, visit):
     expect(page.locator(".map .blamed")).to_contain_text("ledger")
     expect(page.locator(".map g title")).to_contain_text(["errors in checkout", "errors in gateway"])
     expect(page.locator("main :is(img, script):not(h1 *)")).to_have_count(0)
+
+    wanted = parse_qs(page.get_by_role("link", name="Lines at its start").get_attribute("href"))
+    expect(page.locator(".timeline")).to_contain_text(ROUTINE)
+    assert wanted["at"] == [f"{start - 1:.0f}"]
+    assert [template_id(text) in wanted["of"][0] for text in (MARKUP, ROUTINE)] == [True, False]
 
     page.locator(".timeline a.template").first.click()
     expect(page.locator("#detail-text")).to_have_text(MARKUP)
