@@ -120,24 +120,27 @@ def replayed(lines: Sequence[bytes], seed: int = 0) -> Iterator[bytes]:
 
 
 def with_java_traces(lines: Iterator[bytes]) -> Iterator[bytes]:
-    """After one line in twenty. There are 200 traces of 8 to 40 frames, half with a cause, and their values vary."""
+    """After one line in twenty. There are 180 traces of 8 to 40 frames, half with a cause, and their values vary.
+
+    As in a real log, a statement keeps to its own exception: the number of its words chooses that.
+    """
     draw, words = random.Random(5), (word[:6] for word in made_up_words(5))
     frames = [
         f"\tat com.example.{next(words)}.{name}.{next(words)}{next(words).title()}({name}.java:{draw.randrange(900)})"
         for name in (next(words).title() + "Service" for _ in range(1000))
     ]
 
-    def trace() -> bytes:
-        own = [draw.choice(_EXCEPTIONS), *draw.sample(frames, draw.randint(8, 32))]
-        cause = [f"Caused by: {draw.choice(_EXCEPTIONS)}", *draw.sample(frames, 8), f"\t... {len(own)} more"]
-        return "\n".join(own + cause * draw.randrange(2)).encode()
+    def trace(root: str) -> bytes:
+        own = [root, *draw.sample(frames, draw.randint(8, 32))]
+        cause = [f"Caused by: {root}", *draw.sample(frames, 8), f"\t... {len(own)} more"]
+        return "\n".join(draw.choice([own, [draw.choice(_EXCEPTIONS), *own[1:], *cause]])).encode()
 
-    traces = [trace() for _ in range(200)]
+    traces = [[trace(root) for _ in range(30)] for root in _EXCEPTIONS]
     for line in lines:
         yield line
         if draw.random() < 1 / 20:
             values = {b"number": draw.randrange(10 ** draw.randint(2, 7)), b"id": draw.randbytes(8).hex().encode()}
-            yield draw.choice(traces) % values
+            yield draw.choice(traces[len(line.split()) % len(traces)]) % values
 
 
 def with_a_request_id(lines: Iterator[bytes]) -> Iterator[bytes]:

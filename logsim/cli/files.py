@@ -30,6 +30,7 @@ class LogFiles(ExitStack):
 
     def __init__(self, names: Sequence[str], encoding: str, rereadable: bool = False) -> None:
         super().__init__()
+        bytes(16 * CHUNK_BYTES)  # once glibc has freed this, it keeps the memory of chunks rather than map it anew
         self.names = names
         self.opened_at = time.time()
         self.undecodable = 0  # bytes

@@ -46,19 +46,24 @@ class Ahead(NamedTuple):
     """What a thread has made of a piece, after its head."""
 
     held: int  # bytes of the head that belong to the first event
-    nearby_before: float
-    nearby_after: float
+    nearby_before: float | None  # None if it did not matter
+    nearby_after: float | None  # None if no event had a time
     batch: EventBatch
     names: list[bytes]
     skipped: Counter[str]
     line_count: int
     rest: bytes  # an event that further lines could still join
 
+    def follows(self, held: int, lines: LineReader) -> bool:
+        return held == self.held and self.nearby_before in (None, lines.nearby)
+
     def adopt(self, decoder: Decoder, lines: LineReader) -> tuple[EventBatch, bytes]:
         """Leaves both as if they had read it."""
         self.batch.settle(self.names, decoder.labels.number, lines.number)
         decoder.skipped.update(self.skipped)
-        lines.number, lines.nearby = lines.number + self.line_count, self.nearby_after
+        lines.number += self.line_count
+        if self.nearby_after is not None:
+            lines.nearby = self.nearby_after
         return self.batch, self.rest
 
 
@@ -77,7 +82,7 @@ class ReadAhead:
         queue: deque[tuple[bytes, int, Future[Ahead] | None]] = deque()
         calls = gil_takes()
         for piece in pieces:
-            head, self._size = piece.find(b"\n", HEAD) + 1 or len(piece), self._size + len(piece)
+            head, self._size = _head_length(piece), self._size + len(piece)
             is_calm, calls = (gil_takes() - calls) * BYTES_FOR_A_CALL <= len(piece), gil_takes()
             is_shared = is_calm and self._threads > 1 and self._size > FIRST_BYTES and head < len(piece)
             future = self._pool.submit(self._read, piece, head, lines.nearby, now) if is_shared else None
@@ -102,12 +107,20 @@ class ReadAhead:
         lines = LineReader(decoder.joiner, now)
         lines.nearby = guessed_nearby
         _, start = lines.read(piece[:head], False)
-        nearby, lines.number = lines.nearby, 0
+        lines.nearby = before = lines.nearby
+        lines.number = 0
         decoder.skipped.clear()
         batch, stop = lines.read(piece, False, start, frees_gil=True)
-        return Ahead(
-            head - start, nearby, lines.nearby, batch, names.listed, decoder.skipped.copy(), lines.number, piece[stop:]
-        )
+        times = before if lines.used_nearby else None, lines.nearby if lines.found_time else None
+        return Ahead(head - start, *times, batch, names.listed, decoder.skipped.copy(), lines.number, piece[stop:])
+
+
+def _head_length(piece: bytes) -> int:
+    """However long the lines are, it has one whole, and the one below that shows where that ends."""
+    length = HEAD
+    for _ in range(3):
+        length = piece.find(b"\n", length) + 1 or len(piece)
+    return length
 
 
 def _parts_of(piece: bytes, head: int, future: "Future[Ahead] | None") -> Iterator[Part]:

@@ -43,7 +43,7 @@ def decode_lines(
         if length + len(piece) <= wanted:
             length += len(piece)
             continue
-        if ahead and (ahead.held, ahead.nearby_before) == (length, lines.nearby):
+        if ahead and ahead.follows(length, lines):
             batch, rest = ahead.adopt(decoder, lines)
         else:
             batch, stop = lines.read(text := b"".join(held), False)

@@ -90,6 +90,15 @@ def test_the_batches_are_those_of_one_thread(adopted, cores, seed):
     assert len(chunks) / 3 < len(adopted) < len(chunks)  # some pieces start in a long trace, and are read again
 
 
+def test_a_stretch_without_times_does_not_lose_the_order_of_day_and_month(adopted):
+    lines = [b"31/01/2027 10:00:00 INFO sold\n", *[b"INFO sold\n"] * 3000, b"01/02/2027 10:00:00 INFO sold\n"]
+    chunks = in_chunks(b"".join(lines * 2), 1100)
+    batches, *_ = read(chunks, 2)
+    times = [time for batch in batches for time in batch[3] if time]
+    assert [time - times[0] for time in times] == [0, 86400] * 2
+    assert len(adopted) > len(chunks) * 0.8
+
+
 def test_mine_prints_the_same(adopted, monkeypatch, tmp_path):
     (path := tmp_path / "app.log").write_bytes(mixed_text(7))
     monkeypatch.setattr(files, "CHUNK_BYTES", 5000)

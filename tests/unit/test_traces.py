@@ -286,3 +286,14 @@ def test_a_blank_line_from_a_container_before_exceptions_loses_none():
         "java.io.IOException: a",
         "java.io.IOException: b",
     ]
+
+
+def test_a_repeated_header_with_nothing_after_it_takes_no_line_that_lacks_it():
+    text = "# Time: 2027-03-09T11:20:45Z\n" * 2 + "SELECT loaves FROM shelf;\n"
+    assert messages(text) == ["# Time: 2027-03-09T11:20:45Z", "SELECT loaves FROM shelf;"]
+
+
+def test_frames_inside_a_payload_do_not_break_it():
+    frames = "\tat shop.Till.open(Till.java:7)\n\tat shop.Till.main(Till.java:2)"
+    text = f'2027-03-09 11:20:45 ERROR {{"msg":"no sale","stack":"a.StuckError: jammed\n{frames}"}}\n'
+    assert messages(text * 2) == ["no sale | cause: a.StuckError: jammed"] * 2

@@ -402,7 +402,7 @@ cdef Text closing_bracket(Text p, Text end) noexcept:
     """The bracket that closes the one at `p`, or `end` where a shipper cut the line."""
     cdef int depth = 0
     cdef unsigned char quote = 0
-    while p < end:
+    while (p := near_bracket(p, end)) < end:
         if quote:
             if p[0] == quote:
                 quote = 0
@@ -437,6 +437,8 @@ cdef Text dump_end(Text name, Text bracket, Text end) noexcept:
 cdef Text last_ellipsis_end(Text start, Text stop) noexcept:
     """With a note such as `(truncated)` after it."""
     cdef Text p = stop, note
+    if not (find_text(start, stop, b"...") or find_text(start, stop, b"\xe2\x80\xa6")):  # a quick test
+        return NULL
     while p > start and not (ends_with(start, p, b"...") or ends_with(start, p, b"\xe2\x80\xa6")):
         p -= 1
     if p == start:

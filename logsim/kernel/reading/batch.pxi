@@ -54,15 +54,15 @@ cdef class EventBatch:
         """Where each event came from, for `Labels.source` to unpack."""
         return [event.source[:event.source_length] for event in self.events[:self.count]]
 
-    def texts(self, Py_ssize_t place):
-        """An event's first line, and then the texts that hold its fields."""
+    def texts(self, Py_ssize_t place, Py_ssize_t longest=PY_SSIZE_T_MAX):
+        """An event's first line, and then the texts that hold its fields, each cut to `longest` bytes."""
         cdef Span text
         cdef list texts = []
         if not 0 <= place < self.count:
             raise IndexError(place)
         for number in range(self.events[place].field_text_count + 1):
             text = event_text(&self.events[place], number)
-            texts.append(text.start[:text.end - text.start])
+            texts.append(text.start[:min(length_of(text), max(longest, 0))])
         return texts
 
     def settle(self, list names not None, number_of, long long first_line):

@@ -59,6 +59,7 @@ cdef class Clock:
     cdef object zone
     cdef double now, nearby
     cdef bint assumes_utc
+    cdef bint is_given, used_given  # `nearby` is still what it was given from outside; a time has depended on that
     cdef long long known_quarter
     cdef int[2] known_offsets
 
@@ -102,6 +103,7 @@ cdef class Clock:
         while order[3]:  # the usual order of day and month, unless only another gives a date, or one close at hand
             order += 4
             other = self.local_time(stamp.date, order, stamp.has_year, seconds)
+            self.used_given |= self.is_given
             if isnan(time) or fabs(other - self.nearby) < 2 * DAY <= fabs(time - self.nearby):
                 time = other
         if isnan(time):
@@ -151,4 +153,5 @@ cdef class Clock:
     cdef Moment in_utc(self, double local, const int* offsets) noexcept nogil:
         """The hour that comes twice when summer time ends is the one nearer to `nearby`."""
         cdef double first = local - offsets[0], second = local - offsets[1]
+        self.used_given |= self.is_given and first != second
         return Moment(second if fabs(second - self.nearby) < fabs(first - self.nearby) else first, CERTAIN)

@@ -18,10 +18,15 @@ cdef enum:
     SHORTEST_FRAGMENT = 16000  # bytes; Docker splits a line at 16 KiB
     LONGEST_PREFIX = 120  # bytes, from the time to the message
     MOVE_BITS = 12
+    FRAME_PLACES = 1 << 14
 
 cdef struct JoiningMove:
     uint64_t key
     int joining, phase, patience
+
+cdef struct KnownFrame:
+    Digest key
+    int signs
 
 cdef struct FileLine:
     Line line
@@ -47,7 +52,7 @@ cdef int indent_of(Span line) noexcept nogil:
 cdef int depth_after(Span line, int depth, bint is_row) noexcept nogil:
     """How many brackets are open, outside strings; or in a row of CSV, whether a quote is."""
     cdef Text p = line.start if is_row or line.end - line.start <= LONGEST_BRACKETED else line.end - 1
-    while p < line.end:
+    while (p := near_bracket(p, line.end)) < line.end:
         if p[0] != b'"':
             depth = depth if is_row else max(depth + (p[0] in b'([{') - (p[0] in b')]}'), 0)
         elif is_row:
@@ -85,6 +90,7 @@ cdef class Joiner:
     cdef object judge, rewritten, own_header, own_start
     cdef bytes rewriting
     cdef JoiningMove[1 << MOVE_BITS] moves
+    cdef KnownFrame* frames
     cdef unsigned char* room
     cdef Py_ssize_t room_size
     cdef unsigned char* cursor  # in `room`, after the lines so far
@@ -96,8 +102,11 @@ cdef class Joiner:
     def __cinit__(self, Reader reader not None, judge, rewritten, own_header, own_start):
         self.reader, self.classifier = reader, reader.classifier
         self.judge, self.rewritten, self.own_header, self.own_start = judge, rewritten, own_header, own_start
+        if self.classifier.known:
+            self.frames = <KnownFrame*>new_table(FRAME_PLACES * sizeof(KnownFrame))
 
     def __dealloc__(self):
+        free_table(self.frames)
         free(self.room)
 
     def entries(self, str text not None):
@@ -139,7 +148,7 @@ cdef class Joiner:
         cdef Line line
         cdef Span body
         cdef int signs, undecided = 0, blanks = 0, waiting = 0  # the signs of the last line that has not joined yet
-        cdef bint goes_on
+        cdef bint goes_on, is_frame, follows_frame = False
         if self.room_size <= length_of(text):
             free(self.room)
             self.room_size, self.room = 0, <unsigned char*>malloc(length_of(text) + 1)
@@ -148,21 +157,21 @@ cdef class Joiner:
                     raise MemoryError
             self.room_size = length_of(text) + 1
         self.start_event(Span(text.start, p - 1))
+        cdef bint keeps_frames = self.in_record or self.first % (1 << LEVEL_SHIFT) == QUERY_START
         while p < text.end and p - text.start < LONGEST_EVENT and blanks < MAX_BLANK_LINES:
             body = Span(p, <Text>memchr(p, b'\n', text.end - p))
             p, goes_on = body.end + 1, self.is_fragment
             if self.source.start and trimmed(body.start, body.end) > body.start:
                 if not (self.unwrap(&body) or self.in_record):
                     return stop
-            self.classifier.classify(&line, body)
+            signs = self.describe(&line, body, goes_on)
             if goes_on:  # a fragment goes where its line does, unless the others have been lost
                 if line.layout.facts & IS_TIMED and body.start[0] > 32:
                     return stop
-            elif line.text.start == line.text.end:
+            elif line.text.end == body.start:
                 blanks += self.source.start != NULL
                 continue
             else:
-                signs = self.signs_below(&line)
                 if waiting and (signs ^ waiting) & sign(IS_PREFIXED, True):
                     return stop  # a trace has its prefix on all lines or none
                 if signs % (1 << LEVEL_SHIFT) == BLANK and not signs & (sign(HAS_HEADER, True) | sign(HAS_LEVEL, True)):
@@ -174,11 +183,33 @@ cdef class Joiner:
                     undecided = waiting = 0
                 if move.joining == APART or undecided > move.patience:
                     return stop
+                is_frame = signs % (1 << LEVEL_SHIFT) == FRAME and move.joining == JOINS and line.text.start[0] <= 32
+                if is_frame and follows_frame and not (self.depth or self.is_fragment or keeps_frames):
+                    stop = p  # only the first of a run says anything of the cause, so the others are not gathered
+                    continue
+                follows_frame = is_frame
                 self.cursor[0], self.cursor, body.start = b'\n', self.cursor + 1, line.text.start
             self.gather(body)
             if move.joining == JOINS:
                 stop, self.gathered = p, self.cursor
         return stop if is_last or p < text.end else NULL
+
+    cdef inline int describe(self, Line* line, Span text, bint goes_on) except -1 nogil:
+        """Its signs, unless it is blank or goes on from a fragment. Frames come again letter for letter."""
+        cdef KnownFrame* known = NULL
+        cdef Digest key
+        if self.frames and not goes_on and peek(text.start, text.end) <= 32:
+            key = digest_of(text.start, text.end)
+            key.high += self.indent
+            known = &self.frames[key.low % FRAME_PLACES]
+            if is_same(known.key, key):
+                line.text = Span(text.start, trimmed(text.start, text.end))
+                return known.signs | sign(IS_INSIDE, self.depth)
+        self.classifier.classify(line, text)
+        cdef int signs = 0 if goes_on or line.text.start == line.text.end else self.signs_below(line)
+        if known and signs % (1 << LEVEL_SHIFT) == FRAME:
+            known[0] = KnownFrame(key, signs & ~sign(IS_INSIDE, True))
+        return signs
 
     cdef inline void gather(self, Span text) noexcept nogil:
         if not self.is_fragment:
@@ -328,7 +359,17 @@ cdef class LineReader:
 
     @nearby.setter
     def nearby(self, double time):
-        self.reader.clock.nearby = time
+        self.reader.clock.nearby, self.reader.clock.is_given, self.reader.clock.used_given = time, True, False
+
+    @property
+    def used_nearby(self):
+        """Whether the time that it was last set to has mattered."""
+        return self.reader.clock.used_given
+
+    @property
+    def found_time(self):
+        """Whether an event has had a time since then."""
+        return not self.reader.clock.is_given
 
     def read(self, bytes text not None, bint is_last, Py_ssize_t start=0, bint frees_gil=False):
         """The events in some whole lines, and where the first starts that further lines could still join."""

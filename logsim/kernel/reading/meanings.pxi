@@ -94,7 +94,7 @@ cdef class Meanings:
     def __dealloc__(self):
         PyMem_Free(self.known)
 
-    cdef Meaning* of_key(self, KeyPath* path, int form, bint is_blank) except NULL nogil:
+    cdef inline Meaning* of_key(self, KeyPath* path, int form, bint is_blank) except NULL nogil:
         cdef uint64_t hash = mixed_in(path.hash, 2 * form + is_blank + 1)
         cdef KnownMeaning* known = self.place_of(hash)
         if known.hash:
@@ -102,12 +102,12 @@ cdef class Meanings:
         with gil:
             return self.remember(hash, self.rules.of_key(keys_on(path), form, is_blank))
 
-    cdef Meaning* of_value(self, KeyPath* path, Meaning* key, Value value) except NULL nogil:
+    cdef Meaning* of_value(self, KeyPath* path, Meaning* key, Value* value) except NULL nogil:
         """Most values leave the key's meaning as it is."""
         cdef unsigned char[SHORT] room, copy
         if not key.longest or key.is_screened and not is_failure_in_field(value.start, value.end):
             return key
-        cdef Span text = short_unescaped(value, room)
+        cdef Span text = short_unescaped(value[0], room)
         if text.end - text.start > min(key.longest, SHORT):
             return key
         text = Span(<Text>copy, stand_in(text, key.digits, copy))

@@ -28,7 +28,7 @@ cdef inline bint has(const Found* found, int role) noexcept nogil:
 
 cdef inline void put(Found* found, int role, Value value, int rank) noexcept nogil:
     found.roles |= <uint64_t>1 << role
-    found.values[role], found.ranks[role] = value, rank
+    found.values[role], found.ranks[role] = Value(value.start, value.end, value.form), rank
 
 
 cdef inline void forget(Found* found, int role) noexcept nogil:
@@ -146,7 +146,7 @@ cdef class Pairs:
             if not key.roles[0] and starts_with(value.start, value.end, b'{"'):
                 self.read_object(value.start, value.end, found, &path)
             found.has_sentence |= value.form == STRING and not key.roles[0] and holds(value.start, value.end, b' ')
-            self.take(&path, &key, value, found)
+            self.take(&path, &key, &value, found)
         self.settle(found)
         return True
 
@@ -178,7 +178,7 @@ cdef class Pairs:
                     # the message is in this container
                     found.values[INNER_MESSAGE_ROLE], found.inner_key = value, name
             if stop or key.roles[0] == TRACE_ROLE:  # the start of a trace still names its exception
-                self.take(&path, &key, value, found)
+                self.take(&path, &key, &value, found)
             if not (stop and (p := next_item(stop, end))):
                 return NULL
         return p + 1 if peek(p, end) == b'}' else NULL
@@ -191,12 +191,13 @@ cdef class Pairs:
             if peek(p, end) == b'{':
                 p = self.read_object(p, end, found, path)
             elif (p := read_value(p, end, &value)) and value.form == STRING:
-                self.take(path, self.meanings.of_key(path, STRING, is_blank_value(value)), value, found)
+                self.take(path, self.meanings.of_key(path, STRING, is_blank_value(value)), &value, found)
             if not (p and (p := next_item(p, end))):
                 return NULL
         return p + 1
 
-    cdef int take(self, KeyPath* path, Meaning* key, Value value, Found* found) except -1 nogil:
+    cdef int take(self, KeyPath* path, Meaning* key, Value* value, Found* found) except -1 nogil:
+        """Values come by pointer: to copy one that has just been written stalls the processor."""
         cdef int place = 0
         if value.form == LITERAL and ends_with(value.start, value.end, b".0"):  # from a filter in Lua or JavaScript
             value.end -= 2
@@ -209,13 +210,13 @@ cdef class Pairs:
             place += 1
         return 0
 
-    cdef int offer(self, Meaning* meaning, int role, int rank, Value value, Found* found) except -1 nogil:
+    cdef int offer(self, Meaning* meaning, int role, int rank, Value* value, Found* found) except -1 nogil:
         """Of one key, the later value counts."""
         if role == TIME_ROLE:
             return self.offer_time(rank, value, found, False)
         if has(found, role) and rank > found.ranks[role]:
             return 0
-        if role == METHOD_ROLE and not is_method_value(value) or role == ROUTE_ROLE and not path_in_route(value):
+        if role == METHOD_ROLE and not is_method_value(value[0]) or role == ROUTE_ROLE and not path_in_route(value[0]):
             return 0
         if role == NAME_ROLE and value.start[0] < b'A':  # a number names nothing once it is masked
             return 0
@@ -223,10 +224,10 @@ cdef class Pairs:
             found.level, found.level_is_transport = meaning.level, meaning.is_transport
         elif role == LEVEL_NUMBER_ROLE:
             found.level_number = meaning.level
-        put(found, role, value, rank)
+        put(found, role, value[0], rank)
         return 0
 
-    cdef int offer_time(self, int rank, Value value, Found* found, bint may_be_duration) except -1 nogil:
+    cdef int offer_time(self, int rank, Value* value, Found* found, bint may_be_duration) except -1 nogil:
         """One that is certain beats one that is not. A vague key's counts only in a file, which has nothing better."""
         cdef unsigned char[SHORT] room
         cdef bint outranks = not found.moment.trust or rank <= found.ranks[TIME_ROLE]
@@ -235,26 +236,27 @@ cdef class Pairs:
         if found.moment.trust > ZONE_ASSUMED and not outranks:
             return 0
         cdef Moment moment
-        self.clock.read(short_unescaped(value, room), &moment)
+        self.clock.read(short_unescaped(value[0], room), &moment)
         if rank & VAGUE:
             moment.trust = min(moment.trust, ZONE_ASSUMED)
         if may_be_duration and found.moment.trust > ZONE_ASSUMED and fabs(moment.time - found.moment.time) > FAR_APART:
             return 0
         if moment.trust > found.moment.trust or moment.trust and moment.trust == found.moment.trust and outranks:
             found.moment = moment
-            put(found, TIME_ROLE, value, rank)
+            put(found, TIME_ROLE, value[0], rank)
         return 0
 
     cdef int settle(self, Found* found) except -1 nogil:
         """What only the whole record shows."""
         cdef Meaning* scale
+        cdef Value nothing = Value(NULL, NULL, BARE)
         cdef unsigned char[2 * LONGEST_TIME_PART + 1] joined
         if has(found, LEVEL_NUMBER_ROLE) or found.markers and not found.level:
             scale = self.meanings.of_scale(found.level_number, found.markers)
             if scale.level:
-                self.offer(scale, LEVEL_ROLE, scale.ranks[0], Value(NULL, NULL, BARE), found)
+                self.offer(scale, LEVEL_ROLE, scale.ranks[0], &nothing, found)
         if has(found, TIME_OR_DURATION_ROLE):
-            self.offer_time(found.ranks[TIME_OR_DURATION_ROLE], found.values[TIME_OR_DURATION_ROLE], found, True)
+            self.offer_time(found.ranks[TIME_OR_DURATION_ROLE], &found.values[TIME_OR_DURATION_ROLE], found, True)
         if not found.moment.trust and has(found, DATE_ROLE) and has(found, CLOCK_ROLE):
             stop = put_time_part(found.values[DATE_ROLE], joined)
             stop[0] = b' '

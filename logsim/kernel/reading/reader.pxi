@@ -300,7 +300,7 @@ cdef class Reader:
         if layout.message_facts & HOLDS_REQUEST and (status := first_status(message.start, message.end)):
             note_status(context, status[0])
         if context.moment.trust:
-            self.clock.nearby = context.moment.time
+            self.clock.nearby, self.clock.is_given = context.moment.time, False
         if message.start != given.start or message.end != given.end:
             context.layout.low = 0
         return self.columns.add(self.batch, message, context)

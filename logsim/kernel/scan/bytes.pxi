@@ -106,6 +106,16 @@ cdef inline Text skip_spaces(Text p, Text end) noexcept nogil:
     return p
 
 
+cdef inline Text near_bracket(Text p, Text end) noexcept nogil:
+    """The next bracket, quote or backslash; or one of the few other marks that lie between those in ASCII."""
+    cdef uint64_t found
+    while p < end:
+        if found := lanes(load(p, end), b'"', b')') | lanes(load(p, end) | 32 * ONES, b'{', b'}'):
+            return p + (trailing_zeros(found) >> 3)
+        p += 8
+    return end
+
+
 cdef inline Text next_space_or(Text p, Text end, unsigned char stopper) noexcept nogil:
     while p < end and p[0] > 32 and p[0] != stopper:
         p += 1

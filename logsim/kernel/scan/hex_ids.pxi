@@ -7,14 +7,14 @@ cdef uint64_t UUID_BITS = 0b111111111111_0_1111_0_1111_0_1111_0_11111111  # the 
 
 cdef extern from *:
     """
-    /* In C for its vector types. A bit for each hex digit or letter in 64 bytes. */
-    static inline uint64_t hex_bits_of_64(const unsigned char* p) {
+    /* In C for its vector types. A bit for each hex letter in 64 bytes, and each digit if there are ten. */
+    static inline uint64_t hex_bits_of_64(const unsigned char* p, unsigned char digits) {
         typedef unsigned char __attribute__((vector_size(16))) Bytes;
         uint64_t bits = 0;
         for (int place = 0; place < 64; place += 16) {
             Bytes bytes;
             memcpy(&bytes, p + place, 16);
-            bytes = (Bytes)((bytes - '0' < 10) | ((bytes | 32) - 'a' < 6));
+            bytes = (Bytes)((bytes - '0' < digits) | ((bytes | 32) - 'a' < 6));
     #ifdef __SSE2__
             bits |= (uint64_t)__builtin_ia32_pmovmskb128((char __attribute__((vector_size(16))))bytes) << place;
     #else
@@ -27,16 +27,23 @@ cdef extern from *:
         return bits;
     }
     """
-    uint64_t hex_bits_of_64(Text) noexcept nogil
+    uint64_t hex_bits_of_64(Text, unsigned char) noexcept nogil
 
 
-cdef inline uint64_t hex_bits(Text text, Text p, Text end) noexcept nogil:
+cdef inline uint64_t hex_bits(Text text, Text p, Text end, unsigned char digits) noexcept nogil:
     """From `p` on, which is before the end."""
     cdef unsigned char[64] padded
     if end - text < 64:
-        return hex_bits_of_64(<Text>memcpy(memset(padded, 0, 64), p, end - p))
+        return hex_bits_of_64(<Text>memcpy(memset(padded, 0, 64), p, end - p), digits)
     cdef Text block = min(p, end - 64)
-    return hex_bits_of_64(block) >> (p - block)
+    return hex_bits_of_64(block, digits) >> (p - block)
+
+
+cdef inline uint64_t eight_in_a_row(uint64_t bits) noexcept nogil:
+    """The bits that start such a run."""
+    bits &= bits >> 1
+    bits &= bits >> 2
+    return bits & bits >> 4
 
 
 cdef inline Text skip_hex(Text p, Text end) noexcept nogil:
@@ -73,17 +80,19 @@ cdef inline bint may_be_number(Text text, Text start, Text stop) noexcept nogil:
 
 cdef inline Text next_id(Text text, Text p, Text end, Text* id_end) noexcept nogil:
     """From `p` on, the first UUID, or word of eight or more hex digits and letters."""
-    cdef Text start, word
+    cdef Text start, word, earliest = p
     cdef uint64_t bits
     while end - p >= 8:
-        bits = hex_bits(text, p, end)
-        bits &= bits >> 1
-        bits &= bits >> 2
-        if not (bits := bits & bits >> 4):  # now a bit for each byte that starts a run of eight
+        bits = eight_in_a_row(hex_bits(text, p, end, 10))
+        if not bits or not (bits := bits & ~eight_in_a_row(~hex_bits(text, p, end, 0))):  # long numbers are many
             p += min(<Py_ssize_t>(end - p), 64 - 7)
             continue
         start = p + trailing_zeros(bits)
-        bits = hex_bits(text, start, end)
+        while start > earliest and is_hex(start[-1]):
+            start -= 1
+        if start - earliest >= 24 and start[-1] == start[-16] == b'-':  # a UUID's first group may have no letter
+            start -= 24 * is_uuid(text, start - 24, end, hex_bits(text, start - 24, end, 10))
+        bits = hex_bits(text, start, end, 10)
         if is_uuid(text, start, end, bits):
             id_end[0] = start + 36
             return start
