@@ -115,10 +115,10 @@ class StateFile:
         if self._inodes() != self._opened:
             raise self._lost()
         size = log_files(self._path)[0].stat().st_size if self._path else 0
-        if size <= MAX_LOG_BYTES:
+        if size <= MAX_LOG_BYTES or self.empty_log():
             self._drain_above, self._drain_until = MAX_LOG_BYTES, None
             return False
-        if self.empty_log() or size <= self._drain_above:
+        if size <= self._drain_above:
             return False
         self._drain_until = self._drain_until or time.monotonic() + LONGEST_DRAIN
         if time.monotonic() < self._drain_until:

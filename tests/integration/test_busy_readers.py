@@ -17,7 +17,7 @@ def test_the_log_is_emptied_between_queries_and_the_counts_stay_exact(broker, tm
     def has_shrunk_twice():
         readers.append(reader := ExitStack())
         reader.enter_context(querying(tmp_path)).execute("SELECT * FROM meta").fetchall()
-        if len(readers) > 8:
+        if len(readers) > 4:
             readers.popleft().close()
         sizes.append(log.stat().st_size)
         return sum(later < earlier for earlier, later in pairwise(sizes)) >= 2
@@ -29,4 +29,5 @@ def test_the_log_is_emptied_between_queries_and_the_counts_stay_exact(broker, tm
         for reader in readers:
             reader.close()
         daemon.wait_for_events(load.produced)
-    assert max(sizes) < 10 * LIMIT  # one checkpoint can pass it by the whole of a minute's sample
+    assert "a long query" not in daemon.log
+    assert max(sizes) < 10 * LIMIT  # the checkpoint after a pause holds all that came meanwhile, which can pass it

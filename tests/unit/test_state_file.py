@@ -139,3 +139,16 @@ def test_a_reader_that_never_ends_does_not_hold_up_writes_for_good(tmp_path, mon
             store.write_meta({"filler": "x" * 30_000})
         assert [store.file.is_draining(), store.file.is_draining()] == [False, False]
     assert caplog.text.count("a long query") == 1
+
+
+def test_each_pause_gets_its_own_time(tmp_path, monkeypatch):
+    monkeypatch.setattr(state_file, "MAX_LOG_BYTES", 10_000)
+    with writing(tmp_path) as connection:
+        store = Store(connection)
+        for now in (0, 10 * state_file.LONGEST_DRAIN):
+            monkeypatch.setattr(state_file.time, "monotonic", lambda now=now: now)
+            with open_reader(tmp_path):
+                with store.transaction():
+                    store.write_meta({"filler": str(now) * 30_000})
+                assert store.file.is_draining()
+            assert not store.file.is_draining()
