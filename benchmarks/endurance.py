@@ -21,23 +21,26 @@ from tests.support.brokers import best_broker
 from tests.support.daemon import DaemonProcess
 
 
-def _paths(template: dict[str, str], random: Random) -> list[str]:
+def _paths(template: dict[str, str], incident: str, random: Random) -> list[str]:
     """Each kind of request, with searches and ranges that keep changing, so that no cache answers them all."""
     one, since = f"/api/templates/{template['id']}", f"since={random.randint(5, 80)}m"
     pasted = quote(template["template"].replace("<NUM>", str(random.randrange(1000))))
     return [
         *("/metrics", "/api/overview", "/api/templates?sort=notable", "/api/changes", f"/api/changes?{since}"),
-        *("/api/incidents", f"/api/incidents?{since}"),
+        *("/api/incidents", f"/api/incidents?{since}", f"/api/incidents?incident={incident}&charts=true"),
+        *(f"/api/lines?id={template['id']}&{since}", f"/api/lines?request={random.getrandbits(128):032x}"),
         *(f"/api/activity?{since}", f"/api/templates?search={pasted}", f"/api/ids?search=not+{random.random()}"),
-        *(one, f"{one}/examples", f"{one}/values", f"{one}/queries"),
+        *(one, f"{one}/examples", f"{one}/values", f"{one}/values?charts=true&{since}", f"{one}/queries"),
     ]
 
 
 def _ask(daemon: DaemonProcess, seed: int, statuses: Counter[int], stop: threading.Event) -> None:
     random, templates = Random(seed), json.loads(daemon.get("/api/templates"))["templates"]
+    incidents = [each["id"] for each in json.loads(daemon.get("/api/incidents"))["incidents"]]
     while not stop.is_set():
+        paths = _paths(random.choice(templates), random.choice(incidents), random)
         try:
-            statuses[daemon.status(random.choice(_paths(random.choice(templates), random)))] += 1
+            statuses[daemon.status(random.choice(paths))] += 1
         except TimeoutError:
             statuses[HTTPStatus.REQUEST_TIMEOUT.value] += 1
 
