@@ -30,8 +30,19 @@ from logsim.daemon.kafka.examples import ExampleReader
 from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.query.deployment import AtUrl, Deployment
-from logsim.query.line_query import IN_A_COMMAND, OVER_HTTP, USUAL_LIMIT, Line, LineQuery, Lines, parse_moments
-from logsim.query.remote import NoResponse, Server
+from logsim.query.line_query import (
+    IN_A_COMMAND,
+    OVER_HTTP,
+    USUAL_LIMIT,
+    Line,
+    LineQuery,
+    Lines,
+    as_a_request,
+    parse_moments,
+)
+from logsim.query.reader import ViewReader
+from logsim.query.remote import NoResponse
+from logsim.query.responses import UnknownTemplate, View
 from logsim.rules.zones import zone_named
 from logsim.state.source import LabelPairs, Selection
 
@@ -92,6 +103,8 @@ def lines(
     deployment.ask(lambda group: require_labels(group, labels))
     try:
         found = read_lines(config, deployment, query, names_brokers(config, flags), progress.show)
+    except UnknownTemplate as error:
+        raise as_a_request(error, ids) from None
     finally:
         progress.clear()
     if output == "json":
@@ -123,7 +136,7 @@ def read_lines(
 ) -> Lines:
     """With --url and no brokers of the user's own, the daemon reads them. Prints nothing; raises LogsimError."""
     if isinstance(deployment, AtUrl) and not has_own_brokers:
-        return _through_daemon(deployment.server, query)
+        return _through_daemon(deployment, query)
     return ExampleReader(config.kafka, config.input, config.mining).lines(deployment, query, IN_A_COMMAND, on_progress)
 
 
@@ -132,7 +145,8 @@ def names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
     return is_given or config.kafka.brokers != KafkaSettings().brokers
 
 
-def _through_daemon(server: Server, query: LineQuery) -> Lines:
+def _through_daemon(deployment: AtUrl, query: LineQuery) -> Lines:
+    server = deployment.server
     moments = {"since": query.since, "until": query.until}
     asked = {
         **{name: f"{moment:.6f}" if moment >= 1e8 else "all" for name, moment in moments.items() if moment is not None},
@@ -148,6 +162,8 @@ def _through_daemon(server: Server, query: LineQuery) -> Lines:
     except NoResponse as error:
         if error.status is None:
             raise
+        if error.status == HTTPStatus.NOT_FOUND:  # for its words, and its candidates
+            deployment.ask(lambda group: [ViewReader(group, View(), time.time()).resolve(each) for each in query.ids])
         is_off = error.status == HTTPStatus.FORBIDDEN
         why = "http.examples is off there; add --brokers to read them yourself" if is_off else error.problem
         raise LogsimError(f"no lines from {server.address}: {why}") from None

@@ -24,22 +24,24 @@ from logsim.cli.options import (
     output_option,
     state_options,
 )
-from logsim.cli.output import one_line, print_json
+from logsim.cli.output import SHORT_ID, one_line, print_json
 from logsim.cli.template_report import ago, note, timestamp
 from logsim.cli.values import value_lines
 from logsim.config.load import load_config
-from logsim.daemon.kafka.examples import Example, ExampleReader, with_pins
+from logsim.daemon.kafka.examples import ExampleReader
 from logsim.detection.marks import Surge
 from logsim.detection.store_queries import LANGUAGES, store_queries
 from logsim.display import printable
 from logsim.errors import LogsimError
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
+from logsim.query.examples import Example, Sources, sources_of
 from logsim.query.group import Group
+from logsim.query.line_query import as_a_request
 from logsim.query.notices import Notice, lacks_counts
 from logsim.query.reader import ViewReader
 from logsim.query.remote import NoResponse, Server
 from logsim.query.responses import Detail, UnknownTemplate, Values, View
-from logsim.state.source import LabelPairs, Selection, TemplateRow
+from logsim.state.source import LabelPairs, Selection
 
 BARS = " ▁▂▃▄▅▆▇█"
 
@@ -91,24 +93,27 @@ def show(
     deployment, now = deployment_of(config, url, flags), time.time()
     view = View(filter=Selection(labels=labels), range=range_of(since, until, config, now))
     hints: list[str] = []
+    examples = examples and not (query and output == "table" and not values)
+    asks_daemon = isinstance(deployment, AtUrl) and not names_brokers(config, flags)
+    reads_examples = examples and not asks_daemon
 
-    def ask(group: Group) -> tuple[Detail, list[int], list[str], Values | None, list[Notice]]:
+    def ask(group: Group) -> tuple[Detail, list[int], Sources | None, Values | None, list[Notice]]:
         require_labels(group, labels)
         hints[:] = unknown_values(view.filter, group)
         reader = ViewReader(group, view, now)
         detail = reader.detail(wanted, with_related=not query)
-        pointers, held = reader.pointers(detail.id) if examples else [], None
+        sources, held = sources_of(reader, detail.id) if reads_examples else None, None
         if values and isinstance(deployment, AtUrl):  # only the daemon knows the names in its pins
             held = msgspec.convert(_about(deployment.server, detail.id, "values", view), Values)
         elif values:
             held = reader.values(reader.resolve(detail.id)[0], config.mining)
-        return detail, reader.activity([detail.id])[detail.id], pointers, held, reader.notices
+        return detail, reader.activity([detail.id])[detail.id], sources, held, reader.notices
 
     try:
-        template, minutes, pointers, held, notices = deployment.ask(ask)
+        template, minutes, sources, held, notices = deployment.ask(ask)
     except UnknownTemplate as error:
         print_notices(error.notices)
-        raise
+        raise as_a_request(error, [wanted]) from None
     fields: dict[str, object] = {"query": _query(template, query)} if query else {}
     if query and output == "table" and not values:
         click.echo(fields["query"])
@@ -117,18 +122,18 @@ def show(
         period = "in the range" if since else "hour before" if until else "last hour"
         _print_details(template, wanted.strip().lower(), minutes, now, notices, period)
         _print_section("Query", str(fields.get("query", "")).splitlines())
-    if pointers and isinstance(deployment, AtUrl) and not names_brokers(config, flags):
+    found = sources.read(ExampleReader(config.kafka, config.input, config.mining), deployment) if sources else []
+    if examples and asks_daemon and isinstance(deployment, AtUrl):
         found = _remote_examples(deployment.server, template.id, view)
-    else:
-        row = TemplateRow(template.id, None, template.template, template.name, patterns=tuple(template.patterns))
-        reader = ExampleReader(config.kafka, config.input, with_pins(config.mining, [row]))
-        found = reader.read(template.template, pointers)
     if output == "json":
         fields |= {"values": held} if held else {}
         print_json(vars(template) | {"activity": minutes, "notices": notices, "examples": found} | fields)
     else:
         _print_section("Examples", [line for example in found for line in _example_lines(example)])
+        if any(example.text for example in found):
+            click.secho(f"  For more: logsim lines {template.id[:SHORT_ID]}", dim=True)
         _print_section("Values", list(value_lines(held)) if held else [])
+        _print_relatives(template)
     print_notices(notices, hints)
 
 
@@ -204,6 +209,9 @@ def _print_details(
         if value:
             click.echo(f"{click.style(name.ljust(12), bold=True)} {one_line(value)}")
     _print_section("Other patterns", list(map(one_line, template.patterns[1:])))
+
+
+def _print_relatives(template: Detail) -> None:
     more = template.superseded_count - len(template.superseded)
     superseded = [f"{narrow.id}  {one_line(narrow.template)}" for narrow in template.superseded]
     _print_section("Superseded", superseded + ([f"and {more:,} more"] if more else []))
@@ -217,6 +225,8 @@ def _print_details(
 
 
 def _example_lines(example: Example) -> list[str]:
+    if example.topic is None:
+        return [f"({example.problem})"]
     place = f"{example.topic}, partition {example.partition}, offset {example.offset}"
     when = f", {timestamp(example.time)}" if example.time else ""
     return [

@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import msgspec
@@ -21,12 +21,16 @@ from logsim.mining.settings import MiningSettings
 from logsim.mining.shaping import cleaned
 from logsim.mining.slicing import PartitionBatch
 from logsim.reading.cleaning import without_colours
+from logsim.reading.decoder import Decoder
 from logsim.reading.settings import InputSettings
 from logsim.reading.traces import unflattened
 from logsim.rules.fields import Tier, roles_of
 
 LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
+LONGEST_SEARCHED = 128_000  # for a stack trace
+LONGEST_TRACE = 16_000
+RECENT = 16  # records and batches whose division into events is remembered
 
 _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or OTLP's JSON
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')  # the rest of JSON is shown as it was written
@@ -49,6 +53,20 @@ class Event(NamedTuple):
         return len(self.message) + sum(map(len, self.texts)) + len(self.logged) + len(self.lines)
 
 
+def own_texts(batch: EventBatch, origins: Sequence[int], place: int) -> list[bytes]:
+    """An event's first line and fields. What it shares with its record's other events may hold all their text."""
+    first, *fields = batch.texts(place, LONGEST_WHOLE_RECORD)
+    beside = [
+        other for other in (place - 1, place + 1) if 0 <= other < len(origins) and origins[other] == origins[place]
+    ]
+    others = [batch.texts(other, LONGEST_WHOLE_RECORD) for other in beside]
+    if shared := {text for text in fields if any(text in texts for texts in others)}:
+        fields = [text for text in fields if text not in shared] or fields[-1:] * any(
+            texts[0] == first for texts in others
+        )
+    return [first, *fields]
+
+
 class Excerpts:
     """Reads records as the daemon did. Its miner knows only the given templates, and learns nothing."""
 
@@ -67,13 +85,13 @@ class Excerpts:
         self._miner.restore(StoredTemplate(template_id(text), text, 0, 0, 0) for text in {*others, *wanted})
         self._unknown = Template(Shape(""), 0)
         self._redactor, self._requests = self._miner.rules.redactor, RequestIds(input_settings.request_field)
-        self._encoding = input_settings.encoding
+        self._origins = lru_cache(RECENT)(EventBatch.origins)
+        self._parts = lru_cache(RECENT)(partial(_parts, self.decoder, input_settings.encoding))
 
     def of(self, value: bytes, template: str) -> tuple[str, str] | None:
         """`shown`, for the template's first event in a record. None if the record has none."""
         ids = self.template_ids(batch := self.decoder.decode_records([value], [""]))
-        places = [ids.index(wanted)] if (wanted := template_id(template)) in ids else []
-        return next(map(self.shown, self.events([value], batch, places)), None)
+        return self.shown(self.event([value], batch, ids.index(own))) if (own := template_id(template)) in ids else None
 
     def decoded(self, records: PartitionBatch) -> EventBatch:
         topics = [records.partition[0]] * len(records.values)
@@ -92,29 +110,16 @@ class Excerpts:
         """For the cache."""
         pinned.first_seen = now
 
-    def events(self, values: Sequence[bytes | None], batch: EventBatch, places: Sequence[int]) -> Iterator[Event]:
-        """Those at some places in the records' batch."""
-        origins = batch.origins() if places else []
-        parts_of = lru_cache(1)(lambda origin, count: self._parts(values[origin] or b"", count))
-        for place in places:
-            first = bisect_left(origins, origin := origins[place])
-            parts = parts_of(origin, bisect_right(origins, origin) - first)
-            logged, texts = parts[place - first] if parts else "", batch.texts(place)
-            (message,) = batch.part(place, place + 1).messages()
-            lines = self._lines(logged, texts)[:LONGEST_WHOLE_RECORD]
-            logged = logged if len(logged) <= LONGEST_WHOLE_RECORD else ""
-            yield Event(message, [text[:LONGEST_WHOLE_RECORD] for text in texts], logged, lines)
-
-    def _parts(self, value: bytes, count: int) -> list[str]:
-        """A record's text for each of its events, if that can be told."""
-        record = without_colours(webencodings.decode(value, self._encoding)[0]).strip().replace("\r\n", "\n")
-        if _NOT_A_LINE.search(record):
-            return []
-        parts = self._entries(record) if count > 1 else [record]
-        return parts if len(parts) == count else []
-
-    def _entries(self, text: str) -> list[str]:
-        return [entry.decode(errors="replace") for entry in self.decoder.joiner.entries(text)]
+    def event(self, values: Sequence[bytes | None], batch: EventBatch, place: int) -> Event:
+        """The one at a place in the records' batch."""
+        origins = self._origins(batch)
+        first, stop = bisect_left(origins, origins[place]), bisect_right(origins, origins[place])
+        parts = self._parts(values[origins[place]] or b"", stop - first)
+        logged = parts[place - first] if parts else ""
+        lines = self._lines(logged, batch.texts(place, LONGEST_SEARCHED))[:LONGEST_SEARCHED]
+        (message,) = batch.part(place, place + 1).messages()
+        texts = own_texts(batch, origins, place)
+        return Event(message, texts, logged if len(logged) <= LONGEST_WHOLE_RECORD else "", lines)
 
     def _lines(self, logged: str, texts: list[bytes]) -> str:
         """A stack trace follows the first line, is flattened onto it, or is in a field of its own."""
@@ -122,7 +127,7 @@ class Excerpts:
         strings = [(key, _unquoted(quoted)) for text in fields if "\\n" in text for key, quoted in _PAIR.findall(text)]
         for text in (*(text for _, text in reversed(strings)), *[logged] * (not logged.startswith(("{", "[{")))):
             if "\n" in text and first in text:
-                entry = next((entry for entry in self._entries(text) if first in entry), "")
+                entry = next((entry for entry in _entries(self.decoder, text) if first in entry), "")
                 if "\n" in (lines := entry[entry.find(first) :]):
                     return lines
         if traces := [text for key, text in strings if "\n" in text and "trace" in roles_of(key, Tier.LISTED)]:
@@ -138,7 +143,7 @@ class Excerpts:
     def trace_of(self, event: Event) -> str:
         """The lines below its first, each after a line end, with secrets masked."""
         below = event.lines and self._masked(event.lines, self._known(event)).rstrip().partition("\n")[2]
-        return below and "\n" + _displayable(below.replace("\r", ""))
+        return below and "\n" + shortened(printable(below.replace("\r", "")), LONGEST_TRACE)
 
     def masked_texts(self, event: Event) -> list[str]:
         known = self._known(event)
@@ -169,6 +174,19 @@ class Excerpts:
         if not written:
             return ""
         return msgspec.json.encode(self._masked(without_colours(msgspec.json.decode(written)), known)).decode()
+
+
+def _parts(decoder: Decoder, encoding: str, value: bytes, count: int) -> list[str]:
+    """A record's text for each of its events, if that can be told."""
+    record = without_colours(webencodings.decode(value, encoding)[0]).strip().replace("\r\n", "\n")
+    if _NOT_A_LINE.search(record):
+        return []
+    parts = _entries(decoder, record) if count > 1 else [record]
+    return parts if len(parts) == count else []
+
+
+def _entries(decoder: Decoder, text: str) -> list[str]:
+    return [entry.decode(errors="replace") for entry in decoder.joiner.entries(text)]
 
 
 def _unquoted(quoted: str) -> str:

@@ -1,44 +1,47 @@
-"""Picks out of records the events that a search for lines wants."""
+"""Picks out of records the events that a search for lines wants, and keeps the first or the last of them."""
 
-import math
 import re
 import string
 from array import array
 from bisect import bisect_left
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from logsim.kernel.reading import EventBatch
-from logsim.mining.excerpts import Event, Excerpts
+from logsim.mining.excerpts import Event, Excerpts, own_texts
 from logsim.mining.slicing import Partition, PartitionBatch
 
 WRONG_BY = 60  # seconds from its record's timestamp, past which the daemon may have corrected an event's time
+MAX_HELD_BYTES = 4 << 20  # of the records whose events may yet be kept
 _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowercase.encode())
 
+Times = tuple[float, float]  # from the first up to the second
 
-class Found(NamedTuple):
-    """They sort by time."""
+
+class Key(NamedTuple):
+    """Lines are sorted by it."""
 
     time: float
     partition: Partition
     offset: int
     number: int  # in its record
+
+
+class Kept(NamedTuple):
     service: str
     level: str
     template_id: str | None
     event: Event
 
-    @property
-    def size(self) -> int:
-        return self.event.size
 
-
-def _folded(text: bytes) -> bytes:
-    """Case and dashes do not matter in a request's id."""
-    return text.translate(_LOWER_CASE, b"-")
+class _Held(NamedTuple):
+    records: PartitionBatch
+    batch: EventBatch
+    place: int
 
 
 class LineFilter:
@@ -48,70 +51,52 @@ class LineFilter:
         template_ids: Collection[str] | None,
         holds: Callable[[str, str, dict[str, str]], bool],
         request: str,
-        wrong_clocks: Collection[str],
+        wrong_clocks: Mapping[str, float],
     ) -> None:
-        """`holds` tests a service, a level and labels. `wrong_clocks` are services."""
-        labels = excerpts.decoder.labels
-        self._excerpts, self._template_ids = excerpts, template_ids
+        """`holds` tests a service, a level and labels. `wrong_clocks` has the seconds by which services are behind."""
+        self.excerpts, self._template_ids, self._wrong_clocks = excerpts, template_ids, wrong_clocks
+        self._labels = labels = excerpts.decoder.labels
         self._holds = cache(lambda label: holds(*labels.names(label), labels.values(label)))
-        self._has_wrong_clock = cache(lambda label: labels.names(label)[0] in wrong_clocks) if wrong_clocks else None
-        self._request = _folded(request.encode())
+        self._request = request.encode().translate(_LOWER_CASE, b"-")  # case and dashes do not matter
         spelling = "-?".join(map(re.escape, self._request.decode()))
         self._whole_id = re.compile(rf"(?<![a-z0-9]){spelling}(?![a-z0-9])", re.IGNORECASE)
-        self._earliest, self._latest = -math.inf, math.inf
 
-    def pass_over(self, time: float, earlier: bool) -> None:
-        """From now on, what is earlier than that, or else what is later, is only counted."""
-        self._earliest, self._latest = (time, math.inf) if earlier else (-math.inf, time)
-
-    def find(
-        self, records: PartitionBatch, counted: tuple[float, float], wanted: tuple[float, float]
-    ) -> tuple[int, list[Found]]:
-        """How many matching events lie in the first range of time, and those that lie in the second."""
-        if self._request and not (records := self._with_request(records)).values:
-            return 0, []
-        batch = self._excerpts.decoded(records)
-        times = self._times(batch, records, counted)
-        places = np.flatnonzero((counted[0] <= times) & (times < counted[1])).tolist()
-        labels = batch.labels()
+    def find(self, records: PartitionBatch, span: Times) -> tuple[PartitionBatch, EventBatch, list[int], list[float]]:
+        """Some of the records, their events, and the places and times of those that match in that span."""
+        records = self._with_request(records) if self._request else records
+        batch = self.excerpts.decoded(records)
+        times, labels = self._times(batch, records, span), batch.labels()
+        places = np.flatnonzero((span[0] <= times) & (times < span[1])).tolist()
         if unwanted := {label for label in set(labels) if not self._holds(label)}:
             places = [place for place in places if labels[place] not in unwanted]
         if places and self._template_ids is not None:
-            ids = self._excerpts.template_ids(batch)
+            ids = self.excerpts.template_ids(batch)
             places = [place for place in places if ids[place] in self._template_ids]
-        if self._request:
-            places = [place for place in places if self._has_request(batch, place)]
-        own = times[places]
-        is_wanted = (max(wanted[0], self._earliest) <= own) & (own < wanted[1]) & (own <= self._latest)
-        chosen = np.compress(is_wanted, places).tolist()
-        origins, names = batch.origins() if chosen else [], self._excerpts.decoder.labels.names
-        return len(places), [
-            Found(
-                float(times[place]),
-                records.partition,
-                records.offsets[origins[place]],
-                place - bisect_left(origins, origins[place]),
-                *names(labels[place]),
-                self._excerpts.template_ids(batch.part(place, place + 1))[0],
-                event,
-            )
-            for place, event in zip(chosen, self._excerpts.events(records.values, batch, chosen), strict=True)
-        ]
+        if places and self._request:
+            origins = batch.origins()
+            places = [
+                place
+                for place in places
+                if any(self._has_request(text.decode(errors="replace")) for text in own_texts(batch, origins, place))
+            ]
+        return records, batch, places, times[places].tolist()
 
-    def shown(self, found: Found) -> tuple[str, str | None, str] | None:
-        """The message, the request's id and the whole text. None if what was searched for turns out to be a secret."""
-        if self._request and not any(map(self._whole_id.search, self._excerpts.masked_texts(found.event))):
-            return None
-        message, text = self._excerpts.shown(found.event)
-        return message + self._excerpts.trace_of(found.event), self._excerpts.request_of(found.event), text
+    def hides_request(self, event: Event) -> bool:
+        """Whether what was searched for is masked in it. To show the line would confirm a guess at a secret."""
+        return bool(self._request) and not any(map(self._has_request, self.excerpts.masked_texts(event)))
 
-    def _times(self, batch: EventBatch, records: PartitionBatch, counted: tuple[float, float]) -> Any:
+    def _has_request(self, text: str) -> bool:
+        return self._request in text.encode().translate(_LOWER_CASE, b"-") and bool(self._whole_id.search(text))
+
+    def _times(self, batch: EventBatch, records: PartitionBatch, span: Times) -> NDArray[np.float64]:
         """The daemon counts an event with a wrong clock at about the time of its record."""
         times = np.array(batch.times(), float)
-        if self._has_wrong_clock and records.times:
+        if self._wrong_clocks and records.times:
+            labels, places = np.unique(batch.labels(), return_inverse=True)
+            known = np.array([self._wrong_clocks.get(self._labels.names(label)[0], np.nan) for label in labels])[places]
             arrivals = np.array(records.times)[batch.origins()]
-            is_wrong = np.array(list(map(self._has_wrong_clock, batch.labels())), bool)
-            is_wrong &= (abs(arrivals - times) > WRONG_BY) & ((times < counted[0]) | (times >= counted[1]))
+            is_wrong = (abs(arrivals - times - known) < WRONG_BY) | ((known < 0) & (times > arrivals + WRONG_BY))
+            is_wrong &= (times < span[0]) | (times >= span[1])
             times[is_wrong] = arrivals[is_wrong]
         return times
 
@@ -125,8 +110,52 @@ class LineFilter:
         ]
         values, offsets = [records.values[place] for place in places], [records.offsets[place] for place in places]
         times = records.times and array("d", [records.times[place] for place in places])
-        return PartitionBatch(records.partition, [], values, offsets, 0, records.end, times)
+        return PartitionBatch(records.partition, [], values, offsets, records.size, records.end, times)
 
-    def _has_request(self, batch: EventBatch, place: int) -> bool:
-        texts = (text for text in batch.texts(place) if self._request in _folded(text))
-        return any(self._whole_id.search(text.decode(errors="replace")) for text in texts)
+
+class LineKeeper:
+    """Taking an event out of its record is slow, so that waits until most have been displaced by others."""
+
+    def __init__(self, line_filter: LineFilter, limit: int, most_bytes: int, keeps_latest: bool) -> None:
+        self.limit = limit
+        self.is_full = False  # a line has been left out
+        self._filter, self._most_bytes, self._keeps_latest = line_filter, most_bytes, keeps_latest
+        self._kept: dict[Key, Kept] = {}
+        self._held: dict[Key, _Held] = {}
+        self._held_bytes = 0
+
+    def __len__(self) -> int:
+        return min(len(self._kept) + len(self._held), self.limit)
+
+    def add(self, records: PartitionBatch, counted: Times, wanted: Times) -> int:
+        """Takes the matching events of the second span. Returns how many the first has, which holds it."""
+        records, batch, places, times = self._filter.find(records, counted)
+        inside = [pair for pair in zip(times, places, strict=True) if wanted[0] <= pair[0] < wanted[1]]
+        origins = batch.origins() if inside else []
+        for time, place in sorted(inside, reverse=self._keeps_latest)[: self.limit + 1]:
+            origin = origins[place]
+            key = Key(time, records.partition, records.offsets[origin], place - bisect_left(origins, origin))
+            self._held[key] = _Held(records, batch, place)
+        self._held_bytes += records.size * bool(inside)
+        if self._held_bytes > MAX_HELD_BYTES:
+            self.kept()
+        return len(places)
+
+    def kept(self) -> dict[Key, Kept]:
+        """In the order of reading, and within the limit and the room for their text."""
+        known = {key[1:] for key in self._kept}  # with a wrong clock, an event can come again at its other time
+        keys = sorted([*self._kept, *(key for key in self._held if key[1:] not in known)], reverse=self._keeps_latest)
+        kept, size = {}, 0
+        for key in keys[: self.limit]:
+            kept[key] = self._kept.get(key) or self._taken_out(*self._held[key])
+            if (size := size + kept[key].event.size) > self._most_bytes:
+                break
+        if len(kept) < len(keys):
+            self.is_full, self.limit = True, len(kept)
+        self._kept, self._held, self._held_bytes = kept, {}, 0
+        return kept
+
+    def _taken_out(self, records: PartitionBatch, batch: EventBatch, place: int) -> Kept:
+        excerpts, alone = self._filter.excerpts, batch.part(place, place + 1)
+        service, level = excerpts.decoder.labels.names(*alone.labels())
+        return Kept(service, level, excerpts.template_ids(alone)[0], excerpts.event(records.values, batch, place))

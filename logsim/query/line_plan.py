@@ -4,13 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from logsim.detection.window import ceil_to, floor_to
-from logsim.kernel.counting import request_hash
+from logsim.kernel.counting import LINES_OF_A_REQUEST, request_hash
+from logsim.mining.slicing import Partition
 from logsim.query.deployment import Deployment
 from logsim.query.group import Group
 from logsim.query.line_query import LineQuery
@@ -35,8 +36,10 @@ from logsim.state.stored import MAX_SAMPLE_BYTES
 QUIET_EVENTS = 100_000  # of all series; minutes are read together, and whole, up to this many
 MAX_TEMPLATES = 10_000  # that a search tells apart
 REQUEST_LOOKED_FOR = HOUR  # where neither the query nor the sample gives its time
-AROUND_A_REQUEST = 20  # seconds, for lines that the sample did not take for the request's
-_LOOKS_BACK = (0, HOUR, 3 * HOUR, 6 * HOUR, DAY, 3 * DAY)  # few enough minutes at a time for their fullest samples
+AROUND_A_REQUEST = 30  # seconds, for lines that the sample did not take for the request's
+STALLS_FOR = 15 * MINUTE  # Kafka's longest transaction, by default
+# Few enough minutes at a time for their fullest samples.
+_LOOKS_BACK = (0, HOUR, 2 * HOUR, 4 * HOUR, 6 * HOUR, *range(DAY, 8 * DAY, DAY))
 
 Item = TypeVar("Item")
 
@@ -45,8 +48,7 @@ class Place(NamedTuple):
     """Of a sampled event."""
 
     time: float
-    topic: str
-    partition: int
+    partition: Partition
     offset: int
     weight: int  # about one event in so many was sampled then
 
@@ -58,6 +60,7 @@ class Window(NamedTuple):
     counted: int  # the selection's events
     is_settled: bool  # all of its events have been counted
     is_busy: bool
+    is_unread: bool = False  # none of its events comes before the replicas' positions
 
 
 @dataclass
@@ -67,12 +70,14 @@ class Plan:
     until: float
     is_latest_first: bool
     coverage: Coverage
-    topics: list[str]
-    wrong_clocks: set[str]  # services
+    positions: dict[Partition, int]  # the offsets up to which events have been counted
+    wrong_clocks: dict[str, float]  # the seconds by which services are behind
+    stalls: list[str]  # sentences about partitions whose latest records cannot be read
+    remarks: list[str]
     is_partial: bool  # some replica's counts are missing
     templates: list[TemplateRow] = field(default_factory=list)  # that the lines may have
-    notices: list[str] = field(default_factory=list)
     request_places: list[Place] = field(default_factory=list)
+    reaches_back: bool = False  # to before the first counts, since Kafka may hold more than the daemon has read
     is_guessed: bool = False  # a request's range
 
 
@@ -81,15 +86,21 @@ def plan_for(query: LineQuery, now: float, group: Group) -> Plan:
     reader, members = ViewReader(group, View(), now), group.members()
     ids = [reader.resolve(prefix)[0].id for prefix in query.ids]
     coverage = group.coverage() or Coverage(now, now, now)
+    until = query.until or now + MINUTE
     plan = Plan(
         selection=query.filter.among(ids or None),
         since=query.since or 0,
-        until=query.until or now + MINUTE,
-        is_latest_first=query.since is None,
+        until=until,
+        is_latest_first=query.since is None or query.wants_latest,
         coverage=coverage,
-        topics=sorted({topic for member in members for topic in member.topics}),
-        wrong_clocks={clock.service for clock in group.wrong_clocks()},
+        positions={(topic, part): offset for topic, part, offset in sorted(chain(*(m.positions for m in members)))},
+        wrong_clocks={clock.service: clock.lateness for clock in group.wrong_clocks()},
+        stalls=[
+            f"{notice.text}." for notice in reader.notices if notice.kind == "stalled" and until > now - STALLS_FOR
+        ],
+        remarks=[f"{notice.text}." for notice in reader.notices if notice.kind == "clock"],
         is_partial=lacks_counts(reader.notices),
+        reaches_back=query.since is not None,
     )
     if query.request:
         _find_request(plan, query, group)
@@ -109,10 +120,12 @@ def _find_request(plan: Plan, query: LineQuery, group: Group) -> None:
             break
     rows = SampleRows.joined(parts)
     plan.request_places = [place for place in places_of(rows) if plan.since <= place.time < plan.until]
-    if plan.request_places and (query.since is None or rows.weights().all()):
-        around = AROUND_A_REQUEST if rows.weights().all() else 3 * AROUND_A_REQUEST
-        plan.since = max(plan.since, plan.request_places[0].time - around)
-        plan.until, plan.is_latest_first = min(plan.until, plan.request_places[-1].time + around), False
+    is_whole = rows.weights().all()
+    if plan.request_places and (query.since is None or is_whole):
+        around = AROUND_A_REQUEST if is_whole else 2 * AROUND_A_REQUEST
+        plan.since, plan.is_latest_first = max(plan.since, plan.request_places[0].time - around), False
+        if len(rows) < LINES_OF_A_REQUEST / 2:  # or else the sample may have stopped taking it for a request
+            plan.until = min(plan.until, plan.request_places[-1].time + around)
     elif query.since is None:
         latest = max((row.last_seen for row in group.series(Selection(), None, ["last_seen"])), default=plan.until)
         plan.since, plan.is_guessed = min(plan.until, latest) - REQUEST_LOOKED_FOR, True
@@ -131,8 +144,12 @@ def _templates(group: Group, plan: Plan) -> list[TemplateRow]:
 def windows_of(plan: Plan, deployment: Deployment) -> Iterator[Window]:
     """Those that may have lines, in the order of reading. It asks as it goes, so as not to keep a state open."""
     start, stop = floor_to(plan.since, MINUTE), ceil_to(plan.until, MINUTE)
-    settled_until = min(max(floor_to(plan.coverage.end, MINUTE), start), stop)
-    parts = [_settled(plan, deployment, start, settled_until), _unsettled(plan, deployment, settled_until, stop)]
+    first, last = (min(max(floor_to(edge, MINUTE), start), stop) for edge in (plan.coverage.start, plan.coverage.end))
+    parts = [
+        _unsettled(plan, deployment, start if plan.reaches_back else first, first, False),
+        _settled(plan, deployment, first, last),
+        _unsettled(plan, deployment, last, stop, not plan.is_partial),
+    ]
     for part in _in_order(parts, plan):
         yield from part
 
@@ -146,7 +163,6 @@ def _counts(edges: Sequence[int], selection: Selection, group: Group) -> list[in
 
 
 def _settled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Window]:
-    start = max(start, floor_to(plan.coverage.start, MINUTE))
     if start >= stop:
         return
     hours = range(floor_to(start, HOUR), ceil_to(stop, HOUR) + 1, HOUR)
@@ -178,15 +194,18 @@ def _joined(edges: Sequence[int], plan: Plan, group: Group) -> list[Window]:
     return windows
 
 
-def _unsettled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Window]:
-    """The daemon has not read all of these minutes, and may have stopped long ago. So the windows double."""
+def _unsettled(plan: Plan, deployment: Deployment, start: int, stop: int, is_ahead: bool) -> Iterator[Window]:
+    """The counts lack these minutes, or part of them. There may be very many, so the windows double."""
     lengths = [2**power * MINUTE for power in range(((stop - start) // MINUTE).bit_length())]
     from_the_ends = {edge for length in lengths for edge in (start + length, stop - length)}
     if len(edges := sorted({start, stop, *from_the_ends})) < 2:
         return
     counts, totals = (deployment.ask(partial(_counts, edges, each)) for each in (plan.selection, Selection()))
     spans = zip(pairwise(edges), counts, totals, strict=True)
-    windows = [Window(span, count, False, not 0 < total <= QUIET_EVENTS) for span, count, total in spans]
+    windows = [
+        Window(span, count, False, not 0 < total <= QUIET_EVENTS, is_ahead and not count)
+        for span, count, total in spans
+    ]
     yield from _in_order(windows, plan)
 
 
@@ -198,4 +217,4 @@ def places_of(sample: SampleRows) -> list[Place]:
     """The earliest first."""
     events = sample.events[np.argsort(sample.events["time"], kind="stable")]
     rows = events[["time", "topic", "partition", "offset", "needed"]].tolist()
-    return [Place(time, sample.words[topic], part, offset, 1 << needed) for time, topic, part, offset, needed in rows]
+    return [Place(time, (sample.words[topic], part), offset, 1 << needed) for time, topic, part, offset, needed in rows]

@@ -1,29 +1,34 @@
 """A request for lines, and its response."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import NamedTuple
 
 import msgspec
 
+from logsim.query.ranges import FURTHEST_AHEAD
+from logsim.query.responses import UnknownTemplate
 from logsim.query.typed_times import parse_time
 from logsim.state.source import Selection
 
 USUAL_LIMIT = 500
-MAX_LIMIT = 10_000
 MAX_IDS = 50
-_REQUEST_ID = re.compile(r"[!-~]{4,200}")
+REQUEST_ID = re.compile(r"(?=.*[A-Za-z0-9])[!-~]{4,200}")
 
 
 class Bounds(NamedTuple):
-    """Of what one search reads."""
+    """Of one search."""
 
     seconds: float
-    bytes: int
+    read_bytes: int
+    lines: int
+    text_bytes: int  # that it holds of them
 
 
-OVER_HTTP, IN_A_COMMAND = Bounds(15, 2 << 30), Bounds(60, 8 << 30)
+OVER_HTTP = Bounds(15, 2 << 30, 10_000, 12 << 20)
+IN_A_COMMAND = Bounds(60, 8 << 30, 100_000, 128 << 20)
 
 
 class LineQuery(msgspec.Struct, frozen=True, kw_only=True):
@@ -35,15 +40,27 @@ class LineQuery(msgspec.Struct, frozen=True, kw_only=True):
     until: float | None = None  # which is not in the range
     filter: Selection = Selection()
     limit: int = USUAL_LIMIT
+    wants_latest: bool = False  # even with `since`
 
     def __post_init__(self) -> None:
-        if self.request and not (_REQUEST_ID.fullmatch(self.request) and self.request.strip("-")):
+        if self.request and not REQUEST_ID.fullmatch(self.request):
             raise ValueError("a request's id has from 4 to 200 ASCII characters, and no space")
         if len(self.ids) > MAX_IDS:
             raise ValueError(f"give at most {MAX_IDS} templates")
 
     def holds(self, service: str, level: str, labels: dict[str, str]) -> bool:
         return self.filter.holds_names(service, level) and self.filter.holds_labels(tuple(labels.items()))
+
+
+def as_a_request(error: UnknownTemplate, ids: Sequence[str]) -> UnknownTemplate:
+    """With a hint, where a request's id may have been given for a template's."""
+    if (
+        error.candidates
+        or len(ids) != 1
+        or not re.fullmatch(r"(?=.*\d)[\w-]{6,200}", given := ids[0].strip(), re.ASCII)
+    ):
+        return error
+    return UnknownTemplate(f"{error}. If it is a request's id, try `logsim lines --request {given}`", error.notices)
 
 
 def parse_moments(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> tuple[float | None, ...]:
@@ -56,7 +73,7 @@ def parse_moments(since: str, until: str, now: float, zone: tzinfo | None, namin
             raise ValueError(f"{naming.format(name)}: {error}") from None
 
     start = 0 if since == "all" else parsed("since", since) if since else None
-    end = min(parsed("until", until, start or 0), now + 86400) if until else None
+    end = min(parsed("until", until, start or 0), now + FURTHEST_AHEAD) if until else None
     if (start or 0) >= (now if end is None else min(end, now)):
         raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}, and in the past")
     return start, end

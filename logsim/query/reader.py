@@ -1,7 +1,6 @@
 """Lists and details of templates, for the page and the commands."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from heapq import nlargest
 from itertools import islice
 from math import inf
 from operator import add, attrgetter
@@ -52,7 +51,6 @@ from logsim.state.source import (
 from logsim.state.stored import MAX_NEIGHBOURS
 
 MAX_SUPERSEDED = 100
-MAX_POINTERS = 3
 MAX_CANDIDATES = 5
 MAX_REMARKS = 500  # they go to each replica with a search
 STALE_AFTER = 5 * MINUTE  # of reading with no event at all; a surge that was going on by then is over
@@ -364,25 +362,6 @@ class ViewReader:
             until = min(edges[-1], max((row.last_seen for row in rows), default=self.now) // MINUTE * MINUTE + MINUTE)
             edges = bins_of(Range(last=HOUR, until=until), self._coverage, self.now, self.now).edges
         return values_of(self.group, template, self.view.filter, edges, mining)
-
-    def pointers(self, template_id: str) -> list[str]:
-        """Where a template's last examples in the range are. If the sample has none there, its latest ones."""
-        if span := self.bins.span:
-            from logsim.query.values import sampled_pointers  # NumPy is slow to import
-
-            edges = self.bins.edges
-            if not span[0]:  # the bins are only those of its last hour
-                edges = bins_of(Range(is_whole=True, until=span[1]), self._coverage, self.now, self.now).edges
-            if found := sampled_pointers(self.group, self.view.filter.among([template_id]), edges, MAX_POINTERS):
-                return found
-        return self._latest_pointers(template_id)
-
-    def _latest_pointers(self, template_id: str) -> list[str]:
-        """Takes each service, level and replica in turn."""
-        every = self.group.series(self.view.filter.among([template_id]), None, ("last_seen", "examples"))
-        rows = nlargest(MAX_POINTERS, every, key=attrgetter("last_seen"))
-        by_age = (pointer for age in range(MAX_POINTERS) for row in rows for pointer in row.examples[age : age + 1])
-        return list(dict.fromkeys(by_age))[:MAX_POINTERS]
 
 
 def _combined(rows: list[SeriesRow], value: Callable[[SeriesRow], Any], combine: Callable[..., Any]) -> dict[str, Any]:

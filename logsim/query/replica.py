@@ -42,7 +42,7 @@ class Member(msgspec.Struct, kw_only=True):
     secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
     wrong_clocks: list[WrongClock] = []
     announced: list[Announced] = []
-    topics: list[str] = []  # that it has read
+    positions: list[tuple[str, int, int]] = []  # each topic and partition that it has read, and its next offset
 
 
 def secrets_of(members: Sequence[Member]) -> Secrets:

@@ -29,7 +29,7 @@ class StoredReplica(StoredSource):
             membership=Membership.stored_in(meta),
             secrets=meta.get("secrets"),
             wrong_clocks=self.wrong_clocks(),
-            topics=[topic for (topic,) in self._connection.execute("SELECT DISTINCT topic FROM offsets")],
+            positions=self._connection.execute("SELECT topic, partition, next_offset FROM offsets").fetchall(),
         )
         return [member]
 

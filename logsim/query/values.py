@@ -1,6 +1,6 @@
-"""What a template's slots and fields held, and where its records are, from the sample."""
+"""What a template's slots and fields held, from the sample."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -18,7 +18,6 @@ from logsim.state.source import Selection, Series, Tables, TemplateRow
 MAX_VALUES = 10  # listed for each slot or field
 MAX_FIELDS = 50
 MAX_CURVES = 4  # of a slot's or a field's values
-MAX_BINS_READ = 3  # for examples
 MIN_READABLE = 0.9  # the share of the values that must be amounts of one kind, for there to be quantiles
 QUANTILES = {"min": 0, "p50": 0.5, "p90": 0.9, "p99": 0.99, "max": 1}
 
@@ -57,23 +56,6 @@ def values_of(
     fields.sort(key=lambda name: (-len(by_name[name]), name))
     found.fields = [_held(printable(name), by_name[name], weights, sample, charted) for name in fields[:MAX_FIELDS]]
     return found
-
-
-def sampled_pointers(tables: Tables, selection: Selection, edges: Sequence[int], most: int) -> list[str]:
-    """Where the latest sampled records between the edges are, taking each service and level in turn."""
-    pointers: dict[str, None] = {}
-    activity = tables.counts(edges, selection, (), "latest").get(Series(), [])
-    for place in np.flatnonzero(activity)[::-1][:MAX_BINS_READ].tolist():
-        sample = sample_of(tables, (edges[place], edges[place + 1]), selection)
-        taken, turns = Counter[tuple[int, int]](), []
-        for event in sample.events[np.argsort(sample.events["time"], kind="stable")[::-1]]:
-            taken[series := (event["service"], event["level"])] += 1
-            if taken[series] <= most:
-                turns.append((taken[series], f"{sample.words[event['topic']]} {event['partition']} {event['offset']}"))
-        pointers |= {pointer: None for _, pointer in sorted(turns, key=lambda pair: pair[0])}
-        if len(pointers) >= most:
-            break
-    return list(pointers)[:most]
 
 
 def _weights(sample: SampleRows, edges: Sequence[int], counts: dict[Series, list[int]]) -> Column:

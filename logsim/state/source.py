@@ -18,7 +18,7 @@ ALL_TIME = (0, 60 << 34)  # as edges
 TimeSpan = tuple[int, int]  # whole minutes, from the first up to the second
 LabelPairs = tuple[tuple[str, str], ...]  # sorted by key, and without empty values
 Column = Literal["template_id", "service", "level", "labels"]
-SeriesField = Literal[Column, "events", "bytes", "first_seen", "last_seen", "first_read", "examples"]
+SeriesField = Literal[Column, "events", "bytes", "first_seen", "last_seen", "first_read"]
 TemplateField = Literal[
     "text", "name", "fingerprint", "first_seen", "last_seen", "owner", "runbook", "muted", "patterns"
 ]
@@ -91,7 +91,6 @@ class SeriesRow(msgspec.Struct, array_like=True, gc=False):
     first_seen: float = 0
     last_seen: float = 0
     first_read: float = 0  # by the clock; 0 if it came in a file or in the first backlog, or was known before
-    examples: tuple[str, ...] = ()  # "topic partition offset", the newest first
 
     @property
     def series(self) -> Series:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 import msgspec
 from flask import Blueprint, Response
@@ -15,15 +15,15 @@ from logsim.detection.incidents import IncidentReport
 from logsim.detection.report import judge
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
-from logsim.query.deployment import Deployment, Replicas
+from logsim.query.deployment import Replicas
+from logsim.query.examples import Records, sources_of
 from logsim.query.group import Group
-from logsim.query.line_query import LineQuery, Lines
 from logsim.query.notices import about_gaps
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.query.template_changes import changes_of
 from logsim.query.values import values_of
-from logsim.state.source import HOUR, TemplateRow
+from logsim.state.source import HOUR
 from logsim.web.incident_reports import IncidentReports
 from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
 from logsim.web.parameters import (
@@ -43,14 +43,6 @@ INCIDENTS_OF_A_DETAIL = 20  # the newest, since each is costly to tell
 
 JsonObject = dict[str, Any]
 Result = TypeVar("Result")
-
-
-class Records(Protocol):
-    """Reads examples and lines from Kafka."""
-
-    def read(self, template_text: str, pointers: Sequence[str]) -> Sequence[object]: ...
-
-    def lines(self, deployment: Deployment, query: LineQuery) -> Lines: ...
 
 
 def json_response(value: object, status: int = 200) -> Response:
@@ -163,14 +155,9 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
     def examples(prefix: str) -> Response:
         if records is None:
             raise Forbidden("examples are off; set http.examples to true, or use `logsim show`")
-
-        def with_pointers(reader: ViewReader) -> tuple[TemplateRow, list[str]]:
-            row = reader.resolve(prefix)[0]
-            return row, reader.pointers(row.id)
-
-        row, pointers = read(parsed(ViewParameters), with_pointers)
+        sources = read(parsed(ViewParameters), lambda reader: sources_of(reader, prefix))
         with limited_by(example_reads):
-            return json_response({"id": row.id, "examples": records.read(row.text, pointers)})
+            return json_response({"id": sources.template.id, "examples": sources.read(records, deployment)})
 
     @api.get("/lines")
     def lines() -> Response:

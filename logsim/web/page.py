@@ -6,7 +6,8 @@ from flask import Flask, Response, send_from_directory
 from werkzeug.exceptions import HTTPException, NotFound
 
 from logsim.query.deployment import Replicas
-from logsim.web.api import Records, create_api, json_response
+from logsim.query.examples import Records
+from logsim.web.api import create_api, json_response
 from logsim.web.replica_api import create_replica_api
 from logsim.web.settings import HttpSettings
 

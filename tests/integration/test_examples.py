@@ -12,6 +12,8 @@ from confluent_kafka import Consumer, TopicPartition
 from logsim import InputSettings, MiningSettings
 from logsim.config.kafka import KafkaSettings
 from logsim.daemon.kafka.examples import GONE, REPLACED, ExampleReader
+from logsim.state.database import writing
+from logsim.state.source import TemplateRow
 from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess
 
@@ -21,13 +23,13 @@ def test_each_pointer_gets_its_record_or_a_reason(broker):
     broker.produce(topic, ["Order 1 failed", "Cache warmed", "Order 3 failed", None], partition=0)
     reader = ExampleReader(KafkaSettings(brokers=broker.address, group=group), InputSettings(), MiningSettings())
     pointers = [f"{topic} 0 {offset}" for offset in (2, 0, 1, 3, 4, 99)]
-    found = reader.read("Order <NUM> failed", pointers)
+    found = reader.read(template := TemplateRow(text="Order <NUM> failed"), pointers)
     told = [example.text or example.problem for example in found]
     assert told == ["Order 3 failed", "Order 1 failed", REPLACED, REPLACED, GONE, GONE]
     with closing(Consumer({"bootstrap.servers": broker.address, "group.id": group})) as consumer:
         assert consumer.committed([TopicPartition(topic, 0)], TIMEOUT)[0].offset < 0
     if broker.full:
-        assert reader.read("Order <NUM> failed", [f"{missing} 0 0"])[0].problem == GONE
+        assert reader.read(template, [f"{missing} 0 0"])[0].problem == GONE
         assert missing not in broker.admin().list_topics(timeout=TIMEOUT).topics
 
 
@@ -72,3 +74,9 @@ def test_examples_and_values_come_from_the_range(broker, tmp_path):
             shown = json.loads(subprocess.check_output([*command, *source, "--since", "4h", "--until", "2h"]))
             assert [example["message"] for example in shown["examples"]] == ["baked in 900 ms"] * 3
             assert (shown["count"], shown["values"]["slots"][0]["values"]) == (5, [{"value": "900 ms", "count": 5}])
+        daemon.stop()
+    with writing(tmp_path) as connection, connection:  # as in a state of the last release
+        connection.execute("DELETE FROM sample")
+    for times, took in ((["--since", "4h", "--until", "2h"], 900), (["--until", "4h"], 20), ([], 50)):
+        shown = json.loads(subprocess.check_output([*command, *source, *times]))
+        assert [example["message"] for example in shown["examples"]] == [f"baked in {took} ms"] * 3

@@ -48,7 +48,7 @@ def bare_app():
 def client(folder):
     def start(**given):
         app, settings = bare_app(), HttpSettings(**given)
-        add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda text, pointers: [text, *pointers]))
+        add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda row, pointers: [row.text, *pointers]))
         guard(app, settings)
         return app.test_client()
 
@@ -181,7 +181,7 @@ def test_queries_need_no_access_to_kafka(client):
 def test_examples_are_off_unless_asked_for(client):
     assert client().get(EXAMPLES).status_code == 403
     assert client().get(EXAMPLES.replace("examples", "values")).json["events"] == 5
-    text, pointer = client(examples=True).get(EXAMPLES).json["examples"]
+    text, pointer, *_ = client(examples=True).get(EXAMPLES).json["examples"]
     assert (text, pointer.split()[:2]) == (LEDGER, ["shop", "0"])
 
 

@@ -248,15 +248,6 @@ def test_an_evicted_template_leaves_the_history(connection, monkeypatch):
     assert one(connection, "SELECT max(length(cells)) FROM history") == 2 * 2
 
 
-def test_examples_are_the_latest_whatever_was_read_last(connection):
-    books = Books(connection, START + DAY)
-    for topic, start in (("fast", START + HOUR), ("slow", START)):
-        books.count([record("Cache warmed")] * 10, START + DAY, topic, range(start, start + 600, 60))
-        books.checkpoint(START + DAY)
-    examples = connection.execute("SELECT example1, example2, example3 FROM counts").fetchall()
-    assert examples == [("fast 0 9", "fast 0 8", "fast 0 7")]
-
-
 def test_a_template_from_a_backlog_expires_by_the_clock(connection):
     books, now = Books(connection, START, mining__idle_time="1d"), START + 10 * DAY
     for moment in (START, now):

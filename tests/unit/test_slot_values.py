@@ -11,6 +11,7 @@ from logsim.cli.values import value_lines
 from logsim.config.load import load_config
 from logsim.kernel.mining import template_id
 from logsim.query.deployment import Replicas
+from logsim.query.examples import sources_of
 from logsim.query.peers import Peers
 from logsim.query.ranges import Range
 from logsim.query.reader import ViewReader
@@ -110,27 +111,25 @@ def past(tmp_path):
 @pytest.mark.parametrize(
     ("asked", "listed", "offsets"),
     [
-        (Range(), ["50 ms"], {11, 7, 3}),
+        (Range(), ["50 ms"], {11, 10, 9}),
         (Range(since=NOW - 6 * HOUR, until=NOW - 4 * HOUR), ["900 ms"], {7, 6, 5}),
         (Range(last=4 * HOUR), ["50 ms"], {11, 10, 9}),
-        (Range(is_whole=True), ["20 ms", "50 ms", "900 ms"], {11, 7, 3}),
+        (Range(is_whole=True), ["20 ms", "50 ms", "900 ms"], {11, 10, 9}),
         (Range(until=NOW - 8.5 * HOUR), ["20 ms"], {3, 2, 1}),
-        (Range(last=HOUR), [], {11, 7, 3}),
+        (Range(last=HOUR), [], set()),
     ],
 )
 def test_values_and_examples_follow_the_range(past, asked, listed, offsets):
     assert [each.value for slot in values_in(past, BAKED, range=asked).slots for each in slot.values] == listed
     with opened(past, NOW) as reader:
-        found = {int(pointer.split()[2]) for pointer in reader(range=asked).pointers(template_id(BAKED))}
+        found = {int(pointer.split()[2]) for pointer in sources_of(reader(range=asked), template_id(BAKED)).pointers}
     assert [offset // 4 for offset in sorted(found)] == [offset // 4 for offset in sorted(offsets)]
 
 
-def test_a_state_from_before_the_sample_says_so_and_keeps_its_examples(past):
+def test_a_state_from_before_the_sample_says_so(past):
     with writing(past) as connection, connection:
         connection.execute("DELETE FROM sample")
     assert "none of its 4 events" in values_in(past, BAKED).problem
-    with opened(past, NOW) as reader:
-        assert len(reader(range=Range(last=6 * HOUR)).pointers(template_id(BAKED))) == 3
 
 
 def test_a_thinly_sampled_minute_weighs_as_much_as_its_events(tmp_path):

@@ -4,7 +4,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
@@ -14,26 +13,15 @@ from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.records import KafkaTrouble, RecordReader
 from logsim.mining.excerpts import Excerpts
 from logsim.mining.settings import MiningSettings, PinSettings
+from logsim.mining.slicing import Partition
 from logsim.query.deployment import Deployment
+from logsim.query.examples import Example
 from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines
 from logsim.reading.settings import InputSettings
 from logsim.state.source import TemplateRow
 
 GONE = "Kafka no longer has this record"
 REPLACED = "this record holds no event of the template: the topic was made anew, or the settings differ"
-
-
-@dataclass
-class Example:
-    """Has either a problem, or the event's message and the text that it was logged as."""
-
-    topic: str
-    partition: int
-    offset: int
-    time: float | None = None
-    message: str | None = None
-    text: str | None = None
-    problem: str | None = None
 
 
 class ExampleReader:
@@ -46,22 +34,18 @@ class ExampleReader:
     def use(self, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._input, self._mining = input_settings, mining
 
-    def read(self, template_text: str, pointers: Sequence[str]) -> list[Example]:
+    def read(self, template: TemplateRow, pointers: Sequence[str]) -> list[Example]:
         """One example for each pointer."""
-        examples = [Example(topic, int(part), int(offset)) for topic, part, offset in map(str.split, pointers)]
-        if not examples:
+        places = [((topic, int(number)), int(offset)) for topic, number, offset in map(str.split, pointers)]
+        if not places:
             return []
-        excerpts, problem = Excerpts([template_text], self._input, self._mining), GONE
+        excerpts = Excerpts([template.text], self._input, _with_pins(self._mining, [template]))
         with closing(RecordReader(self._clients)) as reader:
             try:
-                reader.open({example.topic for example in examples})
-                for example in examples:
-                    _fill(example, reader, excerpts, template_text)
+                reader.open({topic for (topic, _), _ in places})
+                return [_example_at(*place, reader, excerpts, template.text) for place in places]
             except KafkaTrouble as trouble:
-                problem = str(trouble)
-        for example in examples:
-            example.problem = example.problem or (problem if example.text is None else None)
-        return examples
+                return [Example(*partition, offset, problem=str(trouble)) for partition, offset in places]
 
     def lines(
         self,
@@ -78,13 +62,15 @@ class ExampleReader:
         plan = deployment.ask(partial(plan_for, query, time.time()))
         ids, learned = plan.selection.template_ids, [row for row in plan.templates if not row.name]
         wanted = [row.text for row in learned if row.id in (ids or ())]
-        excerpts = Excerpts([row.text for row in learned], self._input, with_pins(self._mining, plan.templates), wanted)
+        excerpts = Excerpts(
+            [row.text for row in learned], self._input, _with_pins(self._mining, plan.templates), wanted
+        )
         line_filter = LineFilter(excerpts, ids, query.holds, query.request, plan.wrong_clocks)
         with closing(RecordReader(self._clients)) as reader:
             return LineSearch(query, plan, deployment, reader, line_filter, bounds, on_progress).run()
 
 
-def with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> MiningSettings:
+def _with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> MiningSettings:
     """So that pins' records are recognised without the daemon's configuration."""
     known = {pin.id for pin in mining.pins()}
     missing = (row for row in templates if row.id not in known)
@@ -92,12 +78,11 @@ def with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> Minin
     return replace(mining, pinned=mining.pinned | pins)
 
 
-def _fill(example: Example, reader: RecordReader, excerpts: Excerpts, template: str) -> None:
+def _example_at(partition: Partition, offset: int, reader: RecordReader, excerpts: Excerpts, template: str) -> Example:
     reader.start_again()
-    for records in reader.read([((example.topic, example.partition), example.offset, example.offset + 1)]):
+    for records in list(reader.read([(partition, offset, offset + 1)])):
         for value, timestamp in zip(records.values, records.times or (), strict=True):  # none, if it was compacted
-            if excerpt := excerpts.of(value or b"", template):
-                example.message, example.text = excerpt
-                example.time = None if math.isnan(timestamp) else timestamp
-            else:
-                example.problem = REPLACED
+            if not (excerpt := excerpts.of(value or b"", template)):
+                return Example(*partition, offset, problem=REPLACED)
+            return Example(*partition, offset, None if math.isnan(timestamp) else timestamp, *excerpt)
+    return Example(*partition, offset, problem=GONE)

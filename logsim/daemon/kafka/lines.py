@@ -5,38 +5,44 @@ tell whether all have been found. If not, the search widens.
 """
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from functools import partial
-from itertools import accumulate
 
 from logsim.daemon.kafka.records import KafkaTrouble, RecordReader, Stretch
-from logsim.mining.line_filter import Found, LineFilter
+from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
 from logsim.query.line_plan import QUIET_EVENTS, Place, Plan, Window, sampled_places, windows_of
-from logsim.query.line_query import MAX_LIMIT, Bounds, Line, LineQuery, Lines
+from logsim.query.line_query import Bounds, Line, LineQuery, Lines
 from logsim.state.source import MINUTE, Selection
 
 EARLY_BY, LATE_BY = 1, 5  # seconds by which a record's timestamp may differ from its event's, and be read at once
 SAMPLED_APART = 32  # times their weight: the records that may lie between two sampled ones
 LEAST_MARGIN = 500  # records
 WIDENINGS = (1, 8, 64, 512)
-MAX_KEPT_BYTES = 16 << 20
-ADVICE = "give a shorter range of time"
+MASKING_SHARE = 0.3  # of the time for a search, which it gets on top
 
 
 class _Enough(Exception):
-    """With the reason for stopping."""
+    """With the bound that has been reached."""
+
+
+def _margin(place: Place) -> int:
+    return max(SAMPLED_APART * place.weight, LEAST_MARGIN)
 
 
 def _around(places: Iterable[Place], widening: int) -> list[Stretch]:
-    margins = ((place, widening * max(SAMPLED_APART * place.weight, LEAST_MARGIN)) for place in places)
-    return [((at.topic, at.partition), at.offset - margin, at.offset + margin + 1) for at, margin in margins]
+    margins = ((place, widening * _margin(place)) for place in places)
+    return [(place.partition, place.offset - margin, place.offset + margin + 1) for place, margin in margins]
 
 
 def _outside(stretches: Sequence[Stretch], places: Iterable[Place]) -> list[Place]:
     offsets = {partition: range(start, stop) for partition, start, stop in stretches}
-    return [place for place in places if place.offset not in offsets.get((place.topic, place.partition), ())]
+    return [place for place in places if place.offset not in offsets.get(place.partition, ())]
+
+
+def _within(places: Iterable[Place], times: Times) -> list[Place]:
+    return [place for place in places if times[0] <= place.time < times[1]]
 
 
 class LineSearch:
@@ -54,154 +60,168 @@ class LineSearch:
     ) -> None:
         self._query, self._plan, self._deployment = query, plan, deployment
         self._reader, self._filter, self._bounds, self._on_progress = reader, line_filter, bounds, on_progress
-        self._limit = min(query.limit, MAX_LIMIT)
+        self._keeper = LineKeeper(line_filter, min(query.limit, bounds.lines), bounds.text_bytes, plan.is_latest_first)
         self._deadline = time.monotonic() + bounds.seconds
-        self._kept: list[Found] = []
-        self._is_full = False  # a line has been left out
         self._records = self._bytes = 0
         self._in_window = 0  # the matching events that have been read, whether or not they are in the range
-        self._gone = self._not_found = 0
+        self._not_found = 0
+        self._gone_until: float | None = None
         self._looked_from = plan.until
 
     def run(self) -> Lines:
         """Raises KafkaTrouble if Kafka gives nothing at all."""
         reasons = []
-        self._reader.open(self._plan.topics)
+        self._reader.open({topic for topic, _ in self._plan.positions})
         try:
             for window in windows_of(self._plan, self._deployment):
-                self._reader.start_again()
+                self._check_bounds()
                 self._search(window)
-                self._trim()
-                self._looked_from = min(self._looked_from, max(window.span[0], self._plan.since))
-                if self._is_full or self._has_passed_the_request(window):
+                self._looked_from = min(self._looked_from, self._wanted(window)[0])
+                if self._is_over(window):
                     break
-        except (_Enough, KafkaTrouble) as reason:
-            reasons.append(f"The search stopped early, so lines may be missing: {reason}.")
-        self._trim()
-        reasons += self._reasons()
-        lines = list(filter(None, map(self._line, sorted(self._kept))))
-        return Lines(lines, not reasons, reasons + self._remarks())
+        except _Enough as bound:
+            reasons.append(f"The search stopped after {bound}, so lines may be missing; give a shorter range of time.")
+        except KafkaTrouble as trouble:
+            reasons.append(f"The search stopped early, so lines may be missing: {trouble}.")
+        lines = self._lines()
+        reasons += self._reasons(len(lines))
+        looked = f"The sample does not have this request, so it was looked for from {_iso(self._looked_from)} on."
+        return Lines(lines, not reasons, [looked] * self._plan.is_guessed + reasons + self._plan.remarks)
 
     def _search(self, window: Window) -> None:
-        self._in_window = 0
-        since, until = max(window.span[0], self._plan.since), min(window.span[1], self._plan.until)
-        own = self._sampled(window, self._plan.selection) if window.counted else []
-        if self._query.request:
-            own = [place for place in self._plan.request_places if since <= place.time < until]
-        elif window.is_settled and len(own) >= window.counted:
-            self._read(window, _around(own, 0))
+        self._reader.start_again()
+        self._in_window, wanted, request = 0, self._wanted(window), self._query.request
+        own = _within(self._plan.request_places, wanted)
+        if window.counted and not request:
+            own = self._sampled(window, self._plan.selection)
+            if window.is_settled and len(own) >= window.counted:
+                self._read(window, _around(own, 0))
         if self._has_all(window):
             return
-        if window.is_busy and not self._query.request:
-            since, until = self._up_to_the_limit(own, since, until)
-        by_time = self._reader.between(window.span[0] - EARLY_BY, window.span[1] + LATE_BY)
-        every = self._sampled(window, Selection())
-        strays = _outside(by_time, {*own, *every})
-        if window.is_busy and (since, until) != window.span:
-            narrow = self._reader.between(since - EARLY_BY, until + LATE_BY)
-            inside = (place for place in {*own, *every} if since <= place.time < until)
-            self._read(window, narrow + _around(_outside(narrow, inside), 1))
-            self._trim()
-            if self._is_full or self._query.request or not strays:
-                return self._note_gone(place for place in own or every if since <= place.time < until)
+        sampled = list({*own, *self._sampled(window, Selection())})
+        by_time = self._by_time(window.span)
+        strays = _outside(by_time, sampled)
+        for part in self._parts(window, wanted):
+            stretches = self._by_time(part)
+            self._read(window, stretches + _around(_outside(stretches, _within(sampled, part)), 1))
+            # Counts cannot vouch for part of a minute, but Kafka's times can, unless the sample belies them.
+            if self._is_full(part) or (part == wanted and (request or not strays)):
+                return self._note_gone(own or sampled, part)
         self._read(window, by_time + _around(strays, 1))
-        if self._query.request:
-            return self._note_gone(own or every)
-        self._widen(window, by_time, strays, own or every)
+        if request or self._in_window < window.counted:
+            self._note_gone(own or sampled, wanted)
+        if not (request or any(map(self._is_gone, own or sampled))):
+            self._widen(window, by_time, strays, max(map(_margin, sampled), default=LEAST_MARGIN))
 
-    def _widen(self, window: Window, by_time: list[Stretch], strays: list[Place], sampled: list[Place]) -> None:
+    def _parts(self, window: Window, wanted: Times) -> Iterator[Times]:
+        """Of a busy window, ever longer ones. The first should have enough lines for the limit."""
+        (start, stop), (since, until) = window.span, wanted
+        if window.is_busy and window.counted and not self._query.request:
+            length = 2 * (stop - start) * (self._keeper.limit + 1 - len(self._keeper)) / window.counted + EARLY_BY
+            while length < (until - since) / 2:
+                yield (until - length, until) if self._plan.is_latest_first else (since, since + length)
+                length *= 4
+        if window.is_busy and wanted != window.span:
+            yield wanted
+
+    def _widen(self, window: Window, by_time: list[Stretch], strays: list[Place], margin: int) -> None:
         """It goes on for as long as that finds lines, or is cheap."""
-        is_gone = any(map(self._is_gone, sampled))
-        margin = max([LEAST_MARGIN, *(SAMPLED_APART * place.weight for place in sampled)])
         for widening in WIDENINGS:
-            if self._in_window >= window.counted or is_gone:
-                break
-            found, records = self._in_window, self._records
+            if (found := self._in_window) >= window.counted:
+                return
             wider = [(part, start - widening * margin, stop + widening * margin) for part, start, stop in by_time]
+            records = self._records
             self._read(window, wider + _around(strays, 2 * widening))
             if self._in_window == found and self._records - records > QUIET_EVENTS:
                 break
-        missing = max(window.counted - self._in_window, 0)
-        self._gone += missing * is_gone
-        self._not_found += missing * (not is_gone)
+        self._not_found += max(window.counted - self._in_window, 0)
+
+    def _read(self, window: Window, stretches: list[Stretch]) -> None:
+        if window.is_unread:
+            stretches = [(part, max(start, self._plan.positions.get(part, 0)), stop) for part, start, stop in stretches]
+        for batch in self._reader.read(stretches):
+            self._in_window += self._keeper.add(batch, window.span, self._wanted(window))
+            self._records, self._bytes = self._records + len(batch.values), self._bytes + batch.size
+            self._on_progress(self._records, len(self._keeper))
+            if self._has_all(window):
+                return
+            self._check_bounds()
+
+    def _check_bounds(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise _Enough(f"{self._bounds.seconds:g} seconds")
+        if self._bytes > self._bounds.read_bytes:
+            raise _Enough(f"{self._bounds.read_bytes >> 20:,} MiB of records")
+
+    def _wanted(self, window: Window) -> Times:
+        return max(window.span[0], self._plan.since), min(window.span[1], self._plan.until)
 
     def _sampled(self, window: Window, selection: Selection) -> list[Place]:
         return self._deployment.ask(partial(sampled_places, window.span, selection))
 
-    def _up_to_the_limit(self, own: list[Place], since: float, until: float) -> tuple[float, float]:
-        """The part of a range in which even the sample has more lines than there is room for."""
-        times, room = [place.time for place in own if since <= place.time < until], self._limit - len(self._kept)
-        if len(times) <= room:
-            return since, until
-        return (times[-room - 1], until) if self._plan.is_latest_first else (since, times[room] + 0.001)
+    def _by_time(self, times: Times) -> list[Stretch]:
+        return self._reader.between(times[0] - EARLY_BY, times[1] + LATE_BY)
 
     def _has_all(self, window: Window) -> bool:
         return window.is_settled and not self._query.request and self._in_window >= window.counted
 
-    def _has_passed_the_request(self, window: Window) -> bool:
-        is_past = self._kept and min(self._kept).time > window.span[0] + MINUTE / 2
-        return bool(self._plan.is_guessed and is_past)
+    def _is_full(self, times: Times) -> bool:
+        """Whether no line beyond these times could still be kept."""
+        last = next(reversed(self._keeper.kept()), None)
+        return self._keeper.is_full and bool(last and times[0] <= last.time < times[1])
+
+    def _is_over(self, window: Window) -> bool:
+        """A request whose time was not known has been found once there is a while before its first line."""
+        first = min((key.time for key in self._keeper.kept()), default=0)
+        return self._keeper.is_full or (self._plan.is_guessed and first > window.span[0] + MINUTE / 2)
 
     def _is_gone(self, place: Place) -> bool:
-        return place.offset not in self._reader.kept.get((place.topic, place.partition), ())
+        if (kept := self._reader.kept.get(place.partition)) is None:
+            return place.partition not in self._reader.leaderless
+        return place.offset < kept.start
 
-    def _note_gone(self, sampled: Iterable[Place]) -> None:
-        self._gone += sum(map(self._is_gone, sampled))
+    def _note_gone(self, sampled: Iterable[Place], times: Times) -> None:
+        """A sampled event also stands for some that came after it."""
+        near = (place for place in sampled if times[0] - MINUTE * (place.weight > 1) <= place.time < times[1])
+        if gone := [place.time for place in near if self._is_gone(place)]:
+            self._gone_until = max(self._gone_until or 0, *gone)
 
-    def _read(self, window: Window, stretches: list[Stretch]) -> None:
-        wanted = max(window.span[0], self._plan.since), min(window.span[1], self._plan.until)
-        for batch in self._reader.read(stretches):
-            count, found = self._filter.find(batch, window.span, wanted)
-            self._in_window += count
-            self._kept += found
-            self._records, self._bytes = self._records + len(batch.values), self._bytes + batch.size
-            if found and (len(self._kept) > 2 * self._limit or sum(each.size for each in found) > 100 * len(found)):
-                self._trim()
-            self._on_progress(self._records, min(len(self._kept), self._limit))
-            if self._has_all(window):
-                return
-            if time.monotonic() > self._deadline:
-                raise _Enough(f"it may take {self._bounds.seconds:g} seconds; {ADVICE}")
-            if self._bytes > self._bounds.bytes:
-                raise _Enough(f"it may read {self._bounds.bytes >> 20:,} MiB; {ADVICE}")
+    def _lines(self) -> list[Line]:
+        lines, excerpts = [], self._filter.excerpts
+        deadline = max(self._deadline, time.monotonic()) + MASKING_SHARE * self._bounds.seconds
+        for key, (service, level, template_id, event) in self._keeper.kept().items():
+            if time.monotonic() > deadline:
+                self._keeper.is_full = True
+                break
+            if not self._filter.hides_request(event):
+                message, text = excerpts.shown(event)
+                message, request = message + excerpts.trace_of(event), excerpts.request_of(event)
+                lines.append(
+                    Line(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
+                )
+        return lines[::-1] if self._plan.is_latest_first else lines
 
-    def _trim(self) -> None:
-        """Keeps the lines that come first in the order of reading, within the limit and the room for their text."""
-        self._kept.sort(reverse=self._plan.is_latest_first)
-        sizes = accumulate(found.size for found in self._kept)
-        room = min(self._limit, sum(size <= MAX_KEPT_BYTES for size in sizes))
-        if len(self._kept) > room:
-            self._is_full, self._limit = True, room
-            self._filter.pass_over(self._kept[room].time, self._plan.is_latest_first)
-            del self._kept[room:]
-
-    def _line(self, found: Found) -> Line | None:
-        if not (shown := self._filter.shown(found)):
-            return None
-        return Line(found.time, found.service, found.level, found.template_id, *shown, *found.partition, found.offset)
-
-    def _reasons(self) -> list[str]:
+    def _reasons(self, count: int) -> list[str]:
         """Why lines may be missing."""
-        reasons = []
-        if self._is_full:
-            which, more = ("last", "an earlier end") if self._plan.is_latest_first else ("first", "a later start")
-            more += ", or a higher limit" * (self._limit == self._query.limit < MAX_LIMIT)
-            reasons.append(f"These are only the {which} {self._limit:,} lines; for the others, give {more}.")
-        if self._gone:
-            reasons.append("Kafka no longer has some of the records of this time.")
+        plan, reasons = self._plan, []
+        if self._keeper.is_full:
+            which, more = ("last", "an earlier end") if plan.is_latest_first else ("first", "a later start")
+            more += ", or a higher limit" * (count == self._query.limit < self._bounds.lines)
+            shown = f"{count:,} lines are" if count != 1 else "line is"
+            reasons.append(f"Only the {which} {shown} given; for the others, ask for {more}.")
+        if self._gone_until:
+            reasons.append(f"Some records are gone from Kafka, up to about {_iso(self._gone_until)}.")
         if self._not_found:
             reasons.append(
-                f"{self._not_found:,} of the lines that were counted were not found: Kafka may have compacted them, "
-                "or they were read with other settings than these."
+                f"{self._not_found:,} of the lines that were counted could not be found: their records may have been "
+                "compacted or deleted, or the daemon read them with other settings."
             )
         if names := ", ".join(f"{topic}[{number}]" for topic, number in self._reader.leaderless[:5]):
             reasons.append(f"Some partitions have no leader, and were not read: {names}.")
-        if self._plan.is_guessed and not self._kept and self._plan.since > self._plan.coverage.start:
+        if plan.is_guessed and not count and plan.since > plan.coverage.start:
             reasons.append("If the request is older, give its time.")
-        return reasons
+        return reasons + plan.stalls
 
-    def _remarks(self) -> list[str]:
-        if not self._plan.is_guessed:
-            return []
-        looked = f"it was looked for from {datetime.fromtimestamp(self._looked_from, UTC):%Y-%m-%dT%H:%M:%SZ} on"
-        return [f"The sample does not have this request, so {looked}."]
+
+def _iso(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -16,6 +16,7 @@ from logsim.kernel.kafka import unpack
 from logsim.mining.slicing import Partition, PartitionBatch
 
 TIMEOUT = 5.0  # seconds for one answer of Kafka's
+FIRST_TRY = 0.5
 POLL_WAIT = 0.005
 BATCH_RECORDS = 1000
 BATCH_BYTES = 512 << 10
@@ -166,11 +167,16 @@ class RecordReader:
         return {(answer.topic, answer.partition): answer.offset for answer in answers}
 
     def _ask(self, question: Callable[..., Answer], argument: object) -> Answer:
-        try:
-            return question(argument, timeout=TIMEOUT)
-        except KafkaException as failure:
+        """A first short try spares the wait where no broker listens."""
+        for timeout in (FIRST_TRY, TIMEOUT):
+            try:
+                return question(argument, timeout=timeout)
+            except KafkaException as failure:
+                error = failure.args[0]
             self._consumer.poll(0)  # for the errors that have the cause
-            raise self._trouble(failure.args[0]) from None
+            if any(known.code() == KafkaError._ALL_BROKERS_DOWN for known in self._errors):
+                break
+        raise self._trouble(error)
 
     def _trouble(self, otherwise: KafkaError) -> KafkaTrouble:
         return KafkaTrouble(cause_of(self._errors[0] if self._errors else otherwise, self._settings))
