@@ -10,7 +10,7 @@ import pytest
 from logsim import InputSettings, Miner, MiningSettings
 from logsim.display import safe_json
 from logsim.kernel.counting import EventLines
-from logsim.kernel.masking import Gate, is_suspect, open_rules
+from logsim.kernel.masking import Gate, is_suspect, may_uncover, open_rules
 from logsim.mining.excerpts import Excerpts
 from logsim.mining.masking.edits import apply_edits
 from logsim.mining.pipeline import Pipeline
@@ -196,3 +196,17 @@ def test_no_group_of_a_number_is_a_pins_value_after_a_harmless_line_of_its_layou
     lines = [sample.line for sample in samples.NUMBER_SAMPLES]
     pairs = [f"{varied} at the" for line in lines for varied in (re.sub("[0-9]", "7", line), line)]
     assert checked_verdicts(pairs, words_before) == {True, False}
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'payment made {"type":"payment","token":"Zx42Er7Ty6"}',
+        "POST /oauth/token returned in 4 ms, password=Zx42Er7Ty6",
+        "no orders at https://shop.example/orders?token=Zx42Er7Ty6 today",
+        "no orders at postgres://app:Zx42Er7Ty6@db/orders today",
+        "amy@till: read a=1&token=Zx42Er7Ty6 in Cart$Line@1b6d3586",
+    ],
+)
+def test_a_secret_elsewhere_in_a_message_does_not_keep_it_from_the_cache(message):
+    assert not may_uncover(message)

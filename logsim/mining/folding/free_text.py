@@ -163,7 +163,9 @@ class FreeText:
             own = beginning_length(self._shapes[template], shape)
             if 0 < own < len(shape) and (not best or (own, best.id) > (length, template.id)):
                 best, length = template, own
-        return self._folded(best, shape.text, shape.span(length, length + 1)[0]) if best else None
+        if not best:
+            return None
+        return self._folded(best, shape.text, shape.span(length, length + 1)[0], bool(shape.all_traits & words.OUTCOME))
 
     def fold_literally(self, text: str) -> Shape | None:
         """The same without splitting the text into tokens, for a beginning that it spells out before a Chinese word."""
@@ -171,12 +173,12 @@ class FreeText:
         if not (best := max(known, key=lambda own: len(own.text), default=None)):
             return None
         start = len(text) - len(text[len(self._shapes[best].text) :].lstrip())
-        return self._folded(best, text, start) if "\u3400" <= text[start : start + 1] <= "\u9fff" else None
+        return self._folded(best, text, start, True) if "\u3400" <= text[start : start + 1] <= "\u9fff" else None
 
-    def _folded(self, template: Template, text: str, start: int) -> Shape | None:
+    def _folded(self, template: Template, text: str, start: int, may_fail: bool) -> Shape | None:
         if text.startswith(TEXT, start) or _is_technical(self._shapes[template], text[start:]):
             return None
-        if not (span := words.first_failure(text, start)):
+        if not (may_fail and (span := words.first_failure(text, start))):
             return template.shape
         failure, names = text[slice(*span)], self._names.get(template.text, ())
         if len(names) >= MAX_NAMES and failure not in names:  # people can make up names without end

@@ -27,8 +27,12 @@ def _merged(found: list[Edit]) -> list[Edit]:
 
 def secrets_in_words(masked: str) -> list[Edit]:
     """The secrets that the masks have left in a message."""
-    found = list(_in_any_reading(masked, in_masked_text)) if is_suspect(masked) else []
-    return _merged([*found, *repeats(masked, found)]) if found else []
+    if not is_suspect(masked):
+        return []
+    found = list(_in_any_reading(masked, in_masked_text))
+    if any(slot == SECRET for _, _, slot in found):
+        return _merged([*found, *repeats(masked, found)])
+    return without_overlaps(found)
 
 
 def secrets_that_masks_uncover(message: str) -> list[Edit]:

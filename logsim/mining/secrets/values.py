@@ -135,7 +135,7 @@ def _field_end(text: str, start: int) -> int:
     if before.count('"') % 2 and (quote := text.find('"', start, stop)) >= 0:
         stop = quote
     for opener, closer in _CLOSERS.items():
-        if before.count(opener) > before.count(closer):
+        if opener in before and before.count(opener) > before.count(closer):
             depth = 0
             for bracket in re.finditer(f"[\\{opener}\\{closer}]", text[start:stop]):
                 depth += 1 if bracket[0] == opener else -1
