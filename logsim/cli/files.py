@@ -8,12 +8,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from io import BufferedReader, RawIOBase
 from itertools import chain
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import IO, BinaryIO, cast
 
 import webencodings
-from xopen import xopen
 
 from logsim.display import printable
 from logsim.errors import LogsimError
@@ -22,6 +22,7 @@ from logsim.reading.lines import whole_lines
 
 STANDARD_INPUT = "-"
 CHUNK_BYTES = 1 << 19  # about a millisecond's work, against which handing it to a thread costs little
+_PACKED_STARTS, _PACKED_ENDINGS = (b"\x1f", b"B", b"\xfd", b"("), (".gz", ".bz2", ".xz", ".zst")
 _COUNTED_REPLACE = "logsim.replace"
 
 
@@ -82,11 +83,20 @@ class LogFiles(ExitStack):
             _read_errors(name),
             self._open(name) as raw,
             _progress(raw, name, self.shows_progress) as advance,
-            xopen(raw, "rb", threads=0) as plain,
+            _unpacked(raw, name) as plain,
         ):
             while chunk := plain.read(CHUNK_BYTES):
                 advance()
                 yield chunk
+
+
+def _unpacked(raw: BinaryIO, name: str) -> IO[bytes]:
+    buffered = BufferedReader(cast(RawIOBase, raw))
+    if not (buffered.peek(1).startswith(_PACKED_STARTS) or name.endswith(_PACKED_ENDINGS)):
+        return buffered
+    from xopen import xopen  # slow to import
+
+    return xopen(buffered, "rb", threads=0)
 
 
 @contextmanager

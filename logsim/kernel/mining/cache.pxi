@@ -56,7 +56,9 @@ cdef class TemplateCache:
         cdef Py_ssize_t place
         cdef list templates = [None] * batch.count
         for place in range(batch.count):
-            self.table.prefetch(batch.events[min(place + CACHE_LOOKAHEAD, batch.count - 1)].layout)
+            event = &batch.events[min(place + CACHE_LOOKAHEAD, batch.count - 1)]
+            self.table.prefetch(event.layout)
+            prefetch(event.message)  # another core may have read it
             event = &batch.events[place]
             template = self.find(miner, event.message, event.message + event.length, event.layout, event.label, now)
             templates[place] = seen(template, now)

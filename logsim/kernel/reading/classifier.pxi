@@ -67,7 +67,7 @@ cdef int describe_message(LineForm* layout, Span message) except -1 nogil:
     layout.message_kind, layout.message_facts, layout.role = text_kind(p, end), 0, line.role
     if line.role in (FRAME, OUTERMOST, HEADING, TRACEBACK, CHAIN) or end - p in (64, 70) and not holds(p, end, b' '):
         layout.message_facts |= MAY_BE_FRAME  # or a line of base64
-    if layout.signs & PARENTHESIS and may_hold_frames(p, end):
+    if layout.signs & PARENTHESIS and (end - p > LONGEST_KNOWN or may_hold_frames(p, end)):  # the reader looks again
         layout.message_facts |= MAY_HOLD_FRAMES
     if layout.signs & SLASH and not has_part(&layout.header, STATUS_PART) and holds_request(p, end):
         layout.message_facts |= HOLDS_REQUEST
@@ -97,6 +97,13 @@ cdef int joining_facts(LineForm* layout, Span line, Peeled* inner) noexcept nogi
         if header.traits & CONTAINER and starts_with(line.start, line.end, b'{"'):
             facts |= STARTS_EVENT
     return facts | IS_QUIET * (not (is_logged or layout.role) and (is_alnum(last) or last == b'.' or last >= 128))
+
+
+cdef inline Digest key_from(Line* line, Text start) noexcept nogil:
+    """For the rest of a line, or 0. The line's layout fixes the rest's, unless that starts in a number or an id."""
+    if not line.key.low or start == line.text.start:
+        return line.key
+    return Digest(0, 0) if start[-1] in b'-.' else joined(line.key, Digest(start - line.text.start, 0))
 
 
 @cython.final
@@ -160,6 +167,12 @@ cdef class Classifier:
     cdef int classify(self, Line* line, Span text) except -1 nogil:
         self.start(line, text)
         return self.finish(line)
+
+    cdef int classify_rest(self, Line* rest, Line* line, Text start) except -1 nogil:
+        """What follows a line's header. Its key comes from the line's, so that no byte is blurred twice."""
+        rest.text, rest.is_classified, rest.key = Span(start, line.text.end), False, key_from(line, start)
+        rest.layout.kind = text_kind(skip_spaces(start, line.text.end), line.text.end)
+        return self.finish(rest)
 
     cdef inline bint look_up(self, Digest key, LineForm* layout) noexcept nogil:
         cdef KnownLine* known = &self.known[key.low % LINE_PLACES & ~1]

@@ -1,7 +1,7 @@
 # The reader's last step: it drops an event, or fills its columns.
 
 cdef enum:
-    KNOWN_LABEL_PLACES = 1024
+    KNOWN_LABEL_PLACES = 4096
 
 cdef struct KnownLabel:
     Digest key

@@ -88,7 +88,6 @@ cdef class Joiner:
     cdef Reader reader
     cdef Classifier classifier
     cdef object judge, rewritten, own_header, own_start
-    cdef bytes rewriting
     cdef JoiningMove[1 << MOVE_BITS] moves
     cdef KnownFrame* frames
     cdef unsigned char* room
@@ -100,7 +99,7 @@ cdef class Joiner:
     cdef bint in_record, is_fragment
 
     def __cinit__(self, Reader reader not None, judge, rewritten, own_header, own_start):
-        self.reader, self.classifier = reader, reader.classifier
+        self.reader, self.classifier, reader.joiner = reader, reader.classifier, self
         self.judge, self.rewritten, self.own_header, self.own_start = judge, rewritten, own_header, own_start
         if self.classifier.known:
             self.frames = <KnownFrame*>new_table(FRAME_PLACES * sizeof(KnownFrame))
@@ -110,36 +109,50 @@ cdef class Joiner:
         free(self.room)
 
     def entries(self, str text not None):
-        """The events in a record of several lines. A lone CR ends a line only where that gives several."""
-        if "\n" in text:
-            return self.split(f"{text}\n".encode())
-        events = self.split(f"{text}\n".replace("\r", "\n").encode())
-        return events if len(events) > 1 else [text.encode()]
+        """The events in a record of several lines."""
+        cdef EventBatch batch = EventBatch()
+        cdef Span rest, event
+        self.take_first_event(batch.keep(text.encode()), &rest, &event, batch)
+        events = [bytes_of(event)]
+        while self.take_event(&rest, &event, batch):
+            events.append(bytes_of(event))
+        return events
 
-    cdef list split(self, bytes text):
-        cdef Span rest = span_of(text), event
-        cdef Text stop
-        events, self.in_record = [], True
-        while rest.start < rest.end:
-            stop = <Text>memchr(rest.start, b'\n', rest.end - rest.start) + 1
-            if trimmed(rest.start, stop) > rest.start:
-                stop = self.join(rest, True)
-                event = Span(rest.start, stop)
-                self.make_event(&event)
-                events.append(bytes_of(event))
-            rest.start = stop
-        return events or [text]
+    cdef int take_first_event(self, Span record, Span* rest, Span* event, EventBatch batch) except -1 nogil:
+        """A lone CR ends a line only where that gives several events."""
+        cdef Span[2] pieces = [record, LINE_END]
+        cdef bint has_line_end = holds(record.start, record.end, b'\n')
+        concatenate(batch, pieces, 2, rest)
+        for place in range(0 if has_line_end else length_of(record)):
+            (<unsigned char*>rest.start)[place] = b'\n' if record.start[place] == b'\r' else record.start[place]
+        is_taken = self.take_event(rest, event, batch)
+        if not (is_taken and has_line_end or skip_spaces(rest.start, rest.end) < rest.end):
+            event[0] = record
+        return 0
 
-    cdef int make_event(self, Span* lines) except -1 nogil:
-        """Makes the lines that have just been joined into their event's text, which lasts until the next are."""
+    cdef bint take_event(self, Span* lines, Span* event, EventBatch batch) except -1 nogil:
+        """The next in a record. False if none is left."""
+        cdef Text start = skip_spaces(lines.start, lines.end)
+        if start == lines.end:
+            return False
+        while start > lines.start and start[-1] != b'\n':
+            start -= 1
+        self.in_record = True
+        lines.start = self.join(Span(start, lines.end), True)
+        event[0] = Span(start, lines.start)
+        self.make_event(event, batch)
+        return True
+
+    cdef int make_event(self, Span* lines, EventBatch batch) except -1 nogil:
+        """Makes the lines that have just been joined into their event's text."""
+        cdef Span text = Span(self.room, self.gathered)
         if not holds(lines.start, lines.end - 1, b'\n'):
             return 0
-        lines[0] = Span(self.room, self.gathered)
         if self.docker_line.start or self.first % (1 << LEVEL_SHIFT) == QUERY_START or self.first & sign(IS_ROW, True):
             with gil:
-                self.rewriting = self.rewritten(bytes_of(lines[0]), self.first, bytes_of(self.docker_line))
-                lines[0] = span_of(self.rewriting)
-        return 0
+                lines[0] = batch.keep(self.rewritten(bytes_of(text), self.first, bytes_of(self.docker_line)))
+            return 0
+        return concatenate(batch, &text, 1, lines)
 
     cdef Text join(self, Span text, bint is_last) except NOT_A_PLACE nogil:
         """The end of the event with which the text starts, or NULL if only further lines can show it."""
@@ -394,9 +407,7 @@ cdef class LineReader:
                 if not (stop := self.joiner.join(rest[0], is_last)):
                     return 0
                 text = Span(start, stop)
-                self.joiner.make_event(&text)
-                if text.start != start:
-                    concatenate(self.reader.batch, &text, 1, &text)
+                self.joiner.make_event(&text, self.reader.batch)
                 self.reader.start_record(&event, text)
                 self.read_event(&event, stop - start)
             while rest.start < stop:

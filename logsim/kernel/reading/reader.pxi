@@ -29,6 +29,7 @@ cdef class Reader:
     cdef Details details
     cdef Clock clock
     cdef Columns columns
+    cdef Joiner joiner  # which sets this
     cdef EventBatch batch
     cdef object decoder, own_header, helpers
     cdef bint reads_json, reads_logfmt, reads_otlp, is_undecodable
@@ -113,8 +114,7 @@ cdef class Reader:
         if layout.kind in (JSON, JSON_ARRAY) and self.reads_json and self.read_objects(line, context):
             return 0
         if layout.signs & LINE_BREAK and not (context.in_file and holds(text.start, text.end, b'\n')):
-            with gil:  # a file's lines have been joined already
-                return self.read_each(self.decoder.joiner.entries(str_of(self.within_limit(line.text))), context)
+            return self.read_lines(line.text, context)  # a file's have been joined already
         return self.read_entry(line, context)
 
     cdef bint clean(self, Line* line, Context* context) except -1 with gil:
@@ -137,41 +137,59 @@ cdef class Reader:
         return self.read_each(objects, context) == 0
 
     cdef int read_each(self, list texts, Context* context) except -1:
-        cdef Context own
         if len(texts) > 1:
             share_among_events(context)
         self.room += 1  # they take the place of the entry that held them
         for text in texts:
-            if self.take_room():
-                own = context[0]
-                self.read_clean(self.batch.keep(text), &own)
+            self.read_one_of_many(self.batch.keep(text), context)
         return 0
 
-    cdef Span within_limit(self, Span lines) except *:
+    cdef int read_lines(self, Span text, Context* context) except -1 nogil:
+        """A record of several lines."""
+        cdef Span rest, event
+        self.keep_within_limit(&text)
+        self.joiner.take_first_event(text, &rest, &event, self.batch)
+        if skip_spaces(rest.start, rest.end) < rest.end:
+            share_among_events(context)
+        self.room += 1
+        self.read_one_of_many(event, context)
+        while self.joiner.take_event(&rest, &event, self.batch):
+            self.read_one_of_many(event, context)
+        return 0
+
+    cdef int read_one_of_many(self, Span text, Context* context) except -1 nogil:
+        cdef Context own = context[0]
+        cdef Line line
+        if not self.take_room():
+            return 0
+        self.classifier.classify(&line, text)
+        return self.read_entry(&line, &own)
+
+    cdef int keep_within_limit(self, Span* lines) except -1 nogil:
         """As many lines as a record may have events. Each further one that is not blank counts as left out."""
         cdef Py_ssize_t count = 0
-        cdef Text p = lines.start, stop = lines.end
-        while (p := p + 1) < lines.end:
+        cdef Text p = lines.start, end = lines.end
+        while end - lines.start > MAX_EVENTS and (p := p + 1) < end:
             if p[-1] in b'\r\n' and p[0] not in b'\r\n' and (count := count + 1) == MAX_EVENTS:
-                stop = p
-        self.leave_out(count + 1 - MAX_EVENTS)
-        return Span(lines.start, stop)
+                lines.end = p
+        return self.leave_out(count + 1 - MAX_EVENTS)
 
-    cdef bint take_room(self) except -1:
+    cdef bint take_room(self) except -1 nogil:
         if not self.room:
             return self.leave_out(1)
         self.room -= 1
         return True
 
-    cdef int leave_out(self, Py_ssize_t count) except -1:
+    cdef int leave_out(self, Py_ssize_t count) except -1 nogil:
         if count > 0:
-            self.columns.skipped["too_many"] += count
+            with gil:
+                self.columns.skipped["too_many"] += count
         return 0
 
-    cdef int read_clean(self, Span text, Context* context) except -1 nogil:
-        cdef Line line
-        self.classifier.classify(&line, text)
-        return self.read_entry(&line, context)
+    cdef int read_rest(self, Line* line, Text start, Context* context) except -1 nogil:
+        cdef Line rest
+        self.classifier.classify_rest(&rest, line, min(start, line.text.end))
+        return self.read_entry(&rest, context)
 
     cdef int read_entry(self, Line* entry, Context* context) except -1 nogil:
         """One event's clean text, or what is left of it after an envelope's header."""
@@ -192,23 +210,22 @@ cdef class Reader:
         if self.own_header is not None and self.apply_own_header(header, line, context, &message):
             describe_message(layout, message)
             return self.read_message(text, message, layout, context)
-        cdef Span rest = Span(line.start + header.message, text.end)
+        cdef Text rest = line.start + header.message
         self.apply_header(header, line, context, &message)
-        if message.start != skip_spaces(rest.start, line.end):
+        if message.start != skip_spaces(rest, line.end):
             describe_message(layout, message)
         elif header.message and context.envelopes < MAX_ENVELOPES and not has_part(header, ROUTE_PART):
             if header.traits & CONTAINER:
                 enter(context)
-                return self.read_clean(rest, context)
+                return self.read_rest(entry, rest, context)
             if message.start == message.end and line.end < text.end:  # the message is on the next line
                 context.envelopes += 1
-                return self.read_clean(Span(skip_spaces(line.end, text.end), text.end), context)
+                return self.read_rest(entry, skip_spaces(line.end, text.end), context)
             if header.traits & ENVELOPE and message.start < message.end:
                 context.envelopes += 1
-                return self.read_clean(rest, context)
-        # The line's layout fixes the message's, unless the header ends inside what could be a number or an id.
-        if message.end == line.end and (message.start == line.start or message.start[-1] not in b'-.'):
-            context.layout = Digest(entry.key.low, entry.key.high + (message.start - text.start))
+                return self.read_rest(entry, rest, context)
+        if message.end == line.end and text.start <= message.start:
+            context.layout = key_from(entry, message.start)
         return self.read_message(text, message, layout, context)
 
     cdef bint apply_own_header(self, Header* header, Span line, Context* context, Span* message) except -1 with gil:
@@ -283,7 +300,7 @@ cdef class Reader:
                 return 0
         elif layout.message_facts & MAY_HOLD_FIELDS:
             self.take_off_fields(&message, end, &layout.header, context)
-        if layout.message_facts & MAY_HOLD_FRAMES and not has_more:
+        if layout.message_facts & MAY_HOLD_FRAMES and not has_more and may_hold_frames(message.start, message.end):
             with gil:
                 has_more = self.replace(self.helpers.unflattened(str_of(message)), &text)
             message = first_line(text, LINE_BREAK) if has_more else message

@@ -1,7 +1,7 @@
 # Pieces of text, and new ones made of them in a batch.
 
 cdef Span NO_TEXT = span_of(b""), BAR = span_of(b" | "), EQUALS_SIGN = span_of(b"="), ONE_SPACE = span_of(b" ")
-cdef Span AFTER_NAME = span_of(b": ")
+cdef Span AFTER_NAME = span_of(b": "), LINE_END = span_of(b"\n")
 
 
 cdef inline Py_ssize_t length_of(Span span) noexcept nogil:

@@ -5,14 +5,13 @@
 cdef extern from *:
     """
     static inline uint64_t folded_product(uint64_t one, uint64_t other) {
-        unsigned __int128 product = (unsigned __int128)one * other;
-        return (uint64_t)(product >> 64) ^ (uint64_t)product;
+        return (uint64_t)((unsigned __int128)one * other >> 64) ^ one * other;
     }
     """
     uint64_t folded_product(uint64_t, uint64_t) noexcept nogil
 
 cdef Digest SEED = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))
-cdef Digest STEP = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))  # gives each block its own key
+cdef Digest STEP = Digest(SystemRandom().getrandbits(64), SystemRandom().getrandbits(64))  # from block to block
 
 
 cdef Digest digest_of(Text p, Text end) noexcept nogil:
