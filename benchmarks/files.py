@@ -35,12 +35,12 @@ def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]]
 def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
     lines = [line for system in systems for line in system.lines]
     best_case = [system.lines * 10 for system in systems]
-    for name, count, dress, goal in (
-        ("`mine`, raw Loghub lines", LINES, iter, "12 ×"),
-        ("the same with a base-32 request id in each line", LINES, workloads.with_a_request_id, ""),
-        ("the same lines in 1 KB JSON", LINES // 3, workloads.in_kubernetes_json, ""),
+    for name, count, dress in (
+        ("`mine`, raw Loghub lines", LINES, iter),
+        ("the same with a base-32 request id in each line", LINES, workloads.with_a_request_id),
+        ("the same lines in 1 KB JSON", LINES // 3, workloads.in_kubernetes_json),
     ):
-        report(name, _against_drain3(folder / "loghub.log", dress(redrawn(lines, count)), best_case, runs), goal)
+        report(name, _against_drain3(folder / "loghub.log", dress(redrawn(lines, count)), best_case, runs))
     result = _against_drain3(folder / "loghub.log", redrawn(lines, 4 * LINES // 3), best_case, runs, LINES // 3)
     report("raw Loghub lines, once the first million have been learned", result)
 
@@ -101,7 +101,7 @@ def formats(systems: list[System], folder: Path, runs: int, real: Path | None = 
         with xopen(real, "rb") as file:
             streams[f"the real records of {real.name}"] = islice(cycle(file.read().splitlines()), LINES // 4)
     for name, lines in streams.items():
-        report(f"`mine`, {name}", _against_drain3(folder / "format.log", lines, yardstick, runs), "4 ×")
+        report(f"`mine`, {name}", _against_drain3(folder / "format.log", lines, yardstick, runs))
 
 
 def options(systems: list[System], folder: Path, runs: int) -> None:
@@ -117,8 +117,8 @@ def options(systems: list[System], folder: Path, runs: int) -> None:
         return [seconds / plain for seconds in others]
 
     with_rules, events = medians(runs, measure)
-    report("a drop pattern, a mask and a pin that few lines match", f"{with_rules:.2f} × the cost of none", "1.5 ×")
-    report("`--output events`", f"{events:.1f} × the cost of the table", "4 ×")
+    report("a drop pattern, a mask and a pin that few lines match", f"{with_rules:.2f} × the cost of none")
+    report("`--output events`", f"{events:.1f} × the cost of the table")
 
 
 def scaling(systems: list[System], folder: Path, runs: int) -> None:
@@ -133,16 +133,14 @@ def scaling(systems: list[System], folder: Path, runs: int) -> None:
         return [byte_ratio, cost.seconds / tenth.seconds, cost.megabytes, tenth.megabytes]
 
     byte_ratio, growth, memory, tenth_memory = medians(runs, measure)
-    report("Chinese lines", f"{byte_ratio:.2f} × the English rate in bytes", "0.5 ×")
-    report(
-        "ten times the input", f"{growth:.1f} × the time; {tenth_memory:.0f} MB, then {memory:.0f} MB", "11 ×; 200 MB"
-    )
+    report("Chinese lines", f"{byte_ratio:.2f} × the English rate in bytes")
+    report("ten times the input", f"{growth:.1f} × the time; {tenth_memory:.0f} MB, then {memory:.0f} MB")
 
 
 def cache_misses(systems: list[System], folder: Path, runs: int) -> None:
     lines = list(workloads.with_a_new_word(LINES // 6))
     result = _against_drain3(folder / "new-words.log", iter(lines), [[line.decode() for line in lines]], runs)
-    report("a never-seen word in each line", result, "1 ×")
+    report("a never-seen word in each line", result)
 
 
 def _seconds_to_read(text: str) -> float:
@@ -160,7 +158,7 @@ def repetition(systems: list[System], folder: Path, runs: int) -> None:
         short, long = (f"x=1 y=2 {piece * (size // len(piece))} @" for size in (20_000, 200_000))
         [growths[piece]] = medians(runs, lambda s=short, t=long: [_seconds_to_read(t) / _seconds_to_read(s)])
     worst = max(growths, key=growths.__getitem__)
-    report("one line of a repeated piece, ten times as long", f"{growths[worst]:.0f} × the time, for {worst!r}", "20 ×")
+    report("one line of a repeated piece, ten times as long", f"{growths[worst]:.0f} × the time, for {worst!r}")
 
 
 def _seconds_for_a_new_template(capacity: int) -> float:
@@ -178,8 +176,6 @@ def full_index(systems: list[System], folder: Path, runs: int) -> None:
         return [large / small, large * 1e6, small * 1e6]
 
     ratio, large, small = medians(runs, measure)
-    report(
-        "never-seen lines, 50,000 templates", f"{ratio:.1f} × the cost at 5,000 ({large:.0f} and {small:.0f} µs)", "3 ×"
-    )
+    report("never-seen lines, 50,000 templates", f"{ratio:.1f} × the cost at 5,000 ({large:.0f} and {small:.0f} µs)")
     path = write_lines(folder / "full.log", chain(redrawn(workloads.CHINESE, 100), workloads.never_seen(200_000, 3)))
-    report("`mine`, a full index and jieba", f"{mine(path).megabytes:.0f} MB", "500 MB")
+    report("`mine`, a full index and jieba", f"{mine(path).megabytes:.0f} MB")
