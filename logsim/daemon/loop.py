@@ -40,7 +40,7 @@ log = logging.getLogger("logsim")
 
 STALLED_AFTER = 60  # seconds without a turn of the loop
 SWEEP_INTERVAL = 60
-TASK_INTERVAL = 0.01  # seconds; a batch can take as little time as looking for due tasks does
+TASK_INTERVAL = 0.04  # seconds; a batch can take as little time as looking for due tasks does
 
 
 class Daemon:

@@ -83,6 +83,7 @@ def request_hash(request_id: str) -> int: ...
 @final
 class Chooser:
     checkpoints: int
+    backlog: int
     def __new__(
         cls, marker_in: Callable[[list[bytes]], tuple[bytes, int, int] | None], reads_files: bool
     ) -> Chooser: ...

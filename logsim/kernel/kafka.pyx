@@ -2,7 +2,6 @@
 
 cimport cython
 from cpython cimport array
-from cpython.bytes cimport PyBytes_FromFormat
 from cpython.exc cimport PyErr_Clear
 from cpython.tuple cimport PyTuple_GET_ITEM
 from libc.math cimport INFINITY, NAN, floor

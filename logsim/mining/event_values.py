@@ -174,7 +174,7 @@ class EventValues:
 
     def addresses(self, texts: Sequence[bytes]) -> list[Value]:
         """The hosts and ports in an event's message and fields. It is costly, so ask it of few events."""
-        given = [text.decode(errors="replace") for text in texts if len(text) <= LONGEST_TEXT]
+        given = [text.decode(errors="replace") for text in dict.fromkeys(texts) if len(text) <= LONGEST_TEXT]
         found = dict.fromkeys(host for text in given for host in addresses_in(self._rules.redactor.redact(text)))
         peoples = " ".join(value for text in given for value in _peoples_values(text)) if found else ""
         hosts = [host for host in found if host not in peoples]

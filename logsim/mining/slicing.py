@@ -50,7 +50,7 @@ class Mined:
     batch: EventBatch
     templates: list[Template] = field(default_factory=list)  # one for each event
     counters: dict[tuple[str, str], int] = field(default_factory=dict)  # what was skipped or altered, by reason
-    wrong_clocks: dict[str, float] = field(default_factory=dict)  # by service, the seconds that one was behind
+    lateness: dict[int, float] = field(default_factory=dict)  # by label, the seconds that a wrong clock was behind
     read_at: float = 0  # by the clock; 0 for a file
 
 
@@ -63,11 +63,12 @@ def decoded(pipeline: Pipeline, stamps: Stamps, records: PartitionBatch, now: fl
             decoder.decode_records(records.values, [records.partition[0]] * len(records.values), records.times, now),
             read_at=now,
         )
-        if mined.batch.cut:
-            decoder.altered["cut"] += mined.batch.cut
-        if corrections := stamps.correct(mined.batch, records.partition, records.times, records.earliest, now):
-            decoder.altered.update("past_time" if lateness > 0 else "future_time" for _, lateness in corrections)
-            mined.wrong_clocks = {decoder.labels.names(label)[0]: late for label, late in dict(corrections).items()}
+        past, future, mined.lateness = stamps.correct(
+            mined.batch, records.partition, records.times, records.earliest, now
+        )
+        for reason, amount in (("cut", mined.batch.cut), ("past_time", past), ("future_time", future)):
+            if amount:
+                decoder.altered[reason] += amount
         if decoder.skipped or decoder.altered:
             for name, by_reason in (("skipped", decoder.skipped), ("altered", decoder.altered)):
                 mined.counters |= {(name, reason): amount for reason, amount in by_reason.items()}

@@ -13,7 +13,8 @@ from logsim.rules.vocabulary import words_of
 LONGEST_TEXT = 4000  # characters that are searched
 LONGEST_KEY = 14  # characters before an address that may say whose it is
 
-_ADDRESS = re.compile("|".join(pattern for entry in TABLE.addresses for pattern in entry.patterns))
+_PATTERNS = "|".join(pattern for entry in TABLE.addresses for pattern in entry.patterns)
+_ADDRESS = re.compile(f"(?!(?<=[a-z0-9])[a-z0-9])(?:{_PATTERNS})")  # to try them inside words would be most of the work
 _SOURCE_FILE = re.compile(r"\.(?:java|kt|scala|py|go|rs|[jt]s|mjs|rb|php|cs|c|cc|cpp|h|exs?|erl|lua):")
 
 
@@ -23,10 +24,14 @@ def may_name_hosts(template_text: str) -> bool:
     return life_event(template_text) in ("listen", "start") or bool(call_failure(template_text))
 
 
+@lru_cache(1 << 12)
+def _names_a_person(text: str) -> bool:
+    return holds(words_of(text)[-2:], VALUES.people)
+
+
 def addresses_in(text: str) -> Iterator[str]:
     """`host`, `host:port` or `:port`, but for a client's own."""
     for found in _ADDRESS.finditer(text, 0, LONGEST_TEXT):
-        address = found[found.lastindex or 0]
-        key = words_of(text[max(found.start() - LONGEST_KEY, 0) : found.start()])[-2:]
-        if address and not (holds(key, VALUES.people) or _SOURCE_FILE.search(address)):
+        address, before = found[found.lastindex or 0], text[max(found.start() - LONGEST_KEY, 0) : found.start()]
+        if address and not (_names_a_person(before) or _SOURCE_FILE.search(address)):
             yield f":{address}" if address.isdigit() else address

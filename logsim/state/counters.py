@@ -13,6 +13,7 @@ CounterKey = tuple[str, str]  # name, reason
 
 class CounterSink:
     name = "counters"
+    size = 0
 
     def __init__(self, store: Store) -> None:
         self.totals = store.counters()

@@ -76,6 +76,7 @@ class Ledger:
         self._sample = SampleSink(pipeline, store, self._counts.add_durations)
         self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values, self._sample)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
+        self._lateness: dict[int, float] = {}  # of the wrong clocks since then, by label
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
         if meta.get("rules") != pipeline.rules_digest:
@@ -113,7 +114,7 @@ class Ledger:
     def add(self, mined: Mined) -> None:
         self._sinks.add(mined)
         self._reached[mined.records.partition] = mined.records.end
-        self._wrong_clocks.found |= mined.wrong_clocks
+        self._lateness |= mined.lateness
 
     def add_lost(self, partition: Partition, next_offset: int) -> None:
         """Kafka has deleted the records up to this offset."""
@@ -126,7 +127,9 @@ class Ledger:
     def store(self, now: float) -> None:
         """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""
         rows = self._sinks.take()
-        self._new_meta |= self._wrong_clocks.take_meta(now)
+        names = self._pipeline.decoder.labels.names
+        self._new_meta |= self._wrong_clocks.add({names(label)[0]: late for label, late in self._lateness.items()}, now)
+        self._lateness.clear()
         with self._writing():
             for partition, end in self._reached.items():
                 self._store.add_pending(partition, end, now, rows[partition])
@@ -187,6 +190,10 @@ class Ledger:
     def hold_new_series(self, seconds: float) -> None:
         self._counts.series.hold = self._values.hold = seconds
 
+    def follow_backlog(self, records: int) -> None:
+        """Takes the number of records that are still to be read."""
+        self._sample.follow_backlog(records)
+
     def follow_clock(self, step: float) -> None:
         self._counts.series.shift(step)
         self._values.shift(step)
@@ -196,6 +203,7 @@ class Ledger:
         secrets = xxh3_64_hexdigest(repr((self.state_id, miner.rules.leaks.patterns)).encode())
         if (are_new := secrets != self._secrets) and miner.rules.leaks.patterns:
             self._forgot_at = now
+            self._lateness.clear()
             self._new_meta |= self._wrong_clocks.forget()  # a service's name can show a secret
             if forgotten := forget_secrets(miner):
                 log.info("removed the texts of %d templates that showed what mining.secrets now matches", forgotten)

@@ -13,6 +13,7 @@ LAST_EVENTS = 15  # a partition's last events; their median passes over a few wi
 
 class ProgressSink:
     name = "progress"
+    size = 0
 
     def __init__(self, history: History) -> None:
         self._history = history

@@ -70,6 +70,9 @@ class SampleSink:
         self._masked = lru_cache(1 << 14)(self._pipeline.miner.rules.leaks.masked)
         self._source = lru_cache(1 << 12)(labels.source)
 
+    def follow_backlog(self, records: int) -> None:
+        self._chooser.backlog = records
+
     def forget_secrets(self) -> None:
         """Call it inside a transaction."""
         self._gathered = defaultdict(_Rows)

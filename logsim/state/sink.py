@@ -17,6 +17,10 @@ class Confirmed(NamedTuple):
 class Sink(Protocol):
     name: str  # stored with its rows
 
+    @property
+    def size(self) -> int:
+        """The rows that it has gathered, or 0 if they are always few."""
+
     def add(self, mined: Mined) -> None:
         """Gathers in memory. Nothing may be shown yet: another member may come to count the same records."""
 

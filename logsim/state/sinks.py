@@ -19,7 +19,7 @@ RowsBySink = dict[str, Any]
 
 class Sinks:
     def __init__(self, pipeline: Pipeline, store: Store, counts: CountSink, counters: CounterSink, *own: Sink) -> None:
-        """`own` are those that the caller needs besides. One that can grow large tells its rows as `size`."""
+        """`own` are those that the caller needs besides."""
         self._miner, self._store, self._counters = pipeline.miner, store, counters
         self._sinks: list[Sink] = [counts, *own, counters]  # the counters come last, since the others add to them
 
@@ -29,7 +29,7 @@ class Sinks:
 
     def is_crowded(self, most_rows: int) -> bool:
         """Whether to take the rows now. Until then they grow, and keep alive templates that the index has let go."""
-        rows = sum(getattr(sink, "size", 0) for sink in self._sinks)
+        rows = sum(sink.size for sink in self._sinks)
         return rows > most_rows or self._miner.index.evictions.total() > MAX_EVICTIONS
 
     def take(self) -> defaultdict[Partition, RowsBySink]:

@@ -42,6 +42,7 @@ class _Series:
 
 class ValueSink:
     name = "values"
+    size = 0
 
     def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings) -> None:
         self._miner, self._store, self._settings = pipeline.miner, store, settings

@@ -21,18 +21,16 @@ def wrong_clocks_in(meta: Mapping[str, Any]) -> list[WrongClock]:
 
 class WrongClocks:
     def __init__(self, meta: Mapping[str, Any]) -> None:
-        self.found: dict[str, float] = {}  # since the last checkpoint: each service's lateness
         self._known = wrong_clocks_in(meta)
 
-    def take_meta(self, now: float) -> dict[str, str]:
-        """What to store, if anything has been found."""
-        if not self.found:
+    def add(self, lateness: Mapping[str, float], now: float) -> dict[str, str]:
+        """Takes each service's. Returns what to store."""
+        if not lateness:
             return {}
-        earlier = [known for known in self._known if known.service not in self.found]
-        self._known = [*(WrongClock(*found, now) for found in self.found.items()), *earlier][:MAX_NAMED]
-        self.found = {}
+        earlier = [known for known in self._known if known.service not in lateness]
+        self._known = [*(WrongClock(*found, now) for found in lateness.items()), *earlier][:MAX_NAMED]
         return {"wrong_clocks": msgspec.json.encode(self._known).decode()}
 
     def forget(self) -> dict[str, str]:
-        self.found, self._known = {}, []
+        self._known = []
         return {"wrong_clocks": "[]"}

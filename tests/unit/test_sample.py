@@ -12,7 +12,14 @@ import numpy as np
 import pytest
 from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
 
-from logsim.kernel.counting import BURST, CHOSEN_IN_A_MINUTE, LINES_OF_A_REQUEST, request_hash
+from logsim.kernel.counting import (
+    BURST,
+    CHOSEN_IN_A_MINUTE,
+    LINES_OF_A_REQUEST,
+    LONG_BACKLOG,
+    MAX_MINUTES,
+    request_hash,
+)
 from logsim.state import sample_table
 from logsim.state.database import FILE_NAME, writing
 from logsim.state.sample_rows import sample_of
@@ -198,6 +205,26 @@ def test_a_busy_backlog_gets_fewer_rows_the_older_it_is_and_a_small_one_is_kept_
 
     assert 20 < len(busy.sample((NOW - HOUR, NOW))) < 200
     assert len(small.sample()) == 4000
+
+
+def test_a_crowd_of_other_minutes_gives_the_present_no_new_budget(daemon):
+    books = daemon()
+    for turn in range(5):
+        books.count(["INFO tray out"] * 5000, NOW, times=[NOW] * 5000)
+        books.count(["INFO tray in"] * MAX_MINUTES, NOW, times=[NOW - DAY - 60 * n for n in range(MAX_MINUTES)])
+        books.checkpoint(NOW + turn / 10)
+
+    assert CHOSEN_IN_A_MINUTE < len(books.sample((NOW, NOW + 60))) < 3 * CHOSEN_IN_A_MINUTE
+
+
+def test_a_long_backlog_is_kept_whole_at_its_end(daemon):
+    books = daemon()
+    for age, backlog in ((600, 10 * LONG_BACKLOG), (60, 1000)):
+        books.ledger.follow_backlog(backlog)
+        books.add(["INFO tray out"] * 3000, times=[NOW - 60 * age] * 3000)
+
+    assert 0 < len(books.sample((0, NOW - HOUR))) < 1500
+    assert len(books.sample((NOW - HOUR, NOW))) == 3000
 
 
 def test_copies_get_thinner_with_age_and_then_go(daemon):

@@ -31,6 +31,7 @@ log = logging.getLogger("logsim")
 
 # With very many active templates a checkpoint takes long, and they are spaced out to leave the loop its time.
 WORK_PER_CHECKPOINT = 30
+SPARE_TIME = 0.1  # seconds of a checkpoint that do not count while reading keeps up
 LONGEST_GAP = 15  # seconds, also while the last checkpoint is still pending
 MAX_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
 
@@ -63,7 +64,8 @@ class Checkpointer:
             self.reading_at = time.monotonic()
         cost = self.seconds - self._seconds_then
         # One costly checkpoint, as after a backlog, is no reason to put off the next.
-        gap = max(self._interval, min(WORK_PER_CHECKPOINT * min(cost, self._cost_before), LONGEST_GAP))
+        counted = min(cost, self._cost_before) - (SPARE_TIME if self.behind_since == math.inf else 0)
+        gap = max(self._interval, min(WORK_PER_CHECKPOINT * counted, LONGEST_GAP))
         since = time.monotonic() - self._last_checkpoint
         # One that followed before the last was confirmed would only pile up behind it.
         if (since >= gap and (since >= LONGEST_GAP or not self._is_waiting())) or self._ledger.is_crowded():
@@ -201,6 +203,7 @@ class Checkpointer:
                 self.lag.measure(partition, member.known_end(partition), consumed, (before, counted), now)
             is_answered = time.monotonic() < self._clients.answered_at + 2 * PING_AFTER
             is_behind = self.lag.judge(is_answered and not member.paused, now)
+            ledger.follow_backlog(sum(self.lag.records.values()))
             if ledger.baseline is None and self._owned and member.rejoin_at == math.inf and self.lag.has_read_backlog():
                 ledger.set_baseline(now)
             self.behind_since = min(self.behind_since, time.monotonic()) if any(is_behind.values()) else math.inf

@@ -13,8 +13,10 @@ cpdef enum:
     LIVE_FOR = 120  # seconds from a minute's start
     # Taking values out is slow. The clock bounds the live minutes, and the others pay for their rows from an allowance.
     BURST = 200_000
+    LONG_BACKLOG = 500_000  # records; the burst is saved for the last so many, which are asked about the most
+    BURST_IN_A_LONG_BACKLOG = 10_000
     ROWS_A_SECOND = 300
-    EVENTS_FOR_A_ROW = 128
+    EVENTS_FOR_A_ROW = 256
     FILE_BURST = 500_000  # a file is read once, and has no live minutes
     FILE_EVENTS_FOR_A_ROW = 16
     MINUTE_COSTS = 10  # rows, since each checkpoint writes each minute apart
@@ -110,7 +112,10 @@ cdef class Minute:
 
 @cython.final
 cdef class Chooser:
-    """`marker_in(an event's texts)` is asked where a series has its request's id. Add to `checkpoints` at each."""
+    """`marker_in(an event's texts)` is asked where a series has its request's id.
+
+    Add to `checkpoints` at each, and keep `backlog` at the number of records that are still to be read.
+    """
 
     cdef object marker_in
     cdef SeriesPlace* places
@@ -118,9 +123,9 @@ cdef class Chooser:
     cdef RequestPlace[REQUEST_PLACES] requests
     cdef dict minutes
     cdef Minute minute
-    cdef public long long checkpoints
+    cdef public long long checkpoints, backlog
     cdef long long busiest, last_chosen  # the events in a recent minute; the minute of the latest row
-    cdef double time, now, burst, events_for_a_row, allowance, credit  # the last is what this event may draw on
+    cdef double time, now, burst, events_for_a_row, allowance, saved, credit  # the last is what this event may draw on
     cdef bint is_live
 
     def __cinit__(self, marker_in, bint reads_files):
@@ -155,8 +160,7 @@ cdef class Chooser:
         cdef list chosen = []
         if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
-        self.allowance += batch.count / self.events_for_a_row + ROWS_A_SECOND * max(now - self.now, 0)
-        self.allowance, self.now = min(self.allowance, self.burst), now
+        self.earn(batch.count, now)
         for place in range(batch.count):
             template, event = templates[place], &batch.events[place]
             in_record = in_record + 1 if place and event.origin == event[-1].origin else 0
@@ -179,6 +183,17 @@ cdef class Chooser:
                 ))
         return chosen
 
+    cdef void earn(self, Py_ssize_t events, double now) noexcept:
+        self.allowance += events / self.events_for_a_row + ROWS_A_SECOND * max(now - self.now, 0)
+        self.backlog, self.now = self.backlog - events, now
+        cdef double saving = -self.saved
+        if self.backlog > LONG_BACKLOG:
+            saving = max(self.allowance - BURST_IN_A_LONG_BACKLOG, 0)
+        self.saved, self.allowance = min(self.saved + saving, self.burst), min(self.allowance - saving, self.burst)
+
+    cdef inline bint is_present(self, long long minute) noexcept:
+        return self.now and fabs(self.now - 60.0 * minute) < LIVE_FOR
+
     cdef inline int move_to(self, double time) except -1:
         """An event with no time has that of the one before it."""
         self.time = self.time if isnan(time) else time
@@ -186,7 +201,7 @@ cdef class Chooser:
         if number != self.minute.number:
             self.minute = self.minutes.get(number) or self.new_minute(number)
         self.minute.events += 1
-        self.is_live = self.now and fabs(self.now - 60.0 * number) < LIVE_FOR
+        self.is_live = self.is_present(number)
         self.credit = self.burst if self.is_live else self.allowance
         return 0
 
@@ -203,7 +218,9 @@ cdef class Chooser:
         while number == former.number + 1 and former.events >> minute.level > minute.budget:
             minute.level += 1
         if len(self.minutes) == MAX_MINUTES:
-            del self.minutes[next(iter(self.minutes))]
+            for earlier in list(self.minutes)[:MAX_MINUTES // 4]:
+                if not self.is_present(earlier):  # which would get a new budget that no allowance pays for
+                    del self.minutes[earlier]
         self.minutes[number] = minute
         return minute
 

@@ -49,6 +49,12 @@ cdef class Habit:
         return serial < self.began or self.gained > needed and arrival < self.gained_at + TOLERANCE
 
 
+cdef inline bint has_same_source(Event* one, Event* other) noexcept:
+    if one.label // SET_SIZE != other.label // SET_SIZE or one.source_length != other.source_length:
+        return False
+    return not memcmp(one.source, other.source, one.source_length)
+
+
 @cython.final
 cdef class Stamps:
     """Keeps a habit for each source in each partition, and one for each partition as a whole."""
@@ -64,14 +70,16 @@ cdef class Stamps:
     def correct(self, EventBatch batch not None, partition, const double[::1] times, double earliest, double now):
         """`times` are the records' timestamps, and none of the records arrived before `earliest`.
 
-        Returns a label and the lateness for each event that it has corrected.
+        Returns how many events it has moved forward and how many back, and the last lateness of each of their labels.
         """
         cdef Event* event
+        cdef Event* former = NULL  # the last that had a habit
         cdef Habit habit
-        cdef Py_ssize_t place
+        cdef Py_ssize_t place, past = 0, future = 0
         cdef double arrival, corrected
         cdef long long serial
-        cdef list corrections = [], doubtful = []
+        cdef list doubtful = []
+        cdef dict lateness = {}
         if len(self.habits) > MAX_HABITS:
             self.habits.clear()
         cdef Habit whole = self.habit_of(partition)
@@ -84,7 +92,9 @@ cdef class Stamps:
                 self.hear(event.label, event.time)
                 continue
             if IMPOSSIBLE_BEFORE < event.time <= now:
-                habit = self.habit_of((partition, event.label // SET_SIZE, event.source[:event.source_length]))
+                if not (former and has_same_source(event, former)):
+                    habit = self.habit_of((partition, event.label // SET_SIZE, event.source[:event.source_length]))
+                former = event
                 habit.note(event.time, arrival, self.serial + place)
                 if not habit.is_steady:
                     whole.note(event.time, arrival, self.serial + place)
@@ -93,8 +103,8 @@ cdef class Stamps:
                     continue
                 corrected = event.time + habit.least
                 self.hear(event.label, corrected)
-            corrections.append((event.label, arrival - event.time))
-            event.time = corrected
+            past, future = past + (event.time < arrival), future + (event.time > arrival)
+            lateness[event.label], event.time = arrival - event.time, corrected
         # A problem cannot wait for a habit to show. By now, the events after it have had their say.
         for place, arrival, habit in doubtful:
             event = &batch.events[place]
@@ -102,10 +112,10 @@ cdef class Stamps:
             if habit.may_be_backlog(event, arrival, serial) or whole.may_be_backlog(event, arrival, serial):
                 continue
             if event.time < (self.heard_at[event.label // SET_SIZE % HEARD_PLACES] or self.any_heard_at) - TOLERANCE:
-                corrections.append((event.label, arrival - event.time))
-                event.time = arrival
+                past += 1
+                lateness[event.label], event.time = arrival - event.time, arrival
         self.serial += batch.count
-        return corrections
+        return past, future, lateness
 
     cdef Habit habit_of(self, key):
         cdef Habit habit = self.habits.get(key)
