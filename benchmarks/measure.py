@@ -22,6 +22,11 @@ def peak_megabytes(pid: int) -> float:
     return int(status["VmHWM"].split()[0]) * 1024 / 1e6
 
 
+def processor_seconds(pid: int) -> float:
+    user, system = Path(f"/proc/{pid}/stat").read_text().split()[13:15]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
 def mine(*arguments: str | Path) -> Cost:
     """The whole process of `logsim mine`."""
     # A child's peak memory starts from its parent's, so a small process stands between.

@@ -1,6 +1,5 @@
 """What the sample costs the daemon, in processor time."""
 
-import os
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,19 +22,11 @@ SampleSink.add = lambda self, mined: None
 """
 
 
-def _processor_seconds(daemon: DaemonProcess) -> float:
-    user, system = Path(f"/proc/{daemon.process.pid}/stat").read_text().split()[13:15]
-    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
-
-
 def _cost(daemon: DaemonProcess) -> tuple[float, float]:
     """Processor seconds, with Kafka's threads: in all, and for each record after the first million."""
     with daemon:
-        *_, (_, counted) = _progress([daemon], WARM_UP)
-        so_far = _processor_seconds(daemon)
-        _progress([daemon], REAL_RECORDS)
-        in_all = _processor_seconds(daemon)
-    return in_all, (in_all - so_far) / (REAL_RECORDS - counted)
+        warm, last = (_progress([daemon], events)[-1] for events in (WARM_UP, REAL_RECORDS))
+    return last.processor_seconds, (last.processor_seconds - warm.processor_seconds) / (last.events - warm.events)
 
 
 def _report_cost(broker: Broker, name: str, records: Sequence[bytes], folder: Path, runs: int) -> None:
@@ -52,7 +43,7 @@ def _report_cost(broker: Broker, name: str, records: Sequence[bytes], folder: Pa
 
         share, with_it, without = medians(runs, measure)
         result = f"{share:.0%} of the rate; {with_it:.1f} s in all, and {without:.1f} s without"
-        report(f"the sample, {name}, {when}", result, "10%")
+        report(f"the sample, {name}, {when}", result)
 
 
 def sample_cost(systems: list[System], folder: Path, runs: int, real: Path | None = None) -> None:
