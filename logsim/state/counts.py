@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cache
 
 from logsim.kernel.counting import Tally
@@ -10,19 +11,27 @@ from logsim.mining.pipeline import Pipeline
 from logsim.mining.shaping import MORE
 from logsim.mining.slicing import Mined, Partition
 from logsim.state.counters import CounterKey
+from logsim.state.history import HistoryRow
 from logsim.state.labels import OTHER, label_text
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
-from logsim.state.totals import CountsKey, MinuteCount
+from logsim.state.totals import Count, CountsKey
 
 # As it is stored while pending: a series' key, and of its events in one minute: the last and the first time, how many,
-# an example's offset, and their bytes.
-CountRow = tuple[str, str, str, str, float, float, int, int, int]
-SeriesCounts = dict[CountsKey, list[MinuteCount]]
+# and their bytes.
+CountRow = tuple[str, str, str, str, float, float, int, int]
 
 
 def current_id(template: Template | None) -> str:
     return OTHER if not template or (current := template.current).removed else current.id
+
+
+@dataclass
+class Counts:
+    """Confirmed rows, added up."""
+
+    by_series: dict[CountsKey, Count] = field(default_factory=dict)
+    rows: list[tuple[CountsKey, float, float, int]] = field(default_factory=list)  # the first and last time, and events
 
 
 class CountSink:
@@ -43,15 +52,14 @@ class CountSink:
     def add(self, mined: Mined) -> None:
         tally = self._tallies[mined.records.partition]
         self.size -= len(tally)
-        tally.add(mined.templates, mined.batch, mined.records.offsets or None)
+        tally.add(mined.templates, mined.batch)
         self.size += len(tally)
 
     def take(self) -> dict[Partition, list[CountRow]]:
         names = cache(self._names)
         rows = {
             partition: [
-                (current_id(c.template), *names(c.label), c.last, c.first, c.events, c.example, c.bytes)
-                for c in tally.take()
+                (current_id(c.template), *names(c.label), c.last, c.first, c.events, c.bytes) for c in tally.take()
             ]
             for partition, tally in self._tallies.items()
         }
@@ -60,37 +68,42 @@ class CountSink:
         return rows
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
-        self._write(self._by_series(confirmed), now, now, {}, is_news=False)
+        self._write(self._added_up(confirmed), now, now, {}, is_news=False)
 
     def _names(self, label: int) -> tuple[str, str, str]:
         return *self._labels.names(label), label_text(self._labels.values(label).items())
 
-    def _by_series(self, confirmed: Iterable[Confirmed]) -> SeriesCounts:
+    def _added_up(self, confirmed: Iterable[Confirmed]) -> Counts:
         """While the rows were pending, their template may have been superseded, or evicted, which makes it OTHER."""
-        taken: dict[tuple[str, str, str, str], list[MinuteCount]] = defaultdict(list)
-        events_in_all = bytes_in_all = 0
-        for (topic, number), _, rows in confirmed:
-            for template_id, service, level, labels, last, first, events, offset, size in rows:
-                count = MinuteCount(last, first, events, topic and f"{topic} {number} {offset}", size)
-                taken[template_id, service, level, labels].append(count)
-                events_in_all, bytes_in_all = events_in_all + events, bytes_in_all + size
-        self._counters.update({("events", ""): events_in_all, ("event_bytes", ""): bytes_in_all})
-        by_series: SeriesCounts = defaultdict(list)
-        for (template_id, service, level, labels), counts in taken.items():
-            template = self._miner.get(template_id)
-            by_series[CountsKey(current_id(template), service, level, labels)] += counts
-            if template and template.current.text.endswith(MORE):
-                self._counters["altered", "tail_masked"] += sum(count.events for count in counts)
-        return by_series
+        counts, template_of = Counts(), self._miner.get
+        by_series, with_tail_masked = counts.by_series, 0
+        for _, _, rows in confirmed:
+            for template_id, service, level, labels, last, first, events, *_, size in rows:  # format 2 has one more
+                template = template_of(template_id)
+                key = CountsKey(current_id(template), service, level, labels)
+                if count := by_series.get(key):
+                    count.events, count.bytes = count.events + events, count.bytes + size
+                    count.first, count.last = min(count.first, first), max(count.last, last)
+                else:
+                    by_series[key] = Count(events, size, first, last)
+                counts.rows.append((key, first, last, events))
+                if template and template.current.text.endswith(MORE):
+                    with_tail_masked += events
+        self._counters["events", ""] += sum([count.events for count in by_series.values()])
+        self._counters["event_bytes", ""] += sum([count.bytes for count in by_series.values()])
+        self._counters["altered", "tail_masked"] += with_tail_masked
+        return counts
 
     def _write(
-        self, counts: SeriesCounts, read_at: float, now: float, known_since: Mapping[CountsKey, float], is_news: bool
-    ) -> list[tuple[int, MinuteCount]]:
-        """Returns the counts that it has added to the history, each with its series' number."""
-        kept = {key: own for key, own in counts.items() if key.template_id != OTHER}
-        numbers = self._store.totals.add(kept, read_at, known_since, is_news)
+        self, counts: Counts, read_at: float, now: float, known_since: Mapping[CountsKey, float], is_news: bool
+    ) -> list[HistoryRow]:
+        """Returns what it has added to the history."""
+        kept = {key: count for key, count in counts.by_series.items() if key.template_id != OTHER}
+        numbers = dict(zip(kept, self._store.totals.add(kept, read_at, known_since, is_news), strict=True))
         if not self.has_history:
             return []
-        numbered = [(number, count) for number, own in zip(numbers, kept.values(), strict=True) for count in own]
-        self._store.history.add([(number, count.last, count.events) for number, count in numbered], now)
-        return numbered
+        rows = [
+            (number, first, last, events) for key, first, last, events in counts.rows if (number := numbers.get(key))
+        ]
+        self._store.history.add(rows, now)
+        return rows

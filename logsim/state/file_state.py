@@ -51,14 +51,14 @@ class _FileCountSink(CountSink):
     def take(self) -> dict[Partition, list[CountRow]]:
         kept: list[CountRow] = []
         for (topic, _), rows in super().take().items():
-            for template_id, service, level, labels, last, first, events, offset, size in rows:
+            for template_id, service, level, labels, last, first, events, size in rows:
                 if self.has_history and not first >= MINUTE:
                     first = last = NO_TIME
                 elif math.isnan(first):
                     first, last = NEVER, -NEVER
                 if self._is_wanted(labels):
                     service = service or self.stand_ins.get(topic, "")
-                    kept.append((template_id, service, level, labels, last, first, events, offset, size))
+                    kept.append((template_id, service, level, labels, last, first, events, size))
         return {("", 0): kept}
 
 

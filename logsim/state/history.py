@@ -19,6 +19,8 @@ SWEEP_AFTER = 1000  # former numbers
 SWEEP_BYTES = 1 << 20  # in one checkpoint, and as many again for each SWEEP_FASTER former numbers
 SWEEP_FASTER = 10_000
 
+HistoryRow = tuple[int, float, float, int]  # a series' number, the first and the last time of events, and how many
+
 # Where minutes and hours begin, since older ones have been deleted; the latest event; and where counts are complete.
 _BOUNDS = ("minutes_from", "hours_from", "newest_event", "covered_until")
 
@@ -72,11 +74,10 @@ class History:
     def coverage(self) -> Coverage | None:
         return read_coverage(self._connection)
 
-    def add(self, counts: Iterable[tuple[int, float, int]], now: float) -> None:
-        """Each is a series' number, a time and events."""
+    def add(self, counts: Iterable[HistoryRow], now: float) -> None:
         minutes: dict[int, dict[int, int]] = defaultdict(dict)
         newest = -math.inf
-        for number, time, events in counts:
+        for number, _, time, events in counts:
             cells = minutes[int(time // MINUTE) * MINUTE]
             cells[number] = cells.get(number, 0) + events
             if time > newest:
@@ -93,11 +94,8 @@ class History:
         self._add_cells(MINUTE, minutes, self._bounds["minutes_from"])
         self._add_cells(HOUR, hours, self._bounds["hours_from"])
 
-    def add_seconds(self, counts: Iterable[tuple[int, float, float, int]]) -> None:
-        """After `add`. Each is a series' number, the first and the last time of some events, and how many they are.
-
-        While logsim keeps up, a checkpoint holds about a second's events, so they are dated by their first.
-        """
+    def add_seconds(self, counts: Iterable[HistoryRow]) -> None:
+        """After `add`. While logsim keeps up, a checkpoint holds about a second's events, so their first dates them."""
         kept_from = int(self.newest_event) - SECONDS_KEPT
         seconds: dict[int, dict[int, int]] = defaultdict(dict)
         for number, first, last, events in counts:

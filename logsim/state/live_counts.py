@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from logsim.kernel.counting import Tally
@@ -10,16 +10,16 @@ from logsim.kernel.mining import Template
 from logsim.mining.forerunners import Forerunner, continues
 from logsim.mining.pipeline import Pipeline
 from logsim.state.counters import CounterKey
-from logsim.state.counts import CountRow, CountSink, SeriesCounts, current_id
+from logsim.state.counts import CountRow, Counts, CountSink, current_id
 from logsim.state.labels import SCOPES, label_pairs, with_values_masked
 from logsim.state.sample_rows import SampleRows
-from logsim.state.series import Amount, SeriesTable
+from logsim.state.series import SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.sink import Confirmed
 from logsim.state.source import Series
 from logsim.state.store import Store
 from logsim.state.timings import timings_of
-from logsim.state.totals import CountsKey, MinuteCount
+from logsim.state.totals import Count, CountsKey
 
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
@@ -28,10 +28,6 @@ def _share_scope(ours: str, theirs: str) -> bool:
     """Takes two series' labels. One that only one of them has may have come with the new rules."""
     values = dict(label_pairs(theirs))
     return all(values.get(key, value) == value for key, value in label_pairs(ours) if key in SCOPES)
-
-
-def _amount_of(counts: list[MinuteCount]) -> Amount:
-    return Amount(sum([count.events for count in counts]), sum([count.bytes for count in counts]))
 
 
 class LiveCountSink(CountSink):
@@ -63,11 +59,11 @@ class LiveCountSink(CountSink):
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
         if self._miner.rules.leaks.patterns:  # the rows may be older than they are
             confirmed = [each._replace(rows=map(self._without_secrets, each.rows)) for each in confirmed]
-        if by_series := self._by_series(confirmed):
-            self._write_live(by_series, [each.time for each in confirmed], now)
+        if (counts := self._added_up(confirmed)).rows:
+            self._write_live(counts, [each.time for each in confirmed], now)
         amounts = {
-            Series(template_id, service, level, label_pairs(labels)): _amount_of(counts)
-            for (template_id, service, level, labels), counts in by_series.items()
+            Series(template_id, service, level, label_pairs(labels)): count
+            for (template_id, service, level, labels), count in counts.by_series.items()
         }
         changed, retired = self.series.update(amounts, now, self._is_live)
         self._store.write_series(changed)
@@ -83,46 +79,44 @@ class LiveCountSink(CountSink):
         self._store.write_series(changed)
 
     def _without_secrets(self, row: CountRow) -> CountRow:
-        template_id, service, level, labels, last, first, events, offset, size = row
-        return template_id, self._masked(service), level, self._masked_labels(labels), last, first, events, offset, size
+        template_id, service, level, labels = row[:4]
+        return template_id, self._masked(service), level, self._masked_labels(labels), *row[4:]
 
-    def _write_live(self, by_series: SeriesCounts, times: list[float], now: float) -> None:
+    def _write_live(self, counts: Counts, times: list[float], now: float) -> None:
         """`times` are those of the checkpoints that took the counts."""
-        templates = {template for key in by_series if (template := self._miner.get(key.template_id))}
+        totals = self._store.totals
+        new = {key: count for key, count in counts.by_series.items() if key not in totals}
         is_news = (baseline := self._baseline()) is not None and min(times) > baseline
-        older = self._known_before(templates, by_series, min(times))
-        known_since = {key: older[key.template_id] for key in by_series if key.template_id in older}
-        numbered = self._write(
-            by_series, max(times), now, known_since | self._continued(by_series, max(times)), is_news
-        )
-        self._store.history.add_seconds([(number, count.first, count.last, count.events) for number, count in numbered])
-        self._backdate(templates)
+        known_since = self._known_before(new, min(times)) | self._continued(new, max(times))
+        self._store.history.add_seconds(self._write(counts, max(times), now, known_since, is_news))
+        self._backdate()
 
-    def _backdate(self, templates: set[Template]) -> None:
+    def _backdate(self) -> None:
         """The miner dates a template by the clock. Its successors and other replicas need its first event's time."""
         totals = self._store.totals
         changed = []
-        for template in (template for template in templates if template.id in totals.moved_back):
+        for template in filter(None, map(self._miner.get, totals.moved_back)):
             if (first := max(min(totals.first_seen[template.id].values()), 0)) < template.first_seen:
                 template.first_seen = first
                 changed.append(template)
         self._store.write_templates(changed)
         self.backdated += changed
 
-    def _known_before(self, templates: set[Template], by_series: SeriesCounts, time: float) -> dict[str, float]:
-        """The templates that are older than their first counts, since another replica knew them."""
+    def _known_before(self, new: Mapping[CountsKey, Count], time: float) -> dict[CountsKey, float]:
+        """The new series of templates that are older than their first counts, since another replica knew them."""
         counted = self._store.totals.first_seen
-        known = {t.id: t.first_seen for t in templates if t.id not in counted and t.first_seen < time - MARGIN}
-        for key, counts in by_series.items() if known else ():
-            if key.template_id in known and min(count.first for count in counts) - MARGIN < known[key.template_id]:
+        templates = filter(None, (self._miner.get(key.template_id) for key in new if key.template_id not in counted))
+        known = {template.id: template.first_seen for template in templates if template.first_seen < time - MARGIN}
+        for key, count in new.items():
+            if key.template_id in known and count.first - MARGIN < known[key.template_id]:
                 del known[key.template_id]
-        return known
+        return {key: known[key.template_id] for key in new if key.template_id in known}
 
-    def _continued(self, keys: Iterable[CountsKey], now: float) -> dict[CountsKey, float]:
+    def _continued(self, new: Iterable[CountsKey], now: float) -> dict[CountsKey, float]:
         """The new series that only a change of rules has made new, with the first-seen times that they inherit."""
         miner, totals = self._miner, self._store.totals
         found: dict[CountsKey, float] = {}
-        for key in (key for key in keys if key not in totals) if miner.rules_changed > -math.inf else ():
+        for key in new if miner.rules_changed > -math.inf else ():
             template_id, service, level, labels = key
             if not (template := miner.get(template_id)):
                 continue

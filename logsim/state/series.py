@@ -12,6 +12,7 @@ from operator import itemgetter
 from logsim.state.labels import OTHER
 from logsim.state.settings import MetricsSettings
 from logsim.state.source import LabelPairs, Series
+from logsim.state.totals import Amount
 
 HALF_LIFE = 300  # seconds, of a series' score
 MAX_OTHERS = 1000  # `other` series, or the budget if that is more; further ones do not keep their labels' values
@@ -20,16 +21,6 @@ ERROR_LEVELS = ("error", "fatal")
 
 def _decay(seconds: float) -> float:
     return float(0.5 ** (max(seconds, 0) / HALF_LIFE))
-
-
-@dataclass(slots=True)
-class Amount:
-    events: int = 0
-    bytes: int = 0
-
-    def add(self, other: "Amount | ExportedSeries") -> None:
-        self.events += other.events
-        self.bytes += other.bytes
 
 
 @dataclass(slots=True)
@@ -175,7 +166,8 @@ class SeriesTable:
         return series
 
     def _retire(self, key: Series) -> None:
-        self._retired.add((self.other if key.template_id == OTHER else self.own).pop(key))
+        series = (self.other if key.template_id == OTHER else self.own).pop(key)
+        self._retired.add(Amount(series.events, series.bytes))
         self._changes[key] = None
 
 

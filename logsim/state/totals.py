@@ -1,39 +1,36 @@
-"""The `counts` table: each series' events and bytes over its lifetime, with its times and its examples."""
+"""The `counts` table: each series' events and bytes over its lifetime, with its times."""
 
 import math
 import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from itertools import chain
 from operator import itemgetter
 from sys import intern
 from typing import NamedTuple
 
 import msgspec
+from msgspec.structs import astuple
 
 from logsim.reading.labels import OTHER_SERVICE
 from logsim.state.labels import NO_LABELS, label_pairs, with_values_masked
 from logsim.state.source import LabelPairs
 
-EXAMPLES = 3
 MAX_LABELLED = 50_000  # series with labels; past this, the longest idle lose their labels
 MAX_SERIES = 150_000  # past this, they lose their service too
 PRUNE_EVERY = 300  # seconds
 PRUNE_AFTER = 10_000  # new series
+ROWS_IN_A_STATEMENT = 200  # a statement for each would cost half as much again, and give up the GIL each time
 
 FirstSeen = dict[tuple[str, str, LabelPairs], float]  # by service, level and labels
 
 _KEY = "template_id, service, level, labels"
 _IS_NAMED = f"service NOT IN ('', '{OTHER_SERVICE}')"
-# New examples come first, unless a slow partition has brought them and the stored ones are later.
-_ADD = """
-    INSERT INTO counts VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)
-    ON CONFLICT (template_id, service, level, labels) DO UPDATE
-    SET events = events + ?6, first_seen = min(first_seen, ?7), last_seen = max(last_seen, ?8), last_counted = ?9,
-        bytes = bytes + ?13,
-        example1 = iif(?8 < last_seen, example1, ?10),
-        example2 = iif(?8 < last_seen, coalesce(example2, ?10), coalesce(?11, example1)),
-        example3 = iif(?8 < last_seen, example3, coalesce(?12, iif(?11 IS NULL, example2, example1)))
+_ROW = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_ADD = f"""
+    INSERT INTO counts VALUES {{}} ON CONFLICT ({_KEY}) DO UPDATE
+    SET events = events + excluded.events, bytes = bytes + excluded.bytes, last_counted = excluded.last_counted,
+        first_seen = min(first_seen, excluded.first_seen), last_seen = max(last_seen, excluded.last_seen)
 """
 
 
@@ -54,18 +51,23 @@ class CountsKey(NamedTuple):
     labels: str
 
 
-class MinuteCount(msgspec.Struct, order=True, gc=False):
-    """A series' events in one minute."""
+class Amount(msgspec.Struct, gc=False):
+    events: int = 0
+    bytes: int = 0
 
-    last: float
-    first: float
-    events: int
-    example: str
-    bytes: int
+    def add(self, other: "Amount") -> None:
+        self.events += other.events
+        self.bytes += other.bytes
 
 
-@dataclass(slots=True)
-class _Total:
+class Count(Amount):
+    """A series' events in one checkpoint."""
+
+    first: float = 0
+    last: float = 0
+
+
+class _Total(msgspec.Struct):
     """A row, while it is being merged."""
 
     number: int
@@ -73,18 +75,16 @@ class _Total:
     first_seen: float
     last_seen: float
     last_counted: float
-    examples: list[str | None]
     bytes: int
     first_read: float
 
     def absorb(self, other: "_Total") -> None:
-        newer, older = (self, other) if self.last_seen >= other.last_seen else (other, self)
-        self.examples = [*filter(None, newer.examples), *older.examples][:EXAMPLES]
         self.events += other.events
         self.bytes += other.bytes
         self.first_seen = min(self.first_seen, other.first_seen)
         self.first_read = min(self.first_read, other.first_read)
-        self.last_seen, self.last_counted = newer.last_seen, max(self.last_counted, other.last_counted)
+        self.last_seen = max(self.last_seen, other.last_seen)
+        self.last_counted = max(self.last_counted, other.last_counted)
 
 
 class Totals:
@@ -109,7 +109,7 @@ class Totals:
 
     def add(
         self,
-        groups: Mapping[CountsKey, list[MinuteCount]],
+        counts: Mapping[CountsKey, Count],
         time: float,
         known_since: Mapping[CountsKey, float],
         is_news: bool,
@@ -119,28 +119,23 @@ class Totals:
         Only if `is_news` do the other new series get a time at which they were first read.
         """
         rows, numbers, earlier, last_number = [], [], set(), self._last_number
-        for key, added in groups.items():
-            latest = added[0]
-            first, events, size = latest.first, latest.events, latest.bytes
-            examples: list[str | None] = [latest.example, None, None]
-            if len(added) > 1:  # which is rare where very many series are active
-                added.sort(reverse=True)
-                latest, first = added[0], min([count.first for count in added])
-                events, size = sum([count.events for count in added]), sum([count.bytes for count in added])
-                examples = [*(count.example for count in added[:EXAMPLES]), None][:EXAMPLES]
+        for key, count in counts.items():
+            first, first_read = count.first, 0.0
             if (number := self._numbers.get(key)) is None:
                 key = CountsKey._make(map(intern, key))
                 number = self._numbers[key] = self._last_number = self._last_number + 1
                 first = min(first, known_since.get(key, first))
+                first_read = time if is_news and key not in known_since else 0
             times = self.first_seen.setdefault(key.template_id, {})
             if first < times.get(names := (key.service, key.level, label_pairs(key.labels)), math.inf):
                 times[names] = first
                 earlier.add(key.template_id)
             numbers.append(number)
-            first_read = time if is_news and key not in known_since else 0
-            rows.append((*key, number, events, first, latest.last, time, *examples, size, first_read))
-        # In the table's order, so that each page is visited once.
-        self._connection.executemany(_ADD, sorted(rows, key=itemgetter(0)))
+            rows.append((*key, number, count.events, first, count.last, time, count.bytes, first_read))
+        rows.sort(key=itemgetter(0))  # as the table is, so that each page is visited once
+        for start in range(0, len(rows), ROWS_IN_A_STATEMENT):
+            some = rows[start : start + ROWS_IN_A_STATEMENT]
+            self._connection.execute(_ADD.format(", ".join([_ROW] * len(some))), list(chain.from_iterable(some)))
         self.moved_back = earlier
         if self._last_number > last_number:
             self._connection.execute("UPDATE meta SET value = ? WHERE key = 'last_number'", [self._last_number])
@@ -214,35 +209,16 @@ class Totals:
         if not (wanted := sorted(key for key in keys if key in self._numbers)):
             return {}
         rows = self._connection.execute(
-            f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted,
-                       example1, example2, example3, bytes, first_read
+            f"""SELECT wanted.key, number, events, first_seen, last_seen, last_counted, bytes, first_read
                 FROM json_each(?) wanted CROSS JOIN counts
                 ON ({_KEY}) = ({", ".join(f"json_extract(value, '$[{place}]')" for place in range(4))})""",
             [_json(wanted)],
         )
-        return {
-            wanted[place]: _Total(number, events, first, last, at, examples, size, read)
-            for place, number, events, first, last, at, *examples, size, read in rows
-        }
+        return {wanted[place]: _Total(*columns) for place, *columns in rows}
 
     def _write(self, totals: Mapping[CountsKey, _Total]) -> None:
-        self._connection.executemany(
-            "INSERT OR REPLACE INTO counts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (
-                    *key,
-                    t.number,
-                    t.events,
-                    t.first_seen,
-                    t.last_seen,
-                    t.last_counted,
-                    *t.examples,
-                    t.bytes,
-                    t.first_read,
-                )
-                for key, t in totals.items()
-            ],
-        )
+        rows = [(*key, *astuple(total)) for key, total in totals.items()]
+        self._connection.executemany(f"INSERT OR REPLACE INTO counts VALUES {_ROW}", rows)
 
     def _reload_cache(self, template_ids: Collection[str]) -> None:
         """Reads what is kept in memory of these templates' series."""

@@ -6,7 +6,7 @@ from logsim.state.file_state import FileSource
 from logsim.state.labels import label_text
 from logsim.state.migrations import migrate
 from logsim.state.store import Store
-from logsim.state.totals import CountsKey, MinuteCount
+from logsim.state.totals import Count, CountsKey
 
 
 def history_of(counts, texts=None):
@@ -16,10 +16,10 @@ def history_of(counts, texts=None):
     for series, own in counts.items():
         if busy := {start: events for start, events in own.items() if events}:
             key = CountsKey(series.template_id, series.service, series.level, label_text(series.labels))
-            totals[key] = [MinuteCount(max(busy) + 59, min(busy), sum(busy.values()), "", 0)]
+            totals[key] = Count(sum(busy.values()), 0, min(busy), max(busy) + 59)
             minutes.append(busy)
     numbered = zip(store.totals.add(totals, 0, {}, False), minutes, strict=True)
-    store.history.add(((number, *minute) for number, busy in numbered for minute in busy.items()), 0)
+    store.history.add(((number, at, at, events) for number, busy in numbered for at, events in busy.items()), 0)
     rows = {(key.template_id, (texts or {}).get(key.template_id, key.template_id)) for key in totals}
     connection.executemany("INSERT INTO templates VALUES (?, ?, NULL, '0', 0, 0, NULL)", rows)
     return FileSource(connection)

@@ -317,10 +317,9 @@ def test_the_tally_agrees_with_a_counter():
     for size in (3000, 0, 10, 6000):
         values, topics = draw.choices(lines, k=size), [f"t{draw.randrange(30)}" for _ in range(size)]
         batch = pipeline.decoder.decode_records(values, topics)
-        tally.add(templates := pipeline.miner.learn(batch, 0), batch, list(range(size)))
+        tally.add(templates := pipeline.miner.learn(batch, 0), batch)
         keys, counts = list(zip(templates, batch.labels(), strict=True)), tally.take()
         assert [((count.template, count.label), count.events) for count in counts] == list(Counter(keys).items())
-        assert all(keys[count.example] == (count.template, count.label) for count in counts)
 
 
 def test_a_layout_is_not_taken_for_the_masked_text_that_reads_the_same():

@@ -2,9 +2,10 @@
 
 from logsim.section import Duration
 from logsim.state.labels import OTHER
-from logsim.state.series import Amount, SeriesTable
+from logsim.state.series import SeriesTable
 from logsim.state.settings import MetricsSettings
 from logsim.state.source import Series
+from logsim.state.totals import Amount
 
 
 class Table:

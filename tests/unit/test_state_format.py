@@ -111,7 +111,7 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
     assert all(new[table] == old[table] for table in ("templates", "counters", "offsets"))
     assert set(new["meta"]) >= set(old["meta"])
     assert [(*row[:3], row[4], *row[6:9]) for row in new["series"]] == old["series"]
-    assert [(*row[:3], row[5], row[7], *row[9:12]) for row in new["counts"]] == old["counts"]
+    assert [(*row[:3], row[5], row[7]) for row in new["counts"]] == [row[:5] for row in old["counts"]]
     hour = min(minute for _, minute, _ in old["activity"]) * 60 // HOUR * HOUR
     edges, minutes = range(hour, hour + 2 * HOUR + 1, 60), Counter()
     with opened(tmp_path, WRITTEN_AT) as reader:
@@ -126,8 +126,8 @@ def test_format_2_keeps_its_pending_counts_and_answers_without_a_sample(tmp_path
     statements = (ROOT / "tests/fixtures/known-by-0.2.0.sql").read_text(encoding="utf-8")
     with closing(sqlite3.connect(tmp_path / FILE_NAME)) as old, old:
         old.executescript(re.sub(r" STRICT,?| ANY", "", statements))
-        key, service, level, events, last = old.execute(
-            "SELECT template_id, service, level, events, last_seen FROM counts"
+        key, service, level, events, size, last = old.execute(
+            "SELECT template_id, service, level, events, bytes, last_seen FROM counts"
         ).fetchone()
         count = [key, service, level, "{}", last + HOUR, last + HOUR, 500, '{"pod":"oven-1"}', 7, 9000]
         old.execute(
@@ -138,8 +138,8 @@ def test_format_2_keeps_its_pending_counts_and_answers_without_a_sample(tmp_path
         )
     with writing(tmp_path) as connection:
         Books(connection, last + HOUR).ledger.confirm({("late", 0): 8}, last + HOUR)
-        query = "SELECT events, example1 FROM counts WHERE (template_id, service, level) = (?, ?, ?)"
-        assert connection.execute(query, [key, service, level]).fetchall() == [(events + 500, "late 0 7")]
+        query = "SELECT events, bytes FROM counts WHERE (template_id, service, level) = (?, ?, ?)"
+        assert connection.execute(query, [key, service, level]).fetchall() == [(events + 500, size + 9000)]
     for command in (["changes", "--since", "1970-01-02T00:00"], ["templates", "--since", "1970-01-02T00:00"]):
         result = CliRunner().invoke(main, [*command, "--state", str(tmp_path)], catch_exceptions=False)
         assert result.exit_code == 0, result.stderr
@@ -199,8 +199,8 @@ def test_version_1_goes_on_counting(connection):
     books = Books(connection, WRITTEN_AT, **SETTINGS)
     books.count(["INFO worker attached to queue moss and is waiting for jobs"], WRITTEN_AT)
     books.checkpoint(WRITTEN_AT)
-    stored = connection.execute("SELECT events, example2 FROM counts WHERE template_id = ?", [WIDE]).fetchall()
-    assert stored == [(10, "logs 0 3")]
+    stored = connection.execute("SELECT events FROM counts WHERE template_id = ?", [WIDE]).fetchall()
+    assert stored == [(10,)]
 
 
 @pytest.mark.parametrize("opening", [reading, writing])

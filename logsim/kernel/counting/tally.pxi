@@ -23,7 +23,6 @@ cdef class Count:
     cdef readonly unsigned int label
     cdef readonly long long events, bytes
     cdef readonly double first, last  # NaN if no event had a time
-    cdef readonly object example
 
 
 @cython.final
@@ -59,8 +58,7 @@ cdef class Tally:
     def __len__(self):
         return len(self.counts)
 
-    def add(self, list templates not None, EventBatch batch not None, list records=None):
-        """Counts a batch's events. Each count keeps, as its example, the first of `records` that it came from."""
+    def add(self, list templates not None, EventBatch batch not None):
         cdef Event* event
         cdef Place* place
         cdef Count count
@@ -90,7 +88,6 @@ cdef class Tally:
                 continue
             count = Count.__new__(Count)
             count.template, count.label = template, event.label
-            count.example = None if records is None else records.__getitem__(event.origin)
             self.counts.append(count)
             place.template, place.label, place.span = <void*>template, event.label, span
             place.number, place.events, place.bytes = len(self.counts) - 1, 1, event.size
