@@ -131,14 +131,14 @@ def time_queries(state: Path, now: float, runs: int, clock: Callable[[], float] 
             with querying(state) as connection:
                 ask(StoredSource(connection))
             seconds.append(clock() - started)
-        report(f"history: {name}", f"{median(seconds):.2f} s", "1 s")
+        report(f"history: {name}", f"{median(seconds):.2f} s")
 
 
 def full_history(systems: list[System], folder: Path, runs: int) -> None:
     state, now = folder / "state", time.time() // HOUR * HOUR
     fill(state, now)
     size = sum(path.stat().st_size for path in state.iterdir())
-    report(f"history: the state, with {SERIES:,} series", f"{size / 1e6:.0f} MB", "500 MB")
+    report(f"history: the state, with {SERIES:,} series", f"{size / 1e6:.0f} MB")
     time_queries(state, now, runs)
     with start_kafka(folder) as kafka:
         topic, records = kafka.create_topic(), _records()
@@ -148,4 +148,4 @@ def full_history(systems: list[System], folder: Path, runs: int) -> None:
             share = checkpoint_share(daemon, daemon.stored_events() + ROUNDS * len(records))
         finally:
             daemon.kill()
-    report("history: checkpoints, all series active", f"{share:.1%} of the loop's time", "5%")
+    report("history: checkpoints, all series active", f"{share:.1%} of the loop's time")

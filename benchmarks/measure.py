@@ -53,5 +53,5 @@ def medians(runs: int, measure: Callable[[], Iterable[float]]) -> list[float]:
     return [median(column) for column in zip(*(measure() for _ in range(runs)), strict=True)]
 
 
-def report(workload: str, result: str, goal: str = "") -> None:
-    print(f"| {workload} | {result} | {goal} |", flush=True)
+def report(workload: str, result: str) -> None:
+    print(f"| {workload} | {result} |", flush=True)

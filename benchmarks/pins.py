@@ -64,7 +64,7 @@ def _named(text: str) -> str:
     return _MEASURED.sub(lambda slot: f"<{slot[1]}:value{next(numbers)}>", text)
 
 
-def _compare(name: str, made: Iterable[bytes], pins: Pins, runs: int, goal: str = "") -> None:
+def _compare(name: str, made: Iterable[bytes], pins: Pins, runs: int) -> None:
     lines = list(made)
 
     def measure() -> list[float]:
@@ -72,7 +72,7 @@ def _compare(name: str, made: Iterable[bytes], pins: Pins, runs: int, goal: str 
         return [pinned / plain, pinned * 1e9, plain * 1e9, values / len(lines)]
 
     ratio, pinned, plain, values = medians(runs, measure)
-    report(name, f"{ratio:.2f} × the cost of none ({pinned:.0f} and {plain:.0f} ns); {values:.1f} values a line", goal)
+    report(name, f"{ratio:.2f} × the cost of none ({pinned:.0f} and {plain:.0f} ns); {values:.1f} values a line")
 
 
 def named_slots(systems: list[System], folder: Path, runs: int) -> None:
@@ -83,14 +83,8 @@ def named_slots(systems: list[System], folder: Path, runs: int) -> None:
     pins = {f"pin{number}": _named(text) for number, text in enumerate(busiest)}
     taken = list(compress(lines, (text in busiest for text in texts)))
     share = f"{len(taken) / len(lines):.0%}"
-    _compare(
-        f"ten pins with named slots, which take {share} of the lines",
-        workloads.redrawn(lines, LINES),
-        pins,
-        runs,
-        "1.5 ×",
-    )
-    _compare("the same, on only the lines that they take", workloads.redrawn(taken, LINES), pins, runs, "1.5 ×")
+    _compare(f"ten pins with named slots, which take {share} of the lines", workloads.redrawn(lines, LINES), pins, runs)
+    _compare("the same, on only the lines that they take", workloads.redrawn(taken, LINES), pins, runs)
     with_ids = {name: f"{text} req=<ID>" for name, text in pins.items()}
     unique = workloads.with_a_request_id(workloads.redrawn(taken, LINES // 2))
     _compare("those lines with a base-32 request id in each", unique, with_ids, runs)

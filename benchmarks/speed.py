@@ -23,9 +23,10 @@ PARTS = {
         files.full_index,
         daemon.real_records,
         daemon.plain_records,
-        daemon.with_meaning,
+        daemon.plain_variants,
         daemon.json_records,
         daemon.output_topic,
+        daemon.output_events,
         daemon.exception_storm,
         daemon.full_state,
         sample.sample_cost,
@@ -49,7 +50,7 @@ def main(loghub: Path, runs: int, only: tuple[str, ...], records: tuple[Path, ..
     systems, first = read_systems(loghub), records[0] if records else None
     parts = PARTS | {name: partial(PARTS[name], real=first) for name in ("formats", "real_records", "sample_cost")}
     parts["against_logdrain"] = partial(files.against_logdrain, real=records)
-    print("| workload | measured | goal |\n|---|---|---|")
+    print("| workload | measured |\n|---|---|")
     for name in only or PARTS:
         with tempfile.TemporaryDirectory(prefix="logsim-benchmark-") as folder:
             parts[name](systems, Path(folder), runs)
