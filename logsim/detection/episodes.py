@@ -6,9 +6,20 @@ from dataclasses import dataclass
 from math import sqrt
 from statistics import median
 
+import numpy as np
+from numpy.typing import NDArray
+
 from logsim.detection.comparison import Hypothesis
 from logsim.detection.severity import Thresholds
-from logsim.detection.significance import Stretch, departures, discount_for_dispersion, dispersion, runs, surprise
+from logsim.detection.significance import (
+    Stretch,
+    best_score,
+    departures,
+    discount_for_dispersion,
+    dispersion,
+    runs,
+    surprise,
+)
 from logsim.detection.window import Window
 from logsim.state.source import DAY, HOUR, MINUTE
 
@@ -40,7 +51,13 @@ class Timeline:
         self.owners = [bisect_right(self.coarse, edge) - 1 for edge in self.edges[:-1]]
         covered = zip(window.seconds_in(self.edges), self.owners, strict=True)
         self.seconds = [seconds if coarse_seconds[owner] else 0 for seconds, owner in covered]
-        self.parts = [s and s / coarse_seconds[owner] for s, owner in zip(self.seconds, self.owners, strict=True)]
+        # Work on every bin of the history is done in arrays, since thousands of signals can change at once.
+        self.lengths, self._owners = np.array(self.seconds, float), np.array(self.owners)
+        self._parts = self.lengths / np.maximum(coarse_seconds, 1e-9)[self._owners]
+
+    def spread(self, coarse: list[float]) -> NDArray[np.float64]:
+        """Divides each coarse bin's amount among its fine bins."""
+        return np.asarray(np.take(coarse, self._owners) * self._parts)
 
     def place(self, time: float) -> int:
         """The bin that holds a time."""
@@ -59,14 +76,15 @@ class EpisodeSearch:
         """`born` is when the signal's service first logged, or any earlier time."""
         self._thresholds = thresholds
         self._timeline, self._counts, self._hypothesis = timeline, counts, hypothesis
+        self._all_counts = np.array(counts, float)
         self._baseline = timeline.between(max(timeline.coarse[hypothesis.baseline.start], born), timeline.window.since)
         self._last_day = timeline.place(timeline.window.precedents_start)
         self._usual = hypothesis.before + 0.5 if hypothesis.rises else self._count_without_bursts()
-        growths = [self._usual * growth for growth in hypothesis.growths()]
-        self._expected = [growths[owner] * part for owner, part in zip(timeline.owners, timeline.parts, strict=True)]
+        self._all_expected = timeline.spread([self._usual * growth for growth in hypothesis.growths()])
         if hypothesis.rises and timeline.seconds[-1]:
             # The last minute may already be whole for partitions that are read ahead of the others.
-            self._expected[-1] *= (timeline.edges[-1] - timeline.edges[-2]) / timeline.seconds[-1]
+            self._all_expected[-1] *= (timeline.edges[-1] - timeline.edges[-2]) / timeline.seconds[-1]
+        self._expected: list[float] = self._all_expected.tolist()
 
     def episode(self, factor: float, least_surprise: float) -> Episode | None:
         """The strongest departure in the window that is significant, and neither recurring nor scheduled."""
@@ -80,7 +98,7 @@ class EpisodeSearch:
             # A sparse signal needs the whole week to show its clumps. A busy one would only show its daily rhythm.
             is_sparse = MINUTE * self._hypothesis.before < sum(self._timeline.seconds[self._baseline]) / 2
             calm = slice(0 if is_sparse else self._last_day, whole.first)
-            spread = dispersion(self._counts[calm], self._timeline.seconds[calm], self._thresholds.clump)
+            spread = dispersion(self._all_counts[calm], self._timeline.lengths[calm], self._thresholds.clump)
             found = (
                 discount_for_dispersion(found, run.events, run.expected, spread)
                 if self._hypothesis.rises
@@ -108,15 +126,11 @@ class EpisodeSearch:
 
     def _count_without_bursts(self) -> float:
         """The baseline's count without its bursts, or the end of an earlier incident would look like a fall."""
-        counts, seconds = self._counts[self._baseline], self._timeline.seconds[self._baseline]
-        total, elapsed = sum(seconds), 0.0
-        blocks = [[0.0, 0.0] for _ in range(BLOCKS)]
-        for count, length in zip(counts, seconds, strict=True):
-            block = blocks[min(int(BLOCKS * elapsed / total), BLOCKS - 1)]
-            block[0], block[1], elapsed = block[0] + count, block[1] + length, elapsed + length
-        return min(
-            self._hypothesis.before, 1.2 * total * median(events / length for events, length in blocks if length)
-        )
+        counts, seconds = self._all_counts[self._baseline], self._timeline.lengths[self._baseline]
+        total = float(seconds.sum())
+        blocks = np.minimum(BLOCKS * (np.cumsum(seconds) - seconds) / total, BLOCKS - 1).astype(int)
+        sums = zip(np.bincount(blocks, counts).tolist(), np.bincount(blocks, seconds).tolist(), strict=True)
+        return float(min(self._hypothesis.before, 1.2 * total * median(n / length for n, length in sums if length)))
 
     def _ratio(self, run: Stretch) -> float:
         return min(max(run.events / max(run.expected, 1e-9), 1 / 64), 1000)
@@ -138,8 +152,10 @@ class EpisodeSearch:
         """Whether the last day holds several episodes like it."""
         ratio = self._ratio(run)
         least = COMPARABLE * max(self._scores(slice(run.first, run.stop), ratio), default=0)
-        precedents = sum(score >= least for score in self._scores(slice(self._last_day, run.first), ratio))
-        return precedents >= self._thresholds.precedents
+        day = slice(self._last_day, run.first)
+        if best_score(self._all_counts[day], self._all_expected[day], ratio) < least:
+            return False
+        return sum(score >= least for score in self._scores(day, ratio)) >= self._thresholds.precedents
 
     def _is_scheduled(self, run: Stretch) -> bool:
         """Whether it also happened at this time on a day of the last week, or in each of the last two hours."""

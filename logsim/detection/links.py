@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from logsim.detection.change import Change, Signal
-from logsim.detection.lives import pods_of
+from logsim.detection.lives import pod_values
 from logsim.detection.names import Likeness, Names, is_public, singular, topics_in, words_in
 from logsim.detection.severity import FAILING_LEVELS
 from logsim.detection.window import floor_to
@@ -236,12 +236,12 @@ def _commonest(sample: SampleRows, kind: ValueType) -> dict[str, float]:
 
 def _pods(sample: SampleRows) -> dict[tuple[str, str], float]:
     """When each service's pods first logged."""
-    pods, firsts = pods_of(sample), dict[tuple[str, str], float]()
-    events = sample.events[np.fromiter(pods, int)][["service", "time"]].tolist()
-    for (service, time), pod in zip(events, pods.values(), strict=True):
-        key = sample.words[service], pod
-        firsts[key] = min(time, firsts.get(key, time))
-    return firsts
+    rows = pod_values(sample)
+    events = sample.events[rows["event"]]
+    pairs, places = np.unique(events["service"].astype("i8") << 32 | rows["word"], return_inverse=True)
+    np.minimum.at(firsts := np.full(len(pairs), np.inf), places, events["time"])
+    names = ((sample.words[pair >> 32], sample.words[pair & 0xFFFFFFFF]) for pair in pairs.tolist())
+    return dict(zip(names, firsts.tolist(), strict=True))
 
 
 def _requests_of(sample: SampleRows, service: str) -> Column:

@@ -10,7 +10,7 @@ from logsim.detection.change import Change, ChangeKind, Signal
 from logsim.detection.importance import silences
 from logsim.detection.sampled import Samples
 from logsim.rules.lives import life_event
-from logsim.state.sample_rows import SampleRows
+from logsim.state.sample_rows import Column, SampleRows
 from logsim.state.source import MINUTE
 
 SAME_START = 60  # seconds within which the several lines of one start or stop come
@@ -89,15 +89,14 @@ def is_loop(change: Change) -> bool:
     return change.change == "restarted" and isinstance(change.after_value, float) and change.after_value >= LOOP
 
 
-def pods_of(sample: SampleRows) -> dict[int, str]:
-    """By event, for those that name one."""
-    rows = sample.values[sample.values["name"] == (sample.words.index("pod") if "pod" in sample.words else -1)]
-    return {event: sample.words[word] for event, word in rows[["event", "word"]].tolist()}
+def pod_values(sample: SampleRows) -> Column:
+    return sample.values.compress(sample.values["name"] == (sample.words.index("pod") if "pod" in sample.words else -1))
 
 
 def _moments(sample: SampleRows, texts: Mapping[str, str]) -> list[Moment]:
     sample = sample.where(sample.passing("template", lambda key: bool(life_event(texts.get(key, "")))))
-    pods, moments = pods_of(sample), []
+    pods = {event: sample.words[word] for event, word in pod_values(sample)[["event", "word"]].tolist()}
+    moments = []
     for place, (time, *names) in enumerate(sample.events[["time", "template", "service", "level"]].tolist()):
         signal = Signal(*(sample.words[name] for name in names))
         moments.append(Moment(time, life_event(texts[signal.template_id]) == "stop", signal, pods.get(place, "")))

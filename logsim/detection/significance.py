@@ -1,10 +1,12 @@
 """Tests of whether counts differ by more than chance."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from math import inf, log, sqrt
 from statistics import NormalDist
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 FALSE_ALARMS = 0.001  # the chance that two samples of the same log show any rise or fall at all
 _TRIED_RATIOS = (1.4, 2, 8, 64)
@@ -32,16 +34,18 @@ def least_surprise(tests: int) -> float:
     return NormalDist().inv_cdf(FALSE_ALARMS / 2 / max(tests, 1)) ** 2 / 2
 
 
-def dispersion(counts: Sequence[int], exposures: Sequence[float], prior: float = 1) -> float:
+def dispersion(counts: ArrayLike, exposures: ArrayLike, prior: float = 1) -> float:
     """How many times more the counts vary than independent events would: about k, if they come k at a time.
 
     Each bin is compared with the next, so a slow rhythm adds nothing. The largest jumps are left out, since an earlier
     incident should not hide the next. With few events, the answer is near `prior`.
     """
-    bins = [pair for pair in zip(counts, exposures, strict=True) if pair[1] > 0]
-    jumps = sorted((m * t - n * s) ** 2 / ((m + n) * s * t) for (m, s), (n, t) in pairwise(bins) if m + n)
+    is_exposed = (sizes := np.asarray(exposures, float)) > 0
+    events, sizes = np.asarray(counts, float)[is_exposed], sizes[is_exposed]
+    m, n, s, t = events[:-1], events[1:], sizes[:-1], sizes[1:]
+    jumps = np.sort(((m * t - n * s) ** 2 / (np.maximum(m + n, 1e-9) * s * t))[m + n > 0])
     kept = jumps[: max(len(jumps) - 2 - len(jumps) // 200, 0)]
-    return max((sum(kept) + 2 * prior) / (len(kept) + 2), 1)
+    return max((float(kept.sum()) + 2 * prior) / (len(kept) + 2), 1)
 
 
 def discount_for_dispersion(found: float, events: int, expected: float, spread: float) -> float:
@@ -64,6 +68,12 @@ def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iter
             best = Stretch(first, place + 1, events, due, score)
     if best:
         yield best
+
+
+def best_score(counts: NDArray[np.float64], expected: NDArray[np.float64], ratio: float) -> float:
+    """The highest among `runs`, or 0. It is far quicker for many bins."""
+    sums = np.cumsum(counts * log(ratio) - expected * (ratio - 1))
+    return float((sums - np.minimum(np.minimum.accumulate(sums), 0)).max(initial=0))
 
 
 def departures(counts: Sequence[int], expected: Sequence[float], rises: bool, factor: float) -> list[Stretch]:

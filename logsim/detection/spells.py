@@ -223,7 +223,7 @@ class _Scan:
 
     def _stands_out(self, first: int, calm: Column, found: float, events: float, expected: float) -> bool:
         past = slice(max(first - LONGEST, 0), first)
-        spread = dispersion(calm[past].tolist(), self._known[past].tolist(), prior=2)
+        spread = dispersion(calm[past], self._known[past], prior=2)
         return discount_for_dispersion(found, int(events), expected, spread) >= LEAST_SURPRISE
 
     def silences(self) -> Iterator[Trigger]:
@@ -242,7 +242,7 @@ class _Scan:
         usual = float(np.median(calm[past][self._known[past] > 0]))
         if np.mean(calm[past][self._known[past] > 0] > SILENT_AT * usual) < STEADY:
             return None
-        spread = dispersion(calm[past].tolist(), self._known[past].tolist())
+        spread = dispersion(calm[past], self._known[past])
         known, following = self._known[first : first + LONGEST], counts[first : first + LONGEST]
         is_heard = following > SILENT_AT * usual * np.maximum(known, 0.5)
         length = int(np.argmax(is_heard)) if is_heard.any() else len(known)

@@ -5,11 +5,13 @@ from math import inf, isfinite, pi, sin
 from random import Random
 
 import msgspec
+import numpy as np
 import pytest
 
 from benchmarks.calm_week import poisson
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import find_changes
+from logsim.detection.significance import best_score, runs
 from logsim.detection.window import NothingToCompare, Window
 from logsim.rules.levels import LEVELS
 from logsim.state.source import DAY, HOUR, MINUTE, Coverage, Series
@@ -407,3 +409,13 @@ def test_ragged_counts_give_sound_answers():
 def test_a_window_with_no_events_is_refused(since, until):
     with pytest.raises(NothingToCompare):
         changes(shop(**dict.fromkeys(("web", "db", "mail"), during(100, 140, 0, 1))), since=since, until=until)
+
+
+@pytest.mark.parametrize("ratio", [1 / 8, 1.4, 64])
+def test_the_best_score_is_that_of_the_best_run(ratio):
+    random = np.random.default_rng(7)
+    for size in (0, 1, 5, 300):
+        expected = random.uniform(0, 9, size)
+        counts = random.poisson(expected * random.choice([0.1, 1, 1, 30], size))
+        scores = [run.score for run in runs(counts.tolist(), expected.tolist(), ratio)]
+        assert best_score(counts, expected, ratio) == pytest.approx(max(scores, default=0))
