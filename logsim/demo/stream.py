@@ -73,7 +73,7 @@ class DemoStream:
 
     def _lines_of(self, request: list[Kind], wall_time: float) -> Iterator[bytes]:
         request_id, value = self._random.randbytes(16).hex(), cache(lambda name: VALUES[name](self._random))
-        for step, kind in enumerate(request):
+        for step, kind in enumerate(request, 1):
             stamp = datetime.fromtimestamp(wall_time + step * _STEP, UTC)
             text = _VALUE_NAME.sub(lambda name: str(value(name[1])), kind.text)
             fields = {name: value(name) for name in kind.fields}

@@ -116,23 +116,23 @@ def test_application_json_sits_inside_a_kubernetes_envelope():
     envelope = json.loads(first("Coupon rejected"))
     fields = json.loads(envelope["log"])
     assert envelope["kubernetes"]["container_name"] == "checkout"
-    assert (fields["level"], fields["ts"]) == ("warn", "2026-03-04T12:00:00.250Z")
+    assert (fields["level"], fields["ts"]) == ("warn", "2026-03-04T12:00:00.260Z")
 
 
 def test_a_stack_trace_stays_in_its_filebeat_record():
     envelope = json.loads(first("SocketTimeoutException"))
     line, exception, frame, *_ = envelope["message"].split("\n")
     assert envelope["service"] == {"name": "payments"}
-    assert re.match(r"2026-03-04 12:00:00\.250 \[\S+\] ERROR \S+ - Could not capture", line)
+    assert re.match(r"2026-03-04 12:00:00\.260 \[\S+\] ERROR \S+ - Could not capture", line)
     assert exception.startswith("java.net.")
     assert frame.startswith("\tat ")
 
 
 def test_the_text_formats():
-    assert first("Cache hit").startswith('ts=2026-03-04T12:00:00.260Z level=debug service=inventory msg="Cache hit')
+    assert first("Cache hit").startswith('ts=2026-03-04T12:00:00.270Z level=debug service=inventory msg="Cache hit')
     assert first("Failed password").startswith("<36>Mar  4 12:00:00 bastion-1 sshd[")
     assert ' - - [04/Mar/2026:12:00:00 +0000] "GET /static/' in json.loads(first("/static/"))["log"]
-    assert json.loads(first("发货失败"))["log"].startswith("2026-03-04 12:00:00.250 [ERROR] 订单 ")
+    assert json.loads(first("发货失败"))["log"].startswith("2026-03-04 12:00:00.260 [ERROR] 订单 ")
 
 
 def test_the_feed_fills_every_partition_and_says_how_much_it_wrote():
