@@ -1,13 +1,12 @@
 """JSON that has no message under a known key: a record inside it, a sentence, the event's name, or else its keys."""
 
-import heapq
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
-from itertools import islice
+from itertools import chain, islice
 
 from logsim.kernel.reading import Form, Headers, items, members
-from logsim.kernel.scan import key_kind
+from logsim.kernel.scan import key_kind, layout_of
 from logsim.reading.cleaning import cleaned
 from logsim.reading.layouts import layout_table
 from logsim.rules.fields import TABLE, names_exception, plays
@@ -31,20 +30,35 @@ _NAMES_MESSAGE, _NAMES_PROSE, _NAMES_DATA = (
 _PRIVATE_KINDS = (Kind.SECRET, Kind.SECRET_IF_LAST, Kind.TEXT, Kind.NAME, Kind.PERSONAL)
 _WORD = re.compile(r"(?<!\S)[a-z]{2,20}+(?=[.,:;!]?(?:\s|$))")
 _CHINESE = "[\u3400-\u9fff]"  # slow to compile, so that is left until it is needed
+_LITERAL = int(Form.LITERAL)
+_NUMBERED_CHARACTER = re.compile(rb"\\[ux]|\[\s*\d")  # an escape, or journald's bytes
 _KIND = re.compile(rb"[A-Za-z][\w.:/ -]{1,80}")
 
 
 def message_in(text: bytes, name: bytes | None) -> tuple[bytes | None, str]:
     """Text to read on in, if the record has any; and a detail to append to it. `name` is the event's."""
     fields = members(text)
-    if inner := _inner_record(fields):
+    is_data = all(_is_data(key, form, value) for key, (form, value) in fields.items() if form != _LITERAL)
+    if not is_data and (inner := _inner_record(fields)):
         return inner, ""
     kind = _kind(fields)
-    if len(words_of(kind)) > 1:
+    if kind and len(words_of(kind)) > 1:
         name = name or kind.encode()
-    if sentence := _sentence(fields):
+    if not is_data and (sentence := _sentence(fields)):
         return sentence, _shortened((name or b"").decode(errors="replace"))
     return (name, "") if name else (None, f"{kind} | " * bool(kind) + _keys_message(fields))
+
+
+def _is_data(key: str, form: int, value: bytes) -> bool:
+    """Whether a field surely holds no message. Most are like an earlier one but for their digits and ids."""
+    if len(key) + len(value) > 1000 or _NUMBERED_CHARACTER.search(value):
+        return False
+    return _is_data_layout(key, form, layout_of(value))
+
+
+@lru_cache(maxsize=4096)
+def _is_data_layout(key: str, form: int, layout: bytes) -> bool:
+    return not (_inner_record(field := {key: (form, layout)}) or _sentence(field))
 
 
 def _inner_record(fields: Members) -> bytes | None:
@@ -100,7 +114,7 @@ def _may_be_message(key: str) -> bool:
 
 def _merit(key: str, value: bytes, depth: int) -> int:
     """How surely a field is the message; 0 if it is not."""
-    if not (_may_be_message(key[-LONGEST_VALUE:]) and (text := cleaned(value[:1000].decode(errors="replace")).strip())):
+    if not (_may_be_message(key) and (text := cleaned(value.decode(errors="replace")).strip())):
         return 0
     names_message = _NAMES_MESSAGE.search(key) is not None
     is_named = names_message or _NAMES_PROSE.search(key) is not None
@@ -123,20 +137,25 @@ def _headers() -> Headers:
 def _sentence(fields: Members) -> bytes | None:
     """Of equals the first by key, so that every record of a kind gives the same field."""
     strings = islice(_strings(fields), MAX_STRINGS)
-    candidates = ((-merit, key, value) for key, value, depth in strings if (merit := _merit(key, value, depth)))
-    return min(candidates, default=(0, "", None))[2]
+    candidates = [(-_merit(key[-LONGEST_VALUE:], value[:1000], depth), key, value) for key, value, depth in strings]
+    merit, _, value = min(candidates, default=(0, "", None))
+    return value if merit else None
 
 
 def _keys_message(fields: Members) -> str:
     """The masker takes what lies between STX and ETX as one value."""
-    pairs = (
-        (key, fields[key][1][: 8 * LONGEST_VALUE].decode(errors="replace")) for key in heapq.nsmallest(MAX_KEYS, fields)
-    )
-    return " ".join(f"{_shortened(key)}=\x02{_shortened(value)}\x03" for key, value in pairs) or "{}"
+    pairs = [(key, fields[key][1][: 8 * LONGEST_VALUE].decode(errors="replace")) for key in sorted(fields)[:MAX_KEYS]]
+    if max(map(len, texts := [*chain(*pairs)]), default=0) > LONGEST_VALUE or not _is_plain("".join(texts)):
+        pairs = [(_shortened(key), _shortened(value)) for key, value in pairs]
+    return " ".join([f"{key}=\x02{value}\x03" for key, value in pairs]) or "{}"
+
+
+def _is_plain(text: str) -> bool:
+    return text.isascii() and text.isprintable()
 
 
 def _shortened(text: str) -> str:
     """Drops the word or number that the cut falls in, since half an address or card would not be recognised."""
     if len(text) > LONGEST_VALUE:
         text = re.sub(r"^[^\s\"]*+[\d -]*+", "", text[LONGEST_VALUE - 1 :: -1])[::-1] + "…"
-    return text if text.isascii() and text.isprintable() else cleaned(text).replace("\x03", "")
+    return text if _is_plain(text) else cleaned(text).replace("\x03", "")

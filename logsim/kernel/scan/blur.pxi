@@ -31,6 +31,12 @@ cdef Text blur(Text text, Text end, unsigned char* layout) noexcept nogil:
     return layout + length
 
 
+def layout_of(bytes text not None):
+    cdef bytearray layout = bytearray(len(text))
+    blur(text, <Text>text + len(text), layout)
+    return bytes(layout)
+
+
 cdef void add_window(Windows* windows, Window added) noexcept nogil:
     """Joins windows that touch. If there are too many, the nearest two become one that spans both."""
     cdef Window[MAX_WINDOWS + 1] merged
