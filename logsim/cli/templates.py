@@ -1,5 +1,6 @@
 """`logsim templates`"""
 
+import re
 import sys
 import time
 from pathlib import Path
@@ -25,6 +26,7 @@ from logsim.state.source import LabelPairs, Selection
 
 ROWS_ON_A_TERMINAL = 100
 CSV_COLUMNS = "id template count level services name first_seen last_seen new surging where bytes".split()
+_LIKE_AN_ID = re.compile(r"(?=.*\d)[\w.:-]{8,}")
 
 
 @click.command()
@@ -117,6 +119,8 @@ def templates(
         click.echo(f"logsim: this state {when} what is usual; nothing seen before then is new", err=True)
     if not total:
         hints.insert(0, "no template matches" + " in that time" * bool(since or until))
+        if _LIKE_AN_ID.fullmatch(view.search):
+            hints.append(f"if that is a request's id, `logsim lines --request {view.search}` finds its lines")
     print_notices(notices, hints)
 
 

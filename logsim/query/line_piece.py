@@ -12,6 +12,7 @@ ANY = "<*>"
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese, where each character is a token
 _TOKEN = re.compile(rf"(?i:{SLOT_PATTERN})|[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_AFTER_A_HYPHEN = re.compile("-[a-z]+")  # `how-to-bake` is one value
 
 
 def with_piece(piece: str, masked: str, texts: Mapping[str, str]) -> set[str]:
@@ -22,7 +23,8 @@ def with_piece(piece: str, masked: str, texts: Mapping[str, str]) -> set[str]:
     tokens = _TOKEN.findall(piece)[:MAX_TOKENS]
     words = [token for token in tokens if token.isalpha()]
     plain = set(words).intersection(_TOKEN.findall(masked))
-    needed = max(min(len(words), 2), sum(word in plain for word in words) / 2, 1)
+    whole_words = sum(word in plain for word in _TOKEN.findall(_AFTER_A_HYPHEN.sub("", piece))[:MAX_TOKENS])
+    needed = max(whole_words / 2, 1 if "/" in piece or len(words) < 2 else 2)  # a path may have one word of its own
     shared = {key: count for key, text in texts.items() if (count := sum(map(text.__contains__, words))) >= needed}
     likely = nlargest(MAX_TRIED, shared, key=shared.__getitem__)
     scores = {key: _words_in_place(tokens, plain, _TOKEN.findall(texts[key])) for key in likely}

@@ -11,6 +11,7 @@ import { fillSparkline } from "./sparkline.js";
 import { DEFAULTS, eventFilters, go, isFiltered, view } from "./view.js";
 
 const MAX_ROWS = 2000; // the API's limit
+const LIKE_AN_ID = /^(?=.*\d)[\w.:-]{8,}$/; // templates hold no ids
 const panel = byId("templates");
 let rowsShown = 0;
 
@@ -86,7 +87,8 @@ function show(answer) {
   showTallies(answer);
   const noWords = total > 0 && isElsewhere && "No template has these words in this time range. Those below are similar in meaning.";
   showEmpty(byId("no-words"), noWords, isElsewhere);
-  showEmpty(byId("no-templates"), !total && whyEmpty(answer), isElsewhere);
+  const request = view().search.trim();
+  showEmpty(byId("no-templates"), !total && whyEmpty(answer), isElsewhere, LIKE_AN_ID.test(request) && request);
   const [isCut, isFull] = [total > templates.length, rowsShown === MAX_ROWS];
   fill(byId("shown"), isCut && `The first ${number(templates.length)} of ${number(total)}${isFull ? ". Search or filter to see the others." : ""}`);
   byId("more").hidden = !isCut || isFull;

@@ -37,12 +37,14 @@ export function markOpenRow(id) {
 export const rowLinks = () => [...document.querySelectorAll(`#${view().tab} :is(tbody a.template, a.stop)`)];
 
 // Says why a table is empty, and how to see more. With no `text` it is hidden. `widens` says that the whole history has more.
-export function showEmpty(node, text, widens) {
+// `request` is a search that may be the id of one.
+export function showEmpty(node, text, widens, request) {
   const clears = isFiltered();
   node.hidden = !text;
-  fill(node, [text, widens, clears], () => [
+  fill(node, [text, widens, clears, request], () => [
     element("p", "", text),
     widens && link(WHOLE_HISTORY, "Look in the whole history"),
+    request && link({ tab: "lines", request, search: "" }, "Find the lines of this request"),
     clears && link(NO_FILTERS, "Clear the filters"),
   ]);
 }

@@ -24,6 +24,12 @@ def test_what_search_finds(shop, visit):
         expect(texts(page), search).to_have_text(found)
 
 
+def test_an_id_that_no_template_has_leads_to_its_request(page):
+    page.get_by_label("Search").fill("req-7f3a9c21")
+    page.get_by_role("link", name="Find the lines of this request").click()
+    page.wait_for_url("**/#tab=lines&request=req-7f3a9c21")
+
+
 def test_the_box_and_the_list_agree(page):
     box = page.get_by_label("Search")
     box.press_sequentially("weekly")
