@@ -9,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
+from functools import partial
 from pathlib import Path
 from statistics import median
 from urllib.parse import quote
@@ -29,7 +30,11 @@ from tests.support.daemon import DaemonProcess
 TEMPLATES, SERVICES, PODS = 50_000, 100, 3
 HOURS = 24
 PAGE = "/api/templates?sort=notable&since=1h&brief=true&hurry=true"
-OVERVIEW, CHART = "/api/overview?brief=true", "/api/activity?since=1h&hurry=true"
+OVERVIEW = "/api/overview?brief=true"
+TABS = {  # what each asks for, beside the overview
+    "templates": (PAGE, "/api/activity?since=1h&hurry=true"),
+    "incidents": ("/api/incidents?since=24h&hurry=true", "/api/activity?since=24h&hurry=true"),
+}
 REFRESH, MAX_REFRESH, REST_PER_WORK = 2, 30, 5  # as in the page's main.js
 BACKLOG, ACTIVE = 80_000_000, 500  # records, and their templates
 CLOSED, OPEN = 6, 30  # seconds
@@ -95,8 +100,8 @@ def backlog_of(broker: Broker, records: list[str]) -> str:
     return topic
 
 
-def _keep_page_open(daemon: DaemonProcess, closed: threading.Event) -> float:
-    """Asks as the list's tab does. Returns the seconds until it had its overview, and then its rows and its chart."""
+def _keep_page_open(daemon: DaemonProcess, tab: str, closed: threading.Event) -> float:
+    """Asks as the page does. Returns the seconds until it had its overview, and then its rows and its chart."""
     with ThreadPoolExecutor() as threads:
 
         def seconds_for(*paths: str) -> float:
@@ -104,9 +109,9 @@ def _keep_page_open(daemon: DaemonProcess, closed: threading.Event) -> float:
             list(threads.map(daemon.get, paths))
             return time.perf_counter() - started
 
-        first, work = seconds_for(OVERVIEW) + seconds_for(PAGE, CHART), 0.0
+        first, work = seconds_for(OVERVIEW) + seconds_for(*TABS[tab]), 0.0
         while not closed.wait(min(max(REFRESH, REST_PER_WORK * work), MAX_REFRESH)):
-            work = seconds_for(OVERVIEW, PAGE, CHART)
+            work = seconds_for(OVERVIEW, *TABS[tab])
     return first
 
 
@@ -124,13 +129,13 @@ def _consuming_rate(daemon: DaemonProcess, seconds: float) -> float:
     return (last - first) / (end - start)
 
 
-def while_consuming(broker: Broker, topic: str, state: Path, copy: Path) -> list[float]:
+def while_consuming(broker: Broker, topic: str, tab: str, state: Path, copy: Path) -> list[float]:
     """The seconds to the first answer, and the rate with the page open, as a share of that before and after."""
     shutil.rmtree(copy, ignore_errors=True)
     with DaemonProcess(broker.address, topic, shutil.copytree(state, copy)) as daemon, ThreadPoolExecutor() as threads:
         daemon.wait_ready()
         before, closed = _consuming_rate(daemon, CLOSED), threading.Event()
-        first = threads.submit(_keep_page_open, daemon, closed)
+        first = threads.submit(_keep_page_open, daemon, tab, closed)
         try:
             during = _consuming_rate(daemon, OPEN)
         finally:
@@ -148,9 +153,10 @@ def template_list(systems: list[System], folder: Path, runs: int) -> None:
             connection.execute("UPDATE meta SET value = ? WHERE key = 'state_id'", [state.name])
     with start_kafka(folder) as kafka:
         backlog = backlog_of(kafka, records)
-        first, share = medians(runs, lambda: while_consuming(kafka, backlog, states[0], folder / "consuming"))
-        report(f"the page's first answer with {TEMPLATES:,} templates, while consuming", f"{first:.2f} s", "0.5 s")
-        report("consuming while that page stays open", f"{share:.0%} of its rate", "90%")
+        for tab in TABS:
+            first, share = medians(runs, partial(while_consuming, kafka, backlog, tab, states[0], folder / "consuming"))
+            report(f"the tab of {tab}, first answer while consuming", f"{first:.2f} s", "0.5 s")
+            report("consuming while it stays open", f"{share:.0%} of its rate", "90%")
         topic = kafka.create_topic()
         for replicas in (1, 3):
             daemons = [DaemonProcess(kafka.address, topic, state, f"of-{replicas}") for state in states[:replicas]]

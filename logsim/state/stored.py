@@ -185,8 +185,8 @@ class StoredSource:
         former = {number: rows[later] for number, later in zip(*moved, strict=True) if later in rows}
         sums = Sums(rows | former if former else rows, len(edges) - 1)
         for step, starts in slots.items():
-            for start, cells in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
-                sums.add(cells, bisect_right(edges, start) - 1)
+            for index, joined in self._cells(step, [start for start in starts if edges[0] <= start < edges[-1]]):
+                sums.add(joined, [(length, bisect_right(edges, start) - 1) for start, length in index])
         return list(map(sums.row, range(height)))
 
     def _slots(self, edges: Sequence[int], end: int) -> dict[int, list[int]]:
@@ -201,18 +201,15 @@ class StoredSource:
                 slots[HOUR].append(hour)
         return slots
 
-    def _cells(self, step: int, starts: list[int]) -> Iterator[tuple[int, bytes]]:
-        """Fetches many rows as one, for the reason that `fetch_columns` gives."""
+    def _cells(self, step: int, starts: list[int]) -> Iterator[tuple[list[tuple[int, int]], bytes]]:
+        """Many rows as one, for the reason that `fetch_columns` gives: each one's start and length, and their cells."""
         for first in range(0, len(starts), SLOTS_AT_ONCE):
             index, joined = self._connection.execute(
                 """SELECT json_group_array(json_array(start, length(cells))), CAST(group_concat(cells, '') AS BLOB)
                    FROM history WHERE step = ? AND start IN (SELECT value FROM json_each(?))""",
                 [step, str(starts[first : first + SLOTS_AT_ONCE])],
             ).fetchone()
-            at = 0
-            for start, length in msgspec.json.decode(index):
-                if length:
-                    yield start, joined[at : (at := at + length)]
+            yield msgspec.json.decode(index), joined or b""
 
 
 def _listed(name: str) -> str:

@@ -66,8 +66,8 @@ def test_cells_add_and_move_as_a_counter_does(seed):
         expected.update(more)
         expected[target] += expected.pop(source, 0)
         sums = Sums({number: row for row, number in enumerate(set(numbers))}, 2)
-        sums.add(cells, 1)
-        assert [sums.row(row) for row in range(len(set(numbers)))] == [[0, expected[n]] for n in set(numbers)]
+        sums.add(cells + cells, [(len(cells), 1), (0, 0), (len(cells), 1)])
+        assert [sums.row(row) for row in range(len(set(numbers)))] == [[0, 2 * expected[n]] for n in set(numbers)]
         assert 0 not in cells
 
 

@@ -3,6 +3,8 @@
 # A cell is two variable-length integers: how far a series' number is above the one before it, and its events. Neither
 # is ever 0, so no byte is, and SQLite can join packed cells as it joins texts.
 
+import struct
+
 cdef enum:
     LONGEST_CELL = 20
 
@@ -119,16 +121,33 @@ cdef class Sums:
         PyMem_Free(self.rows)
         PyMem_Free(self.table)
 
-    def add(self, bytes cells not None, Py_ssize_t span):
-        cdef Cursor cursor = cursor_on(cells, len(cells))
-        cdef Py_ssize_t place = 0
-        if not 0 <= span < self.width:
-            raise IndexError(span)
-        while place < self.wanted and read_cell(&cursor):
-            while place < self.wanted and self.numbers[place] < cursor.number:
+    def add(self, bytes joined not None, list parts not None):
+        """`parts` has the length and the span of each run of cells. They are read without the GIL, all at once."""
+        cdef Py_ssize_t part, count = len(parts)
+        cdef unsigned char* at = joined
+        if any(length < 0 or not 0 <= span < self.width for length, span in parts):
+            raise IndexError("no such span")
+        if sum([length for length, _ in parts]) != len(joined):
+            raise ValueError("the parts do not add up")
+        cdef bytes packed = b"".join([struct.pack("qq", length, span) for length, span in parts])
+        cdef const long long* pairs = <const long long*><const char*>packed
+        with nogil:
+            for part in range(count):
+                self.add_run(cursor_on(at, pairs[2 * part]), pairs[2 * part + 1])
+                at += pairs[2 * part]
+
+    cdef void add_run(self, Cursor cursor, Py_ssize_t span) noexcept nogil:
+        cdef uint64_t place = 0, guess, wanted = self.wanted, width = self.width
+        cdef uint64_t* numbers = self.numbers
+        while place < wanted and read_cell(&cursor):
+            # Where all numbers are wanted, this is the place, and no branch is mispredicted in looking for it.
+            guess = place + cursor.number - numbers[place]
+            if guess < wanted and numbers[guess] == cursor.number:
+                place = guess
+            while place < wanted and numbers[place] < cursor.number:
                 place += 1
-            if place < self.wanted and self.numbers[place] == cursor.number:
-                self.table[self.rows[place] * self.width + span] += cursor.events
+            if place < wanted and numbers[place] == cursor.number:
+                self.table[self.rows[place] * width + span] += cursor.events
 
     def row(self, Py_ssize_t number):
         if not 0 <= number < self.height:
