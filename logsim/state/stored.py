@@ -50,7 +50,6 @@ RowType = TypeVar("RowType", Series, SeriesRow, TemplateRow)
 # The fields that are not columns as they stand: the SQL for each, and what makes its value from that.
 _CONVERTED: dict[str, tuple[str, Callable[[Any], Any]]] = {
     "labels": ("labels", label_pairs),
-    "examples": ("printf('%s,%s,%s', example1, example2, example3)", lambda text: (*filter(None, text.split(",")),)),
     "muted": ("muted", bool),
     "patterns": ("patterns", lambda text: (*msgspec.json.decode(text),) if text else ()),
     # In microseconds, since SQLite's JSON has only 15 digits.
