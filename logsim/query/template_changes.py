@@ -4,28 +4,42 @@ from collections.abc import Sequence
 from typing import Any
 
 from logsim.detection.change import Change
-from logsim.detection.importance import by_onset
 from logsim.detection.incidents import Incident
 from logsim.detection.report import ONSET_ERROR
 from logsim.detection.wording import fields, where
 from logsim.query.reader import ViewReader
+from logsim.query.trends import is_silence
 
 MAX_CHANGES = 100
 _SAME_KINDS = {"new": "up", "gone": "down"}
 
 
 def changes_of(reader: ViewReader, template_id: str, incidents: Sequence[Incident]) -> list[dict[str, Any]]:
-    """Those in the range, in order of onset. Each names its incident, if it has one."""
-    incident_of = {id(change): incident.id for incident in incidents for change in incident.changes}
-    found = [change for incident in incidents for change in incident.changes] + reader.report(reader.view.range).changes
-    own: list[Change] = []
-    for change in found:
-        is_wanted = change.id == template_id and reader.view.filter.holds_names(change.service, change.level)
-        if is_wanted and len(own) < MAX_CHANGES and not any(_are_same(change, known) for known in own):
-            own.append(change)
-    return [fields(each) | {"where": where(each), "incident": incident_of.get(id(each))} for each in by_onset(own)]
+    """Those in the range, with the silences of its services, in order of onset. Each names its incident, if any."""
+    wanted = reader.view.filter
+    services = {row.service for row in reader.group.series(wanted.among([template_id]), None, ["service"])}
+
+    def is_own(change: Change) -> bool:
+        if is_silence(change):
+            return change.service in services
+        return change.id == template_id and wanted.holds_names(change.service, change.level)
+
+    reported = list(filter(is_own, reader.report(reader.view.range).changes))
+    spells = [(change, incident.id) for incident in incidents for change in incident.changes if is_own(change)]
+    found: list[tuple[Change, str | None]] = []
+    for change, incident in [*spells, *((change, None) for change in reported)]:
+        if len(found) < MAX_CHANGES and not any(_are_same(change, known) for known, _ in found):
+            # Of one that goes on, the report's rates are nearer to those in the template's marks.
+            lasting = (each for each in reported if each.end is change.end is None and _are_same(change, each))
+            found.append((next(lasting, change), incident))
+    found.sort(key=lambda pair: pair[0].onset or 0)
+    return [fields(change) | {"where": where(change), "incident": incident} for change, incident in found]
+
+
+def _subject_of(change: Change) -> object:
+    kind = _SAME_KINDS.get(change.change, change.change)
+    return change.service if is_silence(change) else (kind, change.signal, change.field, change.step_to)
 
 
 def _are_same(one: Change, other: Change) -> bool:
-    subjects = {(_SAME_KINDS.get(c.change, c.change), c.signal, c.field, c.step_to) for c in (one, other)}
-    return len(subjects) == 1 and abs((one.onset or 0) - (other.onset or 0)) <= ONSET_ERROR
+    return _subject_of(one) == _subject_of(other) and abs((one.onset or 0) - (other.onset or 0)) <= ONSET_ERROR

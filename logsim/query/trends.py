@@ -41,14 +41,14 @@ def quantile(share: float) -> Callable[[Column], object]:
 def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edges: Sequence[int]) -> list[Trend]:
     everything = Selection(labels=labels)
     counts = by_signal(tables.counts(edges, everything.among(change.id for change in changes), SIGNAL, "latest"))
-    silent = tuple({change.service for change in changes if _is_silence(change)})
+    silent = tuple({change.service for change in changes if is_silence(change)})
     of_services = (
         tables.counts(edges, Selection(services=silent, labels=labels), ["service"], "latest") if silent else {}
     )
     measurer = _Measurer(partial(sample_of, tables, (edges[0], edges[-1])), everything, changes)
 
     def trend(change: Change) -> Trend:
-        own = of_services.get(Series(service=change.service)) if _is_silence(change) else counts.get(change.signal)
+        own = of_services.get(Series(service=change.service)) if is_silence(change) else counts.get(change.signal)
         activity = own or [0] * (len(edges) - 1)
         if not (change.statistic or change.change in ("shifted", "diverged")):
             return Trend(activity)
@@ -59,7 +59,7 @@ def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edg
     return list(map(trend, changes))
 
 
-def _is_silence(change: Change) -> bool:
+def is_silence(change: Change) -> bool:
     return change.whole_service and change.change in ("down", "gone")
 
 

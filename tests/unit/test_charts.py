@@ -94,6 +94,21 @@ def test_a_template_has_each_spell_of_its_incidents_once(tmp_path):
     assert [change["incident"] for change in changes] == [each["id"] for each in get("incidents")["incidents"][::-1]]
 
 
+def test_a_silence_is_charted_for_its_service_and_told_once_in_each_of_its_templates(tmp_path):
+    own = {"Fired a pot": 60, "Swept the floor": 30}
+
+    def lines_in(minute):
+        texts = [] if ONSET <= minute < END else [text for text, count in own.items() for _ in range(count)]
+        return [json.dumps({"service": "kiln", "level": "info", "msg": text}) for text in texts] + ["INFO Sold"] * 60
+
+    get = api_on(tmp_path, lines_in)
+    incident = only_incident(get)
+    assert [at(minute, incident["changes"][0]["activity"], incident["timeline"]) for minute in (10, 20)] == [90, 0]
+    for text, count in {**dict.fromkeys(own, 1), "Sold": 0}.items():
+        changes = get(f"templates/{template_id(text)}", since="1h", incidents="true")["changes"]
+        assert [change["incident"] for change in changes] == [incident["id"]] * count
+
+
 def bakery_with(fault):
     bakery = Bakery((fault,), per_second=1)
     return lambda minute: [line for _, line in bakery.lines(START + 60 * minute, START + 60 * minute + 60)]

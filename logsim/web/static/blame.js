@@ -4,24 +4,26 @@ import { plural, sum } from "./format.js";
 import { element, muted, serviceName, shape } from "./parts.js";
 import { linesLink, serviceOf } from "./told.js";
 
-const [BOX, GAP] = [50, 34]; // pixels high
-const MAX_ARROWS = 7;
+const [BOX, GAP] = [54, 32]; // pixels high
+const [MAX_ARROWS, MAX_IN_A_ROW, MAX_OTHERS] = [7, 3, 6]; // so that it can be read on a phone
 const MINOR = 0.2; // of the first suspect's score; the links to such a suspect are left out
 const ARROWHEAD = { id: "arrowhead", viewBox: "0 0 8 8", refX: 8, refY: 4, markerWidth: 6, markerHeight: 6, orient: "auto" };
 
-// The weightiest first, and none that would close a circle.
-function arrowsOf(suspects) {
+// The weightiest first, and none that would close a circle or crowd a row.
+function arrowsOf(suspects, first) {
   const arrows = [];
   const reaches = (from, to) => from === to || arrows.some(({ source, target }) => source === from && reaches(target, to));
   for (const link of suspects.filter(({ score }) => score >= MINOR * suspects[0].score).flatMap(({ links }) => links)) {
     const isDrawn = arrows.some(({ source, target }) => source === link.source && target === link.target);
-    if (!isDrawn && !reaches(link.target, link.source)) arrows.push(link);
+    if (isDrawn || reaches(link.target, link.source) || arrows.length === MAX_ARROWS) continue;
+    if (rowsOf(first, [...arrows, link]).every((row) => row.length <= MAX_IN_A_ROW)) arrows.push(link);
   }
   return arrows;
 }
 
 // Rows from the bottom up. An arrow that passes a row has a place of its own in it, so it crosses no box.
-function rowsOf(services, arrows) {
+function rowsOf(first, arrows) {
+  const services = [...new Set([first, ...arrows.flatMap(({ source, target }) => [target, source])])];
   const rowOf = (service) => Math.max(0, ...arrows.filter(({ source }) => source === service).map(({ target }) => rowOf(target) + 1));
   const rows = [services.filter((service) => !rowOf(service))];
   for (let row = 1; row <= Math.max(...services.map(rowOf)); row++) {
@@ -53,10 +55,9 @@ function arrowOf(arrow, rows) {
 
 // `logging` are the services that have lines here, and `at` is the time from which a box leads to them.
 export function blamePicture({ suspects, changes }, logging, at) {
-  const arrows = arrowsOf(suspects).slice(0, MAX_ARROWS);
   const first = suspects[0]?.service ?? changes[0].service;
-  const services = [...new Set([first, ...arrows.flatMap(({ source, target }) => [target, source])])];
-  const rows = rowsOf(services, arrows);
+  const arrows = arrowsOf(suspects, first);
+  const rows = rowsOf(first, arrows);
   const linked = (service, ...children) => (logging.includes(service) ? linesLink({ at, from: service, least: "debug" }, ...children) : element("span", "", ...children));
 
   function boxOf(service) {
@@ -75,11 +76,13 @@ export function blamePicture({ suspects, changes }, logging, at) {
   const placeOf = (held) => element("div", "", typeof held === "string" && boxOf(held));
   const map = element("div", "map", drawing, ...rows.map((row) => element("div", "map-row", ...row.map(placeOf))));
   map.style.cssText = `--box: ${BOX}px; --gap: ${GAP}px`;
-  const others = [...new Set(changes.map(({ service }) => service))].filter((service) => !services.includes(service));
+  const others = [...new Set(changes.map(({ service }) => service))].filter((service) => !rows.flat().includes(service));
+  const named = others.slice(0, MAX_OTHERS).map((service) => linked(service, serviceOf(service)));
+  const rest = others.length > MAX_OTHERS && muted(`and ${others.length - MAX_OTHERS} more`, "span");
   const key = `Each arrow points to the service that is blamed.${arrows.some(({ is_guess }) => is_guess) ? " A dashed one is a guess." : ""}`;
   return [
     map,
-    others.length > 0 && element("p", "others", muted("Also changed:", "span"), ...others.map((service) => linked(service, serviceOf(service)))),
+    others.length > 0 && element("p", "others", muted("Also changed:", "span"), ...named, rest),
     element("p", "note", arrows.length ? key : "No failure passed the blame from one service to another."),
   ];
 }

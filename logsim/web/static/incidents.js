@@ -45,7 +45,7 @@ function suspectOf({ suspects: [first] }) {
 }
 
 function cardOf(incident) {
-  const effectOf = ({ services, text }) => element("li", "", element("b", "", services.join(", ")), logText(text));
+  const effectOf = ({ services, text }) => element("li", "", element("b", "", services.length > 2 ? plural(services.length, "service") : services.join(", ")), logText(text));
   const card = element(
     "article",
     "card incident going-on",

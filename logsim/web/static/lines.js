@@ -12,8 +12,8 @@ import { NO_LINES, go, view } from "./view.js";
 const [LIMIT, LENGTH] = [200, 10 * MINUTE]; // of one read
 const [NEAR, FAR] = [20, 5 * MINUTE]; // seconds on each side of a line in which its request is sought
 const INSTANT = 1e-6; // seconds
-const IS_CUT = /^These are only the (first|last) /; // its advice is for a command; here Earlier and Later go on
-const LEVELS = ["debug", "info", "warn", "error", "fatal"];
+const IS_CUT = /^Only the (first|last) /; // its advice is for a command; here Earlier and Later go on
+const LEVELS = new Map([["debug", []], ["warn", ["warn", "error", "fatal"]]]); // from the least one up; none means all
 const panel = byId("lines");
 let farRequest = "";
 let listed = null; // the last list, so that coming back from a request need not read it again
@@ -32,7 +32,7 @@ function question() {
     const reach = request === farRequest ? FAR : NEAR;
     return { request, since: time && Math.floor(time - reach), until: time && Math.ceil(time + reach) };
   }
-  const wanted = least ? { level: least === "debug" ? [] : LEVELS.slice(LEVELS.indexOf(least)) } : { id: of.split(",").filter(Boolean) };
+  const wanted = least ? { level: LEVELS.get(least) ?? [least] } : { id: of.split(",").filter(Boolean) };
   // With a start the limit leaves the first lines, and without one the last.
   return { ...wanted, service: from || undefined, label, since: time, until: time ? Math.ceil(time + LENGTH) : Number(before) || undefined };
 }
@@ -180,6 +180,7 @@ function show(answer, asked) {
   draw(answer, asked);
   const row = !asked.request && [...panel.querySelectorAll("li")].find(({ dataset }) => dataset.key === followed);
   if (row) row.querySelector("a").focus();
+  else if (view().before) panel.lastChild.scrollIntoView({ block: "end" }); // the last lines are the ones that matter
 }
 
 // It is not renewed by itself, since each answer is a read from Kafka.

@@ -19,7 +19,7 @@ export function timeAxis(timeline) {
   const every = TICKS.find((tick) => length / tick <= MAX_TICKS) ?? length;
   const ahead = -new Date(start * 1000).getTimezoneOffset() * MINUTE;
   const first = Math.ceil((start + ahead) / every) * every - ahead;
-  const times = Array.from({ length: MAX_TICKS + 1 }, (_, n) => first + n * every).filter((time) => time < start + 0.95 * length);
+  const times = Array.from({ length: MAX_TICKS + 1 }, (_, n) => first + n * every).filter((time) => time < start + 0.9 * length);
   const ticks = times.map((time) => {
     const tick = element("span", "", every < DAY ? clock(time, { exact: false, near: time }) : dateOf(time).slice(5));
     tick.style.left = `${100 * placeOf(time, timeline)}%`;

@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from logsim.kernel.mining import template_id
+from logsim.query.notices import Notice
 from tests.support.page import PHONE, rows
 from tests.support.state import MARKUP, state_in
 
@@ -59,6 +60,14 @@ def test_calm_is_claimed_only_with_a_past_and_a_present(site, visit, first, last
     page = visit(f"{site.url}/#")
     expect(page.locator(".verdict h2")).to_contain_text(heading)
     expect(page.locator(".verdict.good")).to_have_count(int(is_calm))
+
+
+def test_calm_ends_when_a_replica_goes_missing(site, visit, monkeypatch):
+    write(site, calm)
+    page = visit(f"{site.url}/#")
+    expect(page.locator(".verdict h2")).to_contain_text("Nothing unusual")
+    monkeypatch.setattr("logsim.query.reader.notices_about", lambda *_: [Notice("missing", "A replica is away")])
+    expect(page.locator(".verdict h2")).to_contain_text("No incident in what logsim can see")
 
 
 def test_a_gap_in_all_logs_is_not_calm(site, visit):
