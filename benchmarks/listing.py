@@ -76,7 +76,7 @@ def _seconds(daemon: DaemonProcess, path: str, replicas: int) -> float:
 def _measure(daemon: DaemonProcess, replicas: int, line: str, runs: int) -> None:
     name = f"the list of {TEMPLATES:,} templates, {'one replica' if replicas == 1 else f'{replicas} replicas'}"
     first, rest = _seconds(daemon, PAGE, replicas), _seconds(daemon, "/api/templates", replicas)
-    report(f"{name}: the page's first request", f"{first:.2f} s, and {first + rest:.1f} s until it has marks", "0.5 s")
+    report(f"{name}: the page's first request", f"{first:.2f} s, and {first + rest:.1f} s until it has marks")
     sorts = ("count", "bytes", "recent", "first_seen", "last_seen", "level", "service", "template")
     for kind, paths in {
         "as the page asks": [PAGE],
@@ -86,7 +86,7 @@ def _measure(daemon: DaemonProcess, replicas: int, line: str, runs: int) -> None
     }.items():
         daemon.get(paths[0].replace("hurry=true", "hurry=false"))
         slowest = max(median(_seconds(daemon, path, replicas) for _ in range(runs)) for path in paths)
-        report(f"{name}: {kind}", f"{slowest:.2f} s", "0.5 s")
+        report(f"{name}: {kind}", f"{slowest:.2f} s")
 
 
 def backlog_of(broker: Broker, records: list[str]) -> str:
@@ -155,8 +155,8 @@ def template_list(systems: list[System], folder: Path, runs: int) -> None:
         backlog = backlog_of(kafka, records)
         for tab in TABS:
             first, share = medians(runs, partial(while_consuming, kafka, backlog, tab, states[0], folder / "consuming"))
-            report(f"the tab of {tab}, first answer while consuming", f"{first:.2f} s", "0.5 s")
-            report("consuming while it stays open", f"{share:.0%} of its rate", "90%")
+            report(f"the tab of {tab}, first answer while consuming", f"{first:.2f} s")
+            report("consuming while it stays open", f"{share:.0%} of its rate")
         topic = kafka.create_topic()
         for replicas in (1, 3):
             daemons = [DaemonProcess(kafka.address, topic, state, f"of-{replicas}") for state in states[:replicas]]
