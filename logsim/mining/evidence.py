@@ -6,7 +6,7 @@
 import re
 from collections.abc import Callable, Collection
 from functools import cached_property
-from itertools import product
+from itertools import product, starmap
 from typing import NamedTuple
 
 from logsim.kernel.mining import Shape
@@ -218,11 +218,9 @@ class SlotSite:
     @property
     def _follows_attempt(self) -> bool:
         """`lock acquired: false`, `是否成功：否`"""
-        keys = self._key, "".join(self._before[-3:-1])  # a Chinese word has a token for each character
-        if self._key_traits & words.OUTCOME or not outcomes.WORDS["attempts"].isdisjoint(keys):
-            return True
-        pairs = product((self._key_text, keys[1]), WORDS["booleans"])
-        return any(outcomes.judge(*pair) == outcomes.Verdict.FAILED for pair in pairs)
+        keys = self._key_text, "".join(self._before[-3:-1])  # a Chinese word has a token for each character
+        verdicts = starmap(outcomes.judge, product(keys, WORDS["booleans"]))
+        return bool(self._key_traits & words.OUTCOME) or outcomes.Verdict.FAILED in verdicts
 
     @property
     def _is_own_section(self) -> bool:

@@ -10,6 +10,7 @@ from functools import cache
 from typing import NamedTuple
 
 from logsim.rules.outcomes import PAIRS, RATIOS, WORDS, Pair, endings_of, entries_for, expanded, is_one_of, key_words
+from logsim.rules.vocabulary import any_of
 
 _HERE = "\0"  # the table's `@`
 _NUMBER = "<NUM>"
@@ -39,20 +40,16 @@ class Watch(NamedTuple):
     total: int = 0  # how many bytes away the slot is of a number to compare it with
 
 
-def _any_of(words: frozenset[str]) -> str:
-    return f"(?:{'|'.join(sorted(words, key=lambda word: (-len(word), word)))})"
-
-
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
     """Chinese has no spaces, so a word of it may end anywhere."""
-    pattern = re.sub(r"\$\{?([a-z_]+)\}?", lambda found: _any_of(WORDS[found[1]]), pattern)
+    pattern = re.sub(r"\$\{?([a-z_]+)\}?", lambda found: any_of(WORDS[found[1]]), pattern)
     return re.compile(pattern.replace("@", _HERE).replace(r"\b", "(?:(?<![a-z])|(?![a-z]))"), re.IGNORECASE)
 
 
 _LINK = re.compile(  # between a key and its value
     rf"""(?:[ \t>=:"'(\[\\#{_WIDE_MARKS}]|->"""
-    rf"""|(?<![a-z]){_any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of"""
+    rf"""|(?<![a-z]){any_of(WORDS["links"])}|(?:(?<=code )|(?<=value ))of"""
     rf"""|(?i:{"|".join(f"(?<={word})" for word in WORDS["abbreviations"])})\.){{0,10}}$"""
 )
 _KEY = re.compile(r"[\w .-]*")  # read backwards
@@ -60,10 +57,10 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])_(?=[A-Za-z])")
 _TOTAL = re.compile(rf"(?:/| / | of | out of )(?={_NUMBER}(?!/))")
 _MEASURES = WORDS["measure_words"] | WORDS["counted_things"]
 _COUNTED = re.compile(  # `512 rows`, `512 条` and `512/1000`, but not `503 from the gateway` or `503 took=4`
-    rf"(?! ?{_any_of(WORDS['not_counted'])}(?![a-z]))(?:/| ?{_any_of(_MEASURES)}"
-    rf"| (?!{_any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_]))"
+    rf"(?! ?{any_of(WORDS['not_counted'])}(?![a-z]))(?:/| ?{any_of(_MEASURES)}"
+    rf"| (?!{any_of(WORDS['function_words'] - {'of', 'or', 'than'})} )[a-z][A-Za-z]*+(?![=_]))"
 )
-_NEXT_WORD = re.compile(rf"%?[ ,]?(?:([A-Za-z]++)(?![=_])|{_any_of(WORDS['measure_words'])}?([^\W\x00-\x7f]{{2}}))")
+_NEXT_WORD = re.compile(rf"%?[ ,]?(?:([A-Za-z]++)(?![=_])|{any_of(WORDS['measure_words'])}?([^\W\x00-\x7f]{{2}}))")
 
 _IN_TEXT = [pair for pair in PAIRS.values() if pair.shown or pair.of]
 _KEYLESS = tuple(name for name, pair in PAIRS.items() if not (pair.keys or pair.nouns))

@@ -10,7 +10,7 @@ import msgspec
 
 from logsim.rules.outcomes import CHINESE_FAILURES, FAILURES
 from logsim.rules.tables import Entry, read_table
-from logsim.rules.vocabulary import FUNCTION_WORDS, word_set
+from logsim.rules.vocabulary import FUNCTION_WORDS, any_of, word_set
 
 SECRET, TEXT = "<SECRET>", "<TEXT>"
 LOOK_BACK = 100  # characters
@@ -67,7 +67,7 @@ class Rule(Entry):
     in_values_only: bool = False
 
     def __post_init__(self) -> None:
-        self.pattern = self.pattern.replace("{program}", f"\\b{_any_of(word_set(self.programs))}{{end_of_program}}")
+        self.pattern = self.pattern.replace("{program}", f"\\b{any_of(word_set(self.programs))}{{end_of_program}}")
 
 
 class Number(Entry):
@@ -98,10 +98,6 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     parts: dict[str, str]
 
 
-def _any_of(words: frozenset[str]) -> str:
-    return f"(?:{'|'.join(map(re.escape, sorted(words, reverse=True)))})"  # a word comes before its beginnings
-
-
 TABLE = read_table("secrets", _Table)
 WORDS = {name: word_set(words) for name, words in TABLE.words.items()}
 WORDS |= {"failures": FAILURES, "chinese_failures": CHINESE_FAILURES, "function_words": FUNCTION_WORDS}
@@ -126,7 +122,7 @@ def one_line(source: str) -> str:
 
 
 def part_source(name: str) -> str:
-    return _any_of(WORDS[name]) if name in WORDS else one_line(TABLE.parts[name])
+    return any_of(WORDS[name]) if name in WORDS else one_line(TABLE.parts[name])
 
 
 def _expanded(source: str) -> str:

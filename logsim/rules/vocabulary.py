@@ -1,6 +1,7 @@
 """The word lists of vocabulary.toml, and the words that make up a name."""
 
 import re
+from collections.abc import Iterable
 
 from logsim.rules.tables import Entry, read_table
 
@@ -24,6 +25,11 @@ WORDS = {name: word_set(entry.words) for name, entry in read_table("vocabulary",
 FUNCTION_WORDS = WORDS["function_words"]
 NAMES_WITH_DIGITS = WORDS["names_with_digits"]
 HTTP_METHODS = WORDS["http_methods"]
+
+
+def any_of(words: Iterable[str]) -> str:
+    """A regular expression for one of the words, in which each comes before its own beginnings."""
+    return f"(?:{'|'.join(map(re.escape, sorted(words, reverse=True)))})"
 
 
 def listed(name: str) -> str:

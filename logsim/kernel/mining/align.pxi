@@ -197,6 +197,17 @@ cdef inline int worth(Token* token) noexcept:
     return 3 if token.traits & IS_WORD else 1
 
 
+cdef bint has_own_outcome(Token* ours, int count, Token* theirs, int their_count) noexcept:
+    """A quick test, which spares aligning most neighbours. It can miss one."""
+    cdef uint64_t present = 0
+    for token in theirs[:their_count]:
+        present |= <uint64_t>1 << (token.hash & 63)
+    for token in ours[:count]:
+        if token.traits & IS_OUTCOME and not present >> (token.hash & 63) & 1:
+            return True
+    return False
+
+
 def differences(Shape ours not None, Shape theirs not None, bint across_outcomes=False):
     """Where two shapes differ, as (our first, our last, their first, their last).
 
@@ -209,7 +220,10 @@ def differences(Shape ours not None, Shape theirs not None, bint across_outcomes
         start += 1
     while n > start and m > start and a[n - 1].hash == b[m - 1].hash:
         n, m = n - 1, m - 1
-    if start < n == m and not across_outcomes and (a[start].traits | b[start].traits) & IS_OUTCOME:
+    if not across_outcomes and (
+        has_own_outcome(a + start, n - start, b + start, m - start)
+        or has_own_outcome(b + start, m - start, a + start, n - start)
+    ):
         return None
     cdef bint in_step = n == m
     for i in range(start, n if in_step else 0):
