@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
@@ -37,6 +37,7 @@ from logsim.query.line_query import (
     Line,
     LineQuery,
     Lines,
+    Progress,
     as_a_request,
     parse_moments,
 )
@@ -132,7 +133,7 @@ def read_lines(
     deployment: Deployment,
     query: LineQuery,
     has_own_brokers: bool = False,
-    on_progress: Callable[[int, int], None] = lambda records, lines: None,
+    on_progress: Progress = lambda records, lines: None,
 ) -> Lines:
     """With --url and no brokers of the user's own, the daemon reads them. Prints nothing; raises LogsimError."""
     if isinstance(deployment, AtUrl) and not has_own_brokers:

@@ -81,7 +81,7 @@ class Excerpts:
         self._pipeline = ScratchPipeline(input_settings, mining)
         self.decoder, self._miner = self._pipeline.decoder, self._pipeline.miner
         wide = [Shape(text) for text in wanted]
-        others = (text for text in templates if not any(covers(shape, Shape(text)) for shape in wide))
+        others = (shape.text for shape in map(Shape, templates) if not any(covers(each, shape) for each in wide))
         self._miner.restore(StoredTemplate(template_id(text), text, 0, 0, 0) for text in {*others, *wanted})
         self._unknown = Template(Shape(""), 0)
         self._redactor, self._requests = self._miner.rules.redactor, RequestIds(input_settings.request_field)
@@ -128,7 +128,7 @@ class Excerpts:
         for text in (*(text for _, text in reversed(strings)), *[logged] * (not logged.startswith(("{", "[{")))):
             if "\n" in text and first in text:
                 entry = next((entry for entry in _entries(self.decoder, text) if first in entry), "")
-                if "\n" in (lines := entry[entry.find(first) :]):
+                if "\n" in (lines := entry[entry.find(first) :].rstrip()):
                     return lines
         if traces := [text for key, text in strings if "\n" in text and "trace" in roles_of(key, Tier.LISTED)]:
             return f"{first}\n{traces[-1]}"

@@ -74,16 +74,16 @@ class LineFilter:
             places = [place for place in places if ids[place] in self._template_ids]
         if places and self._request:
             origins = batch.origins()
-            places = [
-                place
-                for place in places
-                if any(self._has_request(text.decode(errors="replace")) for text in own_texts(batch, origins, place))
-            ]
+            places = [place for place in places if self._shows_request(records, batch, origins, place)]
         return records, batch, places, times[places].tolist()
 
-    def hides_request(self, event: Event) -> bool:
-        """Whether what was searched for is masked in it. To show the line would confirm a guess at a secret."""
-        return bool(self._request) and not any(map(self._has_request, self.excerpts.masked_texts(event)))
+    def _shows_request(self, records: PartitionBatch, batch: EventBatch, origins: list[int], place: int) -> bool:
+        """Even once it is masked. Or else an answer could confirm a guess at a secret."""
+        if not any(self._has_request(text.decode(errors="replace")) for text in own_texts(batch, origins, place)):
+            return False
+        return any(
+            map(self._has_request, self.excerpts.masked_texts(self.excerpts.event(records.values, batch, place)))
+        )
 
     def _has_request(self, text: str) -> bool:
         return self._request in text.encode().translate(_LOWER_CASE, b"-") and bool(self._whole_id.search(text))

@@ -42,10 +42,10 @@ class Replicas:
         meaning: Meaning | None = None,
     ) -> None:
         self.meaning = meaning
-        self._folder, self.settings, self._peers, self._health = folder, settings, peers, health
+        self._folder, self.settings, self._peers, self.health = folder, settings, peers, health
 
     def alone(self) -> "Replicas":
-        return Replicas(self._folder, self.settings, None, self._health)
+        return Replicas(self._folder, self.settings, None, self.health)
 
     def ask(self, work: Callable[[Group], Result]) -> Result:
         lost: dict[str, str] = {}
@@ -66,7 +66,7 @@ class Replicas:
         members: list[Member] = []
         with ExitStack() as stack:
             if self._folder:
-                own = StoredReplica(stack.enter_context(querying(self._folder)), self.settings(), self._health())
+                own = StoredReplica(stack.enter_context(querying(self._folder)), self.settings(), self.health())
                 replicas, members = [own], own.members()
                 members[0].announced = announced_in(self._folder)
             own_id = members[0].state_id if members else None

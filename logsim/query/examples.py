@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from logsim.detection.window import floor_to
 from logsim.errors import LogsimError
 from logsim.query.deployment import Deployment
-from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines
+from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines, Progress
 from logsim.query.ranges import bins_of
 from logsim.query.reader import ViewReader
 from logsim.state.source import HOUR, MINUTE, Selection, Series, Tables, TemplateRow, TimeSpan
@@ -41,7 +41,7 @@ class Records(Protocol):
     def read(self, template: TemplateRow, pointers: Sequence[str]) -> list[Example]:
         """A pointer is "topic partition offset"."""
 
-    def lines(self, deployment: Deployment, query: LineQuery, bounds: Bounds = OVER_HTTP) -> Lines: ...
+    def lines(self, deployment: Deployment, query: LineQuery, bounds: Bounds, on_progress: Progress = ...) -> Lines: ...
 
 
 class Sources(NamedTuple):

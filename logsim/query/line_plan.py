@@ -1,6 +1,7 @@
 """Which lines are asked for, and when and where the state says that they are. `daemon/kafka/lines.py` reads them."""
 
 import math
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -78,6 +79,7 @@ class Plan:
     templates: list[TemplateRow] = field(default_factory=list)  # that the lines may have
     request_places: list[Place] = field(default_factory=list)
     reaches_back: bool = False  # to before the first counts, since Kafka may hold more than the daemon has read
+    began: float = field(default_factory=time.monotonic)
     is_guessed: bool = False  # a request's range
 
 
@@ -217,4 +219,4 @@ def places_of(sample: SampleRows) -> list[Place]:
     """The earliest first."""
     events = sample.events[np.argsort(sample.events["time"], kind="stable")]
     rows = events[["time", "topic", "partition", "offset", "needed"]].tolist()
-    return [Place(time, (sample.words[topic], part), offset, 1 << needed) for time, topic, part, offset, needed in rows]
+    return [Place(at, (sample.words[topic], part), offset, 1 << needed) for at, topic, part, offset, needed in rows]

@@ -1,7 +1,7 @@
 """A request for lines, and its response."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import NamedTuple
@@ -16,6 +16,8 @@ from logsim.state.source import Selection
 USUAL_LIMIT = 500
 MAX_IDS = 50
 REQUEST_ID = re.compile(r"(?=.*[A-Za-z0-9])[!-~]{4,200}")
+
+Progress = Callable[[int, int], None]  # gets the records that have been read, and the lines found
 
 
 class Bounds(NamedTuple):
@@ -98,3 +100,4 @@ class Lines:
     lines: list[Line] = field(default_factory=list)  # the oldest first
     complete: bool = True
     notices: list[str] = field(default_factory=list)
+    is_cut: bool = False  # there are more lines than fit, as the first notice then says

@@ -18,6 +18,7 @@ from logsim.query import overviews
 from logsim.query.deployment import Replicas
 from logsim.query.examples import Records, sources_of
 from logsim.query.group import Group
+from logsim.query.line_query import OVER_HTTP
 from logsim.query.notices import about_gaps
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
@@ -25,7 +26,7 @@ from logsim.query.template_changes import changes_of
 from logsim.query.values import values_of
 from logsim.state.source import HOUR
 from logsim.web.incident_reports import IncidentReports
-from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, limited_by
+from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, giving_way, limited_by
 from logsim.web.parameters import (
     ChangeParameters,
     DetailParameters,
@@ -165,7 +166,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
             raise Forbidden("lines are off; set http.examples to true, or use `logsim lines`")
         query = parsed(LineParameters).query(time.time())
         with limited_by(example_reads):
-            return json_response(records.lines(deployment, query))
+            return json_response(records.lines(deployment, query, OVER_HTTP, giving_way(deployment.health)))
 
     @api.get("/templates/<prefix>/values")
     def values(prefix: str) -> Response:

@@ -16,6 +16,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 from logsim import InputSettings, MiningSettings
 from logsim.config.kafka import KafkaSettings
 from logsim.daemon.kafka.examples import ExampleReader
+from logsim.daemon.kafka.lines import LineSearch
 from logsim.query.deployment import Replicas
 from logsim.query.line_query import IN_A_COMMAND, LineQuery
 from logsim.state.source import Selection
@@ -66,8 +67,9 @@ def bakery(broker, tmp_path_factory):
             topic, [record(2 * n + second, service, f"Order {n} {step}", trace_id=f"ab12-{n}") for n in orders]
         )
     broker.produce(topics[1], [record(21.5, "oven", "Door stuck, password=hunter2", "error", stack_trace=TRACE)])
+    broker.produce(topics[1], [record(22.5, "oven", "Door forced, password=hunter2", "warn")])
     with DaemonProcess(broker.address, topics, tmp_path_factory.mktemp("bakery"), config=WITH_EXAMPLES) as daemon:
-        daemon.wait_for(lambda: daemon.stored_events() == 601, "every event")
+        daemon.wait_for(lambda: daemon.stored_events() == 602, "every event")
         yield daemon
 
 
@@ -98,7 +100,7 @@ def test_the_limit_leaves_the_first_lines_after_a_start_and_else_the_last(bakery
         ["Order 50 baked", "Order 51 baked"],
         ["Order 299 taken", "Order 299 baked"],
     )
-    assert not (first["complete"] or last["complete"])
+    assert first["is_cut"] and not (first["complete"] or last["complete"])
     assert "Only the first 2 lines" in first["notices"][0] and "Only the last 2 lines" in last["notices"][0]
     assert lines("--request", "ab12-7", "--limit", 2, "--url", bakery.url)["complete"]
 
@@ -110,7 +112,8 @@ def test_a_trace_is_printed_as_lines_and_a_secret_is_masked(bakery):
 
 
 def test_a_secret_cannot_be_guessed_as_a_request(bakery):
-    assert lines("--request", "hunter2", "--url", bakery.url)["lines"] == []
+    right, wrong = (ask(bakery, request=guess, limit=1, since=iso(0)) for guess in ("hunter2", "hunter3"))
+    assert right == wrong == {"lines": [], "complete": True, "notices": [], "is_cut": False}
 
 
 def test_it_commits_nothing(bakery, broker):
@@ -280,6 +283,21 @@ def test_deleted_records_are_said_to_be_gone(full_broker, tmp_path):
         assert "gone" in ask(daemon, service="till")["notices"][0]
 
 
+def test_the_hours_that_kafka_has_lost_are_not_searched_one_by_one(full_broker, tmp_path, monkeypatch):
+    records = [record(3600 * (n - 19), "till", f"Order {n} taken") for n in range(20)]
+    with counted(full_broker, tmp_path, records, partitions=1) as daemon:
+        daemon.stop()
+    admin, searched, search = full_broker.admin(), [], LineSearch._search
+    for done in admin.delete_records([TopicPartition(daemon.topics[0], 0, 18)]).values():
+        done.result(TIMEOUT)
+    monkeypatch.setattr(LineSearch, "_search", lambda self, at: searched.append(at.counted) or search(self, at))
+    reader = ExampleReader(KafkaSettings(brokers=full_broker.address), InputSettings(), MiningSettings())
+    for since in (None, START - 19 * 3600):
+        found = reader.lines(Replicas(tmp_path), LineQuery(since=since), IN_A_COMMAND)
+        assert ([line.message for line in found.lines], found.complete) == (["Order 18 taken", "Order 19 taken"], False)
+    assert sum(searched) == 2 * 3
+
+
 def test_lines_that_the_daemon_has_not_read_and_an_open_transaction(full_broker, tmp_path):
     with counted(full_broker, tmp_path, [record(0, "till", "Order 1 taken")], partitions=1) as daemon:
         daemon.stop()
@@ -311,3 +329,11 @@ def test_two_replicas_give_a_request_that_crossed_them(full_broker, tmp_path):
             assert all(line["template_id"] for line in found["lines"])
         other.kill()
         assert len(ask(one)["lines"]) == 100
+
+
+def test_lines_are_off_unless_examples_are_on(broker, tmp_path):
+    with counted(broker, tmp_path, [record(0, "till", "Order 1 taken")], http={}) as daemon:
+        assert daemon.status("/api/lines") == 403
+        done = run("lines", "--url", daemon.url)
+        assert (done.returncode, "add --brokers" in done.stderr) == (2, True)
+        assert messages(lines("--url", daemon.url, "--brokers", broker.address)) == ["Order 1 taken"]

@@ -95,3 +95,57 @@ def test_a_record_keeps_its_own_digits_and_repeated_keys():
     excerpts = Excerpts(["Order <NUM> placed"], InputSettings(), MiningSettings())
     _, text = excerpts.of(f'{{"msg": "Order 7 placed", {fields}}}'.encode(), "Order <NUM> placed")
     assert text == f'{{"msg":"Order 7 placed",{fields}}}'
+
+
+FRAMES = "java.io.IOException: tray jammed\n\tat bakery.Oven.open(Oven.java:7)\n\tat bakery.Main.run(Main.java:3)"
+HEADED = f"2025-01-31 10:00:00 ERROR Door stuck\n{FRAMES}"
+
+
+def as_a_line(record, place=0, **mining):
+    """The trace and the request's id of one of the record's events."""
+    excerpts = Excerpts([], InputSettings(), MiningSettings(**mining))
+    event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value], [""]), place)
+    return excerpts.trace_of(event), excerpts.request_of(event)
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        HEADED,
+        HEADED.replace("\n", "\r\n"),
+        f"{HEADED}\n2025-01-31 10:00:01 INFO Door shut",
+        json.dumps({"log": HEADED + "\n", "stream": "stdout"}),
+        json.dumps({"log": f"{HEADED}\n2025-01-31 10:00:01 INFO Door shut"}),
+        json.dumps({"msg": "Door stuck", "stack_trace": FRAMES}),
+        json.dumps({"msg": "Door stuck", "error": {"stack": FRAMES}, "note": "one\ntwo"}),
+        json.dumps({"log": json.dumps({"message": "Door stuck", "exception": FRAMES}) + "\n"}),
+        f'level=error msg="Door stuck" stacktrace={json.dumps(FRAMES)}',
+        HEADED.replace("\n", "\\n").replace("\t", "\\t"),
+    ],
+)
+def test_a_trace_comes_as_lines_however_it_was_shipped(record):
+    assert as_a_line(record)[0] == f"\n{FRAMES}"
+
+
+def test_an_event_does_not_get_its_neighbours_trace_or_request():
+    lines = f"{HEADED.replace('stuck', 'stuck trace_id=ab12cd34')}\n2025-01-31 10:00:01 INFO Door shut"
+    for record in (lines, json.dumps({"log": lines})):
+        assert [as_a_line(record, place) for place in (0, 1)] == [(f"\n{FRAMES}", "ab12cd34"), ("", None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Login refused\njava.lang.Error: password=hunter2\n\tat a.B.c(B.java:1)",
+        "Login refused, password=hunter2\njava.lang.Error: hunter2 is wrong\n\tat a.B.c(B.java:1)",
+        "Login refused\njava.lang.Error: pass\x1b[1mword=hunter2\n\tat a.B.c(B.java:1)",
+    ],
+)
+def test_secrets_in_a_trace_are_masked(text):
+    for record in (f"ERROR {text}", json.dumps({"msg": text})):
+        trace, _ = as_a_line(record)
+        assert "<SECRET>" in trace and "hunter2" not in trace
+
+
+def test_a_requests_id_that_is_a_secret_is_not_given():
+    assert as_a_line('{"msg":"Door stuck","request_id":"ab12cd34"}', secrets=("ab12cd34",))[1] is None

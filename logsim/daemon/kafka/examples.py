@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing
 from functools import partial
 
@@ -16,7 +16,7 @@ from logsim.mining.settings import MiningSettings, PinSettings
 from logsim.mining.slicing import Partition
 from logsim.query.deployment import Deployment
 from logsim.query.examples import Example
-from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines
+from logsim.query.line_query import Bounds, LineQuery, Lines, Progress
 from logsim.reading.settings import InputSettings
 from logsim.state.source import TemplateRow
 
@@ -51,8 +51,8 @@ class ExampleReader:
         self,
         deployment: Deployment,
         query: LineQuery,
-        bounds: Bounds = OVER_HTTP,
-        on_progress: Callable[[int, int], None] = lambda records, lines: None,
+        bounds: Bounds,
+        on_progress: Progress = lambda records, lines: None,
     ) -> Lines:
         """Raises LogsimError."""
         from logsim.daemon.kafka.lines import LineSearch  # NumPy is slow to import

@@ -4,8 +4,10 @@ Kafka's timestamps say where a time's records should be, and the sample says whe
 tell whether all have been found. If not, the search widens.
 """
 
+import math
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 
@@ -13,7 +15,7 @@ from logsim.daemon.kafka.records import KafkaTrouble, RecordReader, Stretch
 from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
 from logsim.query.line_plan import QUIET_EVENTS, Place, Plan, Window, sampled_places, windows_of
-from logsim.query.line_query import Bounds, Line, LineQuery, Lines
+from logsim.query.line_query import Bounds, Line, LineQuery, Lines, Progress
 from logsim.state.source import MINUTE, Selection
 
 EARLY_BY, LATE_BY = 1, 5  # seconds by which a record's timestamp may differ from its event's, and be read at once
@@ -46,7 +48,7 @@ def _within(places: Iterable[Place], times: Times) -> list[Place]:
 
 
 class LineSearch:
-    """`on_progress` is called after each batch, with the records that have been read and the lines found."""
+    """`on_progress` is called after each batch."""
 
     def __init__(
         self,
@@ -56,37 +58,59 @@ class LineSearch:
         reader: RecordReader,
         line_filter: LineFilter,
         bounds: Bounds,
-        on_progress: Callable[[int, int], None],
+        on_progress: Progress,
     ) -> None:
         self._query, self._plan, self._deployment = query, plan, deployment
         self._reader, self._filter, self._bounds, self._on_progress = reader, line_filter, bounds, on_progress
         self._keeper = LineKeeper(line_filter, min(query.limit, bounds.lines), bounds.text_bytes, plan.is_latest_first)
-        self._deadline = time.monotonic() + bounds.seconds
+        self._deadline = plan.began + bounds.seconds
         self._records = self._bytes = 0
         self._in_window = 0  # the matching events that have been read, whether or not they are in the range
+        self._has_lost = False  # some of the window's records are gone
         self._not_found = 0
         self._gone_until: float | None = None
         self._looked_from = plan.until
 
     def run(self) -> Lines:
         """Raises KafkaTrouble if Kafka gives nothing at all."""
-        reasons = []
+        stops = []
         self._reader.open({topic for topic, _ in self._plan.positions})
         try:
-            for window in windows_of(self._plan, self._deployment):
-                self._check_bounds()
-                self._search(window)
-                self._looked_from = min(self._looked_from, self._wanted(window)[0])
-                if self._is_over(window):
-                    break
+            self._search_all()
         except _Enough as bound:
-            reasons.append(f"The search stopped after {bound}, so lines may be missing; give a shorter range of time.")
+            stops.append(f"The search stopped after {bound}, so lines may be missing; give a shorter range of time.")
         except KafkaTrouble as trouble:
-            reasons.append(f"The search stopped early, so lines may be missing: {trouble}.")
+            stops.append(f"The search stopped early, so lines may be missing: {trouble}.")
         lines = self._lines()
-        reasons += self._reasons(len(lines))
+        reasons = self._reasons(len(lines)) + stops
         looked = f"The sample does not have this request, so it was looked for from {_iso(self._looked_from)} on."
-        return Lines(lines, not reasons, [looked] * self._plan.is_guessed + reasons + self._plan.remarks)
+        notices = reasons + [looked] * self._plan.is_guessed + self._plan.remarks
+        return Lines(lines, not reasons, notices, self._keeper.is_full)
+
+    def _search_all(self) -> None:
+        windows, plan = windows_of(self._plan, self._deployment), self._plan
+        while window := next(windows, None):
+            self._check_bounds()
+            self._has_lost = False
+            self._search(window)
+            self._looked_from = min(self._looked_from, self._wanted(window)[0])
+            if self._is_over(window):
+                return
+            # The history is often weeks longer than Kafka's retention.
+            if self._has_lost and not self._in_window:
+                oldest = min(self._oldest_time(), plan.until)
+                if oldest >= window.span[1] and plan.is_latest_first:
+                    return
+                if oldest >= window.span[1] + MINUTE:
+                    self._gone_until = min(oldest, plan.coverage.end)
+                    windows = windows_of(replace(plan, since=oldest), self._deployment)
+
+    def _oldest_time(self) -> float:
+        """Of the events at the partitions' starts."""
+        self._reader.start_again()
+        starts = [(partition, kept.start, kept.start + LEAST_MARGIN) for partition, kept in self._reader.kept.items()]
+        batches = map(self._filter.excerpts.decoded, self._reader.read(starts))
+        return min((moment for batch in batches for moment in batch.times() if moment), default=math.inf)
 
     def _search(self, window: Window) -> None:
         self._reader.start_again()
@@ -184,7 +208,7 @@ class LineSearch:
         """A sampled event also stands for some that came after it."""
         near = (place for place in sampled if times[0] - MINUTE * (place.weight > 1) <= place.time < times[1])
         if gone := [place.time for place in near if self._is_gone(place)]:
-            self._gone_until = max(self._gone_until or 0, *gone)
+            self._has_lost, self._gone_until = True, max(self._gone_until or 0, *gone)
 
     def _lines(self) -> list[Line]:
         lines, excerpts = [], self._filter.excerpts
@@ -193,12 +217,11 @@ class LineSearch:
             if time.monotonic() > deadline:
                 self._keeper.is_full = True
                 break
-            if not self._filter.hides_request(event):
-                message, text = excerpts.shown(event)
-                message, request = message + excerpts.trace_of(event), excerpts.request_of(event)
-                lines.append(
-                    Line(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
-                )
+            message, text = excerpts.shown(event)
+            message, request = message + excerpts.trace_of(event), excerpts.request_of(event)
+            lines.append(
+                Line(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
+            )
         return lines[::-1] if self._plan.is_latest_first else lines
 
     def _reasons(self, count: int) -> list[str]:
@@ -219,7 +242,7 @@ class LineSearch:
         if names := ", ".join(f"{topic}[{number}]" for topic, number in self._reader.leaderless[:5]):
             reasons.append(f"Some partitions have no leader, and were not read: {names}.")
         if plan.is_guessed and not count and plan.since > plan.coverage.start:
-            reasons.append("If the request is older, give its time.")
+            reasons.append("No line of this request was found; if it is older, give its time.")
         return reasons + plan.stalls
 
 
