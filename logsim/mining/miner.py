@@ -129,7 +129,7 @@ class MessageMiner(Learner):
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int | None]:
         """For the cache: a masked message's template; and its signature, if asking again would give the same answer.
 
-        That is not known of an answer that changed the index, so the cache keeps only what was looked up.
+        That is not known of an answer that changed the index, unless it is a live template with the message's own text.
         """
         shape, revision = self._shape(cleaned(masked, [])), self._revision
         if pinned := self.pin_covering(shape):
@@ -140,7 +140,8 @@ class MessageMiner(Learner):
             template, is_lasting = self._learn(shape, self._service(label), now)
         if template.current.service is None and template.current in self.index.live:
             self._assign(template.current, self._service(label))
-        if not is_lasting or revision != self._revision:
+        is_own = template.shape is shape and template in self.index.live and masked.isascii()  # see `_shape`
+        if not is_lasting or (revision != self._revision and not is_own):
             return template, None
         # Part of such a message is hidden, so a new template with any words could change the answer.
         is_partial = shape.is_cut or shape.text.endswith(TEXT) or template.text.endswith(TEXT)
