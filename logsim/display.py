@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
 
 import msgspec
 
@@ -45,6 +47,16 @@ def shortened(text: str, longest: int) -> str:
     if len(text) <= longest:
         return text
     return f"{text[: longest // 2]}…{text[len(text) - (longest - 1) // 2 :]}"
+
+
+def timestamp(time: float, precision: str = "seconds") -> str:
+    return datetime.fromtimestamp(time, UTC).isoformat(timespec=precision).replace("+00:00", "Z")
+
+
+def in_whole_units(seconds: float, units: Mapping[str, int]) -> tuple[float, str]:
+    """In the first of the units of which there are two or more, or else in the last."""
+    unit = next((name for name, size in units.items() if seconds >= 2 * size), list(units)[-1])
+    return seconds / units[unit], unit
 
 
 def amount_text(amount: float, unit: str | None) -> str:

@@ -1,15 +1,12 @@
 """`logsim changes`"""
 
-import time
-from datetime import UTC
-from math import inf
 from pathlib import Path
 
 import click
 
 from logsim.cli.change_report import last_cells, last_columns, tally_of_kinds
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
-from logsim.cli.labels import label_option, parse_pairs, with_labels
+from logsim.cli.deployment import url_option
+from logsim.cli.labels import label_option, parse_pairs
 from logsim.cli.options import (
     config_option,
     encoding_option,
@@ -20,7 +17,7 @@ from logsim.cli.options import (
 )
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.cli.suspect_report import limit_option, print_suspects
-from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
+from logsim.cli.timed_source import Clock, Opened, TimedSource, timezone_option
 from logsim.config.load import load_config
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset
@@ -28,13 +25,11 @@ from logsim.detection.report import changes_in
 from logsim.detection.suspects import Suspect
 from logsim.detection.window import NothingToCompare, Window
 from logsim.detection.wording import fields, where
+from logsim.display import in_whole_units
 from logsim.errors import LogsimError
-from logsim.query.group import Group
-from logsim.query.meaning.local import LocalMeaning
-from logsim.query.meaning.rewording import Cosines, with_rewordings
-from logsim.query.notices import Notice, about_gaps, notices_about
-from logsim.rules.zones import zone_named
-from logsim.state.source import LabelPairs, Selection, Source
+from logsim.query.meaning.rewording import with_rewordings
+from logsim.query.notices import Notice
+from logsim.state.source import LabelPairs, Selection
 
 CSV_COLUMNS = """
     change id template service level onset end before after before_rate after_rate where importance rewording_of exact
@@ -91,53 +86,30 @@ def changes(
       logsim changes app.log.1.gz app.log --since 30m
       logsim changes --by version=1.5.0 --label namespace=shop
     """
-    config = load_config(config_path, flags)
-    zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
-    clock, wanted = Clock(zone), Selection(services=service, levels=level, labels=labels)
-    clock.range(since, until, time.time(), 0)  # a mistyped time should not wait for the files to be mined
-    if names and url:
-        raise LogsimError("give --url or files, not both")
+    timed = TimedSource(names, url, load_config(config_path, flags), flags)
+    clock, wanted = timed.clock, Selection(services=service, levels=level, labels=labels)
 
-    def compare(source: Source, cosines: Cosines) -> tuple[Window, Window, list[Change], list[Suspect]]:
+    def compare(opened: Opened) -> tuple[Window, Window, list[Change], list[Suspect]]:
         """The window that was asked for, the one that was compared, its changes and its suspects."""
-        coverage = coverage_of(source, labels)
-        start, end = clock.range(since, until, coverage.end if names else time.time(), coverage.start)
+        source, coverage, start, end, cosines = opened
         start = coverage.start if by and names and start is None else start
         try:
             asked = Window.within(coverage, start, end)
             window, evidence = changes_in(source, asked, labels, by)
         except NothingToCompare as error:
             raise LogsimError(f"{error} (the events run from {clock.span(coverage.start, coverage.end)})") from None
-        until_now = window.until if names else min(end or inf, time.time())
-        notices.extend(about_gaps(source, window.since, until_now, labels, notices))
-        return asked, window, with_rewordings(evidence.changes, cosines), evidence.suspects(zone)
+        timed.note_gaps(opened, window.since, window.until, labels)
+        return asked, window, with_rewordings(evidence.changes, cosines), evidence.suspects(clock.zone)
 
-    def ask(group: Group) -> tuple[Window, Window, list[Change], list[Suspect]]:
-        notices[:] = notices_about(group.members(), time.time())
-        require_labels(group, by + labels)
-        hints[:] = unknown_values(wanted, group)
-        if not group.coverage() and any(member.is_waiting for member in group.members()):
-            raise LogsimError("the daemon has yet to read some of its partitions; try again in a moment")
-        return compare(group, group.cosines)
-
-    notices: list[Notice] = []
-    hints: list[str] = []
-    try:
-        if names:
-            source = mine_files(names, with_labels(config, by + labels), labels)
-            asked, window, found, suspects = compare(source, LocalMeaning(config.meaning).cosines)
-            hints[:] = unknown_values(wanted, source)
-        else:
-            asked, window, found, suspects = deployment_of(config, url, flags).ask(ask)
+    with timed:
+        asked, window, found, suspects = timed.ask(compare, since, until, wanted, by)
         # Only now, since a service is judged and ranked against the others.
         found = [change for change in found if wanted.holds_names(change.service, change.level)]
         if window.since != asked.since:
             start = clock.full(window.since)
             click.echo(f"logsim: no events come before the window, so it starts at {start}", err=True)
         shown = by_onset(found[:limit]) if sort == "onset" else found[:limit]
-        _print(output, found, shown, suspects, window, by, clock, notices)
-    finally:
-        print_notices(notices, hints)
+        _print(output, found, shown, suspects, window, by, clock, timed.notices)
 
 
 def _print(
@@ -150,9 +122,8 @@ def _print(
     clock: Clock,
     notices: list[Notice],
 ) -> None:
-    baseline = max(window.baseline_start, window.coverage.start)
     if output == "json":
-        compared = {"by": [f"{key}={value}" for key, value in by]} if by else {"baseline_since": baseline}
+        compared = {"by": [f"{key}={value}" for key, value in by]} if by else {"baseline_since": window.baseline_since}
         span = {"since": window.since, "until": window.until, "timezone": clock.zone_name(window.since)}
         print_json(
             span
@@ -165,12 +136,12 @@ def _print(
         if by:
             against = f"{' and '.join(map('='.join, by))} against the rest"
         else:
-            against = f"against the time since {clock.at(baseline):%Y-%m-%d %H:%M}"
+            against = f"against the time since {clock.at(window.baseline_since):%Y-%m-%d %H:%M}"
         click.echo(f"{clock.span(window.since, window.until)}, {against}: {tally_of_kinds(found)}")
         if found:
             amounts = ["rest/min", "chosen/min"] if by else ["lasted", "was/min", "is/min"]
             columns = ["change", "onset", *amounts, *last_columns(shown)]
-            is_one_day = all(clock.at(c.onset or 0).date() == clock.at(window.since).date() for c in shown)
+            is_one_day = all(clock.at(c.start).date() == clock.at(window.since).date() for c in shown)
             form = "%H:%M" if is_one_day else "%m-%d %H:%M"
             print_table(columns, [_table_row(change, clock, form) for change in shown])
             print_suspects(suspects, len(found) - len(shown))
@@ -190,7 +161,7 @@ def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
     before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
     return {
         "change": change.change,
-        "onset": clock.at(change.onset or 0).strftime(form + ":%S" * change.exact),
+        "onset": clock.at(change.start).strftime(form + ":%S" * change.exact),
         "lasted": _lasted(change),
         "was/min": before,
         "is/min": after,
@@ -205,9 +176,9 @@ def _lasted(change: Change) -> str:
         return "still"
     if change.after == 1:
         return "once"
-    seconds, least = change.end - (change.onset or 0), (1, "s") if change.exact else (60, "m")
-    size, unit = next((pair for pair in ((3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), least)
-    return f"{max(seconds / size, 1):.0f}{unit}"
+    units = {"h": 3600, "m": 60} | ({"s": 1} if change.exact else {})
+    amount, unit = in_whole_units(change.end - change.start, units)
+    return f"{max(amount, 1):.0f}{unit}"
 
 
 def _rate(rate: float) -> str:

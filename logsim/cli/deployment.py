@@ -9,9 +9,8 @@ from urllib.parse import urlsplit
 import click
 
 from logsim.cli.options import Decorator
-from logsim.cli.template_report import timestamp
 from logsim.config.schema import Config
-from logsim.display import printable
+from logsim.display import printable, timestamp
 from logsim.errors import LogsimError
 from logsim.query.deployment import AtUrl, Replicas
 from logsim.query.group import Group

@@ -4,26 +4,22 @@ import shutil
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from datetime import UTC
-from math import inf
 from pathlib import Path
 
 import click
 
-from logsim.cli.deployment import deployment_of, print_notices, require_labels, unknown_values, url_option
-from logsim.cli.labels import label_option, with_labels
+from logsim.cli.deployment import url_option
+from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, encoding_option, output_option, state_options
 from logsim.cli.output import one_line, print_json
-from logsim.cli.timed_source import Clock, coverage_of, mine_files, timezone_option
+from logsim.cli.suspect_report import likely
+from logsim.cli.timed_source import Clock, Opened, TimedSource, timezone_option
 from logsim.config.load import load_config
 from logsim.detection.incidents import MAX_INCIDENTS, Incident, IncidentReport, IncidentScope, find_incidents
 from logsim.detection.story import effects_of
 from logsim.display import shortened
 from logsim.errors import LogsimError
-from logsim.query.group import Group
-from logsim.query.notices import Notice, about_gaps, notices_about
-from logsim.rules.zones import zone_named
-from logsim.state.source import DAY, LabelPairs, Selection, Source
+from logsim.state.source import DAY, LabelPairs, Selection
 
 STORIES = 5  # in the text, unless --limit asks for more
 LINES, REASONS = 10, 3  # of a story
@@ -73,48 +69,30 @@ def incidents(
       logsim incidents --id 20270104-0815
       logsim incidents api.log worker.log postgres.log
     """
-    config = load_config(config_path, flags)
-    zone = zone_named(config.input.timezone) if config.input.timezone else UTC if names else None
-    clock, most = Clock(zone), limit or (MAX_INCIDENTS if output == "json" else STORIES)
-    clock.range(since, until, time.time(), 0)  # a mistyped time should not wait for the files to be mined
-    if names and url:
-        raise LogsimError("give --url or files, not both")
+    timed = TimedSource(names, url, load_config(config_path, flags), flags)
+    clock, most = timed.clock, limit or (MAX_INCIDENTS if output == "json" else STORIES)
 
-    def find(source: Source) -> IncidentReport:
-        coverage = coverage_of(source, labels)
-        start, end = clock.range(since, until, coverage.end if names else time.time(), coverage.start)
+    def find(opened: Opened) -> IncidentReport:
+        source, coverage, start, end, _ = opened
         if start is None and not incident_id:
             start = 0 if names else min(end or time.time(), coverage.end) - DAY
-        hints[:] = unknown_values(Selection(services=service, labels=labels), source)
-        if start is not None and coverage.start < coverage.minutes_from and start < coverage.minutes_from:
-            hints.append(f"before {clock.full(coverage.minutes_from)} only hours are kept, which show no incidents")
+        if start is not None and max(start, coverage.start) < coverage.minutes_from:
+            minutes_from = clock.full(coverage.minutes_from)
+            timed.hints.append(f"before {minutes_from} only hours are kept, which show no incidents")
         scope = IncidentScope(start, end, labels, service, incident_id, most)
-        found = find_incidents(source, scope, lambda outline: outline.told(source, labels, zone))
-        until_now = found.until if names or incident_id else min(end or inf, time.time())
-        notices.extend(about_gaps(source, found.since, until_now, labels, notices))
+        found = find_incidents(source, scope, lambda outline: outline.told(source, labels, clock.zone))
+        timed.note_gaps(opened, found.since, found.until, labels, goes_on=not incident_id)
         return found
 
-    def ask(group: Group) -> IncidentReport:
-        notices[:] = notices_about(group.members(), time.time())
-        require_labels(group, labels)
-        return find(group)
-
-    notices: list[Notice] = []
-    hints: list[str] = []
-    try:
-        if names:
-            found = find(mine_files(names, with_labels(config, labels), labels))
-        else:
-            found = deployment_of(config, url, flags).ask(ask)
+    with timed:
+        found = timed.ask(find, since, until, Selection(services=service, labels=labels))
         if incident_id and not found.incidents:
             raise LogsimError(f"there is no incident {incident_id}; `logsim incidents` lists them")
         if output == "json":
-            print_json({"timezone": clock.zone_name(found.until), "notices": notices} | found.fields())
+            print_json({"timezone": clock.zone_name(found.until), "notices": timed.notices} | found.fields())
         else:
             click.echo(f"{clock.span(found.since, found.until)}: {_tally(found)}")
             _print_stories(found.incidents, clock, is_whole=bool(incident_id))
-    finally:
-        print_notices(notices, hints)
 
 
 def _tally(report: IncidentReport) -> str:
@@ -135,18 +113,12 @@ def _print_stories(found: Sequence[Incident], clock: Clock, is_whole: bool) -> N
 def _story(incident: Incident, clock: Clock, is_whole: bool) -> Iterator[tuple[str, str]]:
     """The lines under the title, each with its label."""
     lines = [("when", _when(incident, clock))]
+    others = "" if is_whole else ", ".join(other.service for other in likely(incident.suspects)[1:])
     for suspect in incident.suspects[: None if is_whole else 1]:
-        doubt = " (the evidence is thin)" * (suspect.thin and suspect is incident.suspects[0])
-        others = ", ".join(other.service for other in incident.suspects[1:3] if other.score >= suspect.score / 3)
-        lines.append(
-            (
-                "suspect",
-                (suspect.service or "the service itself, whose lines give it no name")
-                + doubt
-                + f"; or else {others}" * bool(others and not is_whole),
-            )
-        )
-        reasons = [reason for reason in suspect.reasons if not reason.startswith("the evidence is thin")]
+        name, reasons = suspect.service or "the service itself, whose lines give it no name", suspect.reasons
+        if suspect.thin and suspect is incident.suspects[0]:  # its last reason says so
+            name, reasons = f"{name} (the evidence is thin)", reasons[:-1]
+        lines.append(("suspect", name + f"; or else {others}" * bool(others)))
         lines += [("", f"- {reason}") for reason in reasons[: None if is_whole else REASONS]]
     effects = effects_of(incident.changes)
     shown = effects[: None if is_whole else LINES - 2 - len(lines)]

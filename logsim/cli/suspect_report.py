@@ -1,4 +1,4 @@
-"""What `changes` and `diff` say under their tables."""
+"""The suspects that are worth naming, and what `changes` and `diff` say of them under their tables."""
 
 import sys
 from collections.abc import Sequence
@@ -17,13 +17,17 @@ limit_option: Decorator = click.option(
 )
 
 
+def likely(suspects: Sequence[Suspect]) -> list[Suspect]:
+    return [suspect for suspect in suspects[:SHOWN] if suspect.score >= WORTH_SHOWING * suspects[0].score]
+
+
 def print_suspects(suspects: Sequence[Suspect], left_out: int) -> None:
     """On standard error, so that a pipe gets only the table's rows. Where no event names a service, none is blamed."""
     sys.stdout.flush()
     if left_out:
         click.echo(f"logsim: {left_out:,} more left out by --limit", err=True)
-    for suspect in suspects[:SHOWN]:
-        if suspect.service and suspect.score >= WORTH_SHOWING * suspects[0].score:
+    for suspect in likely(suspects):
+        if suspect.service:
             word = "suspect" if suspect is suspects[0] else "or else"
             click.secho(f"{word}: {one_line(suspect.service)}", err=True, bold=True)
             for reason in suspect.reasons:

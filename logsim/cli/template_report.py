@@ -1,18 +1,13 @@
 """How `templates` and `show` word a stored template."""
 
-from datetime import UTC, datetime
-
+from logsim.display import in_whole_units
+from logsim.display import timestamp as timestamp
 from logsim.query.responses import Summary
 
 
-def timestamp(time: float) -> str:
-    return datetime.fromtimestamp(time, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-
 def ago(time: float, now: float) -> str:
-    seconds = max(now - time, 0)
-    size, unit = next((pair for pair in ((86400, "d"), (3600, "h"), (60, "m")) if seconds >= 2 * pair[0]), (1, "s"))
-    return f"{seconds // size:.0f}{unit} ago"
+    amount, unit = in_whole_units(max(now - time, 0), {"d": 86400, "h": 3600, "m": 60, "s": 1})
+    return f"{int(amount)}{unit} ago"
 
 
 def note(template: Summary) -> str:

@@ -12,8 +12,9 @@ from logsim.cli.deployment import deployment_of, print_notices, range_of, requir
 from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, filter_options, like_option, output_option, state_options, utf8_text
 from logsim.cli.output import is_narrow, print_csv, print_json, print_table, table_id
-from logsim.cli.template_report import ago, note, timestamp
+from logsim.cli.template_report import ago, note
 from logsim.config.load import load_config
+from logsim.display import timestamp
 from logsim.errors import LogsimError
 from logsim.query.group import Group
 from logsim.query.meaning.model_files import require_extra

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import click
 
 from logsim.cli.output import one_line
-from logsim.cli.template_report import timestamp
-from logsim.display import amount_text
+from logsim.display import amount_text, timestamp
 from logsim.query.responses import Held, Values
 
 

@@ -28,7 +28,7 @@ Shares = dict[Link, float]
 
 def precedes(one: Change, other: Change) -> bool:
     """Whether it began no later, as far as their onsets are known."""
-    return (one.onset or 0) <= (other.onset or 0) + (1 if one.exact and other.exact else 60)
+    return one.start <= other.start + (1 if one.exact and other.exact else 60)
 
 
 class Situation:
@@ -42,7 +42,7 @@ class Situation:
         self.silent = silences(changes)
         self.stopped = {c.service: c for c in reversed(changes) if c.change == "stopped" or is_loop(c)}
         self.started = {c.service: c for c in reversed(changes) if c.change == "restarted"}
-        starts = {service: change.onset or 0 for service, change in self.started.items()}
+        starts = {service: change.start for service, change in self.started.items()}
         few = max(2, len(directory.services) // 4)
         self.replaced = _latest(starts, few) | (directory.new_pods if len(directory.new_pods) <= few else {})
         self.replaced |= {service: starts[service] for service in self.replaced.keys() & starts.keys()}
@@ -124,7 +124,7 @@ class Situation:
 
     def _is_of_a_caller(self, other: Change, failure: Change) -> bool:
         """Whether another failure names this one's service, or is the status with which its requests then end."""
-        if answer_in(other.template) and (other.onset or 0) >= (failure.onset or 0):
+        if answer_in(other.template) and other.start >= failure.start:
             return self.directory.share_a_request(other.signal, failure.signal)
         return any(link.target == failure.service and link.strength >= NAMED for link in self.directory.links(other))
 
@@ -143,14 +143,14 @@ class Situation:
             if not (call_failure(change.template) or answer_in(change.template)):
                 return 0.7 * certainty(change)
             # If it came later, it only passes the other failure on.
-            return RELAYED if (change.onset or 0) <= (failure.onset or 0) else 0
+            return RELAYED if change.start <= failure.start else 0
         if change.change == "restarted":
             return SLIGHT if service in self.replaced else 0
         return SLIGHT if change.change == "slower" or (change.whole_service and change.change == "down") else 0
 
     def _follows_a_start(self, failure: Change) -> bool:
         at = self.replaced.get(failure.service)
-        return at is not None and -(5 if failure.exact else 65) <= (failure.onset or 0) - at < AFTER_A_START
+        return at is not None and -(5 if failure.exact else 65) <= failure.start - at < AFTER_A_START
 
     def _is_down(self, link: Link) -> bool:
         """Silence alone does not show it, since a service that is called at a wrong address hears nothing either."""
@@ -161,7 +161,7 @@ class Situation:
 
 def _may_explain(cause: Change, failure: Change) -> bool:
     """Whether it is a failure that says why, came first, and is about as frequent."""
-    is_first = (cause.onset or 0) <= (failure.onset or 0) and cause.exact and failure.exact
+    is_first = cause.start <= failure.start and cause.exact and failure.exact
     is_grave = severity(cause.level, cause.template) >= FAILURE - 1 and not answer_in(cause.template)
     return is_first and is_grave and 3 * cause.after >= failure.after
 

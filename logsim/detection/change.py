@@ -103,5 +103,19 @@ class Change:
         return LEVELS.index(effective_level(self.level, self.template)) >= LEVELS.index(level)
 
     @property
+    def start(self) -> float:
+        """Its onset, or 0 if its events have no times."""
+        return self.onset or 0
+
+    @property
+    def family(self) -> ChangeKind:
+        """Its kind, but `up` for `new` and `down` for `gone`. Which of those it is depends on the window."""
+        return "up" if self.change == "new" else "down" if self.change == "gone" else self.change
+
+    @property
+    def is_service_fall(self) -> bool:
+        return self.whole_service and self.family == "down"
+
+    @property
     def signal(self) -> Signal:
         return Signal(self.id, self.service, self.level)

@@ -54,7 +54,7 @@ def silences(changes: Sequence[Change]) -> dict[str, Change]:
     """For each service that lost all of its usual lines, or next to all, the busiest of them."""
     falls = defaultdict(list)
     for change in changes:
-        if change.whole_service and change.change in ("down", "gone"):
+        if change.is_service_fall:
             falls[change.service].append(change)
     return {
         service: max(own, key=lambda change: change.before)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, tzinfo
 from math import inf
+from operator import attrgetter
 from statistics import median_low
 from typing import NamedTuple
 
@@ -166,8 +167,7 @@ class Outline:
 
     @property
     def start(self) -> float:
-        changes = by_onset(self.changes)
-        return _onset(changes[0])
+        return by_onset(self.changes)[0].start
 
     @property
     def end(self) -> float | None:
@@ -193,10 +193,10 @@ class Outline:
             found, directory = evidence.changes, evidence.directory
         except NothingToCompare:
             found, directory = [], Directory(SampleRows(), SampleRows(), [source])
-        own = {(change.signal, _family(change)): change for change in reversed(self.changes)}
+        own = {(change.signal, change.family): change for change in reversed(self.changes)}
         changes = list(self.changes)
         for change in found:
-            if same := own.get((change.signal, _family(change))):
+            if same := own.get((change.signal, change.family)):
                 same.confined = same.confined or change.confined
                 same.change = "up" if same.change == "new" and change.change == "up" else same.change
             elif self._takes(change, directory):
@@ -207,11 +207,11 @@ class Outline:
 
     def _takes(self, change: Change, directory: Directory) -> bool:
         is_life = change.change in ("stopped", "restarted")
-        if not self.start - (BEFORE if is_life or is_failure(change) else NEAR) <= _onset(change) < (self.end or inf):
+        if not self.start - (BEFORE if is_life or is_failure(change) else NEAR) <= change.start < (self.end or inf):
             return False
         if change.change in ("down", "gone") and severity(change.level, change.template) > 2:
             return False  # an earlier incident's end
-        rivals = [other for other in self.others if other.start - NEAR <= _onset(change) < (other.end or inf)]
+        rivals = [other for other in self.others if other.start - NEAR <= change.start < (other.end or inf)]
         if any(change.signal == own.signal for other in rivals for own in other.changes):
             return False
         if any(_are_linked(change, own, directory) for own in self.changes):
@@ -221,15 +221,7 @@ class Outline:
         if change.service in services | named or (change.blame and change.blame.service in services | named):
             return True
         is_telling = is_failure(change) or change.change in ("stopped", "slower", "diverged") or change.whole_service
-        return is_telling and not rivals and abs(_onset(change) - self.start) <= NEAR
-
-
-def _onset(change: Change) -> float:
-    return change.onset or 0
-
-
-def _family(change: Change) -> str:
-    return {"new": "up", "gone": "down"}.get(change.change, change.change)
+        return is_telling and not rivals and abs(change.start - self.start) <= NEAR
 
 
 def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[Trigger]:
@@ -251,7 +243,7 @@ def _is_severe(change: Change, history_start: float) -> bool:
     """On the first day nothing can excuse a nightly job, so a slowdown must be worse."""
     if change.change != "slower":
         return True
-    least = FIRST_DAY_FACTOR if _onset(change) - history_start < DAY else 1
+    least = FIRST_DAY_FACTOR if change.start - history_start < DAY else 1
     return change.statistic != "tail" and float(change.after_value or 0) >= least * float(change.before_value or 0)
 
 
@@ -267,7 +259,7 @@ def _chief(spells: Iterable[Trigger]) -> list[Trigger]:
 
 def _sample_at_onsets(source: Source, spells: Iterable[Trigger], labels: LabelPairs) -> SampleRows:
     spans: list[list[int]] = []
-    for minute in sorted({floor_to(_onset(spell.change), MINUTE) for spell in spells}):
+    for minute in sorted({floor_to(spell.change.start, MINUTE) for spell in spells}):
         if not spans or minute - MINUTE > spans[-1][1]:
             spans.append([minute - MINUTE, 0])
         spans[-1][1] = minute + 2 * MINUTE
@@ -277,7 +269,7 @@ def _sample_at_onsets(source: Source, spells: Iterable[Trigger], labels: LabelPa
 
 def _date(change: Change, sample: SampleRows) -> None:
     """Gives a spell the time of its first event, or a silence that of the last one before it."""
-    first = floor_to(_onset(change), MINUTE)
+    first = floor_to(change.start, MINUTE)
     is_own = sample.passing("service", change.service.__eq__)
     if change.whole_service:
         times = np.sort(sample.events["time"][is_own & sample.passing("template", change.id.__eq__)])
@@ -301,9 +293,9 @@ def _date(change: Change, sample: SampleRows) -> None:
 def _grouped(spells: Sequence[Trigger], directory: Directory) -> list[Outline]:
     outlines: list[Outline] = []
     # The failures come first. Most silences and slowdowns are effects, and must not tie two causes together.
-    for spell in sorted(spells, key=lambda s: (not is_failure(s.change), _onset(s.change), s.change.signal)):
+    for spell in sorted(spells, key=lambda s: (not is_failure(s.change), s.change.start, s.change.signal)):
         change = spell.change
-        open_ = [each for each in outlines if each.is_open_at(_onset(change))]
+        open_ = [each for each in outlines if each.is_open_at(change.start)]
         found = [each for each in open_ if any(_are_linked(own, change, directory) for own in each.changes)]
         likely = [each for each in open_ if _may_join(each.changes, change, directory)]
         found = found or likely[-1:]
@@ -328,20 +320,20 @@ def _with_relapses(outlines: Sequence[Outline]) -> list[Outline]:
 
 def _lasts_until(change: Change) -> float:
     if change.change == "slower":  # a long slowdown must not take in the outages that happen during it
-        return min(change.end or inf, _onset(change) + AFTERMATH)
+        return min(change.end or inf, change.start + AFTERMATH)
     is_crash = is_failure(change) and severity(change.level, change.template) >= DISASTER and change.after < 5
-    return max(change.end or inf, _onset(change) + AFTERMATH * is_crash)
+    return max(change.end or inf, change.start + AFTERMATH * is_crash)
 
 
 def _are_together(one: Change, other: Change) -> bool:
-    first, second = sorted((one, other), key=_onset)
-    return _onset(second) + OVERLAP < _lasts_until(first) or _onset(second) - _onset(first) <= NEAR / 2
+    first, second = sorted((one, other), key=attrgetter("start"))
+    return second.start + OVERLAP < _lasts_until(first) or second.start - first.start <= NEAR / 2
 
 
 def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     if not _are_together(one, other):
         return False
-    gap = abs(_onset(one) - _onset(other))
+    gap = abs(one.start - other.start)
     # A proxy answers 500 for every fault behind it, so that ties none of them to another.
     if one.service == other.service and not (_is_status(one) or _is_status(other)):
         return gap <= SPREADS_WITHIN
@@ -373,8 +365,8 @@ def _may_follow(one: Change, other: Change, directory: Directory) -> bool:
     """With no link, only time speaks: for a failure that does not say why, for a silence and for a slowdown."""
     if not _are_together(one, other):
         return False
-    earlier, later = sorted((one, other), key=_onset)
-    gap, are_failures = _onset(later) - _onset(earlier), is_failure(earlier) and is_failure(later)
+    earlier, later = sorted((one, other), key=attrgetter("start"))
+    gap, are_failures = later.start - earlier.start, is_failure(earlier) and is_failure(later)
     if are_failures and not _is_status(later) and all(directory.has_requests(c.signal) for c in (one, other)):
         return False  # they share none, or they would be linked
     if _is_bare(later, directory):

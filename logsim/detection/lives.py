@@ -63,7 +63,7 @@ def _unseen_before(silence: Change, samples: Samples) -> Iterator[Change]:
 def last_words(changes: Iterable[Change], silence: Change) -> Change | None:
     """Of a silent service's changes, the new line with which it fell silent."""
     once = (c for c in changes if c.change == "new" and c.after == 1 and c.onset and not life_event(c.template))
-    near = (change for change in once if abs((change.onset or 0) - (silence.onset or 0)) < MINUTE)
+    near = (change for change in once if abs(change.start - silence.start) < MINUTE)
     return max(near, key=lambda change: change.importance, default=None)
 
 

@@ -68,12 +68,10 @@ def _surge(rises: list[Change]) -> Surge | None:
     """It has the first one's service and level, and the size of them all."""
     if not rises:
         return None
-    first = min(rises, key=lambda change: change.onset or 0)
+    first = min(rises, key=lambda change: change.start)
     rate, usual = sum(c.after_rate or 0 for c in rises), sum(c.before_rate or 0 for c in rises)
     services = len({change.service for change in rises})
-    return Surge(
-        rises[0].service, rises[0].level, first.onset or 0, first.exact, round(rate, 3), round(usual, 3), services
-    )
+    return Surge(rises[0].service, rises[0].level, first.start, first.exact, round(rate, 3), round(usual, 3), services)
 
 
 def _mark(changes: list[Change]) -> Mark:

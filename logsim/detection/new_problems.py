@@ -86,7 +86,7 @@ def _new_in(source: Source, scope: LabelPairs, since: float) -> Iterator[NewProb
         Series(*change.signal, scope): change
         for change in changes
         if change.change == "new"
-        and (change.onset or 0) >= coverage.start + WARM_UP
+        and change.start >= coverage.start + WARM_UP
         and (change.end or coverage.end) >= since
         and severity(change.level, change.template) >= WARNING
     }

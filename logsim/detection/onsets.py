@@ -23,7 +23,7 @@ def refine_onsets(source: Source, changes: Sequence[Change], window: Window, lab
     """
     end = min(window.coverage.end, window.until)
     first = floor_to(window.coverage.end - SECONDS_KEPT, MINUTE) + MINUTE
-    rises = [change for change in changes if change.change == "up" and (change.onset or 0) >= first + MINUTE]
+    rises = [change for change in changes if change.change == "up" and change.start >= first + MINUTE]
     if not (rises := rises[:TEMPLATES_AT_ONCE]):
         return
     stop = floor_to(end, MINUTE) + MINUTE
@@ -31,7 +31,7 @@ def refine_onsets(source: Source, changes: Sequence[Change], window: Window, lab
     minutes = by_signal(source.counts(range(first, stop + 1, MINUTE), selection, SIGNAL))
     seconds = by_signal(source.counts(range(first, stop + 1), selection, SIGNAL, "seconds"))
     for change in (change for change in rises if change.signal in seconds and change.signal in minutes):
-        skipped = floor_to((change.onset or 0) - first, MINUTE) - MINUTE
+        skipped = floor_to(change.start - first, MINUTE) - MINUTE
         counts = seconds[change.signal][skipped:]
         usual = max(change.before_rate or 0, MIN_USUAL_RATE)
         lacking = sum(minutes[change.signal][skipped // MINUTE :][: SEARCHED // MINUTE]) - sum(counts[:SEARCHED])

@@ -82,7 +82,7 @@ def _may_be(found: Open, known: Announced) -> bool:
 
 def covered_by(incident: Incident, source: Source, scope: LabelPairs) -> Iterator[Series]:
     """The series that changed as it began, with only their SCOPES as labels."""
-    early = [change for change in incident.changes if (change.onset or 0) < incident.start + COVERS][:MAX_COVERED]
+    early = [change for change in incident.changes if change.start < incident.start + COVERS][:MAX_COVERED]
     signals = {change.signal for change in early}
     span = [floor_to(incident.start - BEFORE, MINUTE), ceil_to(incident.start + COVERS, MINUTE)]
     for row, (events,) in source.counts(span, Selection(labels=scope).among(c.id for c in early)).items():

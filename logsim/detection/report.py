@@ -98,5 +98,5 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
 def is_gap_left_by(clocks: Iterable[WrongClock], change: Change) -> bool:
     """Once a late clock is corrected, its service's history has a hole. By that clock, it was not silent then."""
     late = (clock for clock in clocks if clock.service == change.service and clock.lateness > 0)
-    is_then = any((change.onset or 0) <= clock.seen_at - clock.lateness + ONSET_ERROR for clock in late)
+    is_then = any(change.start <= clock.seen_at - clock.lateness + ONSET_ERROR for clock in late)
     return is_then and change.change in ("down", "gone")

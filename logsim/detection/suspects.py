@@ -102,7 +102,7 @@ class _Inquiry:
     def __init__(self, changes: Sequence[Change], directory: Directory, zone: tzinfo | None) -> None:
         self._changes, self._zone, self._situation = changes, zone, Situation(changes, directory)
         floods = (c for c in self._situation.failures if c.after >= FLOOD and severity(c.level, c.template) >= FAILURE)
-        self._flood_began = min(map(_onset, floods), default=inf)
+        self._flood_began = min((flood.start for flood in floods), default=inf)
         self._own: dict[str, Change] = {}  # each service's weightiest failure that no other explains
         self._calls: dict[str, FailedCall] = {}
         self._explained: dict[str, float] = {}  # the weight of the failures that its failed calls explain
@@ -129,7 +129,7 @@ class _Inquiry:
         if self._is_of_start_up(failure) or is_about_telemetry(failure.template):
             return START_UP * failure.importance
         # A rare error can be the cause of a flood, but not of one that was already under way.
-        is_late = failure.after < RARE and _onset(failure) > self._flood_began + SOON / 4
+        is_late = failure.after < RARE and failure.start > self._flood_began + SOON / 4
         return failure.importance * (LATE if is_late else 1) * (FAMILIAR if _is_familiar(failure) else 1)
 
     def _is_of_start_up(self, failure: Change) -> bool:
@@ -138,7 +138,7 @@ class _Inquiry:
         if not (start := situation.started.get(failure.service)) or is_loop(start):
             return False
         last = situation.directory.last_time(failure.signal)
-        if _onset(failure) < _onset(start) - SOON:
+        if failure.start < start.start - SOON:
             return False
         if last <= (start.end or 0) and start.onset:
             return True
@@ -282,7 +282,7 @@ class _Inquiry:
 
     def _lead(self, life: Change) -> str:
         """How soon failures followed a stop or a start, if they did."""
-        gaps = [_onset(failure) - _onset(life) for failure in self._situation.failures if failure.exact and life.exact]
+        gaps = [failure.start - life.start for failure in self._situation.failures if failure.exact and life.exact]
         if (gap := min((gap for gap in gaps if gap > -1), default=SOON)) >= SOON:
             return ""
         return ", just as the failures began" if gap < 1 else f", {gap:.0f} s before the failures"
@@ -309,9 +309,9 @@ def _is_effect_of(calls: Sequence[FailedCall], failure: Change) -> bool:
     """A service whose calls fail logs other errors too. One that came first, or far more often, is still its own."""
     if failure.change == "new" and all(_is_familiar(call.failure) for call in calls):
         return False
-    first = min((call.failure for call in calls), key=_onset)
+    first = min((call.failure for call in calls), key=lambda failure: failure.start)
     margin = SAME_TIME if failure.exact and first.exact else 60
-    return _onset(failure) >= _onset(first) - margin and failure.after <= 10 * sum(call.failure.after for call in calls)
+    return failure.start >= first.start - margin and failure.after <= 10 * sum(call.failure.after for call in calls)
 
 
 def _is_only_slow(service: str, changes: Sequence[Change]) -> bool:
@@ -343,7 +343,3 @@ def gist(change: Change, longest: int) -> str:
 
 def _quoted(change: Change) -> str:
     return f"“{gist(change, LONGEST_QUOTE)}”"
-
-
-def _onset(change: Change) -> float:
-    return change.onset or 0

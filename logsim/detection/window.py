@@ -69,6 +69,11 @@ class Window:
         return self._back(max(BASELINE, self.until - self.since))
 
     @property
+    def baseline_since(self) -> float:
+        """Where the baseline's events start."""
+        return max(self.baseline_start, self.coverage.start)
+
+    @property
     def precedents_start(self) -> int:
         return min(self._back(PRECEDENTS), self.baseline_start)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from logsim.detection.gaps import gaps_in
-from logsim.display import printable
+from logsim.display import in_whole_units, printable
 from logsim.query.replica import Member
 from logsim.state.membership import REMEMBERED_FOR
 from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Source
@@ -83,9 +83,9 @@ def _about_clocks(members: Sequence[Member], now: float) -> Iterator[Notice]:
 
 
 def _error_of(lateness: float) -> str:
-    units = (("years", 365 * DAY), ("days", DAY), ("hours", HOUR), ("minutes", MINUTE))
-    unit, size = next((pair for pair in units if abs(lateness) >= 2 * pair[1]), ("seconds", 1))
-    return f"{abs(lateness) / size:.0f} {unit} {'behind' if lateness > 0 else 'ahead'}"
+    units = {"years": 365 * DAY, "days": DAY, "hours": HOUR, "minutes": MINUTE, "seconds": 1}
+    amount, unit = in_whole_units(abs(lateness), units)
+    return f"{amount:.0f} {unit} {'behind' if lateness > 0 else 'ahead'}"
 
 
 def _about_reading(members: Sequence[Member], are_several: bool) -> Iterator[Notice]:

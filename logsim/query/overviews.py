@@ -49,12 +49,7 @@ def changes(reader: ViewReader, in_order_of_onset: bool, limit: int) -> dict[str
     sums = by_signal(reader.group.counts(edges, wanted.among(change.id for change in kept), SIGNAL, "latest"))
     window = report.window
     return {
-        "window": window
-        and {
-            "since": window.since,
-            "until": window.until,
-            "baseline_since": max(window.baseline_start, window.coverage.start),
-        },
+        "window": window and {"since": window.since, "until": window.until, "baseline_since": window.baseline_since},
         "problem": report.problem,
         "suspects": report.suspects,
         "total": len(matching),

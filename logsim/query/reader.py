@@ -172,7 +172,7 @@ class ViewReader:
         """What `logsim changes` lists as new or as still up."""
         report, since = self._new
         judged = (*report.changes, *self._latest.changes)  # the report on a long range is renewed less often
-        changes = list({c.signal: c for c in judged if c.change == "new" and (c.onset or 0) >= since}.values())
+        changes = list({c.signal: c for c in judged if c.change == "new" and c.start >= since}.values())
         if self._until is not None or (self._coverage and self._coverage.end > self._last_read - STALE_AFTER):
             changes += [change for change in self._latest.changes if change.change == "up" and change.end is None]
         return changes

@@ -8,10 +8,8 @@ from logsim.detection.incidents import Incident
 from logsim.detection.report import ONSET_ERROR
 from logsim.detection.wording import fields, where
 from logsim.query.reader import ViewReader
-from logsim.query.trends import is_silence
 
 MAX_CHANGES = 100
-_SAME_KINDS = {"new": "up", "gone": "down"}
 
 
 def changes_of(reader: ViewReader, template_id: str, incidents: Sequence[Incident]) -> list[dict[str, Any]]:
@@ -20,7 +18,7 @@ def changes_of(reader: ViewReader, template_id: str, incidents: Sequence[Inciden
     services = {row.service for row in reader.group.series(wanted.among([template_id]), None, ["service"])}
 
     def is_own(change: Change) -> bool:
-        if is_silence(change):
+        if change.is_service_fall:
             return change.service in services
         return change.id == template_id and wanted.holds_names(change.service, change.level)
 
@@ -32,14 +30,13 @@ def changes_of(reader: ViewReader, template_id: str, incidents: Sequence[Inciden
             # Of one that goes on, the report's rates are nearer to those in the template's marks.
             lasting = (each for each in reported if each.end is change.end is None and _are_same(change, each))
             found.append((next(lasting, change), incident))
-    found.sort(key=lambda pair: pair[0].onset or 0)
+    found.sort(key=lambda pair: pair[0].start)
     return [fields(change) | {"where": where(change), "incident": incident} for change, incident in found]
 
 
 def _subject_of(change: Change) -> object:
-    kind = _SAME_KINDS.get(change.change, change.change)
-    return change.service if is_silence(change) else (kind, change.signal, change.field, change.step_to)
+    return change.service if change.is_service_fall else (change.family, change.signal, change.field, change.step_to)
 
 
 def _are_same(one: Change, other: Change) -> bool:
-    return _subject_of(one) == _subject_of(other) and abs((one.onset or 0) - (other.onset or 0)) <= ONSET_ERROR
+    return _subject_of(one) == _subject_of(other) and abs(one.start - other.start) <= ONSET_ERROR

@@ -41,14 +41,14 @@ def quantile(share: float) -> Callable[[Column], object]:
 def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edges: Sequence[int]) -> list[Trend]:
     everything = Selection(labels=labels)
     counts = by_signal(tables.counts(edges, everything.among(change.id for change in changes), SIGNAL, "latest"))
-    silent = tuple({change.service for change in changes if is_silence(change)})
+    silent = tuple({change.service for change in changes if change.is_service_fall})
     of_services = (
         tables.counts(edges, Selection(services=silent, labels=labels), ["service"], "latest") if silent else {}
     )
     measurer = _Measurer(partial(sample_of, tables, (edges[0], edges[-1])), everything, changes)
 
     def trend(change: Change) -> Trend:
-        own = of_services.get(Series(service=change.service)) if is_silence(change) else counts.get(change.signal)
+        own = of_services.get(Series(service=change.service)) if change.is_service_fall else counts.get(change.signal)
         activity = own or [0] * (len(edges) - 1)
         if not (change.statistic or change.change in ("shifted", "diverged")):
             return Trend(activity)
@@ -57,10 +57,6 @@ def trends_of(tables: Tables, changes: Sequence[Change], labels: LabelPairs, edg
         return Trend(activity, change.statistic or "share", curve(edges, *measured, summary))
 
     return list(map(trend, changes))
-
-
-def is_silence(change: Change) -> bool:
-    return change.whole_service and change.change in ("down", "gone")
 
 
 class _Measurer:
