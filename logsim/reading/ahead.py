@@ -19,7 +19,7 @@ from logsim.rules.levels import LEVELS_PER_SET
 if TYPE_CHECKING:
     from concurrent.futures import Executor, Future
 
-MAX_THREADS = 4  # more would only wait for the one that learns
+MAX_THREADS = 3  # more would only wait for the one that learns
 HEAD = 8 << 10  # bytes; few stack traces are longer
 FIRST_BYTES = 8 << 20  # are read without threads, which take a while to fill their caches
 BYTES_FOR_A_CALL = 10_000  # a text that needs Python more often is read sooner by one thread
