@@ -104,7 +104,7 @@ class ReadAhead:
             own["decoder"] = Decoder(self._settings, str, labels=own["names"])
         names, decoder = own["names"], own["decoder"]
         names.limit()
-        lines = LineReader(decoder.joiner, now)
+        lines = LineReader(decoder.reader, now)
         lines.nearby = guessed_nearby
         _, start = lines.read(piece[:head], False)
         lines.nearby = before = lines.nearby

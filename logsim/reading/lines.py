@@ -35,7 +35,7 @@ def decode_lines(
 
     `now` gives a year to the timestamps that have none. The batches are the same for any number of `threads`.
     """
-    lines, length, wanted = LineReader(decoder.joiner, now), 0, 0
+    lines, length, wanted = LineReader(decoder.reader, now), 0, 0
     held: list[bytes | memoryview] = []
     pieces = map(_without_colours, whole_lines(chunks))
     for piece, ahead in threads.parts(pieces, lines, now) if threads else ((piece, None) for piece in pieces):

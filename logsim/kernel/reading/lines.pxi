@@ -85,8 +85,8 @@ cdef inline Text moment_end(Text p, Text end) noexcept nogil:
 cdef class Joiner:
     """Finds where an event ends, and gathers its lines without the prefixes that the later ones repeat."""
 
-    cdef Reader reader
     cdef Classifier classifier
+    cdef Pairs pairs
     cdef object judge, rewritten, own_header, own_start
     cdef JoiningMove[1 << MOVE_BITS] moves
     cdef KnownFrame* frames
@@ -96,10 +96,12 @@ cdef class Joiner:
     cdef Text gathered  # after those of them that have joined
     cdef Span docker_line, source, prefix, service  # of the first line; `source` names its container, if any
     cdef int first, indent, depth
-    cdef bint in_record, is_fragment
+    cdef bint reads_json, reads_logfmt, in_record, is_fragment
 
     def __cinit__(self, Reader reader not None, judge, rewritten, own_header, own_start):
-        self.reader, self.classifier, reader.joiner = reader, reader.classifier, self
+        """It becomes the reader's, and keeps no reference to that, so that both are freed without the collector."""
+        self.classifier, self.pairs, reader.joiner = reader.classifier, reader.pairs, self
+        self.reads_json, self.reads_logfmt = reader.reads_json, reader.reads_logfmt
         self.judge, self.rewritten, self.own_header, self.own_start = judge, rewritten, own_header, own_start
         if self.classifier.known:
             self.frames = <KnownFrame*>new_table(FRAME_PLACES * sizeof(KnownFrame))
@@ -329,15 +331,14 @@ cdef class Joiner:
             return BLANK
         cdef bint has_header = layout.facts & IS_TIMED or layout.header.traits & CONTAINER
         cdef bint is_object = layout.kind == JSON and text.end[-1 - (text.end[-1] == b',')] == b'}'
-        cdef bint is_recorded_pairs = self.in_record and layout.kind in (JSON, LOGFMT) and not indent
-        if self.own_start is not None or self.own_header is not None or is_recorded_pairs:
+        if self.in_record and layout.kind in (JSON, LOGFMT) and not indent:
+            has_header = self.has_message(text) or has_header and layout.kind != JSON
+        if self.own_start is not None:
             with gil:
-                if self.own_start is not None:
-                    has_header = bool(self.own_start(str_of(line.text)))
-                elif self.own_header is not None and self.own_header(str_of(line.text)):
-                    has_header = True
-                elif is_recorded_pairs:
-                    has_header = self.reader.has_message(str_of(text)) or has_header and layout.kind != JSON
+                has_header = bool(self.own_start(str_of(line.text)))
+        elif self.own_header is not None:
+            with gil:
+                has_header |= bool(self.own_header(str_of(line.text)))
         return (
             layout.role | sign(HAS_HEADER, has_header)
             | sign(HAS_LEVEL, starts_with_level(&layout.header) and not has_header and indent < 4)
@@ -348,6 +349,16 @@ cdef class Joiner:
             | sign(STARTS_PAYLOAD, text.start[0] == b'{')
             | sign(ENDS_IN_COLON, text.end[-1] == b':') | sign(ENDS_STATEMENT, text.end[-1] == b';')
         )
+
+    cdef bint has_message(self, Span line) except -1 nogil:
+        """Whether it is JSON or logfmt with its message in a known field."""
+        cdef TextKind kind = text_kind(line.start, line.end)
+        cdef Found found
+        if kind == JSON and self.reads_json:
+            return self.pairs.read_json(line.start, line.end, &found) != NULL and has(&found, MESSAGE_ROLE)
+        if kind == LOGFMT and self.reads_logfmt and self.pairs.read_logfmt(line.start, line.end, &found):
+            return found.pairs > 1 and has(&found, MESSAGE_ROLE)
+        return False
 
 
 cdef inline Span service_of(Line* line) noexcept nogil:
@@ -361,8 +372,8 @@ cdef class LineReader:
     cdef double now
     cdef public long long number  # of the next line
 
-    def __cinit__(self, Joiner joiner not None, double now):
-        self.joiner, self.reader, self.now, self.number = joiner, joiner.reader, now, 1
+    def __cinit__(self, Reader reader not None, double now):
+        self.joiner, self.reader, self.now, self.number = reader.joiner, reader, now, 1
         self.reader.clock.nearby = now
 
     @property

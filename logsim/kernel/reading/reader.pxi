@@ -46,20 +46,6 @@ cdef class Reader:
             settings.format in ("auto", name) for name in ("json", "logfmt", "otlp")
         ]
 
-    def has_message(self, str line not None):
-        """Whether a line is JSON or logfmt with its message in a known field."""
-        cdef bytes data = line.encode()
-        cdef Span text = span_of(data)
-        cdef TextKind kind = text_kind(text.start, text.end)
-        cdef Found found
-        if kind == JSON and self.reads_json:
-            return self.pairs.read_json(text.start, text.end, &found) != NULL and has(&found, MESSAGE_ROLE)
-        if kind == LOGFMT and self.reads_logfmt:
-            return (
-                self.pairs.read_logfmt(text.start, text.end, &found) and found.pairs > 1 and has(&found, MESSAGE_ROLE)
-            )
-        return False
-
     cdef EventBatch start_batch(self, double now, bint in_file):
         self.batch, self.clock.now, self.clock.assumes_utc = EventBatch(), now, in_file
         self.details.batch = self.batch
@@ -430,7 +416,7 @@ cdef class Reader:
         self.room += 1
         cdef bint reads_json = self.reads_json
         try:
-            self.reads_json = True
+            self.reads_json = self.joiner.reads_json = True
             for source, texts in entries.sources:
                 outer, entry = context[0], self.batch.keep(source)
                 self.pairs.read_json(entry.start, entry.end, &found)
@@ -443,7 +429,7 @@ cdef class Reader:
                         own = outer
                         self.read_text(self.batch.keep(given), &own)
         finally:
-            self.reads_json = reads_json
+            self.reads_json = self.joiner.reads_json = reads_json
         return 0
 
     cdef int read_unlisted(self, Span text, Found* found, Context* context) except -1 with gil:
