@@ -42,7 +42,9 @@ async function ask(asked) {
 }
 
 function amountOf({ change, after, before_rate, after_rate }) {
-  return change === "new" ? [plural(after, "event")] : [`${number(before_rate)} → ${number(after_rate)} `, muted("a minute", "span")];
+  if (change === "new") return [plural(after, "event")];
+  if (before_rate === null || after_rate === null) return []; // a change between a request's lines has no rate
+  return [`${number(before_rate)} → ${number(after_rate)} `, muted("a minute", "span")];
 }
 
 function updateRow(cells, change, { timeline, changes, earlier, isUnsure }) {

@@ -165,8 +165,10 @@ function bodyOf(answer, asked) {
   if (answer.isReading) return [element("p", "empty", "Reading from Kafka…")];
   if (answer.isOff) return [element("p", "", "This server shows no log lines, since http.examples is off. With your own access to Kafka, run:"), ...commandsFor(asked)];
   if (answer.error) return [element("p", "notice", sentence(answer.error)), element("footer", "", button("Read again", readAgain))];
+  const atTheTop = overview.latest.notices.map(({ text }) => sentence(text));
+  const notices = answer.notices.map(sentence).filter((notice) => !atTheTop.includes(notice) && (asked.request || !IS_CUT.test(notice)));
   return [
-    ...answer.notices.filter((notice) => asked.request || !IS_CUT.test(notice)).map((notice) => element("p", "notice", sentence(notice))),
+    ...notices.map((notice) => element("p", "notice", notice)),
     ...(answer.lines.length ? listOf(inOrder(answer.lines), asked) : [noneFound(asked)]),
     footOf(answer, asked),
   ];

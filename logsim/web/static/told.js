@@ -34,7 +34,9 @@ export const incidentLink = (incident, ...children) => link({ tab: "incident", i
 // `wanted` has the keys of NO_LINES.
 export const linesLink = (wanted, ...children) => link({ tab: "lines", id: "", ...NO_LINES, ...wanted }, ...children);
 
-export const startOfLines = ({ onset }) => Math.floor(onset) - MARGIN;
+// These lines are logged all the time, so those from just before the onset would show only healthy requests.
+const isOfUsualLine = ({ change }) => ["slower", "shifted", "diverged"].includes(change);
+export const startOfLines = (change) => (isOfUsualLine(change) ? Math.floor(change.onset * 1000) / 1000 : Math.floor(change.onset) - MARGIN);
 
 export function lastLinesOf(change) {
   const wanted = isSilence(change) ? { least: "debug" } : { of: change.id };

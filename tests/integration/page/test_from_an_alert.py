@@ -142,6 +142,24 @@ def test_a_line_stays_text_and_folds_its_trace(bakery, visit):
     assert "hunter2" not in page.content()
 
 
+def test_a_notice_at_the_top_is_not_repeated_above_the_lines(bakery, visit):
+    def with_notice(notice):
+        def answer(route):
+            found = route.fetch().json()
+            route.fulfill(json=found | {"notices": [notice]})
+
+        return answer
+
+    page = visit(f"{bakery.replicas[0].url}/#")
+    page.route("**/api/overview*", with_notice({"kind": "clock", "text": "A clock is wrong"}))
+    page.route("**/api/lines?*", with_notice("A clock is wrong."))
+    page.goto(f"{page.url}tab=lines")
+    page.reload()
+    expect(page.locator(".line").first).to_be_visible()
+    expect(page.get_by_text("A clock is wrong")).to_have_count(1)
+    page.unroute_all(behavior="ignoreErrors")
+
+
 def test_a_missing_replica_is_named_beside_the_incident(bakery, visit):
     page = visit(bakery.links[0])
     expect(page.locator("#incident h2")).to_be_visible()

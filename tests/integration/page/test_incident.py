@@ -132,3 +132,21 @@ def test_a_slowdown_that_is_over_is_charted_in_its_incident_and_its_template(sit
     expect(page.locator("#its-changes li")).to_contain_text(["20 times slower"])
     expect(page.locator("#its-changes li")).to_contain_text(["until"])
     expect(page.locator("#values .small-chart")).to_contain_text("p50p90peak 520 ms")
+
+
+def test_a_slowdowns_lines_start_with_a_slow_one(site, visit):
+    start = write(site, troubled) - 19 * 60
+    page = visit(f"{site.url}/#")
+    page.locator(".ended li").click()
+    (at,) = parse_qs(page.get_by_role("link", name="Lines at its start").get_attribute("href"))["at"]
+    assert start <= float(at) < start + 1
+
+
+def test_the_changes_tab_shows_requests_that_go_astray(site, visit):
+    def orders(age):
+        steps = [("till", "Order taken"), ("oven", "Tray loaded") if age > 5 else ("till", "Order shelved")]
+        return [(name, "info", f"{text} request_id=r{age}x{n}k7") for n in range(100) for name, text in steps]
+
+    start = write(site, orders) - 600
+    page = visit(f"{site.url}/#tab=changes&since={start:.0f}")
+    expect(rows(page).filter(has_text="diverged")).to_contain_text("requests went on to")
