@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 import pytest
 
+from logsim.state.database import writing
 from tests.support import NEEDS_PROGRAM
 
 # `show` and `changes` use a model that they find on the machine. Only the test of the real model may find one.
@@ -33,6 +34,14 @@ def usual_garbage_collection():
     thresholds = gc.get_threshold()
     yield
     gc.set_threshold(*thresholds)
+
+
+@pytest.fixture
+def connection(tmp_path):
+    """To a new state."""
+    with writing(tmp_path) as connection:
+        connection.execute("PRAGMA synchronous = OFF")
+        yield connection
 
 
 @pytest.fixture(scope="session")

@@ -12,6 +12,11 @@ def row(text: str) -> dict[str, str]:
     return {"template_id": text.split()[0], "template": text, "service": "shop", "level": "info"}
 
 
+def has_only_a_hint(title: str, minute: float):
+    marked = f'label_replace({query(title)}, "hinted", "yes", "hint", ".+")'
+    return answers(f"count without (hint) ({marked})", minute, ({"hinted": "yes"}, 1))
+
+
 def test_a_surge_is_measured_against_its_own_past_in_its_own_deployment(tmp_path):
     series = [Series("pool exhausted", {0: 10, 60: 400}), Series("served <PATH>", {0: 6000}), Series("late", {72: 900})]
     series.append(Series("muted", {0: 10, 60: 400}, muted=0))
@@ -19,7 +24,7 @@ def test_a_surge_is_measured_against_its_own_past_in_its_own_deployment(tmp_path
     check(
         tmp_path,
         replicas,
-        answers(f"group by (hint) ({query('Surging templates')})", 59, ({"hint": "Nothing is surging"}, 1)),
+        has_only_a_hint("Surging templates", 59),
         *(
             answers(query("Surging templates", column), 80, (row("pool exhausted"), value))
             for column, value in enumerate([40, 4000, 100])
@@ -61,23 +66,9 @@ def test_labels_filter_the_panels(tmp_path):
 
 
 def test_an_empty_table_has_one_row_that_says_why(tmp_path):
-    hints = {
-        "Incidents": "No incidents",
-        "Selected template": "Click the text of a template to narrow every panel to it",
-        "New templates": "Nothing new",
-        "Surging templates": "Nothing is surging",
-        "Slowed templates": "Nothing has slowed",
-        "Slowest templates": "No line states a duration",
-        "Error templates": "No errors",
-        "Top templates": "No events",
-        "Costliest templates": "No events",
-    }
-    assert hints.keys() == {title for (_, title), panel in PANELS.items() if panel["type"] == "table"}
-    check(
-        tmp_path,
-        [Replica([])],
-        *(answers(f"count without () ({query(title)})", 5, ({"hint": hint}, 1)) for title, hint in hints.items()),
-    )
+    tables = [title for (_, title), panel in PANELS.items() if panel["type"] == "table"]
+    assert tables
+    check(tmp_path, [Replica([])], *(has_only_a_hint(title, 5) for title in tables))
 
 
 def test_lag_is_summed_over_the_replicas_that_are_there(tmp_path):

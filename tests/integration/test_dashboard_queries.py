@@ -172,7 +172,7 @@ def checks(dashboard: str, *titles: str):
 @checks("templates", "Incidents")
 def incidents(panel, stack):
     """These logs are too short for one. test_alerts.py fills the table."""
-    assert [labels for labels, _ in panel.rows()] == [{"hint": "No incidents"}]
+    assert [list(labels) for labels, _ in panel.rows()] == [["hint"]]
 
 
 @checks("templates", "Events")

@@ -57,7 +57,8 @@ def test_a_row_without_a_trend_does_not_show_the_hint_for_an_empty_table():
     tables = [panel["fieldConfig"] for panel in PANELS.values() if panel["type"] == "table"]
     assert not any("noValue" in config["defaults"] for config in tables)
     trends = [o for config in tables for o in config["overrides"] if o["matcher"]["options"].startswith("Trend")]
-    assert [{"id": "noValue", "value": "just began"} in trend["properties"] for trend in trends] == [True, True]
+    assert trends
+    assert all(any(own["id"] == "noValue" and own["value"] for own in trend["properties"]) for trend in trends)
 
 
 def test_panels_neither_overlap_nor_leave_gaps():

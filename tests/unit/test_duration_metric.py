@@ -4,16 +4,9 @@ import json
 
 import pytest
 
-from logsim.state.database import writing
 from tests.support.books import Books
 
 NOW = 1_800_000_000
-
-
-@pytest.fixture
-def connection(tmp_path):
-    with writing(tmp_path) as opened:
-        yield opened
 
 
 def shown(books, now, *lines):

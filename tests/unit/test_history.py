@@ -31,13 +31,6 @@ START = 1_800_000_000  # a whole hour
 EVERYTHING = Selection()
 
 
-@pytest.fixture
-def connection(tmp_path):
-    with writing(tmp_path) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        yield connection
-
-
 def record(message, service="shop", level="info", **fields):
     return json.dumps({"service": service, "level": level, "msg": message, **fields})
 

@@ -25,13 +25,6 @@ FORMS = [
 ]
 
 
-@pytest.fixture
-def connection(tmp_path):
-    with writing(tmp_path) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        yield connection
-
-
 def some_lines(chance: random.Random) -> list[str]:
     forms = chance.sample(FORMS, chance.randint(1, 3))
     values = (chance.choices(WORDS, k=2) for _ in range(chance.choice([0, 1, 5, 40])))

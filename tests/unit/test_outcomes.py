@@ -7,30 +7,33 @@ import pytest
 from logsim import Miner
 from tests.support.templates import NAMES, each, made_up_word, sentences, templates_of
 
-STATUSES = [200, 400, 404, 429, 477, 500, 503]
+STANDARD = [200, 400, 404, 429, 500, 503]
+# Right after the route or a key, a number can only be the status, so a server's own codes count too.
+SURE_OF_THE_STATUS = [
+    "GET /trays @",
+    "GET /trays bytes=404 took_ms=503 status=@",
+    '"served" verb="GET" URI="/trays/4" latency="503ms" resp=@',
+    "GET https://shop.example.com/trays @ in 3 milliseconds",
+]
+OTHER_REQUESTS = [
+    '"GET /trays HTTP/1.1" @ 512 "-" "probe/1.0"',
+    "GET /trays -> @ (3ms)",
+    "GET /trays size: 429 code: @",
+    '0.000 0.001 @ 34 366 "GET http://shop.example.com:80/trays HTTP/1.1" "probe/1.0" - -',
+    'edge pool/web1 10/0/30 @ 512 - - ---- 0/0 "GET /trays HTTP/1.1"',
+]
 
 
 @pytest.mark.parametrize(
-    "line",
-    [
-        '"GET /trays HTTP/1.1" @ 512 "-" "probe/1.0"',
-        "GET /trays @",
-        "GET /trays -> @ (3ms)",
-        "GET /trays bytes=404 took_ms=503 status=@",
-        "GET /trays size: 429 code: @",
-        '"served" verb="GET" URI="/trays/4" latency="503ms" resp=@',
-        '0.000 0.001 @ 34 366 "GET http://shop.example.com:80/trays HTTP/1.1" "probe/1.0" - -',
-        'edge pool/web1 10/0/30 @ 512 - - ---- 0/0 "GET /trays HTTP/1.1"',
-        "GET https://shop.example.com/trays @ in 3 milliseconds",
-    ],
+    ("line", "statuses"),
+    [*((line, [*STANDARD, 477]) for line in SURE_OF_THE_STATUS), *((line, STANDARD) for line in OTHER_REQUESTS)],
 )
-def test_each_bad_status_of_a_request_is_its_own_template_and_sets_the_level(line):
+def test_each_bad_status_of_a_request_is_its_own_template_and_sets_the_level(line, statuses):
     miner = Miner()
-    statuses = [status for status in STATUSES if status != 477 or "/trays @" in line or "=@" in line]
     matches = [miner.learn(f"2027-01-04 08:15:02 INFO saw {text}") for text in each(line, statuses)]
     assert len(miner.templates) == len(statuses)
     assert [match.level for match in matches] == [{2: "info", 4: "warn", 5: "error"}[code // 100] for code in statuses]
-    assert "429" in matches[3].template
+    assert all(str(code) in match.template for code, match in zip(statuses, matches, strict=True) if code >= 400)
 
 
 @pytest.mark.parametrize(

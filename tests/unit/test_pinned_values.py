@@ -7,19 +7,11 @@ from collections import Counter
 
 import pytest
 
-from logsim.state.database import writing
 from tests.support import require_tool
 from tests.support.books import Books
 from tests.support.daemon import total
 
 ORDER = "order <NUM> took <TIME:took>"
-
-
-@pytest.fixture
-def connection(tmp_path):
-    with writing(tmp_path) as connection:
-        connection.execute("PRAGMA synchronous = OFF")
-        yield connection
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ NOW = 1_800_000_030
 POOL, RETRY, DISK = "Pool exhausted after <NUM> tries", "Retrying the call", "Disk is gone"
 LOGIN, PAYMENT = "用户<*>登录失败，原因：密码错误", "订单<NUM>支付超时，已重试<NUM>次"
 ROTATED, MAIL, PRICE = "Rotated the log", "Sent the weekly mail to <*>", "Cannot price the basket"
-PRODUCT, REVIEW = (f'"GET /api/{name}/<ID> HTTP/<NUM>" <NUM> <DATA>' for name in ("products", "reviews"))
+PRODUCT = '"GET /api/products/<ID> HTTP/<NUM>" <NUM> <DATA>'
 RECIPE = "GET /recipes/<*> <NUM>"
 ACCESS = '10.0.0.1 - - [15/Jan/2027:08:00:00 +0000] "GET /api/{}/48151 HTTP/1.1" 200 512 "-" "curl/8"'
 
