@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.loghub import read_systems
 from logsim import Miner
-from logsim.mining.similarity import words_of
+from logsim.mining.similarity import bare_words
 from logsim.rules.words import SLOT_PATTERN
 
 
@@ -33,7 +33,7 @@ def mined(folder: Path) -> dict[str, set[str]]:
 
 
 def plain_words(template: str) -> list[str]:
-    return words_of(re.sub(SLOT_PATTERN, " ", template))
+    return bare_words(re.sub(SLOT_PATTERN, " ", template))
 
 
 def read_questions(folder: Path) -> tuple[list[str], list[Question]]:
@@ -51,7 +51,7 @@ def read_questions(folder: Path) -> tuple[list[str], list[Question]]:
         f"{question.text!r} shares {shared} with {answer!r}"
         for question in questions
         for answer in question.answers
-        if (shared := set(words_of(question.text)) & set(plain_words(answer)))
+        if (shared := set(bare_words(question.text)) & set(plain_words(answer)))
     ]
     if faults:
         raise SystemExit("\n".join(faults))

@@ -17,7 +17,7 @@ from logsim.cli.options import (
 )
 from logsim.cli.output import print_csv, print_json, print_table
 from logsim.cli.suspect_report import limit_option, print_suspects
-from logsim.cli.timed_source import Clock, Opened, TimedSource, timezone_option
+from logsim.cli.timed_source import Opened, TimedSource, ZonedClock, timezone_option
 from logsim.config.load import load_config
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset
@@ -119,7 +119,7 @@ def _print(
     suspects: list[Suspect],
     window: Window,
     by: LabelPairs,
-    clock: Clock,
+    clock: ZonedClock,
     notices: list[Notice],
 ) -> None:
     if output == "json":
@@ -147,7 +147,7 @@ def _print(
             print_suspects(suspects, len(found) - len(shown))
 
 
-def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
+def _csv_row(change: Change, clock: ZonedClock) -> dict[str, object]:
     times = {"onset": change.onset, "end": change.end}
     shown = {name: "" if moment is None else clock.at(moment).isoformat() for name, moment in times.items()}
     return (
@@ -157,7 +157,7 @@ def _csv_row(change: Change, clock: Clock) -> dict[str, object]:
     )
 
 
-def _table_row(change: Change, clock: Clock, form: str) -> dict[str, object]:
+def _table_row(change: Change, clock: ZonedClock, form: str) -> dict[str, object]:
     before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
     return {
         "change": change.change,

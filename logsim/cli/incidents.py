@@ -13,7 +13,7 @@ from logsim.cli.labels import label_option
 from logsim.cli.options import config_option, encoding_option, output_option, state_options
 from logsim.cli.output import one_line, print_json
 from logsim.cli.suspect_report import likely
-from logsim.cli.timed_source import Clock, Opened, TimedSource, timezone_option
+from logsim.cli.timed_source import Opened, TimedSource, ZonedClock, timezone_option
 from logsim.config.load import load_config
 from logsim.detection.incidents import MAX_INCIDENTS, Incident, IncidentReport, IncidentScope, find_incidents
 from logsim.detection.story import effects_of
@@ -101,7 +101,7 @@ def _tally(report: IncidentReport) -> str:
     return text + f"; here are the newest {len(found)}, and --limit gives more" * (total > len(found))
 
 
-def _print_stories(found: Sequence[Incident], clock: Clock, is_whole: bool) -> None:
+def _print_stories(found: Sequence[Incident], clock: ZonedClock, is_whole: bool) -> None:
     width = max(shutil.get_terminal_size().columns, 60) if sys.stdout.isatty() else WIDEST
     for incident in found:
         click.secho("\n" + one_line(incident.title), bold=True, fg=None if incident.end else "red")
@@ -110,7 +110,7 @@ def _print_stories(found: Sequence[Incident], clock: Clock, is_whole: bool) -> N
             click.echo(line if is_whole or len(line) <= width else line[: width - 1] + "…")
 
 
-def _story(incident: Incident, clock: Clock, is_whole: bool) -> Iterator[tuple[str, str]]:
+def _story(incident: Incident, clock: ZonedClock, is_whole: bool) -> Iterator[tuple[str, str]]:
     """The lines under the title, each with its label."""
     lines = [("when", _when(incident, clock))]
     others = "" if is_whole else ", ".join(other.service for other in likely(incident.suspects)[1:])
@@ -131,7 +131,7 @@ def _story(incident: Incident, clock: Clock, is_whole: bool) -> Iterator[tuple[s
         yield "more", f"--id {incident.id}" + f" tells all, with {rest} more effect{'s' * (rest > 1)}" * bool(rest)
 
 
-def _when(incident: Incident, clock: Clock) -> str:
+def _when(incident: Incident, clock: ZonedClock) -> str:
     start = f"{clock.at(incident.start):%Y-%m-%d %H:%M:%S}"
     if incident.end is None:
         return f"since {start}, and still going on"

@@ -28,9 +28,9 @@ def mcp(url: str | None, config_path: Path | None, kafka__properties: dict[str, 
     """
     if not find_spec("mcp"):
         raise LogsimError("this command needs an extra: pip install 'logsim[mcp]'")
-    from logsim.cli.assistant.commands import Commands
+    from logsim.cli.assistant.commands import CommandRunner
     from logsim.cli.assistant.tools import server_for
 
     deployment_of(load_config(config_path, flags), url, flags)  # a wrong set-up should fail now
     where = {"url": url, "config": config_path, "group": flags["kafka__group"], "state": flags["state__directory"]}
-    server_for(Commands(where, flags["kafka__brokers"], kafka__properties)).run()
+    server_for(CommandRunner(where, flags["kafka__brokers"], kafka__properties)).run()

@@ -49,7 +49,7 @@ class TimedSource:
         if names and url:
             raise LogsimError("give --url or files, not both")
         self._names, self._url, self._config, self._flags = names, url, config, flags
-        self.clock = Clock(zone_named(config.input.timezone) if config.input.timezone else UTC if names else None)
+        self.clock = ZonedClock(zone_named(config.input.timezone) if config.input.timezone else UTC if names else None)
         self.notices: list[Notice] = []
         self.hints: list[str] = []
 
@@ -119,7 +119,7 @@ def _coverage_of(source: Source, labels: LabelPairs) -> Coverage:
     raise LogsimError("there are no events" + " with those labels" * bool(labels))
 
 
-class Clock:
+class ZonedClock:
     """Reads and shows times in one zone. None is this machine's."""
 
     def __init__(self, zone: tzinfo | None) -> None:

@@ -18,7 +18,7 @@ def _iso(time: datetime) -> str:
 
 
 @dataclass(frozen=True)
-class Entry:
+class LogEntry:
     service: str
     level: str
     text: str
@@ -41,7 +41,7 @@ def _json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def _fluent_bit(entry: Entry, line: str, random: Random) -> str:
+def _fluent_bit(entry: LogEntry, line: str, random: Random) -> str:
     replica_set, pods = _PODS[entry.version]
     kubernetes = {
         "pod_name": f"{entry.service}-{replica_set}-{random.choice(pods)}",
@@ -52,12 +52,12 @@ def _fluent_bit(entry: Entry, line: str, random: Random) -> str:
     return _json({"@timestamp": entry.time.timestamp(), "stream": "stdout", "log": line, "kubernetes": kubernetes})
 
 
-def zap_in_fluent_bit(entry: Entry, random: Random) -> str:
+def zap_in_fluent_bit(entry: LogEntry, random: Random) -> str:
     fields = {"level": entry.level, "ts": entry.iso_time, "msg": entry.text, "trace_id": entry.request}
     return _fluent_bit(entry, _json(fields | entry.fields), random)
 
 
-def logback_in_filebeat(entry: Entry, random: Random) -> str:
+def logback_in_filebeat(entry: LogEntry, random: Random) -> str:
     thread = f"http-nio-8080-exec-{random.randint(1, 16)}"
     line = f"{entry.plain_time} [{thread}] {entry.level.upper():5} c.e.payments.PaymentService - {entry.text}"
     return _json(
@@ -73,23 +73,23 @@ def logback_in_filebeat(entry: Entry, random: Random) -> str:
     )
 
 
-def logfmt(entry: Entry, random: Random) -> str:
+def logfmt(entry: LogEntry, random: Random) -> str:
     header = f"ts={entry.iso_time} level={entry.level} service={entry.service}"
     return f"{header} msg={_json(entry.text)} trace_id={entry.request}"
 
 
-def nginx_access_in_fluent_bit(entry: Entry, random: Random) -> str:
+def nginx_access_in_fluent_bit(entry: LogEntry, random: Random) -> str:
     client = f"203.0.113.{random.randint(1, 254)}"
     line = f'{client} - - [{entry.time:%d/%b/%Y:%H:%M:%S %z}] {entry.text} "-" "ShopApp/4.{random.randint(0, 9)}.1"'
     return _fluent_bit(entry, f"{line} trace_id={entry.request}", random)
 
 
-def syslog(entry: Entry, random: Random) -> str:
+def syslog(entry: LogEntry, random: Random) -> str:
     auth_facility = 4
     priority = auth_facility * 8 + {"info": 6, "warn": 4, "error": 3}[entry.level]
     stamp = f"{entry.time:%b} {entry.time.day:2} {entry.time:%H:%M:%S}"
     return f"<{priority}>{stamp} bastion-1 {entry.service}[{random.randint(1000, 32000)}]: {entry.text}"
 
 
-def text_in_fluent_bit(entry: Entry, random: Random) -> str:
+def text_in_fluent_bit(entry: LogEntry, random: Random) -> str:
     return _fluent_bit(entry, f"{entry.plain_time} [{entry.level.upper()}] {entry.text}", random)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from logsim.demo import formats
 
 
-class Kind(NamedTuple):
+class MessageKind(NamedTuple):
     """A kind of message. Each `{name}` in its text is drawn from VALUES."""
 
     service: str
@@ -61,30 +61,30 @@ java.net.SocketTimeoutException: Read timed out
 \tat com.example.payments.PaymentService.capture(PaymentService.java:87)
 \tat java.base/java.lang.Thread.run(Thread.java:840)"""
 
-NEW_ERROR = Kind(
+NEW_ERROR = MessageKind(
     "checkout", 50, "error", "Could not place order {id}: column discount_code does not exist", version=formats.CANARY
 )
-REJECTED_COUPON = Kind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed")
-SURGING_WARNING = Kind("inventory", 8, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
+REJECTED_COUPON = MessageKind("checkout", 7, "warn", "Coupon rejected for order {id}: already redeemed")
+SURGING_WARNING = MessageKind("inventory", 8, "warn", "Connection pool exhausted, waited {slow} ms for {inside}:5432")
 
 # The incidents in the demo's past, which sets their rates itself.
-AUTHORIZED = Kind("payments", 0, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms")
+AUTHORIZED = MessageKind("payments", 0, "info", "Authorized payment {uuid} of {amount} EUR in {ms} ms")
 SLOWLY_AUTHORIZED = AUTHORIZED._replace(text=AUTHORIZED.text.replace("{ms}", "{slow}"))
-NO_PICKUP = Kind(
+NO_PICKUP = MessageKind(
     "inventory", 0, "error", "Could not book a pickup for order {id}: dial tcp shipping:8080: connection refused"
 )
-NO_TRACKING = Kind("gateway", 0, "error", '"GET /api/orders/{id}/tracking HTTP/1.1" 502 157')
-DATABASE_PANIC = Kind("postgres", 0, "fatal", "could not write to the write-ahead log: No space left on device")
-NO_CONNECTION = Kind("payments", 0, "error", "No database connection available after {slow} ms")
-BAD_GATEWAY = Kind("gateway", 0, "error", '"POST /api/payments HTTP/1.1" 502 157')
+NO_TRACKING = MessageKind("gateway", 0, "error", '"GET /api/orders/{id}/tracking HTTP/1.1" 502 157')
+DATABASE_PANIC = MessageKind("postgres", 0, "fatal", "could not write to the write-ahead log: No space left on device")
+NO_CONNECTION = MessageKind("payments", 0, "error", "No database connection available after {slow} ms")
+BAD_GATEWAY = MessageKind("gateway", 0, "error", '"POST /api/payments HTTP/1.1" 502 157')
 
-RESERVED = Kind("inventory", 0, "info", "Reserved {few} units of {sku} for order {id}")
-PLACED = Kind(
+RESERVED = MessageKind("inventory", 0, "info", "Reserved {few} units of {sku} for order {id}")
+PLACED = MessageKind(
     "checkout", 120, "info", "Order {id} placed with {few} items, total {amount} EUR", fields=("duration_ms", "channel")
 )
-ADDED = Kind("checkout", 45, "info", "Added {sku} to cart {uuid}")
-CACHE_HIT = Kind("inventory", 0, "debug", "Cache hit for {sku}")
-ITEM_POSTED = Kind("gateway", 0, "info", '"POST /api/carts/{uuid}/items HTTP/1.1" 201 {many}')
+ADDED = MessageKind("checkout", 45, "info", "Added {sku} to cart {uuid}")
+CACHE_HIT = MessageKind("inventory", 0, "debug", "Cache hit for {sku}")
+ITEM_POSTED = MessageKind("gateway", 0, "info", '"POST /api/carts/{uuid}/items HTTP/1.1" 201 {many}')
 
 # The lines that come before a kind in its request, and share its values.
 EARLIER = {
@@ -96,40 +96,40 @@ EARLIER = {
 }
 
 USUAL = (
-    Kind("gateway", 150, "info", '"GET /api/products/{id} HTTP/1.1" 200 {many}'),
-    Kind("gateway", 60, "info", '"GET /api/search?page={few} HTTP/1.1" 200 {many}'),
-    Kind("gateway", 8, "info", '"GET /static/images/{id}.webp HTTP/1.1" 404 153'),
+    MessageKind("gateway", 150, "info", '"GET /api/products/{id} HTTP/1.1" 200 {many}'),
+    MessageKind("gateway", 60, "info", '"GET /api/search?page={few} HTTP/1.1" 200 {many}'),
+    MessageKind("gateway", 8, "info", '"GET /static/images/{id}.webp HTTP/1.1" 404 153'),
     ADDED,
     PLACED,
-    Kind("checkout", 30, "debug", "Priced cart {uuid} in {ms} ms"),
-    Kind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
+    MessageKind("checkout", 30, "debug", "Priced cart {uuid} in {ms} ms"),
+    MessageKind("checkout", 14, "info", "Cart {uuid} expired after {many} seconds"),
     REJECTED_COUPON,
-    Kind("checkout", 3, "error", "Failed to send the confirmation mail for order {id}: mailbox unavailable"),
-    Kind("payments", 45, "info", "Captured payment {uuid} for order {id}"),
-    Kind("payments", 9, "info", "Refunded {amount} EUR to customer {id}"),
-    Kind("payments", 8, "warn", "Payment {uuid} declined: insufficient funds"),
-    Kind("payments", 5, "warn", "Acquirer answered slowly, retrying in {slow} ms (attempt {few})"),
-    Kind("payments", 3, "error", "Could not capture payment {uuid}", _TIMEOUT_TRACE),
-    Kind("inventory", 18, "info", "Rebuilt the search index for {category} with {many} products"),
-    Kind("inventory", 7, "warn", "Stock of {sku} is low, {few} units left"),
+    MessageKind("checkout", 3, "error", "Failed to send the confirmation mail for order {id}: mailbox unavailable"),
+    MessageKind("payments", 45, "info", "Captured payment {uuid} for order {id}"),
+    MessageKind("payments", 9, "info", "Refunded {amount} EUR to customer {id}"),
+    MessageKind("payments", 8, "warn", "Payment {uuid} declined: insufficient funds"),
+    MessageKind("payments", 5, "warn", "Acquirer answered slowly, retrying in {slow} ms (attempt {few})"),
+    MessageKind("payments", 3, "error", "Could not capture payment {uuid}", _TIMEOUT_TRACE),
+    MessageKind("inventory", 18, "info", "Rebuilt the search index for {category} with {many} products"),
+    MessageKind("inventory", 7, "warn", "Stock of {sku} is low, {few} units left"),
     SURGING_WARNING,
-    Kind("postgres", 10, "info", "checkpoint complete: wrote {many} buffers in {ms} ms"),
-    Kind("sshd", 14, "info", "Accepted publickey for {account} from {inside} port {port} ssh2"),
-    Kind("sshd", 12, "info", "Received disconnect from {inside} port {port}:11: disconnected by user"),
-    Kind("sshd", 6, "warn", "Failed password for root from {outside} port {port} ssh2"),
-    Kind("shipping", 45, "info", "订单 {id} 已生成运单,共 {few} 件商品"),
-    Kind("shipping", 40, "info", "包裹 {id} 已到达{city}转运中心"),
-    Kind("shipping", 28, "info", "包裹 {id} 已签收,配送耗时 {many} 分钟"),
-    Kind("shipping", 6, "warn", "查询物流轨迹超时,{slow} 毫秒后重试"),
-    Kind("shipping", 3, "error", "订单 {id} 发货失败:收货地址不完整"),
+    MessageKind("postgres", 10, "info", "checkpoint complete: wrote {many} buffers in {ms} ms"),
+    MessageKind("sshd", 14, "info", "Accepted publickey for {account} from {inside} port {port} ssh2"),
+    MessageKind("sshd", 12, "info", "Received disconnect from {inside} port {port}:11: disconnected by user"),
+    MessageKind("sshd", 6, "warn", "Failed password for root from {outside} port {port} ssh2"),
+    MessageKind("shipping", 45, "info", "订单 {id} 已生成运单,共 {few} 件商品"),
+    MessageKind("shipping", 40, "info", "包裹 {id} 已到达{city}转运中心"),
+    MessageKind("shipping", 28, "info", "包裹 {id} 已签收,配送耗时 {many} 分钟"),
+    MessageKind("shipping", 6, "warn", "查询物流轨迹超时,{slow} 毫秒后重试"),
+    MessageKind("shipping", 3, "error", "订单 {id} 发货失败:收货地址不完整"),
 )
 
 
-def request_ending_in(kind: Kind) -> list[Kind]:
+def request_ending_in(kind: MessageKind) -> list[MessageKind]:
     return [*EARLIER.get(kind.text, ()), kind]
 
 
-def with_canary() -> dict[Kind, float]:
+def with_canary() -> dict[MessageKind, float]:
     """The usual kinds' weights once a new version has a quarter of checkout's traffic. It rejects far more coupons."""
     weights = {kind: kind.weight for kind in USUAL}
     for kind in USUAL:

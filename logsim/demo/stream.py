@@ -11,8 +11,17 @@ from random import Random
 
 from confluent_kafka import KafkaError, Producer
 
-from logsim.demo.formats import Entry
-from logsim.demo.shop import FORMATS, NEW_ERROR, SURGING_WARNING, USUAL, VALUES, Kind, request_ending_in, with_canary
+from logsim.demo.formats import LogEntry
+from logsim.demo.shop import (
+    FORMATS,
+    NEW_ERROR,
+    SURGING_WARNING,
+    USUAL,
+    VALUES,
+    MessageKind,
+    request_ending_in,
+    with_canary,
+)
 from logsim.errors import LogsimError
 
 CANARY_BEGINS = -15 * 60.0  # seconds into the stream; the demo's past is negative
@@ -26,7 +35,7 @@ _STEP = 0.01  # seconds between a request's lines
 _VALUE_NAME = re.compile(r"\{(\w+)\}")
 
 
-def _lines_in(weights: Mapping[Kind, float]) -> float:
+def _lines_in(weights: Mapping[MessageKind, float]) -> float:
     return sum(weight * len(request_ending_in(kind)) for kind, weight in weights.items())
 
 
@@ -46,7 +55,7 @@ class DemoStream:
         """About `count` records from that far into the stream, one event each, from the Unix time `wall_time`."""
         return self.written(self.requests(elapsed_seconds, count), wall_time)
 
-    def requests(self, elapsed_seconds: float, count: int) -> list[list[Kind]]:
+    def requests(self, elapsed_seconds: float, count: int) -> list[list[MessageKind]]:
         """Whole requests. The next call makes up for the lines that they have beyond `count`."""
         weights, requests = self._weights(elapsed_seconds), []
         kinds, sums = list(weights), list(accumulate(weights.values()))
@@ -60,7 +69,7 @@ class DemoStream:
         """The multiple of the calm rate at which the troubles leave the other kinds' rates unchanged."""
         return _lines_in(self._weights(elapsed_seconds)) / _CALM_WEIGHT
 
-    def _weights(self, elapsed_seconds: float) -> dict[Kind, float]:
+    def _weights(self, elapsed_seconds: float) -> dict[MessageKind, float]:
         weights = with_canary() if elapsed_seconds >= CANARY_BEGINS else {kind: kind.weight for kind in USUAL}
         if elapsed_seconds >= self._error_begins:
             weights[NEW_ERROR] = NEW_ERROR.weight
@@ -68,16 +77,16 @@ class DemoStream:
             weights[SURGING_WARNING] *= SURGE_FACTOR
         return weights
 
-    def written(self, requests: list[list[Kind]], wall_time: float) -> list[bytes]:
+    def written(self, requests: list[list[MessageKind]], wall_time: float) -> list[bytes]:
         return [record for request in requests for record in self._lines_of(request, wall_time)]
 
-    def _lines_of(self, request: list[Kind], wall_time: float) -> Iterator[bytes]:
+    def _lines_of(self, request: list[MessageKind], wall_time: float) -> Iterator[bytes]:
         request_id, value = self._random.randbytes(16).hex(), cache(lambda name: VALUES[name](self._random))
         for step, kind in enumerate(request, 1):
             stamp = datetime.fromtimestamp(wall_time + step * _STEP, UTC)
             text = _VALUE_NAME.sub(lambda name: str(value(name[1])), kind.text)
             fields = {name: value(name) for name in kind.fields}
-            entry = Entry(kind.service, kind.level, text, kind.trace, stamp, kind.version, fields, request_id)
+            entry = LogEntry(kind.service, kind.level, text, kind.trace, stamp, kind.version, fields, request_id)
             yield FORMATS[kind.service](entry, self._random).encode()
 
 

@@ -6,7 +6,7 @@ from math import inf
 
 from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
-from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, repeats, strongest
+from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, quotes_failure, strongest
 from logsim.detection.lives import SAME_START, is_loop
 from logsim.detection.severity import FAILURE, severity
 from logsim.rules.calls import answer_in, call_failure
@@ -99,7 +99,7 @@ class Situation:
         if kind and kind != "denied" and clearest < NAMED and failure.service not in self.directory.servers:
             links += self._unnamed(failure, needs_words=clearest >= SPOKEN_OF)
         for other in others:
-            if repeats(failure, other):
+            if quotes_failure(failure, other):
                 links.append(Link(other.service, CERTAIN, "echo", "repeat its words"))
             elif kind == "denied" and (answer := answer_in(other.template)) and answer.status in failure.template:
                 links.append(Link(other.service, NAMED, "words", f"report a {answer.status}, which it began to answer"))

@@ -7,8 +7,8 @@ from functools import cache
 import numpy as np
 
 from logsim.detection.requests import END, LONGEST_WAIT, USUAL, Requests, ends_of, step_of
-from logsim.detection.step_search import Measure, StepSearch
-from logsim.detection.tracks import MIN_TICKS, MIN_USUAL, Found, Spell, Tracks
+from logsim.detection.step_search import StepMeasure, StepSearch
+from logsim.detection.tracks import MIN_TICKS, MIN_USUAL, Spell, SpellChange, Tracks
 from logsim.detection.value_table import numbers_of
 from logsim.state.sample_rows import Column
 
@@ -23,7 +23,7 @@ RARE = 0.1  # of a line's steps
 
 @dataclass(frozen=True)
 class Divergence:
-    found: Found
+    found: SpellChange
     source: int  # these three are signals' numbers
     usual: int
     instead: int
@@ -61,7 +61,7 @@ def divergences(search: StepSearch, is_failure: Callable[[int], bool]) -> list[D
     return [each for each in found if any(each.found is other for other in news)]
 
 
-def _spells(search: StepSearch, steps: list[int], misses: Measure) -> Iterator[Spell]:
+def _spells(search: StepSearch, steps: list[int], misses: StepMeasure) -> Iterator[Spell]:
     if not steps:
         return
     table = search.table(steps, misses)
@@ -71,7 +71,9 @@ def _spells(search: StepSearch, steps: list[int], misses: Measure) -> Iterator[S
             yield spell
 
 
-def _judged(search: StepSearch, spell: Spell, misses: Measure, is_failure: Callable[[int], bool]) -> Divergence | None:
+def _judged(
+    search: StepSearch, spell: Spell, misses: StepMeasure, is_failure: Callable[[int], bool]
+) -> Divergence | None:
     share, left = (
         1 - float(spell.passes[part].mean()) for part in (spell.track.baseline(spell.stretch), spell.stretch)
     )
@@ -96,7 +98,9 @@ def _judged(search: StepSearch, spell: Spell, misses: Measure, is_failure: Calla
     service = signals[usual if is_lost and not is_held_up else instead].service
     if service == signals[instead].service:
         service = _callee_that_turned(search, turned[after.target[turned] == instead] + 1) or service
-    return Divergence(Found(spell.change("diverged"), spell), source, usual, instead, share, left, turned, service)
+    return Divergence(
+        SpellChange(spell.change("diverged"), spell), source, usual, instead, share, left, turned, service
+    )
 
 
 def _callee_that_turned(search: StepSearch, unusual: Column) -> str | None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from logsim.detection.change import Signal
-from logsim.detection.tracks import Found, Track, Tracks, is_most_of_service
+from logsim.detection.tracks import SpellChange, Track, Tracks, is_most_of_service
 from logsim.detection.value_table import ValueTable, numbers_of
 from logsim.mining.event_values import ValueType
 from logsim.state.sample_rows import Column
@@ -35,12 +35,12 @@ _TAIL = _Move("slower", "tail", 0.95, 3, 10, (2.5,), 0.1)
 _FASTER = _Move("faster", "median", 0.5, 2, 1, (1 / 1.7,), 0.6)
 
 
-def duration_changes(table: ValueTable, is_timeline: bool) -> list[Found]:
+def duration_changes(table: ValueTable, is_timeline: bool) -> list[SpellChange]:
     """One slowdown is one change, in however many of its line's fields it shows."""
     rows = np.flatnonzero((table.type <= ValueType.DURATION) & (table.number >= 0))
     tracks = Tracks(table, rows, is_timeline, table.type[rows])
     found = sorted(_Search(tracks).changes(), key=lambda each: -each.spell.surprise)
-    kept = defaultdict[Signal, list[Found]](list)
+    kept = defaultdict[Signal, list[SpellChange]](list)
     for each in found:
         own = kept[each.change.signal]
         same = next((place for place, (_, spell) in enumerate(own) if spell.overlaps(each.spell)), None)
@@ -52,7 +52,7 @@ def duration_changes(table: ValueTable, is_timeline: bool) -> list[Found]:
     return [*slower, *_one_for_each_service([each for own in kept.values() for each in own if _is_gain(each, own)])]
 
 
-def _tells_more(found: Found, surer: Found) -> bool:
+def _tells_more(found: SpellChange, surer: SpellChange) -> bool:
     """Of a line's durations that moved about as surely, the longest is the whole, and the others are its parts."""
     ours, theirs = found.change, surer.change
     is_alike = (ours.change, ours.statistic, ours.unit) == (theirs.change, theirs.statistic, theirs.unit)
@@ -60,7 +60,7 @@ def _tells_more(found: Found, surer: Found) -> bool:
     return is_alike and ours.field != theirs.field and is_longer and ours.surprise > 0.8 * theirs.surprise
 
 
-def _is_gain(found: Found, others: list[Found]) -> bool:
+def _is_gain(found: SpellChange, others: list[SpellChange]) -> bool:
     """It is faster since some time in the window, and not just back to what it was."""
     change, spell = found
     is_recovery = any(its.change == "slower" and other.span < spell.span for its, other in others)
@@ -68,9 +68,9 @@ def _is_gain(found: Found, others: list[Found]) -> bool:
     return change.change == "faster" and spell.stretch.start >= spell.track.split and is_sure and not is_recovery
 
 
-def _one_for_each_service(faster: list[Found]) -> Iterator[Found]:
+def _one_for_each_service(faster: list[SpellChange]) -> Iterator[SpellChange]:
     """Good news needs only one row, the surest."""
-    by_service = defaultdict[str, list[Found]](list)
+    by_service = defaultdict[str, list[SpellChange]](list)
     for each in faster:
         by_service[each.change.service].append(each)
     for group in by_service.values():
@@ -85,7 +85,7 @@ class _Search:
         # The codes of numbers that are not negative are in the numbers' order.
         self._sorted = np.sort((tracks.track << 33 | tracks.code)[tracks.is_usual]).astype("u4").view("f4")
 
-    def changes(self) -> Iterator[Found]:
+    def changes(self) -> Iterator[SpellChange]:
         tracks = self._tracks
         for move in (_MEDIAN, _TAIL, _FASTER) if tracks.is_judged.any() else ():
             usual, gaps = self._usual(move.quantile), self._gaps * move.gaps
@@ -105,7 +105,7 @@ class _Search:
         places: Column = np.cumsum(sizes) - sizes + (sizes * quantile).astype(int)
         return self._sorted.take(places, mode="clip")
 
-    def _judge(self, track: Track, stretch: slice, move: _Move) -> Found | None:
+    def _judge(self, track: Track, stretch: slice, move: _Move) -> SpellChange | None:
         if not (values := self._moved(track, track.baseline(stretch), stretch, move)):
             return None
         low, high = sorted(values)
@@ -124,7 +124,7 @@ class _Search:
         change = spell.change(move.kind)
         change.before_value, change.after_value = (float(f"{value:.4g}") for value in values)
         change.statistic, change.unit = move.statistic, "seconds" if track.type == ValueType.SECONDS else None
-        return Found(change, spell)
+        return SpellChange(change, spell)
 
     def _moved(self, track: Track, earlier: slice, stretch: slice, move: _Move) -> tuple[float, float] | None:
         """The quantile in the two parts, if they are far enough apart."""

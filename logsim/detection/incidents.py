@@ -13,7 +13,7 @@ import numpy as np
 
 from logsim.detection.change import Change
 from logsim.detection.importance import by_onset, is_failure, ranked
-from logsim.detection.links import NAMED, SPOKEN_OF, Directory, repeats
+from logsim.detection.links import NAMED, SPOKEN_OF, Directory, quotes_failure
 from logsim.detection.lives import is_loop, life_changes
 from logsim.detection.onsets import MIN_USUAL_RATE, change_point
 from logsim.detection.report import changes_in, is_gap_left_by
@@ -340,7 +340,7 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     if one.id == other.id or (_route(one) and _route(one) == _route(other)):
         return True
     for effect, cause in ((one, other), (other, one)):
-        if is_failure(effect) and is_failure(cause) and repeats(effect, cause):
+        if is_failure(effect) and is_failure(cause) and quotes_failure(effect, cause):
             return True
         if (
             is_failure(effect)

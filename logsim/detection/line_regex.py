@@ -8,7 +8,7 @@ import json
 import re
 from typing import NamedTuple
 
-from logsim.detection.search_terms import Kind, Term
+from logsim.detection.search_terms import Term, TermKind
 from logsim.rules.traces import TRACES
 from logsim.rules.words import SLOT_PATTERN
 
@@ -59,21 +59,21 @@ _CHARACTERS = {
 
 
 def regex_of(term: Term) -> str:
-    if term.kind is Kind.FRAME:
+    if term.kind is TermKind.FRAME:
         starts = "|".join(_text(start.strip()) + " " * start.endswith(" ") for start in TRACES.frame_starts)
         return rf'(?:^|": ?"|std(?:out|err) [FP] )(?:\s|\\t|#\d|{starts}|[\w./*()-]+\(|\S+:\d|\d+[.:#) ]|\S+0x)'
-    if term.kind is Kind.BASE64:
+    if term.kind is TermKind.BASE64:
         return r"(?:[A-Za-z0-9+]|\\*/){64}"
-    if term.kind is Kind.KEYS:
+    if term.kind is TermKind.KEYS:
         return f"(?:{'|'.join(map(_key, term.text.split()))}){_TO_VALUE}"
-    if term.kind is Kind.METHOD:
+    if term.kind is TermKind.METHOD:
         return f"(?i:{term.text})"
-    if term.kind is Kind.PAIR:
+    if term.kind is TermKind.PAIR:
         key, _, value = term.text.partition("=")
         return _key(key) + _TO_VALUE + _ended(_text(value := value.strip("\"'")), value)
     # A logger may have cut a payload short, and its closing brackets with it.
     body = _START * _is_word(term.text) + _text(re.sub(r"(?<=<DATA>)\W+$", "", term.text), is_first=True)
-    return body + _END if term.kind is Kind.MESSAGE and not body.endswith(ANYTHING) else _ended(body, term.text)
+    return body + _END if term.kind is TermKind.MESSAGE and not body.endswith(ANYTHING) else _ended(body, term.text)
 
 
 def _is_word(token: str) -> bool:

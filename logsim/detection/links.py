@@ -10,7 +10,7 @@ import numpy as np
 
 from logsim.detection.change import Change, Signal
 from logsim.detection.lives import pod_values
-from logsim.detection.names import Likeness, Names, is_public, singular, topics_in, words_in
+from logsim.detection.names import NameMatch, ServiceNames, is_public, singular, topics_in, words_in
 from logsim.detection.severity import FAILING_LEVELS
 from logsim.detection.window import floor_to
 from logsim.mining.event_values import ValueType
@@ -22,7 +22,7 @@ from logsim.state.source import MINUTE, Selection, Source, texts_of
 # The strengths of links: an address or a quotation; a service's name; a word that may be it; a part of one.
 CERTAIN, NAMED, SPOKEN_OF, HINTED = 3.0, 2.0, 1.0, 0.8
 BARE_ADDRESS = 0.4  # that of a link to a host which is known only by its number
-_STRENGTHS = {Likeness.NAME: NAMED, Likeness.WORD: SPOKEN_OF, Likeness.PART: HINTED}
+_STRENGTHS = {NameMatch.NAME: NAMED, NameMatch.WORD: SPOKEN_OF, NameMatch.PART: HINTED}
 MIN_SHARE = 0.1  # of a signal's commonest address, for another to count
 MAX_VALUES = 30  # of a signal
 MAX_STARTS = 10_000  # events; a template with more does not say where a server listens
@@ -60,8 +60,8 @@ class Directory:
         return {series.service for source in self._sources for series in source.counts(None, Selection(), ["service"])}
 
     @cached_property
-    def _names(self) -> Names:
-        return Names(self.services)
+    def _names(self) -> ServiceNames:
+        return ServiceNames(self.services)
 
     def links(self, change: Change) -> list[Link]:
         """The strongest link to each other service or host."""
@@ -140,7 +140,7 @@ class Directory:
         yield from by_address
         for part in (without_call_words(change.template), *words):
             for service, likeness, said in self._names.in_text(part):
-                how = "name it" if likeness == Likeness.NAME else f"mention '{said}'"
+                how = "name it" if likeness == NameMatch.NAME else f"mention '{said}'"
                 yield Link(service, _STRENGTHS[likeness], "words", how)
         for server, said in (servers := servers_called(change.template)):
             for service in (services := self._names.of_server(server)):
@@ -215,7 +215,7 @@ def strongest(links: Iterable[Link]) -> list[Link]:
     return sorted({link.target: link for link in sorted(links, key=lambda link: link.strength)}.values())
 
 
-def repeats(effect: Change, cause: Change) -> bool:
+def quotes_failure(effect: Change, cause: Change) -> bool:
     """Whether one failure quotes most of another, as a client quotes what its server told it."""
     quoted = words_in(cause.template.rpartition(" | ")[2].removeprefix("cause: ").removeprefix("error: "))
     words = words_in(effect.template)

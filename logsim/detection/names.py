@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from enum import IntEnum
 from functools import lru_cache
 
-from logsim.rules.calls import TABLE, Server
+from logsim.rules.calls import TABLE, KnownServer
 from logsim.rules.vocabulary import FUNCTION_WORDS
 from logsim.rules.words import SLOT_PATTERN
 
@@ -20,7 +20,7 @@ _KEY = re.compile(r"[\w.-]+=")
 _POD_SUFFIX = re.compile(r"(?:-[0-9a-f]{6,10})?-[0-9a-z]{5}$|-\d+$")
 
 
-class Likeness(IntEnum):
+class NameMatch(IntEnum):
     PART = 1  # `product` for productcatalog
     WORD = 2  # `cart` for cartservice; it may also just be a word
     NAME = 3
@@ -43,11 +43,11 @@ def singular(word: str) -> str:
     return word[:-3] + "y" if word.endswith("ies") else word.removesuffix("s") if len(word) > 2 else word
 
 
-class Names:
+class ServiceNames:
     def __init__(self, services: Collection[str]) -> None:
         self._words = {service: words for service in sorted(services) if (words := words_in(service))}
         shared = {end: _shared([words[end] for words in self._words.values() if len(words) > 1]) for end in (0, -1)}
-        self._spellings: defaultdict[str, dict[str, Likeness]] = defaultdict(dict)
+        self._spellings: defaultdict[str, dict[str, NameMatch]] = defaultdict(dict)
         self._cores: dict[str, str] = {}
         for service, words in self._words.items():
             core = words[len(words) > 1 and words[0] in shared[0] :]
@@ -55,13 +55,13 @@ class Names:
             self._cores[service] = stem = _without_ending("".join(core))
             for word in core:
                 if len(word) >= SHORTEST_PART:
-                    self._spellings[singular(word)][service] = Likeness.PART
-            self._spellings[singular(stem)][service] = Likeness.WORD
+                    self._spellings[singular(word)][service] = NameMatch.PART
+            self._spellings[singular(stem)][service] = NameMatch.WORD
             for name in ("".join(words), stem + "service", stem + "svc"):
                 if name != stem or len(words) > 1:
-                    self._spellings[singular(name)][service] = Likeness.NAME
+                    self._spellings[singular(name)][service] = NameMatch.NAME
 
-    def in_text(self, text: str) -> Iterator[tuple[str, Likeness, str]]:
+    def in_text(self, text: str) -> Iterator[tuple[str, NameMatch, str]]:
         """Each service that it may name, and by which words. The longest name wins: `order other` is not `order`."""
         words, place = words_in(text), 0
         while place < len(words):
@@ -72,7 +72,7 @@ class Names:
             yield from ((service, likeness, " ".join(run)) for service, likeness in found.items())
             if not found and len(spelling) > SHORTEST_PART:
                 yield from (
-                    (name, Likeness.PART, run[0]) for name, core in self._cores.items() if core.startswith(spelling)
+                    (name, NameMatch.PART, run[0]) for name, core in self._cores.items() if core.startswith(spelling)
                 )
 
     def of_host(self, host: str) -> list[str]:
@@ -85,11 +85,11 @@ class Names:
             found = self._spellings.get(singular(spelling)) or self._spellings.get(
                 singular(_without_ending(spelling)), {}
             )
-            if (best := max(found.values(), default=0)) > Likeness.PART:
+            if (best := max(found.values(), default=0)) > NameMatch.PART:
                 return [service for service, likeness in found.items() if likeness == best]
         return []
 
-    def of_server(self, server: Server) -> list[str]:
+    def of_server(self, server: KnownServer) -> list[str]:
         """The services that are such a server, by their names."""
         for known in (server.names.split(), server.roles.split()):
             if found := [service for service, words in self._words.items() if not set(words).isdisjoint(known)]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
-from logsim.detection.tracks import Found
+from logsim.detection.tracks import SpellChange
 from logsim.detection.value_table import ABSENT, ValueTable
 from logsim.detection.window import ceil_to, floor_to
 from logsim.state.sample_rows import SampleRows
@@ -16,7 +16,7 @@ MAX_READS = 4  # spells that start within one span are looked up together
 SampleReader = Callable[[TimeSpan, Iterable[str]], SampleRows]  # takes the ids of templates
 
 
-def without_precedents(found: list[Found], read: SampleReader) -> list[Found]:
+def without_precedents(found: list[SpellChange], read: SampleReader) -> list[SpellChange]:
     """The latest spells are looked up first."""
     waiting, kept = sorted(found, key=lambda each: each.spell.span), []
     for _ in range(MAX_READS):
@@ -30,7 +30,7 @@ def without_precedents(found: list[Found], read: SampleReader) -> list[Found]:
     return kept + waiting
 
 
-def _unlike(found: list[Found], seconds_back: int, read: SampleReader) -> list[Found]:
+def _unlike(found: list[SpellChange], seconds_back: int, read: SampleReader) -> list[SpellChange]:
     spans = [
         (first - seconds_back - JITTER, min(last, first + LONGEST) - seconds_back + JITTER)
         for first, last in (each.spell.span for each in found)

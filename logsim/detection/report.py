@@ -54,7 +54,7 @@ class Evidence(NamedTuple):
         return suspects_of(self.changes, self.directory, zone)
 
 
-def judge(source: Source, scope: ReportScope, now: float) -> Report:
+def report_on_changes(source: Source, scope: ReportScope, now: float) -> Report:
     if not (coverage := source.coverage()):
         return Report(problem="there are no events")
     try:

@@ -15,7 +15,7 @@ from logsim.detection.durations import duration_changes
 from logsim.detection.precedents import SampleReader, without_precedents
 from logsim.detection.shifts import shift_changes
 from logsim.detection.steps import step_changes
-from logsim.detection.tracks import Found, Spell
+from logsim.detection.tracks import Spell, SpellChange
 from logsim.detection.value_table import ValueTable
 from logsim.detection.window import Window, steps
 from logsim.mining.event_values import ValueType
@@ -118,7 +118,7 @@ def _is_severe(change: Change, spell: Spell) -> bool:
 
 
 def _finished(
-    table: ValueTable, found: list[Found], texts: Mapping[str, str], past: SampleReader | None
+    table: ValueTable, found: list[SpellChange], texts: Mapping[str, str], past: SampleReader | None
 ) -> list[Change]:
     found = [each for each in found if each.change.id in texts]
     if past:
@@ -143,7 +143,9 @@ def _timed_sample(source: Source, window: Window, selection: Selection) -> Sampl
     return SampleRows.joined(parts)
 
 
-def _short_slowdowns(samples: Samples, timed: SampleRows, known: list[Found], new: Collection[Signal]) -> list[Change]:
+def _short_slowdowns(
+    samples: Samples, timed: SampleRows, known: list[SpellChange], new: Collection[Signal]
+) -> list[Change]:
     def is_known(change: Change, spell: Spell) -> bool:
         return change.signal in new or any(
             its.signal == change.signal and spell.overlaps(other) for its, other in known

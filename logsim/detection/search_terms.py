@@ -15,7 +15,7 @@ from logsim.rules.vocabulary import HTTP_METHODS
 from logsim.rules.words import SLOT_PATTERN
 
 
-class Kind(Enum):
+class TermKind(Enum):
     MESSAGE = 1  # no word of the same message follows it
     PIECE = 2
     METHOD = 3  # in either case
@@ -26,11 +26,11 @@ class Kind(Enum):
 
 
 class Term(NamedTuple):
-    kind: Kind
+    kind: TermKind
     text: str  # with slots
 
 
-_DESCRIBED = {FRAME_MESSAGE: Kind.FRAME, BASE64_MESSAGE: Kind.BASE64}
+_DESCRIBED = {FRAME_MESSAGE: TermKind.FRAME, BASE64_MESSAGE: TermKind.BASE64}
 _METHOD = "|".join(sorted(HTTP_METHODS))
 _KEY = r"[\w.@-]+"
 _DETAIL = rf"(?:(?:error|cause|reason): |{_KEY}=|(?:{_METHOD}) [/<])"
@@ -49,35 +49,35 @@ def terms_of(template: str) -> list[Term]:
         return [Term(_DESCRIBED[text], "")]
     first, *details = _DETAIL_START.split(text)
     terms = [*_of_first(first, bool(details)), *(term for detail in details for term in _of_pieces(detail))]
-    paired = {term.text.partition("=")[0] for term in terms if term.kind is Kind.PAIR}
+    paired = {term.text.partition("=")[0] for term in terms if term.kind is TermKind.PAIR}
     telling = [
         term
         for term in dict.fromkeys(terms)
         if any(map(str.isalnum, re.sub(SLOT_PATTERN, "", term.text)))
-        and not (term.kind is Kind.KEYS and paired.intersection(term.text.split()))  # the line has that key only once
+        and not (term.kind is TermKind.KEYS and paired.intersection(term.text.split()))  # the line has it once
     ]
-    return sorted(telling, key=lambda term: term.kind is Kind.METHOD) or terms[:1]
+    return sorted(telling, key=lambda term: term.kind is TermKind.METHOD) or terms[:1]
 
 
 def _of_first(text: str, has_details: bool) -> Iterator[Term]:
     """It is the message, or the keys of a record that has none, or such a record's first detail."""
     if text.startswith(f"{PAIRS} of "):
-        yield Term(Kind.KEYS, text.removeprefix(f"{PAIRS} of "))
+        yield Term(TermKind.KEYS, text.removeprefix(f"{PAIRS} of "))
     elif _ONLY_KEYS.fullmatch(text):
         for key in map(str.strip, text.split("=<DATA>")[:-1]):
-            yield Term(Kind.KEYS, key) if re.fullmatch(_KEY, key) else Term(Kind.PAIR, f"{key}=<DATA>")
+            yield Term(TermKind.KEYS, key) if re.fullmatch(_KEY, key) else Term(TermKind.PAIR, f"{key}=<DATA>")
     elif has_details or PAIRS in text or _REQUEST.fullmatch(text):
         yield from _of_pieces(text)
     else:
-        yield Term(Kind.MESSAGE, text)
+        yield Term(TermKind.MESSAGE, text)
 
 
 def _of_pieces(text: str) -> Iterator[Term]:
     for piece in map(str.strip, text.split(PAIRS)):
         if request := _REQUEST.fullmatch(piece):
             method, route, status = request.groups("")
-            yield from (Term(Kind.PIECE, route), Term(Kind.PIECE, status), Term(Kind.METHOD, method))
+            yield from (Term(TermKind.PIECE, route), Term(TermKind.PIECE, status), Term(TermKind.METHOD, method))
         elif renamed := _RENAMED.match(piece):
-            yield Term(Kind.PIECE, piece[renamed.end() :])
+            yield Term(TermKind.PIECE, piece[renamed.end() :])
         else:
-            yield Term(Kind.PAIR if _PAIR.match(piece) else Kind.PIECE, piece)
+            yield Term(TermKind.PAIR if _PAIR.match(piece) else TermKind.PIECE, piece)

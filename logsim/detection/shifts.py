@@ -8,7 +8,7 @@ from math import log
 import numpy as np
 
 from logsim.detection.change import Share
-from logsim.detection.tracks import Found, Test, Track, Tracks, is_most_of_service
+from logsim.detection.tracks import SpellChange, Test, Track, Tracks, is_most_of_service
 from logsim.detection.value_table import NUMBERS, ValueTable, numbers_of
 from logsim.mining.event_values import ValueType, is_positional
 from logsim.rules.values import TABLE, ends_in
@@ -29,7 +29,7 @@ ZERO = NUMBERS  # its code
 _GENERATED = re.compile(TABLE.instances.pattern)
 
 
-def shift_changes(table: ValueTable, is_timeline: bool, ids: Container[str]) -> list[Found]:
+def shift_changes(table: ValueTable, is_timeline: bool, ids: Container[str]) -> list[SpellChange]:
     """A shift that several signals of a service share is one change, and so is one in several fields of a line."""
     if not len(firsts := np.flatnonzero(np.diff(table.name, prepend=-1))):
         return []
@@ -46,12 +46,12 @@ def shift_changes(table: ValueTable, is_timeline: bool, ids: Container[str]) -> 
     return _one_for_each_line(list(search.one_for_each_service(found)))
 
 
-def _one_for_each_line(found: list[Found]) -> list[Found]:
-    kept: list[Found] = []
+def _one_for_each_line(found: list[SpellChange]) -> list[SpellChange]:
+    kept: list[SpellChange] = []
     for change, spell in found:
         same_line = (other for its, other in kept if its.signal == change.signal and not its.whole_service)
         if change.whole_service or not any(np.isin(spell.events, other.events).mean() > 0.5 for other in same_line):
-            kept.append(Found(change, spell))
+            kept.append(SpellChange(change, spell))
     return kept
 
 
@@ -71,7 +71,7 @@ class _Search:
         self._covered = np.bincount(owners, counts[is_steady], len(tracks.starts)) / np.maximum(tracks.usual_sizes, 1)
         self._is_steady = (self._sizes <= MAX_STEADY) & (self._covered >= MIN_COVERED)
 
-    def changes(self) -> Iterator[Found]:
+    def changes(self) -> Iterator[SpellChange]:
         tracks = self._tracks
         if not tracks.is_judged.any():
             return
@@ -90,18 +90,18 @@ class _Search:
                 for track, stretch in tracks.spells((ranks == rank) == is_rise, SOUGHT, among):
                     yield from self._other_share(track, stretch, int(self._steady_codes(track)[rank]), is_rise)
 
-    def one_for_each_service(self, found: list[Found]) -> Iterator[Found]:
-        groups = defaultdict[object, list[list[Found]]](list)
+    def one_for_each_service(self, found: list[SpellChange]) -> Iterator[SpellChange]:
+        groups = defaultdict[object, list[list[SpellChange]]](list)
         for change, spell in found:
             own = groups[change.signal if is_positional(spell.track.name) else change.service, change.field]
             if same := next((group for group in own if spell.overlaps(group[0][1])), None):
-                same.append(Found(change, spell))
+                same.append(SpellChange(change, spell))
             elif len(own) < MAX_SPELLS:
-                own.append([Found(change, spell)])
+                own.append([SpellChange(change, spell)])
         for group in (group for own in groups.values() for group in own):
             change, spell = group[0]
             change.whole_service = is_most_of_service(group)
-            yield Found(change, spell)
+            yield SpellChange(change, spell)
 
     def _steady_codes(self, track: Track) -> Column:
         first = int(self._starts[track.number])
@@ -117,7 +117,7 @@ class _Search:
         is_open = len(amounts) > 2 and self._covered[track.number] < 0.995
         return bool(track.type == ValueType.BYTES or is_open or tails_off)
 
-    def _new_value(self, track: Track, stretch: slice) -> Iterator[Found]:
+    def _new_value(self, track: Track, stretch: slice) -> Iterator[SpellChange]:
         steady, is_measured = self._steady_codes(track), self._is_measured(track)
         amounts = numbers_of(steady)
         lately = np.sort(numbers_of(track.code[track.nearby(stretch)]))
@@ -146,7 +146,7 @@ class _Search:
             return  # as a pool's members are, when it is replaced
         yield from self._judge(track, stretch, code, is_new)
 
-    def _other_share(self, track: Track, stretch: slice, code: int, is_rise: bool) -> Iterator[Found]:
+    def _other_share(self, track: Track, stretch: slice, code: int, is_rise: bool) -> Iterator[SpellChange]:
         if self._is_measured(track) and not (code == ZERO and is_rise and track.type == ValueType.BYTES):
             return
         steady = self._steady_codes(track)
@@ -154,9 +154,9 @@ class _Search:
         for change, spell in self._judge(track, stretch, code, lambda codes: np.isin(codes, rivals)):
             is_sure = spell.surprise >= self._tracks.least + log(2 * MAX_STEADY)  # each value is tried both ways
             if is_sure and (is_rise or change.shares[0].after <= FALLEN * change.shares[0].before):
-                yield Found(change, spell)
+                yield SpellChange(change, spell)
 
-    def _judge(self, track: Track, stretch: slice, code: int, test: Test) -> Iterator[Found]:
+    def _judge(self, track: Track, stretch: slice, code: int, test: Test) -> Iterator[SpellChange]:
         """`code` is the value that tells of the shift."""
         spell = track.spell(test, stretch)
         if not spell or spell.raised - spell.usual < MIN_MOVE or not spell.is_abrupt:
@@ -176,4 +176,4 @@ class _Search:
             Share(shown(key) or None, round(before[key] / before.total(), 3), round(after[key] / after.total(), 3))
             for key in dict.fromkeys([code, gained, lost])
         ]
-        yield Found(change, spell)
+        yield SpellChange(change, spell)

@@ -11,7 +11,7 @@ from logsim.detection.change import Change
 from logsim.detection.durations import duration_changes
 from logsim.detection.requests import END, USUAL, Requests, ends_of, starts_of, step_of
 from logsim.detection.step_search import StepSearch
-from logsim.detection.tracks import MIN_TICKS, MIN_USUAL, Found, Spell
+from logsim.detection.tracks import MIN_TICKS, MIN_USUAL, Spell, SpellChange
 from logsim.state.sample_rows import Column
 
 LEAST_DELAY = 0.02  # seconds; clocks and schedulers do less than this by themselves
@@ -57,7 +57,7 @@ def slowdowns(search: StepSearch) -> Iterator[Slowdown]:
         line = usual.by_step[step][0]
         return COARSE_DELAY if usual.is_coarse[line : line + 2].any() else LEAST_DELAY
 
-    def slow_step(found: Found) -> SlowStep:
+    def slow_step(found: SpellChange) -> SlowStep:
         change, step = found.change, step_of(found.spell.track.name)
         source, target = (signals[end].service for end in ends_of(step))
         return SlowStep(*found, step, (source, target), float(change.before_value or 0), float(change.after_value or 0))

@@ -5,12 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from logsim.detection.change import Signal
 from logsim.detection.precedents import SampleReader, without_precedents
 from logsim.detection.requests import Requests, Signals
-from logsim.detection.tracks import Found
+from logsim.detection.tracks import SpellChange
 from logsim.detection.value_table import ValueTable
 from logsim.state.sample_rows import Column, SampleRows
 from logsim.state.source import TimeSpan
 
-Measure = Callable[[Requests, int], tuple[Column, Column]]  # for a step: a line in each request, and a number for it
+StepMeasure = Callable[[Requests, int], tuple[Column, Column]]  # for a step: a line of each request, and its number
 
 
 class StepSearch:
@@ -21,10 +21,12 @@ class StepSearch:
         self.usual = self.after if self.is_timeline and not self.before.busiest_steps else self.before
         self.signals: Sequence[Signal] = self._numbers.listed()
 
-    def table(self, steps: Collection[int], measure: Measure) -> ValueTable:
+    def table(self, steps: Collection[int], measure: StepMeasure) -> ValueTable:
         return ValueTable(_measured(self.before, steps, measure), _measured(self.after, steps, measure))
 
-    def without_precedents(self, found: list[Found], steps: Collection[int], measure: Measure) -> list[Found]:
+    def without_precedents(
+        self, found: list[SpellChange], steps: Collection[int], measure: StepMeasure
+    ) -> list[SpellChange]:
         if not (past := self._past):
             return found
 
@@ -35,5 +37,5 @@ class StepSearch:
         return without_precedents(found, read)
 
 
-def _measured(requests: Requests, steps: Collection[int], measure: Measure) -> SampleRows:
+def _measured(requests: Requests, steps: Collection[int], measure: StepMeasure) -> SampleRows:
     return requests.as_sample((step, *measure(requests, step)) for step in steps if len(requests))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import permutations
 
 from logsim.detection.line_regex import ANYTHING, regex_of
-from logsim.detection.search_terms import Kind, Term, terms_of
+from logsim.detection.search_terms import Term, TermKind, terms_of
 from logsim.display import safe_json
 from logsim.rules.words import SLOT_PATTERN
 
@@ -23,24 +23,24 @@ DETAIL_FIELDS = (  # where a shipper that parses JSON leaves what the reader add
 _SLOT_AND_ATTACHED = re.compile(rf"(?:[A-Za-z0-9_.:：'’]*{SLOT_PATTERN})+[A-Za-z0-9_.:：'’]*")
 _PATH = re.compile(r"(?<![\w/>])/\S*")  # in the line, a query string may follow it
 
-Patterns = Sequence[list[Term]]  # a line must hold all the terms of any one
+Alternatives = Sequence[list[Term]]  # a line must hold all the terms of any one
 
 
-def _regex(patterns: Patterns) -> str:
+def _regex(patterns: Alternatives) -> str:
     orders = (order for terms in patterns for order in permutations(map(regex_of, terms[:MAX_PERMUTED])))
     return "(?s)" + "|".join(ANYTHING.join(order) for order in orders)
 
 
-def _regexes(patterns: Patterns) -> list[str]:
+def _regexes(patterns: Alternatives) -> list[str]:
     """A line must match them all."""
     return [f"(?s){regex_of(term)}" for term in patterns[0]] if len(patterns) == 1 else [_regex(patterns)]
 
 
-def _logql(patterns: Patterns) -> str:
+def _logql(patterns: Alternatives) -> str:
     return " |~ ".join(['{service_name=~".+"}', *(f"`{regex}`" for regex in _regexes(patterns))])
 
 
-def _clickhouse(patterns: Patterns) -> str:
+def _clickhouse(patterns: Alternatives) -> str:
     literals = (regex.replace("\\", "\\\\").replace("'", "\\'") for regex in _regexes(patterns))
     return "SELECT * FROM logs\nWHERE {}\nLIMIT 1000".format(
         "\n  AND ".join(f"match(message, '{s}')" for s in literals)
@@ -56,20 +56,20 @@ def _phrase(text: str, fields: list[str]) -> object:
 
 
 def _clauses(term: Term) -> Iterator[object]:
-    if term.kind is Kind.KEYS:
+    if term.kind is TermKind.KEYS:
         keys = term.text.split()
         as_fields = [{"exists": {"field": key}} for key in keys if "*" not in key]
         yield _any_of([*as_fields, *(_phrase(key, LINE_FIELDS) for key in keys)])
         return
-    text, fields = term.text, LINE_FIELDS if term.kind is Kind.MESSAGE else LINE_FIELDS + DETAIL_FIELDS
-    if term.kind is Kind.PAIR:
+    text, fields = term.text, LINE_FIELDS if term.kind is TermKind.MESSAGE else LINE_FIELDS + DETAIL_FIELDS
+    if term.kind is TermKind.PAIR:
         key, _, text = text.partition("=")
         fields = [*fields, key] if "*" not in key else fields
     pieces = (piece.strip() for piece in _SLOT_AND_ATTACHED.split(_PATH.sub(r"\g<0> <*> ", text)))
     yield from (_phrase(piece, fields) for piece in pieces if any(map(str.isalnum, piece)))
 
 
-def _elasticsearch(patterns: Patterns) -> str | None:
+def _elasticsearch(patterns: Alternatives) -> str | None:
     """By phrases. A regexp query sees single words in a text field, and by default no long line in a keyword field."""
     share = max(MAX_PHRASES // len(patterns), 1)
     filters = [[clause for term in terms for clause in _clauses(term)][:share] for terms in patterns]
@@ -77,7 +77,7 @@ def _elasticsearch(patterns: Patterns) -> str | None:
     return safe_json({"query": query}).decode() if all(filters) else None
 
 
-LANGUAGES: dict[str, Callable[[Patterns], str | None]] = {
+LANGUAGES: dict[str, Callable[[Alternatives], str | None]] = {
     "regex": _regex,
     "logql": _logql,
     "elasticsearch": _elasticsearch,

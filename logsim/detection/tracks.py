@@ -53,7 +53,7 @@ def _gains(scores: Column) -> Column:
     return np.asarray(sums - np.minimum(np.minimum.accumulate(sums), 0))
 
 
-def strongest(scores: Column) -> tuple[int, int, float]:
+def strongest_stretch(scores: Column) -> tuple[int, int, float]:
     """The stretch with the greatest sum: its first place, its stop, and that sum."""
     gains = _gains(scores)
     stop = int(gains.argmax()) + 1
@@ -67,10 +67,10 @@ def _stretches(scores: Column, least: float) -> Iterator[slice]:
         if not (waiting := [(start, end) for start, end in waiting if start < end]):
             return
         start, end = waiting.pop()  # the latest first
-        first, stop, gain = strongest(scores[start:end])
+        first, stop, gain = strongest_stretch(scores[start:end])
         if gain >= least:
             first, stop = start + first, start + stop
-            calm_first, calm_stop, calm = strongest(-scores[first:stop])
+            calm_first, calm_stop, calm = strongest_stretch(-scores[first:stop])
             if calm >= CALM + log(stop - first) / 2:  # a long spell has more lulls by chance
                 waiting += [(start, first + calm_first), (first + calm_stop, end)]
             else:
@@ -292,7 +292,7 @@ class Spell:
         if self.track.type > ValueType.DURATION and passes.all() and not np.isin(codes, self.track.code).any():
             return False  # it had another steady value then, such as an older version
         scores = _scores(passes, weights_of(times // TICK), max(self.usual, raised / 20), raised)
-        return strongest(scores)[2] >= min(CALM, log(len(codes)) + 2)
+        return strongest_stretch(scores)[2] >= min(CALM, log(len(codes)) + 2)
 
     def change(self, kind: ChangeKind) -> Change:
         """Its text and its counts are not known here."""
@@ -301,12 +301,12 @@ class Spell:
         return change
 
 
-class Found(NamedTuple):
+class SpellChange(NamedTuple):
     change: Change
     spell: Spell
 
 
-def is_most_of_service(group: list[Found]) -> bool:
+def is_most_of_service(group: list[SpellChange]) -> bool:
     """Whether these spells' signals are several, and make up most of their service's events that have such a value."""
     tracks = group[0].spell.track.tracks
     service, name = (tracks.table.places[word] for word in (group[0].change.service, group[0].spell.track.name))

@@ -13,7 +13,7 @@ from logsim.rules.words import SLOT, first_failure
 
 MORE = "<MORE>"
 
-Step = Callable[[str], list[Edit]]
+Rewrite = Callable[[str], list[Edit]]
 Span = tuple[int, int]
 
 
@@ -35,11 +35,11 @@ def _overflow(text: str) -> list[Edit]:
     return [(start, failure[0], f" {MORE} "), (failure[1], len(text), f" {MORE}")]
 
 
-_STEPS: tuple[Step, ...] = (secrets_in_words, _unprintables, progress_bars, markup, sql_literals, repeats)
-_STEPS_FOR_LONG_TEXT: tuple[Step, ...] = (statement_edits, _overflow)
+_STEPS: tuple[Rewrite, ...] = (secrets_in_words, _unprintables, progress_bars, markup, sql_literals, repeats)
+_STEPS_FOR_LONG_TEXT: tuple[Rewrite, ...] = (statement_edits, _overflow)
 
 
-def edited(text: str, steps: tuple[Step, ...], history: list[list[Edit]]) -> str:
+def edited(text: str, steps: tuple[Rewrite, ...], history: list[list[Edit]]) -> str:
     """Runs the steps, and adds their edits to `history`."""
     for step in steps:
         if edits := step(text):

@@ -15,7 +15,7 @@ from logsim.rules.chinese import jieba_idf, split_chinese
 _WORDS = re.compile(r"([\u3400-\u9fff]+)|[^\W\u3400-\u9fff]+")
 
 
-def words_of(text: str) -> list[str]:
+def bare_words(text: str) -> list[str]:
     """In lower case, without punctuation."""
     return [word for run in _WORDS.finditer(text.lower()) for word in (split_chinese(run[1]) if run[1] else [run[0]])]
 
@@ -33,7 +33,7 @@ def simhash(text: str, weights: Literal["tf", "tfidf"] = "tf", idf: Mapping[str,
     """
     if weights not in ("tf", "tfidf"):
         raise ValueError(f"weights must be 'tf' or 'tfidf', not {weights!r}")
-    counts = Counter(words_of(text))
+    counts = Counter(bare_words(text))
     table: Mapping[str, float] = {}
     unknown = 1.0
     if idf:

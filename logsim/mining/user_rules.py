@@ -10,7 +10,7 @@ from logsim.mining.masking.edits import Edit, apply_edits, edits_by_pattern
 from logsim.mining.pins import Pins
 from logsim.mining.secrets import Redactor, secrets_that_masks_uncover
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import Span, Step, cleaned, edited, shape_of, slot_spans, traced_back
+from logsim.mining.shaping import Rewrite, Span, cleaned, edited, shape_of, slot_spans, traced_back
 from logsim.rules.patterns import compile_pattern
 
 _BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value
@@ -27,7 +27,7 @@ class UserRules:
         self.pins = Pins(settings.pins())
         self.leaks = Leaks(settings.secrets)
         masks = [(compile_pattern(pattern), f"<{name}>") for name, pattern in settings.masks.items()]
-        self._own_steps: tuple[Step, ...] = (
+        self._own_steps: tuple[Rewrite, ...] = (
             *([self.redactor.own_secrets] if settings.secrets else []),
             *(partial(edits_by_pattern, *mask) for mask in masks),
         )
@@ -57,7 +57,7 @@ class UserRules:
         return _without_marks(apply_edits(message, secrets)), values
 
 
-def _with_own_masks(steps: tuple[Step, ...], message: str) -> str:
+def _with_own_masks(steps: tuple[Rewrite, ...], message: str) -> str:
     return edited(message, steps, [])
 
 
@@ -66,7 +66,7 @@ def _with_secrets(masker: Masker, message: str) -> str | None:
     return edited(apply_edits(message, secrets), (masker.edits_for,), []) if secrets else None
 
 
-def _own_mask_spans(steps: tuple[Step, ...], finder: ValueFinder, template: Template, message: str) -> list[Span]:
+def _own_mask_spans(steps: tuple[Rewrite, ...], finder: ValueFinder, template: Template, message: str) -> list[Span]:
     history: list[list[Edit]] = []
     _, spans = finder.spans(template, edited(message, steps, history), True)
     return traced_back(spans, history)

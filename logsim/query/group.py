@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from logsim.errors import LogsimError
 from logsim.query.meaning.source import MAX_COMPARED, Likeness, Meaning
-from logsim.query.replica import Found, Member, ModelRequests, Replica, secrets_of
+from logsim.query.replica import Member, ModelRequests, Replica, SearchMatches, secrets_of
 from logsim.query.threads import in_background, lazy
 from logsim.state.source import (
     COLUMNS,
@@ -122,8 +122,8 @@ class Group:
 
         return [SampleRows.unpacked(part).with_successors(self._moves).packed() for part in parts]
 
-    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
-        merged: Found = {}
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> SearchMatches:
+        merged: SearchMatches = {}
         for found in self._ask(lambda replica: replica.search(text, span, remarks)):
             for key, signals in found.items():
                 merged.setdefault(self._moves.get(key, key), []).extend(signals)

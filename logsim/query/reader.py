@@ -8,7 +8,7 @@ from typing import Any
 
 from logsim.detection.change import SIGNAL, Change, Signal
 from logsim.detection.marks import NEW_FOR, Lead, Mark, confinements, marks_of
-from logsim.detection.report import Report, ReportScope, judge
+from logsim.detection.report import Report, ReportScope, report_on_changes
 from logsim.detection.window import USUAL_WINDOW, ceil_to
 from logsim.detection.wording import describe
 from logsim.kernel.mining import hamming
@@ -19,7 +19,7 @@ from logsim.query.meaning.ranking import Hit
 from logsim.query.notices import Notice, lacks_counts, notices_about
 from logsim.query.pin_yaml import pin_yaml
 from logsim.query.ranges import Range, bins_of
-from logsim.query.replica import Found
+from logsim.query.replica import SearchMatches
 from logsim.query.responses import (
     Detail,
     Listing,
@@ -74,7 +74,7 @@ class ViewReader:
         """`report_on` may keep reports for later, and give None for one that is not ready."""
         self.group, self.view, self.now = group, view, now
         self.is_judging = False
-        self._report_on = report_on or (lambda scope: judge(group, scope, now))
+        self._report_on = report_on or (lambda scope: report_on_changes(group, scope, now))
         self._reports: dict[ReportScope, Report] = {}
         self._about_meaning: list[Notice] = []
         self._coverage = group.coverage()
@@ -100,7 +100,7 @@ class ViewReader:
         return self._by_words
 
     @lazy
-    def _named(self) -> Found:
+    def _named(self) -> SearchMatches:
         """A change's row says where it is confined, so those words find it too."""
         if not self.view.search.strip():
             return {}

@@ -16,7 +16,7 @@ from logsim.state.source import Coverage, Selection, Tables, TimeSpan
 from logsim.state.wrong_clocks import WrongClock
 
 # By a template's id: the services and levels that a search names, or none if it is about the whole template.
-Found = dict[str, list[tuple[str, str]]]
+SearchMatches = dict[str, list[tuple[str, str]]]
 
 
 class Health(msgspec.Struct, frozen=True):
@@ -72,7 +72,7 @@ class Replica(Tables, Protocol):
     def members(self) -> list[Member]:
         """Itself, or for a group every replica, with those that do not respond."""
 
-    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> SearchMatches:
         """Among the live templates. `WordSearch` says what the other arguments are."""
 
 

@@ -8,7 +8,7 @@ import msgspec
 
 from logsim.detection.marks import Lead, Surge
 from logsim.errors import LogsimError
-from logsim.query.meaning.ranking import Match
+from logsim.query.meaning.ranking import MatchKind
 from logsim.query.notices import Notice
 from logsim.query.ranges import Range
 from logsim.state.source import Selection
@@ -64,7 +64,7 @@ class Summary:
     new_since: float | None
     surge: Surge | None
     where: str | None
-    match: Match | None  # how a search by meaning found it
+    match: MatchKind | None  # how a search by meaning found it
 
 
 @dataclass
@@ -96,7 +96,7 @@ class Detail(Summary):
 
 
 @dataclass
-class Value:
+class CountedValue:
     value: str
     count: int
 
@@ -107,7 +107,7 @@ class Held:
 
     name: str | None = None  # a field's, or a slot's in a pin
     distinct: int = 0  # of the values that the sample keeps
-    values: list[Value] = field(default_factory=list)
+    values: list[CountedValue] = field(default_factory=list)
     others: int = 0  # the events that had some other value, which it does not keep
     unit: str | None = None  # of the quantiles
     quantiles: dict[str, float] | None = None

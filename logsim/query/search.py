@@ -12,7 +12,7 @@ from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.settings import MiningSettings
 from logsim.query.line_piece import with_piece
 from logsim.query.meaning.wording import folded
-from logsim.query.replica import Found
+from logsim.query.replica import SearchMatches
 from logsim.query.threads import lazy
 from logsim.reading.settings import KNOWN_LABELS, InputSettings
 from logsim.rules.levels import LEVELS, level_named
@@ -34,10 +34,10 @@ _SLOT = re.compile(SLOT_PATTERN)
 _WORD = re.compile(r"[^\W\d_]+")
 
 Settings = tuple[InputSettings, MiningSettings]
-Signal = tuple[str, str, str]  # id, service and level; a named tuple is slow to make for very many
+SignalKey = tuple[str, str, str]  # id, service and level; a named tuple is slow to make for very many
 
 
-def terms_of(search: str) -> list[str]:
+def typed_terms(search: str) -> list[str]:
     """Punctuation counts within a word or a phrase, and where there is nothing else."""
     found: list[str] = []
     for phrase, word in _TERM.findall(folded(search)):
@@ -73,8 +73,8 @@ class WordSearch:
                 self._shown[key] += f"\n{folded(more)}"
         self._groups = list(tables.counts(None, Selection(), ("service", "labels")))
 
-    def find(self, search: str) -> Found:
-        terms = terms_of(search)
+    def find(self, search: str) -> SearchMatches:
+        terms = typed_terms(search)
         found = self._with_terms(terms)
         if found and len(terms) < 2:
             return found
@@ -84,11 +84,11 @@ class WordSearch:
             found = {key: [] for key in self._matching_line(message, masked, pipeline)} | found
             if not found:  # a piece of a line, with its values
                 found = {key: [] for key in with_piece(folded(message), folded(masked), self._folded)}
-                if masked != message and words_of(masked):
-                    found |= self._with_terms(terms_of(masked))
+                if masked != message and fixed_words(masked):
+                    found |= self._with_terms(typed_terms(masked))
         return found
 
-    def _with_terms(self, terms: list[str]) -> Found:
+    def _with_terms(self, terms: list[str]) -> SearchMatches:
         """Each term must be in a template's text, or else name something of one and the same signal."""
         texts, naming = self._shown, {}
         for term in self._without_keys(terms):
@@ -98,13 +98,13 @@ class WordSearch:
                 ids = self._by_id(term) if len(term) >= MIN_ID_DIGITS and ID_PREFIX.fullmatch(term) else ()
                 if not (texts := {key: text for key, text in texts.items() if term in text or key in ids}):
                     return {}
-        signals: set[Signal] = set().union(*naming.values())
+        signals: set[SignalKey] = set().union(*naming.values())
         whole = set(texts)  # those that have every term in their text
         for term, named in naming.items():
             having = {key for key, text in texts.items() if term in text}
             whole &= having
             signals = {signal for signal in signals if signal in named or signal[0] in having}
-        found: Found = {key: [] for key in whole}
+        found: SearchMatches = {key: [] for key in whole}
         for key, service, level in signals:
             if key in texts:
                 found.setdefault(key, []).append((service, level))
@@ -123,7 +123,7 @@ class WordSearch:
             kept.append(term)
         return kept
 
-    def _named_by(self, term: str, with_values: bool) -> set[Signal]:
+    def _named_by(self, term: str, with_values: bool) -> set[SignalKey]:
         """`trace` or `default` can be a level or a namespace, but is a mere word if a template has it."""
         is_word = term.isalpha() and self._has_word(term)
         own, spelling = self._settings[0].own_levels, term.removesuffix("s")
@@ -138,7 +138,7 @@ class WordSearch:
         whole = re.compile(f"{edge}{word}{edge}")
         return any(whole.search(text) for text in self._folded.values() if word in text)
 
-    def _with_value(self, term: str, asks_sample: bool) -> set[Signal]:
+    def _with_value(self, term: str, asks_sample: bool) -> set[SignalKey]:
         values = defaultdict(list)
         for key, value in {pair for group in self._groups for pair in group.labels}:
             if _is_value(term, folded(value)):
@@ -146,7 +146,7 @@ class WordSearch:
         signals = self._signals([Selection(labels=tuple(pairs)) for pairs in values.values()])
         return signals | self._sampled_with(term) if asks_sample else signals
 
-    def _signals(self, selections: list[Selection]) -> set[Signal]:
+    def _signals(self, selections: list[Selection]) -> set[SignalKey]:
         rows = (row for each in selections for row in self._tables.series(each, None, ("service", "level")))
         return {(row.template_id, row.service, row.level) for row in rows}
 
@@ -154,7 +154,7 @@ class WordSearch:
     def _sample(self) -> SampleRows:
         return sample_of(self._tables, self._span, Selection(), SAMPLE_BYTES) if self._span else SampleRows()
 
-    def _sampled_with(self, term: str) -> set[Signal]:
+    def _sampled_with(self, term: str) -> set[SignalKey]:
         words, values = self._sample.words, self._sample.values
         places = [place for place in np.unique(values["word"]).tolist() if _is_value(term, folded(words[place]))]
         events = self._sample.events[values["event"][np.isin(values["word"], places)]]
@@ -171,7 +171,7 @@ class WordSearch:
         """The template in which the message would count. The miner chooses among those that have only its words."""
         line = folded(f"{message} {masked}")
         likely = (key for key, text in self._folded.items() if text.partition(" ")[0].partition("<")[0] in line)
-        words = ((key, words_of(self._texts[key])) for key in likely)
+        words = ((key, fixed_words(self._texts[key])) for key in likely)
         sizes = {key: sum(map(len, own)) for key, own in words if all(map(line.__contains__, own))}
         for key in nlargest(MAX_TRIED, sizes, key=sizes.__getitem__):
             pipeline.miner.adopt(self._texts[key], 0, 0)
@@ -179,5 +179,5 @@ class WordSearch:
         return {template.id} & self._texts.keys() if template else set()
 
 
-def words_of(text: str) -> list[str]:
+def fixed_words(text: str) -> list[str]:
     return _WORD.findall(folded(_SLOT.sub(" ", text)))

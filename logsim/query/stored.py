@@ -4,7 +4,7 @@ import socket
 import sqlite3
 from collections.abc import Mapping
 
-from logsim.query.replica import Found, Health, Member
+from logsim.query.replica import Health, Member, SearchMatches
 from logsim.query.search import Settings, WordSearch
 from logsim.state.membership import Membership
 from logsim.state.source import TimeSpan
@@ -33,5 +33,5 @@ class StoredReplica(StoredSource):
         )
         return [member]
 
-    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> Found:
+    def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> SearchMatches:
         return WordSearch(self, self._settings, span, remarks).find(text)

@@ -10,7 +10,7 @@ from logsim.display import amount_text, printable
 from logsim.mining.event_values import ValueType, is_positional, slot_names
 from logsim.mining.pin_syntax import UNMEASURED
 from logsim.mining.settings import MiningSettings
-from logsim.query.responses import Held, Slot, Value, Values
+from logsim.query.responses import CountedValue, Held, Slot, Values
 from logsim.query.trends import curve, quantile
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column, SampleRows, sample_of
 from logsim.state.source import Selection, Series, Tables, TemplateRow
@@ -101,7 +101,7 @@ def _held(name: str | None, rows: Column, event_weights: Column, sample: SampleR
     _, firsts, groups = np.unique(keys, return_index=True, return_inverse=True)
     counts = np.bincount(groups, weights[~is_other])
     places = np.argsort(-counts, kind="stable")[:MAX_VALUES]
-    commonest = [Value(_text(kept[firsts[place]], sample.words), round(counts[place])) for place in places]
+    commonest = [CountedValue(_text(kept[firsts[place]], sample.words), round(counts[place])) for place in places]
     times = sample.events["time"][rows["event"]]
     held = Held(name, len(counts), commonest, round(weights[is_other].sum()))
     for unit in set(_UNITS.values()):

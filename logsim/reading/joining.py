@@ -221,7 +221,7 @@ def _in_record(first: Line, phase: Phase, line: Line) -> Move:
     return (APART if starts_event else JOINS), phase
 
 
-def judge(first_bits: int, phase_number: int, line_bits: int, in_record: bool) -> tuple[int, int, int]:
+def next_move(first_bits: int, phase_number: int, line_bits: int, in_record: bool) -> tuple[int, int, int]:
     """Where a line goes, the event's next phase, and how many lines may be undecided."""
     first, line = Line.of(first_bits), Line.of(line_bits)
     phase = Phase(phase_number) or _phase_after(first)
@@ -256,4 +256,4 @@ def joiner_for(reader: Reader, settings: InputSettings) -> Joiner:
     if settings.header_pattern:
         own_header = compile_pattern(settings.header_pattern).match
     own_start = compile_pattern(settings.event_start).search if settings.event_start else None
-    return Joiner(reader, judge, rewritten, own_header, own_start)
+    return Joiner(reader, next_move, rewritten, own_header, own_start)

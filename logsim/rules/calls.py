@@ -19,7 +19,7 @@ class Failure(Patterns):
     kind: CallFailure
 
 
-class Server(Entry):
+class KnownServer(Entry):
     names: str
     roles: str
     port: int
@@ -33,7 +33,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     failures: list[Failure]
     answers: Patterns
     telemetry: Patterns
-    servers: list[Server]
+    servers: list[KnownServer]
     addresses: list[Patterns]
 
 
@@ -74,7 +74,7 @@ def is_about_telemetry(text: str) -> bool:
     return bool(_TELEMETRY.search(text))
 
 
-def servers_called(text: str) -> list[tuple[Server, str]]:
+def servers_called(text: str) -> list[tuple[KnownServer, str]]:
     """Each with the words that show it."""
     found = ((server, re.search(server.clients, text, re.IGNORECASE)) for server in TABLE.servers)
     return [(server, words[0]) for server, words in found if words]

@@ -4,9 +4,9 @@ import re
 from functools import cache
 from importlib import import_module
 
-from logsim.rules.secrets import TABLE, Number, one_line, pattern
+from logsim.rules.secrets import TABLE, Number, pattern, unwrapped
 
-_ANY = pattern("|".join(one_line(number.pattern) for number in TABLE.numbers.values()))
+_ANY = pattern("|".join(unwrapped(number.pattern) for number in TABLE.numbers.values()))
 _GROUP = re.compile(r"[A-Za-z0-9]+")
 
 

@@ -11,7 +11,7 @@ from math import fsum
 
 import msgspec
 
-from logsim.rules.secrets import PART, Rule, one_line, part_source
+from logsim.rules.secrets import PART, Rule, part_source, unwrapped
 
 MAX_LISTS = 3
 MAX_SPELLINGS = 150  # of one run of the pattern
@@ -41,7 +41,7 @@ class _Match(msgspec.Struct):
 
 def keywords(rule: Rule) -> list[list[str]]:
     """Lists, the rarest first. A text in which the rule finds something holds a keyword of each."""
-    match = _of_source(f"(?:{one_line(rule.preceded_by)})(?:{one_line(rule.pattern)})")
+    match = _of_source(f"(?:{unwrapped(rule.preceded_by)})(?:{unwrapped(rule.pattern)})")
     return [sorted({word[-LONGEST:] for word in words}) for words in _rarest_needs(match)]
 
 
@@ -74,7 +74,7 @@ def _joined(firsts: Words, lasts: Words) -> Words:
 @cache
 def _of_source(source: str) -> _Match:
     """The gate also stands before the message itself, which can have anything in the place of an <ID>."""
-    return _of_alternatives(deque(_TOKEN.findall(one_line(source).replace("<ID>", r"\S"))))[0]
+    return _of_alternatives(deque(_TOKEN.findall(unwrapped(source).replace("<ID>", r"\S"))))[0]
 
 
 def _of_alternatives(tokens: Tokens) -> tuple[_Match, str]:

@@ -37,7 +37,7 @@ class Kind(IntEnum):
     PLACE = 12
 
 
-class Names(Entry):
+class KeyNames(Entry):
     endings: str
     value: str = ""
     like: str = ""
@@ -87,7 +87,7 @@ class Repeats(Entry):
 
 
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
-    names: dict[str, Names]
+    names: dict[str, KeyNames]
     harmless: dict[str, Harmless]
     patterns: dict[str, Rule]
     numbers: dict[str, Number]
@@ -117,12 +117,12 @@ def endings(kind: Kind) -> list[str]:
     return ["".join(parts) for word in words for parts in product(*(part.split("|") for part in word.split("+")))]
 
 
-def one_line(source: str) -> str:
+def unwrapped(source: str) -> str:
     return "".join(map(str.strip, source.split("\n"))) if "\n" in source else source
 
 
 def part_source(name: str) -> str:
-    return any_of(WORDS[name]) if name in WORDS else one_line(TABLE.parts[name])
+    return any_of(WORDS[name]) if name in WORDS else unwrapped(TABLE.parts[name])
 
 
 def _expanded(source: str) -> str:
@@ -137,7 +137,7 @@ class Pattern:
     """One of the table's. It is compiled on first use, to keep start-up short."""
 
     def __init__(self, source: str) -> None:
-        self._source = one_line(source)
+        self._source = unwrapped(source)
 
     @cached_property
     def regex(self) -> re.Pattern[str]:

@@ -7,49 +7,49 @@ import msgspec
 from logsim.rules.tables import Entry, read_table
 
 
-class Words(Entry):
+class KeyWords(Entry):
     words: str = ""
 
 
-class RequestId(Words):
+class RequestId(KeyWords):
     pattern: str = ""  # in place of `words`: it ends where the id starts
     prefix: str = ""  # between a name's separator and the id
     length: int = 128
 
 
-class Pattern(Words):
+class KeyPattern(KeyWords):
     pattern: str = ""
 
 
-class Doings(Words):
+class Doings(KeyWords):
     before: str = ""
 
 
-class Duration(Words):
+class DurationKeys(KeyWords):
     seconds: float | None = None
 
 
 class Table(msgspec.Struct, forbid_unknown_fields=True):
     requests: list[RequestId]
-    durations: list[Duration]
-    tails: list[Pattern]
-    columns: list[Pattern]
-    settings: Words
-    people: Words
-    personal: Pattern
+    durations: list[DurationKeys]
+    tails: list[KeyPattern]
+    columns: list[KeyPattern]
+    settings: KeyWords
+    people: KeyWords
+    personal: KeyPattern
     doings: Doings
-    noise: Words
-    instances: Pattern
+    noise: KeyWords
+    instances: KeyPattern
 
 
 TABLE = read_table("values", Table)
 
 
-def ends_in(words: list[str], entry: Words) -> bool:
+def ends_in(words: list[str], entry: KeyWords) -> bool:
     """Chinese has no spaces, so there the end of a word will do."""
     spaced, joined = "_" + "_".join(words), "".join(words)
     return any(spaced.endswith(f"_{end}") if end.isascii() else joined.endswith(end) for end in entry.words.split())
 
 
-def holds(words: Collection[str], entry: Words) -> bool:
+def holds(words: Collection[str], entry: KeyWords) -> bool:
     return any(known in (words if known.isascii() else "".join(words)) for known in entry.words.split())

@@ -21,7 +21,7 @@ BOUNDS: dict[str, tuple[float, ...]] = {
 SKIP_REASONS = ("missing", "unreadable", "secret")  # in the order of the kernel's `ValueFind`
 LONGEST_VALUE = 64  # characters
 
-Names = tuple[str, str]  # a pin's, and one of its values'
+ValueName = tuple[str, str]  # a pin's, and one of its values'
 KnownValues = Callable[[str, str], Collection[str]]
 
 
@@ -86,7 +86,9 @@ def _shown(value: bytes) -> str:
     return shortened(printable(" ".join(value.decode("utf-8", "replace").split())), LONGEST_VALUE)
 
 
-def _is_known(names: list[Names], most: int, known_values: KnownValues, number: int, kept: int, value: bytes) -> bool:
+def _is_known(
+    names: list[ValueName], most: int, known_values: KnownValues, number: int, kept: int, value: bytes
+) -> bool:
     """Many texts can be shown as one value, so there is a bound on these too."""
     known = known_values(*names[number])
     return kept < most + 100 * len(known) and _shown(value) in known

@@ -12,7 +12,7 @@ from flask import Blueprint, Response
 from werkzeug.exceptions import Forbidden
 
 from logsim.detection.incidents import IncidentReport
-from logsim.detection.report import judge
+from logsim.detection.report import report_on_changes
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
 from logsim.query.deployment import Replicas
@@ -82,7 +82,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
         view = asked.view(now := time.time())
 
         def with_reader(group: Group) -> Result:
-            report_on = partial(reports.get, group, asked.hurry, judge)
+            report_on = partial(reports.get, group, asked.hurry, report_on_changes)
             return work(ViewReader(group, view, now, report_on))
 
         with limited_by(queries), turn if in_turn else nullcontext():

@@ -21,7 +21,7 @@ from logsim.state.source import Series
 from logsim.state.value_tally import BOUNDS
 from logsim.state.values import SKIPPED, ExportedValue
 from logsim.web.incident_alert import IncidentAlert
-from logsim.web.incident_watcher import Verdict
+from logsim.web.incident_watcher import OpenAlerts
 
 MAX_LABEL_LENGTH = 256
 
@@ -103,7 +103,7 @@ class Scrape:
     reload: ReloadStatus
     output_delay: float | None = None  # None with no output topic
     stalled: Collection[tuple[str, int]] = ()
-    incidents: Verdict = field(default_factory=Verdict)
+    incidents: OpenAlerts = field(default_factory=OpenAlerts)
 
 
 def _family(name: str, samples: Iterable[tuple[dict[str, str], float]]) -> Metric:

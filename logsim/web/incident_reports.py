@@ -12,7 +12,7 @@ from logsim.query.group import Group
 from logsim.query.ranges import Range, bins_of
 from logsim.query.trends import trends_of
 from logsim.state.source import MINUTE, LabelPairs
-from logsim.web.report_cache import sources_of
+from logsim.web.report_cache import answering_replicas
 
 MAX_KEPT = 100
 MAX_CHARTS = 100
@@ -38,7 +38,15 @@ class IncidentReports:
         def told(outline: Outline) -> Incident:
             if not (coverage and outline.end and outline.end + AFTERMATH < coverage.end):
                 return outline.told(group, scope.labels, zone)
-            key = (sources_of(group), scope.labels, zone, outline.id, outline.start, outline.end, len(outline.spells))
+            key = (
+                answering_replicas(group),
+                scope.labels,
+                zone,
+                outline.id,
+                outline.start,
+                outline.end,
+                len(outline.spells),
+            )
             if key not in self._stories:
                 self._stories[key] = outline.told(group, scope.labels, zone)
             if len(self._stories) > MAX_KEPT:

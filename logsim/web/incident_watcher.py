@@ -33,19 +33,19 @@ LONGEST_PAUSE = 30  # seconds between two looks
 RETOLD_AFTER = 30  # seconds, or a quarter of the incident's age if that is more
 NEW_AT_ONCE = 3  # so that the largest is announced without waiting for the stories of many small ones
 
-Key = tuple[str, LabelPairs]
+AlertKey = tuple[str, LabelPairs]
 
 
-class Verdict(NamedTuple):
+class OpenAlerts(NamedTuple):
     alerts: tuple[IncidentAlert, ...] = ()
     judged_at: float | None = None
 
 
-def _key(announced: Announced) -> Key:
+def _key(announced: Announced) -> AlertKey:
     return announced.id, announced.scope
 
 
-def _known_to(group: Group, scopes: Scopes, since: float) -> dict[Key, Announced]:
+def _known_to(group: Group, scopes: Scopes, since: float) -> dict[AlertKey, Announced]:
     """What any replica has announced, but for the names that the state has since masked as secrets."""
     services = set[str]().union(*scopes.values())
     every = (each for member in group.members() for each in member.announced)
@@ -57,13 +57,13 @@ def _known_to(group: Group, scopes: Scopes, since: float) -> dict[Key, Announced
     }
 
 
-class IncidentWatcher(Watcher[Verdict]):
+class IncidentWatcher(Watcher[OpenAlerts]):
     """Set `page` to the page's address, if it is served."""
 
     subject = "incidents"
 
     def __init__(self, folder: Path, deployment: Deployment, snapshot: Callable[[], Snapshot]) -> None:
-        super().__init__(Verdict())
+        super().__init__(OpenAlerts())
         self.page: str | None = None
         self._folder, self._deployment, self._snapshot = folder, deployment, snapshot
         self._telling = 0.0  # processor time
@@ -77,16 +77,16 @@ class IncidentWatcher(Watcher[Verdict]):
         """On a large state a timely alert is worth more than the usual share, up to a third of a core."""
         return max(min(super().pause_after(spent), LONGEST_PAUSE), 2 * spent)
 
-    def _find(self, now: float) -> Verdict:
+    def _find(self, now: float) -> OpenAlerts:
         if self._snapshot().baseline is None:  # the first backlog's incidents may be long over
-            return Verdict()
+            return OpenAlerts()
         stories = {_key(alert.announced): alert.story for alert in self.findings.alerts}
         alerts = self._deployment.ask(lambda group: self._alerts(group, stories, now))
         if (announced := [alert.announced for alert in alerts]) != announced_in(self._folder):
             store_announced(self._folder, announced)
-        return Verdict(tuple(alerts), now)
+        return OpenAlerts(tuple(alerts), now)
 
-    def _alerts(self, group: Group, stories: dict[Key, Story | None], now: float) -> list[IncidentAlert]:
+    def _alerts(self, group: Group, stories: dict[AlertKey, Story | None], now: float) -> list[IncidentAlert]:
         if not (coverage := group.coverage()) or coverage.end < now - STALE_AFTER:
             return []
         scopes = scopes_in(group)
@@ -94,7 +94,7 @@ class IncidentWatcher(Watcher[Verdict]):
         found = open_incidents(group, scopes, coverage.end, reads_all_partitions(group.members()))
         matches = recognised(found, list(known.values()))
         new = [each for each in found if each not in matches][:NEW_AT_ONCE]
-        alerts: dict[Key, IncidentAlert] = {}
+        alerts: dict[AlertKey, IncidentAlert] = {}
         for each in (*new, *filter(matches.__contains__, found)):
             outline, first = each.outline, matches.get(each)
             story = stories.get(_key(first)) if first else None
@@ -128,7 +128,7 @@ class IncidentWatcher(Watcher[Verdict]):
         return Story(now, incident.end is not None, len(found.outline.changes), labels, covered)
 
 
-def _unused_id(found: Open, taken: Collection[Key]) -> str:
+def _unused_id(found: Open, taken: Collection[AlertKey]) -> str:
     """Of two incidents in one minute, the one that is seen later may turn out to be the first."""
     own = found.outline.id
     ids = (own if number == 1 else f"{own}-{number}" for number in count(1))

@@ -37,7 +37,7 @@ class _Cached:
     cost: float = 0
 
 
-def sources_of(group: Group) -> str:
+def answering_replicas(group: Group) -> str:
     """The replicas that answer, and their rules. A report from before a reload may show a secret or a muted pin."""
     answering = (member for member in group.members() if not member.problem)
     return " ".join(sorted(f"{member.state_id}:{member.rules_changed}" for member in answering))
@@ -63,7 +63,7 @@ class ReportCache:
 
     def get(self, group: Group, hurry: bool, make: Maker[Scope, Result], scope: Scope) -> Result | None:
         """With `hurry`, a first report that takes long gives None."""
-        key = (members := sources_of(group), make, scope)
+        key = (members := answering_replicas(group), make, scope)
         with self._lock:
             kept = self._kept[key] = self._kept.pop(key, _Cached())
             if len(self._kept) > MAX_KEPT:
@@ -92,7 +92,7 @@ class ReportCache:
             with self._running:
                 started = time.monotonic()
                 report, judged = self._deployment.ask(
-                    lambda group: (make(group, scope, time.time()), sources_of(group))
+                    lambda group: (make(group, scope, time.time()), answering_replicas(group))
                 )
         finally:
             self._queue.release()

@@ -18,7 +18,7 @@ from logsim.mining.slicing import PartitionBatch, decoded
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position, Store
 from logsim.web.collector import ReloadStatus, Scrape, TemplateCollector
-from logsim.web.incident_watcher import Verdict
+from logsim.web.incident_watcher import OpenAlerts
 
 
 class Books:
@@ -65,14 +65,14 @@ class Books:
         self.pipeline.use(self.config.input, self.config.mining, now)
         self.ledger.follow_rules(now)
 
-    def exposition(self, findings: Findings | None = None, incidents: Verdict | None = None) -> str:
+    def exposition(self, findings: Findings | None = None, incidents: OpenAlerts | None = None) -> str:
         budget, capacity = self.config.metrics.series_budget, self.config.mining.capacity
         registry = CollectorRegistry()
         labels = self.pipeline.decoder.labels.keys
         scrape = Scrape(
             self.ledger.snapshot, {}, 0, budget, capacity, labels, findings or Findings(), ReloadStatus(True, 0)
         )
-        scrape = replace(scrape, incidents=incidents or Verdict())
+        scrape = replace(scrape, incidents=incidents or OpenAlerts())
         registry.register(TemplateCollector(lambda: scrape))
         return generate_latest(registry).decode()
 

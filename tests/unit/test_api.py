@@ -14,7 +14,7 @@ import pytest
 from prometheus_client import Info
 
 from logsim import InputSettings, MiningSettings
-from logsim.detection.report import judge
+from logsim.detection.report import report_on_changes
 from logsim.detection.store_queries import store_queries
 from logsim.kernel.mining import template_id
 from logsim.mining.excerpts import Excerpts
@@ -86,7 +86,9 @@ def test_odd_ranges_are_answered(client, path, span):
 
 def test_a_slow_detector_holds_up_only_those_who_want_to_wait(client, monkeypatch):
     release, get = threading.Event(), client().get
-    monkeypatch.setattr("logsim.web.api.judge", lambda *arguments: release.wait(60) and judge(*arguments))
+    monkeypatch.setattr(
+        "logsim.web.api.report_on_changes", lambda *arguments: release.wait(60) and report_on_changes(*arguments)
+    )
     answer = get("/api/templates?hurry=true").json
     assert (answer["judging"], answer["tallies"]["new"], answer["total"] > 0) == (True, 0, True)
     release.set()

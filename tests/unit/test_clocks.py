@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from logsim.cli.main import main
 from logsim.daemon.kafka.lag import STALLED_AFTER, STALLED_IN_A_BACKLOG_AFTER, Lag
-from logsim.detection.report import ReportScope, judge
+from logsim.detection.report import ReportScope, report_on_changes
 from logsim.mining.settings import MiningSettings
 from logsim.query.notices import notices_about
 from logsim.query.stored import StoredReplica
@@ -58,7 +58,7 @@ class Daemon:
             return request(StoredReplica(connection, (InputSettings(), MiningSettings())))
 
     def changes(self, now):
-        report = self.ask(lambda replica: judge(replica, ReportScope(), now))
+        report = self.ask(lambda replica: report_on_changes(replica, ReportScope(), now))
         assert report.problem is None
         return [(change.change, change.service, change.template) for change in report.changes]
 

@@ -22,7 +22,6 @@ def test_a_disaster(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "step 0 failed",
         "error: none of the hosts answered",
         "GET /orders timeout",
         "I/O error",

@@ -15,7 +15,7 @@ from logsim.query.examples import sources_of
 from logsim.query.peers import Peers
 from logsim.query.ranges import Range
 from logsim.query.reader import ViewReader
-from logsim.query.responses import Value, View
+from logsim.query.responses import CountedValue, View
 from logsim.state.database import writing
 from logsim.state.source import HOUR
 from logsim.web.http import serving
@@ -66,7 +66,11 @@ def test_amounts_have_quantiles_in_one_unit(values_of, slot, texts, unit, least,
 
 def test_only_the_commonest_are_listed(values_of):
     (found,) = values_of("got <NUM> in all", [f"got {n} in all" for n in [*range(50), 7, 7, 30]]).slots
-    assert (found.distinct, len(found.values), found.values[:2]) == (50, 10, [Value("7", 3), Value("30", 2)])
+    assert (found.distinct, len(found.values), found.values[:2]) == (
+        50,
+        10,
+        [CountedValue("7", 3), CountedValue("30", 2)],
+    )
 
 
 def test_what_the_sample_does_not_keep_is_not_shown(values_of):
@@ -138,7 +142,10 @@ def test_a_thinly_sampled_minute_weighs_as_much_as_its_events(tmp_path):
         state.count(["baked in 80 ms"] * 57_000, NOW)
     found = values_in(tmp_path, BAKED)
     assert found.records < 30_000
-    assert (found.events, found.slots[0].values) == (60_000, [Value("80 ms", 57_000), Value("5 ms", 3000)])
+    assert (found.events, found.slots[0].values) == (
+        60_000,
+        [CountedValue("80 ms", 57_000), CountedValue("5 ms", 3000)],
+    )
 
 
 def test_replicas_add_up(tmp_path):
@@ -154,4 +161,4 @@ def test_replicas_add_up(tmp_path):
     add_page(app, settings, Replicas(tmp_path / "30"), None)
     with serving(app, settings) as url:
         found = Replicas(tmp_path / "10", peers=Peers([url.removeprefix("http://")], None)).ask(ask)
-    assert found.slots[0].values == [Value("30 ms", 30), Value("10 ms", 10)]
+    assert found.slots[0].values == [CountedValue("30 ms", 30), CountedValue("10 ms", 10)]

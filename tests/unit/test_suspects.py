@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from logsim.cli.main import main
-from logsim.detection.names import Likeness, Names
+from logsim.detection.names import NameMatch, ServiceNames
 from tests.support.cluster import USUAL, Trouble, cinema
 
 BEHIND_BOOKING = ("bookingservice", "tillservice", "mailservice")
@@ -407,13 +407,13 @@ def test_two_runs_that_begin_with_the_same_start_do_not_differ(tmp_path):
 @pytest.mark.parametrize(
     ("text", "service", "likeness"),
     [
-        ("no answer from shop-order-other-svc", "shop-order-other-svc", Likeness.NAME),
-        ("POST /api/orderservice/new", "shop-order-svc", Likeness.NAME),
-        ("could not list Orders", "shop-order-svc", Likeness.WORD),
-        ("no such product", "shop-productcatalog-svc", Likeness.PART),
-        ("call to shop-rail2-svc", "shop-rail2-svc", Likeness.NAME),
+        ("no answer from shop-order-other-svc", "shop-order-other-svc", NameMatch.NAME),
+        ("POST /api/orderservice/new", "shop-order-svc", NameMatch.NAME),
+        ("could not list Orders", "shop-order-svc", NameMatch.WORD),
+        ("no such product", "shop-productcatalog-svc", NameMatch.PART),
+        ("call to shop-rail2-svc", "shop-rail2-svc", NameMatch.NAME),
     ],
 )
 def test_names_are_found_less_the_affixes_that_services_share(text, service, likeness):
-    names = Names([f"shop-{name}-svc" for name in ("order", "order-other", "productcatalog", "rail", "rail2")])
+    names = ServiceNames([f"shop-{name}-svc" for name in ("order", "order-other", "productcatalog", "rail", "rail2")])
     assert max((found[1::-1] for found in names.in_text(text)), default=None) == (likeness, service)

@@ -28,7 +28,7 @@ def _options(given: Mapping[str, object]) -> Iterator[str]:
                 yield f"--{name.replace('_', '-')}" + f"={value}" * (value is not True)
 
 
-class Commands:
+class CommandRunner:
     def __init__(self, where: Mapping[str, object], brokers: str | None, properties: Mapping[str, str]) -> None:
         """`where` holds the options that say which daemon or state to ask."""
         self._where = list(_options(where))

@@ -7,8 +7,8 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from logsim.cli.assistant.answers import ABOUT, Fields, answer, left_out, picked
-from logsim.cli.assistant.commands import Commands
+from logsim.cli.assistant.answers import ABOUT, JsonObject, answer, left_out, picked
+from logsim.cli.assistant.commands import CommandRunner
 from logsim.rules.levels import LEVELS
 
 INSTRUCTIONS = f"""logsim groups a system's logs into templates, and finds what changed. To explain an outage, call
@@ -17,29 +17,29 @@ INSTRUCTIONS = f"""logsim groups a system's logs into templates, and finds what 
 FEW, MANY = 4, 30  # of an incident's suspects, reasons and effects: in a list, and alone
 
 Time = Annotated[str | None, Field(description="2027-01-04T08:15:00Z, or a duration before now, such as 30m or 2h")]
-Services = Annotated[list[str] | None, Field(description="Only these services")]
-Levels = Annotated[list[Literal[LEVELS]] | None, Field(description="Only these levels")]  # type: ignore[valid-type]
-Labels = Annotated[list[str] | None, Field(description="Only events with these labels, each as key=value")]
+ServiceFilter = Annotated[list[str] | None, Field(description="Only these services")]
+LevelFilter = Annotated[list[Literal[LEVELS]] | None, Field(description="Only these levels")]  # type: ignore[valid-type]
+LabelFilter = Annotated[list[str] | None, Field(description="Only events with these labels, each as key=value")]
 Limit = Annotated[int, Field(ge=1, le=200)]
 
 
-def _incident(found: Fields, most: int) -> dict[str, Any]:
+def _incident(found: JsonObject, most: int) -> dict[str, Any]:
     suspects = [picked(own, "service thin") | {"reasons": own["reasons"][:most]} for own in found["suspects"][:most]]
     shown = {"going_on": found["end"] is None, "suspects": suspects, "effects": found["effects"][:most]}
     return picked(found, "id title start end") | shown
 
 
-def _is_cut(found: Fields, most: int) -> bool:
+def _is_cut(found: JsonObject, most: int) -> bool:
     reasons = (suspect["reasons"] for suspect in found["suspects"])
     return any(len(each) > most for each in (found["effects"], found["suspects"], *reasons))
 
 
-def _change(found: Fields) -> dict[str, Any]:
+def _change(found: JsonObject) -> dict[str, Any]:
     rates = {"per_minute_before": found["before_rate"], "per_minute": found["after_rate"]}
     return picked(found, "change service level id template what onset end confined whole_service") | rates
 
 
-def server_for(commands: Commands) -> MCPServer:
+def server_for(commands: CommandRunner) -> MCPServer:
     server = MCPServer("logsim", instructions=INSTRUCTIONS, version=version("logsim"), log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)
 
@@ -48,8 +48,8 @@ def server_for(commands: Commands) -> MCPServer:
         id: str | None = None,
         since: Time = None,
         until: Time = None,
-        service: Services = None,
-        label: Labels = None,
+        service: ServiceFilter = None,
+        label: LabelFilter = None,
         limit: Annotated[int, Field(ge=1, le=50)] = 5,
     ) -> str:
         """Start here. What went wrong in the last day, the newest first: when, which service is to blame (the first
@@ -68,9 +68,9 @@ def server_for(commands: Commands) -> MCPServer:
     async def changes(
         since: Time = None,
         until: Time = None,
-        service: Services = None,
-        level: Levels = None,
-        label: Labels = None,
+        service: ServiceFilter = None,
+        level: LevelFilter = None,
+        label: LabelFilter = None,
         by: Annotated[str | None, Field(description="Compare events with this key=value to the rest")] = None,
         limit: Limit = 15,
     ) -> str:
@@ -89,9 +89,9 @@ def server_for(commands: Commands) -> MCPServer:
         search: Annotated[str | None, Field(description="Words, or a whole log line")] = None,
         since: Time = None,
         until: Time = None,
-        service: Services = None,
-        level: Levels = None,
-        label: Labels = None,
+        service: ServiceFilter = None,
+        level: LevelFilter = None,
+        label: LabelFilter = None,
         limit: Limit = 30,
     ) -> str:
         """The kinds of line that are logged, with exact counts: the new and surging first, then the commonest.
@@ -107,7 +107,7 @@ def server_for(commands: Commands) -> MCPServer:
         return answer({"total": found["total"], "templates": listed}, notes)
 
     @tool
-    async def show(id: str, since: Time = None, until: Time = None, label: Labels = None) -> str:
+    async def show(id: str, since: Time = None, until: Time = None, label: LabelFilter = None) -> str:
         """One template, by its id: its counts, real examples, and what its slots and fields hold, durations too."""
         found, notes = await commands.run("show", id, values=True, since=since, until=until, label=label)
         facts = picked(found, "id template name owner runbook count levels first_seen last_seen surge where")
@@ -122,8 +122,8 @@ def server_for(commands: Commands) -> MCPServer:
         request: Annotated[str | None, Field(description="A request's id, for its lines in all services")] = None,
         since: Time = None,
         until: Time = None,
-        service: Services = None,
-        level: Levels = None,
+        service: ServiceFilter = None,
+        level: LevelFilter = None,
         limit: Limit = 20,
     ) -> str:
         """Real log lines from Kafka, in order of time: a template's, a service's around a moment, or one request's.

@@ -10,11 +10,11 @@ MAX_BY_MEANING = 20
 MIN_COSINE = 0.3  # unrelated texts seldom reach it
 WORD_WEIGHT = 0.1  # added to the cosine of a template that has all of the search's words
 
-Match = Literal["phrase", "words", "meaning"]
+MatchKind = Literal["phrase", "words", "meaning"]
 
 
 class Hit(NamedTuple):
-    match: Match
+    match: MatchKind
     relevance: float  # the higher, the earlier
 
 
