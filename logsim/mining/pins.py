@@ -10,11 +10,11 @@ from logsim.kernel.mining import PinMatcher, Shape, Template, covers
 from logsim.mining.folding.families import fold
 from logsim.mining.folding.folds import CAUSE, PAIRS, fold_causes, fold_codes, fold_route
 from logsim.mining.lookup import Lookup
-from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.edits import Edit, Span, apply_edits
 from logsim.mining.masking.payloads import DATA
 from logsim.mining.pin_syntax import Pin, PinPattern, form_of
 from logsim.mining.secrets import TEXT
-from logsim.mining.shaping import Span, cleaned, shape_of, traced_back
+from logsim.mining.shaping import cleaned, shape_of, traced_back
 from logsim.rules import words
 
 _SLOT_OR_CHARACTER = re.compile(f"{words.SLOT_PATTERN}|.", re.S)

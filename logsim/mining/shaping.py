@@ -6,7 +6,7 @@ from logsim.kernel.masking import repeats
 from logsim.kernel.mining import Shape, loose_slot_places, slot_places
 from logsim.mining.folding.folds import statement_edits
 from logsim.mining.masking.bars import progress_bars
-from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.edits import Edit, Span, apply_edits
 from logsim.mining.masking.payloads import markup, sql_literals
 from logsim.mining.secrets import SECRET, secrets_in_words
 from logsim.rules.words import SLOT, first_failure
@@ -14,7 +14,6 @@ from logsim.rules.words import SLOT, first_failure
 MORE = "<MORE>"
 
 Rewrite = Callable[[str], list[Edit]]
-Span = tuple[int, int]
 
 
 def _unprintables(text: str) -> list[Edit]:

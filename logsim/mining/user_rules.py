@@ -6,11 +6,11 @@ from logsim.kernel.masking import Masker
 from logsim.kernel.mining import Shape, Template, TemplateCache, ValueFinder
 from logsim.kernel.scan import Prefilter
 from logsim.mining.leaks import Leaks
-from logsim.mining.masking.edits import Edit, apply_edits, edits_by_pattern
+from logsim.mining.masking.edits import Edit, Span, apply_edits, edits_by_pattern
 from logsim.mining.pins import Pins
 from logsim.mining.secrets import Redactor, secrets_that_masks_uncover
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import Rewrite, Span, cleaned, edited, shape_of, slot_spans, traced_back
+from logsim.mining.shaping import Rewrite, cleaned, edited, shape_of, slot_spans, traced_back
 from logsim.rules.patterns import compile_pattern
 
 _BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value

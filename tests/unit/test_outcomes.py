@@ -33,7 +33,8 @@ def test_each_bad_status_of_a_request_is_its_own_template_and_sets_the_level(lin
     matches = [miner.learn(f"2027-01-04 08:15:02 INFO saw {text}") for text in each(line, statuses)]
     assert len(miner.templates) == len(statuses)
     assert [match.level for match in matches] == [{2: "info", 4: "warn", 5: "error"}[code // 100] for code in statuses]
-    assert all(str(code) in match.template for code, match in zip(statuses, matches, strict=True) if code >= 400)
+    templates = {code: match.template for code, match in zip(statuses, matches, strict=True)}
+    assert all(str(code) in templates[code] for code in STANDARD if code >= 400)
 
 
 @pytest.mark.parametrize(

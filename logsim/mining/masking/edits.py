@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+Span = tuple[int, int]  # start, stop
 Edit = tuple[int, int, str]  # start, stop, replacement
 
 

@@ -4,12 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from logsim.mining.masking.edits import Edit
+from logsim.mining.masking.edits import Edit, Span
 from logsim.rules.outcomes import FAILURE_VALUES, Verdict, judge, roles_of
 
 DATA = "<DATA>"
 
-Span = tuple[int, int]
 
 _STATEMENT = re.compile(  # `lead` ends where the table's name starts
     r"\b(?=[sSiImMrRuUdD])(?P<lead>select\s++(?P<columns>.{1,16000}?)\sfrom(?=\s)(?! (?:the|an?|this|your) )"

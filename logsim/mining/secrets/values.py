@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from logsim.kernel.masking import Masker
-from logsim.mining.masking.edits import Edit, apply_edits
+from logsim.mining.masking.edits import Edit, Span, apply_edits
 from logsim.rules import outcomes
 from logsim.rules.secrets import NAMES, SECRET, TABLE, TEXT, WORDS, Kind, part, pattern
 from logsim.rules.vocabulary import words_of
@@ -12,7 +12,6 @@ from logsim.rules.vocabulary import words_of
 LONGEST_FIELD = 1000  # a text without quotes that has not ended by then takes all the rest
 SECRETS = (Kind.SECRET, Kind.SECRET_IF_LAST)
 
-Span = tuple[int, int]
 
 _STATES = WORDS["states"] | outcomes.FAILURES
 _PLAIN = _STATES | WORDS["function_words"]
