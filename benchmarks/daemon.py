@@ -247,10 +247,19 @@ def exception_storm(systems: list[System], folder: Path, runs: int) -> None:
 
 
 def checkpoint_share(daemon: DaemonProcess, events: int) -> float:
+    """From the second checkpoint on, by when the daemon knows their cost and spaces them out."""
+
+    def once_counted(so_many: int) -> tuple[float, float]:
+        _progress([daemon], so_many)
+        time.sleep(0.5)  # the counts are visible just before the checkpoint ends
+        return time.perf_counter(), daemon.value("logsim_checkpoint_seconds_total")
+
+    stored = daemon.stored_events()
     daemon.start().wait_ready()
-    started, before = time.perf_counter(), daemon.value("logsim_checkpoint_seconds_total")
-    _progress([daemon], events)
-    return (daemon.value("logsim_checkpoint_seconds_total") - before) / (time.perf_counter() - started)
+    if (first := _progress([daemon], stored + 1)[-1].events) == events:
+        raise SystemExit("the topic was read within one checkpoint; this machine needs a longer one")
+    (started, before), (ended, after) = once_counted(first + 1), once_counted(events)
+    return (after - before) / (ended - started)
 
 
 def _seconds(action) -> float:

@@ -31,6 +31,7 @@ _CONSUMER_DEFAULTS = {
     "group.protocol": "classic",  # librdkafka's own default is due to change
     "fetch.queue.backoff.ms": 10,  # the default of a second starves a reader that drains its queue sooner
     "queued.max.messages.kbytes": 16384,
+    "queued.min.messages": 25_000,  # each takes some 400 bytes besides its value
     # This counts compressed bytes, and a fetch is unpacked at once. Repeated stack traces unpack to 400 times as much.
     "fetch.max.bytes": 256 << 10,
 }
