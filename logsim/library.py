@@ -61,7 +61,8 @@ class Miner:
 
     def match(self, line: str | bytes) -> Match | None:
         """The known template that covers a line, or None. Changes nothing."""
-        self._spare_decoder.labels.keep_only(())
+        if self._spare_decoder.labels.is_full:
+            self._spare_decoder.labels.keep_only(())
         batch = _decoded(self._spare_decoder, line)
         if not batch or not (template := self._miner.match(message := batch.messages()[-1])):
             return None
