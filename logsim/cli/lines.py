@@ -52,9 +52,12 @@ _COLOURS = {"fatal": "red", "error": "red", "warn": "yellow"}
 
 @click.command()
 @click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--request", metavar="ID", default="", help="Only this request's, in all services.")
+@click.option("--request", metavar="ID", help="Only this request's, in all services.")
 @click.option("--since", metavar="TIME", default="", help="From then: 15m, 03:10:20, or ISO 8601.")
 @click.option("--until", metavar="TIME", default="", help="Up to then.")
+@click.option(
+    "--timezone", metavar="ZONE", help="Of --since and --until, if they name none.  [default: this machine's]"
+)
 @filter_options
 @label_option
 @click.option(
@@ -72,9 +75,10 @@ _COLOURS = {"fatal": "red", "error": "red", "warn": "yellow"}
 @encoding_option
 def lines(
     ids: tuple[str, ...],
-    request: str,
+    request: str | None,
     since: str,
     until: str,
+    timezone: str | None,
     service: tuple[str, ...],
     level: tuple[str, ...],
     labels: LabelPairs,
@@ -99,7 +103,11 @@ def lines(
     config = load_config(config_path, flags)
     start_logging(config)
     wanted = Selection(services=service, levels=level, labels=labels)
-    query = line_query(config, ids, request, since, until, wanted, limit)
+    if request is not None and not request.strip():  # as from an empty variable
+        raise LogsimError("--request needs an id")
+    # Records must still be read in the daemon's zone.
+    typed_in = load_config(config_path, flags | {"input__timezone": timezone}) if timezone else config
+    query = line_query(typed_in, ids, request or "", since, until, wanted, limit)
     deployment, progress = deployment_of(config, url, flags), _Progress()
     deployment.ask(lambda group: require_labels(group, labels))
     try:
@@ -112,7 +120,11 @@ def lines(
         print_json(found)
     else:
         _print(found.lines)
-    hints = [] if found.lines else deployment.ask(lambda group: unknown_values(wanted, group)) or ["no line matches"]
+    hints = (
+        []
+        if found.lines
+        else deployment.ask(lambda group: unknown_values(wanted, group)) or ["no line matches"] * found.complete
+    )
     print_notices([], [*hints, *found.notices])
 
 

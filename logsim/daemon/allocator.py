@@ -12,3 +12,9 @@ def return_large_blocks() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 1 << 20)
         mallopt(_TRIM_THRESHOLD, 4 << 20)
+
+
+def return_free_pages() -> None:
+    """Many small blocks leave holes in each thread's heap, which no threshold gives back."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

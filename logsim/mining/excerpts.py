@@ -35,6 +35,7 @@ RECENT = 16  # records and batches whose division into events is remembered
 _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or OTLP's JSON
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')  # the rest of JSON is shown as it was written
 _PAIR = re.compile(r'(?<![\w.@])([\w.@]++)"?\s*+[:=]\s*+("(?:[^"\\]++|\\.)*+")')  # in JSON or logfmt
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
 _MARKS = dict.fromkeys(b"\x02\x03")  # the reader puts a record's own values between them
 
 Known = list[tuple[re.Pattern[str], str]]  # what is masked in the message, and its slot
@@ -54,16 +55,15 @@ class Event(NamedTuple):
 
 
 def own_texts(batch: EventBatch, origins: Sequence[int], place: int) -> list[bytes]:
-    """An event's first line and fields. What it shares with its record's other events may hold all their text."""
+    """An event's first line and fields, without the text of its record's other events."""
     first, *fields = batch.texts(place, LONGEST_WHOLE_RECORD)
     beside = [
         other for other in (place - 1, place + 1) if 0 <= other < len(origins) and origins[other] == origins[place]
     ]
     others = [batch.texts(other, LONGEST_WHOLE_RECORD) for other in beside]
     if shared := {text for text in fields if any(text in texts for texts in others)}:
-        fields = [text for text in fields if text not in shared] or fields[-1:] * any(
-            texts[0] == first for texts in others
-        )
+        own = [text for text in fields if text not in shared]
+        fields = own or [_STRING.sub(lambda found: b'""' if b"\\n" in found[0] else found[0], fields[-1])]
     return [first, *fields]
 
 

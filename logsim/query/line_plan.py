@@ -75,7 +75,7 @@ class Plan:
     wrong_clocks: dict[str, float]  # the seconds by which services are behind
     stalls: list[str]  # sentences about partitions whose latest records cannot be read
     remarks: list[str]
-    is_partial: bool  # some replica's counts are missing
+    is_partial: bool  # a minute with no counts may have lines, as when a replica is missing
     templates: list[TemplateRow] = field(default_factory=list)  # that the lines may have
     request_places: list[Place] = field(default_factory=list)
     reaches_back: bool = False  # to before the first counts, since Kafka may hold more than the daemon has read
@@ -100,12 +100,17 @@ def plan_for(query: LineQuery, now: float, group: Group) -> Plan:
         stalls=[
             f"{notice.text}." for notice in reader.notices if notice.kind == "stalled" and until > now - STALLS_FOR
         ],
-        remarks=[f"{notice.text}." for notice in reader.notices if notice.kind == "clock"],
+        remarks=[
+            f"{notice.text}. Ask for their lines by the time of arrival."
+            for notice in reader.notices
+            if notice.kind == "clock"
+        ],
         is_partial=lacks_counts(reader.notices),
         reaches_back=query.since is not None,
     )
     if query.request:
         _find_request(plan, query, group)
+        plan.is_partial |= bool(plan.wrong_clocks) and plan.until - plan.since < HOUR
     plan.templates = _templates(group, plan)
     return plan
 

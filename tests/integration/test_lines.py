@@ -105,6 +105,13 @@ def test_the_limit_leaves_the_first_lines_after_a_start_and_else_the_last(bakery
     assert lines("--request", "ab12-7", "--limit", 2, "--url", bakery.url)["complete"]
 
 
+def test_a_typed_time_in_another_zone_and_an_empty_request(bakery):
+    typed = iso(100 + 2 * 3600).removesuffix("+00:00")
+    found = lines("--since", typed, "--timezone", "+02:00", "--limit", 1, "--url", bakery.url)
+    assert messages(found) == ["Order 50 taken"]
+    assert run("lines", "--request", "", "--url", bakery.url).returncode == 2
+
+
 def test_a_trace_is_printed_as_lines_and_a_secret_is_masked(bakery):
     printed = run("lines", "--level", "error", "--url", bakery.url).stdout.splitlines()
     assert "Door stuck, password=<SECRET>" in printed[0]
@@ -215,9 +222,12 @@ def test_the_daemons_settings_pins_and_widened_templates(broker, tmp_path):
 def test_a_wrong_clocks_lines_are_where_they_were_counted(broker, tmp_path):
     records = [record(n, "till", f"Order {n} taken") for n in range(5)]
     records += [record(5 + 8 * 3600, "oven", "Tray 1 baked", late=-8 * 3600)]
+    records += [record(10 * n, "audit", f"Entry {n} kept", late=240, trace_id=f"ab12-{n}") for n in range(30)]
     with counted(broker, tmp_path, records) as daemon:
         found = ask(daemon, service="oven")
         assert ([line["time"] for line in found["lines"]], found["complete"]) == ([START + 5], True)
+        if broker.full:
+            assert messages(ask(daemon, request="ab12-20", since=iso(190), until=iso(210))) == ["Entry 20 kept"]
 
 
 @pytest.fixture(scope="module")

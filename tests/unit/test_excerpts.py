@@ -133,6 +133,11 @@ def test_an_event_does_not_get_its_neighbours_trace_or_request():
         assert [as_a_line(record, place) for place in (0, 1)] == [(f"\n{FRAMES}", "ab12cd34"), ("", None)]
 
 
+def test_the_events_of_one_message_share_its_records_request():
+    record = json.dumps({"msg": "Job output follows\n2025-01-31 10:00:01 INFO done", "request_id": "ab12cd34"})
+    assert [as_a_line(record, place)[1] for place in (0, 1)] == ["ab12cd34"] * 2
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -9,6 +9,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from logsim.config.kafka import KafkaSettings
+from logsim.daemon.allocator import return_free_pages
 from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.records import KafkaTrouble, RecordReader
 from logsim.mining.excerpts import Excerpts
@@ -67,7 +68,9 @@ class ExampleReader:
         )
         line_filter = LineFilter(excerpts, ids, query.holds, query.request, plan.wrong_clocks)
         with closing(RecordReader(self._clients)) as reader:
-            return LineSearch(query, plan, deployment, reader, line_filter, bounds, on_progress).run()
+            found = LineSearch(query, plan, deployment, reader, line_filter, bounds, on_progress).run()
+        return_free_pages()
+        return found
 
 
 def _with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> MiningSettings:

@@ -83,9 +83,14 @@ class LineSearch:
             stops.append(f"The search stopped early, so lines may be missing: {trouble}.")
         lines = self._lines()
         reasons = self._reasons(len(lines)) + stops
-        looked = f"The sample does not have this request, so it was looked for from {_iso(self._looked_from)} on."
-        notices = reasons + [looked] * self._plan.is_guessed + self._plan.remarks
-        return Lines(lines, not reasons, notices, self._keeper.is_full)
+        notices = [*reasons, *self._plan.remarks]
+        is_complete = not reasons
+        if (plan := self._plan).is_guessed:
+            looked = f"The sample does not have this request, so it was looked for from {_iso(self._looked_from)} on"
+            may_be_older = not lines and plan.since > plan.coverage.start
+            notices.insert(len(reasons), looked + ("; if it is older, give its time." if may_be_older else "."))
+            is_complete &= not may_be_older
+        return Lines(lines, is_complete, notices, self._keeper.is_full)
 
     def _search_all(self) -> None:
         windows, plan = windows_of(self._plan, self._deployment), self._plan
@@ -125,6 +130,9 @@ class LineSearch:
         sampled = list({*own, *self._sampled(window, Selection())})
         by_time = self._by_time(window.span)
         strays = _outside(by_time, sampled)
+        if request:  # a late clock's lines are stamped in this time, and were counted in another
+            for lateness in set(map(round, self._plan.wrong_clocks.values())):
+                self._read(window, self._by_time((wanted[0] + lateness, wanted[1] + lateness)))
         for part in self._parts(window, wanted):
             stretches = self._by_time(part)
             self._read(window, stretches + _around(_outside(stretches, _within(sampled, part)), 1))
@@ -241,8 +249,6 @@ class LineSearch:
             )
         if names := ", ".join(f"{topic}[{number}]" for topic, number in self._reader.leaderless[:5]):
             reasons.append(f"Some partitions have no leader, and were not read: {names}.")
-        if plan.is_guessed and not count and plan.since > plan.coverage.start:
-            reasons.append("No line of this request was found; if it is older, give its time.")
         return reasons + plan.stalls
 
 
