@@ -3,15 +3,17 @@
 import ctypes
 import platform
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # mallopt's
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # mallopt's
 
 
 def return_large_blocks() -> None:
-    """Left alone, glibc raises both thresholds to the largest block freed, and each thread keeps up to 64 MB."""
+    """Left alone, glibc raises both thresholds to the largest block freed, and each thread that has served a query
+    keeps an arena of its own, of up to 64 MB. Call it before any thread starts."""
     if platform.libc_ver()[0] == "glibc":
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_MMAP_THRESHOLD, 1 << 20)
         mallopt(_TRIM_THRESHOLD, 4 << 20)
+        mallopt(_ARENA_MAX, 3)
 
 
 def return_free_pages() -> None:
