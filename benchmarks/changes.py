@@ -98,7 +98,7 @@ class Busy:
         self.seconds += time.process_time() - began
         return rows
 
-    def series(self, selection) -> list[SeriesRow]:
+    def series(self, selection, span=None, fields=()) -> list[SeriesRow]:
         return [SeriesRow(*astuple(s), first_seen=START, last_seen=START + 9 * DAY) for s in self._selected(selection)]
 
     def templates(self, selection, fields) -> list[TemplateRow]:

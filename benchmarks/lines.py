@@ -71,7 +71,7 @@ def time_searches(start: float, source: Sequence[str], runs: int) -> None:
             return time.perf_counter() - began, len(found["lines"])
 
         seconds, count = medians(runs, run)
-        report(name, f"{seconds:.2f} s, {count:,.0f} lines", "5 s")
+        report(name, f"{seconds:.2f} s, {count:,.0f} lines")
 
 
 @click.command(help=__doc__)
