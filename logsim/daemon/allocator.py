@@ -3,7 +3,7 @@
 import ctypes
 import platform
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # mallopt's
+_MXFAST, _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = 1, -1, -3, -8  # mallopt's
 
 
 def return_large_blocks() -> None:
@@ -14,6 +14,7 @@ def return_large_blocks() -> None:
         mallopt(_MMAP_THRESHOLD, 1 << 20)
         mallopt(_TRIM_THRESHOLD, 4 << 20)
         mallopt(_ARENA_MAX, 3)
+        mallopt(_MXFAST, 0)  # with an output topic, merging the headers' small blocks later costs 6% more
 
 
 def return_free_pages() -> None:

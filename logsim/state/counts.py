@@ -78,7 +78,7 @@ class CountSink:
         counts, template_of = Counts(), self._miner.get
         by_series, with_tail_masked = counts.by_series, 0
         for _, _, rows in confirmed:
-            for template_id, service, level, labels, last, first, events, *_, size in rows:  # format 2 has one more
+            for template_id, service, level, labels, last, first, events, size in rows:
                 template = template_of(template_id)
                 key = CountsKey(current_id(template), service, level, labels)
                 if count := by_series.get(key):

@@ -79,8 +79,8 @@ class LiveCountSink(CountSink):
         self._store.write_series(changed)
 
     def _without_secrets(self, row: CountRow) -> CountRow:
-        template_id, service, level, labels = row[:4]
-        return template_id, self._masked(service), level, self._masked_labels(labels), *row[4:]
+        template_id, service, level, labels, last, first, events, size = row
+        return template_id, self._masked(service), level, self._masked_labels(labels), last, first, events, size
 
     def _write_live(self, counts: Counts, times: list[float], now: float) -> None:
         """`times` are those of the checkpoints that took the counts."""

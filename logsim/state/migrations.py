@@ -59,11 +59,11 @@ def _shares(events: int, weights: dict[int, int]) -> Iterator[tuple[int, int]]:
 
 
 def _drop_pending_sources(connection: sqlite3.Connection) -> None:
-    """In format 2, the eighth column of a pending count said where its events came from."""
+    """In format 2, a pending count also said where its events came from, and had an example's offset."""
     for number, packed in connection.execute("SELECT rowid, rows FROM pending").fetchall():
         rows = msgspec.msgpack.decode(packed)
         for count in rows.get("counts", ()):
-            del count[7]
+            del count[7:9]
         connection.execute("UPDATE pending SET rows = ? WHERE rowid = ?", [msgspec.msgpack.encode(rows), number])
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import count
 
 import numpy as np
 from xxhash import xxh3_64_intdigest
@@ -39,7 +40,7 @@ class _Rows:
     def __init__(self) -> None:
         self.events: list[tuple[object, ...]] = []
         self.values: list[tuple[int, int, int, float, int]] = []
-        self.words: defaultdict[str, int] = defaultdict(lambda: len(self.words), {"": SOME_OTHER_VALUE})
+        self.words: defaultdict[str, int] = defaultdict(count(1).__next__, {"": SOME_OTHER_VALUE})
 
     def sample(self) -> SampleRows:
         return SampleRows(list(self.words), np.array(self.events, EVENT), np.array(self.values, VALUE))
