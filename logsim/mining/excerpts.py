@@ -3,7 +3,6 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -36,6 +35,8 @@ _NOT_A_LINE = re.compile(r'[\x00-\x08\x0e-\x1a]|"resourceLogs"')  # binary, or O
 _STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')  # the rest of JSON is shown as it was written
 _PAIR = re.compile(r'(?<![\w.@])([\w.@]++)"?\s*+[:=]\s*+("(?:[^"\\]++|\\.)*+")')  # in JSON or logfmt
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?')
+_LINE = re.compile(r"(?:^|\n|\\n)((?:[^\n\\]++|\\[^n\n])*+)")  # its end may be escaped
+_IN_QUOTES = re.compile(r'"((?:[^"\\]++|\\.)*+)"?')  # it may have been cut short
 _MARKS = dict.fromkeys(b"\x02\x03")  # the reader puts a record's own values between them
 
 Known = list[tuple[re.Pattern[str], str]]  # what is masked in the message, and its slot
@@ -161,14 +162,20 @@ class Excerpts:
     def _masked(self, text: str, known: Known) -> str:
         """Masks a record by its own look, and also wherever it repeats what is masked in its message.
 
-        JSON's escapes can hide a secret from the patterns, so each string is also masked on its own.
+        Escapes, or the text that follows, can hide a secret from the patterns. So each string and each line is also
+        masked on its own.
         """
         head, brace, rest = text.partition("{")
-        with suppress(ValueError, RecursionError):
+        try:
             msgspec.json.decode(brace + rest, type=msgspec.Raw)
             text = head + _STRING_OR_SPACE.sub(lambda found: self._masked_string(found[1], known), brace + rest)
-        repeats = [(*found.span(), slot) for pattern, slot in known for found in pattern.finditer(text)]
-        return apply_edits(text, without_overlaps([*self._redactor.secrets(text), *repeats]))
+        except (ValueError, RecursionError):
+            head = text
+        pieces = {found.span(1) for pattern in (_LINE, _IN_QUOTES) for found in pattern.finditer(head)}
+        edits = [(*found.span(), slot) for pattern, slot in known for found in pattern.finditer(text)]
+        for at, end in pieces | {(0, len(text))}:
+            edits += [(at + start, at + stop, slot) for start, stop, slot in self._redactor.secrets(text[at:end])]
+        return apply_edits(text, without_overlaps(edits))
 
     def _masked_string(self, written: str | None, known: Known) -> str:
         if not written:

@@ -7,6 +7,7 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from logsim import InputSettings, Miner, MiningSettings
 from logsim.mining.excerpts import LONGEST_EXAMPLE, Excerpts
+from tests.support.secret_lines import SECRETS
 
 
 def excerpt(line, record=None, encoding="utf-8", **mining):
@@ -150,6 +151,20 @@ def test_secrets_in_a_trace_are_masked(text):
     for record in (f"ERROR {text}", json.dumps({"msg": text})):
         trace, _ = as_a_line(record)
         assert "<SECRET>" in trace and "hunter2" not in trace
+
+
+def test_no_sample_of_a_secret_shows_in_the_middle_of_a_record():
+    excerpts = Excerpts([], InputSettings(), MiningSettings())
+    for sample in SECRETS:
+        trace = f"{FRAMES}\nCaused by: java.lang.Error: {sample.line}\n\tat a.B.c(B.java:1)\nCaused by: {FRAMES}"
+        for record in (
+            f"ERROR Door stuck\n{trace}",
+            json.dumps({"msg": "Door stuck", "stack_trace": trace}),
+            f'level=error msg="Door stuck" stack={json.dumps(trace)} shelf=top',
+            f'level=error msg="Door stuck" note={json.dumps(sample.line, ensure_ascii=False)} shelf=top',
+        ):
+            event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value], [""]), 0)
+            assert sample.secret not in "".join([*excerpts.shown(event), excerpts.trace_of(event)]), record
 
 
 def test_a_requests_id_that_is_a_secret_is_not_given():

@@ -45,6 +45,14 @@ def test_a_sample_in_other_formats(sample):
         assert not hidden.search(redact(record)), record
 
 
+@pytest.mark.parametrize("sample", SECRETS, ids=lambda sample: sample.line)
+def test_a_sample_with_more_after_it(sample):
+    """In a field that is not the last, and as the words of an exception, which become the message's cause."""
+    trace = f"2027-03-09 11:20:45 ERROR door stuck\njava.lang.Error: {sample.line}\n\tat bakery.Oven.open(Oven.java:7)"
+    fields = json.dumps({"note": sample.line, "shelf": "top left"})
+    assert sample.secret not in shown(trace) + shown(fields) + redact(fields)
+
+
 @pytest.mark.parametrize("number", NUMBERS)
 @pytest.mark.parametrize("form", ["charged {}.", "user:{} 12 left", "in 2027 {} paid", "用户{}已付款", "first\t{}"])
 def test_cards_and_phones(number, form):
