@@ -21,7 +21,6 @@ from logsim.query.ranges import Range, parse_range
 from logsim.query.remote import Server
 from logsim.query.replica import Choices
 from logsim.reading.settings import InputSettings
-from logsim.rules.zones import zone_named
 from logsim.state.database import FILE_NAME
 from logsim.state.source import LabelPairs, Selection, Source
 
@@ -74,9 +73,8 @@ def deployment_of(config: Config, url: str | None, flags: Mapping[str, object]) 
 
 
 def range_of(since: str, until: str, config: Config, now: float) -> Range:
-    zone = zone_named(config.input.timezone) if config.input.timezone else None
     try:
-        return parse_range(since, until, now, zone, "--{}")
+        return parse_range(since, until, now, config.input.zone, "--{}")
     except ValueError as error:
         raise LogsimError(str(error)) from None
 

@@ -3,7 +3,6 @@
 import sys
 import time
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import urlencode
@@ -26,8 +25,8 @@ from logsim.cli.output import SHORT_ID, one_line, print_json
 from logsim.config.kafka import KafkaSettings
 from logsim.config.load import load_config
 from logsim.config.schema import Config
-from logsim.daemon.kafka.examples import ExampleReader
-from logsim.display import printable
+from logsim.daemon.kafka.log_reader import KafkaLogReader
+from logsim.display import printable, timestamp
 from logsim.errors import LogsimError
 from logsim.query.deployment import AtUrl, Deployment
 from logsim.query.line_query import (
@@ -39,12 +38,11 @@ from logsim.query.line_query import (
     Lines,
     Progress,
     as_a_request,
-    parse_moments,
 )
+from logsim.query.ranges import parse_moments
 from logsim.query.reader import ViewReader
 from logsim.query.remote import NoResponse
 from logsim.query.responses import UnknownTemplate, View
-from logsim.rules.zones import zone_named
 from logsim.state.source import LabelPairs, Selection
 
 _COLOURS = {"fatal": "red", "error": "red", "warn": "yellow"}
@@ -132,9 +130,8 @@ def line_query(
     config: Config, ids: tuple[str, ...], request: str, since: str, until: str, wanted: Selection, limit: int
 ) -> LineQuery:
     """From times as people type them. Raises LogsimError."""
-    zone = zone_named(config.input.timezone) if config.input.timezone else None
     try:
-        start, end = parse_moments(since, until, time.time(), zone, "--{}")
+        start, end = parse_moments(since, until, time.time(), config.input.zone, "--{}")
         return LineQuery(ids=ids, request=request.strip(), since=start, until=end, filter=wanted, limit=limit)
     except ValueError as error:
         raise LogsimError(str(error)) from None
@@ -150,7 +147,7 @@ def read_lines(
     """With --url and no brokers of the user's own, the daemon reads them. Prints nothing; raises LogsimError."""
     if isinstance(deployment, AtUrl) and not has_own_brokers:
         return _through_daemon(deployment, query)
-    return ExampleReader(config.kafka, config.input, config.mining).lines(deployment, query, IN_A_COMMAND, on_progress)
+    return KafkaLogReader(config.kafka, config.input, config.mining).lines(deployment, query, IN_A_COMMAND, on_progress)
 
 
 def names_brokers(config: Config, flags: Mapping[str, object]) -> bool:
@@ -203,7 +200,7 @@ class _Progress:
 def _print(found: list[Line]) -> None:
     width = max((len(line.service) for line in found), default=0)
     for line in found:
-        when = datetime.fromtimestamp(round(line.time, 3), UTC).isoformat(timespec="milliseconds")[:-6] + "Z"
+        when = timestamp(round(line.time, 3), "milliseconds")
         level = click.style(f"{line.level:7}", fg=_COLOURS.get(line.level))
         template = click.style((line.template_id or "-")[:SHORT_ID].ljust(SHORT_ID), dim=True)
         first, *below = line.message.split("\n")

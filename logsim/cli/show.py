@@ -25,13 +25,13 @@ from logsim.cli.options import (
     state_options,
 )
 from logsim.cli.output import SHORT_ID, one_line, print_json
-from logsim.cli.template_report import ago, note, timestamp
+from logsim.cli.template_report import ago, note
 from logsim.cli.values import value_lines
 from logsim.config.load import load_config
-from logsim.daemon.kafka.examples import ExampleReader
+from logsim.daemon.kafka.log_reader import KafkaLogReader
 from logsim.detection.marks import Surge
 from logsim.detection.store_queries import LANGUAGES, store_queries
-from logsim.display import printable
+from logsim.display import printable, timestamp
 from logsim.errors import LogsimError
 from logsim.query.deployment import URL_TIMEOUT, AtUrl
 from logsim.query.examples import Example, Sources, sources_of
@@ -122,7 +122,7 @@ def show(
         period = "in the range" if since else "hour before" if until else "last hour"
         _print_details(template, wanted.strip().lower(), minutes, now, notices, period)
         _print_section("Query", str(fields.get("query", "")).splitlines())
-    found = sources.read(ExampleReader(config.kafka, config.input, config.mining), deployment) if sources else []
+    found = sources.read(KafkaLogReader(config.kafka, config.input, config.mining), deployment) if sources else []
     if examples and asks_daemon and isinstance(deployment, AtUrl):
         found = _remote_examples(deployment.server, template.id, view)
     if output == "json":

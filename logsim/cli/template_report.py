@@ -1,7 +1,6 @@
 """How `templates` and `show` word a stored template."""
 
 from logsim.display import in_whole_units
-from logsim.display import timestamp as timestamp
 from logsim.query.responses import Summary
 
 

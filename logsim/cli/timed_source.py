@@ -21,7 +21,6 @@ from logsim.query.meaning.local import LocalMeaning
 from logsim.query.meaning.rewording import Cosines
 from logsim.query.notices import Notice, about_gaps, notices_about
 from logsim.query.typed_times import parse_time
-from logsim.rules.zones import zone_named
 from logsim.state.source import ALL_TIME, MINUTE, Coverage, LabelPairs, Selection, Source
 
 Result = TypeVar("Result")
@@ -49,7 +48,7 @@ class TimedSource:
         if names and url:
             raise LogsimError("give --url or files, not both")
         self._names, self._url, self._config, self._flags = names, url, config, flags
-        self.clock = ZonedClock(zone_named(config.input.timezone) if config.input.timezone else UTC if names else None)
+        self.clock = ZonedClock(config.input.zone or (UTC if names else None))
         self.notices: list[Notice] = []
         self.hints: list[str] = []
 

@@ -12,8 +12,8 @@ from logsim.daemon.allocator import return_large_blocks
 from logsim.daemon.clock import ClockSteps
 from logsim.daemon.kafka.checkpointer import Checkpointer
 from logsim.daemon.kafka.clients import Clients
-from logsim.daemon.kafka.examples import ExampleReader
 from logsim.daemon.kafka.health import health_of
+from logsim.daemon.kafka.log_reader import KafkaLogReader
 from logsim.daemon.kafka.sharing import Sharing
 from logsim.daemon.kafka.stage import Stage
 from logsim.daemon.kafka.topics import Topics
@@ -48,7 +48,7 @@ class Daemon:
         self.url, self.scrapes = "", ScrapeInterval()
         self._config = config = reloader.config
         self._reloader, self._stop, self._state_file = reloader, stop, store.file
-        self.examples = ExampleReader(config.kafka, config.input, config.mining)
+        self.log_reader = KafkaLogReader(config.kafka, config.input, config.mining)
         self._clock = ClockSteps(config.mining.idle_time)
         self._pipeline = Pipeline(config.input, config.mining)
         self._ledger = Ledger(self._pipeline, store, config.metrics, time.time())
@@ -151,7 +151,7 @@ class Daemon:
         if has_new_secrets:  # or an event that the old rules masked could leave a minute later
             self._stage.send_held()
         self._config = config
-        self.examples.use(config.input, config.mining)
+        self.log_reader.use(config.input, config.mining)
         self._pipeline.use(config.input, config.mining, time.time())
         self._ledger.follow_rules(time.time())
         if has_new_secrets:
@@ -184,7 +184,7 @@ def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
         app = create_app(TemplateCollector(daemon.read), daemon.is_responsive, daemon.has_joined)
         app.before_request(daemon.scrapes.note_request)
         replicas = Replicas(folder, daemon.settings, peers, daemon.health, meaning)
-        add_page(app, config.http, replicas, daemon.examples, Redactor().redact(config.kafka.brokers))
+        add_page(app, config.http, replicas, daemon.log_reader, Redactor().redact(config.kafka.brokers))
         with serving(app, config.http) as daemon.url, daemon.watcher.running(), peers.watched():
             log.info("state in %s, with %d templates", folder, daemon.read().snapshot.index_size)
             log.info("metrics at %s/metrics", daemon.url)

@@ -22,6 +22,14 @@ MAX_BINS_READ = 3
 FOR_EXAMPLES = OVER_HTTP._replace(seconds=4)
 
 
+class Pointer(NamedTuple):
+    """To a record."""
+
+    topic: str
+    partition: int
+    offset: int
+
+
 @dataclass
 class Example:
     """Has either a problem, or the event's message and the text that it was logged as."""
@@ -35,11 +43,11 @@ class Example:
     problem: str | None = None
 
 
-class Records(Protocol):
+class LogReader(Protocol):
     """Reads from Kafka."""
 
-    def read(self, template: TemplateRow, pointers: Sequence[str]) -> list[Example]:
-        """A pointer is "topic partition offset"."""
+    def examples_at(self, template: TemplateRow, pointers: Sequence[Pointer]) -> list[Example]:
+        """One for each pointer."""
 
     def lines(self, deployment: Deployment, query: LineQuery, bounds: Bounds, on_progress: Progress = ...) -> Lines: ...
 
@@ -48,14 +56,14 @@ class Sources(NamedTuple):
     """Where a template's examples are to be had. Ask the state for this, and close it before Kafka is asked."""
 
     template: TemplateRow
-    pointers: list[str]
+    pointers: list[Pointer]
     query: LineQuery | None  # None if it has no event in the view
 
-    def read(self, records: Records, deployment: Deployment) -> list[Example]:
+    def read(self, log_reader: LogReader, deployment: Deployment) -> list[Example]:
         if self.pointers or not self.query:
-            return records.read(self.template, self.pointers)
+            return log_reader.examples_at(self.template, self.pointers)
         try:
-            found = records.lines(deployment, self.query, FOR_EXAMPLES)
+            found = log_reader.lines(deployment, self.query, FOR_EXAMPLES)
         except LogsimError as error:
             found = Lines(notices=[str(error)])
         examples = [
@@ -87,10 +95,10 @@ def sources_of(reader: ViewReader, prefix: str) -> Sources:
     return Sources(template, pointers, query)
 
 
-def _sampled_pointers(tables: Tables, selection: Selection, minutes: list[int], edges: Sequence[int]) -> list[str]:
+def _sampled_pointers(tables: Tables, selection: Selection, minutes: list[int], edges: Sequence[int]) -> list[Pointer]:
     """Of those minutes, and if need be of the last bins that have events. Takes each service and level in turn."""
     taken: Counter[tuple[str, str]] = Counter()
-    turns: dict[str, int] = {}
+    turns: dict[Pointer, int] = {}
 
     def take(span: TimeSpan) -> None:
         from logsim.state.sample_rows import sample_of  # NumPy is slow to import
@@ -98,7 +106,7 @@ def _sampled_pointers(tables: Tables, selection: Selection, minutes: list[int], 
         sample = sample_of(tables, span, selection)
         rows = sample.events[["time", "offset", "topic", "partition", "service", "level"]].tolist()
         for _, offset, topic, partition, service, level in sorted(rows, reverse=True):
-            if (pointer := f"{sample.words[topic]} {partition} {offset}") not in turns:
+            if (pointer := Pointer(sample.words[topic], partition, offset)) not in turns:
                 taken[series := (sample.words[service], sample.words[level])] += 1
                 turns[pointer] = taken[series]
 

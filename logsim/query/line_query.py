@@ -3,14 +3,11 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from datetime import tzinfo
 from typing import NamedTuple
 
 import msgspec
 
-from logsim.query.ranges import FURTHEST_AHEAD
 from logsim.query.responses import UnknownTemplate
-from logsim.query.typed_times import parse_time
 from logsim.state.source import Selection
 
 USUAL_LIMIT = 500
@@ -63,22 +60,6 @@ def as_a_request(error: UnknownTemplate, ids: Sequence[str]) -> UnknownTemplate:
     ):
         return error
     return UnknownTemplate(f"{error}. If it is a request's id, try `logsim lines --request {given}`", error.notices)
-
-
-def parse_moments(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> tuple[float | None, ...]:
-    """As `ranges.parse_range`, but not rounded to minutes."""
-
-    def parsed(name: str, text: str, after: float = 0) -> float:
-        try:
-            return max(parse_time(text, now, zone, after), 0)
-        except ValueError as error:
-            raise ValueError(f"{naming.format(name)}: {error}") from None
-
-    start = 0 if since == "all" else parsed("since", since) if since else None
-    end = min(parsed("until", until, start or 0), now + FURTHEST_AHEAD) if until else None
-    if (start or 0) >= (now if end is None else min(end, now)):
-        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}, and in the past")
-    return start, end
 
 
 @dataclass

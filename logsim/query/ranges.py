@@ -23,27 +23,39 @@ class Range(msgspec.Struct, frozen=True, kw_only=True):
     until: float | None = None  # None follows the clock
 
 
+def _parsed(name: str, text: str, now: float, zone: tzinfo | None, after: float = 0) -> float:
+    try:
+        return min(max(parse_time(text, now, zone, after), 0), now + FURTHEST_AHEAD)
+    except ValueError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
 def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> Range:
     """Either time may be empty. Raises ValueError, in which `naming`, such as `--{}`, spells their names."""
 
-    def parsed(name: str, text: str, now: float, after: float = 0) -> float:
-        try:
-            return min(max(parse_time(text, now, zone, after), 0), now + FURTHEST_AHEAD)
-        except ValueError as error:
-            raise ValueError(f"{naming.format(name)}: {error}") from None
-
-    start = None if since in ("", "all") else parsed("since", since, now)
+    start = None if since in ("", "all") else _parsed(naming.format("since"), since, now, zone)
     # Whole minutes, so that `until=5m` is the same request for as long as its response is the same.
-    end = ceil_to(parsed("until", until, now, start or 0), MINUTE) if until else None
+    end = ceil_to(_parsed(naming.format("until"), until, now, zone, start or 0), MINUTE) if until else None
     if start is None:
         return Range(is_whole=bool(since), until=end)
     if start >= now:
         raise ValueError(f"{naming.format('since')} must be in the past, but the range starts in the future")
     if end is not None and start >= end:
         raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}")
-    if end is None and start != parsed("since", since, now + 1):  # a duration, which follows the clock
+    if end is None and start != _parsed(
+        naming.format("since"), since, now + 1, zone
+    ):  # a duration, which follows the clock
         return Range(last=round(now - start))
     return Range(since=floor_to(start, MINUTE), until=end)
+
+
+def parse_moments(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> tuple[float | None, ...]:
+    """As `parse_range`, but not rounded to minutes."""
+    start = 0 if since == "all" else _parsed(naming.format("since"), since, now, zone) if since else None
+    end = _parsed(naming.format("until"), until, now, zone, start or 0) if until else None
+    if (start or 0) >= (now if end is None else min(end, now)):
+        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}, and in the past")
+    return start, end
 
 
 @dataclass(frozen=True)

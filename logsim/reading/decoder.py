@@ -21,7 +21,6 @@ from logsim.reading.settings import InputSettings
 from logsim.reading.traces import cause_places, key_above, stand_in, unflattened
 from logsim.reading.unlisted import message_in
 from logsim.rules.patterns import compile_pattern
-from logsim.rules.zones import zone_named
 
 SKIP_REASONS = ("tombstone", "empty", "binary", UNREADABLE, "control", "too_many", "dropped", "failed")
 ALTER_REASONS = ("cut", "tail_masked", "undecodable", "future_time")
@@ -39,7 +38,7 @@ class Helpers:
 
     def __init__(self, settings: InputSettings) -> None:
         self.fields = FieldRules(settings)
-        self.zone = zone_named(settings.timezone) if settings.timezone else None
+        self.zone = settings.zone
         self.cleaned, self.is_binary, self.is_visible = cleaned, is_binary, is_visible
         self.cause_places, self.key_above = cause_places, key_above
         self.stand_in, self.unflattened = stand_in, unflattened

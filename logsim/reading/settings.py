@@ -1,6 +1,7 @@
 """The `input` section of the configuration."""
 
 import re
+from datetime import tzinfo
 from typing import Literal
 
 import msgspec
@@ -41,7 +42,7 @@ class InputSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if getattr(webencodings.lookup(self.encoding), "name", "replacement") == "replacement":  # it decodes nothing
             raise ValueError(f"encoding: {self.encoding!r} is unknown; try utf-8, gb18030, big5, utf-16 or latin1")
-        if self.timezone and not zone_named(self.timezone):
+        if self.timezone and not self.zone:
             raise ValueError(f"timezone: {self.timezone!r} is unknown; try Asia/Shanghai, UTC or '+08:00'")
         fields = [(key, getattr(self, key)) for key in self.__struct_fields__ if key.endswith("_field")]
         for key, path in (*fields, *(("labels", path) for path in self.label_paths.values())):
@@ -64,6 +65,10 @@ class InputSettings(Section, frozen=True):
                 raise ValueError(f"labels: the name {name!r} {fault}; choose another, as in `team: the.path`")
         if len(self.label_paths) > MAX_LABELS:
             raise ValueError(f"labels: at most {MAX_LABELS}")
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return zone_named(self.timezone) if self.timezone else None
 
     @property
     def own_levels(self) -> dict[str, int]:

@@ -16,7 +16,7 @@ from logsim.detection.report import report_on_changes
 from logsim.detection.store_queries import store_queries
 from logsim.query import overviews
 from logsim.query.deployment import Replicas
-from logsim.query.examples import Records, sources_of
+from logsim.query.examples import LogReader, sources_of
 from logsim.query.group import Group
 from logsim.query.line_query import OVER_HTTP
 from logsim.query.notices import about_gaps
@@ -26,7 +26,7 @@ from logsim.query.template_changes import changes_of
 from logsim.query.values import values_of
 from logsim.state.source import HOUR
 from logsim.web.incident_reports import IncidentReports
-from logsim.web.limits import MAX_EXAMPLE_READS, MAX_QUERIES, giving_way, limited_by
+from logsim.web.limits import MAX_KAFKA_READS, MAX_QUERIES, giving_way, limited_by
 from logsim.web.parameters import (
     ChangeParameters,
     DetailParameters,
@@ -71,10 +71,10 @@ def _listed(asked: ListParameters, reader: ViewReader) -> JsonObject:
     return {"total": len(ids), "tallies": tallies, "baseline": reader.baseline, "templates": templates}
 
 
-def create_api(deployment: Replicas, records: Records | None, facts: JsonObject) -> Blueprint:
+def create_api(deployment: Replicas, log_reader: LogReader | None, facts: JsonObject) -> Blueprint:
     """`facts` are added to the overview."""
     api = Blueprint("api", __name__, url_prefix="/api")
-    queries, example_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_EXAMPLE_READS)
+    queries, kafka_reads = threading.Semaphore(MAX_QUERIES), threading.Semaphore(MAX_KAFKA_READS)
     reports, stories, turn = ReportCache(deployment), IncidentReports(), threading.Lock()
 
     def read(asked: ViewParameters, work: Callable[[ViewReader], Result], in_turn: bool = False) -> Result:
@@ -101,7 +101,7 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     @api.get("/overview")
     def overview() -> Response:
-        settings = facts | {"examples": records is not None}
+        settings = facts | {"examples": log_reader is not None}
         return respond(parsed(ViewParameters), lambda reader: overviews.overview(reader) | settings)
 
     @api.get("/activity")
@@ -154,19 +154,19 @@ def create_api(deployment: Replicas, records: Records | None, facts: JsonObject)
 
     @api.get("/templates/<prefix>/examples")
     def examples(prefix: str) -> Response:
-        if records is None:
+        if log_reader is None:
             raise Forbidden("examples are off; set http.examples to true, or use `logsim show`")
         sources = read(parsed(ViewParameters), lambda reader: sources_of(reader, prefix))
-        with limited_by(example_reads):
-            return json_response({"id": sources.template.id, "examples": sources.read(records, deployment)})
+        with limited_by(kafka_reads):
+            return json_response({"id": sources.template.id, "examples": sources.read(log_reader, deployment)})
 
     @api.get("/lines")
     def lines() -> Response:
-        if records is None:
+        if log_reader is None:
             raise Forbidden("lines are off; set http.examples to true, or use `logsim lines`")
         query = parsed(LineParameters).query(time.time())
-        with limited_by(example_reads):
-            return json_response(records.lines(deployment, query, OVER_HTTP, giving_way(deployment.health)))
+        with limited_by(kafka_reads):
+            return json_response(log_reader.lines(deployment, query, OVER_HTTP, giving_way(deployment.health)))
 
     @api.get("/templates/<prefix>/values")
     def values(prefix: str) -> Response:

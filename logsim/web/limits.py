@@ -12,10 +12,10 @@ from logsim.query.replica import Health
 from logsim.query.responses import UnknownTemplate
 
 MAX_QUERIES = 6
-MAX_EXAMPLE_READS = 2
+MAX_KAFKA_READS = 2
 MAX_FOR_COMMANDS = 4
 MAX_FOR_PEERS = 12  # these wait for no other replica, so two replicas cannot block each other
-THREADS = MAX_QUERIES + MAX_EXAMPLE_READS + MAX_FOR_COMMANDS + MAX_FOR_PEERS + 4
+THREADS = MAX_QUERIES + MAX_KAFKA_READS + MAX_FOR_COMMANDS + MAX_FOR_PEERS + 4
 RESTS_FOR = 4  # times as long as it has worked
 
 

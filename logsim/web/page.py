@@ -6,7 +6,7 @@ from flask import Flask, Response, send_from_directory
 from werkzeug.exceptions import HTTPException, NotFound
 
 from logsim.query.deployment import Replicas
-from logsim.query.examples import Records
+from logsim.query.examples import LogReader
 from logsim.web.api import create_api, json_response
 from logsim.web.replica_api import create_replica_api
 from logsim.web.settings import HttpSettings
@@ -30,7 +30,7 @@ def _as_json(error: HTTPException) -> Response:
     return response
 
 
-def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, records: Records, brokers: str = "") -> None:
+def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, log_reader: LogReader, brokers: str = "") -> None:
     """The page names `brokers` in the commands that it suggests."""
     app.register_error_handler(HTTPException, _as_json)
     if not settings.serves_page:
@@ -40,5 +40,5 @@ def add_page(app: Flask, settings: HttpSettings, replicas: Replicas, records: Re
     app.add_url_rule("/", "page", _static)
     app.add_url_rule("/static/<path:name>", "files", _static)
     facts = {"brokers": brokers, "token": bool(settings.token), "meaning": replicas.meaning is not None}
-    app.register_blueprint(create_api(replicas, records if settings.examples else None, facts))
+    app.register_blueprint(create_api(replicas, log_reader if settings.examples else None, facts))
     app.register_blueprint(create_replica_api(replicas))

@@ -10,8 +10,8 @@ from msgspec import inspect
 from werkzeug.exceptions import BadRequest
 
 from logsim.detection.incidents import MAX_INCIDENTS, IncidentScope
-from logsim.query.line_query import USUAL_LIMIT, LineQuery, parse_moments
-from logsim.query.ranges import Range, parse_range
+from logsim.query.line_query import USUAL_LIMIT, LineQuery
+from logsim.query.ranges import Range, parse_moments, parse_range
 from logsim.query.responses import Listing, Sort, View
 from logsim.query.search import MAX_SEARCH_LENGTH
 from logsim.rules.levels import LEVELS

@@ -11,7 +11,8 @@ from confluent_kafka import Consumer, TopicPartition
 
 from logsim import InputSettings, MiningSettings
 from logsim.config.kafka import KafkaSettings
-from logsim.daemon.kafka.examples import GONE, REPLACED, ExampleReader
+from logsim.daemon.kafka.log_reader import GONE, REPLACED, KafkaLogReader
+from logsim.query.examples import Pointer
 from logsim.state.database import writing
 from logsim.state.source import TemplateRow
 from tests.support.brokers import TIMEOUT, unique_name
@@ -21,15 +22,15 @@ from tests.support.daemon import DaemonProcess
 def test_each_pointer_gets_its_record_or_a_reason(broker):
     topic, group, missing = broker.create_topic(), unique_name(), unique_name()
     broker.produce(topic, ["Order 1 failed", "Cache warmed", "Order 3 failed", None], partition=0)
-    reader = ExampleReader(KafkaSettings(brokers=broker.address, group=group), InputSettings(), MiningSettings())
-    pointers = [f"{topic} 0 {offset}" for offset in (2, 0, 1, 3, 4, 99)]
-    found = reader.read(template := TemplateRow(text="Order <NUM> failed"), pointers)
+    reader = KafkaLogReader(KafkaSettings(brokers=broker.address, group=group), InputSettings(), MiningSettings())
+    pointers = [Pointer(topic, 0, offset) for offset in (2, 0, 1, 3, 4, 99)]
+    found = reader.examples_at(template := TemplateRow(text="Order <NUM> failed"), pointers)
     told = [example.text or example.problem for example in found]
     assert told == ["Order 3 failed", "Order 1 failed", REPLACED, REPLACED, GONE, GONE]
     with closing(Consumer({"bootstrap.servers": broker.address, "group.id": group})) as consumer:
         assert consumer.committed([TopicPartition(topic, 0)], TIMEOUT)[0].offset < 0
     if broker.full:
-        assert reader.read(template, [f"{missing} 0 0"])[0].problem == GONE
+        assert reader.examples_at(template, [Pointer(missing, 0, 0)])[0].problem == GONE
         assert missing not in broker.admin().list_topics(timeout=TIMEOUT).topics
 
 

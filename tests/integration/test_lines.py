@@ -15,8 +15,8 @@ from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsSer
 
 from logsim import InputSettings, MiningSettings
 from logsim.config.kafka import KafkaSettings
-from logsim.daemon.kafka.examples import ExampleReader
 from logsim.daemon.kafka.lines import LineSearch
+from logsim.daemon.kafka.log_reader import KafkaLogReader
 from logsim.query.deployment import Replicas
 from logsim.query.line_query import IN_A_COMMAND, LineQuery
 from logsim.state.source import Selection
@@ -240,7 +240,7 @@ def rush(broker, tmp_path_factory):
     ordered = [each for _, each in sorted(records, key=lambda pair: pair[0])]
     with counted(broker, tmp_path_factory.mktemp("rush"), ordered) as daemon:
         daemon.stop()
-    reader, read = ExampleReader(KafkaSettings(brokers=broker.address), InputSettings(), MiningSettings()), [0]
+    reader, read = KafkaLogReader(KafkaSettings(brokers=broker.address), InputSettings(), MiningSettings()), [0]
 
     def search(service, since, until, limit=1000, bounds=IN_A_COMMAND):
         wanted = Selection(services=(service,))
@@ -301,7 +301,7 @@ def test_the_hours_that_kafka_has_lost_are_not_searched_one_by_one(full_broker, 
     for done in admin.delete_records([TopicPartition(daemon.topics[0], 0, 18)]).values():
         done.result(TIMEOUT)
     monkeypatch.setattr(LineSearch, "_search", lambda self, at: searched.append(at.counted) or search(self, at))
-    reader = ExampleReader(KafkaSettings(brokers=full_broker.address), InputSettings(), MiningSettings())
+    reader = KafkaLogReader(KafkaSettings(brokers=full_broker.address), InputSettings(), MiningSettings())
     for since in (None, START - 19 * 3600):
         found = reader.lines(Replicas(tmp_path), LineQuery(since=since), IN_A_COMMAND)
         assert ([line.message for line in found.lines], found.complete) == (["Order 18 taken", "Order 19 taken"], False)

@@ -18,8 +18,9 @@ from typing import Self
 from flask import Flask
 from playwright.sync_api import Locator, Page, expect
 
-from logsim.daemon.kafka.examples import GONE, Example
+from logsim.daemon.kafka.log_reader import GONE
 from logsim.query.deployment import Replicas
+from logsim.query.examples import Example, Pointer
 from logsim.query.meaning.source import Meaning
 from logsim.web.http import serving
 from logsim.web.page import add_page
@@ -41,7 +42,7 @@ class Site:
         ]
         self.url = ""
 
-    def read(self, text: str, pointers: list[str]) -> list[Example]:
+    def examples_at(self, template: object, pointers: list[Pointer]) -> list[Example]:
         return self.examples if pointers else []
 
     @contextmanager

@@ -24,7 +24,7 @@ from logsim.query.remote import MEDIA_TYPE
 from logsim.reading.labels import Labels
 from logsim.state.sample_rows import SampleRows
 from logsim.web.http import create_app, guard, serving
-from logsim.web.limits import MAX_EXAMPLE_READS, THREADS
+from logsim.web.limits import MAX_KAFKA_READS, THREADS
 from logsim.web.page import add_page
 from logsim.web.settings import HttpSettings
 from tests.support.http import status_of
@@ -48,7 +48,9 @@ def bare_app():
 def client(folder):
     def start(**given):
         app, settings = bare_app(), HttpSettings(**given)
-        add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda row, pointers: [row.text, *pointers]))
+        add_page(
+            app, settings, Replicas(folder), SimpleNamespace(examples_at=lambda row, pointers: [row.text, *pointers])
+        )
         guard(app, settings)
         return app.test_client()
 
@@ -184,7 +186,7 @@ def test_examples_are_off_unless_asked_for(client):
     assert client().get(EXAMPLES).status_code == 403
     assert client().get(EXAMPLES.replace("examples", "values")).json["events"] == 5
     text, pointer, *_ = client(examples=True).get(EXAMPLES).json["examples"]
-    assert (text, pointer.split()[:2]) == (LEDGER, ["shop", "0"])
+    assert (text, pointer[:2]) == (LEDGER, ["shop", 0])
 
 
 @pytest.mark.parametrize(
@@ -233,11 +235,11 @@ def test_every_answer_has_the_security_headers(client, path):
 def test_stuck_example_reads_leave_threads_for_the_rest(folder):
     release = threading.Event()
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
-    add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda *_: [release.wait(60)]))
+    add_page(app, settings, Replicas(folder), SimpleNamespace(examples_at=lambda *_: [release.wait(60)]))
     with serving(app, settings) as url, ThreadPoolExecutor(2 * THREADS) as threads:
         reads = [threads.submit(status_of, url + EXAMPLES) for _ in range(2 * THREADS)]
         try:
-            wait_until(lambda: sum(not read.done() for read in reads) == MAX_EXAMPLE_READS)
+            wait_until(lambda: sum(not read.done() for read in reads) == MAX_KAFKA_READS)
             assert [status_of(url + path) for path in ("/metrics", "/healthz", "/api/overview")] == [200] * 3
         finally:
             release.set()
@@ -248,7 +250,7 @@ def test_a_stop_with_pages_open_and_a_request_under_way_logs_nothing(folder, cap
     monkeypatch.setattr("logsim.web.http.LAST_REQUESTS_WAIT", 0.01)
     entered, release, before = threading.Event(), threading.Event(), set(threading.enumerate())
     app, settings = bare_app(), HttpSettings(listen="127.0.0.1:0", examples=True)
-    add_page(app, settings, Replicas(folder), SimpleNamespace(read=lambda *_: [entered.set(), release.wait(60)]))
+    add_page(app, settings, Replicas(folder), SimpleNamespace(examples_at=lambda *_: [entered.set(), release.wait(60)]))
     with serving(app, settings) as url:
         idle, busy = (HTTPConnection(url.removeprefix("http://"), timeout=60) for _ in range(2))
         idle.request("GET", "/healthz")

@@ -79,7 +79,9 @@ class Served:
         app = create_app(Info("test", "A collector.", registry=None), lambda: True, lambda: True)
         settings = HttpSettings(listen=self.address, token=token, **{"examples": True} | given)
         replicas = Replicas(self.folder, peers=Peers(peers, token), health=lambda: self.health)
-        add_page(app, settings, replicas, SimpleNamespace(read=lambda _, pointers: list(map(example_at, pointers))))
+        add_page(
+            app, settings, replicas, SimpleNamespace(examples_at=lambda _, pointers: list(map(example_at, pointers)))
+        )
         self.running.enter_context(serving(app, settings))
 
     def stop(self):
@@ -91,8 +93,7 @@ class Served:
 
 
 def example_at(pointer):
-    topic, partition, offset = pointer.split()
-    return {"topic": topic, "partition": int(partition), "offset": int(offset), "text": f"a line of {topic}"}
+    return pointer._asdict() | {"text": f"a line of {pointer.topic}"}
 
 
 def accepts(address):

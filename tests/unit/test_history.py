@@ -327,7 +327,9 @@ def test_the_commands_filter_by_label_and_say_where(canary):
 
 def test_the_api_filters_by_label(canary):
     app = create_app(Info("test", "A collector.", registry=None), lambda: True, lambda: True)
-    add_page(app, HttpSettings(examples=True), Replicas(canary), SimpleNamespace(read=lambda _, pointers: pointers))
+    add_page(
+        app, HttpSettings(examples=True), Replicas(canary), SimpleNamespace(examples_at=lambda _, pointers: pointers)
+    )
     get, ledger = app.test_client().get, template_id("Ledger is locked")
     overviews = [get(f"/api/overview?label=namespace={name}").json for name in ("live", "test")]
     assert [(each["events"], each["new"]) for each in overviews] == [(181 * 14, 0), (181 * 3 + 50, 1)]

@@ -123,7 +123,7 @@ def test_the_nearest_neighbour_comes_first(tmp_path):
 
 
 def test_pointers_take_in_each_service(shop):
-    assert [pointer.split()[0] for pointer in sources_of(shop(), template_id(ORDER)).pointers] == [
+    assert [pointer.topic for pointer in sources_of(shop(), template_id(ORDER)).pointers] == [
         "shop",
         "till",
         "shop",
@@ -271,7 +271,7 @@ def test_everything_follows_a_filter(shop):
     till = shop(["till"], ["error"])
     assert (overview(till)["events"], overview(till)["new"], all_events(till)["peak"]) == (1, 0, 1)
     assert sum(till.activity([template_id(ORDER)])[template_id(ORDER)]) == till.detail(template_id(ORDER)).count == 1
-    assert sources_of(till, template_id(ORDER)).pointers == ["till 0 1"]
+    assert sources_of(till, template_id(ORDER)).pointers == [("till", 0, 1)]
     assert changes(till, False, 10)["changes"] == []
     assert overview(till)["choices"].services == ["mail", "shop", "till"]
     assert till.detail(template_id(LEDGER)).count == 0

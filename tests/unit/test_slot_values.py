@@ -126,7 +126,7 @@ def past(tmp_path):
 def test_values_and_examples_follow_the_range(past, asked, listed, offsets):
     assert [each.value for slot in values_in(past, BAKED, range=asked).slots for each in slot.values] == listed
     with opened(past, NOW) as reader:
-        found = {int(pointer.split()[2]) for pointer in sources_of(reader(range=asked), template_id(BAKED)).pointers}
+        found = {pointer.offset for pointer in sources_of(reader(range=asked), template_id(BAKED)).pointers}
     assert [offset // 4 for offset in sorted(found)] == [offset // 4 for offset in sorted(offsets)]
 
 

@@ -8,10 +8,10 @@ import math
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
 from functools import partial
 
 from logsim.daemon.kafka.records import KafkaTrouble, RecordReader, Stretch
+from logsim.display import timestamp
 from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
 from logsim.query.line_plan import QUIET_EVENTS, Place, Plan, Window, sampled_places, windows_of
@@ -86,7 +86,9 @@ class LineSearch:
         notices = [*reasons, *self._plan.remarks]
         is_complete = not reasons
         if (plan := self._plan).is_guessed:
-            looked = f"The sample does not have this request, so it was looked for from {_iso(self._looked_from)} on"
+            looked = (
+                f"The sample does not have this request, so it was looked for from {timestamp(self._looked_from)} on"
+            )
             may_be_older = not lines and plan.since > plan.coverage.start
             notices.insert(len(reasons), looked + ("; if it is older, give its time." if may_be_older else "."))
             is_complete &= not may_be_older
@@ -241,7 +243,7 @@ class LineSearch:
             shown = f"{count:,} lines are" if count != 1 else "line is"
             reasons.append(f"Only the {which} {shown} given; for the others, ask for {more}.")
         if self._gone_until:
-            reasons.append(f"Some records are gone from Kafka, up to about {_iso(self._gone_until)}.")
+            reasons.append(f"Some records are gone from Kafka, up to about {timestamp(self._gone_until)}.")
         if self._not_found:
             reasons.append(
                 f"{self._not_found:,} of the lines that were counted could not be found: their records may have been "
@@ -250,7 +252,3 @@ class LineSearch:
         if names := ", ".join(f"{topic}[{number}]" for topic, number in self._reader.leaderless[:5]):
             reasons.append(f"Some partitions have no leader, and were not read: {names}.")
         return reasons + plan.stalls
-
-
-def _iso(moment: float) -> str:
-    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"

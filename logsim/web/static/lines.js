@@ -12,7 +12,6 @@ import { NO_LINES, go, view } from "./view.js";
 const [LIMIT, LENGTH] = [200, 10 * MINUTE]; // of one read
 const [NEAR, FAR] = [20, 5 * MINUTE]; // seconds on each side of a line in which its request is sought
 const INSTANT = 1e-6; // seconds
-const IS_CUT = /^Only the (first|last) /; // its advice is for a command; here Earlier and Later go on
 const LEVELS = new Map([["debug", []], ["warn", ["warn", "error", "fatal"]]]); // from the least one up; none means all
 const panel = byId("lines");
 let farRequest = "";
@@ -166,7 +165,8 @@ function bodyOf(answer, asked) {
   if (answer.isOff) return [element("p", "", "This server shows no log lines, since http.examples is off. With your own access to Kafka, run:"), ...commandsFor(asked)];
   if (answer.error) return [element("p", "notice", sentence(answer.error)), element("footer", "", button("Read again", readAgain))];
   const atTheTop = overview.latest.notices.map(({ text }) => sentence(text));
-  const notices = answer.notices.map(sentence).filter((notice) => !atTheTop.includes(notice) && (asked.request || !IS_CUT.test(notice)));
+  const pages = answer.is_cut && !asked.request; // the first notice's advice is for a command; here Earlier and Later go on
+  const notices = answer.notices.slice(pages ? 1 : 0).map(sentence).filter((notice) => !atTheTop.includes(notice));
   return [
     ...notices.map((notice) => element("p", "notice", notice)),
     ...(answer.lines.length ? listOf(inOrder(answer.lines), asked) : [noneFound(asked)]),

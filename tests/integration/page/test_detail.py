@@ -6,8 +6,9 @@ import time
 
 from playwright.sync_api import expect
 
-from logsim.daemon.kafka.examples import GONE, Example
+from logsim.daemon.kafka.log_reader import GONE
 from logsim.kernel.mining import template_id
+from logsim.query.examples import Example
 from tests.support.page import PHONE, distinct_lines, fact, is_on_top, refresh, row, run_as_printed, texts
 from tests.support.state import LEDGER, MARKUP, POOL, state_in
 

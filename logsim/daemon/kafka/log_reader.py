@@ -14,9 +14,8 @@ from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.records import KafkaTrouble, RecordReader
 from logsim.mining.excerpts import Excerpts
 from logsim.mining.settings import MiningSettings, PinSettings
-from logsim.mining.slicing import Partition
 from logsim.query.deployment import Deployment
-from logsim.query.examples import Example
+from logsim.query.examples import Example, Pointer
 from logsim.query.line_query import Bounds, LineQuery, Lines, Progress
 from logsim.reading.settings import InputSettings
 from logsim.state.source import TemplateRow
@@ -25,7 +24,7 @@ GONE = "Kafka no longer has this record"
 REPLACED = "this record holds no event of the template: the topic was made anew, or the settings differ"
 
 
-class ExampleReader:
+class KafkaLogReader:
     """Any thread may use it."""
 
     def __init__(self, kafka: KafkaSettings, input_settings: InputSettings, mining: MiningSettings) -> None:
@@ -35,18 +34,16 @@ class ExampleReader:
     def use(self, input_settings: InputSettings, mining: MiningSettings) -> None:
         self._input, self._mining = input_settings, mining
 
-    def read(self, template: TemplateRow, pointers: Sequence[str]) -> list[Example]:
-        """One example for each pointer."""
-        places = [((topic, int(number)), int(offset)) for topic, number, offset in map(str.split, pointers)]
-        if not places:
+    def examples_at(self, template: TemplateRow, pointers: Sequence[Pointer]) -> list[Example]:
+        if not pointers:
             return []
         excerpts = Excerpts([template.text], self._input, _with_pins(self._mining, [template]))
         with closing(RecordReader(self._clients)) as reader:
             try:
-                reader.open({topic for (topic, _), _ in places})
-                return [_example_at(*place, reader, excerpts, template.text) for place in places]
+                reader.open({pointer.topic for pointer in pointers})
+                return [_example_at(pointer, reader, excerpts, template.text) for pointer in pointers]
             except KafkaTrouble as trouble:
-                return [Example(*partition, offset, problem=str(trouble)) for partition, offset in places]
+                return [Example(*pointer, problem=str(trouble)) for pointer in pointers]
 
     def lines(
         self,
@@ -81,11 +78,11 @@ def _with_pins(mining: MiningSettings, templates: Sequence[TemplateRow]) -> Mini
     return replace(mining, pinned=mining.pinned | pins)
 
 
-def _example_at(partition: Partition, offset: int, reader: RecordReader, excerpts: Excerpts, template: str) -> Example:
+def _example_at(pointer: Pointer, reader: RecordReader, excerpts: Excerpts, template: str) -> Example:
     reader.start_again()
-    for records in list(reader.read([(partition, offset, offset + 1)])):
+    for records in list(reader.read([(pointer[:2], pointer.offset, pointer.offset + 1)])):
         for value, timestamp in zip(records.values, records.times or (), strict=True):  # none, if it was compacted
             if not (excerpt := excerpts.of(value or b"", template)):
-                return Example(*partition, offset, problem=REPLACED)
-            return Example(*partition, offset, None if math.isnan(timestamp) else timestamp, *excerpt)
-    return Example(*partition, offset, problem=GONE)
+                return Example(*pointer, problem=REPLACED)
+            return Example(*pointer, None if math.isnan(timestamp) else timestamp, *excerpt)
+    return Example(*pointer, problem=GONE)
