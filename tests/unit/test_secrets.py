@@ -47,10 +47,11 @@ def test_a_sample_in_other_formats(sample):
 
 @pytest.mark.parametrize("sample", SECRETS, ids=lambda sample: sample.line)
 def test_a_sample_with_more_after_it(sample):
-    """In a field that is not the last, and as the words of an exception, which become the message's cause."""
+    """As an exception's words, in a field that is not the last, and in a message that is given a detail."""
     trace = f"2027-03-09 11:20:45 ERROR door stuck\njava.lang.Error: {sample.line}\n\tat bakery.Oven.open(Oven.java:7)"
     fields = json.dumps({"note": sample.line, "shelf": "top left"})
-    assert sample.secret not in shown(trace) + shown(fields) + redact(fields)
+    with_detail = json.dumps({"msg": sample.line, "error": "tray jammed"})
+    assert sample.secret not in shown(trace) + shown(fields) + redact(fields) + shown(with_detail)
 
 
 @pytest.mark.parametrize("number", NUMBERS)
