@@ -33,7 +33,7 @@ from logsim.query.line_query import (
     IN_A_COMMAND,
     OVER_HTTP,
     USUAL_LIMIT,
-    Line,
+    FoundLine,
     LineQuery,
     Lines,
     Progress,
@@ -197,7 +197,7 @@ class _Progress:
             click.echo("\r\x1b[K", err=True, nl=False)
 
 
-def _print(found: list[Line]) -> None:
+def _print(found: list[FoundLine]) -> None:
     width = max((len(line.service) for line in found), default=0)
     for line in found:
         when = timestamp(round(line.time, 3), "milliseconds")

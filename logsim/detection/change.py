@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from logsim.detection.severity import effective_level
 from logsim.rules.levels import LEVELS
-from logsim.state.source import Column
+from logsim.state.source import SeriesColumn
 
 ChangeKind = Literal["new", "up", "down", "gone", "slower", "faster", "shifted", "diverged", "stopped", "restarted"]
 KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
@@ -20,7 +20,7 @@ class Signal(NamedTuple):
     level: str
 
 
-SIGNAL: tuple[Column, ...] = ("template_id", "service", "level")  # to group counts by
+SIGNAL: tuple[SeriesColumn, ...] = ("template_id", "service", "level")  # to group counts by
 
 
 @dataclass(frozen=True)

@@ -22,8 +22,7 @@ from logsim.rules.calls import answer_in
 from logsim.rules.levels import LEVELS
 from logsim.rules.lives import life_event
 from logsim.state.sample_rows import Column
-from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
-from logsim.state.source import Column as Grouping
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, SeriesColumn, Source, texts_of
 
 # In minutes.
 USUAL = 60  # before a spell, which give the usual rate
@@ -108,7 +107,7 @@ class _Scan:
         self._known = np.array(window.seconds_in(self._edges)) / MINUTE * (everything > 0)
         self._before = _trailing(self._known)
 
-    def _counts(self, selection: Selection, by: Collection[Grouping]) -> dict[Signal, Column]:
+    def _counts(self, selection: Selection, by: Collection[SeriesColumn]) -> dict[Signal, Column]:
         found: dict[Signal, Column] = {}
         for first in range(0, len(self._edges) - 1, MINUTES_AT_ONCE):
             counts = self._source.counts(self._edges[first : first + MINUTES_AT_ONCE + 1], selection, by)

@@ -17,7 +17,7 @@ from logsim.mining.miner import StoredTemplate
 from logsim.mining.pipeline import ScratchPipeline
 from logsim.mining.request_ids import RequestIds
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import cleaned
+from logsim.mining.shaping import with_rewrites
 from logsim.mining.slicing import PartitionBatch
 from logsim.reading.cleaning import without_colours
 from logsim.reading.decoder import Decoder
@@ -105,7 +105,7 @@ class Excerpts:
 
     def template_for(self, masked: str, label: int, now: float) -> tuple[Template, int]:
         """For the cache."""
-        return self._miner.covering(cleaned(masked, [])) or self._unknown, 0
+        return self._miner.covering(with_rewrites(masked, [])) or self._unknown, 0
 
     def date_pin(self, pinned: Template, message: str, now: float) -> None:
         """For the cache."""

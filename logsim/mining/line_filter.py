@@ -22,7 +22,7 @@ _LOWER_CASE = bytes.maketrans(string.ascii_uppercase.encode(), string.ascii_lowe
 Times = tuple[float, float]  # from the first up to the second
 
 
-class Key(NamedTuple):
+class LineKey(NamedTuple):
     """Lines are sorted by it."""
 
     time: float
@@ -120,8 +120,8 @@ class LineKeeper:
         self.limit = limit
         self.is_full = False  # a line has been left out
         self._filter, self._most_bytes, self._keeps_latest = line_filter, most_bytes, keeps_latest
-        self._kept: dict[Key, Kept] = {}
-        self._held: dict[Key, _Held] = {}
+        self._kept: dict[LineKey, Kept] = {}
+        self._held: dict[LineKey, _Held] = {}
         self._held_bytes = 0
 
     def __len__(self) -> int:
@@ -134,14 +134,14 @@ class LineKeeper:
         origins = batch.origins() if inside else []
         for time, place in sorted(inside, reverse=self._keeps_latest)[: self.limit + 1]:
             origin = origins[place]
-            key = Key(time, records.partition, records.offsets[origin], place - bisect_left(origins, origin))
+            key = LineKey(time, records.partition, records.offsets[origin], place - bisect_left(origins, origin))
             self._held[key] = _Held(records, batch, place)
         self._held_bytes += records.size * bool(inside)
         if self._held_bytes > MAX_HELD_BYTES:
             self.kept()
         return len(places)
 
-    def kept(self) -> dict[Key, Kept]:
+    def kept(self) -> dict[LineKey, Kept]:
         """In the order of reading, and within the limit and the room for their text."""
         known = {key[1:] for key in self._kept}  # with a wrong clock, an event can come again at its other time
         keys = sorted([*self._kept, *(key for key in self._held if key[1:] not in known)], reverse=self._keeps_latest)

@@ -14,7 +14,7 @@ from logsim.mining.pin_syntax import Pin
 from logsim.mining.rule_changes import settle_pins
 from logsim.mining.secrets import TEXT
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import cleaned, shape_of
+from logsim.mining.shaping import shape_of, with_rewrites
 from logsim.mining.user_rules import UserRules
 
 EVERY_WORD = 2**64 - 1  # as a signature
@@ -131,7 +131,7 @@ class MessageMiner(Learner):
 
         That is not known of an answer that changed the index, unless it is a live template with the message's own text.
         """
-        shape, revision = self._shape(cleaned(masked, [])), self._revision
+        shape, revision = self._shape(with_rewrites(masked, [])), self._revision
         if pinned := self.pin_covering(shape):
             self._set_first_seen(pinned, shape, now)
             return pinned, shape.signature

@@ -14,7 +14,7 @@ from logsim.mining.masking.edits import Edit, Span, apply_edits
 from logsim.mining.masking.payloads import DATA
 from logsim.mining.pin_syntax import Pin, PinPattern, form_of
 from logsim.mining.secrets import TEXT
-from logsim.mining.shaping import cleaned, shape_of, traced_back
+from logsim.mining.shaping import shape_of, traced_back, with_rewrites
 from logsim.rules import words
 
 _SLOT_OR_CHARACTER = re.compile(f"{words.SLOT_PATTERN}|.", re.S)
@@ -96,7 +96,7 @@ def _token_spans(shape: Shape) -> list[Span]:
 
 def _fits_masked(patterns: list[PinPattern], number: int, masked: bytes, spans: list[Span]) -> bool:
     history: list[list[Edit]] = []
-    shape = shape_of(cleaned(masked.decode(errors="replace"), history), history)
+    shape = shape_of(with_rewrites(masked.decode(errors="replace"), history), history)
     places = [len(masked[:place].decode(errors="replace")) for span in spans for place in span]
     in_text = list(zip(places[::2], places[1::2], strict=True))
     return _fits(patterns[number], shape, traced_back(_token_spans(shape), history), in_text)

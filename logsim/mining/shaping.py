@@ -47,7 +47,7 @@ def edited(text: str, steps: tuple[Rewrite, ...], history: list[list[Edit]]) -> 
     return text
 
 
-def cleaned(masked: str, history: list[list[Edit]]) -> str:
+def with_rewrites(masked: str, history: list[list[Edit]]) -> str:
     return edited(masked, _STEPS, history)
 
 
@@ -77,7 +77,7 @@ def _origin(place: int, edits: list[Edit], is_start: bool) -> int:
 def slot_spans(pattern: Shape, masked: str) -> list[Span]:
     """Where a masked text has the values for the slots of its template."""
     history: list[list[Edit]] = []
-    shape = shape_of(cleaned(masked, history), history)
+    shape = shape_of(with_rewrites(masked, history), history)
     places = slot_places(pattern, shape)
     if places is None:
         # A secret that only the message itself gave away is still a word in its masked text.

@@ -10,7 +10,7 @@ from logsim.mining.masking.edits import Edit, Span, apply_edits, edits_by_patter
 from logsim.mining.pins import Pins
 from logsim.mining.secrets import Redactor, secrets_that_masks_uncover
 from logsim.mining.settings import MiningSettings
-from logsim.mining.shaping import Rewrite, cleaned, edited, shape_of, slot_spans, traced_back
+from logsim.mining.shaping import Rewrite, edited, shape_of, slot_spans, traced_back, with_rewrites
 from logsim.rules.patterns import compile_pattern
 
 _BLANKS = "".join(map(chr, range(33)))  # as the kernel trims a value
@@ -45,7 +45,9 @@ class UserRules:
         )
 
     def masked(self, message: str) -> str:
-        return cleaned(edited(message, (*self._own_steps, secrets_that_masks_uncover, self._masker.edits_for), []), [])
+        return with_rewrites(
+            edited(message, (*self._own_steps, secrets_that_masks_uncover, self._masker.edits_for), []), []
+        )
 
     def shape(self, message: str) -> Shape:
         return shape_of(self.masked(message), [])

@@ -17,11 +17,11 @@ from logsim.state.source import (
     COLUMNS,
     SERIES_FIELDS,
     TEMPLATE_FIELDS,
-    Column,
     Counting,
     Coverage,
     Selection,
     Series,
+    SeriesColumn,
     SeriesField,
     SeriesRow,
     TemplateField,
@@ -74,7 +74,7 @@ class Group:
         self,
         edges: Sequence[int] | None,
         selection: Selection,
-        by: Collection[Column] = COLUMNS,
+        by: Collection[SeriesColumn] = COLUMNS,
         counting: Counting = "complete",
     ) -> dict[Series, list[int]]:
         responses = self._ask_about(selection, lambda some, replica: replica.counts(edges, some, by, counting))

@@ -45,7 +45,7 @@ _LOOKS_BACK = (0, HOUR, 2 * HOUR, 4 * HOUR, 6 * HOUR, *range(DAY, 8 * DAY, DAY))
 Item = TypeVar("Item")
 
 
-class Place(NamedTuple):
+class RecordPlace(NamedTuple):
     """Of a sampled event."""
 
     time: float
@@ -54,7 +54,7 @@ class Place(NamedTuple):
     weight: int  # about one event in so many was sampled then
 
 
-class Window(NamedTuple):
+class Period(NamedTuple):
     """Minutes that are read together."""
 
     span: TimeSpan
@@ -77,7 +77,7 @@ class Plan:
     remarks: list[str]
     is_partial: bool  # a minute with no counts may have lines, as when a replica is missing
     templates: list[TemplateRow] = field(default_factory=list)  # that the lines may have
-    request_places: list[Place] = field(default_factory=list)
+    request_places: list[RecordPlace] = field(default_factory=list)
     reaches_back: bool = False  # to before the first counts, since Kafka may hold more than the daemon has read
     began: float = field(default_factory=time.monotonic)
     is_guessed: bool = False  # a request's range
@@ -148,7 +148,7 @@ def _templates(group: Group, plan: Plan) -> list[TemplateRow]:
     return group.templates(TemplateSelection(template_ids=ids.union(busiest[:MAX_TEMPLATES])))
 
 
-def windows_of(plan: Plan, deployment: Deployment) -> Iterator[Window]:
+def periods_of(plan: Plan, deployment: Deployment) -> Iterator[Period]:
     """Those that may have lines, in the order of reading. It asks as it goes, so as not to keep a state open."""
     start, stop = floor_to(plan.since, MINUTE), ceil_to(plan.until, MINUTE)
     first, last = (min(max(floor_to(edge, MINUTE), start), stop) for edge in (plan.coverage.start, plan.coverage.end))
@@ -169,7 +169,7 @@ def _counts(edges: Sequence[int], selection: Selection, group: Group) -> list[in
     return group.counts(edges, selection, (), "latest").get(Series()) or [0] * (len(edges) - 1)
 
 
-def _settled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Window]:
+def _settled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Iterator[Period]:
     if start >= stop:
         return
     hours = range(floor_to(start, HOUR), ceil_to(stop, HOUR) + 1, HOUR)
@@ -183,45 +183,47 @@ def _settled(plan: Plan, deployment: Deployment, start: int, stop: int) -> Itera
         yield from _in_order(deployment.ask(partial(_joined, edges, plan)), plan)
 
 
-def _joined(edges: Sequence[int], plan: Plan, group: Group) -> list[Window]:
-    """Windows from the spans between the edges. Each starts and ends with one that has events of the selection."""
-    windows: list[Window] = []
-    events = math.inf  # of all series, since the last window began
+def _joined(edges: Sequence[int], plan: Plan, group: Group) -> list[Period]:
+    """Periods from the spans between the edges. Each starts and ends with one that has events of the selection."""
+    periods: list[Period] = []
+    events = math.inf  # of all series, since the last period began
     totals = _counts(edges, Selection(), group)
     for span, count, total in zip(pairwise(edges), _counts(edges, plan.selection, group), totals, strict=True):
         events += total
         if not (count or plan.is_partial):
             continue
         if events <= QUIET_EVENTS:
-            last = windows.pop()
+            last = periods.pop()
             span, count = (last.span[0], span[1]), last.counted + count
         else:
             events = total
-        windows.append(Window(span, count, not plan.is_partial, events > QUIET_EVENTS))
-    return windows
+        periods.append(Period(span, count, not plan.is_partial, events > QUIET_EVENTS))
+    return periods
 
 
-def _unsettled(plan: Plan, deployment: Deployment, start: int, stop: int, is_ahead: bool) -> Iterator[Window]:
-    """The counts lack these minutes, or part of them. There may be very many, so the windows double."""
+def _unsettled(plan: Plan, deployment: Deployment, start: int, stop: int, is_ahead: bool) -> Iterator[Period]:
+    """The counts lack these minutes, or part of them. There may be very many, so the periods double."""
     lengths = [2**power * MINUTE for power in range(((stop - start) // MINUTE).bit_length())]
     from_the_ends = {edge for length in lengths for edge in (start + length, stop - length)}
     if len(edges := sorted({start, stop, *from_the_ends})) < 2:
         return
     counts, totals = (deployment.ask(partial(_counts, edges, each)) for each in (plan.selection, Selection()))
     spans = zip(pairwise(edges), counts, totals, strict=True)
-    windows = [
-        Window(span, count, False, not 0 < total <= QUIET_EVENTS, is_ahead and not count)
+    periods = [
+        Period(span, count, False, not 0 < total <= QUIET_EVENTS, is_ahead and not count)
         for span, count, total in spans
     ]
-    yield from _in_order(windows, plan)
+    yield from _in_order(periods, plan)
 
 
-def sampled_places(span: TimeSpan, selection: Selection, group: Group) -> list[Place]:
+def sampled_places(span: TimeSpan, selection: Selection, group: Group) -> list[RecordPlace]:
     return places_of(sample_of(group, span, selection))
 
 
-def places_of(sample: SampleRows) -> list[Place]:
+def places_of(sample: SampleRows) -> list[RecordPlace]:
     """The earliest first."""
     events = sample.events[np.argsort(sample.events["time"], kind="stable")]
     rows = events[["time", "topic", "partition", "offset", "needed"]].tolist()
-    return [Place(at, (sample.words[topic], part), offset, 1 << needed) for at, topic, part, offset, needed in rows]
+    return [
+        RecordPlace(at, (sample.words[topic], part), offset, 1 << needed) for at, topic, part, offset, needed in rows
+    ]

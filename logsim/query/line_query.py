@@ -63,7 +63,7 @@ def as_a_request(error: UnknownTemplate, ids: Sequence[str]) -> UnknownTemplate:
 
 
 @dataclass
-class Line:
+class FoundLine:
     time: float
     service: str
     level: str
@@ -78,7 +78,7 @@ class Line:
 
 @dataclass
 class Lines:
-    lines: list[Line] = field(default_factory=list)  # the oldest first
+    lines: list[FoundLine] = field(default_factory=list)  # the oldest first
     complete: bool = True
     notices: list[str] = field(default_factory=list)
     is_cut: bool = False  # there are more lines than fit, as the first notice then says

@@ -67,7 +67,7 @@ class Ahead(NamedTuple):
         return self.batch, self.rest
 
 
-Part = tuple[bytes | memoryview, Ahead | None]
+PiecePart = tuple[bytes | memoryview, Ahead | None]
 
 
 class ReadAhead:
@@ -77,7 +77,7 @@ class ReadAhead:
         self._settings, self._threads, self._own = settings, min(cores, MAX_THREADS), threading.local()
         self._size = 0
 
-    def parts(self, pieces: Iterable[bytes], lines: LineReader, now: float) -> Iterator[Part]:
+    def parts(self, pieces: Iterable[bytes], lines: LineReader, now: float) -> Iterator[PiecePart]:
         """Each piece's head, and then its rest. `lines` is the main thread's."""
         queue: deque[tuple[bytes, int, Future[Ahead] | None]] = deque()
         calls = gil_takes()
@@ -123,7 +123,7 @@ def _head_length(piece: bytes) -> int:
     return length
 
 
-def _parts_of(piece: bytes, head: int, future: "Future[Ahead] | None") -> Iterator[Part]:
+def _parts_of(piece: bytes, head: int, future: "Future[Ahead] | None") -> Iterator[PiecePart]:
     yield piece[:head], None
     if head < len(piece):
         yield memoryview(piece)[head:], future.result() if future else None

@@ -18,7 +18,7 @@ from logsim.state.labels import label_pairs
 from logsim.state.migrations import migrate
 from logsim.state.sink import Sink
 from logsim.state.sinks import Sinks
-from logsim.state.source import COLUMNS, DAY, MINUTE, Column, Counting, Coverage, LabelPairs, Selection, Series
+from logsim.state.source import COLUMNS, DAY, MINUTE, Counting, Coverage, LabelPairs, Selection, Series, SeriesColumn
 from logsim.state.store import Store
 from logsim.state.stored import StoredSource
 from logsim.state.strays import without_strays
@@ -159,7 +159,7 @@ class FileSource(StoredSource):
         self,
         edges: Sequence[int] | None,
         selection: Selection,
-        by: Collection[Column] = COLUMNS,
+        by: Collection[SeriesColumn] = COLUMNS,
         counting: Counting = "complete",
     ) -> dict[Series, list[int]]:
         """A stray that is under a day too late counts in the last minute, since it may be a crash's last words."""

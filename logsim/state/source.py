@@ -17,12 +17,12 @@ ALL_TIME = (0, 60 << 34)  # as edges
 
 TimeSpan = tuple[int, int]  # whole minutes, from the first up to the second
 LabelPairs = tuple[tuple[str, str], ...]  # sorted by key, and without empty values
-Column = Literal["template_id", "service", "level", "labels"]
-SeriesField = Literal[Column, "events", "bytes", "first_seen", "last_seen", "first_read"]
+SeriesColumn = Literal["template_id", "service", "level", "labels"]
+SeriesField = Literal[SeriesColumn, "events", "bytes", "first_seen", "last_seen", "first_read"]
 TemplateField = Literal[
     "text", "name", "fingerprint", "first_seen", "last_seen", "owner", "runbook", "muted", "patterns"
 ]
-COLUMNS: tuple[Column, ...] = get_args(Column)
+COLUMNS: tuple[SeriesColumn, ...] = get_args(SeriesColumn)
 SERIES_FIELDS: tuple[SeriesField, ...] = get_args(SeriesField)
 TEMPLATE_FIELDS: tuple[TemplateField, ...] = get_args(TemplateField)
 
@@ -118,7 +118,7 @@ class Tables(Protocol):
         self,
         edges: Sequence[int] | None,
         selection: Selection,
-        by: Collection[Column] = COLUMNS,
+        by: Collection[SeriesColumn] = COLUMNS,
         counting: Counting = "complete",
     ) -> dict[Series, list[int]]:
         """The events from each edge up to the next, for the series that have any. Without edges, one lifetime sum.

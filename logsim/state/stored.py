@@ -21,11 +21,11 @@ from logsim.state.source import (
     MINUTE,
     SERIES_FIELDS,
     TEMPLATE_FIELDS,
-    Column,
     Counting,
     Coverage,
     Selection,
     Series,
+    SeriesColumn,
     SeriesField,
     SeriesRow,
     TemplateField,
@@ -84,7 +84,7 @@ class StoredSource:
         self,
         edges: Sequence[int] | None,
         selection: Selection,
-        by: Collection[Column] = COLUMNS,
+        by: Collection[SeriesColumn] = COLUMNS,
         counting: Counting = "complete",
     ) -> dict[Series, list[int]]:
         source, values = _counts_in(selection)

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from logsim.daemon.kafka.records import KafkaTrouble, RecordReader, Stretch
+from logsim.daemon.kafka.records import KafkaTrouble, OffsetStretch, RecordReader
 from logsim.display import timestamp
 from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
-from logsim.query.line_plan import QUIET_EVENTS, Place, Plan, Window, sampled_places, windows_of
-from logsim.query.line_query import Bounds, Line, LineQuery, Lines, Progress
+from logsim.query.line_plan import QUIET_EVENTS, Period, Plan, RecordPlace, periods_of, sampled_places
+from logsim.query.line_query import Bounds, FoundLine, LineQuery, Lines, Progress
 from logsim.state.source import MINUTE, Selection
 
 EARLY_BY, LATE_BY = 1, 5  # seconds by which a record's timestamp may differ from its event's, and be read at once
@@ -29,21 +29,21 @@ class _Enough(Exception):
     """With the bound that has been reached."""
 
 
-def _margin(place: Place) -> int:
+def _margin(place: RecordPlace) -> int:
     return max(SAMPLED_APART * place.weight, LEAST_MARGIN)
 
 
-def _around(places: Iterable[Place], widening: int) -> list[Stretch]:
+def _around(places: Iterable[RecordPlace], widening: int) -> list[OffsetStretch]:
     margins = ((place, widening * _margin(place)) for place in places)
     return [(place.partition, place.offset - margin, place.offset + margin + 1) for place, margin in margins]
 
 
-def _outside(stretches: Sequence[Stretch], places: Iterable[Place]) -> list[Place]:
+def _outside(stretches: Sequence[OffsetStretch], places: Iterable[RecordPlace]) -> list[RecordPlace]:
     offsets = {partition: range(start, stop) for partition, start, stop in stretches}
     return [place for place in places if place.offset not in offsets.get(place.partition, ())]
 
 
-def _within(places: Iterable[Place], times: Times) -> list[Place]:
+def _within(places: Iterable[RecordPlace], times: Times) -> list[RecordPlace]:
     return [place for place in places if times[0] <= place.time < times[1]]
 
 
@@ -65,8 +65,8 @@ class LineSearch:
         self._keeper = LineKeeper(line_filter, min(query.limit, bounds.lines), bounds.text_bytes, plan.is_latest_first)
         self._deadline = plan.began + bounds.seconds
         self._records = self._bytes = 0
-        self._in_window = 0  # the matching events that have been read, whether or not they are in the range
-        self._has_lost = False  # some of the window's records are gone
+        self._in_period = 0  # the matching events that have been read, whether or not they are in the range
+        self._has_lost = False  # some of the period's records are gone
         self._not_found = 0
         self._gone_until: float | None = None
         self._looked_from = plan.until
@@ -95,22 +95,22 @@ class LineSearch:
         return Lines(lines, is_complete, notices, self._keeper.is_full)
 
     def _search_all(self) -> None:
-        windows, plan = windows_of(self._plan, self._deployment), self._plan
-        while window := next(windows, None):
+        periods, plan = periods_of(self._plan, self._deployment), self._plan
+        while period := next(periods, None):
             self._check_bounds()
             self._has_lost = False
-            self._search(window)
-            self._looked_from = min(self._looked_from, self._wanted(window)[0])
-            if self._is_over(window):
+            self._search(period)
+            self._looked_from = min(self._looked_from, self._wanted(period)[0])
+            if self._is_over(period):
                 return
             # The history is often weeks longer than Kafka's retention.
-            if self._has_lost and not self._in_window:
+            if self._has_lost and not self._in_period:
                 oldest = min(self._oldest_time(), plan.until)
-                if oldest >= window.span[1] and plan.is_latest_first:
+                if oldest >= period.span[1] and plan.is_latest_first:
                     return
-                if oldest >= window.span[1] + MINUTE:
+                if oldest >= period.span[1] + MINUTE:
                     self._gone_until = min(oldest, plan.coverage.end)
-                    windows = windows_of(replace(plan, since=oldest), self._deployment)
+                    periods = periods_of(replace(plan, since=oldest), self._deployment)
 
     def _oldest_time(self) -> float:
         """Of the events at the partitions' starts."""
@@ -119,65 +119,65 @@ class LineSearch:
         batches = map(self._filter.excerpts.decoded, self._reader.read(starts))
         return min((moment for batch in batches for moment in batch.times() if moment), default=math.inf)
 
-    def _search(self, window: Window) -> None:
+    def _search(self, period: Period) -> None:
         self._reader.start_again()
-        self._in_window, wanted, request = 0, self._wanted(window), self._query.request
+        self._in_period, wanted, request = 0, self._wanted(period), self._query.request
         own = _within(self._plan.request_places, wanted)
-        if window.counted and not request:
-            own = self._sampled(window, self._plan.selection)
-            if window.is_settled and len(own) >= window.counted:
-                self._read(window, _around(own, 0))
-        if self._has_all(window):
+        if period.counted and not request:
+            own = self._sampled(period, self._plan.selection)
+            if period.is_settled and len(own) >= period.counted:
+                self._read(period, _around(own, 0))
+        if self._has_all(period):
             return
-        sampled = list({*own, *self._sampled(window, Selection())})
-        by_time = self._by_time(window.span)
+        sampled = list({*own, *self._sampled(period, Selection())})
+        by_time = self._by_time(period.span)
         strays = _outside(by_time, sampled)
         if request:  # a late clock's lines are stamped in this time, and were counted in another
             for lateness in set(map(round, self._plan.wrong_clocks.values())):
-                self._read(window, self._by_time((wanted[0] + lateness, wanted[1] + lateness)))
-        for part in self._parts(window, wanted):
+                self._read(period, self._by_time((wanted[0] + lateness, wanted[1] + lateness)))
+        for part in self._parts(period, wanted):
             stretches = self._by_time(part)
-            self._read(window, stretches + _around(_outside(stretches, _within(sampled, part)), 1))
+            self._read(period, stretches + _around(_outside(stretches, _within(sampled, part)), 1))
             # Counts cannot vouch for part of a minute, but Kafka's times can, unless the sample belies them.
             if self._is_full(part) or (part == wanted and (request or not strays)):
                 return self._note_gone(own or sampled, part)
-        self._read(window, by_time + _around(strays, 1))
-        if request or self._in_window < window.counted:
+        self._read(period, by_time + _around(strays, 1))
+        if request or self._in_period < period.counted:
             self._note_gone(own or sampled, wanted)
         if not (request or any(map(self._is_gone, own or sampled))):
-            self._widen(window, by_time, strays, max(map(_margin, sampled), default=LEAST_MARGIN))
+            self._widen(period, by_time, strays, max(map(_margin, sampled), default=LEAST_MARGIN))
 
-    def _parts(self, window: Window, wanted: Times) -> Iterator[Times]:
-        """Of a busy window, ever longer ones. The first should have enough lines for the limit."""
-        (start, stop), (since, until) = window.span, wanted
-        if window.is_busy and window.counted and not self._query.request:
-            length = 2 * (stop - start) * (self._keeper.limit + 1 - len(self._keeper)) / window.counted + EARLY_BY
+    def _parts(self, period: Period, wanted: Times) -> Iterator[Times]:
+        """Of a busy period, ever longer ones. The first should have enough lines for the limit."""
+        (start, stop), (since, until) = period.span, wanted
+        if period.is_busy and period.counted and not self._query.request:
+            length = 2 * (stop - start) * (self._keeper.limit + 1 - len(self._keeper)) / period.counted + EARLY_BY
             while length < (until - since) / 2:
                 yield (until - length, until) if self._plan.is_latest_first else (since, since + length)
                 length *= 4
-        if window.is_busy and wanted != window.span:
+        if period.is_busy and wanted != period.span:
             yield wanted
 
-    def _widen(self, window: Window, by_time: list[Stretch], strays: list[Place], margin: int) -> None:
+    def _widen(self, period: Period, by_time: list[OffsetStretch], strays: list[RecordPlace], margin: int) -> None:
         """It goes on for as long as that finds lines, or is cheap."""
         for widening in WIDENINGS:
-            if (found := self._in_window) >= window.counted:
+            if (found := self._in_period) >= period.counted:
                 return
             wider = [(part, start - widening * margin, stop + widening * margin) for part, start, stop in by_time]
             records = self._records
-            self._read(window, wider + _around(strays, 2 * widening))
-            if self._in_window == found and self._records - records > QUIET_EVENTS:
+            self._read(period, wider + _around(strays, 2 * widening))
+            if self._in_period == found and self._records - records > QUIET_EVENTS:
                 break
-        self._not_found += max(window.counted - self._in_window, 0)
+        self._not_found += max(period.counted - self._in_period, 0)
 
-    def _read(self, window: Window, stretches: list[Stretch]) -> None:
-        if window.is_unread:
+    def _read(self, period: Period, stretches: list[OffsetStretch]) -> None:
+        if period.is_unread:
             stretches = [(part, max(start, self._plan.positions.get(part, 0)), stop) for part, start, stop in stretches]
         for batch in self._reader.read(stretches):
-            self._in_window += self._keeper.add(batch, window.span, self._wanted(window))
+            self._in_period += self._keeper.add(batch, period.span, self._wanted(period))
             self._records, self._bytes = self._records + len(batch.values), self._bytes + batch.size
             self._on_progress(self._records, len(self._keeper))
-            if self._has_all(window):
+            if self._has_all(period):
                 return
             self._check_bounds()
 
@@ -187,40 +187,40 @@ class LineSearch:
         if self._bytes > self._bounds.read_bytes:
             raise _Enough(f"{self._bounds.read_bytes >> 20:,} MiB of records")
 
-    def _wanted(self, window: Window) -> Times:
-        return max(window.span[0], self._plan.since), min(window.span[1], self._plan.until)
+    def _wanted(self, period: Period) -> Times:
+        return max(period.span[0], self._plan.since), min(period.span[1], self._plan.until)
 
-    def _sampled(self, window: Window, selection: Selection) -> list[Place]:
-        return self._deployment.ask(partial(sampled_places, window.span, selection))
+    def _sampled(self, period: Period, selection: Selection) -> list[RecordPlace]:
+        return self._deployment.ask(partial(sampled_places, period.span, selection))
 
-    def _by_time(self, times: Times) -> list[Stretch]:
+    def _by_time(self, times: Times) -> list[OffsetStretch]:
         return self._reader.between(times[0] - EARLY_BY, times[1] + LATE_BY)
 
-    def _has_all(self, window: Window) -> bool:
-        return window.is_settled and not self._query.request and self._in_window >= window.counted
+    def _has_all(self, period: Period) -> bool:
+        return period.is_settled and not self._query.request and self._in_period >= period.counted
 
     def _is_full(self, times: Times) -> bool:
         """Whether no line beyond these times could still be kept."""
         last = next(reversed(self._keeper.kept()), None)
         return self._keeper.is_full and bool(last and times[0] <= last.time < times[1])
 
-    def _is_over(self, window: Window) -> bool:
+    def _is_over(self, period: Period) -> bool:
         """A request whose time was not known has been found once there is a while before its first line."""
         first = min((key.time for key in self._keeper.kept()), default=0)
-        return self._keeper.is_full or (self._plan.is_guessed and first > window.span[0] + MINUTE / 2)
+        return self._keeper.is_full or (self._plan.is_guessed and first > period.span[0] + MINUTE / 2)
 
-    def _is_gone(self, place: Place) -> bool:
+    def _is_gone(self, place: RecordPlace) -> bool:
         if (kept := self._reader.kept.get(place.partition)) is None:
             return place.partition not in self._reader.leaderless
         return place.offset < kept.start
 
-    def _note_gone(self, sampled: Iterable[Place], times: Times) -> None:
+    def _note_gone(self, sampled: Iterable[RecordPlace], times: Times) -> None:
         """A sampled event also stands for some that came after it."""
         near = (place for place in sampled if times[0] - MINUTE * (place.weight > 1) <= place.time < times[1])
         if gone := [place.time for place in near if self._is_gone(place)]:
             self._has_lost, self._gone_until = True, max(self._gone_until or 0, *gone)
 
-    def _lines(self) -> list[Line]:
+    def _lines(self) -> list[FoundLine]:
         lines, excerpts = [], self._filter.excerpts
         deadline = max(self._deadline, time.monotonic()) + MASKING_SHARE * self._bounds.seconds
         for key, (service, level, template_id, event) in self._keeper.kept().items():
@@ -230,7 +230,7 @@ class LineSearch:
             message, text = excerpts.shown(event)
             message, request = message + excerpts.trace_of(event), excerpts.request_of(event)
             lines.append(
-                Line(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
+                FoundLine(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
             )
         return lines[::-1] if self._plan.is_latest_first else lines
 

@@ -32,7 +32,7 @@ _RULES = {
 }
 _NO_TOPIC = (KafkaError._UNKNOWN_TOPIC, KafkaError.UNKNOWN_TOPIC_OR_PART)
 
-Stretch = tuple[Partition, int, int]  # offsets, from the first up to the second
+OffsetStretch = tuple[Partition, int, int]  # offsets, from the first up to the second
 Answer = TypeVar("Answer")
 
 
@@ -88,7 +88,7 @@ class RecordReader:
         lows, highs = (self._offsets(partitions, end) for end in (OFFSET_BEGINNING, OFFSET_END))
         self.kept |= {partition: range(lows[partition], highs[partition]) for partition in partitions}
 
-    def between(self, since: float, until: float) -> list[Stretch]:
+    def between(self, since: float, until: float) -> list[OffsetStretch]:
         """By the records' timestamps. A broker that keeps no index of them gives the partitions' ends."""
         return list(zip(self.kept, self._first_from(since), self._first_from(until), strict=True))
 
@@ -100,7 +100,7 @@ class RecordReader:
         """Forgets what has been read."""
         self._done.clear()
 
-    def read(self, stretches: Iterable[Stretch]) -> Iterator[PartitionBatch]:
+    def read(self, stretches: Iterable[OffsetStretch]) -> Iterator[PartitionBatch]:
         """Their records, and some between them, but none that it has given before."""
         wanted: dict[Partition, list[tuple[int, int]]] = defaultdict(list)
         for partition, start, stop in stretches:
@@ -114,7 +114,7 @@ class RecordReader:
         for together in zip_longest(*queues):
             yield from self._read_together(list(filter(None, together)))
 
-    def _read_together(self, stretches: list[Stretch]) -> Iterator[PartitionBatch]:
+    def _read_together(self, stretches: list[OffsetStretch]) -> Iterator[PartitionBatch]:
         """One stretch of each of some partitions."""
         next_offsets = {partition: start for partition, start, _ in stretches}
         stops = {partition: stop for partition, _, stop in stretches}
