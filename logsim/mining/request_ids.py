@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from logsim.kernel.scan import Prefilter
 from logsim.rules.values import TABLE, RequestId
 
 LONGEST_MARKER = 24  # bytes
@@ -27,17 +28,28 @@ def _named(names: Iterable[str]) -> str:
     return rf"(?:(?<![a-z])|(?![a-z]))(?i:{'|'.join(spellings)}){_SEPARATOR}"
 
 
-def _pattern(entry: RequestId) -> re.Pattern[bytes]:
-    return re.compile((entry.pattern or _named(entry.words.split()) + entry.prefix).encode())
+class _Search(NamedTuple):
+    pattern: re.Pattern[bytes]
+    length: int  # of the id, at most
+    prefilter: Prefilter  # since the pattern would be tried at every byte
+
+
+def _search(pattern: str, length: int, names: Iterable[str]) -> _Search:
+    """A match holds one of the names, if there are any."""
+    first_words = [f"(?i){re.escape(re.split('[_.]', name)[0])}" for name in names]
+    return _Search(re.compile(pattern.encode()), length, Prefilter(first_words or [""]))
 
 
 class RequestIds:
     def __init__(self, own_field: str | None) -> None:
-        self._patterns = [(_pattern(entry), entry.length) for entry in TABLE.requests]
-        if own_field:
-            # Other keys can stand between a path's last two. The mark before a name keeps `id` from `user_id`.
-            own = (rf"(?:^|[^\w-]){_named([name])}" for name in (own_field, own_field.rpartition(".")[2]))
-            self._patterns[:0] = [(re.compile(each.encode()), RequestId(samples=[]).length) for each in own]
+        # Other keys can stand between a path's last two. The mark before a name keeps `id` from `user_id`.
+        self._searches = [
+            _search(rf"(?:^|[^\w-]){_named([name])}", RequestId(samples=[]).length, [name])
+            for name in ((own_field, own_field.rpartition(".")[2]) if own_field else ())
+        ]
+        for entry in TABLE.requests:
+            names = [] if entry.pattern else entry.words.split()
+            self._searches.append(_search(entry.pattern or _named(names) + entry.prefix, entry.length, names))
 
     def marker_in(self, texts: list[bytes]) -> Marker | None:
         for before, given, length in self._found(texts):
@@ -49,8 +61,8 @@ class RequestIds:
 
     def _found(self, texts: list[bytes]) -> Iterator[tuple[bytes, bytes, int]]:
         """Each id, after the text that announces it, and with the length that it may have."""
-        for pattern, length in self._patterns:
-            for text in texts:
+        for pattern, length, prefilter in self._searches:
+            for text in filter(prefilter.passes, texts):
                 for found in pattern.finditer(text, 0, SEARCHED):
                     if (given := _ID.match(text, found.end())) and re.search(rb"[1-9]", given[0]):
                         yield found[0], given[0], length
