@@ -21,15 +21,21 @@ def left_out(shown: int, total: int, what: str, remedy: str) -> list[str]:
 
 
 def answer(
-    data: JsonObject, notes: Sequence[str], longest: int = 300, remedy: str = "`show` gives a whole template"
+    data: JsonObject,
+    notes: Sequence[str],
+    longest: int = 300,
+    remedy: str = "`show` gives a whole template",
+    keeps_last: bool = False,
 ) -> str:
-    """A text is cut at `longest` characters. If the answer is still too large, its longest list loses its end."""
+    """A text is cut at `longest` characters. If the answer is still too large, its longest list loses one end."""
     cut: list[str] = []
     compact = {name: _compact(value, name, longest, cut) for name, value in data.items() if value is not None}
     notes = [*notes, *[f"long texts are cut at …; {remedy}"] * bool(cut)]
     lengths = {name: len(value) for name, value in compact.items() if isinstance(value, list)}
     while _size(compact) > MAX_CHARACTERS and any(compact[name] for name in lengths):
-        max((compact[name] for name in lengths), key=_size).pop()
+        max((compact[name] for name in lengths), key=_size).pop(0 if keeps_last else -1)
+        if "complete" in compact:
+            compact["complete"] = False
     for name, length in lengths.items():
         notes += left_out(len(compact[name]), length, name, "the answer is full, so narrow the time or the filters")
     return safe_json({"about": ABOUT, "notes": notes, "log_data": compact}).decode()
@@ -53,5 +59,5 @@ def _compact(value: Any, name: str, longest: int, cut: list[str]) -> Any:
         case int() | float() if name in _TIMES:
             return timestamp(value, "milliseconds" if name == "time" else "seconds")
         case float():
-            return float(f"{value:.4g}")
+            return round(value) if abs(value) >= 1000 else float(f"{value:.4g}")
     return value

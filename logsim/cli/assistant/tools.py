@@ -4,8 +4,9 @@ from importlib.metadata import version
 from typing import Annotated, Any, Literal
 
 from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from logsim.cli.assistant.answers import ABOUT, JsonObject, answer, left_out, picked
 from logsim.cli.assistant.commands import CommandRunner
@@ -17,10 +18,21 @@ INSTRUCTIONS = f"""logsim groups a system's logs into templates, and finds what 
 FEW, MANY = 4, 30  # of an incident's suspects, reasons and effects: in a list, and alone
 
 Time = Annotated[str | None, Field(description="2027-01-04T08:15:00Z, or a duration before now, such as 30m or 2h")]
-ServiceFilter = Annotated[list[str] | None, Field(description="Only these services")]
-LevelFilter = Annotated[list[Literal[LEVELS]] | None, Field(description="Only these levels")]  # type: ignore[valid-type]
-LabelFilter = Annotated[list[str] | None, Field(description="Only events with these labels, each as key=value")]
+_ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
+ServiceFilter = Annotated[list[str] | None, _ONE_OR_MORE, Field(description="Only these services")]
+LevelFilter = Annotated[list[Literal[LEVELS]] | None, _ONE_OR_MORE, Field(description="Only these levels")]  # type: ignore[valid-type]
+LabelFilter = Annotated[list[str] | None, _ONE_OR_MORE, Field(description="Only events with these key=value labels")]
 Limit = Annotated[int, Field(ge=1, le=200)]
+
+
+class _StrictServer(MCPServer):
+    """The SDK ignores an unknown argument, so a misnamed filter would give other lines as if they matched."""
+
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        known = {tool.name: tool.input_schema["properties"] for tool in await self.list_tools()}.get(name, arguments)
+        if unknown := [key for key in arguments if key not in known]:
+            raise ToolError(f"`{name}` has no argument `{unknown[0]}`; it takes {', '.join(known)}")
+        return await super().call_tool(name, arguments, context)
 
 
 def _incident(found: JsonObject, most: int) -> dict[str, Any]:
@@ -39,8 +51,14 @@ def _change(found: JsonObject) -> dict[str, Any]:
     return picked(found, "change service level id template what onset end confined whole_service") | rates
 
 
+def _held(found: JsonObject) -> dict[str, Any]:
+    """A count of 0 would read as if the commonest values were all, or as if the slot were empty."""
+    counts = {"distinct": found["distinct"] or None, "rare_and_not_kept": found["others"] or None}
+    return picked(found, "name slot unit quantiles") | counts | {"commonest": found["values"]}
+
+
 def server_for(commands: CommandRunner) -> MCPServer:
-    server = MCPServer("logsim", instructions=INSTRUCTIONS, version=version("logsim"), log_level="WARNING")
+    server = _StrictServer("logsim", instructions=INSTRUCTIONS, version=version("logsim"), log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)
 
     @tool
@@ -113,7 +131,8 @@ def server_for(commands: CommandRunner) -> MCPServer:
         facts = picked(found, "id template name owner runbook count levels first_seen last_seen surge where")
         facts["services"] = [{"service": name, "count": count} for name, count in found["services"].items()]
         examples = [picked(each, "time text problem") for each in found["examples"]]
-        held = picked(found["values"], "slots fields problem")
+        held = {name: list(map(_held, found["values"][name])) for name in ("slots", "fields")}
+        held |= picked(found["values"], "problem")
         return answer(facts | {"examples": examples} | held, notes, 4000, "`logsim show` prints them whole")
 
     @tool
@@ -124,14 +143,16 @@ def server_for(commands: CommandRunner) -> MCPServer:
         until: Time = None,
         service: ServiceFilter = None,
         level: LevelFilter = None,
+        label: LabelFilter = None,
         limit: Limit = 20,
     ) -> str:
         """Real log lines from Kafka, in order of time: a template's, a service's around a moment, or one request's.
         With `since` they are the first ones from then, and without it the latest."""
-        scope = {"since": since, "until": until, "service": service, "level": level, "limit": limit}
-        found, notes = await commands.run("lines", id or None, request=request, **scope)
+        scope = {"since": since, "until": until, "service": service, "level": level, "label": label, "limit": limit}
+        found, notes = await commands.run("lines", id or None, request=request or None, **scope)
         listed = [picked(each, "time service level template_id request message") for each in found["lines"]]
-        data = {"is": "complete" if found["complete"] else "incomplete", "lines": listed}
-        return answer(data, notes, max(12_000 // limit, 300), "a lower `limit` leaves more of each")
+        data = {"complete": found["complete"], "lines": listed}
+        longest, remedy = max(12_000 // limit, 300), "a lower `limit` leaves more of each"
+        return answer(data, notes, longest, remedy, keeps_last=not (since or request))
 
     return server
