@@ -158,7 +158,7 @@ def _csv_row(change: Change, clock: ZonedClock) -> dict[str, object]:
 
 
 def _table_row(change: Change, clock: ZonedClock, form: str) -> dict[str, object]:
-    before, after = _rate(change.before_rate or 0), _rate(change.after_rate or 0)
+    before, after = _rate(change.before_rate), _rate(change.after_rate)
     return {
         "change": change.change,
         "onset": clock.at(change.start).strftime(form + ":%S" * change.exact),
@@ -181,5 +181,7 @@ def _lasted(change: Change) -> str:
     return f"{max(amount, 1):.0f}{unit}"
 
 
-def _rate(rate: float) -> str:
+def _rate(rate: float | None) -> str:
+    if rate is None:  # a step between a request's lines has none
+        return "-"
     return f"{rate:,.0f}" if rate >= 10 or not rate else "<0.01" if rate < 0.01 else f"{rate:.2g}"

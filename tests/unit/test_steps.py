@@ -5,7 +5,9 @@ import re
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
+from logsim.cli.main import main
 from logsim.detection.steps import step_changes
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
@@ -59,6 +61,14 @@ def test_a_slow_service_is_one_change_with_its_onset_and_end(factor):
     assert blamed([change]) == [("slower", "oven")]
     assert (change.onset, change.end) == (pytest.approx(START, abs=15), pytest.approx(END, abs=15))
     assert change.after_value / change.before_value == pytest.approx(factor, rel=0.35)
+
+
+def test_a_step_has_no_rate_in_the_table():
+    lines = "\n".join(line for _, line in lines_with(Fault("slow", "oven", START, size=20)))
+
+    row = CliRunner().invoke(main, ["changes", "-", "--since", "09:00"], input=lines).stdout.splitlines()[-1]
+
+    assert re.match(r"slower +\S+ +still +- +- ", row)
 
 
 def test_the_reason_counts_the_slowed_steps():
