@@ -124,8 +124,9 @@ class Situation:
 
     def _is_of_a_caller(self, other: Change, failure: Change) -> bool:
         """Whether another failure names this one's service, or is the status with which its requests then end."""
-        if answer_in(other.template) and other.start >= failure.start:
-            return self.directory.share_a_request(other.signal, failure.signal)
+        if answer_in(other.template) and _latest_start(other) >= failure.start:
+            can_tell = all(self.directory.has_requests(each.signal) for each in (other, failure))
+            return not can_tell or self.directory.share_a_request(other.signal, failure.signal)
         return any(link.target == failure.service and link.strength >= NAMED for link in self.directory.links(other))
 
     def _trouble(self, service: str, failure: Change) -> float:
@@ -157,6 +158,11 @@ class Situation:
         is_failing = any(c.service == link.target and c.level in ("error", "fatal") for c in self.failures)
         is_gone = link.target in self.silent and link.way == "port"
         return link.target in self.stopped or link.target in self.replaced or is_failing or is_gone
+
+
+def _latest_start(change: Change) -> float:
+    """An access log's stamp, in whole seconds, stands for any time in that second."""
+    return change.start + 0.999 * (change.start % 1 == 0)
 
 
 def _may_explain(cause: Change, failure: Change) -> bool:

@@ -16,7 +16,7 @@ from logsim.detection.importance import by_onset, is_failure, ranked
 from logsim.detection.links import NAMED, SPOKEN_OF, Directory, quotes_failure
 from logsim.detection.lives import is_loop, life_changes
 from logsim.detection.onsets import MIN_USUAL_RATE, change_point
-from logsim.detection.report import changes_in, is_gap_left_by
+from logsim.detection.report import changes_in, is_made_by
 from logsim.detection.sampled import past_of, slow_spells
 from logsim.detection.severity import DISASTER, severity
 from logsim.detection.spells import LONGEST, Trigger, spells_in
@@ -121,7 +121,7 @@ def outlines_in(source: Source, since: float, until: float | None, labels: Label
         return []
     spells = [*spells_in(source, window, labels), *_sampled_spells(source, window, labels)]
     clocks = source.wrong_clocks()
-    spells = [spell for spell in spells if not is_gap_left_by(clocks, spell.change)]
+    spells = [spell for spell in spells if not is_made_by(clocks, spell.change)]
     spells = _chief(spells)
     sample = _sample_at_onsets(source, spells, labels)
     for spell in spells:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, tzinfo
+from math import inf
 from typing import NamedTuple
 
 from logsim.detection.change import Change
@@ -85,8 +86,9 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
     changes += failures_that_came_back(source, window, labels, changes)
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
-    changes = [change for change in changes if not is_gap_left_by(clocks, change)]
-    return window, Evidence.of(changes, Samples.of_window(source, window, labels), source)
+    changes = [change for change in changes if not is_made_by(clocks, change)]
+    evidence = Evidence.of(changes, Samples.of_window(source, window, labels), source)
+    return window, evidence._replace(changes=[change for change in evidence.changes if not is_made_by(clocks, change)])
 
 
 def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> Evidence:
@@ -95,8 +97,13 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
     return Evidence.of(changes, Samples.of_cohorts(before, after), before.source, after.source)
 
 
-def is_gap_left_by(clocks: Iterable[WrongClock], change: Change) -> bool:
-    """Once a late clock is corrected, its service's history has a hole. By that clock, it was not silent then."""
-    late = (clock for clock in clocks if clock.service == change.service and clock.lateness > 0)
-    is_then = any(change.start <= clock.seen_at - clock.lateness + ONSET_ERROR for clock in late)
-    return is_then and change.change in ("down", "gone")
+def is_made_by(clocks: Iterable[WrongClock], change: Change) -> bool:
+    """Correcting a late clock moves its service's lines: it leaves a hole, and takes them out of their requests."""
+    late = [c for c in clocks if c.lateness > 0 and change.start <= c.seen_at - c.lateness + ONSET_ERROR]
+    if change.change in ("down", "gone"):
+        return any(clock.service == change.service for clock in late)
+    if not change.blame:  # which only a step has
+        return False
+    services = {change.service, change.blame.service, change.step_to and change.step_to.service}
+    lost = float(change.after_value or 0) if change.change == "slower" else inf
+    return any(clock.service in services and lost > clock.lateness / 2 for clock in late)

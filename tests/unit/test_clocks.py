@@ -17,6 +17,7 @@ from logsim.reading.settings import InputSettings
 from logsim.state.database import querying, writing
 from logsim.state.source import HOUR, MINUTE, Selection
 from logsim.web.problem_watcher import ProblemWatcher
+from tests.support.bakery import Bakery, Fault
 from tests.support.books import Books
 from tests.support.daemon import total
 
@@ -180,6 +181,19 @@ def test_the_hole_that_a_correction_leaves_is_no_fall_but_a_later_silence_is(sta
     silence = range(NOW + 2 * HOUR, NOW + 150 * MINUTE, 10)
     daemon.read(silence[-1], list(map(line, silence)), silence)
     assert daemon.changes(silence[-1]) == [("gone", "oven", "sold a roll")]
+
+
+@pytest.mark.parametrize(("faults", "blamed"), [((), []), ((Fault("slow", "oven", NOW - 600, size=20),), ["oven"])])
+def test_a_late_shipper_changes_no_step_of_a_request_but_a_slow_service_does(start, faults, blamed):
+    def arrival(at, text):
+        return at + 4 * MINUTE * ("mailer" in text and NOW - 900 <= at < NOW - 300)
+
+    daemon, lines = start(), Bakery(faults, per_second=0.5).lines(NOW - HOUR, NOW)
+    times, texts = zip(*sorted((arrival(*each), each[1]) for each in lines), strict=True)
+    daemon.read(NOW, list(texts), times)
+    assert daemon.corrected() > 0
+    report = daemon.ask(lambda replica: report_on_changes(replica, ReportScope(), NOW))
+    assert [change.blame.service for change in report.changes if change.blame] == blamed
 
 
 def test_one_old_line_does_not_blind_a_young_daemon(start):

@@ -302,6 +302,10 @@ CASES = {
             ],
         ),
     ),
+    "not the front door, whose 502s are stamped in whole seconds": (
+        "seatservice",
+        fault(says={"lobby": ['ERROR "POST /seats HTTP/1.1" 502 #'], "seatservice": ["ERROR no hold: read timed out"]}),
+    ),
     "the port that it listened on": (
         "mailservice",
         fault(silent=BEHIND_BOOKING, once=ALL_START, says={"lobby": [go(REFUSED)]}),
