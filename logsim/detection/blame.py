@@ -124,9 +124,8 @@ class Situation:
 
     def _is_of_a_caller(self, other: Change, failure: Change) -> bool:
         """Whether another failure names this one's service, or is the status with which its requests then end."""
-        if answer_in(other.template) and _latest_start(other) >= failure.start:
-            can_tell = all(self.directory.has_requests(each.signal) for each in (other, failure))
-            return not can_tell or self.directory.share_a_request(other.signal, failure.signal)
+        if answer_in(other.template) and _is_no_later(failure, other):
+            return self.directory.share_a_request(other.signal, failure.signal)
         return any(link.target == failure.service and link.strength >= NAMED for link in self.directory.links(other))
 
     def _trouble(self, service: str, failure: Change) -> float:
@@ -144,7 +143,7 @@ class Situation:
             if not (call_failure(change.template) or answer_in(change.template)):
                 return 0.7 * certainty(change)
             # If it came later, it only passes the other failure on.
-            return RELAYED if change.start <= failure.start else 0
+            return RELAYED if _is_no_later(change, failure) else 0
         if change.change == "restarted":
             return SLIGHT if service in self.replaced else 0
         return SLIGHT if change.change == "slower" or (change.whole_service and change.change == "down") else 0
@@ -160,14 +159,15 @@ class Situation:
         return link.target in self.stopped or link.target in self.replaced or is_failing or is_gone
 
 
-def _latest_start(change: Change) -> float:
-    """An access log's stamp, in whole seconds, stands for any time in that second."""
-    return change.start + 0.999 * (change.start % 1 == 0)
+def _is_no_later(one: Change, other: Change) -> bool:
+    """A stamp in whole seconds goes to the end of its second. It is most often an access log's, written last."""
+    first, second = (change.start + (1 - 1e-6) * (change.start % 1 == 0) for change in (one, other))
+    return first <= second
 
 
 def _may_explain(cause: Change, failure: Change) -> bool:
     """Whether it is a failure that says why, came first, and is about as frequent."""
-    is_first = cause.start <= failure.start and cause.exact and failure.exact
+    is_first = _is_no_later(cause, failure) and cause.exact and failure.exact
     is_grave = severity(cause.level, cause.template) >= FAILURE - 1 and not answer_in(cause.template)
     return is_first and is_grave and 3 * cause.after >= failure.after
 

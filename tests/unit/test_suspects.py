@@ -363,6 +363,15 @@ def test_the_reasons_can_be_checked(tmp_path):
     assert first["links"] == [link | {"is_guess": False}]
 
 
+def test_a_status_in_whole_seconds_follows_the_error_of_that_second(tmp_path):
+    says = {
+        "lobby": ['ERROR "POST /x HTTP/1.1" 502 #'],
+        "tillservice": ["ERROR dial tcp mailservice:25: connection refused"],
+    }
+    first = run(tmp_path, fault(silent=["mailservice"], says=says))["suspects"][0]
+    assert "failures in lobby point to it through tillservice" in first["reasons"]
+
+
 def test_thin_evidence_is_called_thin(tmp_path):
     first = run(tmp_path, fault(silent=["tillservice", "mailservice"]))["suspects"][0]
     assert first["thin"]
