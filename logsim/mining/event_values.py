@@ -51,7 +51,7 @@ _SLOT_WITH_WORD = re.compile(
     rf"(?:/[\w.-]+ |([^\W\d][\w.-]*)[^\w<>]{{0,3}})?({SLOT_PATTERN})"
 )  # a path's end names none
 _PAIR = re.compile(
-    r"""(?<![\w.&?-])([A-Za-z_][\w.-]*)"?(?:=|":)(?:"([^"]*)"|([^\s,;()\[\]{}]{0,200})(?=[\s,;)\]}]|$))"""
+    r"""(?<![\w.&?-])([A-Za-z_][\w.-]*+)"?(?:=|":)(?:"([^"]*)"|([^\s,;()\[\]{}]{0,200}+)(?=[\s,;)\]}]|$))"""
 )
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _CLOCK_SPAN = re.compile(r"(0?\d):(\d\d):(\d\d\.\d+)")  # as Python and .NET print a duration

@@ -17,6 +17,7 @@ from logsim.mining.slicing import Mined, Partition
 from logsim.rules.addresses import may_name_hosts
 from logsim.rules.fields import Tier, roles_of
 from logsim.rules.levels import WARN
+from logsim.rules.lives import life_event
 from logsim.state.labels import label_text, with_values_masked
 from logsim.state.recurrence import Recurrence
 from logsim.state.sample_rows import EVENT, SOME_OTHER_VALUE, VALUE, SampleRows
@@ -26,6 +27,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.store import Store
 
 ROW_WEIGHT = 10  # with its values, a row takes as much memory as this many of another sink's
+SEARCHED_RARITY = 3  # after a series' first few rows, one in eight is searched for addresses, which is slow
 _WORD = ValueType.WORD  # an enum's member is slow to look up
 
 
@@ -86,13 +88,14 @@ class SampleSink:
             return
         rows, labels = self._gathered[topic, partition], self._pipeline.decoder.labels
         words, series = rows.words, {}
-        for place, label, offset, source, time, request, rarity, needed, _, slots in chosen:
+        for place, label, offset, source, time, request, rarity, needed, is_first, slots in chosen:
             template = mined.templates[place]
             if label not in series:
                 names = (*labels.names(label), label_text(labels.values(label).items()), topic)
                 series[label] = [words[name] for name in names]
             values = self._values.of(self._text_of(template, texts := mined.batch.texts(place)), slots, texts)
-            if labels.level(label) > WARN or may_name_hosts(template.text):
+            is_searched = is_first or rarity >= needed + SEARCHED_RARITY or life_event(template.text) == "listen"
+            if is_searched and (labels.level(label) > WARN or may_name_hosts(template.text)):
                 values += self._values.addresses(texts)
             origin, occasion = self._source(source), request or offset
             values = [self._if_steady(each, (template.id, label), occasion) for each in values if each[0] not in origin]

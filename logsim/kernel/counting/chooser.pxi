@@ -147,7 +147,7 @@ cdef class Chooser:
         """An event with no request's id is hashed by `seed` and its record's offset, or else its origin.
 
         Returns for each chosen event: its place, label, offset, source and time, its request's hash or 0, its rarity,
-        its minute's level, whether it is its series' first in that minute, and its slots' values.
+        its minute's level, whether it is among its series' first in that minute, and its slots' values.
         """
         cdef Event* event
         cdef SeriesPlace* series
@@ -179,7 +179,7 @@ cdef class Chooser:
                 self.count_chosen(rarity >= level)
                 chosen.append((
                     place, event.label, offset, event.source[:event.source_length], self.time, request, rarity, level,
-                    is_first and series.firsts == 1, slot_values(finder, template, event),
+                    is_first, slot_values(finder, template, event),
                 ))
         return chosen
 
