@@ -6,7 +6,7 @@ import platform
 _MXFAST, _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = 1, -1, -3, -8  # mallopt's
 
 
-def return_large_blocks() -> None:
+def tune_allocator() -> None:
     """Left alone, glibc raises both thresholds to the largest block freed, and each thread that has served a query
     keeps an arena of its own, of up to 64 MB. Call it before any thread starts."""
     if platform.libc_ver()[0] == "glibc":

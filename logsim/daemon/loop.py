@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from logsim.config.reloading import Reloader
 from logsim.config.schema import Config
-from logsim.daemon.allocator import return_large_blocks
+from logsim.daemon.allocator import tune_allocator
 from logsim.daemon.clock import ClockSteps
 from logsim.daemon.kafka.checkpointer import Checkpointer
 from logsim.daemon.kafka.clients import Clients
@@ -175,7 +175,7 @@ class Daemon:
 @contextmanager
 def started(reloader: Reloader, stop: threading.Event) -> Iterator[Daemon]:
     """A daemon with its state restored and its server up, ready to `run`."""
-    return_large_blocks()
+    tune_allocator()
     config = reloader.config
     folder = config.state.folder(config.kafka.group)
     with writing(folder) as connection, meaning_worker(config.meaning, folder) as meaning:

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from benchmarks.calm_week import poisson
+from benchmarks.changes import print_cost
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import find_changes
 from logsim.detection.significance import best_score, runs
@@ -419,3 +420,8 @@ def test_the_best_score_is_that_of_the_best_run(ratio):
         counts = random.poisson(expected * random.choice([0.1, 1, 1, 30], size))
         scores = [run.score for run in runs(counts.tolist(), expected.tolist(), ratio)]
         assert best_score(counts, expected, ratio) == pytest.approx(max(scores, default=0))
+
+
+def test_the_benchmark_of_its_cost_finds_the_series_that_rose(capsys):
+    print_cost(series=200)  # of which two rise
+    assert capsys.readouterr().out.count(" s, 2 changes") == 2

@@ -1,3 +1,5 @@
+# Finds the key that stands before a value.
+
 cdef struct Key:
     Text start, stop  # of its last word; the same if there is no key
     bint assigns      # whether `=` or `:` follows it
