@@ -21,6 +21,7 @@ from logsim.state.source import MINUTE, LabelPairs, Source
 from logsim.state.wrong_clocks import WrongClock
 
 ONSET_ERROR = 2 * MINUTE
+UNCORRECTED_FOR = 12 * MINUTE  # at most, until a clock has shown that it is steadily wrong
 
 
 class ReportScope(NamedTuple):
@@ -99,7 +100,12 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
 
 def is_made_by(clocks: Iterable[WrongClock], change: Change) -> bool:
     """Correcting a late clock moves its service's lines: it leaves a hole, and takes them out of their requests."""
-    late = [c for c in clocks if c.lateness > 0 and change.start <= c.seen_at - c.lateness + ONSET_ERROR]
+    late = [
+        clock
+        for clock in clocks
+        if clock.lateness > 0
+        and clock.began_at - UNCORRECTED_FOR <= change.start + clock.lateness <= clock.seen_at + ONSET_ERROR
+    ]
     if change.change in ("down", "gone"):
         return any(clock.service == change.service for clock in late)
     if not change.blame:  # which only a step has

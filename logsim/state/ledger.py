@@ -77,6 +77,7 @@ class Ledger:
         self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values, self._sample)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
         self._lateness: dict[int, float] = {}  # of the wrong clocks since then, by label
+        self._late_from = math.inf  # when the first of their records arrived
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
         if meta.get("rules") != pipeline.rules_digest:
@@ -114,7 +115,10 @@ class Ledger:
     def add(self, mined: Mined) -> None:
         self._sinks.add(mined)
         self._reached[mined.records.partition] = mined.records.end
-        self._lateness |= mined.lateness
+        if mined.lateness:
+            self._lateness |= mined.lateness
+            # A record's time is NaN if it has none, which `min` passes over in this place.
+            self._late_from = min(self._late_from, mined.read_at, *(mined.records.times or ())[:1])
 
     def add_lost(self, partition: Partition, next_offset: int) -> None:
         """Kafka has deleted the records up to this offset."""
@@ -128,8 +132,9 @@ class Ledger:
         """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""
         rows = self._sinks.take()
         names = self._pipeline.decoder.labels.names
-        self._new_meta |= self._wrong_clocks.add({names(label)[0]: late for label, late in self._lateness.items()}, now)
-        self._lateness.clear()
+        lateness = {names(label)[0]: late for label, late in self._lateness.items()}
+        self._new_meta |= self._wrong_clocks.add(lateness, self._late_from, now)
+        self._lateness, self._late_from = {}, math.inf
         with self._writing():
             for partition, end in self._reached.items():
                 self._store.add_pending(partition, end, now, rows[partition])

@@ -183,6 +183,16 @@ def test_the_hole_that_a_correction_leaves_is_no_fall_but_a_later_silence_is(sta
     assert daemon.changes(silence[-1]) == [("gone", "oven", "sold a roll")]
 
 
+def test_a_silence_from_before_a_clock_went_wrong_is_still_told(start):
+    daemon, silence = start(), range(NOW - 50 * MINUTE, NOW - 30 * MINUTE, 10)
+    daemon.live(NOW - 6 * HOUR, silence.start)
+    daemon.read(silence[-1], list(map(line, silence)), silence)
+    daemon.live(silence.stop, NOW - 5 * MINUTE)
+    daemon.live(NOW - 5 * MINUTE, NOW, 2 * MINUTE)
+    assert daemon.corrected() > 0
+    assert daemon.changes(NOW) == [("down", "oven", "sold a roll")]
+
+
 @pytest.mark.parametrize(("faults", "blamed"), [((), []), ((Fault("slow", "oven", NOW - 600, size=20),), ["oven"])])
 def test_a_late_shipper_changes_no_step_of_a_request_but_a_slow_service_does(start, faults, blamed):
     def arrival(at, text):
