@@ -11,6 +11,7 @@ import { NO_LINES, go, view } from "./view.js";
 
 const [LIMIT, LENGTH] = [200, 10 * MINUTE]; // of one read
 const [NEAR, FAR] = [20, 5 * MINUTE]; // seconds on each side of a line in which its request is sought
+const LAST_TIME = 4e9; // an address can hold any number, and a Date cannot
 const INSTANT = 1e-6; // seconds
 const LEVELS = new Map([["debug", []], ["warn", ["warn", "error", "fatal"]]]); // from the least one up; none means all
 const panel = byId("lines");
@@ -18,6 +19,7 @@ let farRequest = "";
 let listed = null; // the last list, so that coming back from a request need not read it again
 let followed = null; // the line whose request was opened
 
+const timeOf = (text) => Math.min(Math.max(Number(text), 0), LAST_TIME) || undefined;
 const isoOf = (time) => new Date(Math.round(time * 1000)).toISOString().replace(".000", "");
 const exactly = (time) => moment(time).slice(11) + new Date(1000 * (time + INSTANT)).toISOString().slice(19, 23);
 const keyOf = ({ topic, partition, offset, time, message }) => [topic, partition, offset, time, message];
@@ -26,14 +28,14 @@ const styled = (className, node) => Object.assign(node, { className });
 function question() {
   const { tab, at, before, of, from, request, least, label } = view();
   if (tab !== "lines" || !overview.latest) return null;
-  const time = Number(at) || undefined;
+  const time = timeOf(at);
   if (request) {
     const reach = request === farRequest ? FAR : NEAR;
     return { request, since: time && Math.floor(time - reach), until: time && Math.ceil(time + reach) };
   }
   const wanted = least ? { level: LEVELS.get(least) ?? [least] } : { id: of.split(",").filter(Boolean) };
   // With a start the limit leaves the first lines, and without one the last.
-  return { ...wanted, service: from || undefined, label, since: time, until: time ? Math.ceil(time + LENGTH) : Number(before) || undefined };
+  return { ...wanted, service: from || undefined, label, since: time, until: time ? Math.ceil(time + LENGTH) : timeOf(before) };
 }
 
 async function ask(asked) {
