@@ -16,7 +16,7 @@ from confluent_kafka import Producer
 from xopen import xopen
 
 from benchmarks import workloads
-from benchmarks.loghub import System
+from benchmarks.loghub import System, lines_of
 from benchmarks.measure import between, medians, peak_megabytes, processor_seconds, report
 from benchmarks.peers import bare_consume_rate, bare_copy_rate
 from benchmarks.workloads import redrawn
@@ -165,22 +165,18 @@ def _delay(broker: Broker, folder: Path, lines: list[str], rate: float) -> None:
     report("produce to visible count, at half load", f"{result} ({reached:,.0f} records/s)")
 
 
-def _lines_of(systems: list[System]) -> list[str]:
-    return [line for system in systems for line in system.lines]
-
-
 def plain_records(systems: list[System], folder: Path, runs: int) -> None:
     with start_kafka(folder) as kafka:
-        topic = _topic_of(kafka, redrawn(_lines_of(systems), PLAIN_RECORDS))
+        topic = _topic_of(kafka, redrawn(lines_of(systems), PLAIN_RECORDS))
         speed = _against_bare_loop("daemon, plain lines", kafka, topic, folder, PLAIN_RECORDS, runs)
-        _delay(kafka, folder, _lines_of(systems), speed.rate / 2)
+        _delay(kafka, folder, lines_of(systems), speed.rate / 2)
 
 
 def plain_variants(systems: list[System], folder: Path, runs: int) -> None:
     """With search by meaning, each daemon starts with an empty cache, so it encodes templates while it reads."""
     fetch_model(DEFAULT_MODEL)
     with start_kafka(folder) as kafka:
-        topic = _topic_of(kafka, redrawn(_lines_of(systems), PLAIN_RECORDS))
+        topic = _topic_of(kafka, redrawn(lines_of(systems), PLAIN_RECORDS))
         speed = partial(_speed, kafka, topic, folder, PLAIN_RECORDS)
 
         def measure() -> list[float]:
@@ -194,7 +190,7 @@ def plain_variants(systems: list[System], folder: Path, runs: int) -> None:
 
 def json_records(systems: list[System], folder: Path, runs: int) -> None:
     with start_kafka(folder) as kafka:
-        topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(_lines_of(systems), JSON_RECORDS)))
+        topic = _topic_of(kafka, workloads.in_kubernetes_json(redrawn(lines_of(systems), JSON_RECORDS)))
         _against_bare_loop("daemon, 1 KB JSON", kafka, topic, folder, JSON_RECORDS, runs)
 
 
@@ -219,7 +215,7 @@ def real_records(systems: list[System], folder: Path, runs: int, real: Path | No
 
 def _against_copying(name: str, systems: list[System], folder: Path, runs: int, **settings: object) -> None:
     with start_kafka(folder) as kafka:
-        topic = _topic_of(kafka, redrawn(_lines_of(systems), OUTPUT_RECORDS))
+        topic = _topic_of(kafka, redrawn(lines_of(systems), OUTPUT_RECORDS))
 
         def measure() -> list[float]:
             output = kafka.create_topic()

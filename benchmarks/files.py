@@ -8,7 +8,7 @@ from pathlib import Path
 from xopen import xopen
 
 from benchmarks import workloads
-from benchmarks.loghub import System
+from benchmarks.loghub import System, lines_of
 from benchmarks.measure import between, medians, mine, report
 from benchmarks.peers import build_logdrain, drain3_rate, process_seconds
 from benchmarks.workloads import redrawn, write_lines
@@ -33,7 +33,7 @@ def _against_drain3(path: Path, lines: Iterator[bytes], streams: list[list[str]]
 
 
 def loghub_lines(systems: list[System], folder: Path, runs: int) -> None:
-    lines = [line for system in systems for line in system.lines]
+    lines = lines_of(systems)
     best_case = [system.lines * 10 for system in systems]
     for name, count, dress in (
         ("`mine`, raw Loghub lines", LINES, iter),
@@ -105,7 +105,7 @@ def formats(systems: list[System], folder: Path, runs: int, real: Path | None = 
 
 
 def options(systems: list[System], folder: Path, runs: int) -> None:
-    lines = [line for system in systems for line in system.lines]
+    lines = lines_of(systems)
     path, start, _ = _with_its_start(folder / "loghub.log", redrawn(lines, LINES // 2))
     (rules := folder / "rules.yaml").write_text(workloads.RULES)
 
@@ -122,7 +122,7 @@ def options(systems: list[System], folder: Path, runs: int) -> None:
 
 
 def scaling(systems: list[System], folder: Path, runs: int) -> None:
-    lines = [line for system in systems for line in system.lines]
+    lines = lines_of(systems)
     large = write_lines(folder / "loghub.log", redrawn(lines, LINES))
     small = write_lines(folder / "tenth.log", redrawn(lines, LINES // 10))
     chinese = write_lines(folder / "chinese.log", redrawn(workloads.CHINESE, LINES))

@@ -26,3 +26,7 @@ def read_systems(folder: Path) -> list[System]:
     if not systems:
         raise SystemExit(f"there is no Loghub system under {folder}")
     return systems
+
+
+def lines_of(systems: list[System]) -> list[str]:
+    return [line for system in systems for line in system.lines]

@@ -8,7 +8,7 @@ from itertools import compress, count
 from pathlib import Path
 
 from benchmarks import workloads
-from benchmarks.loghub import System
+from benchmarks.loghub import System, lines_of
 from benchmarks.measure import between, medians, report
 from logsim import InputSettings, MiningSettings, PinSettings
 from logsim.mining.pipeline import Pipeline
@@ -77,7 +77,7 @@ def _compare(name: str, made: Iterable[bytes], pins: Pins, runs: int) -> None:
 
 def named_slots(systems: list[System], folder: Path, runs: int) -> None:
     """The pins are the ten busiest templates that have a number, a time, a size or `<*>`, with each of those named."""
-    lines = [line for system in systems for line in system.lines]
+    lines = lines_of(systems)
     texts = _template_texts([line.encode() for line in lines])
     busiest = _busiest(texts)
     pins = {f"pin{number}": _named(text) for number, text in enumerate(busiest)}

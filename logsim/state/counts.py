@@ -15,7 +15,7 @@ from logsim.state.history import HistoryRow
 from logsim.state.labels import OTHER, label_text
 from logsim.state.sink import Confirmed
 from logsim.state.store import Store
-from logsim.state.totals import Count, CountsKey
+from logsim.state.totals import CountsKey, SeriesCount
 
 # As it is stored while pending: a series' key, and of its events in one minute: the last and the first time, how many,
 # and their bytes.
@@ -30,7 +30,7 @@ def current_id(template: Template | None) -> str:
 class Counts:
     """Confirmed rows, added up."""
 
-    by_series: dict[CountsKey, Count] = field(default_factory=dict)
+    by_series: dict[CountsKey, SeriesCount] = field(default_factory=dict)
     rows: list[tuple[CountsKey, float, float, int]] = field(default_factory=list)  # the first and last time, and events
 
 
@@ -85,7 +85,7 @@ class CountSink:
                     count.events, count.bytes = count.events + events, count.bytes + size
                     count.first, count.last = min(count.first, first), max(count.last, last)
                 else:
-                    by_series[key] = Count(events, size, first, last)
+                    by_series[key] = SeriesCount(events, size, first, last)
                 counts.rows.append((key, first, last, events))
                 if template and template.current.text.endswith(MORE):
                     with_tail_masked += events

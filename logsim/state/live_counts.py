@@ -19,7 +19,7 @@ from logsim.state.sink import Confirmed
 from logsim.state.source import Series
 from logsim.state.store import Store
 from logsim.state.timings import timings_of
-from logsim.state.totals import Count, CountsKey
+from logsim.state.totals import CountsKey, SeriesCount
 
 MARGIN = 60  # seconds; longer than a template's first events wait for a checkpoint
 
@@ -102,7 +102,7 @@ class LiveCountSink(CountSink):
         self._store.write_templates(changed)
         self.backdated += changed
 
-    def _known_before(self, new: Mapping[CountsKey, Count], time: float) -> dict[CountsKey, float]:
+    def _known_before(self, new: Mapping[CountsKey, SeriesCount], time: float) -> dict[CountsKey, float]:
         """The new series of templates that are older than their first counts, since another replica knew them."""
         counted = self._store.totals.first_seen
         templates = filter(None, (self._miner.get(key.template_id) for key in new if key.template_id not in counted))

@@ -60,7 +60,7 @@ class Amount(msgspec.Struct, gc=False):
         self.bytes += other.bytes
 
 
-class Count(Amount):
+class SeriesCount(Amount):
     """A series' events in one checkpoint."""
 
     first: float = 0
@@ -109,7 +109,7 @@ class Totals:
 
     def add(
         self,
-        counts: Mapping[CountsKey, Count],
+        counts: Mapping[CountsKey, SeriesCount],
         time: float,
         known_since: Mapping[CountsKey, float],
         is_news: bool,

@@ -6,7 +6,7 @@ from logsim.state.file_state import FileSource
 from logsim.state.labels import label_text
 from logsim.state.migrations import migrate
 from logsim.state.store import Store
-from logsim.state.totals import Count, CountsKey
+from logsim.state.totals import CountsKey, SeriesCount
 
 
 def history_of(counts, texts=None):
@@ -16,7 +16,7 @@ def history_of(counts, texts=None):
     for series, own in counts.items():
         if busy := {start: events for start, events in own.items() if events}:
             key = CountsKey(series.template_id, series.service, series.level, label_text(series.labels))
-            totals[key] = Count(sum(busy.values()), 0, min(busy), max(busy) + 59)
+            totals[key] = SeriesCount(sum(busy.values()), 0, min(busy), max(busy) + 59)
             minutes.append(busy)
     numbered = zip(store.totals.add(totals, 0, {}, False), minutes, strict=True)
     store.history.add(((number, at, at, events) for number, busy in numbered for at, events in busy.items()), 0)
