@@ -11,7 +11,7 @@ MAX_CLEARED = 100_000
 _SECONDS = ValueType.SECONDS
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
-ValueKey = tuple[str, str, str | float | None]  # a template's id, a name, and a value, or None for any seconds
+ScreenedValue = tuple[str, str, str | float | None]  # a template's id, a name, and a value, or None for any seconds
 
 
 class SampleScreen:
@@ -19,7 +19,7 @@ class SampleScreen:
 
     def __init__(self, rules: UserRules, may_keep: Callable[[str, str], bool]) -> None:
         self._secrets, self._may_keep = rules.redactor.secrets, may_keep
-        self._cleared: set[ValueKey] = set()
+        self._cleared: set[ScreenedValue] = set()
 
     def passed(self, template_id: str, values: list[Value], texts: Sequence[bytes]) -> list[Value]:
         keys = [(template_id, name, None if kind is _SECONDS else given) for name, kind, given in values]
