@@ -36,6 +36,12 @@ LONGEST_GAP = 15  # seconds, also while the last checkpoint is still pending
 MAX_PENDING = 8  # checkpoints in a partition, after which reading waits for Kafka
 
 
+def gap_after(last_costs: Collection[float], interval: float, is_behind: bool) -> float:
+    """The seconds between two checkpoints. One costly one, as after a backlog, is no reason to put off the next."""
+    counted = min(last_costs) - (0 if is_behind else SPARE_TIME)
+    return max(interval, min(WORK_PER_CHECKPOINT * counted, LONGEST_GAP))
+
+
 class Checkpointer:
     def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, stage: Stage, interval: float) -> None:
         self.lag = Lag()
@@ -63,9 +69,7 @@ class Checkpointer:
         if self.member.joined and not self.is_full and (self._owned or self._ledger.membership.partitions):
             self.reading_at = time.monotonic()
         cost = self.seconds - self._seconds_then
-        # One costly checkpoint, as after a backlog, is no reason to put off the next.
-        counted = min(cost, self._cost_before) - (SPARE_TIME if self.behind_since == math.inf else 0)
-        gap = max(self._interval, min(WORK_PER_CHECKPOINT * counted, LONGEST_GAP))
+        gap = gap_after((self._cost_before, cost), self._interval, is_behind=self.behind_since < math.inf)
         since = time.monotonic() - self._last_checkpoint
         # One that followed before the last was confirmed would only pile up behind it.
         if (since >= gap and (since >= LONGEST_GAP or not self._is_waiting())) or self._ledger.is_crowded():
