@@ -1,7 +1,6 @@
 """How often Prometheus scrapes. A new series must be held at 0 for longer than that, or its first events are missed."""
 
 import time
-from collections.abc import Callable
 
 from flask import request
 
@@ -12,13 +11,12 @@ MAX_SCRAPERS = 16
 
 
 class ScrapeInterval:
-    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
+    def __init__(self) -> None:
         self._scrapers: dict[str | None, tuple[float, float]] = {}  # the last scrape of each, and the pause before it
 
     def note_request(self) -> None:
         if request.endpoint == "metrics" and HEADER in request.headers:
-            now = self._clock()
+            now = time.monotonic()
             recent = {who: own for who, own in self._scrapers.items() if now - own[0] <= LONGEST}
             last, _ = recent.pop(request.remote_addr, (now, 0))
             self._scrapers = dict([*recent.items(), (request.remote_addr, (now, now - last))][-MAX_SCRAPERS:])
