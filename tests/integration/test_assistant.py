@@ -29,7 +29,9 @@ def test_three_calls_lead_from_the_demos_incident_to_its_cause_and_a_whole_reque
 
                 incident = wait_until(told, 180, "the demo's new error", ignoring=Refused)
                 read = [asking.last]
-                asked = {"id": incident["effects"][0]["template_id"], "since": incident["start"]}
+                # The error can join the service's earlier incident, and is then not its first effect.
+                effect = next(each for each in incident["effects"] if "discount_code" in each["text"])
+                asked = {"id": effect["template_id"], "since": incident["start"]}
                 first, *_ = asking.call("lines", **asked)["log_data"]["lines"]
                 read.append(asking.last)
                 request = asking.call("lines", request=first["request"])["log_data"]["lines"]
