@@ -4,6 +4,7 @@ from typing import Any, final
 
 from logsim.kernel.mining import Template, ValueFinder
 from logsim.kernel.reading import EventBatch
+from logsim.mining.event_values import EventValues
 from logsim.mining.user_rules import UserRules
 
 def bytes_in(values: list[bytes | None]) -> int: ...
@@ -71,6 +72,69 @@ class ValueCounter:
     ) -> ValueCounter: ...
     def add(self, templates: list[Template], batch: EventBatch) -> None: ...
 
+def pairs_in(data: bytes) -> list[tuple[str, str]]: ...
+
+MAX_VALUES: int
+LONGEST_WORD: int
+LONGEST_TEXT: int
+
+@final
+class Name:
+    text: str
+    type: int
+    def __new__(
+        cls, text: str, type: int = ..., scale: float = 1, is_setting: bool = False, may_be_large: bool = False
+    ) -> Name: ...
+
+@final
+class Slot:
+    def __new__(
+        cls,
+        name: Name | None = None,
+        groups_in: Callable[[bytes], list[tuple[Name, int, int]]] | None = None,
+        has_pairs: bool = False,
+        is_time: bool = False,
+        may_be_clock_span: bool = False,
+    ) -> Slot: ...
+
+@final
+class ValuePlan:
+    def __new__(
+        cls,
+        slots: list[Slot | None],
+        line: Slot | None,
+        starts_with_slot: bool,
+        may_name_hosts: bool,
+        says_where_it_listens: bool,
+    ) -> ValuePlan: ...
+
+@final
+class ValueReader:
+    def __new__(cls, judge: EventValues, finder: ValueFinder) -> ValueReader: ...
+    def of(self, template: Template, batch: EventBatch, place: int) -> list[tuple[str, int, float | str]]: ...
+
+@final
+class Recurrence:
+    def recurs(self, series: int, name: str, value: str, occasion: int, is_address: bool) -> bool: ...
+
+@final
+class Rows:
+    words: dict[str, int]
+    events: bytearray
+    values: bytearray
+    def __new__(cls, topic: str, partition: int) -> Rows: ...
+    def __len__(self) -> int: ...
+
+@final
+class RowWriter:
+    def __new__(
+        cls,
+        reader: ValueReader,
+        recurrence: Recurrence,
+        series_of: Callable[[int], tuple[str, str, str, bool]],
+        origin_of: Callable[[bytes], dict[str, tuple[Name, str]]],
+    ) -> RowWriter: ...
+
 CHOSEN_IN_A_MINUTE: int
 LINES_OF_A_REQUEST: int
 FIRSTS_OF_A_SERIES: int
@@ -91,9 +155,10 @@ class Chooser:
         batch: EventBatch,
         offsets: list[Any] | None,
         seed: int,
-        finder: ValueFinder,
         now: float,
-    ) -> list[tuple[int, int, int, bytes, float, int, int, int, bool, list[bytes | None]]]: ...
+        writer: RowWriter,
+        rows: Rows,
+    ) -> None: ...
 
 def added(cells: bytes, counts: dict[int, int]) -> bytes: ...
 def events_in(cells: bytes) -> int: ...

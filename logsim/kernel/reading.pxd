@@ -51,6 +51,9 @@ cdef struct Value:
     Text start, end  # inside its quotes, with its escapes
     Form form
 
+cdef Text read_key(Text p, Text end, Span* key) noexcept nogil
+cdef Text read_value(Text p, Text end, Value* value) noexcept nogil
+cdef Text next_item(Text p, Text end) noexcept nogil
 cdef bytes text_of(Value value)
 
 

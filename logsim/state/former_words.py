@@ -9,7 +9,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from logsim.mining.event_values import LONGEST_WORD, ValueType, is_about_someone, kept_slots
+from logsim.kernel.counting import LONGEST_WORD
+from logsim.mining.event_values import ValueType, is_about_someone, kept_slots
 from logsim.rules.words import SLOT_PATTERN
 from logsim.state.sample_rows import VALUE, SampleRows
 

@@ -2,11 +2,11 @@
 
 import pytest
 
+from logsim.kernel.counting import Recurrence
 from logsim.mining.event_values import EventValues
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
 from logsim.reading.settings import InputSettings
-from logsim.state.recurrence import Recurrence
 
 
 @pytest.mark.parametrize(
@@ -22,11 +22,11 @@ from logsim.state.recurrence import Recurrence
     ],
 )
 def test_an_address_is_kept_only_if_it_is_known_to_be_an_inner_one(word, is_kept):
-    values = EventValues(Pipeline(InputSettings(), MiningSettings()).miner.rules, lambda key: False)
+    values = EventValues(Pipeline(InputSettings(), MiningSettings()).miner.rules)
     assert values.may_keep("peer", word) is is_kept
 
 
 def test_a_value_recurs_only_in_a_third_request_however_their_lines_alternate():
     recurs = Recurrence().recurs
-    assert not any(recurs(("line", "ref"), value, request, False) for request in (1, 2) * 3 for value in "abab")
-    assert recurs(("line", "ref"), "a", 3, False)
+    assert not any(recurs(7, "ref", value, request, False) for request in (1, 2) * 3 for value in "abab")
+    assert recurs(7, "ref", "a", 3, False)

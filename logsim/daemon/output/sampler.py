@@ -14,7 +14,6 @@ from logsim.kernel.reading import EventBatch
 from logsim.mining.event_values import EventValues
 from logsim.mining.pipeline import Pipeline
 from logsim.state.ledger import Ledger
-from logsim.state.sample import has_role
 from logsim.state.source import MINUTE
 
 MIN_HISTORY = 15 * MINUTE
@@ -32,7 +31,7 @@ class Sampler:
         self._keep, self._pipeline, self._ledger = keep_per_minute, pipeline, ledger
         self._quotas: OrderedDict[tuple[str, str, int], Quota] = OrderedDict()
         self._usuals: OrderedDict[tuple[str, str], Usual] = OrderedDict()
-        self._values_under = lru_cache(1)(lambda rules: EventValues(rules, has_role))
+        self._values_under = lru_cache(1)(EventValues)
         self._holding: dict[Quota, int] = {}  # the most bytes that each one's tail may have
         self._held_bytes = 0
         # The miner dates a template by the clock, and the state corrects that only at a checkpoint.
@@ -63,8 +62,7 @@ class Sampler:
         """The kernel calls it ever more seldom for a series, and with the event if it read no duration there."""
         usual, rules = self._usual(template, label), self._pipeline.miner.rules
         if event is not None:
-            slots = [text.encode() for text in rules.shown(template, event.messages()[0])[1]]
-            usual.locate(self._values_under(rules).of(template.text, slots, texts := event.texts(0)), texts)
+            usual.locate(self._values_under(rules).of(template, event, 0), event.texts(0))
         usual.update(int(time // MINUTE))
 
     def hold(self, quota: Quota, size: int) -> None:

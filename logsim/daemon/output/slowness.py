@@ -7,8 +7,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from statistics import median_low
 
+from logsim.kernel.counting import LONGEST_TEXT
 from logsim.kernel.kafka import Stopwatch, duration_at
-from logsim.mining.event_values import LONGEST_TEXT, Value, ValueType
+from logsim.mining.event_values import Value, ValueType
 
 FACTOR = 3  # times the third quartile
 LEAST_GAP = 0.01  # seconds above it

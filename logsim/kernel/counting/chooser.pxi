@@ -29,7 +29,6 @@ cpdef enum:
     ASKED_EVERY = 4096  # events of a series that have no id
     ASKED_IN_A_MINUTE = 10_000
     MAX_MINUTES = 3000
-    MAX_SLOTS = 24
     SERIES_PLACES = 1 << 16
     REQUEST_PLACES = 1 << 10
 
@@ -49,6 +48,10 @@ cdef inline uint64_t mixed(uint64_t value) noexcept:
     value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9ULL
     value = (value ^ value >> 27) * 0x94D049BB133111EBULL
     return value ^ value >> 31
+
+
+cdef inline uint64_t series_key(Template template, Event* event) noexcept:
+    return template.number * 0x9E3779B97F4A7C15ULL + event.label
 
 
 cdef unsigned char[256] ID_BYTES  # in lower case; 0 ends an id
@@ -141,14 +144,10 @@ cdef class Chooser:
         PyMem_Free(self.places)
 
     def choose(
-        self, list templates not None, EventBatch batch not None, list offsets, uint64_t seed, ValueFinder finder,
-        double now,
+        self, list templates not None, EventBatch batch not None, list offsets, uint64_t seed, double now,
+        RowWriter writer not None, Rows rows not None,
     ):
-        """An event with no request's id is hashed by `seed` and its record's offset, or else its origin.
-
-        Returns for each chosen event: its place, label, offset, source and time, its request's hash or 0, its rarity,
-        its minute's level, whether it is among its series' first in that minute, and its slots' values.
-        """
+        """An event with no request's id is hashed by `seed` and its record's offset, or else its origin."""
         cdef Event* event
         cdef SeriesPlace* series
         cdef Template template
@@ -157,15 +156,16 @@ cdef class Chooser:
         cdef long long offset
         cdef int rarity, level
         cdef bint is_first
-        cdef list chosen = []
+        cdef EventRow row
         if len(templates) != batch.count:
             raise ValueError("there must be a template for each event")
         self.earn(batch.count, now)
+        writer.series = {}
         for place in range(batch.count):
             template, event = templates[place], &batch.events[place]
             in_record = in_record + 1 if place and event.origin == event[-1].origin else 0
             self.move_to(event.time)
-            series = self.series_of(template.number * 0x9E3779B97F4A7C15ULL + event.label)
+            series = self.series_of(series_key(template, event))
             is_first = self.takes_first(series)
             request = request_of(event, series)
             if not request and self.asks_again(series, is_first):
@@ -177,11 +177,8 @@ cdef class Chooser:
             rarity, level = __builtin_clzll(key | 1), max(self.minute.level, LEVEL_IN_DEBT * (self.credit < 0))
             if is_first or rarity >= level:
                 self.count_chosen(rarity >= level)
-                chosen.append((
-                    place, event.label, offset, event.source[:event.source_length], self.time, request, rarity, level,
-                    is_first, slot_values(finder, template, event),
-                ))
-        return chosen
+                row.time, row.request, row.offset, row.rarity, row.needed = self.time, request, offset, rarity, level
+                writer.write(rows, template, batch, place, row, is_first)
 
     cdef void earn(self, Py_ssize_t events, double now) noexcept:
         self.allowance += events / self.events_for_a_row + ROWS_A_SECOND * max(now - self.now, 0)
@@ -293,14 +290,3 @@ cdef class Chooser:
                 return self.series_of(key)
             series.key, self.used = key, self.used + 1
         return series
-
-
-cdef list slot_values(ValueFinder finder, Template template, Event* event):
-    """None for a secret."""
-    cdef Span value
-    cdef int slot
-    finder.read(template, event.message, event.message + event.length, event.layout)
-    return [
-        value.start[:value.end - value.start] if finder.slot_value(slot, &value) == VALUE_FOUND else None
-        for slot in range(min(finder.plan.count, MAX_SLOTS))
-    ]
