@@ -27,8 +27,9 @@ READ_FACTOR = 3  # a query reads at most this many times the bytes that it may r
 _DISTRUSTED_TO = "sample_distrusted_to"
 
 
-def _packed(sample: SampleRows) -> bytes:
-    return zlib.compress(sample.packed(), 1)
+def _packed(sample: SampleRows, tier: int = FULL) -> bytes:
+    """A loose part is soon written again, so it is not worth compressing."""
+    return zlib.compress(sample.packed(), 0 if tier == LOOSE else 1)
 
 
 def _unpacked(blob: bytes) -> SampleRows:
@@ -115,7 +116,7 @@ class SampleTable:
         self._run(
             "INSERT INTO sample (rowid, tier, start, size, rows) "
             "VALUES (max(coalesce((SELECT max(rowid) FROM sample), 0), ?) + 1, ?, ?, ?, ?)",
-            [self._distrusted_to, tier, start, sample.size, _packed(sample)],
+            [self._distrusted_to, tier, start, sample.size, _packed(sample, tier)],
         )
 
 
