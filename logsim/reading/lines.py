@@ -24,7 +24,10 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield partial + b"\n"
 
 
-def _without_colours(lines: bytes) -> bytes:
+def _plain(lines: bytes) -> bytes:
+    """Colours and no-break spaces would hide a line's indent or its header, so they go before lines are joined."""
+    if b"\xc2" in lines:  # one byte is found far sooner than two
+        lines = lines.replace(b"\xc2\xa0", b" ")
     return without_colours(lines.decode()).encode() if b"\x1b" in lines else lines
 
 
@@ -37,7 +40,7 @@ def decode_lines(
     """
     lines, length, wanted = LineReader(decoder.reader, now), 0, 0
     held: list[bytes | memoryview] = []
-    pieces = map(_without_colours, whole_lines(chunks))
+    pieces = map(_plain, whole_lines(chunks))
     for piece, ahead in threads.parts(pieces, lines, now) if threads else ((piece, None) for piece in pieces):
         held.append(piece)
         if length + len(piece) <= wanted:

@@ -2,7 +2,7 @@
 
 import re
 
-from logsim.kernel.reading import LineRole, role_of
+from logsim.kernel.reading import LineRole, looks_like_base64, role_of
 from logsim.kernel.scan import key_kind
 from logsim.rules.secrets import Kind
 from logsim.rules.traces import TRACES, pattern_for
@@ -17,7 +17,7 @@ LONGEST_FLAT_TRACE = 1 << 16
 _EXCEPTIONS = [re.compile(pattern, re.ASCII) for pattern in TRACES.exceptions]
 _BEFORE_CAUSE = re.compile(rf"(?:{TRACES.margin})?(?:{pattern_for('caused_by')}|\d+: )?", re.ASCII)
 _CODE = re.compile(TRACES.source_code)
-_BASE64_LINE = re.compile(r"(?=.*[G-Z])(?=.*[g-z])(?=.*[0-9])(?:[A-Za-z0-9+/]{64}|[A-Za-z0-9+/]{70})")  # PEM, OpenSSH
+_SYLLABLES = re.compile(r"(?=.?[a-z]*[aeiou])[A-Z]?[a-z]{3,}")
 
 # On one line, what was a line end is an escape that nobody undid, or else a space or a bar.
 _ESCAPED_LINE_END = re.compile(r"(?:\\r)?\\n(?:\\t|\s)")
@@ -34,7 +34,12 @@ def stand_in(message: str, is_indented: bool, has_more: bool) -> str | None:
         return FRAME_MESSAGE
     if role in (LineRole.OUTERMOST, LineRole.HEADING, LineRole.TRACEBACK, LineRole.CHAIN) and not has_more:
         return FRAME_MESSAGE
-    return BASE64_MESSAGE if len(message) <= 70 and _BASE64_LINE.fullmatch(message) else None
+    return BASE64_MESSAGE if looks_like_base64(message) and not _is_name(message) else None
+
+
+def _is_name(word: str) -> bool:
+    """`S3UploadDone` has an odd part, but mostly reads as words."""
+    return 3 * sum(map(len, _SYLLABLES.findall(word))) >= 2 * len(word) and not word.endswith("==")
 
 
 def unflattened(message: str) -> str | None:

@@ -15,6 +15,8 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     margin: str
     trouble: str
     private_key: str
+    base64: str
+    readable_word: str
     flattened: list[str]
     flat_frame: str
     flat_cause: str

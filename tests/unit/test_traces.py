@@ -278,6 +278,23 @@ def test_a_private_key_is_one_event_in_a_file_and_has_no_text_in_records():
     assert Reader().records(*rows) == [Event(BASE64_MESSAGE)] * 3
 
 
+@pytest.mark.parametrize("row", ["Qw==", "shortEnd==", "x7KqT0c=", "bW9yZSByeWUh", "k+Zr/8uQ1aLm0PvX"])
+def test_the_short_last_line_of_a_key_has_no_text_in_a_record(row):
+    assert Reader().records(row) == [Event(BASE64_MESSAGE)]
+
+
+@pytest.mark.parametrize("word", ["Starting", "onResume", "S3UploadDone", "ECONNRESET", "/api/v1/rolls1", "9f3a07c1"])
+def test_a_word_on_its_own_is_no_line_of_a_key(word):
+    assert [event.message for event in Reader().records(word)] == [word]
+
+
+def test_a_traceback_that_is_indented_with_no_break_spaces_is_one_event():
+    text = 'Traceback (most recent call last):\n  File "a.py", line 1, in b\n    light()\nCold: no gas\n'
+    [message] = messages(text)
+    assert messages(text.replace("  ", "\u00a0 ")) == messages(text.replace(" ", "\u00a0")) == [message]
+    assert [event.message for event in Reader().records(text.replace(" ", "\u00a0"))] == [message]
+
+
 def test_a_blank_line_from_a_container_before_exceptions_loses_none():
     lines = [
         f"2027-03-09T11:20:45.1Z stderr F {text}" for text in ("", "java.io.IOException: a", "java.io.IOException: b")

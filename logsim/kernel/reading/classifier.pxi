@@ -65,7 +65,7 @@ cdef int describe_message(LineForm* layout, Span message) except -1 nogil:
     cdef TraceLine line
     read_trace_line(p, end, &line)
     layout.message_kind, layout.message_facts, layout.role = text_kind(p, end), 0, line.role
-    if line.role in (FRAME, OUTERMOST, HEADING, TRACEBACK, CHAIN) or end - p in (64, 70) and not holds(p, end, b' '):
+    if line.role in (FRAME, OUTERMOST, HEADING, TRACEBACK, CHAIN) or may_be_base64(p, end):
         layout.message_facts |= MAY_BE_FRAME  # or a line of base64
     if layout.signs & PARENTHESIS and (end - p > LONGEST_KNOWN or may_hold_frames(p, end)):  # the reader looks again
         layout.message_facts |= MAY_HOLD_FRAMES

@@ -14,6 +14,7 @@ cdef struct TraceLine:
 
 cdef enum:
     LONGEST_FLAT_FRAME = 300  # bytes
+    LONGEST_BASE64 = 76  # bytes of a line, in MIME; PEM has 64 and OpenSSH 70
     LONGEST_TOPIC = 500  # bytes read, at the end of a line
 
 cdef Automaton TRACE_LINES = Automaton([pattern for pattern, _ in LINE_PATTERNS], is_lazy=True)
@@ -23,6 +24,7 @@ cdef Automaton TOPICS = Automaton(
 
 cdef Automaton MARGIN = Automaton([TRACES.margin])
 cdef Automaton FLAT_FRAMES = Automaton(TRACES.flattened)
+cdef Automaton LONE_WORDS = Automaton([TRACES.readable_word, TRACES.base64], is_lazy=True)
 cdef bytes LINE_KINDS = bytes(2) + b"".join([
     bytes([globals()["LineRole"][kind.role.upper()], LEVELS.index(kind.level)]) for _, kind in LINE_PATTERNS
 ])
@@ -48,6 +50,10 @@ cdef int line_topic(Text p, Text end) except -1 nogil:
     return TOPICS.match(max(p, end - LONGEST_TOPIC), end, &p)
 
 
+cdef bint may_be_base64(Text p, Text end) except -1 nogil:
+    return end - p <= LONGEST_BASE64 and not holds(p, end, b' ') and LONE_WORDS.match(p, end, &p) == 2
+
+
 cdef bint may_hold_frames(Text p, Text end) noexcept nogil:
     """Of a trace that has been flattened onto the line. One is looked for in the last two words before each `(`."""
     cdef Text earliest = p, word, stop
@@ -68,3 +74,8 @@ cdef bint may_hold_frames(Text p, Text end) noexcept nogil:
 def role_of(str line not None):
     cdef bytes data = line.encode()
     return trace_role(data, <Text>data + len(data))
+
+
+def looks_like_base64(str line not None):
+    cdef bytes data = line.encode()
+    return may_be_base64(data, <Text>data + len(data))
