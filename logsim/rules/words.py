@@ -69,7 +69,7 @@ for _trait, _members in (
     (OUTCOME, _OTHER_OUTCOMES),
     (STATE_KEY, _STATE_KEYS),
     (NAME_KEY, NAME_KEYS),
-    (SUCCESS_KEY, WORDS["successes"] | WORDS["attempts"] | WORDS["readiness"]),
+    (SUCCESS_KEY, WORDS["successes"] | WORDS["attempts"] | WORDS["readiness"] | WORDS["effects"]),
     (BOOLEAN, WORDS["switches"]),
     (FUNCTION_WORD, WORDS["function_words"] | WORDS["adverbs"]),
 ):

@@ -194,7 +194,7 @@ cdef class Masker:
         """A number or a code. If it may say how things went, its slot is left open for the judge."""
         cdef Replacement* last = &self.replacements[self.count - 1] if self.count else NULL
         cdef bint ends_request = last and start - self.copied <= 5 and (
-            last.kind == URL or last.kind == NUM and ends_with(self.text, self.text + last.start, b"HTTP/")
+            last.kind == URL or last.kind == NUM and follows_protocol(self.text, self.text + last.start)
         )
         self.replace(start, stop, slot)
         if ends_request or may_tell_outcome(self.text, start, stop, self.end):

@@ -33,6 +33,7 @@ cdef WordTable WORDS_AFTER_OUTCOME = WordTable({
 })
 
 cdef WordTable WORDS_BEFORE_ANY = WordTable({TELLING: " ".join(numbers.WORDS_BEFORE_ANY)})
+cdef WordTable PROTOCOLS = WordTable({1: " ".join(outcomes.WORDS["protocols"])})
 cdef WordTable CODE_PREFIXES = WordTable({1: " ".join(outcomes.WORDS["code_prefixes"])})
 cdef WordTable BAD_WORDS = WordTable({
     FAILURE_WORD: " ".join(outcomes.FAILURES),
@@ -46,6 +47,11 @@ cdef bytes BAD_STATUSES = bytes(
 cdef Answers SLOT_ANSWERS = Answers()
 cdef list QUESTIONS = [None]  # each distinct one that `numbers.watch` has given. The table allows only so many.
 cdef dict QUESTION_NUMBERS = {None: 0}
+
+
+cdef inline bint follows_protocol(Text text, Text version) noexcept:
+    """`HTTP/1.1`, `SIP/2.0`"""
+    return version > text and version[-1] == b'/' and PROTOCOLS.get(part_start(text, version - 1), version - 1)
 
 
 cdef bint may_tell_outcome(Text text, Text start, Text stop, Text end) noexcept:
@@ -64,6 +70,7 @@ cdef bint may_tell_outcome(Text text, Text start, Text stop, Text end) noexcept:
     if (
         peek(following, end) == b'/'
         or ends_with(text, start, b'" ')
+        or stop - start == 3 and starts_with(stop, end, b" 0.0.0")  # `550 5.1.1`
         or WORDS_AFTER_OUTCOME.get(following, following_end)
     ):
         return True
