@@ -23,6 +23,7 @@ from logsim.state.source import ALL_TIME, Selection
 from tests.support.events import seconds
 
 NOW = seconds("2027-01-05")
+SURROUNDINGS = ("{}", "till 4: {}", "{}, trying again", "{} and went on", "{} tray=7", "{} (attempt 2)", "{}. Next")
 
 
 def samples_in(node, path, claims):
@@ -71,6 +72,12 @@ def what_it_says(text):
     return next(filter(None, kinds), "")
 
 
+def all_that_is_shown(pipeline, text):
+    batch, template = mined(pipeline, text)
+    example, values = pipeline.miner.rules.shown(template, batch.messages()[0])
+    return "\n".join([template.text, example, *values])
+
+
 def with_stand_ins(line, other):
     """The line, and copies with other words where the two differ: enough of them to make that place a slot."""
     ours, theirs = re.split(r"(\W+)", line), re.split(r"(\W+)", other)
@@ -88,7 +95,7 @@ def test_a_sample_holds(sample):
     batch, template = mined(pipeline, sample.line)
     [message], [label], [time] = batch.messages(), batch.labels(), batch.times()
     service, level = pipeline.decoder.labels.names(label)
-    example, values = pipeline.miner.rules.shown(template, message)
+    example, _ = pipeline.miner.rules.shown(template, message)
 
     assert sample.message in (None, message)
     assert sample.level in (None, level)
@@ -110,7 +117,8 @@ def test_a_sample_holds(sample):
         assert sample.hides not in template.text
     if sample.secret:
         assert sample.secret in sample.line
-        assert sample.secret not in "\n".join([template.text, example, *values])
+        for form in SURROUNDINGS:
+            assert sample.secret not in all_that_is_shown(pipeline, form.format(sample.line))
     if sample.same_as:
         assert mined(pipeline, sample.same_as)[1].current is template.current
     if sample.apart_from:

@@ -76,28 +76,38 @@ cdef inline bint has_enough_digits(Text p, Text end) noexcept:
     return digits == MIN_DIGITS
 
 
+cdef bint may_be_card_after_word(Text text, Text start, Text stop, Text end) noexcept:
+    """One id in ten passes a card's check, so it needs groups, a card's usual length, or a name as in `card_`."""
+    cdef Text word_end = start - (start[-1] == b'_'), p = start
+    if 13 <= stop - start <= 19:
+        if CARD_PREFIXES.get(part_start(text, word_end), word_end) or kind_of_key(text, word_end) == PHONE_KIND:
+            return True
+    while p > text and is_hex(p[-1]):
+        p -= 1
+    if p < start and not (p > text and is_letter(p[-1])):  # a hex id
+        return False
+    if stop - start == 4:
+        return not (word_end > text and is_digit(word_end[-1])) and is_grouped(start, stop, end)
+    return 15 <= stop - start <= 16
+
+
 cdef inline Text number_start(Text text, Text start, Text stop, Text end) noexcept:
-    """For a run of digits. NULL for the tail of a word, of a decimal or of an id such as `block_-4111`."""
+    """For a run of digits. NULL for the tail of a decimal, or of an id such as `block_-4111`."""
     cdef unsigned char before = start[-1] if start > text else 0, earlier = start[-2] if start - text > 1 else 0
-    if is_alnum(before) or before == b'.' and is_digit(earlier) or before == b'-' and earlier == b'_':
+    if before == b'.' and is_digit(earlier) or before == b'-' and earlier == b'_':
         return NULL
     if stop - start < 3 and before != b'+' or not has_enough_digits(start, end):
         return NULL
-    if before == b'_':  # one id in ten passes a card's check, so it needs groups, or a name as in `card_`
-        if stop - start == 4:
-            return start if not is_digit(earlier) and is_grouped(start, stop, end) else NULL
-        is_named = (
-            CARD_PREFIXES.get(part_start(text, start - 1), start - 1) or kind_of_key(text, start - 1) == PHONE_KIND
-        )
-        return start if 13 <= stop - start <= 19 and is_named else NULL
+    if is_letter(before) or before == b'_':
+        return start if may_be_card_after_word(text, start, stop, end) else NULL
     if (
         before in b'+('
         and not (is_alnum(earlier) or earlier == b'_')
         and (before == b'+' or peek(stop, end) == b')' and stop - start == 3)
     ):
         return start - 1
-    if stop - start > 4 and peek(stop, end) == b'_':  # the start of an id
-        return NULL
+    if stop - start > 4 and peek(stop, end) == b'_':  # the start of an id, unless it has a card's usual length
+        return start if 15 <= stop - start <= 16 else NULL
     return start if 10 < stop - start < 20 or is_grouped(start, stop, end) else NULL
 
 

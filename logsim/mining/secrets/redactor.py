@@ -8,9 +8,12 @@ from logsim.mining.masking.edits import Edit, apply_edits, edits_by_pattern, wit
 from logsim.mining.secrets.readings import Search, search_any_spacing, search_edited
 from logsim.mining.secrets.search import by_patterns, in_masked_text, in_raw_text, repeats
 from logsim.mining.secrets.values import masks_of
+from logsim.rules.outcomes import OUTCOME_WORDS
 from logsim.rules.patterns import compile_pattern
 from logsim.rules.secrets import SECRET, WORDS, Kind, part
 from logsim.rules.vocabulary import words_of
+
+_NO_NAMES = WORDS["states"] | WORDS["nouns"] | WORDS["products"] | OUTCOME_WORDS
 
 
 def _in_any_reading(text: str, search: Search) -> Iterator[Edit]:
@@ -62,6 +65,13 @@ def _built_in_secrets(text: str) -> list[Edit]:
     return [*found, *repeats(text, found)]
 
 
+def _may_name_someone(key: str, value: str) -> bool:
+    """`picker=Zebulon`, but neither `region=Europe` nor `driver=Postgres`."""
+    if not (part("one_name").regex.fullmatch(value) and part("key_for_someone").regex.fullmatch(key)):
+        return False
+    return _NO_NAMES.isdisjoint(words_of(value))
+
+
 class Redactor:
     """Masks the secrets in raw text, and leaves the rest as it is."""
 
@@ -88,5 +98,7 @@ class Redactor:
         if key_kind(key) in (Kind.NAME_IF_FULL, Kind.PLACE) and not part("any_name").regex.fullmatch(key):
             return True
         if not WORDS["given_names"].isdisjoint(words_of(value)) or part("name_alone").regex.fullmatch(value):
+            return True
+        if _may_name_someone(key, value):
             return True
         return bool(self.secrets(value) or self.secrets(f"{key}={value}"))
