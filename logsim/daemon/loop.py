@@ -63,7 +63,8 @@ class Daemon:
             if config.output.topic
             else Stage(slicer, self._ledger)
         )
-        self._checkpointer = Checkpointer(clients, topics, self._ledger, self._stage, config.state.checkpoint_interval)
+        interval = config.state.checkpoint_interval
+        self._checkpointer = Checkpointer(clients, topics, peers, self._ledger, self._stage, interval)
         self._sharing: Sharing | None = None
         if config.kafka.sharing_topic:
             counters = self._ledger.counters.local

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -89,22 +89,19 @@ def plan_for(query: LineQuery, now: float, group: Group) -> Plan:
     ids = [reader.resolve(prefix)[0].id for prefix in query.ids]
     coverage = group.coverage() or Coverage(now, now, now)
     until = query.until or now + MINUTE
+    clocks = [f"{notice.text}." for notice in reader.notices if notice.kind == "clock"]
     plan = Plan(
         selection=query.filter.among(ids or None),
         since=query.since or 0,
         until=until,
         is_latest_first=query.since is None or query.wants_latest,
         coverage=coverage,
-        positions={(topic, part): offset for topic, part, offset in sorted(chain(*(m.positions for m in members)))},
+        positions=dict(sorted((part, at.offset) for member in members for part, at in member.positions.items())),
         wrong_clocks={clock.service: clock.lateness for clock in group.wrong_clocks()},
         stalls=[
             f"{notice.text}." for notice in reader.notices if notice.kind == "stalled" and until > now - STALLS_FOR
         ],
-        remarks=[
-            f"{notice.text}. Ask for their lines by the time of arrival."
-            for notice in reader.notices
-            if notice.kind == "clock"
-        ],
+        remarks=clocks and [*clocks, "Ask for lines with wrong times by the time of arrival."],
         is_partial=lacks_counts(reader.notices),
         reaches_back=query.since is not None,
     )

@@ -8,11 +8,13 @@ from typing import Protocol
 
 import msgspec
 
+from logsim.mining.slicing import Partition
 from logsim.query.meaning.source import Likeness, Secrets
 from logsim.rules.levels import LEVELS
 from logsim.state.announced import Announced
 from logsim.state.membership import Membership
 from logsim.state.source import Coverage, Selection, Tables, TimeSpan
+from logsim.state.store import Position
 from logsim.state.wrong_clocks import WrongClock
 
 # By a template's id: the services and levels that a search names, or none if it is about the whole template.
@@ -42,7 +44,7 @@ class Member(msgspec.Struct, kw_only=True):
     secrets: str | None = None  # a digest of the secret patterns that its state has been cleared of
     wrong_clocks: list[WrongClock] = []
     announced: list[Announced] = []
-    positions: list[tuple[str, int, int]] = []  # each topic and partition that it has read, and its next offset
+    positions: dict[Partition, Position] = {}  # in each partition that it has read
 
 
 def secrets_of(members: Sequence[Member]) -> Secrets:

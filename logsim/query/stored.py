@@ -8,6 +8,7 @@ from logsim.query.replica import Health, Member, SearchMatches
 from logsim.query.search import Settings, WordSearch
 from logsim.state.membership import Membership
 from logsim.state.source import TimeSpan
+from logsim.state.store import positions_in
 from logsim.state.stored import StoredSource
 
 
@@ -29,7 +30,7 @@ class StoredReplica(StoredSource):
             membership=Membership.stored_in(meta),
             secrets=meta.get("secrets"),
             wrong_clocks=self.wrong_clocks(),
-            positions=self._connection.execute("SELECT topic, partition, next_offset FROM offsets").fetchall(),
+            positions=positions_in(self._connection),
         )
         return [member]
 

@@ -24,6 +24,8 @@ ALTER TABLE series ADD COLUMN timed INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE series ADD COLUMN seconds REAL NOT NULL DEFAULT 0;
 ALTER TABLE series ADD COLUMN timed_held_until REAL NOT NULL DEFAULT 0;
 
+ALTER TABLE offsets ADD COLUMN origin TEXT NOT NULL DEFAULT '';  -- see daemon/kafka/offsets.py
+
 DROP TABLE origins;                -- the sample says where events came from
 
 -- The events that were chosen in each minute, with their values. See sample_table.py and sample_rows.py.

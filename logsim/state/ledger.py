@@ -22,7 +22,7 @@ from logsim.state.sample import SampleSink
 from logsim.state.settings import MetricsSettings
 from logsim.state.sinks import Sinks
 from logsim.state.source import Coverage, Series
-from logsim.state.store import Position, Store
+from logsim.state.store import Position, Store, positions_in
 from logsim.state.values import ExportedValue, ValueSink
 from logsim.state.wrong_clocks import WrongClocks
 
@@ -66,18 +66,16 @@ class Ledger:
         self.state_id: str = meta["state_id"]
         self.baseline: float | None = meta.get("baseline")
         self.membership = Membership.stored_in(meta)
-        self.positions = store.positions()  # confirmed
+        self.positions = positions_in(store.connection)  # confirmed
         self.pending = store.pending_ends()  # where each pending checkpoint ends, the oldest first
         self.counters = CounterSink(store)
         self._counts = LiveCountSink(pipeline, store, self.counters.local, settings, lambda: self.baseline)
         self._wrong_clocks = WrongClocks(meta)
         self._progress = ProgressSink(store.history)
-        self._values = ValueSink(pipeline, store, settings)
+        self._values = ValueSink(pipeline, store, settings, self._counts.series.held_until)
         self._sample = SampleSink(pipeline, store, self._counts.add_durations)
         self._sinks = Sinks(pipeline, store, self._counts, self.counters, self._progress, self._values, self._sample)
         self._reached: dict[Partition, int] = {}  # where it has moved since the last checkpoint
-        self._lateness: dict[int, float] = {}  # of the wrong clocks since then, by label
-        self._late_from = math.inf  # when the first of their records arrived
         self._changed: list[Template] = []
         self._new_meta: dict[str, Any] = {}
         if meta.get("rules") != pipeline.rules_digest:
@@ -115,10 +113,7 @@ class Ledger:
     def add(self, mined: Mined) -> None:
         self._sinks.add(mined)
         self._reached[mined.records.partition] = mined.records.end
-        if mined.lateness:
-            self._lateness |= mined.lateness
-            # A record's time is NaN if it has none, which `min` passes over in this place.
-            self._late_from = min(self._late_from, mined.read_at, *(mined.records.times or ())[:1])
+        self._wrong_clocks.add(mined)
 
     def add_lost(self, partition: Partition, next_offset: int) -> None:
         """Kafka has deleted the records up to this offset."""
@@ -131,10 +126,7 @@ class Ledger:
     def store(self, now: float) -> None:
         """Flushes the sinks, and stores their rows as pending together with the offsets that they reach."""
         rows = self._sinks.take()
-        names = self._pipeline.decoder.labels.names
-        lateness = {names(label)[0]: late for label, late in self._lateness.items()}
-        self._new_meta |= self._wrong_clocks.add(lateness, self._late_from, now)
-        self._lateness, self._late_from = {}, math.inf
+        self._new_meta |= self._wrong_clocks.take(self._pipeline.decoder.labels, now)
         with self._writing():
             for partition, end in self._reached.items():
                 self._store.add_pending(partition, end, now, rows[partition])
@@ -193,7 +185,7 @@ class Ledger:
         return changed
 
     def hold_new_series(self, seconds: float) -> None:
-        self._counts.series.hold = self._values.hold = seconds
+        self._counts.series.hold = seconds
 
     def follow_backlog(self, records: int) -> None:
         """Takes the number of records that are still to be read."""
@@ -208,7 +200,6 @@ class Ledger:
         secrets = xxh3_64_hexdigest(repr((self.state_id, miner.rules.leaks.patterns)).encode())
         if (are_new := secrets != self._secrets) and miner.rules.leaks.patterns:
             self._forgot_at = now
-            self._lateness.clear()
             self._new_meta |= self._wrong_clocks.forget()  # a service's name can show a secret
             if forgotten := forget_secrets(miner):
                 log.info("removed the texts of %d templates that showed what mining.secrets now matches", forgotten)

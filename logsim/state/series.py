@@ -56,6 +56,10 @@ class SeriesTable:
         self._changes: dict[Series, ExportedSeries | None] = {}
         self._retired = Amount()
 
+    def held_until(self, now: float) -> float:
+        """For any series that begins now, also a pin's. 0 if there is no hold."""
+        return self.hold and now + self.hold
+
     def update(
         self, counts: Mapping[Series, Amount], now: float, is_live: Callable[[str], bool]
     ) -> tuple[dict[Series, ExportedSeries | None], Amount]:
@@ -77,8 +81,8 @@ class SeriesTable:
     def add_durations(self, key: Series, events: int, seconds: float, now: float) -> ExportedSeries | None:
         """Returns the series, unless it has no place in the budget."""
         if series := self.own.get(key):
-            if not series.timed and self.hold:
-                series.timed_held_until = now + self.hold
+            if not series.timed:
+                series.timed_held_until = self.held_until(now)
             series.timed, series.seconds = series.timed + events, series.seconds + seconds
         return series
 
@@ -160,8 +164,7 @@ class SeriesTable:
             self._waiting[key] = self._waiting.get(key, 0) + amount.events
 
     def _count(self, table: dict[Series, ExportedSeries], key: Series, amount: Amount, now: float) -> ExportedSeries:
-        hold = self.hold
-        series = self._changes[key] = table.setdefault(key, ExportedSeries(0, 0, now + hold if hold else 0, now, 0))
+        series = self._changes[key] = table.setdefault(key, ExportedSeries(0, 0, self.held_until(now), now, 0))
         series.add(amount, now)
         return series
 

@@ -28,6 +28,12 @@ class Position(NamedTuple):
     offset: int
     cluster_id: str
     topic_id: str
+    origin: str = ""  # of the group's commits, which `daemon/kafka/offsets.py` explains
+
+
+def positions_in(connection: sqlite3.Connection) -> dict[Partition, Position]:
+    rows = connection.execute("SELECT * FROM offsets")
+    return {(topic, number): Position(*position) for topic, number, *position in rows}
 
 
 class Store:
@@ -64,10 +70,6 @@ class Store:
     def counters(self) -> Counter[tuple[str, str]]:
         rows = self.connection.execute("SELECT * FROM counters")
         return Counter({(name, reason): value for name, reason, value in rows})
-
-    def positions(self) -> dict[Partition, Position]:
-        rows = self.connection.execute("SELECT * FROM offsets")
-        return {(topic, number): Position(*position) for topic, number, *position in rows}
 
     def pending_ends(self) -> dict[Partition, list[int]]:
         ends: dict[Partition, list[int]] = {}
@@ -140,7 +142,7 @@ class Store:
 
     def write_positions(self, positions: Mapping[Partition, Position]) -> None:
         self.connection.executemany(
-            "INSERT OR REPLACE INTO offsets VALUES (?, ?, ?, ?, ?)",
+            "INSERT OR REPLACE INTO offsets VALUES (?, ?, ?, ?, ?, ?)",
             [(*partition, *position) for partition, position in positions.items()],
         )
 

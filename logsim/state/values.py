@@ -1,7 +1,7 @@
 """The sink for the values in pins' named slots and fields: histograms, and counters by value."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from operator import add
 from typing import NamedTuple
@@ -44,9 +44,10 @@ class ValueSink:
     name = "values"
     size = 0
 
-    def __init__(self, pipeline: Pipeline, store: Store, settings: MetricsSettings) -> None:
-        self._miner, self._store, self._settings = pipeline.miner, store, settings
-        self.hold = float(settings.hold_new)
+    def __init__(
+        self, pipeline: Pipeline, store: Store, settings: MetricsSettings, held_until: Callable[[float], float]
+    ) -> None:
+        self._miner, self._store, self._settings, self._held_until = pipeline.miner, store, settings, held_until
         self._series = {
             ValueKey(*row[:4]): _Series(msgspec.json.decode(row[4]), *row[5:]) for row in store.pinned_values()
         }
@@ -93,18 +94,18 @@ class ValueSink:
         return rows
 
     def apply(self, confirmed: Sequence[Confirmed], now: float) -> None:
-        hold = self.hold
+        held_until = self._held_until(now)
         for _, _, rows in confirmed:
             for *names, counts, total in rows:
                 if self._is_measured(key := ValueKey(*names)):
                     key = key if key in self._series else self._admitted(key)
-                    series = self._series.setdefault(key, _Series([0] * len(counts), 0, hold and now + hold, now))
+                    series = self._series.setdefault(key, _Series([0] * len(counts), 0, held_until, now))
                     series.counts = list(map(add, series.counts, counts))
                     series.sum, series.last_active = series.sum + total, now
                     self._changed.add(key)
         for key, series in list(self._series.items()):
-            if series.held_until > now + hold:  # the clock was set back while the daemon was stopped
-                series.held_until = now + hold
+            # The clock may have been set back while the daemon was stopped.
+            series.held_until = min(series.held_until, held_until or now)
             if 0 < series.held_until <= now:
                 series.held_until, series.last_active = 0, now
                 self._changed.add(key)

@@ -1,6 +1,7 @@
+import pytest
 from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 
-from tests.support.brokers import TIMEOUT
+from tests.support.brokers import TIMEOUT, unique_name
 from tests.support.daemon import DaemonProcess
 
 
@@ -33,3 +34,43 @@ def test_an_operators_reset_is_honoured_once_and_a_deleted_group_changes_nothing
         full_broker.produce(topic, ["cache warmed"] * 3)
         admin.delete_consumer_groups([daemon.group])[daemon.group].result(TIMEOUT)
         daemon.start().wait_for_events(138)
+
+
+@pytest.fixture
+def forgotten(full_broker, tmp_path):
+    """Two stopped replicas that have read up to 100 and then 160 of 165 records, in a group that is gone."""
+    topic, group = full_broker.create_topic(partitions=1), unique_name()
+    behind, ahead = (DaemonProcess(full_broker.address, topic, tmp_path / name, group) for name in "ab")
+    for daemon, records in ((behind, 100), (ahead, 60)):
+        full_broker.produce(topic, ["cache warmed"] * records)
+        with daemon:
+            daemon.wait_for_events(records)
+            daemon.stop()
+    full_broker.produce(topic, ["cache warmed"] * 5)
+    admin = full_broker.admin()
+    admin.delete_consumer_groups([group])[group].result(TIMEOUT)
+    return behind, ahead
+
+
+def test_replicas_whose_group_is_gone_go_on_from_the_furthest(forgotten):
+    behind, ahead = forgotten
+    behind.config = {"http": {"peers": [behind.address, ahead.address]}}
+    ahead.group = unique_name()  # so that it answers, and the partition goes to the one that is behind
+    ahead.topics = ["^nothing$"]
+    with behind:
+        behind.wait_for_log("waiting for all of http.peers")
+        with ahead:
+            behind.wait_for_events(105)
+
+
+def test_records_that_a_replica_repeats_for_lack_of_peers_are_counted_once_as_such(forgotten):
+    behind, ahead = forgotten
+    with behind:
+        behind.wait_for_events(165)
+        with ahead:
+            ahead.wait_for(lambda: ahead.value("logsim_recounted_records_total"))
+            assert "60 records" in ahead.log
+            behind.stop()
+            ahead.wait_for(ahead.partitions)
+            ahead.wait_for_checkpoints(2)
+            assert (ahead.value("logsim_recounted_records_total"), ahead.value("logsim_events_total")) == (60, 60)

@@ -36,6 +36,7 @@ def test_three_instances_join_and_leave_under_load_with_an_exact_sum(full_broker
         a.wait_for(lambda: full_broker.committed(group, topic) == load.produced, "the commit")
         assert a.stop() == 0
     assert sum(daemon.stored_events() for daemon in (a, b, c)) == load.produced, "\n".join((a.log, b.log, c.log))
+    assert not any(daemon.stored("SELECT * FROM counters WHERE name = 'recounted'") for daemon in (a, b, c))
 
 
 def test_a_stop_waits_out_a_long_rebalance_for_its_last_commit(full_broker, tmp_path):

@@ -15,6 +15,7 @@ from logsim.daemon.kafka.clients import Clients
 from logsim.daemon.kafka.confirmations import Confirmations
 from logsim.daemon.kafka.topics import commits_in
 from logsim.mining.slicing import TimeSlicer
+from logsim.query.peers import Peers
 from logsim.state.database import writing
 from logsim.state.store import Position
 from tests.support.books import Books
@@ -64,7 +65,9 @@ class Member:
         self.reading: set[tuple[str, int]] = set()  # as it believes
         self.sent: list[TopicPartition] = []
         slicer = TimeSlicer(self.books.pipeline, print)
-        self.checkpointer = checkpointer.Checkpointer(Clients(KafkaSettings()), cluster, self.books.ledger, slicer, 0)
+        self.checkpointer = checkpointer.Checkpointer(
+            Clients(KafkaSettings()), cluster, Peers((), None), self.books.ledger, slicer, 0
+        )
         self.checkpointer.member.consumer = SimpleNamespace(
             committed=cluster.committed, commit=lambda offsets, asynchronous: self.sent.extend(offsets)
         )
@@ -169,3 +172,4 @@ def test_pending_records_of_a_topic_that_was_made_again(tmp_path, stalled, new_e
         confirmations.on_released([partition])
         confirmations.on_topic_replaced(partition, new_end)
         assert (confirmations.due().get(partition), books.ledger.stored(partition)) == (confirmed, confirmed or 0)
+        assert books.ledger.counters.local["lost", ""] == 20 - (confirmed or 0)

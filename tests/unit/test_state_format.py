@@ -108,7 +108,8 @@ def test_every_row_of_format_1_is_carried(tmp_path, make):
     with writing(tmp_path):
         new = contents(tmp_path)[1]
     assert version == 1
-    assert all(new[table] == old[table] for table in ("templates", "counters", "offsets"))
+    assert all(new[table] == old[table] for table in ("templates", "counters"))
+    assert [row[:5] for row in new["offsets"]] == old["offsets"]
     assert set(new["meta"]) >= set(old["meta"])
     assert [(*row[:3], row[4], *row[6:9]) for row in new["series"]] == old["series"]
     assert [(*row[:3], row[5], row[7]) for row in new["counts"]] == [row[:5] for row in old["counts"]]

@@ -18,12 +18,13 @@ from logsim.daemon.kafka.commits import Commits
 from logsim.daemon.kafka.confirmations import Confirmations
 from logsim.daemon.kafka.consumer import GroupMember
 from logsim.daemon.kafka.lag import Lag
-from logsim.daemon.kafka.offsets import Commit, ids_differ, same_log
+from logsim.daemon.kafka.offsets import Commit, ids_differ, new_origin, origin_in, same_log
 from logsim.daemon.kafka.stage import Stage
 from logsim.daemon.kafka.starts import Found, Starts
 from logsim.daemon.kafka.topics import PING_AFTER, Topics
 from logsim.daemon.kafka.watch import CommitWatch, TopicWatch
 from logsim.mining.slicing import Partition
+from logsim.query.peers import Peers
 from logsim.state.ledger import Ledger
 from logsim.state.store import Position
 
@@ -43,7 +44,9 @@ def gap_after(last_costs: Collection[float], interval: float, is_behind: bool) -
 
 
 class Checkpointer:
-    def __init__(self, clients: Clients, topics: Topics, ledger: Ledger, stage: Stage, interval: float) -> None:
+    def __init__(
+        self, clients: Clients, topics: Topics, peers: Peers, ledger: Ledger, stage: Stage, interval: float
+    ) -> None:
         self.lag = Lag()
         self.seconds = 0.0  # spent in all
         self.is_full = False
@@ -53,7 +56,8 @@ class Checkpointer:
         self._clients, self._topics, self._ledger, self._stage = clients, topics, ledger, stage
         self._interval, self._renewals = interval, topics.renewals
         self._owned: dict[Partition, dict[str, int]] = {}  # with the handovers that their commits name
-        self._starts = Starts(clients, topics, ledger.state_id)
+        self._starts = Starts(clients, topics, peers, ledger.state_id)
+        self._unheard = set(ledger.positions)  # the group's commit there may have begun anew while it was stopped
         self._confirmations = Confirmations(ledger)
         self._commits = Commits(clients, self._confirmations.on_committed)
         self._topic_watch, self._commit_watch = TopicWatch(clients, topics), CommitWatch(topics)
@@ -103,6 +107,7 @@ class Checkpointer:
         found = self._starts.ask(self.member.consumer, stored)
         for partition, facts in found.items():
             self._settle_earlier(partition, facts)
+            self._count_repeats(partition, facts.commit)
         self._confirm()
         starts, positions = {}, {}
         for partition, facts in found.items():
@@ -110,15 +115,16 @@ class Checkpointer:
             reached = known._replace(offset=self._ledger.stored(partition)) if known else None
             if start := self._starts.choose(partition, reached, facts):
                 offset = self._ledger.positions[partition].offset if partition in self._ledger.pending else start.offset
-                starts[partition], positions[partition] = start, Position(offset, facts.cluster_id, facts.topic_id)
+                commit, starts[partition] = facts.commit, start
+                handovers = commit.handovers_for(self._ledger.state_id) if commit else new_origin(start.first_kept)
+                self._owned[partition] = handovers
+                positions[partition] = Position(offset, facts.cluster_id, facts.topic_id, origin_in(handovers)[0])
         self._ledger.place(positions)
         former = {facts.commit.state_id for facts in found.values() if facts.commit} - {"", self._ledger.state_id}
         self._ledger.set_membership(self._ledger.membership.taking_over(former, time.time()))
         for partition, start in starts.items():
             if start.first_kept > start.offset:
                 self._ledger.add_lost(partition, start.first_kept)
-            commit = found[partition].commit
-            self._owned[partition] = commit.handovers_for(self._ledger.state_id) if commit else {}
             self.lag.add(partition, start.backlog_end, time.time())
             self._confirmations.on_taken(partition)
         self._store()
@@ -189,10 +195,25 @@ class Checkpointer:
             self._on_topic(topic, topic_id, reached)
         if self._topic_watch.is_due:
             self._topic_watch.ask({p: self._ledger.reached(p) for p in (*self._owned, *self._ledger.pending)})
-        if self._ledger.pending:
-            for partition, commit in self._commit_watch.answers(self._ledger.pending.keys() - self._owned).items():
-                self._confirmations.on_commit_found(partition, commit, as_owner=False)
-            self._confirm()
+        unheard = {partition for partition in self._unheard if partition[0] in self.member.subscribed}
+        for partition, commit in self._commit_watch.answers({*self._ledger.pending, *unheard} - {*self._owned}).items():
+            self._confirmations.on_commit_found(partition, commit, as_owner=False)
+            self._count_repeats(partition, commit)
+        self._confirm()
+
+    def _count_repeats(self, partition: Partition, commit: Commit | None) -> None:
+        """A member that found no offset, and could not ask this one, may have begun before this one's position."""
+        if not commit:
+            return
+        self._unheard.discard(partition)
+        position, (origin, first) = self._ledger.positions.get(partition), origin_in(commit.handovers)
+        if not position or origin in ("", position.origin) or ids_differ(commit.topic_id, position.topic_id):
+            return
+        self._ledger.place({partition: position._replace(origin=origin)})
+        if (records := position.offset - first) > 0:
+            self._ledger.counters.local["recounted", ""] += records
+            cause = "the group lost its offset, and another replica went back without asking this one; set http.peers"
+            log.warning("%d records of %s[%d] count twice: %s", records, *partition, cause)
 
     def _confirm(self) -> None:
         if due := self._confirmations.due():

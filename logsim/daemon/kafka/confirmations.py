@@ -111,6 +111,5 @@ class Confirmations:
         stored = self._ledger.stored(partition)
         self._ledger.drop(partition, after)
         if records := stored - self._ledger.stored(partition):
-            log.warning(
-                "%s[%d] has gone before its last %d records were confirmed; they are left out", *partition, records
-            )
+            self._ledger.counters.local["lost", ""] += records
+            log.warning("%s[%d] has gone before its last %d records were confirmed; they are lost", *partition, records)

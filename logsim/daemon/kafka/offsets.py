@@ -1,7 +1,8 @@
 """What a commit says, and where to start reading a partition: at the stored offset, at Kafka's, or afresh."""
 
 import re
-from collections.abc import Mapping
+import secrets
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from confluent_kafka import TopicPartition
@@ -10,6 +11,7 @@ from logsim.state.store import Position
 
 MAX_HANDOVERS = 64  # Kafka takes 4,096 bytes of metadata
 SHORT_ID = 12
+ORIGIN_MARK = "_"
 
 _METADATA = re.compile(r"logsim (\S+) (\S*)((?: \w+:\d{1,19})*)", re.ASCII)
 
@@ -18,7 +20,8 @@ class Commit(NamedTuple):
     """The group's offset in Kafka.
 
     Its metadata is `logsim STATE_ID TOPIC_ID`, and then `SHORT_STATE_ID:OFFSET` for each earlier owner of the
-    partition: how far its commits had come when the next owner began. The latest owner comes first.
+    partition: how far its commits had come when the next owner began. The latest owner comes first. Last is
+    the *origin*, `_NAME:OFFSET`: where an owner began because the group had no offset, as when it is new or expired.
     """
 
     offset: int
@@ -52,6 +55,28 @@ class Commit(NamedTuple):
         latest = {self.state_id[:SHORT_ID]: self.offset} if self.state_id else {}
         others = [pair for pair in (*latest.items(), *self.handovers.items()) if pair[0] != state_id[:SHORT_ID]]
         return dict(others[:MAX_HANDOVERS])
+
+
+def new_origin(offset: int) -> dict[str, int]:
+    """As handovers."""
+    return {ORIGIN_MARK + secrets.token_hex(4): offset}
+
+
+def origin_in(handovers: Mapping[str, int]) -> tuple[str, int]:
+    """Its name and offset. The name is empty after an operator's commit."""
+    return next((pair for pair in handovers.items() if pair[0].startswith(ORIGIN_MARK)), ("", 0))
+
+
+def furthest_read(
+    own: Position | None, others: Iterable[tuple[str, Position]], cluster_id: str, topic_id: str
+) -> Commit | None:
+    """What the group's lost commit said, if another state has read further. `others` are given with their ids."""
+    reached = own.offset if own and same_log(own, cluster_id, topic_id) else -1
+    ahead = [(at.offset, state) for state, at in others if at.offset > reached and same_log(at, cluster_id, topic_id)]
+    if not ahead:
+        return None
+    offset, state_id = max(ahead)
+    return Commit(offset, state_id, topic_id, new_origin(offset))
 
 
 def ids_differ(one_id: str, other_id: str) -> bool:

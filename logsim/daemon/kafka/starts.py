@@ -9,14 +9,16 @@ from typing import NamedTuple
 from confluent_kafka import Consumer, KafkaException
 
 from logsim.daemon.kafka.clients import Clients
-from logsim.daemon.kafka.offsets import Commit, ids_differ, resume_offset, same_log
+from logsim.daemon.kafka.offsets import Commit, furthest_read, ids_differ, resume_offset, same_log
 from logsim.daemon.kafka.topics import Topics, commits_in
 from logsim.mining.slicing import Partition
+from logsim.query.peers import Peers
 from logsim.state.store import Position
 
 log = logging.getLogger("logsim")
 
 FIRST_ID_WAIT = 1  # seconds for the id of a topic that has none on record to compare with; it can be learned later
+PEERS_WAIT = 120  # seconds after its start, for which it waits for a peer that may know a lost offset
 
 
 class Found(NamedTuple):
@@ -36,8 +38,9 @@ class Start(NamedTuple):
 
 
 class Starts:
-    def __init__(self, clients: Clients, topics: Topics, state_id: str) -> None:
-        self._clients, self._topics, self._state_id = clients, topics, state_id
+    def __init__(self, clients: Clients, topics: Topics, peers: Peers, state_id: str) -> None:
+        self._clients, self._topics, self._peers, self._state_id = clients, topics, peers, state_id
+        self._waits_for_peers_until = time.monotonic() + PEERS_WAIT
         # With `start: latest`, the partitions that there were at first. One that comes later has no backlog to skip.
         self._skippable: set[Partition] | None = None
         self._start_time = clients.settings.start_time(time.time())
@@ -63,6 +66,24 @@ class Starts:
             if (topic_id := topic_ids.get(partition[0])) is not None:
                 current = None if commit and ids_differ(commit.topic_id, topic_id) else commit
                 found[partition] = Found(cluster_id, topic_id, current, watermarks.get(partition), timed.get(partition))
+        return self._with_peers_offsets(found, stored)
+
+    def _with_peers_offsets(
+        self, found: dict[Partition, Found], stored: dict[Partition, Position | None]
+    ) -> dict[Partition, Found]:
+        """Kafka forgets the offsets of a group that is deleted, or stays empty for a week. The replicas do not."""
+        if not (lacking := {partition: facts for partition, facts in found.items() if not facts.commit}):
+            return found
+        members = [each for each in self._peers.discover(self._state_id, {}) if each.state_id != self._state_id]
+        is_waiting = any(each.problem for each in members) and time.monotonic() < self._waits_for_peers_until
+        for partition, facts in lacking.items():
+            if is_waiting and stored[partition]:  # a new group has nothing to wait for
+                self._clients.warn("the group's offsets are gone", "waiting for all of http.peers to tell theirs")
+                del found[partition]
+                continue
+            theirs = ((each.state_id, each.positions[partition]) for each in members if partition in each.positions)
+            commit = furthest_read(stored[partition], theirs, facts.cluster_id, facts.topic_id)
+            found[partition] = facts._replace(commit=commit)
         return found
 
     def _ids_of(self, names: set[str], required: Collection[str]) -> dict[str, str]:
