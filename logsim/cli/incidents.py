@@ -17,9 +17,9 @@ from logsim.cli.timed_source import Opened, TimedSource, ZonedClock, timezone_op
 from logsim.config.load import load_config
 from logsim.detection.incidents import MAX_INCIDENTS, Incident, IncidentReport, IncidentScope, find_incidents
 from logsim.detection.story import effects_of
-from logsim.display import shortened
+from logsim.display import in_whole_units, shortened
 from logsim.errors import LogsimError
-from logsim.state.source import DAY, LabelPairs, Selection
+from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection
 
 STORIES = 5  # in the text, unless --limit asks for more
 LINES, REASONS = 10, 3  # of a story
@@ -66,7 +66,7 @@ def incidents(
     Examples:
       logsim incidents
       logsim incidents --url http://logsim.example.com:9464 --since 3h
-      logsim incidents --id 20270104-0815
+      logsim incidents --id 20270104-0815-c4e06a
       logsim incidents api.log worker.log postgres.log
     """
     timed = TimedSource(names, url, load_config(config_path, flags), flags)
@@ -136,11 +136,6 @@ def _when(incident: Incident, clock: ZonedClock) -> str:
     if incident.end is None:
         return f"since {start}, and still going on"
     seconds = incident.end - incident.start
-    length = (
-        f"{seconds / 3600:.1f} h"
-        if seconds >= 7200
-        else f"{seconds / 60:.0f} min"
-        if seconds >= 90
-        else f"{seconds:.0f} s"
-    )
+    amount, unit = in_whole_units(seconds, {"h": HOUR, "min": MINUTE, "s": 1})
+    length = f"{amount:.{1 if unit == 'h' else 0}f} {unit}"
     return f"{start} to {clock.at(incident.end):%H:%M:%S} ({length}), over" if seconds >= 1 else f"{start}, once"

@@ -10,8 +10,9 @@ from statistics import median_low
 from typing import NamedTuple
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
-from logsim.detection.change import Change
+from logsim.detection.change import Change, Signal
 from logsim.detection.importance import by_onset, is_failure, ranked
 from logsim.detection.links import NAMED, SPOKEN_OF, Directory, quotes_failure
 from logsim.detection.lives import is_loop, life_changes
@@ -30,7 +31,7 @@ from logsim.rules.calls import answer_in, call_failure
 from logsim.state.sample_rows import SampleRows, sample_of
 from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
 
-ID_FORMAT = "%Y%m%d-%H%M"
+ID_FORMAT, TAG_PART = "%Y%m%d-%H%M", 3
 MAX_INCIDENTS = 50
 MAX_SPELLS, MAX_OF_A_SERVICE = 600, 6  # the second is for one minute
 SAMPLE_BYTES = 4 << 20
@@ -41,12 +42,13 @@ WANING = 0.15  # of an incident's events a minute
 AT_ONCE, NEAR, BEFORE = 3, 75, 120  # between two onsets; the last is how long before its effects a cause is sought
 OVERLAP, RELAPSE = 30, 150
 SPREADS_WITHIN = 10 * MINUTE
+IN_ONE_SERVICE = 3 * MINUTE  # for two of its failures that each say why, and have nothing else in common
 AFTERMATH = 5 * MINUTE  # for which a disaster counts as going on, though it is logged once
 
 
 @dataclass(frozen=True)
 class Incident:
-    id: str  # the minute, in UTC, in which it first showed; a second one of that minute ends in -2
+    id: str  # the minute, in UTC, in which it first showed, and a tag for what showed
     start: float
     end: float | None  # None while it goes on
     title: str
@@ -127,35 +129,53 @@ def outlines_in(source: Source, since: float, until: float | None, labels: Label
     for spell in spells:
         _date(spell.change, sample)
     outlines = _grouped(spells, Directory(SampleRows(), sample, [source]))
-    taken = Counter[int]()
-    for outline in sorted(outlines, key=lambda outline: (outline.noticed, outline.start)):
-        taken[outline.noticed] += 1
-        number = f"-{taken[outline.noticed]}" if taken[outline.noticed] > 1 else ""
-        outline.id = datetime.fromtimestamp(outline.noticed, UTC).strftime(ID_FORMAT) + number
+    for outline in outlines:
         outline.others = [other for other in outlines if other is not outline]
     return sorted((each for each in outlines if (each.end or inf) > since), key=lambda each: -each.start)
 
 
 def _with_id(outlines: Sequence["Outline"], wanted: str) -> list["Outline"]:
     """An id from an incident's first minutes may be gone, as when two turn out to be one. It still leads to it."""
-    at = _time_of(wanted)
+    at, tag = _time_of(wanted), "".join(wanted.split("-")[2:3])
+
+    def distance(outline: Outline) -> tuple[bool, bool, float]:
+        tags = [_tag_of(change) for change in outline.changes]
+        return tag not in tags, tag[:TAG_PART] not in (own[:TAG_PART] for own in tags), abs(outline.noticed - at)
+
     then = [each for each in outlines if each.start - AFTERMATH <= at <= (each.end or inf) + MINUTE]
-    return [each for each in outlines if each.id == wanted] or sorted(then, key=lambda each: abs(each.start - at))[:1]
+    return [each for each in outlines if each.id == wanted] or sorted(then, key=distance)[:1]
+
+
+def _tag_of(change: Change) -> str:
+    """Its service and its template. The first part still holds once the template has widened."""
+    return xxh3_64_hexdigest(change.service.encode())[:TAG_PART] + change.id[:TAG_PART]
 
 
 def _time_of(incident_id: str) -> float:
     try:
         return datetime.strptime("-".join(incident_id.split("-")[:2]), ID_FORMAT).replace(tzinfo=UTC).timestamp()
     except ValueError:
-        raise LogsimError("an incident's id looks like 20270104-0815") from None
+        raise LogsimError("an incident's id looks like 20270104-0815-c4e06a") from None
 
 
 class Outline:
     """The spells of one incident, before its effects and its suspects are worked out."""
 
     def __init__(self, spells: list[Trigger]) -> None:
-        self.spells, self.id = spells, ""
+        self.spells = spells
         self.others: list[Outline] = []
+
+    @property
+    def id(self) -> str:
+        """From what showed first, and not from its place among other incidents, which changes as more is read."""
+
+        def precedence(spell: Trigger) -> tuple[int, float, float, Signal]:
+            change = spell.change
+            weight = severity(change.level, change.template) * is_failure(change)
+            return spell.noticed, -weight, -spell.first_events, change.signal
+
+        first = min(self.spells, key=precedence)
+        return f"{datetime.fromtimestamp(first.noticed, UTC):{ID_FORMAT}}-{_tag_of(first.change)}"
 
     @property
     def changes(self) -> list[Change]:
@@ -218,6 +238,8 @@ class Outline:
             return True
         services = {own.service for own in self.changes}
         named = {target for own in self.changes for target in _named(own, directory, SPOKEN_OF)}
+        if _says_why(change, directory):
+            services = {own.service for own in self.changes if change.start - own.start <= IN_ONE_SERVICE}
         if change.service in services | named or (change.blame and change.blame.service in services | named):
             return True
         is_telling = is_failure(change) or change.change in ("stopped", "slower", "diverged") or change.whole_service
@@ -336,7 +358,11 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     gap = abs(one.start - other.start)
     # A proxy answers 500 for every fault behind it, so that ties none of them to another.
     if one.service == other.service and not (_is_status(one) or _is_status(other)):
-        return gap <= SPREADS_WITHIN
+        first, second = sorted((one, other), key=attrgetter("start"))
+        is_disaster = severity(first.level, first.template) >= DISASTER
+        may_be_unrelated = is_failure(first) and not is_disaster and _says_why(second, directory)
+        if gap <= (IN_ONE_SERVICE if may_be_unrelated else SPREADS_WITHIN):
+            return True
     if one.id == other.id or (_route(one) and _route(one) == _route(other)):
         return True
     for effect, cause in ((one, other), (other, one)):
@@ -351,13 +377,14 @@ def _are_linked(one: Change, other: Change, directory: Directory) -> bool:
     if not (is_failure(one) and is_failure(other)):
         return False
     targets = [_named(each, directory, NAMED) for each in (one, other)]
-    return bool(targets[0] & targets[1] and gap <= NEAR) or directory.share_a_request(one.signal, other.signal)
+    within = SPREADS_WITHIN if one.service == other.service else NEAR
+    return bool(targets[0] & targets[1] and gap <= within) or directory.share_a_request(one.signal, other.signal)
 
 
 def _may_join(members: Sequence[Change], change: Change, directory: Directory) -> bool:
     """Bare failures that already have their cause take in no second one."""
-    if is_failure(change) and not _is_bare(change, directory):
-        members = [own for own in members if is_failure(own) and not _is_bare(own, directory)] or members
+    if _says_why(change, directory):
+        members = [own for own in members if _says_why(own, directory)] or members
     return any(_may_follow(own, change, directory) for own in members)
 
 
@@ -383,6 +410,10 @@ def _is_bare(change: Change, directory: Directory) -> bool:
     if not is_failure(change):
         return False
     return bool(answer_in(change.template) or (call_failure(change.template) and not _named(change, directory, NAMED)))
+
+
+def _says_why(change: Change, directory: Directory) -> bool:
+    return is_failure(change) and not _is_bare(change, directory)
 
 
 def _named(change: Change, directory: Directory, least_strength: float) -> set[str]:

@@ -63,6 +63,7 @@ class Trigger:
 
     change: Change
     noticed: int  # the minute in which there was first enough of it
+    first_events: float = 0  # up to the end of that minute
 
 
 class _Run(NamedTuple):
@@ -296,7 +297,7 @@ class _Scan:
         change.end = end if run.is_over else None
         lasted = max((change.end or min(edges[-1], self._coverage.end)) - change.onset, MINUTE)
         change.before_rate, change.after_rate = round(float(run.usual), 3), round(MINUTE * change.after / lasted, 3)
-        return Trigger(change, edges[run.noticed])
+        return Trigger(change, edges[run.noticed], counts[run.first : run.noticed + 1].sum())
 
 
 def _is_periodic(runs: Sequence[_Run], counts: Column) -> bool:

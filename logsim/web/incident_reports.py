@@ -38,15 +38,8 @@ class IncidentReports:
         def told(outline: Outline) -> Incident:
             if not (coverage and outline.end and outline.end + AFTERMATH < coverage.end):
                 return outline.told(group, scope.labels, zone)
-            key = (
-                answering_replicas(group),
-                scope.labels,
-                zone,
-                outline.id,
-                outline.start,
-                outline.end,
-                len(outline.spells),
-            )
+            extent = outline.start, outline.end, len(outline.spells)
+            key = answering_replicas(group), scope.labels, zone, outline.id, extent
             if key not in self._stories:
                 self._stories[key] = outline.told(group, scope.labels, zone)
             if len(self._stories) > MAX_KEPT:

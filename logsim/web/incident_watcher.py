@@ -129,7 +129,7 @@ class IncidentWatcher(Watcher[OpenAlerts]):
 
 
 def _unused_id(found: Open, taken: Collection[AlertKey]) -> str:
-    """Of two incidents in one minute, the one that is seen later may turn out to be the first."""
+    """Where an incident turns out to be two, its alert may have stayed with the one that has another id now."""
     own = found.outline.id
     ids = (own if number == 1 else f"{own}-{number}" for number in count(1))
     return next(each for each in ids if (each, found.scope) not in taken)

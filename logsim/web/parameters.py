@@ -24,7 +24,9 @@ MAX_ROWS, MAX_TEMPLATES = 500, 2000
 MAX_VALUES = 50  # of one filter
 
 _Values = Annotated[tuple[str, ...], msgspec.Meta(max_length=MAX_VALUES)]
-_IncidentId = Annotated[str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-\d+)?$", description="an id such as 20270309-0310")]
+_IncidentId = Annotated[
+    str, msgspec.Meta(pattern=r"^\d{8}-\d{4}(-[\da-f]+){0,2}$", description="an id such as 20270309-0310-c4e06a")
+]
 _Limit = Annotated[int, msgspec.Meta(ge=0, le=MAX_ROWS)]
 
 

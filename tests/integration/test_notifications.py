@@ -1,6 +1,7 @@
 """From log lines to notifications, through a real Prometheus and a real Alertmanager."""
 
 import json
+import re
 from collections import Counter
 from random import Random
 from urllib.request import ProxyHandler, Request, build_opener
@@ -74,7 +75,8 @@ def test_an_error_a_frozen_worker_and_a_slowdown_each_notify_once_with_their_sto
     alerts, notifications = play(tmp_path, recording.scrapes, SPEED)
     assert "LogsimNewErrorTemplate" in {alert["alertname"] for alert in alerts}
     assert [each["title"].rpartition(": ")[2] for each in notifications] == [f"look at {name}" for name in starts]
-    first, incident = notifications[0], "20260304-1200"
+    first = notifications[0]
+    incident = re.search(r"20260304-1200-\w+", first["fallback"])[0]
     assert first["fallback"].startswith(f"till: {lost}\nSuspect: till\n- it logged a new error")
     assert (
         f"Owner: tills\nRunbook: https://wiki.example/a\n{PAGE}/#tab=incident&incident={incident}\n"

@@ -25,7 +25,6 @@ from tests.support.books import Books
 from tests.support.page import Site
 
 NOON = 1_772_625_600
-FIRST = "20260304-1200"
 LOST = "Lost the basket of buyer 7"
 
 
@@ -79,10 +78,11 @@ def test_an_incident_keeps_its_labels_as_its_suspect_changes_and_ends_after_five
     answer = ("till", '"GET /basket HTTP/1.1" 500 17', "")
     assert daemon.look() == []
     daemon.read(40, answer)
-    assert daemon.look() == [{"incident": FIRST, "owner": ""}]
+    (first,) = daemon.look()
+    assert first["incident"].startswith("20260304-1200-")
     assert daemon.exported("story")[0]["suspect"] == "till"
     daemon.read(180, answer, call, silent="stock")
-    assert daemon.look() == [{"incident": FIRST, "owner": ""}]
+    assert daemon.look() == [first]
     assert daemon.exported("story")[0]["suspect"] == "stock"
     assert {each["service"] for each in daemon.exported("covers")} == {"till", "stock"}
     daemon.read(240)
@@ -95,7 +95,7 @@ def test_a_restart_and_a_peer_keep_the_labels_under_which_it_was_first_announced
     first, second = start("a"), start("b")
     first.read(40, ("till", LOST, ""))
     second.read(40)
-    first.look()
+    own = first.look()
     store_announced(first.folder, [replace(announced_in(first.folder)[0], id="20260304-1159", owner="tills")])
     first.restart()
     assert first.look() == [{"incident": "20260304-1159", "owner": "tills"}]
@@ -105,17 +105,17 @@ def test_a_restart_and_a_peer_keep_the_labels_under_which_it_was_first_announced
         assert second.look() == first.look()
     assert second.exported("story")[0]["suspect"] == "till"
     (first.folder / FILE_NAME).write_text("[{")
-    assert first.look() == [{"incident": FIRST, "owner": ""}]
+    assert first.look() == own
 
 
 def test_production_has_an_incident_of_its_own_beside_one_in_staging_and_its_commands_work(start):
     pins = {"lost": {"match": "Lost the basket of buyer <NUM>", "owner": "tills", "runbook": "https://wiki.example/a"}}
     daemon = start(environments=("staging", "it's live"), mining__pinned=pins)
     daemon.read(120, ("till", LOST, "staging"))
-    assert daemon.look() == [{"incident": FIRST, "environment": "staging", "owner": "tills"}]
+    assert [(each["environment"], each["owner"]) for each in daemon.look()] == [("staging", "tills")]
     assert [each["environment"] for each in daemon.exported("covers")] == ["staging"]
     daemon.read(60, ("till", LOST, "staging"), ("till", LOST, "it's live"))
-    assert {"incident": "20260304-1202", "environment": "it's live", "owner": "tills"} in daemon.look()
+    assert ("20260304-1202", "it's live") in [(each["incident"][:13], each["environment"]) for each in daemon.look()]
     (story,) = (each for each in daemon.exported("story") if each["environment"] != "staging")
     assert (story["runbook"], "link" in story) == ("https://wiki.example/a", False)
     for command in story["commands"].splitlines():
@@ -135,7 +135,7 @@ def test_what_joins_an_incident_early_is_covered_however_dear_its_story_is(start
 def test_what_joins_an_incident_late_is_left_to_raise_its_own_alert(start):
     daemon = start()
     daemon.read(420, ("till", LOST, ""))
-    daemon.read(60, ("till", LOST, ""), ("till", "Every payment failed", ""))
+    daemon.read(60, ("till", LOST, ""), ("mail", "Cannot reach http://till:8080/pay: connection refused", ""))
     assert len(daemon.look()) == len(daemon.exported("covers")) == 1
 
 

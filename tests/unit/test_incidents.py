@@ -83,6 +83,24 @@ def test_it_shows_within_two_minutes_and_keeps_its_id_while_it_grows_and_in_any_
     assert "lobby" in {change["service"] for change in answers[-1][0]["changes"]}
 
 
+def test_an_id_stays_with_its_incident_when_an_earlier_one_of_that_minute_shows_later(ask):
+    sudden = Trouble(630, says={"tillservice": ["ERROR KeyError: 'voucher'"] * 8})
+    slow = Trouble(603, says={"mailservice": ["ERROR the letter has no stamp"] * 2})
+    ((alone,), both) = ask(10.75, sudden, slow), ask(14, sudden, slow)
+    assert len({each["id"][:13] for each in both}) == 1
+    assert blamed(each for each in both if each["id"] == alone["id"]) == ["tillservice"]
+    for each in both:
+        as_if_widened = each["id"][:-3] + "000"
+        for given in (each["id"], as_if_widened):
+            assert ask(14, sudden, slow, options=("--output", "json", "--id", given)) == [each]
+
+
+@pytest.mark.parametrize(("minutes", "incidents"), [(19.3, 1), (23, 2)])
+def test_a_later_failure_does_not_join_an_incident_only_for_being_in_its_service(ask, minutes, incidents):
+    found = ask(minutes, BUG, Trouble(1140, says={"tillservice": ["ERROR the receipt printer is out of paper"]}))
+    assert [len(each["changes"]) for each in found] == [1] * incidents
+
+
 def test_an_incident_that_ended_after_the_range_is_not_told_as_going_on(ask):
     (found,) = ask(18, DATABASE_STOPS, replace(BUG, start=900), options=("--output", "json", "--until", "08:12"))
     assert found["end"] - START == pytest.approx(790, abs=15)
