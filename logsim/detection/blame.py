@@ -8,6 +8,7 @@ from logsim.detection.change import Change
 from logsim.detection.importance import certainty, is_failure, silences
 from logsim.detection.links import CERTAIN, NAMED, SPOKEN_OF, Directory, Link, quotes_failure, strongest
 from logsim.detection.lives import SAME_START, is_loop
+from logsim.detection.requests import ordering_time
 from logsim.detection.severity import FAILURE, severity
 from logsim.rules.calls import answer_in, call_failure
 from logsim.state.source import MINUTE
@@ -160,9 +161,8 @@ class Situation:
 
 
 def _is_no_later(one: Change, other: Change) -> bool:
-    """A stamp in whole seconds goes to the end of its second. It is most often an access log's, written last."""
-    first, second = (change.start + (1 - 1e-6) * (change.start % 1 == 0) for change in (one, other))
-    return first <= second
+    first, second = (ordering_time(change.start, change.start % 1 == 0) for change in (one, other))
+    return bool(first <= second)
 
 
 def _may_explain(cause: Change, failure: Change) -> bool:

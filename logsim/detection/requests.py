@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -85,9 +86,7 @@ class Requests:
     def __init__(self, sample: SampleRows, signals: Signals) -> None:
         self._words, self._events = sample.words, (events := sample.events)
         signal = signals.of(sample)
-        is_coarse = _are_coarse(signal, events["time"])
-        # Such a line goes to the end of its second. It is most often an access log's, which is written last.
-        time = events["time"] + is_coarse * (1 - 1e-6)
+        time = ordering_time(events["time"], is_coarse := are_coarse(signal, events["time"]))
         lines = np.flatnonzero(events["request"])
         # Lines of the same time stay in the order in which they were written, if one partition has them.
         keys = events["partition"].astype(int) << _OFFSET_BITS | events["offset"], time, events["request"]
@@ -178,7 +177,12 @@ class Requests:
         return np.asarray(np.minimum(run_ends, _read_until(self._events)) - self.time)
 
 
-def _are_coarse(signal: Column, times: Column) -> Column:
+def ordering_time(time: Any, is_coarse: Any) -> Any:
+    """A stamp in whole seconds goes to the end of its second. It is most often an access log's, written last."""
+    return time + is_coarse * (1 - 1e-6)
+
+
+def are_coarse(signal: Column, times: Column) -> Column:
     """Whether each line is of a signal that is stamped in whole seconds."""
     is_whole = times % 1 == 0
     return np.asarray(is_whole & (2 * np.bincount(signal, is_whole) > np.bincount(signal))[signal])

@@ -193,6 +193,21 @@ def test_each_event_of_a_record_is_a_line_with_its_own_request(broker, tmp_path)
         assert messages(every)[-1] == r"Title set \x9b2J"
 
 
+def test_a_status_in_whole_seconds_comes_after_the_error_of_that_second(broker, tmp_path):
+    topic = broker.create_topic()
+    steps = [
+        (7, "gate", "Answered 502"),
+        (7.2, "till", "Order taken"),
+        (7.4, "oven", "No gas"),
+        (8.1, "till", "Refunded"),
+    ]
+    broker.produce(topic, [record(*step, trace_id="ab12-1") for step in steps])
+    with DaemonProcess(broker.address, topic, tmp_path, config=WITH_EXAMPLES) as daemon:
+        daemon.wait_for_events(4)
+        found = lines("--request", "ab12-1", "--url", daemon.url)
+    assert messages(found) == ["Order taken", "No gas", "Answered 502", "Refunded"]
+
+
 def test_the_daemons_settings_pins_and_widened_templates(broker, tmp_path):
     names = ["amy", "bob", "cai", "dee", "eli", "fay", "gus", "hal", "ivy", "jon", "kim", "lou"]
     records = [record(n, "door", f"Badge of {name} accepted at the gate") for n, name in enumerate(names)]

@@ -10,7 +10,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from logsim.daemon.kafka.records import KafkaTrouble, OffsetStretch, RecordReader
+from logsim.detection.requests import are_coarse, ordering_time
 from logsim.display import timestamp
 from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
@@ -45,6 +48,14 @@ def _outside(stretches: Sequence[OffsetStretch], places: Iterable[RecordPlace]) 
 
 def _within(places: Iterable[RecordPlace], times: Times) -> list[RecordPlace]:
     return [place for place in places if times[0] <= place.time < times[1]]
+
+
+def _in_order(lines: list[FoundLine]) -> list[FoundLine]:
+    """As a request's steps are judged."""
+    _, signals = np.unique([f"{line.template_id} {line.service}" for line in lines], return_inverse=True)
+    for line, is_coarse in zip(lines, are_coarse(signals, np.array([line.time for line in lines])), strict=True):
+        line.is_coarse = bool(is_coarse)
+    return sorted(lines, key=lambda line: ordering_time(line.time, line.is_coarse))
 
 
 class LineSearch:
@@ -232,7 +243,7 @@ class LineSearch:
             lines.append(
                 FoundLine(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
             )
-        return lines[::-1] if self._plan.is_latest_first else lines
+        return _in_order(lines[::-1] if self._plan.is_latest_first else lines)
 
     def _reasons(self, count: int) -> list[str]:
         """Why lines may be missing."""

@@ -94,14 +94,7 @@ function linksOf(line, isOfRequest) {
   return element("p", "links", toRequest, toTemplate);
 }
 
-// A line that is stamped in whole seconds goes to the end of its second. It is most often an access log's, which is written last.
-function inOrder(lines) {
-  const fine = new Set(lines.filter(({ time }) => time % 1).map(({ template_id }) => template_id));
-  const latestOf = ({ time, isCoarse }) => time + (isCoarse ? 1 - INSTANT : 0);
-  return lines.map((line) => ({ ...line, isCoarse: !fine.has(line.template_id) })).sort((one, other) => latestOf(one) - latestOf(other));
-}
-
-const stampOf = ({ time, isCoarse }) => (isCoarse ? moment(time).slice(11) : exactly(time));
+const stampOf = ({ time, is_coarse }) => (is_coarse ? moment(time).slice(11) : exactly(time));
 const between = (one, other) => seconds(Number((other.time - one.time).toFixed(6)));
 
 // How long after the line before it, with a bar that shows where in the request that time was spent.
@@ -115,7 +108,7 @@ function waitOf(line, timed) {
 }
 
 function listOf(lines, { request }) {
-  const timed = lines.filter(({ isCoarse }) => !isCoarse);
+  const timed = lines.filter(({ is_coarse }) => !is_coarse);
   const rowOf = (line) =>
     element(
       "li",
@@ -148,7 +141,8 @@ function footOf({ lines, complete }, { request, since, until }) {
   }
   // A list that was cut goes on from the instant at which it was, so that no line of that instant is passed over.
   const isCut = lines.length >= LIMIT || !complete;
-  const [first, last] = [lines[0]?.time, lines.at(-1)?.time];
+  const times = lines.map(({ time }) => time).sort((one, other) => one - other); // within a second they may not be in order
+  const [first, last] = [times[0], times.at(-1)];
   const before = since ?? (first + INSTANT < (until ?? Infinity) ? first + INSTANT : first);
   const at = since && isCut && last ? Math.max(last, since + INSTANT) : until;
   const earlier = before > 0 && button("Earlier", () => go({ at: "", before }));
@@ -171,7 +165,7 @@ function bodyOf(answer, asked) {
   const notices = answer.notices.slice(pages ? 1 : 0).map(sentence).filter((notice) => !atTheTop.includes(notice));
   return [
     ...notices.map((notice) => element("p", "notice", notice)),
-    ...(answer.lines.length ? listOf(inOrder(answer.lines), asked) : [noneFound(asked)]),
+    ...(answer.lines.length ? listOf(answer.lines, asked) : [noneFound(asked)]),
     footOf(answer, asked),
   ];
 }
