@@ -15,6 +15,7 @@ cdef struct Event:
     unsigned int size
     Digest layout  # if not 0, events with the same one differ only in their messages' digits and hex ids
     Span line  # its first, with the header
+    Span trace  # its stack trace, if it has one
 
 
 cdef inline Span event_text(Event* event, int number) noexcept nogil:

@@ -3,7 +3,7 @@
 import ipaddress
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache, partial
 from typing import Any
@@ -13,14 +13,17 @@ import msgspec
 from logsim.kernel.counting import LONGEST_TEXT, LONGEST_WORD, MAX_VALUES, Name, Slot, ValuePlan, ValueReader, pairs_in
 from logsim.kernel.mining import Template
 from logsim.kernel.reading import EventBatch
+from logsim.kernel.scan import layout_of
 from logsim.mining.pin_syntax import PRIVATE_SLOTS
 from logsim.mining.user_rules import UserRules
-from logsim.rules.addresses import addresses_in, may_name_hosts
-from logsim.rules.fields import Tier, roles_of
+from logsim.rules.addresses import address_spans, addresses_in, exceptions_in, may_name_hosts
+from logsim.rules.fields import Tier, field_roles
 from logsim.rules.lives import life_event
 from logsim.rules.values import TABLE, ends_in, holds
 from logsim.rules.vocabulary import words_of
 from logsim.rules.words import SLOT_PATTERN
+
+MAX_JUDGED = 10_000  # texts' addresses
 
 
 class ValueType(IntEnum):
@@ -120,9 +123,14 @@ def is_positional(name: str) -> bool:
     return name.startswith("slot ") or name.endswith(")")
 
 
+@lru_cache(1 << 8)
+def _address_spans(layout: str) -> list[tuple[int, int]]:
+    return list(address_spans(layout))
+
+
 def _has_role(key: str) -> bool:
     """Whether the event's template, time or series already tells the field's value."""
-    roles = roles_of(key, Tier.LISTED)
+    roles = field_roles(key, Tier.LISTED)
     return any(role in ("message", "time", "level", "service", "method", "route") for role in roles)
 
 
@@ -146,6 +154,7 @@ class EventValues:
         self.may_keep = lru_cache(1 << 14)(self._may_keep)
         self._data = Slot(groups_in=partial(self._groups_in, _TAILS), has_pairs=True)
         self._line = Slot(groups_in=partial(self._groups_in, _COLUMNS))
+        self._judged: dict[int, list[str]] = {}
         self.reader = ValueReader(self, rules.values)
 
     def of(self, template: Template, batch: EventBatch, place: int) -> list[Value]:
@@ -169,9 +178,26 @@ class EventValues:
         spellings = (value, json.dumps(value)[1:-1]) if value else ()
         return any(each in secret or secret in each for secret in secrets for each in spellings)
 
-    def addresses(self, texts: Sequence[bytes]) -> list[str]:
-        """The hosts and ports in an event's message and fields. It is costly, so ask it of few events."""
-        given = [text.decode(errors="replace") for text in dict.fromkeys(texts) if len(text) <= LONGEST_TEXT]
+    def addresses(self, texts: Sequence[bytes], trace: bytes) -> list[str]:
+        """The hosts and ports in an event's message, fields and stack trace.
+
+        To tell which are secrets or a person's is costly, so the answer is kept for the same ones in the same layouts.
+        """
+        given = {
+            text.decode(errors="replace"): layout_of(text).decode(errors="replace")
+            for text in (*texts, exceptions_in(trace))
+            if len(text) <= LONGEST_TEXT
+        }
+        written = [text[start:stop] for text, layout in given.items() for start, stop in _address_spans(layout)]
+        if (hosts := self._judged.get(key := hash((*given.values(), *written)))) is None:
+            hosts = self._open_addresses(given)
+            if len(self._judged) > MAX_JUDGED:
+                self._judged.clear()
+            if all(host.removeprefix(":") in written for host in hosts):  # a password can hide the host after it
+                self._judged[key] = hosts
+        return hosts
+
+    def _open_addresses(self, given: Collection[str]) -> list[str]:
         found = dict.fromkeys(host for text in given for host in addresses_in(self._rules.redactor.redact(text)))
         peoples = " ".join(value for text in given for value in _peoples_values(text)) if found else ""
         return [host for host in found if host not in peoples and len(host) <= LONGEST_WORD][:MAX_VALUES]

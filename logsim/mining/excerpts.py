@@ -23,7 +23,7 @@ from logsim.reading.cleaning import without_colours
 from logsim.reading.decoder import Decoder
 from logsim.reading.settings import InputSettings
 from logsim.reading.traces import unflattened
-from logsim.rules.fields import Tier, roles_of
+from logsim.rules.fields import Tier, field_roles
 
 LONGEST_EXAMPLE = 4000
 LONGEST_WHOLE_RECORD = 32_000  # characters; masking a longer one would hold up the consumer's thread
@@ -131,7 +131,7 @@ class Excerpts:
                 entry = next((entry for entry in _entries(self.decoder, text) if first in entry), "")
                 if "\n" in (lines := entry[entry.find(first) :].rstrip()):
                     return lines
-        if traces := [text for key, text in strings if "\n" in text and "trace" in roles_of(key, Tier.LISTED)]:
+        if traces := [text for key, text in strings if "\n" in text and "trace" in field_roles(key, Tier.LISTED)]:
             return f"{first}\n{traces[-1]}"
         return "" if fields else unflattened(first) or ""
 

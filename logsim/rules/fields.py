@@ -162,6 +162,6 @@ def plays(key: str, *roles: str, vague: bool = False) -> bool:
     return any(claim.role in roles and (vague or claim.tier == Tier.LISTED) for claim in _USUAL.listed(key))
 
 
-def roles_of(key: str, least: Tier) -> set[str]:
+def field_roles(key: str, least: Tier) -> set[str]:
     """Those that a dotted key plays at least this surely, given a fitting value."""
     return {role for role, claim in _USUAL.claims(tuple(key.split("."))).items() if claim.tier <= least}

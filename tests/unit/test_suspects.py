@@ -372,6 +372,34 @@ def test_a_status_in_whole_seconds_follows_the_error_of_that_second(tmp_path):
     assert "failures in lobby point to it through tillservice" in first["reasons"]
 
 
+FRAMES = "\n\tat org.example.cinema.lobby.Handler.handle(Handler.java:41)" * 300
+PYTHON_FRAMES = '  File "/app/lobby/handler.py", line 2, in handle\n    draw(page)\n' * 300
+CHAINS = [
+    f"a.PageException: no page{FRAMES}\nCaused by: a.CallException: I/O error on GET request for http://posters:8080/7"
+    f"{FRAMES}\nCaused by: java.net.ConnectException: Connection refused{FRAMES}",
+    'Traceback (most recent call last):\n  File "a.py", line 1, in b\nConnectionRefusedError: Connection refused\n\n'
+    + "".join(
+        "During handling of the above exception, another exception occurred:\n\nTraceback (most recent call last):\n"
+        f"{PYTHON_FRAMES}{error}\n\n"
+        for error in ("pool.MaxRetryError: Pool(host='posters', port=8080): gave up", "PageError: no page")
+    ),
+]
+
+
+@pytest.mark.parametrize("trace", CHAINS, ids=["Java", "Python"])
+@pytest.mark.parametrize("is_field", [False, True])
+def test_a_host_in_the_middle_of_a_chain_of_causes_is_a_suspect(tmp_path, trace, is_field):
+    line = (
+        json.dumps({"level": "error", "msg": "not drawn", "stack_trace": trace})
+        if is_field
+        else f"ERROR not drawn\n{trace}"
+    )
+    assert [each["service"] for each in run(tmp_path, fault(says={"lobby": [line]}))["suspects"]] == [
+        "posters",
+        "lobby",
+    ]
+
+
 def test_thin_evidence_is_called_thin(tmp_path):
     first = run(tmp_path, fault(silent=["tillservice", "mailservice"]))["suspects"][0]
     assert first["thin"]

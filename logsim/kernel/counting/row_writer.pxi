@@ -92,7 +92,7 @@ cdef class RowWriter:
         cdef list values = self.reader.read(template, event)
         if series[3] or self.reader.plan.may_name_hosts:
             if is_first or row.rarity >= row.needed + SEARCHED_RARITY or self.reader.plan.says_where_it_listens:
-                for host in self.reader.judge.addresses(batch.texts(place)):
+                for host in self.reader.judge.addresses(batch.texts(place), batch.trace(place)):
                     values.append(new_value(ADDRESS, ADDRESS_VALUE, 0, host))
         cdef dict origin = self.origin_of(event.source[:event.source_length])
         if origin:

@@ -65,6 +65,12 @@ cdef class EventBatch:
             texts.append(text.start[:min(length_of(text), max(longest, 0))])
         return texts
 
+    def trace(self, Py_ssize_t place):
+        """Empty if the event has no stack trace."""
+        if not 0 <= place < self.count:
+            raise IndexError(place)
+        return bytes_of(self.events[place].trace) if self.events[place].trace.start else b""
+
     def settle(self, list names not None, number_of, long long first_line):
         """For a batch that was read ahead. Its labels count through `names`, and its origins from 0."""
         cdef array.array labels = array.clone(array.array("i"), len(names), True)  # 1 more, once they are known

@@ -88,6 +88,7 @@ cdef class Columns:
         batch.append()[0] = Event(
             message.start, message.end - message.start, label, self.origin, time,
             kept, length, context.field_text_count, 0, context.layout, context.line if context.line.start else message,
+            context.trace,
         )
         return 0
 

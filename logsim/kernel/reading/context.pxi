@@ -8,7 +8,7 @@ cdef enum:
     MAX_FIELD_TEXTS = 4
 
 cdef struct Context:  # what the envelopes taken off so far say about the event inside them
-    Span service, outer_service, line
+    Span service, outer_service, line, trace
     Moment moment
     Digest layout  # of the message, or 0
     int level
@@ -45,7 +45,7 @@ cdef void start_context(Context* context, Span service, bint in_file) noexcept n
 cdef void share_among_events(Context* context) noexcept nogil:
     """Lets go of the long texts, which would be searched for fields once for each of the events inside them."""
     cdef int place, count = context.field_text_count
-    context.field_text_count = 0
+    context.field_text_count, context.trace = 0, Span(NULL, NULL)
     for place in range(count):
         if context.field_texts[place].end - context.field_texts[place].start <= LONGEST_SHARED_TEXT:
             note_field_text(context, context.field_texts[place])

@@ -92,6 +92,7 @@ cdef class Details:
         self.causes.find(self.batch, text, True, &root)
         if not length_of(root):
             return 0
+        context.trace = text
         if not context.level or context.level_is_transport:
             context.level = max(context.level, ERROR)
         return 0 if contains(message, root) else self.add_named(context, TYPE_ROLE, root, True)
@@ -131,6 +132,7 @@ cdef class Details:
         self.read_role(found, role, &trace)
         if holds(trace.start, trace.end, b'\n') or role == TRACE_ROLE and peek(trace.start, trace.end) == b'[':
             self.causes.find(self.batch, trace, False, &root)
+            context.trace = trace
             if (
                 role == TRACE_ROLE
                 and has(found, CAUSE_ROLE)
