@@ -1,11 +1,10 @@
 """Search by meaning: how often the right template is among the first ten, and what a search costs.
 
-python -m benchmarks.meaning LOGHUB [--only questions|codes|cost] [--model NAME]
+python -m benchmarks.meaning LOGHUB [--only questions|cost] [--model NAME]
 """
 
 import argparse
 import os
-import random
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -14,26 +13,24 @@ from statistics import fmean, median
 
 import numpy as np
 
-from benchmarks.binary_codes import METHODS
 from benchmarks.measure import peak_megabytes
 from benchmarks.questions import Question, plain_words, read_questions
 from logsim import InputSettings, MiningSettings, hamming, simhash
 from logsim.kernel.mining import template_id
 from logsim.query.meaning.cache import Cache
 from logsim.query.meaning.encoder import Encoder, one_thread
-from logsim.query.meaning.finder import SHORTLIST, Finder
+from logsim.query.meaning.finder import Finder
 from logsim.query.meaning.hashing import load_encoder
 from logsim.query.meaning.ranking import rank
 from logsim.query.meaning.settings import DEFAULT_MODEL
 from logsim.query.meaning.transformer import Floats
-from logsim.query.meaning.wording import glossary, plain
+from logsim.query.meaning.wording import plain
 from logsim.query.search import WordSearch
 from logsim.state.source import Series
 from tests.support.histories import history_of
 
 FIRST = 10
 MANY = 50_000
-SEEDS = range(3)
 
 Ranked = Sequence[Iterable[str]]  # for each question, templates' texts in order
 
@@ -49,11 +46,6 @@ def is_fresh(question: Question) -> bool:
 
 def best_first(texts: Sequence[str], scores: np.ndarray) -> Ranked:
     return [[texts[at] for at in row] for row in np.argsort(-scores, kind="stable")[:, :FIRST]]
-
-
-def agreement(ours: np.ndarray, theirs: np.ndarray) -> Floats:
-    """Falls as the Hamming distance grows."""
-    return (2 * ours.astype(np.float32) - 1) @ (2 * theirs.astype(np.float32) - 1).T
 
 
 def row(*cells: object) -> None:
@@ -93,25 +85,6 @@ def compare_searches(encoder: Encoder, texts: list[str], questions: list[Questio
         row(name, *(share(questions, ranked, test) for test in columns.values()))
 
 
-def compare_codes(encoder: Encoder, texts: list[str], questions: list[Question]) -> None:
-    """A code that ships must be fitted without the user's logs, so here to the glossary's terms, alone and mixed."""
-    rng, terms = random.Random(0), [term for concept in glossary() for term in concept]
-    training = encoder.vectors(terms + [" ".join(rng.sample(terms, rng.randint(2, 5))) for _ in range(3000)])
-    templates, asked = encoder.vectors(texts), encoder.vectors([question.text for question in questions])
-    cosines, shortlist = asked @ templates.T, max(FIRST, len(texts) * SHORTLIST // MANY)
-
-    def shares(hash_of: Callable[[Floats], np.ndarray]) -> list[float]:
-        scores = agreement(hash_of(asked), hash_of(templates))
-        chosen = np.argsort(np.argsort(-scores, kind="stable")) < shortlist
-        return [share(questions, best_first(texts, each), is_fresh) for each in (scores, np.where(chosen, cosines, -1))]
-
-    row("code", "bits", "alone", f"first {shortlist} by cosine", "alone, if fitted to these templates")
-    for name, fit in METHODS.items():
-        for bits in (64, 128, 256):
-            runs = [[*shares(fit(training, bits, seed)), shares(fit(templates, bits, seed))[0]] for seed in SEEDS]
-            row(name, bits, *map(fmean, zip(*runs, strict=True)))
-
-
 def measure_cost(encoder: Encoder, texts: list[str], questions: list[Question], folder: Path) -> None:
     """The many are blends of two templates' vectors, since encoding as many texts would take minutes."""
     started = time.process_time()
@@ -138,7 +111,7 @@ def measure_cost(encoder: Encoder, texts: list[str], questions: list[Question], 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("loghub", type=Path)
-    parser.add_argument("--only", choices=["questions", "codes", "cost"])
+    parser.add_argument("--only", choices=["questions", "cost"])
     parser.add_argument("--model", default=DEFAULT_MODEL)
     arguments = parser.parse_args()
     data = (load_encoder(arguments.model), *read_questions(arguments.loghub))
@@ -146,7 +119,6 @@ def main() -> None:
         parts = {
             "cost": lambda: measure_cost(*data, Path(folder)),
             "questions": lambda: compare_searches(*data, Path(folder)),
-            "codes": lambda: compare_codes(*data),
         }
         for name in [arguments.only] if arguments.only else parts:
             parts[name]()

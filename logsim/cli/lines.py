@@ -28,7 +28,7 @@ from logsim.config.schema import Config
 from logsim.daemon.kafka.log_reader import KafkaLogReader
 from logsim.display import printable, timestamp
 from logsim.errors import LogsimError
-from logsim.query.deployment import AtUrl, Deployment
+from logsim.query.deployment import AtUrl
 from logsim.query.line_query import (
     IN_A_COMMAND,
     OVER_HTTP,
@@ -36,7 +36,6 @@ from logsim.query.line_query import (
     FoundLine,
     LineQuery,
     Lines,
-    Progress,
     as_a_request,
 )
 from logsim.query.ranges import parse_moments
@@ -105,11 +104,19 @@ def lines(
         raise LogsimError("--request needs an id")
     # Records must still be read in the daemon's zone.
     typed_in = load_config(config_path, flags | {"input__timezone": timezone}) if timezone else config
-    query = line_query(typed_in, ids, request or "", since, until, wanted, limit)
+    try:
+        start, end = parse_moments(since, until, time.time(), typed_in.input.zone, "--{}")
+        query = LineQuery(ids=ids, request=(request or "").strip(), since=start, until=end, filter=wanted, limit=limit)
+    except ValueError as error:
+        raise LogsimError(str(error)) from None
     deployment, progress = deployment_of(config, url, flags), _Progress()
     deployment.ask(lambda group: require_labels(group, labels))
     try:
-        found = read_lines(config, deployment, query, names_brokers(config, flags), progress.show)
+        if isinstance(deployment, AtUrl) and not names_brokers(config, flags):
+            found = _through_daemon(deployment, query)
+        else:
+            reader = KafkaLogReader(config.kafka, config.input, config.mining)
+            found = reader.lines(deployment, query, IN_A_COMMAND, progress.show)
     except UnknownTemplate as error:
         raise as_a_request(error, ids) from None
     finally:
@@ -118,36 +125,10 @@ def lines(
         print_json(found)
     else:
         _print(found.lines)
-    hints = (
-        []
-        if found.lines
-        else deployment.ask(lambda group: unknown_values(wanted, group)) or ["no line matches"] * found.complete
-    )
-    print_notices([], [*hints, *found.notices])
-
-
-def line_query(
-    config: Config, ids: tuple[str, ...], request: str, since: str, until: str, wanted: Selection, limit: int
-) -> LineQuery:
-    """From times as people type them. Raises LogsimError."""
-    try:
-        start, end = parse_moments(since, until, time.time(), config.input.zone, "--{}")
-        return LineQuery(ids=ids, request=request.strip(), since=start, until=end, filter=wanted, limit=limit)
-    except ValueError as error:
-        raise LogsimError(str(error)) from None
-
-
-def read_lines(
-    config: Config,
-    deployment: Deployment,
-    query: LineQuery,
-    has_own_brokers: bool = False,
-    on_progress: Progress = lambda records, lines: None,
-) -> Lines:
-    """With --url and no brokers of the user's own, the daemon reads them. Prints nothing; raises LogsimError."""
-    if isinstance(deployment, AtUrl) and not has_own_brokers:
-        return _through_daemon(deployment, query)
-    return KafkaLogReader(config.kafka, config.input, config.mining).lines(deployment, query, IN_A_COMMAND, on_progress)
+    if not found.lines:
+        hints = deployment.ask(lambda group: unknown_values(wanted, group))
+        print_notices([], hints or ["no line matches"] * found.complete)
+    print_notices([], found.notices)
 
 
 def names_brokers(config: Config, flags: Mapping[str, object]) -> bool:

@@ -136,21 +136,9 @@ def _csv_row(template: Summary) -> dict[str, object]:
 
 
 def _print_table(found: list[Summary], now: float, with_bytes: bool, with_match: bool) -> None:
-    columns = [
-        *["match"] * with_match,
-        "count",
-        *["bytes"] * with_bytes,
-        "level",
-        "service",
-        "first seen",
-        "note",
-        "id",
-        "template",
-    ]
-    rows = [_table_row(template, now) for template in found]
-    if is_narrow():
-        columns.remove("first seen")
-    print_table(columns, rows)
+    every = ["match", "count", "bytes", "level", "service", "first seen", "note", "id", "template"]
+    is_shown = {"match": with_match, "bytes": with_bytes, "first seen": not is_narrow()}
+    print_table([name for name in every if is_shown.get(name, True)], [_table_row(each, now) for each in found])
     sys.stdout.flush()
 
 

@@ -15,7 +15,7 @@ from logsim.detection.importance import ranked
 from logsim.detection.novelty import Novelty, is_known, is_significant
 from logsim.detection.severity import FAILING_LEVELS, thresholds_for
 from logsim.detection.significance import departures, dispersion, is_beyond, least_surprise, surprise
-from logsim.detection.window import NothingToCompare, Window, floor_to, steps
+from logsim.detection.window import NothingToCompare, Window, bin_starts, floor_to
 from logsim.rules.levels import LEVELS
 from logsim.rules.lives import life_event
 from logsim.state.source import ALL_TIME, MINUTE, LabelPairs, Selection, Series, Source, texts_of
@@ -37,7 +37,7 @@ class Cohort:
         """All of a file's events, with a time or without."""
         if not (coverage := source.coverage()):
             return cls(source, ALL_TIME, source.counts(ALL_TIME, Selection()), None)
-        starts = steps(floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE, MAX_BINS)
+        starts = bin_starts(floor_to(coverage.start, MINUTE), floor_to(coverage.end, MINUTE) + MINUTE, MAX_BINS)
         edges = [ALL_TIME[0], *starts[1:], ALL_TIME[1]]
         return cls(source, edges, source.counts(edges, Selection()), max(coverage.end - coverage.start, 1))
 

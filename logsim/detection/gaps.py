@@ -12,12 +12,12 @@ LEAST_LOST = 100  # events, at the rate before
 STEADY, LEAST_STEADY = 30, 3  # minutes before it, at most and at least, each of which must have had events
 
 
-class Gap(NamedTuple):
+class TimeGap(NamedTuple):
     start: int
     end: int | None  # None while it lasts
 
 
-def gaps_in(source: Source, since: float, until: float, labels: LabelPairs = ()) -> list[Gap]:
+def gaps_in(source: Source, since: float, until: float, labels: LabelPairs = ()) -> list[TimeGap]:
     """In the range's last two days. If `until` lies after the last event, so may a gap."""
     if not (coverage := source.coverage()):
         return []
@@ -28,7 +28,7 @@ def gaps_in(source: Source, since: float, until: float, labels: LabelPairs = ())
     minutes = summed(
         source.counts(range(start, stop + 1, MINUTE), Selection(labels=labels), ["level"], "latest").values()
     )
-    gaps: list[Gap] = []
+    gaps: list[TimeGap] = []
     place = 0
     for has_events, run in groupby(minutes, bool):
         before, length = minutes[max(place - STEADY, 0) : place], len(list(run))
@@ -36,5 +36,5 @@ def gaps_in(source: Source, since: float, until: float, labels: LabelPairs = ())
         # An earlier gap does not make this one usual.
         is_steady = len(before) >= LEAST_STEADY and (all(before) or (gaps and all(before[-LEAST_STEADY:])))
         if not has_events and is_steady and median(before) * length >= LEAST_LOST:
-            gaps.append(Gap(first, end if end <= coverage.end else None))
+            gaps.append(TimeGap(first, end if end <= coverage.end else None))
     return [gap for gap in gaps if (gap.end or until) > since]

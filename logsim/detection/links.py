@@ -166,11 +166,7 @@ class Directory:
             if 0 < len(services := self._listeners.get(f":{port}", [])) <= most:
                 return to(services, "words" if is_name else "port", f"name port {port}, where it listened")
             if server and 0 < len(services := self._names.of_server(server)) <= most:
-                return to(
-                    services,
-                    "words" if is_name else "port",
-                    f"name port {port}, its usual one",
-                )
+                return to(services, "words" if is_name else "port", f"name port {port}, its usual one")
         if port and host not in _ANY_HOST and len(services := self._listeners.get(host, [])) == 1:
             return [
                 Link(services[0], NAMED, "words", f"name {address}: its address, but not the port that it listened on")
@@ -178,11 +174,8 @@ class Directory:
         if not (is_name or (host and port)):
             return []
         target = host.partition(".")[0] if ".svc" in host else host if is_name else address
-        return [
-            Link(
-                target, NAMED if is_name or server else BARE_ADDRESS, "host", f"name {address}, which logs nothing here"
-            )
-        ]
+        strength = NAMED if is_name or server else BARE_ADDRESS
+        return [Link(target, strength, "host", f"name {address}, which logs nothing here")]
 
     @cached_property
     def _listeners(self) -> dict[str, list[str]]:

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Protocol
 
 import numpy as np
 
 from logsim.detection.change import SIGNAL, Change, Signal
+from logsim.detection.cohorts import Cohort
 from logsim.detection.comparison import by_signal
 from logsim.detection.confinement import events_of, places
 from logsim.detection.durations import duration_changes
@@ -17,31 +17,15 @@ from logsim.detection.shifts import shift_changes
 from logsim.detection.steps import step_changes
 from logsim.detection.tracks import Spell, SpellChange
 from logsim.detection.value_table import ValueTable
-from logsim.detection.window import Window, steps
+from logsim.detection.window import Window, bin_starts
 from logsim.mining.event_values import ValueType
 from logsim.state.labels import label_pairs
 from logsim.state.sample_rows import SampleRows, sample_of
-from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Series, Source, texts_of
+from logsim.state.source import HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
 
 PIECE, MAX_PIECES = 6 * HOUR, 8  # of a long window
 MAX_CONFINED = 200  # changes, the surest first
 SEVERE_FACTOR, SEVERE_GAP = 3, 0.02  # times, and seconds more
-
-
-class Counted(Protocol):
-    """A cohort."""
-
-    @property
-    def source(self) -> Source: ...
-
-    @property
-    def edges(self) -> Sequence[int]: ...
-
-    @property
-    def counts(self) -> Mapping[Series, list[int]]: ...
-
-    @property
-    def seconds(self) -> float | None: ...
 
 
 @dataclass(frozen=True)
@@ -67,7 +51,7 @@ class Samples:
         return cls(before, after, texts, counts, window.seconds_in(edges), past_of(source, labels), timed)
 
     @classmethod
-    def of_cohorts(cls, old: Counted, new: Counted) -> "Samples":
+    def of_cohorts(cls, old: Cohort, new: Cohort) -> "Samples":
         before, after = _cohort_sample(old), _cohort_sample(new)
 
         def counts(ids: Collection[str]) -> Mapping[Signal, Sequence[int]]:
@@ -136,7 +120,7 @@ def _timed_sample(source: Source, window: Window, selection: Selection) -> Sampl
     if not (count := (window.until - window.since - 1) // PIECE):
         return None
     parts = []
-    for span in pairwise([*steps(window.since, window.until, min(count + 1, MAX_PIECES)), window.until]):
+    for span in pairwise([*bin_starts(window.since, window.until, min(count + 1, MAX_PIECES)), window.until]):
         part = sample_of(source, span, selection)
         is_duration = part.values["type"] <= ValueType.DURATION
         parts.append(part.where(np.bincount(part.values["event"][is_duration], minlength=len(part)) > 0, is_duration))
@@ -156,7 +140,7 @@ def _short_slowdowns(
     return _finished(table, [each for each in found if not is_known(*each)], samples.texts, samples.past)
 
 
-def _cohort_sample(cohort: Counted) -> SampleRows:
+def _cohort_sample(cohort: Cohort) -> SampleRows:
     sample = sample_of(cohort.source, (cohort.edges[0], cohort.edges[-1]), Selection())
     services, labels = ({getattr(series, name) for series in cohort.counts} for name in ("service", "labels"))
     is_own = sample.passing("service", services.__contains__)

@@ -78,7 +78,7 @@ def _worded(kind: str, changes: Sequence[Change]) -> str:
     if kind == "silent":
         return f"usual lines stopped, {_rates(first)}"
     if kind == "route":
-        return f"{_subject(first)}: {', '.join(dict(_of_route(changes[::-1])[::-1]).values())}"
+        return f"{_subject(first)}: {', '.join(_of_route(changes))}"
     if kind == "restarted":
         return f"started {first.after} times" if first.after > 1 else "started"
     if kind == "stopped":
@@ -88,20 +88,17 @@ def _worded(kind: str, changes: Sequence[Change]) -> str:
     return f"{what(first)}: {gist(first, LONGEST_EFFECT)}"
 
 
-def _of_route(changes: Sequence[Change]) -> list[tuple[str, str]]:
+def _of_route(changes: Sequence[Change]) -> list[str]:
     """By status. A proxy and its server count the same requests, so only one of them is shown."""
-    found = {}
+    found: dict[str, str] = {}
     for change in changes:
-        answer = answer_in(change.template)
-        status = (
-            "slower"
-            if change.change == "slower"
-            else f"{answer.status}s"
-            if answer and answer.status.isdigit()
-            else "successes"
-        )
-        found[status] = what(change) if status == "slower" else f"{status} {_rates(change)}"
-    return list(found.items())
+        if change.change == "slower":
+            found.setdefault("slower", what(change))
+        else:
+            answer = answer_in(change.template)
+            status = f"{answer.status}s" if answer and answer.status.isdigit() else "successes"
+            found.setdefault(status, f"{status} {_rates(change)}")
+    return list(found.values())
 
 
 def _subject(change: Change) -> str:

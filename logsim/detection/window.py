@@ -27,7 +27,7 @@ def ceil_to(time: float, step: int) -> int:
     return ceil(time / step) * step
 
 
-def steps(start: int, end: int, most: int, unit: int = MINUTE) -> list[int]:
+def bin_starts(start: int, end: int, most: int, unit: int = MINUTE) -> list[int]:
     """The starts of at most `most` equal bins."""
     return list(range(start, end, max(ceil_to((end - start) / most, unit), unit)))
 
@@ -79,15 +79,15 @@ class Window:
 
     def bins(self) -> list[int]:
         """The edges of the window's own bins."""
-        return [*steps(self.since, self.until, WINDOW_BINS, self._unit(self.since)), self.until]
+        return [*bin_starts(self.since, self.until, WINDOW_BINS, self._unit(self.since)), self.until]
 
     def coarse_edges(self) -> list[int]:
         """Few enough to ask of every series."""
         oldest = min(self._back(HISTORY), self.precedents_start)
         return [
-            *steps(oldest, self.precedents_start, 2, HOUR),
-            *steps(self.precedents_start, self.baseline_start, 10, HOUR),
-            *steps(self.baseline_start, self.since, 7, HOUR),
+            *bin_starts(oldest, self.precedents_start, 2, HOUR),
+            *bin_starts(self.precedents_start, self.baseline_start, 10, HOUR),
+            *bin_starts(self.baseline_start, self.since, 7, HOUR),
             *self.bins(),
         ]
 
@@ -98,7 +98,7 @@ class Window:
         minutes_from = self.precedents_start
         if self.coverage.minutes_from > self.coverage.start:
             minutes_from = max(minutes_from, ceil_to(self.coverage.minutes_from, HOUR))
-        hours = steps(coarse[0], min(minutes_from, self.until), 24 * 8 + 1, HOUR)
+        hours = bin_starts(coarse[0], min(minutes_from, self.until), 24 * 8 + 1, HOUR)
         return sorted({*coarse, *hours, *range(minutes_from, self.until, step)})
 
     def seconds_in(self, edges: list[int]) -> list[float]:

@@ -15,6 +15,7 @@ from logsim.query.deployment import Deployment
 from logsim.query.line_query import OVER_HTTP, Bounds, LineQuery, Lines, Progress
 from logsim.query.ranges import bins_of
 from logsim.query.reader import ViewReader
+from logsim.state.sample_rows import sample_of
 from logsim.state.source import HOUR, MINUTE, Selection, Series, Tables, TemplateRow, TimeSpan
 
 MAX_EXAMPLES = 3
@@ -101,8 +102,6 @@ def _sampled_pointers(tables: Tables, selection: Selection, minutes: list[int], 
     turns: dict[Pointer, int] = {}
 
     def take(span: TimeSpan) -> None:
-        from logsim.state.sample_rows import sample_of  # NumPy is slow to import
-
         sample = sample_of(tables, span, selection)
         rows = sample.events[["time", "offset", "topic", "partition", "service", "level"]].tolist()
         for _, offset, topic, partition, service, level in sorted(rows, reverse=True):

@@ -13,6 +13,7 @@ from logsim.errors import LogsimError
 from logsim.query.meaning.source import MAX_COMPARED, Likeness, Meaning
 from logsim.query.replica import Member, ModelRequests, Replica, SearchMatches, secrets_of
 from logsim.query.threads import in_background, lazy
+from logsim.state.sample_rows import SampleRows
 from logsim.state.source import (
     COLUMNS,
     SERIES_FIELDS,
@@ -118,8 +119,6 @@ class Group:
         parts = list(chain(*self._ask_about(selection, lambda some, replica: replica.sample(span, some, share))))
         if not self._moves:
             return parts
-        from logsim.state.sample_rows import SampleRows  # NumPy is slow to import
-
         return [SampleRows.unpacked(part).with_successors(self._moves).packed() for part in parts]
 
     def search(self, text: str, span: TimeSpan | None, remarks: Mapping[str, str]) -> SearchMatches:

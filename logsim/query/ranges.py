@@ -32,19 +32,17 @@ def _parsed(name: str, text: str, now: float, zone: tzinfo | None, after: float 
 
 def parse_range(since: str, until: str, now: float, zone: tzinfo | None, naming: str) -> Range:
     """Either time may be empty. Raises ValueError, in which `naming`, such as `--{}`, spells their names."""
-
-    start = None if since in ("", "all") else _parsed(naming.format("since"), since, now, zone)
+    since_name, until_name = naming.format("since"), naming.format("until")
+    start = None if since in ("", "all") else _parsed(since_name, since, now, zone)
     # Whole minutes, so that `until=5m` is the same request for as long as its response is the same.
-    end = ceil_to(_parsed(naming.format("until"), until, now, zone, start or 0), MINUTE) if until else None
+    end = ceil_to(_parsed(until_name, until, now, zone, start or 0), MINUTE) if until else None
     if start is None:
         return Range(is_whole=bool(since), until=end)
     if start >= now:
-        raise ValueError(f"{naming.format('since')} must be in the past, but the range starts in the future")
+        raise ValueError(f"{since_name} must be in the past, but the range starts in the future")
     if end is not None and start >= end:
-        raise ValueError(f"{naming.format('since')} must be before {naming.format('until')}")
-    if end is None and start != _parsed(
-        naming.format("since"), since, now + 1, zone
-    ):  # a duration, which follows the clock
+        raise ValueError(f"{since_name} must be before {until_name}")
+    if end is None and start != _parsed(since_name, since, now + 1, zone):  # a duration, which follows the clock
         return Range(last=round(now - start))
     return Range(since=floor_to(start, MINUTE), until=end)
 

@@ -34,6 +34,7 @@ from logsim.query.responses import (
 )
 from logsim.query.search import ID_PREFIX
 from logsim.query.threads import lazy
+from logsim.query.values import values_of
 from logsim.rules.levels import LEVELS
 from logsim.state.source import (
     HOUR,
@@ -354,8 +355,6 @@ class ViewReader:
 
     def values(self, template: TemplateRow, mining: MiningSettings) -> Values:
         """For a range with no start, those of the last hour in which it had events."""
-        from logsim.query.values import values_of  # NumPy is slow to import
-
         asked, edges = self.view.range, self.bins.edges
         if asked.since is None and asked.last is None and not asked.is_whole:
             rows = self.group.series(self.view.filter.among([template.id]), None, ["last_seen"])

@@ -26,7 +26,7 @@ class KnownServer(Entry):
     clients: str
 
 
-class Table(msgspec.Struct, forbid_unknown_fields=True):
+class _Table(msgspec.Struct, forbid_unknown_fields=True):
     endings: str
     public_domains: str
     common_words: str
@@ -42,7 +42,7 @@ class StatusLine(NamedTuple):
     status: str  # a slot, for a success
 
 
-TABLE = read_table("calls", Table)
+TABLE = read_table("calls", _Table)
 _FAILURES = [(entry.kind, re.compile("|".join(entry.patterns), re.IGNORECASE)) for entry in TABLE.failures]
 _TELEMETRY = re.compile("|".join(TABLE.telemetry.patterns), re.IGNORECASE)
 _ANSWERS = list(map(re.compile, TABLE.answers.patterns))

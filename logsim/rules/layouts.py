@@ -7,7 +7,7 @@ import msgspec
 from logsim.rules.tables import Entry, read_table
 
 
-class Layout(Entry):
+class HeaderLayout(Entry):
     patterns: tuple[str, ...] = ()
     levels: dict[str, str] = msgspec.field(default_factory=dict)
     traits: tuple[str, ...] = ()
@@ -16,7 +16,7 @@ class Layout(Entry):
 class _Table(msgspec.Struct, forbid_unknown_fields=True):
     unless_stated: dict[str, str]
     forms: dict[str, str]
-    layouts: dict[str, Layout]
+    layouts: dict[str, HeaderLayout]
 
 
 def _written_out(form: str) -> str:

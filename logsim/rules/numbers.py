@@ -18,7 +18,7 @@ _WIDE_MARKS = "：＝（【「“"
 _LONGEST_TOTAL = 20  # digits
 
 
-class Fate(IntEnum):
+class Showing(IntEnum):
     MASKED = 0
     SHOWN = 1
     SIGN_SHOWN = 2
@@ -98,15 +98,15 @@ def watch(before: str, slot: str, after: str) -> Watch:
     return Watch(digits, Question(names, is_count, sign))
 
 
-def fate_of(question: Question, value: str) -> Fate:
+def fate_of(question: Question, value: str) -> Showing:
     value = question.sign + value
     digits = len(value) if value.isdigit() and int(value) else 0
     pairs = [PAIRS[name] for name in question.names]
     for pair in pairs:
         if digits <= pair.digits and not (question.is_count and pair.may_count) and is_one_of(pair.shown, value):
-            return Fate.SHOWN
+            return Showing.SHOWN
     is_failure = is_one_of(("negative",), value) and any("negative" in pair.failed for pair in pairs)
-    return Fate.SIGN_SHOWN if is_failure and not question.sign else Fate.MASKED
+    return Showing.SIGN_SHOWN if is_failure and not question.sign else Showing.MASKED
 
 
 def _around(before: str, after: str) -> str:

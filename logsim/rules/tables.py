@@ -6,7 +6,7 @@ from typing import TypeVar
 import msgspec
 import tomli  # tomllib, compiled: every command reads the tables as it starts
 
-Table = TypeVar("Table")
+Form = TypeVar("Form")
 
 
 class Sample(msgspec.Struct, forbid_unknown_fields=True):
@@ -37,6 +37,6 @@ class Entry(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     samples: list[Sample]
 
 
-def read_table(name: str, form: type[Table]) -> Table:
+def read_table(name: str, form: type[Form]) -> Form:
     text = pkgutil.get_data(__package__, f"{name}.toml") or b""
     return msgspec.convert(tomli.loads(text.decode()), form)

@@ -29,7 +29,7 @@ class DurationKeys(KeyWords):
     seconds: float | None = None
 
 
-class Table(msgspec.Struct, forbid_unknown_fields=True):
+class _Table(msgspec.Struct, forbid_unknown_fields=True):
     requests: list[RequestId]
     durations: list[DurationKeys]
     tails: list[KeyPattern]
@@ -42,7 +42,7 @@ class Table(msgspec.Struct, forbid_unknown_fields=True):
     instances: KeyPattern
 
 
-TABLE = read_table("values", Table)
+TABLE = read_table("values", _Table)
 
 
 def ends_in(words: list[str], entry: KeyWords) -> bool:

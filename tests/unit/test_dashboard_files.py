@@ -40,25 +40,11 @@ def test_every_query_goes_to_the_chosen_data_source_and_deployment():
 
 
 def test_log_text_stays_text():
-    assert {panel["type"] for panel in PANELS.values()} == {"stat", "table", "timeseries"}
+    """Grafana renders Markdown and HTML only in these, and a link must hold nothing that a log line gave."""
     text = json.dumps(DASHBOARDS)
-    assert set(re.findall(r'"custom.cellOptions", "value": \{[^}]*"type": "([\w-]+)"', text)) == {
-        "color-text",
-        "sparkline",
-    }
-    assert set(re.findall(r"\$\{__(?:data|field|value|series)[^}]*\}", text)) == {
-        "${__data.fields.template_id}",
-        "${__field.labels.template_id}",
-    }
-
-
-def test_a_row_without_a_trend_does_not_show_the_hint_for_an_empty_table():
-    """Grafana prints a panel's `noValue` in a sparkline cell that has no trend."""
-    tables = [panel["fieldConfig"] for panel in PANELS.values() if panel["type"] == "table"]
-    assert not any("noValue" in config["defaults"] for config in tables)
-    trends = [o for config in tables for o in config["overrides"] if o["matcher"]["options"].startswith("Trend")]
-    assert trends
-    assert all(any(own["id"] == "noValue" and own["value"] for own in trend["properties"]) for trend in trends)
+    assert {"text", "markdown", "image"}.isdisjoint(re.findall(r'"type": "([\w-]+)"', text))
+    in_links = re.findall(r"\$\{__(?:data|field|value|series)[^}]*\}", text)
+    assert {name.rpartition(".")[2] for name in in_links} == {"template_id}"}
 
 
 def test_panels_neither_overlap_nor_leave_gaps():

@@ -100,7 +100,7 @@ def unit(vectors: Floats) -> Floats:
 def hyperplanes(dimensions: int, count: int, seed: int = 0) -> Floats:
     """Random, at right angles to each other, and the same everywhere: NumPy never changes `RandomState`.
 
-    At 256 bits, trained codes find hardly more: see benchmarks/binary_codes.py.
+    At 256 bits, codes trained by ITQ or an autoencoder find hardly more.
     """
     with one_thread():
         normals, triangle = np.linalg.qr(np.random.RandomState(seed).standard_normal((count, dimensions)).T)
