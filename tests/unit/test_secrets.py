@@ -163,6 +163,7 @@ def test_a_secret_that_a_url_holds_is_hidden_where_the_message_repeats_it(cached
         *((key, "north", False) for key in ("region", "name", "token_type", "upstream", "")),
         *((key, "Marzipan", True) for key in ("picker", "shift.cashier", "on_call_nurse", "assistant", "to")),
         ("courier", "rye.marzipan", True),
+        ("to", "Shipped", False),
         *((key, "Marzipan", False) for key in ("region", "flavour", "payment_provider")),
         *(("driver", value, False) for value in ("Postgres", "overlay", "org.h2")),
         ("auth", "signin_failed", False),
