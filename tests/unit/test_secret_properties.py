@@ -191,6 +191,10 @@ def test_a_pins_value_is_hidden_just_when_the_search_finds_a_secret_there(words_
     assert checked_verdicts(lines, words_before) == {True, False}
 
 
+def test_a_pins_value_is_hidden_when_only_the_digits_of_an_escape_announce_it():
+    assert checked_verdicts([f"sent password&#{code}; Marzipan" for code in (33, 58)], 2) == {True, False}
+
+
 @pytest.mark.parametrize("words_before", range(1, 8))
 def test_no_group_of_a_number_is_a_pins_value_after_a_harmless_line_of_its_layout(words_before):
     lines = [sample.line for sample in samples.NUMBER_SAMPLES]

@@ -50,6 +50,11 @@ cdef inline bint reads_one_way(Text p, Text end) noexcept:
     return True
 
 
+cdef inline bint has_other_escapes(Text p, Text end) noexcept:
+    """Than those of a URL."""
+    return memchr(p, b'\\', end - p) or find_text(p, end, b"&#")
+
+
 cdef bint has_escapes_outside_addresses(Masker masker) noexcept:
     cdef Text text = masker.layout.text, end = masker.layout.end, p = text, slot
     for done in masker.replacements[:masker.count]:
@@ -58,7 +63,7 @@ cdef bint has_escapes_outside_addresses(Masker masker) noexcept:
             if text + done.start > p and memchr(p, b'%', text + done.start - p):
                 return True
             p = text + done.stop
-    return memchr(p, b'%', end - p) or memchr(text, b'\\', end - text)
+    return memchr(p, b'%', end - p) or has_other_escapes(text, end)
 
 
 cdef inline bint is_number_mark(unsigned char c) noexcept:
@@ -273,7 +278,7 @@ cdef class ValueFinder:
         if not self.is_screened:
             self.lay_out(self.start, self.end)
             self.is_screened, self.is_suspect = True, may_hold_secret(self.start, self.end)
-            self.has_escapes = memchr(self.start, b'%', length) or memchr(self.start, b'\\', length)
+            self.has_escapes = memchr(self.start, b'%', length) or has_other_escapes(self.start, self.end)
             if self.is_suspect or self.has_escapes:
                 self.masked = with_short_words(masker, masker.mask())
         cdef Text text = masker.layout.text, end = masker.layout.end
