@@ -12,7 +12,7 @@ from logsim.mining.settings import MiningSettings
 from logsim.reading.decoder import Decoder
 from logsim.reading.settings import InputSettings
 
-Change = Literal["none", "new", "widened"]
+Learned = Literal["none", "new", "widened"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Match:
     level: str
     service: str
     name: str | None = None
-    change: Change = "none"
+    change: Learned = "none"
 
 
 class Miner:
@@ -56,7 +56,7 @@ class Miner:
         changes = self._miner.take_changes()
         is_first = template.hits == 1 and not self._miner.index.predecessors(template, 1)
         widened = any(changed.successor is template and changed.hits for changed in changes)
-        change: Change = "widened" if widened else "new" if is_first else "none"
+        change: Learned = "widened" if widened else "new" if is_first else "none"
         return self._match(template, batch.messages()[-1], *decoder.labels.names(batch.labels()[-1]), change)
 
     def match(self, line: str | bytes) -> Match | None:
@@ -78,7 +78,7 @@ class Miner:
         """For `match`, whose lines must take no service's place."""
         return Decoder(self._input, self._miner.rules.redactor.redact)
 
-    def _match(self, template: Template, message: str, service: str, level: str, change: Change) -> Match:
+    def _match(self, template: Template, message: str, service: str, level: str, change: Learned) -> Match:
         _, params = self._miner.rules.shown(template, message)
         return Match(template.id, template.text, params, level, service, template.name, change)
 

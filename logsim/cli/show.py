@@ -30,6 +30,7 @@ from logsim.cli.values import value_lines
 from logsim.config.load import load_config
 from logsim.daemon.kafka.log_reader import KafkaLogReader
 from logsim.detection.marks import Surge
+from logsim.detection.report import report_on_changes
 from logsim.detection.store_queries import LANGUAGES, store_queries
 from logsim.display import printable, timestamp
 from logsim.errors import LogsimError
@@ -100,13 +101,14 @@ def show(
     def ask(group: Group) -> tuple[Detail, list[int], Sources | None, Values | None, list[Notice]]:
         require_labels(group, labels)
         hints[:] = unknown_values(view.filter, group)
-        reader = ViewReader(group, view, now)
+        own, _ = ViewReader(group, view, now).resolve(wanted)
+        reader = ViewReader(group, view, now, lambda scope: report_on_changes(group, scope, now, own.id))
         detail = reader.detail(wanted, with_related=not query)
         sources, held = sources_of(reader, detail.id) if reads_examples else None, None
         if values and isinstance(deployment, AtUrl):  # only the daemon knows the names in its pins
             held = msgspec.convert(_about(deployment.server, detail.id, "values", view), Values)
         elif values:
-            held = reader.values(reader.resolve(detail.id)[0], config.mining)
+            held = reader.values(own, config.mining)
         return detail, reader.activity([detail.id])[detail.id], sources, held, reader.notices
 
     try:

@@ -3,15 +3,19 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise
 from math import ceil, log
 from operator import add, sub
 from statistics import median_low
 from typing import TypeVar
 
+import numpy as np
+
 from logsim.detection.change import Signal
 from logsim.detection.severity import FAILING_LEVELS
 from logsim.detection.significance import is_beyond
+from logsim.state.sample_rows import Column
 from logsim.state.source import Series, SeriesRow
 
 MIN_FOR_A_RATE = 30  # events; a signal with fewer in the recent baseline is judged by all of its history
@@ -133,19 +137,23 @@ class Comparison:
             return None
         return Hypothesis(signal, False, True, self.recent, sum(self.counts[signal][self.recent]), [time])
 
-    def directions(self, signal: Signal, factor: float, least_surprise: float) -> Iterator[bool]:
-        """A quick test that most signals fail: True if some bins of the window are well above its usual rate, and False
-        if some are well below."""
-        counts = self.counts[signal]
-        baseline = self._baseline(counts)
-        rate = (sum(counts[baseline]) + 0.5) / sum(self._sizes_for(signal.service)[baseline])
-        above = below = 0.0
-        for events, size in zip(counts[self.window], self.sizes[self.window], strict=True):
-            if events >= factor * (due := rate * size) > 0:
-                above += (events - due) ** 2 / due / 2
-            elif events * factor < due:
-                below += (due - events) ** 2 / due
-        return (rises for rises, bound in ((True, above), (False, below)) if bound >= least_surprise)
+    @cached_property
+    def table(self) -> Column:
+        """The counts, with a row for each signal in order. There can be 50,000, so whatever asks of all uses this."""
+        cells = np.fromiter(chain.from_iterable(self.counts.values()), float, len(self.counts) * len(self.sizes))
+        return cells.reshape(len(self.counts), len(self.sizes))
+
+    def bounds(self, factor: float) -> tuple[Column, Column]:
+        """A quick test that most signals fail. For each, bounds on the surprise of the bins of the window that are well
+        above its usual rate, and of those well below."""
+        recent, history = (self.table[:, bins].sum(axis=1) for bins in (self.recent, self.history))
+        sizes = {name: self._sizes_for(name) for name in self.services}
+        lengths = {name: (sum(own[self.recent]), sum(own[self.history])) for name, own in sizes.items()}
+        recent_size, history_size = np.array([lengths[signal.service] for signal in self.counts]).T
+        rates = np.where(recent >= MIN_FOR_A_RATE, (recent + 0.5) / recent_size, (history + 0.5) / history_size)
+        events, due = self.table[:, self.window], np.outer(rates, self.sizes[self.window])
+        squares = np.divide((events - due) ** 2, due, out=np.zeros_like(due), where=due > 0)
+        return (squares * (events >= factor * due)).sum(axis=1) / 2, (squares * (events * factor < due)).sum(axis=1)
 
     def traffic_share(self, service: str) -> float:
         """How much of a service's traffic lies in the window; 0 if that is unknown."""

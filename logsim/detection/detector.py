@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from math import inf
+
+import numpy as np
 
 from logsim.detection.change import Change, ChangeKind, Signal
 from logsim.detection.comparison import MIN_FOR_A_RATE, Comparison, Hypothesis, by_signal, rows_by_signal, summed
@@ -29,7 +32,13 @@ OVER_AFTER = 5  # of a new signal's usual gaps, with no event
 
 def find_changes(source: Source, window: Window, labels: LabelPairs = ()) -> list[Change]:
     """The most important first. Raises NothingToCompare."""
-    return _Search(source, window, labels).changes()
+    search = _Search(source, window, labels)
+    return search.changes(list(search.hypotheses()))
+
+
+def find_new(source: Source, window: Window, labels: LabelPairs = ()) -> list[Change]:
+    """Those that are `new`, which takes far less work when much else has changed."""
+    return _Search(source, window, labels).changes([])
 
 
 def one_for_each_service(changes: Sequence[Change]) -> list[Change]:
@@ -92,11 +101,11 @@ class _Search:
         self._novelty = Novelty(self._comparison)
         self._least = least_surprise(len(counts) * STRETCHES)
 
-    def changes(self) -> list[Change]:
+    def changes(self, hypotheses: Sequence[Hypothesis]) -> list[Change]:
+        """What is new, and what the minutes show of the hypotheses."""
         comparison = self._comparison
-        unseen = {signal for signal, counts in comparison.counts.items() if not any(counts[comparison.history])}
-        hypotheses = [hypothesis for signal in comparison.counts for hypothesis in self._plausible_hypotheses(signal)]
-        young = {signal for signal in comparison.counts.keys() - unseen if self._is_young(signal)}
+        unseen = set(compress(comparison.counts, comparison.table[:, comparison.history].sum(axis=1) == 0))
+        young = set(filter(self._is_young, comparison.counts)) - unseen
         wanted = (*unseen, *young, *(each.signal for each in hypotheses))
         self._texts = texts_of(self._source, {signal.template_id for signal in wanted}, with_muted=False)
         self._seen = self._series_of(self._texts)
@@ -104,7 +113,7 @@ class _Search:
         new |= {signal for signal in young if signal in self._seen and self._was_just_read(signal)}
         changes = [change for signal in new if (change := self._new(signal))]
         new -= young - {change.signal for change in changes}  # it may still have risen
-        changes += self._shifts([each for each in hypotheses if each.signal not in new and each.signal in self._seen])
+        changes += self._shifts([each for each in hypotheses if each.signal not in new and self._has_enough(each)])
         changes = one_for_each_service(changes)
         return ranked(changes)
 
@@ -153,23 +162,37 @@ class _Search:
         change.end = last if end - last > max(OVER_AFTER * lasted / change.after, MINUTE) else None
         return change
 
-    def _plausible_hypotheses(self, signal: Signal) -> Iterator[Hypothesis]:
-        comparison = self._comparison
-        counts = comparison.counts[signal][comparison.window]
-        # The signal's words are not known yet, and a rare one that speaks of a crash needs next to no evidence.
-        is_rare = sum(comparison.counts[signal][comparison.recent]) < MIN_FOR_A_RATE
-        least = 1 if signal.level == "fatal" or (is_rare and signal.level in ("unknown", "error")) else self._least / 2
+    def hypotheses(self) -> Iterator[Hypothesis]:
+        """Those that the coarse bins make plausible."""
+        comparison, signals = self._comparison, list(self._comparison.counts)
+        above, below = comparison.bounds(DILUTED_FACTOR)
+        for place in np.flatnonzero(np.maximum(above, below) >= 1).tolist():
+            signal, least = signals[place], self._least / 2
+            if above[place] >= (least_rise := 1 if self._may_be_a_crash(signal) else least):
+                rises = comparison.hypotheses(signal, True, FACTOR)
+                yield from (each for each in rises if self._shows(each, least_rise))
+            if below[place] >= least:
+                falls = (*comparison.hypotheses(signal, False, FACTOR), comparison.collapse(signal))
+                yield from (each for each in falls if each and self._shows(each, least))
 
-        def shows(hypothesis: Hypothesis, growths: Sequence[float]) -> bool:
-            usual = hypothesis.before + 0.5
-            found = departures(counts, [usual * growth for growth in growths], hypothesis.rises, DILUTED_FACTOR)
-            return any(surprise(hypothesis.before, run.events, run.expected / usual) >= least for run in found)
+    def _may_be_a_crash(self, signal: Signal) -> bool:
+        """Its words are not known yet, and a rare one that speaks of a crash needs next to no evidence."""
+        if signal.level not in ("unknown", "error"):
+            return signal.level == "fatal"
+        return sum(self._comparison.counts[signal][self._comparison.recent]) < MIN_FOR_A_RATE
 
-        for rises in comparison.directions(signal, DILUTED_FACTOR, least):
-            collapse = None if rises else comparison.collapse(signal)
-            for hypothesis in filter(None, (*comparison.hypotheses(signal, rises, FACTOR), collapse)):
-                if shows(hypothesis, hypothesis.growths()[comparison.window]):
-                    yield hypothesis
+    def _shows(self, hypothesis: Hypothesis, least: float) -> bool:
+        window, usual = self._comparison.window, hypothesis.before + 0.5
+        counts, growths = self._comparison.counts[hypothesis.signal][window], hypothesis.growths()[window]
+        found = departures(counts, [usual * growth for growth in growths], hypothesis.rises, DILUTED_FACTOR)
+        return any(surprise(hypothesis.before, run.events, run.expected / usual) >= least for run in found)
+
+    def _has_enough(self, hypothesis: Hypothesis) -> bool:
+        """Whether it is worth reading its minutes, now that its words are known."""
+        if (signal := hypothesis.signal) not in self._seen:
+            return False
+        events = sum(self._comparison.counts[signal][self._comparison.window])
+        return not hypothesis.rises or events >= self._thresholds(signal).events
 
     def _episode(self, hypothesis: Hypothesis, counts: list[int]) -> Episode | None:
         needed = self._thresholds(hypothesis.signal)

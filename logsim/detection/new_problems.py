@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from logsim.detection.change import Change
-from logsim.detection.detector import find_changes
+from logsim.detection.detector import find_new
 from logsim.detection.novelty import ROUTINE_LEVELS
 from logsim.detection.severity import WARNING, severity
 from logsim.detection.window import USUAL_WINDOW, NothingToCompare, Window
@@ -79,14 +79,13 @@ def _new_in(source: Source, scope: LabelPairs, since: float) -> Iterator[NewProb
     if not (coverage := source.coverage()):
         return
     try:
-        changes = find_changes(source, Window.within(coverage).with_history(), scope)
+        changes = find_new(source, Window.within(coverage).with_history(), scope)
     except NothingToCompare:
         return
     wanted: dict[Series, Change] = {
         Series(*change.signal, scope): change
         for change in changes
-        if change.change == "new"
-        and change.start >= coverage.start + WARM_UP
+        if change.start >= coverage.start + WARM_UP
         and (change.end or coverage.end) >= since
         and severity(change.level, change.template) >= WARNING
     }

@@ -17,6 +17,7 @@ from logsim.detection.sampled import Samples, with_sampled
 from logsim.detection.spells import failures_that_came_back
 from logsim.detection.suspects import Suspect, suspects_of
 from logsim.detection.window import NothingToCompare, Window
+from logsim.state.sample_rows import SampleRows
 from logsim.state.source import MINUTE, LabelPairs, Source
 from logsim.state.wrong_clocks import WrongClock
 
@@ -56,18 +57,21 @@ class Evidence(NamedTuple):
         return suspects_of(self.changes, self.directory, zone)
 
 
-def report_on_changes(source: Source, scope: ReportScope, now: float) -> Report:
+def report_on_changes(source: Source, scope: ReportScope, now: float, about: str | None = None) -> Report:
+    """With the id of a template that it is `about`, it is empty unless that template's counts changed."""
     if not (coverage := source.coverage()):
         return Report(problem="there are no events")
     try:
         asked = Window.within(coverage, now - scope.last if scope.last else scope.since, scope.until)
-        window, evidence = changes_in(source, asked, scope.labels)
+        window, evidence = changes_in(source, asked, scope.labels, about=about)
     except NothingToCompare as error:
         return Report(problem=str(error))
     return Report(window, None, evidence.changes, evidence.suspects())
 
 
-def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs = ()) -> tuple[Window, Evidence]:
+def changes_in(
+    source: Source, asked: Window, labels: LabelPairs, by: LabelPairs = (), about: str | None = None
+) -> tuple[Window, Evidence]:
     """Against the past, for which the window may have to start later, or with `by` against the other events.
 
     Raises NothingToCompare.
@@ -85,6 +89,8 @@ def changes_in(source: Source, asked: Window, labels: LabelPairs, by: LabelPairs
         return asked, evidence._replace(changes=[c for c in evidence.changes if c.field not in dict(by)])
     changes = find_changes(source, window := asked.with_history(), labels)
     changes += failures_that_came_back(source, window, labels, changes)
+    if about and not any(change.id == about for change in changes):
+        return window, Evidence([], Directory(SampleRows(), SampleRows(), []))
     refine_onsets(source, changes, window, labels)
     clocks = source.wrong_clocks()
     changes = [change for change in changes if not is_made_by(clocks, change)]

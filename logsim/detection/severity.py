@@ -59,7 +59,7 @@ def effective_level(level: str, text: str) -> str:
     return level
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(1 << 16)  # each look for incidents asks about every template that may be a failure
 def severity(level: str, text: str) -> float:
     """A weight, from CHATTER / 2 to DISASTER. `text` is a template's."""
     words = _HARMLESS.sub("", re.sub(SLOT_PATTERN, "_", text))

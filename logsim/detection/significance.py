@@ -57,17 +57,17 @@ def discount_for_dispersion(found: float, events: int, expected: float, spread: 
 def runs(counts: Sequence[int], expected: Sequence[float], ratio: float) -> Iterator[Stretch]:
     """The stretches that `ratio` times the expected rate explains better than that rate does. This is Page's CUSUM."""
     gain, cost = log(ratio), ratio - 1
-    first, events, due, best = 0, 0, 0.0, None
-    for place, (count, usual) in enumerate(zip(counts, expected, strict=True)):
+    first, events, due, best, highest = 0, 0, 0.0, None, 0.0
+    for stop, count, usual in zip(range(1, len(counts) + 1), counts, expected, strict=True):
         events, due = events + count, due + usual
         if (score := events * gain - due * cost) <= 0:
             if best:
-                yield best
-            first, events, due, best = place + 1, 0, 0.0, None
-        elif not best or score > best.score:
-            best = Stretch(first, place + 1, events, due, score)
+                yield Stretch(*best)
+            first, events, due, best, highest = stop, 0, 0.0, None, 0.0
+        elif score > highest:
+            best, highest = (first, stop, events, due, score), score
     if best:
-        yield best
+        yield Stretch(*best)
 
 
 def best_score(counts: NDArray[np.float64], expected: NDArray[np.float64], ratio: float) -> float:

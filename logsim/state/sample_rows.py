@@ -82,10 +82,14 @@ class SampleRows:
             key = key * len(self.words) + self.events[name]
         return np.unique(key, return_inverse=True)[1]
 
+    def places_in(self, column: str) -> list[int]:
+        """Of the words that some event has in that column."""
+        return np.flatnonzero(np.bincount(self.events[column])).tolist()
+
     def passing(self, column: str, test: Callable[[str], bool]) -> Column:
         """Whether each event's word in that column passes the test."""
         passes = np.zeros(len(self.words), bool)
-        passes[[place for place in np.unique(self.events[column]).tolist() if test(self.words[place])]] = True
+        passes[[place for place in self.places_in(column) if test(self.words[place])]] = True
         return np.take(passes, self.events[column])
 
     def where(self, events: Column, values: Column | None = None) -> "SampleRows":
@@ -107,7 +111,7 @@ class SampleRows:
         """With other words in one column of the events."""
         places = {word: place for place, word in enumerate(self.words)}
         moves, events = np.arange(len(self.words)), self.events.copy()
-        for place in np.unique(events[column]).tolist():
+        for place in self.places_in(column):
             moves[place] = places.setdefault(change(self.words[place]), len(places))
         events[column] = moves[events[column]]
         return SampleRows(list(places), events, self.values)

@@ -32,6 +32,9 @@ cdef inline uint64_t read_integer(Cursor* cursor) noexcept nogil:
 cdef inline bint read_cell(Cursor* cursor) noexcept nogil:
     if cursor.at >= cursor.end:
         return False
+    if cursor.at + 1 < cursor.end and cursor.at[0] | cursor.at[1] < 128:
+        cursor.number, cursor.events, cursor.at = cursor.number + cursor.at[0], cursor.at[1], cursor.at + 2
+        return True
     cursor.number += read_integer(cursor)
     cursor.events = read_integer(cursor)
     return True
@@ -137,17 +140,24 @@ cdef class Sums:
                 at += pairs[2 * part]
 
     cdef void add_run(self, Cursor cursor, Py_ssize_t span) noexcept nogil:
-        cdef uint64_t place = 0, guess, wanted = self.wanted, width = self.width
+        cdef uint64_t place = 0, guess, lead = 0, wanted = self.wanted, width = self.width
         cdef uint64_t* numbers = self.numbers
-        while place < wanted and read_cell(&cursor):
-            # Where all numbers are wanted, this is the place, and no branch is mispredicted in looking for it.
-            guess = place + cursor.number - numbers[place]
+        cdef Py_ssize_t* rows = self.rows
+        cdef uint64_t* column = self.table + span
+        while read_cell(&cursor):
+            # Where all numbers are wanted, each is as far ahead of its place as the last, so no cell waits for another.
+            guess = cursor.number - lead
             if guess < wanted and numbers[guess] == cursor.number:
                 place = guess
-            while place < wanted and numbers[place] < cursor.number:
-                place += 1
-            if place < wanted and numbers[place] == cursor.number:
-                self.table[self.rows[place] * width + span] += cursor.events
+            else:
+                while place < wanted and numbers[place] < cursor.number:
+                    place += 1
+                if place == wanted:
+                    return
+                if numbers[place] != cursor.number:
+                    continue
+                lead = cursor.number - place
+            column[rows[place] * width] += cursor.events
 
     def row(self, Py_ssize_t number):
         if not 0 <= number < self.height:
