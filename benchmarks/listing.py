@@ -35,7 +35,7 @@ TABS = {  # what each asks for, beside the overview
     "templates": (PAGE, "/api/activity?since=1h&hurry=true"),
     "incidents": ("/api/incidents?since=24h&hurry=true", "/api/activity?since=24h&hurry=true"),
 }
-REFRESH, MAX_REFRESH, REST_PER_WORK = 2, 30, 5  # as in the page's main.js
+REFRESH, MAX_REFRESH, REST_PER_WORK = 2, 30, 10  # as in the page's main.js
 BACKLOG, ACTIVE = 80_000_000, 500  # records, and their templates
 CLOSED, OPEN = 6, 30  # seconds
 

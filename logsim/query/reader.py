@@ -295,7 +295,7 @@ class ViewReader:
         """Unless it is marked: the most severe level of those that the search names, and the busiest service at it."""
         if mark := self.marks.get(key):
             return mark.lead
-        if len(rows) == 1:  # as for most of very many templates
+        if len({(row.service, row.level) for row in rows}) == 1:  # as for most of very many templates
             return Lead(rows[0].service, rows[0].level)
         rows = list(filter(self._is_named, rows)) or rows
         level = max((row.level for row in rows), key=LEVELS.index, default="unknown")

@@ -19,7 +19,7 @@ import { NO_FILTERS, NO_LINES, TABS, go, leadTo, view } from "./view.js";
 
 const REFRESH = 2000;
 const MAX_REFRESH = 30_000;
-const REST_PER_WORK = 5; // a large state is asked less often, so that an open tab costs the daemon little
+const REST_PER_WORK = 10; // a large state is asked less often, so that an open tab costs the daemon little
 const SLOW = 5000; // after so long without an answer, the page says that it is not up to date
 const MENU = ["incidents", "templates", "changes"];
 const PANELS = { incidents, incident, templates: list, changes, activity, detail }; // by the id of their element
