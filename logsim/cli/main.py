@@ -101,6 +101,7 @@ class Commands(click.Group):
     def make_context(self, *args: Any, **extra: Any) -> click.Context:
         _set_up_streams()
         _collect_garbage_less_often()
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # logsim uses one; the others would spin as NumPy loads
         with _errors_as_exit_codes():
             return super().make_context(*args, **extra)
 
