@@ -161,6 +161,11 @@ class _Scan:
         weight = severity(signal.level, text)
         needed = OF_A_FAILURE if weight >= FAILURE - 1 else OF_A_WARNING
         traffic = self._traffic.get(signal.service, 0 * counts)
+        own = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
+        own = own.among([signal.template_id])
+        # Without its past, its first minutes here stand in for that.
+        if (arrival := int(np.argmax(traffic + counts > 0))) and self._was_counted_elsewhere(own, arrival):
+            counts[:arrival] = counts[arrival : arrival + WARM_UP].max()
         # Failures follow traffic. A line with no level is part of the traffic itself.
         traffic = traffic - counts if signal.level in WORKING else traffic
         growth = np.maximum(traffic / np.maximum(self._usual(traffic), 10), 1)
@@ -173,16 +178,22 @@ class _Scan:
         def begins(usual: Column) -> Column:
             return np.asarray(counts >= np.maximum(BEGINS_AT * usual * growth, least))
 
-        own = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
         runs = list(self._each_run(counts, begins, follow))
         for place, run in enumerate(runs):
             if weight < DISASTER and _is_periodic(runs[: place + 1], counts):
                 continue
             if needed is OF_A_WARNING and self._is_part_of_a_job(run, signal, counts):
                 continue
-            if weight >= DISASTER or not self._is_scheduled(run, counts, own.among([signal.template_id]), needed.days):
+            if weight >= DISASTER or not self._is_scheduled(run, counts, own, needed.days):
                 kind: ChangeKind = "up" if counts[: run.first].any() else "new"
                 yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)
+
+    def _was_counted_elsewhere(self, own: Selection, arrival: int) -> bool:
+        """Whether a signal is older than all its service's counts, as when a missing replica read its partitions."""
+        edge = self._edges[arrival]
+        if not any(row.first_seen < edge - MINUTE for row in self._source.series(own, None, ["first_seen"])):
+            return False
+        return not self._source.counts([0, edge], Selection(services=own.services, labels=self._labels), ["service"])
 
     def _rise(self, first: int, counts: Column, calm: Column, growth: Column, needed: Needed) -> _Run | None:
         before, exposure = calm[max(first - USUAL, 0) : first].sum(), self._before[first]

@@ -156,6 +156,22 @@ def test_a_silence_is_no_incident_to_a_replica_that_reads_only_some_partitions(s
     assert len(daemon.look()) == 1
 
 
+def test_the_usual_errors_of_a_service_taken_over_from_a_missing_replica_are_no_incident(start):
+    daemon, usual = start(), ("hall", LOST, "")
+    daemon.books.pipeline.miner.adopt("Lost the basket of buyer <NUM>", NOON - 86400, NOON)  # as from the sharing topic
+    for seconds in (40, 200):
+        daemon.read(seconds, usual)
+        assert daemon.look() == []
+    daemon.read(120, *[usual] * 10)
+    assert len(daemon.look()) == 1
+
+
+def test_a_service_that_fails_from_its_first_line_is_an_incident(start):
+    daemon = start()
+    daemon.read(40, ("hall", LOST, ""))
+    assert len(daemon.look()) == 1
+
+
 def test_a_new_secret_leaves_the_metrics_at_once_and_the_file_at_the_next_look(start):
     daemon = start(environments=("live", "tenant-zzsecret"))
     daemon.read(40, ("till", LOST, "tenant-zzsecret"), ("svc-zzsecret", "Dropped parcel 7", "live"))
