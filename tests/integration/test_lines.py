@@ -241,6 +241,8 @@ def test_a_wrong_clocks_lines_are_where_they_were_counted(broker, tmp_path):
     with counted(broker, tmp_path, records) as daemon:
         found = ask(daemon, service="oven")
         assert ([line["time"] for line in found["lines"]], found["complete"]) == ([START + 5], True)
+        (at_the_top,) = json.loads(daemon.get("/api/overview"))["notices"]
+        assert f"{at_the_top['text']}." in found["notices"]  # by which the page knows not to repeat it
         if broker.full:
             assert messages(ask(daemon, request="ab12-20", since=iso(190), until=iso(210))) == ["Entry 20 kept"]
 
