@@ -4,7 +4,7 @@ cimport cython
 from cpython.bytearray cimport PyByteArray_Resize
 from cpython.mem cimport PyMem_Calloc, PyMem_Free, PyMem_Realloc
 from libc.limits cimport LLONG_MIN
-from libc.math cimport INFINITY, NAN, fabs, floor, isnan, llround
+from libc.math cimport INFINITY, NAN, fabs, floor, isnan, llround, log10
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memset
 
@@ -22,6 +22,7 @@ include "counting/value_tally.pxi"
 include "counting/pairs.pxi"
 include "counting/event_values.pxi"
 include "counting/recurrence.pxi"
+include "counting/screen.pxi"
 include "counting/row_writer.pxi"
 include "counting/chooser.pxi"
 include "counting/cells.pxi"

@@ -346,6 +346,24 @@ def test_a_secret_number_is_not_stored_under_a_name_that_was_harmless_before(dae
     assert daemon().add(lines).sample().values["number"].max() == 7
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"msg":"set","email":"amy@example.org","name":"DB_PASSWORD","value":"482913"}',
+        '{"msg": "set", "email": "amy@example.org", "name": "pin", "value": 482913}',
+        '{"msg":"set","email":"amy@example.org","name":"trays","value":482913,"otp":"482913"}',
+        '{"msg":"set","email":"amy@example.org","name":"rx","value":482913}',
+    ],
+)
+def test_a_secret_number_is_not_stored_after_harmless_ones_as_long(daemon, line):
+    usual = [f'{{"msg":"set","email":"amy@example.org","name":"trays","value":{100_000 + n}}}' for n in range(9)]
+
+    sample = daemon(mining__secrets=[r'"rx","value":\d+']).add([*usual, line]).sample()
+
+    assert len(np.unique(sample.events["template"])) == 1
+    assert sample.values["number"].tolist() == [100_000 + n for n in range(9)]
+
+
 def test_a_host_is_stored_only_if_it_recurs_and_is_no_secret_and_not_on_the_internet(daemon):
     hosts = ["oven-1", "hidden", "203.0.113.77"] * 4 + ["amys-phone"]
     books = daemon(mining__secrets=['"host": "[a-z]+"'])

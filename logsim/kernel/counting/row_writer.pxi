@@ -2,7 +2,6 @@
 
 cdef enum:
     SEARCHED_RARITY = 3  # after a series' first few rows, one in eight is searched for addresses, which is slow
-    MAX_CLEARED = 100_000
 
 cdef packed struct EventRow:  # these two are EVENT and VALUE in `state/sample_rows.py`
     double time
@@ -73,12 +72,12 @@ cdef class RowWriter:
     cdef ValueReader reader
     cdef Recurrence recurrence
     cdef object series_of, origin_of, may_keep
-    cdef set cleared  # the values that have been seen in the clear, each with its template and name
+    cdef Screen screen
     cdef dict series  # of the current batch, by label
 
     def __cinit__(self, ValueReader reader not None, Recurrence recurrence not None, series_of, origin_of):
         self.reader, self.recurrence, self.series_of, self.origin_of = reader, recurrence, series_of, origin_of
-        self.may_keep, self.cleared = reader.judge.may_keep, set()
+        self.may_keep, self.screen = reader.judge.may_keep, Screen(reader.judge, reader.finder)
 
     cdef int write(
         self, Rows rows, Template template, EventBatch batch, Py_ssize_t place, EventRow row, bint is_first
@@ -103,7 +102,7 @@ cdef class RowWriter:
             values.append(value := new_value(<Name?>name, WORD_VALUE, 0, word))
             # A pod's name recurs in any series, and however many other pods there are.
             self.blank_unless_steady(value, hash(word), occasion)
-        return rows.add(row, template.id, series, self.screened(values, template, batch, place))
+        return rows.add(row, template.id, series, self.screen.passed(values, template, batch, place))
 
     cdef inline int blank_unless_steady(self, EventValue value, uint64_t series, uint64_t occasion) except -1:
         if value.word is not None:
@@ -111,45 +110,3 @@ cdef class RowWriter:
             if not (recurs and self.may_keep(value.name.text, value.word)):
                 value.word = ""
         return 0
-
-    cdef list screened(self, list values, Template template, EventBatch batch, Py_ssize_t place):
-        """Without those that only the rest of their record shows to be secrets.
-
-        To search a whole record is slow. So one whose values have all been seen in the clear is spared it.
-        """
-        cdef EventValue value
-        for value in values:
-            if screen_key(template, value) not in self.cleared:
-                break
-        else:
-            return values
-        if len(self.cleared) > MAX_CLEARED:
-            self.cleared.clear()
-        judge, passed = self.reader.judge, []
-        secrets = judge.secrets_in(batch.texts(place, LONGEST_TEXT)) if self.is_suspect(&batch.events[place]) else None
-        for value in values:
-            # A key can be data too, as in a table of visitors by their addresses.
-            if self.may_keep("", value.name.text) and not (secrets and judge.is_among(value.given(), secrets)):
-                passed.append(value)
-                self.cleared.add(screen_key(template, value))
-        return passed
-
-    cdef bint is_suspect(self, Event* event) except -1:
-        cdef Span text
-        cdef int number
-        for number in range(event.field_text_count + 1):
-            text = event_text(event, number)
-            text.end = min(text.end, text.start + LONGEST_TEXT)
-            if may_hold_secret(text.start, text.end) or self.reader.finder.may_hold_own_secret(text.start, text.end):
-                return True
-        return False
-
-
-cdef inline uint64_t screen_key(Template template, EventValue value) except? 0:
-    """Any seconds have the same."""
-    cdef uint64_t given = 0
-    if value.word is not None:
-        given = hash(value.word)
-    elif value.type != SECONDS_VALUE:
-        memcpy(&given, &value.number, sizeof(given))
-    return mixed(mixed(template.number ^ value.name.hash) + value.type) ^ given
