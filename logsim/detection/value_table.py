@@ -33,10 +33,11 @@ class ValueTable:
         self.places = {word: place for place, word in enumerate(sample.words)}
         self.split = len(before)  # the first event of `after`
         labels = self._labels_of(sample)
-        values = np.concatenate([labels, sample.values[sample.values["type"] != ValueType.ADDRESS]])
+        own = sample.values.compress(sample.values["type"] != ValueType.ADDRESS)
+        values = np.concatenate([labels.view("u1"), own.view("u1")]).view(VALUE)  # or NumPy copies field by field
         times = sample.events["time"]
         order = np.concatenate([np.argsort(times[: self.split]), self.split + np.argsort(times[self.split :])])
-        self.words, self.events, self.series = list(self.places), sample.events[order], sample.series()[order]
+        self.words, self.events, self.series = list(self.places), sample.events.take(order), sample.series()[order]
         self.time = self.events["time"].copy()
         self.label_names = set(np.unique(labels["name"]).tolist())
         moves = np.empty_like(order)

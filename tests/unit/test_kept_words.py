@@ -1,12 +1,26 @@
-"""Which words the sample may store."""
+"""Which words the sample finds, and which it may store."""
+
+import random
+import re
 
 import pytest
 
-from logsim.kernel.counting import Recurrence
+from logsim.kernel.counting import Recurrence, pairs_in
 from logsim.mining.event_values import EventValues
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
 from logsim.reading.settings import InputSettings
+
+PAIR = re.compile(r"""(?<![\w.&?-])([A-Za-z_][\w.-]*+)(?:"?=|":)(?:"([^"]*)"|([^\s,;()\[\]{}]*+)(?=[\s,;)\]}]|$))""")
+
+
+def test_pairs_are_found_where_a_plain_pattern_finds_them():
+    draw, pieces = random.Random(0), [*'==="": ,;()[]{}&?._-7é，东😀', "rye", "Tray", '":"']
+    texts = ["".join(draw.choices(pieces, k=draw.randrange(25))) for _ in range(5000)]
+    expected = [[(name, quoted or bare) for name, quoted, bare in PAIR.findall(text)] for text in texts]
+
+    assert [pairs_in(text.encode()) for text in texts] == expected
+    assert sum(map(bool, expected)) > 200
 
 
 @pytest.mark.parametrize(
