@@ -1,6 +1,7 @@
 """The opening view, and one incident."""
 
 import json
+import re
 import time
 from datetime import UTC, datetime
 from urllib.parse import parse_qs
@@ -94,7 +95,7 @@ def test_an_incident_has_its_suspect_picture_and_timeline_as_text(site, visit):
     expect(page.locator(".going-on")).to_contain_text("Look at ledger")
     expect(page.locator(".ended li")).to_contain_text(["search is slower"])
     page.locator(".going-on").click()
-    expect(page).to_have_url(f"{site.url}/#tab=incident&incident={datetime.fromtimestamp(start, UTC):%Y%m%d-%H%M}")
+    expect(page).to_have_url(re.compile(f"#tab=incident&incident={datetime.fromtimestamp(start, UTC):%Y%m%d-%H%M}-"))
     expect(page.locator("#incident h2")).to_contain_text("ledger: Cannot render <img")
     there = f"{datetime.fromtimestamp(start, ZoneInfo('Asia/Kathmandu')):%H:%M:%S}"
     expect(page.locator(".reasons").first).to_contain_text(f"times from {there}")
