@@ -10,6 +10,7 @@ from logsim.state.source import SeriesColumn
 
 ChangeKind = Literal["new", "up", "down", "gone", "slower", "faster", "shifted", "diverged", "stopped", "restarted"]
 KINDS: tuple[ChangeKind, ...] = get_args(ChangeKind)
+COUNTED_KINDS = ("new", "up", "down", "gone")  # the sample shows the others
 
 
 class Signal(NamedTuple):

@@ -1,12 +1,12 @@
 """Runs the detector of change for the page and the commands."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, tzinfo
 from math import inf
 from typing import NamedTuple
 
-from logsim.detection.change import Change
+from logsim.detection.change import COUNTED_KINDS, Change
 from logsim.detection.cohorts import Cohort, cohorts_by_label, compare
 from logsim.detection.detector import FACTOR, find_changes
 from logsim.detection.importance import ranked
@@ -48,10 +48,7 @@ class Evidence(NamedTuple):
 
     @classmethod
     def of(cls, counted: list[Change], samples: Samples, *sources: Source) -> "Evidence":
-        return cls(
-            ranked(with_sampled(with_lives(counted, samples), samples)),
-            Directory(samples.before, samples.after, sources),
-        )
+        return cls(ranked(_with_sample(counted, samples)), Directory(samples.before, samples.after, sources))
 
     def suspects(self, zone: tzinfo | None = UTC) -> list[Suspect]:
         return suspects_of(self.changes, self.directory, zone)
@@ -100,8 +97,25 @@ def changes_in(
 
 def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_rare: bool = False) -> Evidence:
     """What `compare` finds in the counts, and what the sample shows."""
-    changes = compare(before, after, factor, however_rare)
-    return Evidence.of(changes, Samples.of_cohorts(before, after), before.source, after.source)
+    counted, samples = compare(before, after, factor, however_rare), Samples.of_cohorts(before, after)
+    changes = (evidence := Evidence.of(counted, samples, before.source, after.source)).changes
+    if any(change.change not in COUNTED_KINDS for change in changes):
+        # A short spell or a restart stands out against the whole of `before`, even if that has one like it.
+        for own in _with_sample([], replace(samples, before=samples.after, after=samples.before)):
+            if same := next((change for change in changes if _is_no_worse(change, own)), None):
+                changes.remove(same)
+    return evidence
+
+
+def _with_sample(counted: list[Change], samples: Samples) -> list[Change]:
+    return with_sampled(with_lives(counted, samples), samples)
+
+
+def _is_no_worse(change: Change, earlier: Change) -> bool:
+    ours, its = ((c.change, c.signal, c.field, c.step_to, c.end is None) for c in (change, earlier))
+    if change.change == "restarted":
+        return ours == its and change.after <= earlier.after
+    return ours == its and change.surprise <= FACTOR * earlier.surprise
 
 
 def is_made_by(clocks: Iterable[WrongClock], change: Change) -> bool:

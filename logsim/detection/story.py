@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from logsim.detection.change import Change
+from logsim.detection.change import COUNTED_KINDS, Change
 from logsim.detection.importance import is_failure, silences
 from logsim.detection.lives import is_loop, last_words
 from logsim.detection.severity import severity
@@ -59,11 +59,7 @@ def effects_of(changes: Sequence[Change]) -> list[Effect]:
     for change in sorted(changes, key=lambda change: is_failure(change) and change.after < RARE):
         if change.service in silent and change.change in ("down", "gone") and not answer_in(change.template):
             groups["silent", change.service].append(silent[change.service])
-        elif (
-            change.change in ("new", "up", "down", "gone", "slower")
-            and answer_in(change.template)
-            and not change.step_to
-        ):
+        elif change.change in (*COUNTED_KINDS, "slower") and answer_in(change.template) and not change.step_to:
             groups["route", _subject(change)].append(change)
         else:
             groups[change.change, gist(change, LONGEST_EFFECT)].append(change)
@@ -83,7 +79,7 @@ def _worded(kind: str, changes: Sequence[Change]) -> str:
         return f"started {first.after} times" if first.after > 1 else "started"
     if kind == "stopped":
         return f"stopped: {first.template}"
-    if kind in ("new", "up", "down", "gone"):
+    if kind in COUNTED_KINDS:
         return f"{_AMOUNTS[kind]} {_NOUNS.get(first.level, 'lines')}, {_rates(first)}: {gist(first, LONGEST_EFFECT)}"
     return f"{what(first)}: {gist(first, LONGEST_EFFECT)}"
 

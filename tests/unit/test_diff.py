@@ -108,14 +108,14 @@ def test_a_known_failure_can_be_let_pass(diff, tmp_path, settings):
     assert (diff(*check).exit_code, diff(*check, "--config", str(config)).exit_code) == (1, 0)
 
 
-def logged(service, message, seconds):
+def timed(service, message, seconds):
     return [
         json.dumps({"time": 1_800_000_000 + t, "service": service, "level": "info", "msg": message}) for t in seconds
     ]
 
 
-TILL, OVEN = logged("till", "Order 7 placed", range(600)), logged("oven", "Tray 7 baked", range(600))
-ONE_START, STARTS = (logged("oven", "Starting gunicorn 21.2.0", seconds) for seconds in ([0], range(0, 120, 15)))
+TILL, OVEN = timed("till", "Order 7 placed", range(600)), timed("oven", "Tray 7 baked", range(600))
+ONE_START, STARTS = (timed("oven", "Starting gunicorn 21.2.0", seconds) for seconds in ([0], range(0, 120, 15)))
 
 
 @pytest.mark.parametrize(
@@ -134,6 +134,30 @@ ONE_START, STARTS = (logged("oven", "Starting gunicorn 21.2.0", seconds) for sec
 )
 def test_a_service_that_falls_silent_or_keeps_restarting_fails_the_check(diff, before, after, options, status):
     assert diff(TILL + before, TILL + after, *options).exit_code == status
+
+
+def requests(slow, restarts, seed):
+    """An hour of them. In the seconds that are `slow`, the step from the till to the oven is."""
+    draw, lines = Random(seed), timed("oven", "Starting gunicorn 21.2.0", restarts)
+    for second in range(3600):
+        request = {"level": "info", "trace_id": f"{draw.getrandbits(128):032x}"}
+        gap = draw.uniform(0.01, 0.02) + 0.8 * (second in slow)
+        for service, message, time in (("till", "Order placed", second), ("oven", "Tray baked", second + gap)):
+            lines.append(json.dumps(request | {"time": 1_800_000_000.137 + time, "service": service, "msg": message}))
+    return sorted(lines, key=lambda line: json.loads(line)["time"])
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kinds"),
+    [
+        ((range(900, 1020), [2000]), (range(1500, 1620), [3000]), []),
+        (((), []), (range(1500, 1620), [3000]), ["restarted", "slower"]),
+        ((range(900, 1020), [2000]), (range(600, 2400), [2000, 3000]), ["restarted", "slower"]),
+    ],
+)
+def test_a_slow_spell_or_a_restart_is_a_difference_only_if_the_first_file_has_less_of_it(diff, before, after, kinds):
+    found = changes(diff(requests(*before, 1), requests(*after, 2), "--output", "json"))
+    assert sorted(kind for kind, _, _ in found) == kinds
 
 
 def test_a_template_that_the_second_file_widens_is_neither_new_nor_gone(diff):
