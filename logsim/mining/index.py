@@ -125,7 +125,6 @@ class TemplateIndex:
             self._on_change(template)
             if wide.text.endswith(TEXT) and not template.text.endswith(TEXT):  # its words were a person's
                 template.forget_text(wide, template.id)
-        self._on_change(wide)
         while len(self._superseded) > self.capacity:
             self.remove(next(iter(self._superseded)))
 

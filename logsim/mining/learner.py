@@ -101,6 +101,8 @@ class Learner:
 
     def _note_change(self, template: Template) -> None:
         self._changes[template] = None
+        if template.successor:  # which has taken over its hits and times, but covers no more than before
+            self._changes[template.successor] = None
         self._revision += 1
         shape = template.shape
         has_made_room = bool(template.removed or template.successor) and self._unregister(template)

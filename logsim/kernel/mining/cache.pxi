@@ -26,7 +26,7 @@ cdef class TemplateCache:
     `masked_with_secrets(message)` gives the text to use instead, where the masks would uncover a secret."""
 
     cdef Masker masker
-    cdef CacheTable table
+    cdef CacheTable by_layout, by_masked  # apart, or a flood of layouts would push out the answers that cost most
     cdef Prefilter own_rules
     cdef object with_own_masks, masked_with_secrets
     cdef PinMatcher pins
@@ -38,13 +38,15 @@ cdef class TemplateCache:
     def __cinit__(
         self, Prefilter own_rules not None, with_own_masks, masked_with_secrets, PinMatcher pins not None, bint is_on
     ):
-        self.masker, self.table, self.own_rules, self.is_on = Masker(), CacheTable(), own_rules, is_on
+        self.masker, self.own_rules, self.is_on = Masker(), own_rules, is_on
+        self.by_layout, self.by_masked = CacheTable(), CacheTable()
         self.with_own_masks, self.masked_with_secrets, self.pins = with_own_masks, masked_with_secrets, pins
 
     def invalidate(self, uint64_t signature, bint takes_words):
         """The answer may have changed for a message that has these words, and with `takes_words` any others too."""
         if self.invalidation_count == MAX_INVALIDATIONS:  # starting again also lets go of evicted templates
-            self.table.clear()
+            self.by_layout.clear()
+            self.by_masked.clear()
             self.invalidation_count = 0
         cdef uint64_t compared_bits = signature if takes_words else ~(<uint64_t>0)
         self.invalidations[self.invalidation_count] = Invalidation(signature, compared_bits)
@@ -57,7 +59,7 @@ cdef class TemplateCache:
         cdef list templates = [None] * batch.count
         for place in range(batch.count):
             event = &batch.events[min(place + CACHE_LOOKAHEAD, batch.count - 1)]
-            self.table.prefetch(event.layout)
+            self.by_layout.prefetch(event.layout)
             prefetch(event.message)  # another core may have read it
             event = &batch.events[place]
             template = self.find(miner, event.message, event.message + event.length, event.layout, event.label, now)
@@ -99,7 +101,7 @@ cdef class TemplateCache:
         else:
             self.masker.layout.read(message, end)
             self.masker.layout.digest.high += not is_raw
-        cdef CacheEntry* entry = self.table.get_by_layout(self.masker.layout)
+        cdef CacheEntry* entry = self.by_layout.get_by_layout(self.masker.layout)
         if self.is_valid(entry):
             return <Template>entry.value
         if known.low:
@@ -107,12 +109,12 @@ cdef class TemplateCache:
             self.masker.layout.digest = known
         if self.pins.count and is_raw and (template := self.pin_for(miner, message, end, now)) is not None:
             if self.is_on:
-                self.stamp(self.table.put_by_layout(self.masker.layout, template), 0)
+                self.stamp(self.by_layout.put_by_layout(self.masker.layout, template), 0)
             return template
         cdef Digest masked = self.masker.mask()
         cdef uint64_t signature
         safer = self.masked_with_secrets(str_of(Span(message, end))) if may_uncover_secret(self.masker) else None
-        if not safer and self.is_valid(entry := self.table.get(masked)):
+        if not safer and self.is_valid(entry := self.by_masked.get(masked)):
             template, signature = <Template>entry.value, entry.signature
         else:
             text = safer or self.masker.output[:self.masker.length].decode("utf-8", "replace")
@@ -121,8 +123,8 @@ cdef class TemplateCache:
                 return template
             signature = answer
             if not safer:  # other messages have this masked text, and no secret
-                self.stamp(self.table.put(masked, template), signature)
-        self.stamp(self.table.put_by_layout(self.masker.layout, template), signature)
+                self.stamp(self.by_masked.put(masked, template), signature)
+        self.stamp(self.by_layout.put_by_layout(self.masker.layout, template), signature)
         return template
 
     cdef inline void stamp(self, CacheEntry* entry, uint64_t signature) noexcept:
