@@ -1,7 +1,8 @@
 # The reader's last step: it drops an event, or fills its columns.
 
 cdef enum:
-    KNOWN_LABEL_PLACES = 4096
+    KNOWN_LABEL_PLACES = 8192
+    LABEL_PROBES = 8  # or two busy services could keep taking each other's place, each time with a call into Python
 
 cdef struct KnownLabel:
     Digest key
@@ -31,7 +32,7 @@ cdef class Columns:
     cdef Prefilter may_drop
     cdef int label_count
     cdef int[<int>LABELS] label_places
-    cdef KnownLabel[<int>KNOWN_LABEL_PLACES] known
+    cdef KnownLabel[<int>KNOWN_LABEL_PLACES + <int>LABEL_PROBES] known
     cdef long long generation
     cdef long long origin
     cdef double default_time
@@ -119,7 +120,11 @@ cdef class Columns:
             stop = put_label(stop, context, self.label_places[place])
         cdef Digest digest = digest_of(key, stop if stop - key > 16 else <Text>key + 16)
         cdef KnownLabel* known = &self.known[digest.low % KNOWN_LABEL_PLACES]
-        if not is_same(known.key, digest):
-            with gil:
-                known[0] = KnownLabel(digest, self.labels.number(key[:stop - key]))
-        return known.label
+        for place in range(LABEL_PROBES):
+            if is_same(known[place].key, digest):
+                return known[place].label
+            if not known[place].key.low:
+                break
+        with gil:
+            known[place] = KnownLabel(digest, self.labels.number(key[:stop - key]))
+        return known[place].label
