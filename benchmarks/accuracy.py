@@ -79,7 +79,7 @@ def join_distances(system: System) -> list[int]:
     """Mines with a full scan. For each distinct message that joined a template other than itself, how far that lay."""
     miner, distances = MessageMiner(MiningSettings(), radius=64), {}
     records = [line.encode() for line in system.lines]
-    for message in Decoder(InputSettings(), str).decode_records(records, [""] * len(records)).messages():
+    for message in Decoder(InputSettings(), str).decode_records(records).messages():
         shape, before = miner.rules.shape(message), set(miner.index)
         template = miner.learn_message(message, 0).current
         joined = [template] if template in before else before.intersection(miner.index.predecessors(template))

@@ -164,7 +164,7 @@ def repetition(systems: list[System], folder: Path, runs: int) -> None:
 def _seconds_for_a_new_template(capacity: int) -> float:
     pipeline = Pipeline(InputSettings(), MiningSettings(capacity=capacity))
     for count, seed in ((capacity, 1), (10_000, 2)):
-        batch = pipeline.decoder.decode_records(list(workloads.never_seen(count, seed)), [""] * count)
+        batch = pipeline.decoder.decode_records(list(workloads.never_seen(count, seed)))
         started = time.perf_counter()
         pipeline.miner.learn(batch, 0)
     return (time.perf_counter() - started) / len(batch)

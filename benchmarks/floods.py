@@ -43,7 +43,7 @@ def _microseconds(pipeline: Pipeline, line: Callable[[], str], count: int) -> fl
     for _ in range(count // BATCH):
         records = [line().encode() for _ in range(BATCH)]
         started = time.process_time()
-        pipeline.miner.learn(pipeline.decoder.decode_records(records, [""] * BATCH), 0)
+        pipeline.miner.learn(pipeline.decoder.decode_records(records), 0)
         seconds += time.process_time() - started
     return seconds / count * 1e6
 

@@ -51,7 +51,7 @@ def _mine(lines: list[bytes], pins: Pins) -> tuple[float, int]:
 
 def _template_texts(lines: list[bytes]) -> list[str]:
     pipeline = Pipeline(InputSettings(), MiningSettings())
-    templates = pipeline.miner.learn(pipeline.decoder.decode_records(lines, [""] * len(lines)), 0)
+    templates = pipeline.miner.learn(pipeline.decoder.decode_records(lines), 0)
     return [template.current.text for template in templates]
 
 

@@ -20,7 +20,7 @@ def ids_given_by(replica: DaemonProcess, lines: list[str]) -> list[str | None]:
     pipeline = Pipeline(InputSettings(), MiningSettings())
     with reading(replica.folder) as connection:
         pipeline.miner.restore(Store(connection).templates())
-    batch = pipeline.decoder.decode_records([line.encode() for line in lines], [""] * len(lines))
+    batch = pipeline.decoder.decode_records([line.encode() for line in lines])
     return [template and template.id for template in map(pipeline.miner.match, batch.messages())]
 
 

@@ -84,4 +84,4 @@ class Miner:
 
 
 def _decoded(decoder: Decoder, line: str | bytes) -> EventBatch:
-    return decoder.decode_records([line], [""]) if isinstance(line, bytes) else decoder.decode_text(line)
+    return decoder.decode_records([line]) if isinstance(line, bytes) else decoder.decode_text(line)

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from logsim.cli.cores import usable_cores
 from logsim.cli.file_services import Extent, concurrent, service_of
 from logsim.cli.files import LogFiles
 from logsim.config.schema import Config
+from logsim.cores import usable_cores
 from logsim.kernel.mining import Template
 from logsim.kernel.reading import EventBatch
 from logsim.mining.pipeline import Pipeline

@@ -21,7 +21,7 @@ from logsim.kernel.scan import is_utf8
 from logsim.reading.lines import whole_lines
 
 STANDARD_INPUT = "-"
-CHUNK_BYTES = 1 << 19  # about a millisecond's work, against which handing it to a thread costs little
+CHUNK_BYTES = 1 << 20  # about two milliseconds' work, against which handing it to a thread costs little
 _PACKED_STARTS, _PACKED_ENDINGS = (b"\x1f", b"B", b"\xfd", b"("), (".gz", ".bz2", ".xz", ".zst")
 _COUNTED_REPLACE = "logsim.replace"
 

@@ -21,9 +21,9 @@ EXIT_INTERRUPTED = 130  # these two are what a shell reports for SIGINT and SIGP
 EXIT_PIPE_CLOSED = 141
 
 
-def _collect_garbage_less_often() -> None:
-    """Each batch makes thousands of short-lived objects, and by default every 700 would start a collection."""
-    gc.set_threshold(100_000)
+def _tune_interpreter() -> None:
+    gc.set_threshold(100_000)  # a batch makes thousands of short-lived objects, and each 700 would start a collection
+    sys.setswitchinterval(0.0005)  # a reader thread needs the GIL for moments, and would wait 5 ms for each
     atexit.register(gc.freeze)  # or Python would go through every object once more on its way out
 
 
@@ -100,7 +100,7 @@ class Commands(click.Group):
 
     def make_context(self, *args: Any, **extra: Any) -> click.Context:
         _set_up_streams()
-        _collect_garbage_less_often()
+        _tune_interpreter()
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # logsim uses one; the others would spin as NumPy loads
         with _errors_as_exit_codes():
             return super().make_context(*args, **extra)

@@ -1,6 +1,7 @@
 """The daemon's loop: consume, mine for a moment, and let the checkpointer take its turn."""
 
 import logging
+import math
 import threading
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager
 
 from logsim.config.reloading import Reloader
 from logsim.config.schema import Config
+from logsim.cores import usable_cores
 from logsim.daemon.allocator import tune_allocator
 from logsim.daemon.clock import ClockSteps
 from logsim.daemon.kafka.checkpointer import Checkpointer
@@ -57,7 +59,7 @@ class Daemon:
         replicas = Replicas(folder, self.settings, peers, self.health)
         self.incidents = IncidentWatcher(folder, replicas, lambda: self._ledger.snapshot)
         self._clients = clients = Clients(config.kafka, config.output.topic)
-        topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure)
+        topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure, cores=usable_cores())
         self._stage = (
             Forwarder(config.output, clients, topics, self._pipeline, slicer, self._ledger)
             if config.output.topic
@@ -124,8 +126,9 @@ class Daemon:
 
     def _mine_batch(self) -> None:
         stage, checkpointer = self._stage, self._checkpointer
-        stage.submit(checkpointer.member.consume(stage.is_busy, paused=checkpointer.is_full or stage.is_behind))
-        stage.turn(time.time())
+        batches = checkpointer.member.consume(stage.is_busy, paused=checkpointer.is_full or stage.is_behind)
+        stage.submit(batches, now := time.time(), has_backlog=checkpointer.behind_since < math.inf)
+        stage.turn(now)
 
     def _report_failure(self, records: PartitionBatch, error: Exception) -> None:
         cause = f"skipped a record because of a bug in logsim ({type(error).__name__})"

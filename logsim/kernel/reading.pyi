@@ -149,11 +149,12 @@ def gil_takes() -> int: ...
 def read_records(
     reader: Reader,
     values: list[bytes | None],
-    topics: list[str],
+    topic: str,
     times: array[float] | None,
     now: float,
     are_utf8: bool,
     contents_of: Callable[[bytes, bool], Contents | None],
+    frees_gil: bool = False,
 ) -> EventBatch: ...
 
 @final

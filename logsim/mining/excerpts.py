@@ -91,12 +91,11 @@ class Excerpts:
 
     def of(self, value: bytes, template: str) -> tuple[str, str] | None:
         """`shown`, for the template's first event in a record. None if the record has none."""
-        ids = self.template_ids(batch := self.decoder.decode_records([value], [""]))
+        ids = self.template_ids(batch := self.decoder.decode_records([value]))
         return self.shown(self.event([value], batch, ids.index(own))) if (own := template_id(template)) in ids else None
 
     def decoded(self, records: PartitionBatch) -> EventBatch:
-        topics = [records.partition[0]] * len(records.values)
-        return self.decoder.decode_records(records.values, topics, records.times)
+        return self.decoder.decode_records(records.values, records.partition[0], records.times)
 
     def template_ids(self, batch: EventBatch) -> list[str | None]:
         templates = self._miner.rules.cache.assign(self, batch, 0)

@@ -3,18 +3,26 @@
 import time
 from array import array
 from collections import deque
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from logsim.kernel.mining import Template
 from logsim.kernel.reading import EventBatch, Stamps
 from logsim.mining.pipeline import Pipeline
+from logsim.reading.threads import Draft, ReaderThreads, ThreadDecoder
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
 
 TURN = 0.2  # seconds of mining, after which the loop gets on with its other work
 MAX_EVENTS = 256  # mined between two looks at the clock
-MAX_BYTES = 256 << 10  # of the records that are decoded, and then counted, together
+MAX_BYTES = 512 << 10  # of the records that are decoded, and then counted, together
 BEHIND_AFTER = 2  # seconds
+WORTH_A_THREAD = 32 << 10  # bytes of a batch
+POLLS_AHEAD = 3  # whose batches threads decode, while those of an earlier one are mined
 
 Partition = tuple[str, int]
 
@@ -31,6 +39,7 @@ class PartitionBatch:
     end: int  # the offset after it
     times: "array[float] | None" = None  # the records' timestamps in seconds, NaN for none
     earliest: float = 0  # none of them reached Kafka before this time, whatever their timestamps say
+    draft: "Future[Draft] | None" = None  # if another thread decodes it
 
     def split(self, count: int) -> tuple["PartitionBatch", "PartitionBatch"]:
         size = sum(map(len, filter(None, self.values[:count])))
@@ -58,11 +67,11 @@ def decoded(pipeline: Pipeline, stamps: Stamps, records: PartitionBatch, now: fl
     """Not yet with templates. Takes over the decoder's counters, which must count only if the records do."""
     decoder = pipeline.decoder
     try:
-        mined = Mined(
-            records,
-            decoder.decode_records(records.values, [records.partition[0]] * len(records.values), records.times, now),
-            read_at=now,
-        )
+        if records.draft:
+            batch = records.draft.result().adopt(decoder)
+        else:
+            batch = decoder.decode_records(records.values, records.partition[0], records.times, now)
+        mined = Mined(records, batch, read_at=now)
         past, future, mined.lateness = stamps.correct(
             mined.batch, records.partition, records.times, records.earliest, now
         )
@@ -76,6 +85,10 @@ def decoded(pipeline: Pipeline, stamps: Stamps, records: PartitionBatch, now: fl
     finally:
         decoder.skipped.clear()
         decoder.altered.clear()
+
+
+def _drafted(records: PartitionBatch, now: float, decoder: ThreadDecoder) -> Draft:
+    return decoder.draft(decoder.decode_records(records.values, records.partition[0], records.times, now, True))
 
 
 def _resized(size: int, most: int, done: int, seconds: float) -> int:
@@ -93,10 +106,13 @@ class TimeSlicer:
         pipeline: Pipeline,
         on_failure: Callable[[PartitionBatch, Exception], None],
         clock: Callable[[], float] = time.monotonic,
+        cores: int = 1,
     ) -> None:
         self._pipeline, self._on_failure, self._clock = pipeline, on_failure, clock
         self._stamps = Stamps()
         self._batches: deque[PartitionBatch] = deque()
+        self._threads = ReaderThreads(cores)
+        self._ahead: deque[Sequence[PartitionBatch]] = deque()  # by poll; these do not make it busy
         self._begun: Mined | None = None
         self._begun_seconds = 0.0
         self._busy_since = 0.0
@@ -111,13 +127,18 @@ class TimeSlicer:
     def is_behind(self) -> bool:
         return self.is_busy and self._clock() > self._busy_since + BEHIND_AFTER
 
-    def extend(self, batches: Iterable[PartitionBatch]) -> None:
+    def extend(self, batches: Sequence[PartitionBatch], now: float = 0, has_backlog: bool = False) -> None:
+        """Takes one poll's. With a backlog, threads decode them, and they are mined a few polls later."""
         if not self.is_busy:
             self._busy_since = self._clock()
-        self._batches.extend(batches)
+        self._ahead.append(batches)
+        is_ahead = has_backlog and self._hand_to_threads(batches, now)
+        while len(self._ahead) > (POLLS_AHEAD if is_ahead else 0):
+            self._batches.extend(self._ahead.popleft())
 
     def forget(self, partitions: Collection[Partition]) -> None:
-        self._batches = deque(records for records in self._batches if records.partition not in partitions)
+        waiting, self._ahead = chain(self._batches, *self._ahead), deque()
+        self._batches = deque(records for records in waiting if records.partition not in partitions)
         if self._begun and self._begun.records.partition in partitions:
             self._begun = None
 
@@ -146,6 +167,15 @@ class TimeSlicer:
                 self._begun = None
                 yield mined
 
+    def _hand_to_threads(self, batches: Sequence[PartitionBatch], now: float) -> bool:
+        large = [records for records in batches if WORTH_A_THREAD <= records.size <= self._bytes]
+        size = sum(records.size for records in large)
+        if not (large and self._threads.are_worth_it(size)):
+            return False
+        for records in large:
+            records.draft = self._threads.submit(self._pipeline.input_settings, partial(_drafted, records, now))
+        return True
+
     def _next_batch(self) -> PartitionBatch:
         records = self._batches.popleft()
         while records.size > self._bytes and len(records.values) > 1:
@@ -159,4 +189,4 @@ class TimeSlicer:
             self._batches.extendleft(reversed(records.split(len(records.values) // 2)))
             return []
         self._on_failure(records, error)
-        return [Mined(records, self._pipeline.decoder.decode_records([], []), [], {("skipped", "failed"): 1})]
+        return [Mined(records, self._pipeline.decoder.decode_records([]), [], {("skipped", "failed"): 1})]

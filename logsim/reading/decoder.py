@@ -71,20 +71,22 @@ class Decoder:
     def decode_records(
         self,
         values: list[bytes | None],
-        topics: list[str],
+        topic: str = "",
         times: "array[float] | None" = None,
         now: float = math.nan,
+        frees_gil: bool = False,
     ) -> EventBatch:
         """An event's origin is its record's place in `values`. The topic stands in for an unknown service.
 
         An event with no time of its own gets its record's from `times`, where that is not NaN, or else `now`.
         """
-        return read_records(self.reader, values, topics, times, now, self._encoding.name == "utf-8", self._contents_of)
+        are_utf8 = self._encoding.name == "utf-8"
+        return read_records(self.reader, values, topic, times, now, are_utf8, self._contents_of, frees_gil)
 
     def decode_text(self, text: str) -> EventBatch:
         """A record that is text already, whatever `input.encoding` says."""
         return read_records(
-            self.reader, [text.encode(errors="surrogatepass")], [""], None, math.nan, True, self._contents_of
+            self.reader, [text.encode(errors="surrogatepass")], "", None, math.nan, True, self._contents_of
         )
 
     def _contents_of(self, value: bytes, is_utf8: bool) -> Contents | None:

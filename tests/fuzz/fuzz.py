@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.mining.pins import Pins
     from logsim.mining.secrets import Redactor
     from logsim.mining.settings import MiningSettings, PinSettings
-    from logsim.reading import ahead
+    from logsim.reading import ahead, threads
     from logsim.reading.decoder import Decoder
     from logsim.reading.lines import decode_lines
     from logsim.reading.settings import InputSettings
@@ -36,8 +36,8 @@ sys.unraisablehook = lambda report: unraisable.append(report.exc_value)
 
 SETTINGS, NOW = InputSettings(labels=("host", "team")), 1_800_000_000
 CACHED, UNCACHED = (Decoder(SETTINGS, REDACTOR.redact, cached) for cached in (True, False))
-THREADS = ahead.ReadAhead(SETTINGS, cores=3)
-ahead.HEAD, ahead.FIRST_BYTES, ahead.BYTES_FOR_A_CALL = 40, 0, 0  # so that the threads read even the shortest text
+THREADS, RECORD_THREADS = ahead.ReadAhead(SETTINGS, cores=3), threads.ReaderThreads(cores=3)
+ahead.HEAD, threads.FIRST_BYTES, threads.BYTES_FOR_A_CALL = 40, 0, 0  # so that the threads read even the shortest text
 
 
 PINS = MessageMiner(
@@ -55,7 +55,7 @@ TALLY = ValueTally(Probes(PINS.rules), 3, lambda *_: ())
 
 def check_pins(data: bytes, pattern: str, message: str) -> None:
     """Each event adds one for each of its pin's six names."""
-    batch = CACHED.decode_records([data], [""], now=NOW)
+    batch = CACHED.decode_records([data], now=NOW)
     TALLY.add(PINS.learn(batch, 0), batch)
     assert sum(sum(row[4]) for row in TALLY.take()) == 6 * len(batch)
     with suppress(ValueError):
@@ -78,10 +78,14 @@ def events_of(decoder: Decoder, *batches: EventBatch) -> list[tuple[Any, ...]]:
 def check_records(data: bytes) -> list[str]:
     """Each record is counted, and the cache changes nothing. Returns the messages."""
     records: list[bytes | None] = [data, *data.split(b"\n")[:4]]
-    topics, skipped = ["topic"] * len(records), CACHED.skipped.total()
-    events = events_of(CACHED, CACHED.decode_records(records, topics, now=NOW))
+    skipped = CACHED.skipped.total()
+    events = events_of(CACHED, CACHED.decode_records(records, "topic", now=NOW))
     assert len({event[1] for event in events}) + CACHED.skipped.total() - skipped >= len(records)
-    assert events == events_of(UNCACHED, UNCACHED.decode_records(records, topics, now=NOW))
+    assert events == events_of(UNCACHED, UNCACHED.decode_records(records, "topic", now=NOW))
+    draft = RECORD_THREADS.submit(
+        SETTINGS, lambda own: own.draft(own.decode_records(records, "topic", None, NOW, True))
+    )
+    assert events == events_of(CACHED, draft.result().adopt(CACHED))
     return list(dict.fromkeys(event[0] for event in events))
 
 
@@ -116,7 +120,7 @@ def check_pipeline(data: bytes) -> None:
 
 def check_kernel(data: bytes) -> None:
     """Mostly the compiled code, which takes many more inputs a second. A bar parts a template from a message."""
-    events_of(CACHED, CACHED.decode_records([data], [""], now=NOW))
+    events_of(CACHED, CACHED.decode_records([data], now=NOW))
     text = data.decode(errors="ignore")
     assert is_utf8(data) == (text.encode() == data)
     MASKER.edits_for(text)

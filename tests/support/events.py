@@ -43,7 +43,7 @@ class Reader:
         """`time` is the records' timestamp in Kafka."""
         encoded = [value.encode(errors="surrogatepass") if isinstance(value, str) else value for value in values]
         times = array("d", [time] * len(values))
-        return self._events([self.decoder.decode_records(encoded, [TOPIC] * len(values), times, self.now)])
+        return self._events([self.decoder.decode_records(encoded, TOPIC, times, self.now)])
 
     def file(self, text: str, chunk: int = 1 << 18) -> list[Event]:
         chunks = (text[at : at + chunk].encode() for at in range(0, len(text), chunk))

@@ -128,11 +128,11 @@ def test_any_bytes_are_counted(seed):
     draw = random.Random(seed)
     records = [random_record(draw) for _ in range(1500)]
     pipeline = Pipeline(InputSettings(), MiningSettings(capacity=300))
-    batch = pipeline.decoder.decode_records(records, ["topic"] * len(records))
+    batch = pipeline.decoder.decode_records(records, "topic")
     templates = pipeline.miner.learn(batch, now=0)
     for record in records:
         pipeline.decoder.skipped.clear()
-        counted = len(pipeline.decoder.decode_records([record], ["topic"])) + pipeline.decoder.skipped.total()
+        counted = len(pipeline.decoder.decode_records([record], "topic")) + pipeline.decoder.skipped.total()
         assert counted == 1 or (counted > 1 and re.search(rb"[\r\n]|\\[rn]|#012|}[ ,\t]*{", record)), record
     (tally := Tally()).add(templates, batch)
     assert sum(count.events for count in tally.take()) == len(batch)

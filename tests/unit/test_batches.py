@@ -149,7 +149,7 @@ def test_the_sizes_of_a_files_events_add_up():
 
 
 def test_a_part_of_a_batch_has_the_same_columns():
-    batch = Reader().decoder.decode_records([BATCHES["cloudwatch"].encode(), b"third"], ["t", "t"])
+    batch = Reader().decoder.decode_records([BATCHES["cloudwatch"].encode(), b"third"], "t")
     part = batch.part(1, 9)
     for column in ("messages", "labels", "origins", "times", "sizes", "sources"):
         assert getattr(part, column)() == getattr(batch, column)()[1:]
@@ -221,7 +221,7 @@ CROWDED = {
 @pytest.mark.parametrize("name", CROWDED)
 def test_what_lies_past_the_limit_on_events_is_counted(name):
     decoder, count = Reader().decoder, MAX_EVENTS + 1000
-    batch = decoder.decode_records([gzip.compress(CROWDED[name](count), 1), b'[{"msg":"next"}]'], ["", ""])
+    batch = decoder.decode_records([gzip.compress(CROWDED[name](count), 1), b'[{"msg":"next"}]'])
     assert len(batch) + decoder.skipped["empty"] == MAX_EVENTS + 1
     assert decoder.skipped["too_many"] == (1 if name == "arrays in an array" else 1000)
     assert batch.messages()[-1] == "next"
@@ -231,7 +231,7 @@ def test_millions_of_events_take_little_memory():
     decoder, record = Reader().decoder, gzip.compress(CROWDED["otlp"](2_000_000), 1)
     tracemalloc.start()
     try:
-        assert len(decoder.decode_records([record], [""])) == MAX_EVENTS
+        assert len(decoder.decode_records([record])) == MAX_EVENTS
         assert tracemalloc.get_traced_memory()[1] < 80 << 20
     finally:
         tracemalloc.stop()

@@ -105,7 +105,7 @@ HEADED = f"2025-01-31 10:00:00 ERROR Door stuck\n{FRAMES}"
 def as_a_line(record, place=0, **mining):
     """The trace and the request's id of one of the record's events."""
     excerpts = Excerpts([], InputSettings(), MiningSettings(**mining))
-    event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value], [""]), place)
+    event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value]), place)
     return excerpts.trace_of(event), excerpts.request_of(event)
 
 
@@ -163,7 +163,7 @@ def test_no_sample_of_a_secret_shows_in_the_middle_of_a_record():
             f'level=error msg="Door stuck" stack={json.dumps(trace)} shelf=top',
             f'level=error msg="Door stuck" note={json.dumps(sample.line, ensure_ascii=False)} shelf=top',
         ):
-            event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value], [""]), 0)
+            event = excerpts.event([value := record.encode()], excerpts.decoder.decode_records([value]), 0)
             assert sample.secret not in "".join([*excerpts.shown(event), excerpts.trace_of(event)]), record
 
 

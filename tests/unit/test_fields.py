@@ -211,11 +211,11 @@ def test_a_known_kind_of_record_asks_python_nothing():
 
     decoder, calls = Reader().decoder, []
     known, later = [record(n) for n in range(1, 100)], [record(n) for n in range(50, 100)]
-    decoder.decode_records(known, [""] * len(known))
+    decoder.decode_records(known)
     later = [line.replace(b': "u', b': "v').replace(b"torn", b"split").replace(b": 10", b": 17") for line in later]
     sys.setprofile(lambda frame, event, _: calls.append(frame.f_code.co_name) if event == "call" else None)
     try:
-        batch = decoder.decode_records(later, [""] * len(later))
+        batch = decoder.decode_records(later)
     finally:
         sys.setprofile(None)
     assert calls == ["decode_records"]

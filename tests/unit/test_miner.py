@@ -217,7 +217,7 @@ def test_a_known_layout_changes_no_result_whatever_the_digits():
     for _ in range(1000):
         line = "saw " + " ".join(draw.choices(pieces, k=draw.randint(1, 4)))
         lines = [re.sub("[0-9]", lambda digit: draw.choice([digit[0], *"0235"]), line).encode() for _ in range(10)]
-        batch = pipeline.decoder.decode_records(lines, [""] * 10)
+        batch = pipeline.decoder.decode_records(lines)
         expected = uncached.learn(batch, 0)
         assert [t.current.id for t in pipeline.miner.learn(batch, 0)] == [t.current.id for t in expected], line
 
@@ -236,7 +236,7 @@ def test_the_draw_of_a_hex_id_changes_nothing_but_the_params():
     pipeline, uncached = Pipeline(InputSettings(), MiningSettings()), MessageMiner(MiningSettings(), cached=False)
     for _ in range(1500):
         form = "".join(draw.choices(pieces, k=draw.randint(1, 8))) + " left"
-        batch = pipeline.decoder.decode_records([filled(form).encode() for _ in range(6)], [""] * 6)
+        batch = pipeline.decoder.decode_records([filled(form).encode() for _ in range(6)])
         expected = [uncached.learn_message(message, 0) for message in batch.messages()]
         assert [t.current.id for t in pipeline.miner.learn(batch, 0)] == [t.current.id for t in expected], form
         if not re.search(r"\w[%&]|[%&][\w%&]", form.replace("_", "-")):  # each id is a word of its own
@@ -277,7 +277,7 @@ def test_a_batchs_params_are_those_of_each_message_alone():
     extras += ["paid to DE89370400440532013001", "paid to DE89370400440532013000", "paid to DE8937040044053201300A"]
     extras += ['2027-01-04T08:15:02.05Z said "é\\\u200b：" 4', '{"tray":"rye 4","rack":[1]}']
     messages = [*random_messages(0, 500, SHAPES + FOLDING_SHAPES), *extras, *draw.choices(extras, k=20)]
-    batch = pipeline.decoder.decode_records([message.encode() for message in messages], [""] * len(messages))
+    batch = pipeline.decoder.decode_records([message.encode() for message in messages])
     templates = [template.current for template in pipeline.miner.learn(batch, 0)]
     lines = EventLines(pipeline.miner.rules, lambda template, label: {"id": template.id}, safe_json).of(
         batch, templates
@@ -315,8 +315,8 @@ def test_the_tally_agrees_with_a_counter():
     draw, pipeline, tally = random.Random(8), Pipeline(InputSettings(), MiningSettings()), Tally()
     lines = [f"{level} {junk(number)}".encode() for number in range(40) for level in ("INFO", "WARN")]
     for size in (3000, 0, 10, 6000):
-        values, topics = draw.choices(lines, k=size), [f"t{draw.randrange(30)}" for _ in range(size)]
-        batch = pipeline.decoder.decode_records(values, topics)
+        values = [b'{"service":"s%d","log":"%s"}' % (draw.randrange(30), line) for line in draw.choices(lines, k=size)]
+        batch = pipeline.decoder.decode_records(values)
         tally.add(templates := pipeline.miner.learn(batch, 0), batch)
         keys, counts = list(zip(templates, batch.labels(), strict=True)), tally.take()
         assert [((count.template, count.label), count.events) for count in counts] == list(Counter(keys).items())
@@ -325,6 +325,6 @@ def test_the_tally_agrees_with_a_counter():
 def test_a_layout_is_not_taken_for_the_masked_text_that_reads_the_same():
     pipeline, texts = Pipeline(InputSettings(), MiningSettings()), []
     for level, code in [("INFO", 7), ("INFO", 7), ("INFO", 0), ("DEBUG", 7)]:
-        batch = pipeline.decoder.decode_records([f"{level} child left with exit code {code}".encode()], [""])
+        batch = pipeline.decoder.decode_records([f"{level} child left with exit code {code}".encode()])
         texts += [template.text for template in pipeline.miner.learn(batch, 0)]
     assert texts[3] == texts[0] != texts[2]

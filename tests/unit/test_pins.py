@@ -123,7 +123,7 @@ def test_lines_that_differ_only_in_digits_get_their_own_pins():
     pipeline, draw = Pipeline(InputSettings(), MiningSettings(pinned=pinned)), random.Random(1)
     lines = [f"INFO card {draw.randrange(10, 99)} code {draw.choice([51, 61, 15])}" for _ in range(200)]
     lines += [f"INFO at {draw.choice(['00ff00ff1', '00ff00ff2', 'f0f0f0f01'])} now" for _ in range(50)]
-    batch = pipeline.decoder.decode_records([line.encode() for line in lines], [""] * len(lines))
+    batch = pipeline.decoder.decode_records([line.encode() for line in lines])
     expected = [
         "51" if line.endswith(" 51") else "hex" if "00ff1" in line else "any" if "card" in line else None
         for line in lines

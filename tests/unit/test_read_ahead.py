@@ -1,24 +1,32 @@
-"""Files give the same results on any number of threads."""
+"""Files and records give the same results on any number of threads."""
 
+import gzip
 import json
 import random
 import threading
+from collections import Counter
 
 import pytest
 from click.testing import CliRunner
+from msgspec.structs import replace
 
 from logsim.cli import file_mining, files
-from logsim.cli.cores import usable_cores
 from logsim.cli.main import main
+from logsim.cores import usable_cores
 from logsim.kernel.reading import gil_takes
 from logsim.kernel.scan import is_utf8
-from logsim.reading import ahead
+from logsim.mining import slicing
+from logsim.mining.pipeline import Pipeline
+from logsim.mining.settings import MiningSettings
+from logsim.mining.slicing import PartitionBatch, TimeSlicer
+from logsim.reading import ahead, threads
 from logsim.reading.decoder import Decoder
 from logsim.reading.lines import decode_lines
 from logsim.reading.settings import InputSettings
 
 NOW = 1_800_000_000
 FRAME = "\n\tat shop.Till.open(Till.java:7)"
+SETTINGS = InputSettings(labels=("host",), max_services=30, max_label_values=9, drop=("health check",))
 
 
 def usual_event(draw):
@@ -63,19 +71,20 @@ def in_chunks(text, size):
 @pytest.fixture
 def adopted(monkeypatch):
     """Threads read even a short text. Gives the batches of theirs that were used."""
-    batches, adopt = [], ahead.Ahead.adopt
-    monkeypatch.setattr(ahead.Ahead, "adopt", lambda self, *rest: batches.append(self.batch) or adopt(self, *rest))
-    for name, value in {"HEAD": 300, "FIRST_BYTES": 0, "BYTES_FOR_A_CALL": 0, "MAX_NAMES": 20}.items():
-        monkeypatch.setattr(ahead, name, value)
+    batches, adopt = [], threads.Draft.adopt
+    monkeypatch.setattr(threads.Draft, "adopt", lambda self, *rest: batches.append(self.batch) or adopt(self, *rest))
+    monkeypatch.setattr(ahead, "HEAD", 300)
+    monkeypatch.setattr(slicing, "WORTH_A_THREAD", 1000)
+    for name, value in {"FIRST_BYTES": 0, "BYTES_FOR_A_CALL": 0, "MAX_NAMES": 20}.items():
+        monkeypatch.setattr(threads, name, value)
     return batches
 
 
 def read(chunks, cores):
-    settings = InputSettings(labels=("host",), max_services=30, max_label_values=9, drop=("health check",))
-    decoder = Decoder(settings, str)
+    decoder = Decoder(SETTINGS, str)
     batches = [
         (batch.messages(), batch.origins(), batch.labels(), batch.times(), batch.sizes(), batch.sources())
-        for batch in decode_lines(decoder, chunks, NOW, ahead.ReadAhead(settings, cores))
+        for batch in decode_lines(decoder, chunks, NOW, ahead.ReadAhead(SETTINGS, cores))
     ]
     return batches, decoder.skipped, decoder.labels.given_since(-1)
 
@@ -111,11 +120,81 @@ def test_mine_prints_the_same(adopted, monkeypatch, tmp_path):
     assert adopted
 
 
+def polls_of(seed):
+    """Each has a few partitions' batches, large and small, with records that are no text."""
+    draw, ends = random.Random(seed), Counter()
+    odd = [None, b"caf\xe9 is shut", gzip.compress(b"INFO zipped"), b"x" * 20_000]
+
+    def batch(partition):
+        events = (draw.choice([usual_event, awkward_event])(draw).encode() for _ in range(draw.choice([2, 40])))
+        values = [*events, draw.choice(odd)]
+        start, ends[partition] = ends[partition], ends[partition] + len(values)
+        offsets, size = list(range(start, ends[partition])), sum(map(len, filter(None, values)))
+        return PartitionBatch(("logs", partition), values, values, offsets, size, ends[partition])
+
+    return [[batch(partition) for partition in draw.sample(range(3), draw.randrange(4))] for _ in range(60)]
+
+
+class Consumer:
+    """Drives a slicer as the daemon does with a backlog."""
+
+    def __init__(self, cores):
+        self.pipeline, self.failed = Pipeline(SETTINGS, MiningSettings()), []
+        self.slicer = TimeSlicer(
+            self.pipeline, lambda records, _: self.failed.extend(records.offsets), lambda: 0, cores
+        )
+        self.events, self.counters = [], Counter()
+
+    def take(self, polls):
+        for batches in polls:
+            self.slicer.extend(batches, NOW, has_backlog=True)
+            for mined in self.slicer.turn(NOW):
+                batch, records = mined.batch, mined.records
+                places = [(records.partition[1], records.offsets[origin]) for origin in batch.origins()]
+                ids = [template.id for template in mined.templates]
+                self.events += zip(places, batch.messages(), ids, batch.labels(), batch.sizes(), strict=True)
+                self.counters.update({(records.partition, key): amount for key, amount in mined.counters.items()})
+        return self
+
+
+@pytest.mark.parametrize("cores", [2, 8])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_backlog_is_mined_as_by_one_thread_and_an_empty_poll_leaves_nothing_waiting(adopted, cores, seed):
+    alone = Consumer(1).take(polls_of(seed))
+    assert not adopted
+    helped = Consumer(cores).take([*polls_of(seed), []])
+    assert (helped.events, helped.counters) == (alone.events, alone.counters)
+    assert len(adopted) > 20
+
+
+def test_records_that_threads_hold_are_forgotten_with_their_partition(adopted):
+    polls = [batches for batches in polls_of(0) if len(batches) == 3 and batches[0].size > 1000]
+    consumer = Consumer(2).take(polls)
+    mined_before = len(consumer.events)
+    consumer.slicer.forget([("logs", 1)])
+    assert {partition for (partition, _), *_ in consumer.take([[]]).events[mined_before:]} == {0, 2}
+
+
+def test_threads_follow_new_drop_patterns(adopted):
+    consumer = Consumer(2).take([*polls_of(0), []])
+    consumer.pipeline.use(replace(SETTINGS, drop=("loaves",)), MiningSettings(), NOW)
+    consumer.events.clear()
+    adopted.clear()
+    messages = " ".join(event[1] for event in consumer.take([*polls_of(1), []]).events)
+    assert (bool(adopted), "loaves" in messages, "health check" in messages) == (True, False, True)
+
+
+def test_a_batch_that_trips_a_bug_in_a_thread_is_read_again(adopted, monkeypatch):
+    monkeypatch.setattr(threads.ThreadDecoder, "draft", lambda *_: 1 / 0)
+    helped = Consumer(2).take([*polls_of(0), []])
+    assert (helped.events, helped.failed) == (Consumer(1).take(polls_of(0)).events, [])
+
+
 def test_a_small_file_starts_no_thread():
     before = set(threading.enumerate())
     settings = InputSettings()
-    threads = ahead.ReadAhead(settings, 4)
-    assert list(decode_lines(Decoder(settings, str), in_chunks(b"INFO sold\n" * 50_000, 50_000), NOW, threads))
+    chunks = in_chunks(b"INFO sold\n" * 50_000, 50_000)
+    assert list(decode_lines(Decoder(settings, str), chunks, NOW, ahead.ReadAhead(settings, 4)))
     assert set(threading.enumerate()) <= before
 
 

@@ -90,7 +90,7 @@ def test_lines_that_differ_only_in_their_digits_are_each_judged():
     draw, pipeline = random.Random(9), Pipeline(InputSettings(), MiningSettings())
     lines = [*(f"paid with {number} today" for number in samples.NUMBERS), "sent password%3Dmarzipan", *ALL_LINES]
     decoys = [re.sub("[0-9]", lambda _: draw.choice("019"), line) for line in lines]
-    batch = pipeline.decoder.decode_records([line.encode() for line in decoys + lines], [""] * 2 * len(lines))
+    batch = pipeline.decoder.decode_records([line.encode() for line in decoys + lines])
     templates, rules = pipeline.miner.learn(batch, 0), pipeline.miner.rules
     expected = [rules.shown(*pair)[0] for pair in zip(templates, batch.messages(), strict=True)]
     written = EventLines(rules, lambda template, label: {"id": template.id}, safe_json).of(batch, templates)

@@ -24,8 +24,8 @@ from logsim.mining.slicing import Partition, PartitionBatch
 
 log = logging.getLogger("logsim")
 
-BATCH_RECORDS = 250  # small enough for a batch to stay in the processor's cache
-BATCH_BYTES = 4 << 20
+BATCH_RECORDS = 2000
+BATCH_BYTES = 400 << 10  # small enough to stay in the processor's cache, and to be decoded whole
 BATCH_WAIT = 0.1
 # Seconds. Commits and goodbyes queue behind a rebalance, and that can wait 45 s for a member that has died.
 LONGEST_LEAVE = 60

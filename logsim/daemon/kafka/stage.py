@@ -1,6 +1,6 @@
 """The way of consumed records to the ledger. With an output topic, `output/forwarder.py` takes its place."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 
 from logsim.mining.slicing import Partition, PartitionBatch, TimeSlicer
 from logsim.query.replica import Health
@@ -24,8 +24,8 @@ class Stage:
     def is_behind(self) -> bool:
         return self._slicer.is_behind
 
-    def submit(self, batches: Iterable[PartitionBatch]) -> None:
-        self._slicer.extend(batches)
+    def submit(self, batches: Sequence[PartitionBatch], now: float, has_backlog: bool) -> None:
+        self._slicer.extend(batches, now, has_backlog)
 
     def turn(self, now: float) -> None:
         """Works for a moment."""
