@@ -66,20 +66,20 @@ class Learner:
             return template, True
         if (cap := cap_for(shape)) and not cap.is_by_service and not self._fits_under_cap(shape, service, cap, now):
             return self._find_or_admit(Shape(cap.family), now), True
-        candidates = self._candidates(shape)
-        if folded and (family := self._proven_family(folded, candidates)):
+        # Each event past a cap comes here, so only a message's first is weighed as evidence for a family.
+        if folded and not self._caps.is_waiting(shape, service) and (family := self._proven_family(folded, shape)):
             return self._admit(family, now), True
         if cap and cap.is_by_service and not self._fits_under_cap(shape, service, cap, now):
             return self._find_or_admit(Shape(cap.family), now), False
-        template = self._admit_widened(shape, self._widened(shape, candidates), now)
+        template = self._admit_widened(shape, self._widened(shape, self._candidates(shape)), now)
         if text := self._free_text.proven(template):
             self._admit(self._widened(text, self._candidates(text)), now)
         return template, True
 
-    def _proven_family(self, folded: Fold, candidates: list[Template]) -> Shape | None:
+    def _proven_family(self, folded: Fold, shape: Shape) -> Shape | None:
         if family := self._families.proven(folded):
             return family if folded.text == PAIRS else self._widened(family, self._candidates(family))
-        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, candidates)):
+        if folded.text == PAIRS or not (neighbours := self._families.neighbours(folded, self._candidates(shape))):
             return None
         return first_proven(Shape(folded.text), neighbours)
 

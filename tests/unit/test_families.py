@@ -201,6 +201,13 @@ def test_causes_past_the_cap_share_a_template_until_one_is_busy(start):
     assert miner.learn("bake failed | cause: FanError: stuck").change == "new"
 
 
+def test_causes_that_are_about_as_busy_do_not_keep_displacing_each_other():
+    miner, causes = Miner(), sentences(300)
+    lines = each("bake failed | cause: TrayError: @", random.Random(0).choices(causes, k=12_000))
+    changes = [miner.learn(line).change for line in lines]
+    assert changes[3000:].count("new") < 50
+
+
 def test_causes_on_ever_new_routes_are_capped_too():
     causes = [" ".join(text.split()[:5]) for text in sentences(len(PROBES))]
     lines = [f"GET /{route} 500 | cause: TrayError: {cause}" for route, cause in zip(PROBES, causes, strict=True)]

@@ -42,7 +42,7 @@ class Caps:
     """Past a cap the known templates stay, and further messages share one."""
 
     def __init__(self) -> None:
-        self._members: dict[tuple[str, str], dict[Template, None]] = {}
+        self._members: dict[tuple[str, str], dict[Template, int]] = {}  # each with the hits that it had while it waited
         self._places: dict[Template, tuple[tuple[str, str], Cap]] = {}
         self._waiting: Counter[tuple[str, str]] = Counter()
 
@@ -50,7 +50,7 @@ class Caps:
         if cap := cap_for(template.shape):
             key = (service * cap.is_by_service, cap.family)
             self._places[template] = key, cap
-            self._members.setdefault(key, {})[template] = None
+            self._members.setdefault(key, {})[template] = self._waiting.pop((service, template.text), 0)
 
     def remove(self, template: Template) -> bool:
         """Returns whether that has made room under a cap."""
@@ -63,6 +63,9 @@ class Caps:
             del self._members[key]
         return len(members) == cap.size - 1
 
+    def is_waiting(self, shape: Shape, service: str) -> bool:
+        return (service, shape.text) in self._waiting
+
     def apply(self, shape: Shape, service: str, cap: Cap) -> tuple[bool, Template | None]:
         """Counts an event that has no template. Returns whether it gets one, and the template that must give way."""
         members = self._members.get((service * cap.is_by_service, cap.family), {})
@@ -74,8 +77,7 @@ class Caps:
         self._waiting[key] = hits = self._waiting[key] + 1
         if hits != HITS_TO_DISPLACE and hits % 10:
             return False, None
-        weakest = min(members, key=lambda member: member.hits)
-        if 2 * weakest.hits < hits:
-            del self._waiting[key]
+        weakest = min(members, key=lambda member: member.hits + members[member])
+        if 2 * (weakest.hits + members[weakest]) < hits:
             return True, weakest
         return hits >= HITS_TO_EXCEED and len(members) < MAX_EXCESS * cap.size, None
