@@ -11,6 +11,7 @@ from logsim.kernel.counting import Tally
 from logsim.kernel.reading import LONGEST_MESSAGE
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
+from logsim.reading.cleaning import cleaned
 from logsim.reading.settings import InputSettings
 from logsim.rules.layouts import LAYOUTS
 from tests.support.events import Event, Reader, event_of
@@ -85,6 +86,13 @@ def test_undecodable_bytes_are_replaced_and_counted():
     events = reader.records(b"caf\xe9 open", b'{"msg":"caf\xe9"}', "half \ud83d pair", "its own \ufffd")
     assert [event.message[:5] for event in events] == ["caf\ufffd ", "caf\ufffd", "half ", "its o"]
     assert reader.decoder.altered == {"undecodable": 3}
+
+
+def test_no_character_escapes_cleaning():
+    codes = [*range(0xA0, 0xD800), *range(0xE000, 0x10000), *range(0x1F000, 0x1FB00)]
+    texts = [f"cafe{chr(code)} is shut" for code in codes]
+    batch = Reader().decoder.decode_records([text.encode() for text in texts])
+    assert batch.messages() == list(map(cleaned, texts))
 
 
 def test_an_escaped_lone_surrogate_does_not_break_json():

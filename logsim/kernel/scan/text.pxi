@@ -70,7 +70,7 @@ def is_utf8(bytes text not None):
 
 
 cdef bint is_usual_unicode(Text p, Text end) noexcept nogil:
-    """Valid UTF-8 of only the Latin, Cyrillic, Chinese and punctuation that are the same in NFC, and no odd space."""
+    """Valid UTF-8 of only the letters, marks and emoji that are the same in NFC, and no odd space."""
     cdef unsigned int code
     while p < end:
         if p[0] < 128:
@@ -79,9 +79,11 @@ cdef bint is_usual_unicode(Text p, Text end) noexcept nogil:
             code, p = (p[0] & 15) << 12 | (p[1] & 63) << 6 | p[2] & 63, p + 3
             if not (
                 0x4E00 <= code <= 0x9FFF or 0xFF01 <= code <= 0xFF60 or 0x3001 <= code <= 0x3020
-                or 0x2010 <= code <= 0x2027
+                or 0x2010 <= code <= 0x2027 or 0x2190 <= code <= 0x2328 or 0x2500 <= code <= 0x27BF or code == 0xFE0F
             ):
                 return False
+        elif starts_with(p, end, b"\xf0\x9f") and end - p >= 4 and 0x8C <= p[2] <= 0x99 and is_tail(p[3]):
+            p += 4  # U+1F300 to U+1F67F
         elif p[0] >> 5 == 6 and end - p >= 2 and is_tail(p[1]):
             code, p = (p[0] & 31) << 6 | p[1] & 63, p + 2
             if not (0xAE <= code <= 0x24F or 0x400 <= code <= 0x45F):
