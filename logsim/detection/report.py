@@ -102,7 +102,7 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
     if any(change.change not in COUNTED_KINDS for change in changes):
         # A short spell or a restart stands out against the whole of `before`, even if that has one like it.
         for own in _with_sample([], replace(samples, before=samples.after, after=samples.before)):
-            if same := next((change for change in changes if _is_no_worse(change, own)), None):
+            if same := next((change for change in changes if _repeats(change, own)), None):
                 changes.remove(same)
     return evidence
 
@@ -111,11 +111,17 @@ def _with_sample(counted: list[Change], samples: Samples) -> list[Change]:
     return with_sampled(with_lives(counted, samples), samples)
 
 
-def _is_no_worse(change: Change, earlier: Change) -> bool:
+def _repeats(change: Change, earlier: Change) -> bool:
+    """Whether it is about as large, in the same place and the same direction, and no more evident."""
     ours, its = ((c.change, c.signal, c.field, c.step_to, c.end is None) for c in (change, earlier))
+    if ours != its or change.surprise > FACTOR * earlier.surprise:
+        return False
     if change.change == "restarted":
-        return ours == its and change.after <= earlier.after
-    return ours == its and change.surprise <= FACTOR * earlier.surprise
+        return change.after <= earlier.after
+    value, its_value = change.after_value, earlier.after_value
+    if isinstance(value, float) and isinstance(its_value, float):
+        return abs(value - its_value) <= min(abs(value), abs(its_value)) / 2
+    return (change.before_value, value) == (earlier.before_value, its_value)
 
 
 def is_made_by(clocks: Iterable[WrongClock], change: Change) -> bool:

@@ -160,6 +160,27 @@ def test_a_slow_spell_or_a_restart_is_a_difference_only_if_the_first_file_has_le
     assert sorted(kind for kind, _, _ in found) == kinds
 
 
+def orders(fields_at):
+    start = {"level": "info", "service": "till", "msg": "Order stored"}
+    return [json.dumps(start | {"time": 1_800_000_000 + n * 0.3} | fields_at(n)) for n in range(6000)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kind"),
+    [
+        (lambda n: {"store": "redis"}, lambda n: {"store": "disk"}, "shifted"),
+        (lambda n: {"cache": "hit" if n % 10 else "miss"}, lambda n: {"cache": "miss" if n % 10 else "hit"}, "shifted"),
+        (
+            lambda n: {"duration_ms": (9 + n % 3) * (4 if 2000 < n < 2300 else 1)},
+            lambda n: {"duration_ms": (9 + n % 3) * (1000 if 3000 < n < 3300 else 1)},
+            "slower",
+        ),
+    ],
+)
+def test_a_change_is_not_excused_by_its_reverse_or_by_a_milder_one(diff, before, after, kind):
+    assert changes(diff(orders(before), orders(after), "--output", "json")) == [(kind, "info", "Order stored")]
+
+
 def test_a_template_that_the_second_file_widens_is_neither_new_nor_gone(diff):
     before = USUAL + ["WARN Sent the weekly mail to amy"] * len(NAMES)
     assert changes(diff(before, USUAL + [f"WARN Sent the weekly mail to {name}" for name in NAMES], "-o", "json")) == []
