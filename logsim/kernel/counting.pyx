@@ -8,7 +8,7 @@ from libc.math cimport INFINITY, NAN, fabs, floor, isnan, llround, log10
 from libc.stdint cimport uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memset
 
-from logsim.kernel.masking cimport may_hold_secret
+from logsim.kernel.masking cimport has_code, may_hold_secret
 from logsim.kernel.mining cimport (
     VALUE_FOUND, VALUE_MISSING, VALUE_UNREADABLE, CacheEntry, CacheTable, Template, ValueFinder,
 )

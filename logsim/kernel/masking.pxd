@@ -22,6 +22,7 @@ cdef bint may_overlap_iban(Text text, Text start, Text stop, Text end) noexcept
 
 # secret_screen.pxi
 cdef bint may_hold_secret(Text text, Text end) noexcept
+cdef bint has_code(Text p, Text end) noexcept
 cdef bint may_hold_secret_number(Text text, Text end) noexcept
 
 

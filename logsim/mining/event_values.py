@@ -226,7 +226,7 @@ class EventValues:
         if not slot or not (name := self.name(text)):
             return None
         if slot == "<URL>":
-            return Slot(groups_in=partial(_host_in, name))
+            return Slot(name, partial(_host_in, name))
         is_span = name.type <= ValueType.DURATION or text in ("in", "after")  # or else a clock tells a time of day
         return Slot(name, is_time=slot == "<TIME>", may_be_clock_span=is_span)
 

@@ -352,6 +352,7 @@ def test_a_secret_number_is_not_stored_under_a_name_that_was_harmless_before(dae
         '{"msg":"set","email":"amy@example.org","name":"DB_PASSWORD","value":"482913"}',
         '{"msg": "set", "email": "amy@example.org", "name": "pin", "value": 482913}',
         '{"msg":"set","email":"amy@example.org","name":"trays","value":482913,"otp":"482913"}',
+        '{"msg":"set","email":"amy@example.org","name":"%70in","value":482913}',
         '{"msg":"set","email":"amy@example.org","name":"rx","value":482913}',
     ],
 )
@@ -362,6 +363,23 @@ def test_a_secret_number_is_not_stored_after_harmless_ones_as_long(daemon, line)
 
     assert len(np.unique(sample.events["template"])) == 1
     assert sample.values["number"].tolist() == [100_000 + n for n in range(9)]
+
+
+@pytest.mark.parametrize("word", ["verification", "reset", "postal"])
+def test_a_number_is_not_stored_when_the_word_before_its_key_makes_it_private(daemon, word):
+    line = "level=info msg=set email=amy@example.org {}code={}"
+    lines = [*(line.format("", 100_000 + n) for n in range(9)), line.format(f"{word} ", 482913)]
+
+    assert daemon().add(lines).sample().values["number"].tolist() == [100_000 + n for n in range(9)]
+
+
+def test_the_same_url_is_stored_under_the_name_of_each_slot_that_has_it(daemon):
+    lines = [f"INFO {word} https://oven.internal/a" for word in ("fetching", "serving") for _ in range(8)]
+
+    sample = daemon().add(lines).sample()
+
+    found = {(sample.words[name], sample.words[word]) for name, word in sample.values[["name", "word"]].tolist()}
+    assert found >= {("fetching", "oven.internal"), ("serving", "oven.internal")}
 
 
 def test_a_host_is_stored_only_if_it_recurs_and_is_no_secret_and_not_on_the_internet(daemon):

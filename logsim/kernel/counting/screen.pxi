@@ -41,14 +41,16 @@ cdef bint says_twice(Span text, double number) noexcept:
 
 
 cdef bint names_a_secret(Span text) noexcept:
-    """Other than as a key."""
+    """Other than by a key alone, whose value is never taken. In `reset code=`, the key is only `code`."""
     cdef Text p = text.start, stop, mark
+    cdef int kind
     while p < text.end:
         mark = stop = name_end(p, text.end)
         while peek(mark, text.end) in b'\\"':
             mark += 1
-        if stop > p and peek(mark, text.end) not in b':=' and kind_of_key(text.start, stop) > FILLER_KIND:
-            return True
+        if stop > p and (kind := kind_of_key(text.start, stop)) > FILLER_KIND:
+            if peek(mark, text.end) not in b':=' or kind_of_key(p, stop) != kind:
+                return True
         p = stop + 1
     return False
 
@@ -103,6 +105,8 @@ cdef class Screen:
         for number in range(event.field_text_count + 1):
             text = searched_text(event, number)
             if self.finder.may_hold_own_secret(text.start, text.end) or names_a_secret(text):
+                return False
+            if has_code(text.start, text.end):  # an escape can spell a name
                 return False
             for value in values:
                 if says_twice(text, fabs(value.number)):

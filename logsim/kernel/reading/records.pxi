@@ -5,7 +5,7 @@
 cdef class RecordLoop:
     cdef Reader reader
     cdef list values
-    cdef Span* spans  # of the values; of the values, and an empty one after them
+    cdef Span* spans  # of the values, and an empty one after them
     cdef object contents_of
 
     def __cinit__(self, Reader reader not None, list values not None, contents_of):
