@@ -59,7 +59,7 @@ CATALOGUE = {
     "logsim_records_total": "Kafka records read.",
     "logsim_skipped_total": "Input that did not become an event.",
     "logsim_altered_total": "Events that were counted after being cut or repaired.",
-    "logsim_lost_records_total": "Records that Kafka deleted before they were read.",
+    "logsim_lost_records_total": "Records that Kafka deleted before they were counted.",
     "logsim_recounted_records_total": "Records that another replica counts again, since the group lost its offsets.",
     "logsim_consumer_lag_records": "Records not yet counted, in each partition that this replica owns.",
     "logsim_partition_stalled": "1 for a partition whose next records cannot be read, as behind an open transaction.",

@@ -63,6 +63,21 @@ def test_replicas_whose_group_is_gone_go_on_from_the_furthest(forgotten):
             behind.wait_for_events(105)
 
 
+def test_a_replica_waits_for_its_peers_also_in_a_partition_that_it_never_read(forgotten, full_broker, tmp_path):
+    _, ahead = forgotten
+    own_topic = full_broker.create_topic(partitions=1)
+    full_broker.produce(own_topic, ["cache warmed"] * 7)
+    with DaemonProcess(full_broker.address, own_topic, tmp_path / "c", ahead.group) as stranger:
+        stranger.wait_for_events(7)
+        stranger.stop()
+    stranger.topics, stranger.config = ahead.topics, {"http": {"peers": [stranger.address, ahead.address]}}
+    ahead.group, ahead.topics = unique_name(), ["^nothing$"]
+    with stranger:
+        stranger.wait_for_log("waiting for all of http.peers")
+        with ahead:
+            stranger.wait_for_events(12)
+
+
 def test_records_that_a_replica_repeats_for_lack_of_peers_are_counted_once_as_such(forgotten):
     behind, ahead = forgotten
     with behind:

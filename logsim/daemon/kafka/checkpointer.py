@@ -103,8 +103,7 @@ class Checkpointer:
     def take(self, partitions: Collection[Partition]) -> dict[Partition, int]:
         self._topic_watch.forget()
         self._commit_watch.forget()
-        stored = {partition: self._ledger.positions.get(partition) for partition in partitions}
-        found = self._starts.ask(self.member.consumer, stored)
+        found = self._starts.ask(self.member.consumer, partitions, self._ledger.positions)
         for partition, facts in found.items():
             self._settle_earlier(partition, facts)
             self._count_repeats(partition, facts.commit)

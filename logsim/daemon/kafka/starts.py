@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from concurrent.futures import wait
 from typing import NamedTuple
 
@@ -45,8 +45,11 @@ class Starts:
         self._skippable: set[Partition] | None = None
         self._start_time = clients.settings.start_time(time.time())
 
-    def ask(self, consumer: Consumer, stored: dict[Partition, Position | None]) -> dict[Partition, Found]:
+    def ask(
+        self, consumer: Consumer, partitions: Collection[Partition], positions: Mapping[Partition, Position]
+    ) -> dict[Partition, Found]:
         """Leaves out the partitions about which the cluster does not answer. Waits for a few requests at most."""
+        stored = {partition: positions.get(partition) for partition in partitions}
         try:
             cluster_id = self._topics.cluster_id(min(stored)[0])
             if self._skippable is None:
@@ -66,10 +69,10 @@ class Starts:
             if (topic_id := topic_ids.get(partition[0])) is not None:
                 current = None if commit and ids_differ(commit.topic_id, topic_id) else commit
                 found[partition] = Found(cluster_id, topic_id, current, watermarks.get(partition), timed.get(partition))
-        return self._with_peers_offsets(found, stored)
+        return self._with_peers_offsets(found, positions)
 
     def _with_peers_offsets(
-        self, found: dict[Partition, Found], stored: dict[Partition, Position | None]
+        self, found: dict[Partition, Found], positions: Mapping[Partition, Position]
     ) -> dict[Partition, Found]:
         """Kafka forgets the offsets of a group that is deleted, or stays empty for a week. The replicas do not."""
         if not (lacking := {partition: facts for partition, facts in found.items() if not facts.commit}):
@@ -77,12 +80,12 @@ class Starts:
         members = [each for each in self._peers.discover(self._state_id, {}) if each.state_id != self._state_id]
         is_waiting = any(each.problem for each in members) and time.monotonic() < self._waits_for_peers_until
         for partition, facts in lacking.items():
-            if is_waiting and stored[partition]:  # a new group has nothing to wait for
+            if is_waiting and positions:  # a new state is most likely in a new group, which has nothing to wait for
                 self._clients.warn("the group's offsets are gone", "waiting for all of http.peers to tell theirs")
                 del found[partition]
                 continue
             theirs = ((each.state_id, each.positions[partition]) for each in members if partition in each.positions)
-            commit = furthest_read(stored[partition], theirs, facts.cluster_id, facts.topic_id)
+            commit = furthest_read(positions.get(partition), theirs, facts.cluster_id, facts.topic_id)
             found[partition] = facts._replace(commit=commit)
         return found
 
