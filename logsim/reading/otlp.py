@@ -72,6 +72,7 @@ class _Request:
     def __init__(self, is_json: bool) -> None:
         self._is_json = is_json
         self._read: Callable[[bytes, Schema], Iterator[tuple[str, Any]]] = _json_fields if is_json else protobuf_fields
+        self._known_pairs: dict[bytes, tuple[str, Any]] = {}
 
     def entries(self, request: bytes) -> Entries | None:
         entries, has_scope = Entries(), False
@@ -89,11 +90,19 @@ class _Request:
     def _fields(self, message: bytes, schema: Schema, depth: int = 0) -> Fields:
         fields, size = {}, 0
         for text in filter(None, islice(self._each(message, schema), MAX_ATTRIBUTES)):
-            pair = dict(self._read(text, _PAIR))
-            fields[_text(pair.get("key", b""))] = self._plain(pair.get("value", b""), depth)
+            key, value = self._known_pairs.get(text) or self._pair(text, depth)
+            fields[key] = value
             if (size := size + len(text)) > LONGEST_VALUE:
                 break
         return fields
+
+    def _pair(self, text: bytes, depth: int) -> tuple[str, Any]:
+        """A request's events mostly repeat their attributes."""
+        pair = dict(self._read(text, _PAIR))
+        found = _text(pair.get("key", b"")), self._plain(pair.get("value", b""), depth)
+        if isinstance(found[1], str) and len(self._known_pairs) < MAX_ATTRIBUTES:
+            self._known_pairs[text] = found
+        return found
 
     def _plain(self, any_value: bytes, depth: int = 0) -> Any:
         if not (field := next(self._read(any_value, _VALUE), None)):
