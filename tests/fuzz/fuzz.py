@@ -1,4 +1,4 @@
-"""Sends any bytes through the decoder, the file reader and the miner. `make fuzz` runs it.
+"""Sends any bytes through the decoder, the file reader, the miner and the sample. `make fuzz` runs it.
 
 fuzz.py kernel|pipeline [libFuzzer's options] CORPUS...
 """
@@ -18,12 +18,14 @@ with atheris.instrument_imports(include=["logsim"]):
     from logsim.mining.miner import MessageMiner
     from logsim.mining.pin_syntax import Pin
     from logsim.mining.pins import Pins
+    from logsim.mining.pipeline import Pipeline
     from logsim.mining.secrets import Redactor
     from logsim.mining.settings import MiningSettings, PinSettings
     from logsim.reading import ahead, threads
     from logsim.reading.decoder import Decoder
     from logsim.reading.lines import decode_lines
     from logsim.reading.settings import InputSettings
+    from logsim.state.file_state import FileState
     from logsim.state.value_tally import Probes, ValueTally
 
 REDACTOR, MASKER = Redactor(), Masker()
@@ -111,10 +113,21 @@ def check_mining(messages: list[str]) -> None:
             miner.rules.shown(template.current, message)
 
 
+def check_sample(data: bytes) -> None:
+    """Often enough for its values to recur, and with other digits, which are screened in another way."""
+    pipeline = Pipeline(SETTINGS, MiningSettings(capacity=10, secrets=("VIP-[a-z]+",)))
+    state = FileState(pipeline, has_history=True)
+    batch = pipeline.decoder.decode_records([data] * 5 + [data.replace(b"1", b"2")], now=NOW)
+    state.add(batch, pipeline.miner.learn(batch, 0))
+    state.finish(())
+    assert state.totals["events", ""] == len(batch)
+
+
 def check_pipeline(data: bytes) -> None:
     text = data.decode(errors="replace")
     check_mining(check_records(data))
     check_file(text)
+    check_sample(data)
     REDACTOR.redact(text).encode()
 
 
