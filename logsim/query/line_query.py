@@ -74,7 +74,7 @@ class FoundLine:
     topic: str
     partition: int
     offset: int
-    is_coarse: bool = False  # such lines are stamped in whole seconds, and each comes last in its own
+    is_coarse: bool = False  # such lines are stamped in whole seconds, and in a request each comes last in its own
 
 
 @dataclass

@@ -204,8 +204,20 @@ def test_a_status_in_whole_seconds_comes_after_the_error_of_that_second(broker, 
     broker.produce(topic, [record(*step, trace_id="ab12-1") for step in steps])
     with DaemonProcess(broker.address, topic, tmp_path, config=WITH_EXAMPLES) as daemon:
         daemon.wait_for_events(4)
-        found = lines("--request", "ab12-1", "--url", daemon.url)
+        found, cut = (ask(daemon, request="ab12-1", limit=limit) for limit in (4, 2))
     assert messages(found) == ["Order taken", "No gas", "Answered 502", "Refunded"]
+    assert (messages(cut), cut["is_cut"], found["is_cut"]) == (["Order taken", "No gas"], True, False)
+
+
+def test_a_limit_leaves_no_gap_among_whole_seconds_and_finer_stamps(broker, tmp_path):
+    steps = [(0, "gate"), (0, "gate"), (0.2, "till"), (0.7, "till")]
+    records = [record(n + part, service, f"{service} saw order {n}") for n in range(3) for part, service in steps]
+    with counted(broker, tmp_path, records) as daemon:
+        every = ask(daemon, since=iso(0))["lines"]
+        assert len(every) == 12
+        for limit in range(1, 8):
+            assert ask(daemon, since=iso(0), limit=limit)["lines"] == every[:limit]
+            assert ask(daemon, limit=limit)["lines"] == every[-limit:]
 
 
 def test_the_daemons_settings_pins_and_widened_templates(broker, tmp_path):

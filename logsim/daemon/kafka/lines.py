@@ -18,7 +18,7 @@ from logsim.display import timestamp
 from logsim.mining.line_filter import LineFilter, LineKeeper, Times
 from logsim.query.deployment import Deployment
 from logsim.query.line_plan import QUIET_EVENTS, Period, Plan, RecordPlace, periods_of, sampled_places
-from logsim.query.line_query import Bounds, FoundLine, LineQuery, Lines, Progress
+from logsim.query.line_query import USUAL_LIMIT, Bounds, FoundLine, LineQuery, Lines, Progress
 from logsim.state.source import MINUTE, Selection
 
 EARLY_BY, LATE_BY = 1, 5  # seconds by which a record's timestamp may differ from its event's, and be read at once
@@ -50,12 +50,10 @@ def _within(places: Iterable[RecordPlace], times: Times) -> list[RecordPlace]:
     return [place for place in places if times[0] <= place.time < times[1]]
 
 
-def _in_order(lines: list[FoundLine]) -> list[FoundLine]:
-    """As a request's steps are judged."""
+def _mark_coarse(lines: list[FoundLine]) -> None:
     _, signals = np.unique([f"{line.template_id} {line.service}" for line in lines], return_inverse=True)
     for line, is_coarse in zip(lines, are_coarse(signals, np.array([line.time for line in lines])), strict=True):
         line.is_coarse = bool(is_coarse)
-    return sorted(lines, key=lambda line: ordering_time(line.time, line.is_coarse))
 
 
 class LineSearch:
@@ -73,7 +71,8 @@ class LineSearch:
     ) -> None:
         self._query, self._plan, self._deployment = query, plan, deployment
         self._reader, self._filter, self._bounds, self._on_progress = reader, line_filter, bounds, on_progress
-        self._keeper = LineKeeper(line_filter, min(query.limit, bounds.lines), bounds.text_bytes, plan.is_latest_first)
+        limit = max(query.limit, USUAL_LIMIT) if query.request else query.limit  # a request is put in order, then cut
+        self._keeper = LineKeeper(line_filter, min(limit, bounds.lines), bounds.text_bytes, plan.is_latest_first)
         self._deadline = plan.began + bounds.seconds
         self._records = self._bytes = 0
         self._in_period = 0  # the matching events that have been read, whether or not they are in the range
@@ -243,7 +242,16 @@ class LineSearch:
             lines.append(
                 FoundLine(key.time, service, level, template_id, message, request, text, *key.partition, key.offset)
             )
-        return _in_order(lines[::-1] if self._plan.is_latest_first else lines)
+        return self._in_order(lines[::-1] if self._plan.is_latest_first else lines)
+
+    def _in_order(self, lines: list[FoundLine]) -> list[FoundLine]:
+        """A whole request goes as its steps are judged. Other lines stay as they were chosen, or a cut leaves a gap."""
+        _mark_coarse(lines)
+        if self._query.request and not self._keeper.is_full:
+            lines.sort(key=lambda line: ordering_time(line.time, line.is_coarse))
+        limit = self._query.limit
+        self._keeper.is_full |= len(lines) > limit
+        return lines[-limit:] if self._plan.is_latest_first else lines[:limit]
 
     def _reasons(self, count: int) -> list[str]:
         """Why lines may be missing."""

@@ -10,6 +10,7 @@ import { serviceOf } from "./told.js";
 import { NO_LINES, go, view } from "./view.js";
 
 const [LIMIT, LENGTH] = [200, 10 * MINUTE]; // of one read
+const MOST_LINES = 10000; // that the server gives
 const [NEAR, FAR] = [20, 5 * MINUTE]; // seconds on each side of a line in which its request is sought
 const LAST_TIME = 4e9; // an address can hold any number, and a Date cannot
 const INSTANT = 1e-6; // seconds
@@ -38,12 +39,21 @@ function question() {
   return { ...wanted, service: from || undefined, label, since: time, until: time ? Math.ceil(time + LENGTH) : timeOf(before) };
 }
 
+// The next page starts at a time, so an instant that fills a page is given whole, as a busy second of an access log is.
+async function read(asked) {
+  const answer = await get("lines", { ...asked, limit: LIMIT });
+  const since = answer.lines[0]?.time;
+  if (asked.request || !answer.is_cut || !since || answer.lines.at(-1).time - since > INSTANT) return answer;
+  const instant = await get("lines", { ...asked, since, until: since + INSTANT, limit: MOST_LINES });
+  return { ...instant, complete: false, is_cut: false }; // if even that is cut, its notice shows
+}
+
 async function ask(asked) {
   const key = JSON.stringify(asked);
   if (!overview.latest.examples) return { isOff: true };
   if (listed?.key === key && followed) return listed.answer;
   draw({ isReading: true }, asked);
-  const answer = await get("lines", { ...asked, limit: LIMIT }).catch((error) => ({ error: error.message }));
+  const answer = await read(asked).catch((error) => ({ error: error.message }));
   if (!asked.request) [listed, followed] = [{ key, answer, times: { at: view().at, before: view().before } }, null];
   return answer;
 }
@@ -141,8 +151,7 @@ function footOf({ lines, complete }, { request, since, until }) {
   }
   // A list that was cut goes on from the instant at which it was, so that no line of that instant is passed over.
   const isCut = lines.length >= LIMIT || !complete;
-  const times = lines.map(({ time }) => time).sort((one, other) => one - other); // within a second they may not be in order
-  const [first, last] = [times[0], times.at(-1)];
+  const [first, last] = [lines[0]?.time, lines.at(-1)?.time];
   const before = since ?? (first + INSTANT < (until ?? Infinity) ? first + INSTANT : first);
   const at = since && isCut && last ? Math.max(last, since + INSTANT) : until;
   const earlier = before > 0 && button("Earlier", () => go({ at: "", before }));

@@ -39,8 +39,8 @@ def test_one_line_is_a_peak_of_one(site, visit):
 def test_links_to_superseded_near_and_unknown_templates(page, shop):
     narrow, wide = "Sent the weekly mail to amy", "Sent the weekly mail to <*>"
     row(page, wide).click()
-    page.locator("#superseded a", has_text=narrow).click()
-    expect(page.locator("#moved p")).to_contain_text([template_id(narrow), narrow, template_id(wide)])
+    page.locator(f"#superseded a[href*='{template_id(narrow)}']").click()
+    expect(page.locator("#moved p")).to_contain_text([template_id(narrow), wide, template_id(wide)])
     expect(page.locator("#detail-text")).to_have_text(wide)
     assert page.url.endswith(template_id(narrow))
     page.locator("#moved a").click()

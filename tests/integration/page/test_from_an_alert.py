@@ -166,3 +166,19 @@ def test_a_missing_replica_is_named_beside_the_incident(bakery, visit):
     with bakery.replicas[1].frozen():
         refresh(page)
         expect(page.get_by_role("status")).to_contain_text("does not answer")
+
+
+def test_an_instant_with_more_lines_than_a_page_is_given_whole(broker, tmp_path, visit):
+    start, topic = int(time.time()) - 600, broker.create_topic()
+    seconds = [start] * 230 + [start + 1] * 5
+    lines = (json.dumps({"time": at, "msg": f"Order {n} taken"}) for n, at in enumerate(seconds))
+    broker.produce(topic, [{"value": line, "timestamp": 1000 * start} for line in lines])
+    with DaemonProcess(broker.address, topic, tmp_path, config={"http": {"examples": True}}) as daemon:
+        daemon.wait_for(lambda: daemon.stored_events() == len(seconds), "every event")
+        page = visit(f"{daemon.url}/#tab=lines&at={start}")
+        expect(page.locator("#lines .line")).to_have_count(230)
+        page.get_by_role("button", name="Later").click()
+        expect(page.locator("#lines .line")).to_have_count(5)
+        page.get_by_role("button", name="Earlier").click()
+        expect(page.locator("#lines .line")).to_have_count(230)
+        page.close()
