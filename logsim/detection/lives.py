@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,9 @@ def life_changes(before: SampleRows, after: SampleRows, texts: Mapping[str, str]
             by_service[moment.signal.service].append(moment)
     changes = []
     for service, own in by_service.items():
-        found = list(_of_service(own, texts, after.events["time"][after.passing("service", service.__eq__)].max()))
+        lines = after.where(after.passing("service", service.__eq__))
+        own = sorted([*own, *_unsaid_starts(own, lines, before, texts)])
+        found = list(_of_service(own, texts, lines.events["time"].max()))
         changes += found[service in begun and found[0].after == 1 :]
     return changes
 
@@ -111,6 +114,36 @@ def _opening(moments: Sequence[Moment], sample: SampleRows) -> set[str]:
         for service, first in firsts.items()
         if not first.is_stop and first.time - times[sample.passing("service", service.__eq__)].min() < SAME_START / 4
     }
+
+
+def _unsaid_starts(
+    moments: Sequence[Moment], lines: SampleRows, before: SampleRows, texts: Mapping[str, str]
+) -> Iterator[Moment]:
+    """A service that logs its usual lines again after a stop has started. The stop's line stands for the start."""
+    if not (stops := [moment for moment in moments if moment.is_stop]):
+        return
+    starts = np.array([moment.time for moment in moments if not moment.is_stop])
+    times, templates, named = lines.events["time"], lines.events["template"], pod_values(lines)
+    is_earlier = times < stops[0].time
+    known = {*before.words, *(lines.words[template] for template in np.unique(templates[is_earlier]))}
+    is_usual = lines.passing("template", lambda key: key in known and not life_event(texts.get(key, "")))
+    pods = np.full(len(times), "", object)
+    pods[named["event"]] = np.array(lines.words, object)[named["word"]]
+    old_pods = set(pods[is_earlier])
+    is_of_new_pod = np.array([pod not in old_pods for pod in pods])
+
+    @cache
+    def usual_times(pod: str) -> Column:
+        """Another pod that merely goes on has not taken this one's place."""
+        return np.sort(times[is_usual & ((pods == pod) | is_of_new_pod) if pod else is_usual])
+
+    for stop in stops:
+        usual = usual_times(stop.pod)
+        if not len(usual) or usual[-1] <= stop.time + SAME_START:  # so long, it may be finishing its work
+            continue
+        back = float(usual[np.searchsorted(usual, stop.time + QUICK_RESTART)])
+        if not ((starts > stop.time - 2 * SAME_START) & (starts < back + SAME_ROLLOUT)).any():
+            yield stop._replace(is_stop=False, time=back if back > stop.time + SAME_START else stop.time)
 
 
 def _of_service(moments: Sequence[Moment], texts: Mapping[str, str], last_time: float) -> Iterator[Change]:

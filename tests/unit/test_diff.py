@@ -136,6 +136,34 @@ def test_a_service_that_falls_silent_or_keeps_restarting_fails_the_check(diff, b
     assert diff(TILL + before, TILL + after, *options).exit_code == status
 
 
+def of_pod(pod, message, seconds):
+    return [json.dumps(json.loads(line) | {"pod": pod}) for line in timed("oven", message, seconds)]
+
+
+BAKED, STOP, LOOP = "Tray 7 baked", "Caught SIGTERM", range(100, 500, 50)
+ONE_LEAVES = of_pod("oven-1", BAKED, range(300)) + of_pod("oven-1", STOP, [300])
+
+
+@pytest.mark.parametrize(
+    ("after", "told", "status"),
+    [
+        (OVEN + timed("oven", STOP, LOOP), [("restarted", 8)], 1),
+        (OVEN + timed("oven", STOP, LOOP) + timed("oven", "HTTP server stopped", LOOP), [("restarted", 8)], 1),
+        (of_pod("oven-0", BAKED, range(600)) + of_pod("oven-0", STOP, LOOP), [("restarted", 8)], 1),
+        (OVEN + timed("oven", STOP, [300]), [("restarted", 1)], 0),
+        (OVEN[:200] + OVEN[320:] + timed("oven", STOP, [200]), [("stopped", 1)], 0),
+        (OVEN + timed("oven", STOP, [555]), [("stopped", 1)], 0),  # it finishes its trays
+        (ONE_LEAVES + of_pod("oven-0", BAKED, range(600)), [("stopped", 1)], 0),
+        (ONE_LEAVES + of_pod("oven-2", BAKED, range(305, 600)), [("restarted", 1)], 0),
+    ],
+)
+def test_a_service_that_works_again_after_a_stop_has_started(diff, after, told, status):
+    after = sorted(TILL + after, key=lambda line: json.loads(line)["time"])
+    done = diff(TILL + OVEN, after, "--output", "json")
+    rows = [(row["change"], row["after"]) for row in json.loads(done.stdout)["changes"]]
+    assert ([row for row in rows if row[0] in ("stopped", "restarted")], done.exit_code) == (told, status)
+
+
 def requests(slow, restarts, seed):
     """An hour of them. In the seconds that are `slow`, the step from the till to the oven is."""
     draw, lines = Random(seed), timed("oven", "Starting gunicorn 21.2.0", restarts)
