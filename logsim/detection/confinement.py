@@ -9,7 +9,7 @@ from logsim.detection.change import Change, Place, Signal
 from logsim.detection.severity import DISASTER, severity
 from logsim.detection.tracks import Spell
 from logsim.detection.value_table import ABSENT, NUMBERS, ValueTable
-from logsim.mining.event_values import is_positional
+from logsim.mining.slot_names import is_positional
 from logsim.reading.settings import KNOWN_LABELS
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column
 from logsim.state.source import MINUTE

@@ -10,7 +10,8 @@ import numpy as np
 from logsim.detection.change import Share
 from logsim.detection.tracks import SpellChange, Test, Track, Tracks, is_most_of_service
 from logsim.detection.value_table import NUMBERS, ValueTable, numbers_of
-from logsim.mining.event_values import ValueType, is_positional
+from logsim.mining.event_values import ValueType
+from logsim.mining.slot_names import is_positional
 from logsim.rules.values import TABLE, ends_in
 from logsim.rules.vocabulary import words_of
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from logsim.detection.change import Change, Place
-from logsim.mining.event_values import is_positional
+from logsim.mining.slot_names import is_positional
 
 OTHER_VALUES = "other values"  # than those that recur
 

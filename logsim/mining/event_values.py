@@ -14,14 +14,13 @@ from logsim.kernel.counting import LONGEST_TEXT, LONGEST_WORD, MAX_VALUES, Name,
 from logsim.kernel.mining import Template
 from logsim.kernel.reading import EventBatch
 from logsim.kernel.scan import layout_of
-from logsim.mining.pin_syntax import PRIVATE_SLOTS
+from logsim.mining.slot_names import is_about_someone, kept_slots
 from logsim.mining.user_rules import UserRules
 from logsim.rules.addresses import address_spans, addresses_in, exceptions_in, may_name_hosts
 from logsim.rules.fields import Tier, field_roles
 from logsim.rules.lives import life_event
 from logsim.rules.values import TABLE, ends_in, holds
 from logsim.rules.vocabulary import words_of
-from logsim.rules.words import SLOT_PATTERN
 
 MAX_JUDGED = 10_000  # texts' addresses
 
@@ -38,9 +37,6 @@ class ValueType(IntEnum):
 Value = tuple[str, ValueType, Any]  # a name, and a float or a text
 Groups = list[tuple[Name, int, int]]  # each with its start and stop, in bytes
 
-_SLOT_WITH_WORD = re.compile(
-    rf"(?:/[\w.-]+ |([^\W\d][\w.-]*)[^\w<>]{{0,3}})?({SLOT_PATTERN})"
-)  # a path's end names none
 _NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 _REQUEST_ALONE = re.compile(r"(?:^|\| )[A-Z]{3,7} \S+ (?:\d{3}|<NUM>)$")
 _COLUMNS = [re.compile(entry.pattern).search for entry in TABLE.columns]
@@ -49,49 +45,12 @@ _URL_HOST = re.compile(r"[A-Za-z][\w+.:-]*://(?:[^/@\s]*@)?([\w.-]+(?::\d+)?)")
 _IP = re.compile(r"(?:\d{1,3}\.){3}\d{1,3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*")
 _INNER = "0.0.0.0/32 10.0.0.0/8 100.64.0.0/10 127.0.0.0/8 172.16.0.0/12 192.168.0.0/16 ::/127 fc00::/7"
 _INNER_NETWORKS = list(map(ipaddress.ip_network, _INNER.split()))
-_UNKEPT_SLOTS = {*PRIVATE_SLOTS, "<UUID>", "<MORE>"}
-_PERSONAL = re.compile(TABLE.personal.pattern)
-_RUN_TOGETHER = re.compile(
-    rf"[a-z]*(?:user|customer)s?|[a-z]*?(?:{'|'.join(TABLE.people.words.split())})(?:id|no|num|number|name|key|ref|code|uuid)s?"
-)  # as in userid
+_HOME = re.compile(TABLE.homes.pattern)
+_LONG_NUMBER = re.compile(TABLE.long_numbers.pattern)
+_OF_SYSTEMS = (TABLE.long_numbers, TABLE.instances)
 _REFERRER = re.compile(r"""(?i)(?:referr?er"?[=:] ?"?|" \d{3} (?:\d+|-) ")([^\s"]+)""")
 _SIZE = Name("size", ValueType.BYTES)
 _decode_json = msgspec.json.Decoder().decode
-
-
-@lru_cache(1 << 14)
-def slot_names(template_text: str) -> tuple[tuple[str, str], ...]:
-    """Each slot with its name: the word before it, which stays the same when the template widens."""
-    names: dict[str, str] = {}
-    for place, (word, slot) in enumerate(_SLOT_WITH_WORD.findall(template_text), 1):
-        name = word.rstrip(".-")[-LONGEST_WORD:] or f"slot {place}"
-        names[f"{name} ({place})" if name in names else name] = slot
-    return tuple(names.items())
-
-
-@lru_cache(1 << 14)
-def kept_slots(template_text: str) -> tuple[tuple[str, str], ...]:
-    """With no slot where the value is not kept. In a line about people, the word after `for` may be one's name."""
-    is_about_people = holds(words_of(template_text), TABLE.people) or holds(words_of(template_text), TABLE.doings)
-
-    def is_kept(name: str, slot: str) -> bool:
-        if name == "HTTP":  # its version, in every line of an access log
-            return False
-        is_unnamed = is_positional(name) or name.lower() in TABLE.doings.before.split()
-        return slot not in _UNKEPT_SLOTS and not (is_about_people and is_unnamed and slot in ("<*>", "<ID>"))
-
-    return tuple((name, slot * is_kept(name, slot)) for name, slot in slot_names(template_text))
-
-
-@lru_cache(1 << 14)
-def is_about_someone(name: str) -> bool:
-    words = words_of(name)
-    return (
-        holds(words, TABLE.people)
-        or holds(words, TABLE.personal)
-        or any(map(_RUN_TOGETHER.fullmatch, words))
-        or bool(_PERSONAL.search("_".join(words)))
-    )
 
 
 def _peoples_values(text: str) -> Iterator[str]:
@@ -116,11 +75,6 @@ def _is_inner(address: str) -> bool:
         return any(ipaddress.ip_address(address) in network for network in _INNER_NETWORKS)
     except ValueError:
         return address.count(":") == 2 and "::" not in address
-
-
-def is_positional(name: str) -> bool:
-    """Whether a slot is named by its place, which means nothing in another template."""
-    return name.startswith("slot ") or name.endswith(")")
 
 
 @lru_cache(1 << 8)
@@ -162,7 +116,7 @@ class EventValues:
         return [(name, ValueType(kind), given) for name, kind, given in self.reader.of(template, batch, place)]
 
     def field_name(self, key: str) -> Name | None:
-        return None if _has_role(key) else self.name(key)
+        return None if _has_role(key) or ends_in(words_of(key), TABLE.parties) else self.name(key)
 
     def has_own_secret(self, text: str) -> bool:
         return bool(self._rules.redactor.own_secrets(text))
@@ -203,8 +157,10 @@ class EventValues:
         return [host for host in found if host not in peoples and len(host) <= LONGEST_WORD][:MAX_VALUES]
 
     def _may_keep(self, name: str, word: str) -> bool:
-        """An address on the internet can be a person's, and so can a path such as /users/amy."""
-        if "/" in word and holds(words_of(word), TABLE.people):
+        """An address on the internet can be a person's, and so can a long number, or a path such as /users/amy."""
+        if _HOME.search(word) or (("/" in word or "\\" in word) and holds(words_of(word), TABLE.people)):
+            return False
+        if _LONG_NUMBER.match(word) and not any(ends_in(words_of(name), own) for own in _OF_SYSTEMS):
             return False
         if not word.isprintable() or self._rules.redactor.is_private(name, word):
             return False

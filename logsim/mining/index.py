@@ -9,7 +9,9 @@ from operator import attrgetter
 
 from logsim.kernel.mining import FingerprintIndex, Shape, Template, best_cover, covers, template_id
 from logsim.mining.secrets import TEXT
+from logsim.mining.slot_names import has_slot_for_someone
 from logsim.rules import words
+from logsim.rules.secrets import WORDS
 
 MAX_WHOLE = 1000  # templates that a message which was cut short is compared with
 MAX_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where it is retried or logged twice
@@ -18,6 +20,19 @@ MAX_HITS_IN_QUEUE = (1, 10, math.inf)  # junk is seen once, or a few times where
 def is_wide(shape: Shape) -> bool:
     """Whether a shape covers any but itself."""
     return bool(shape.all_traits & words.WILDCARD) or "<HOST>" in shape.text or "<HEX>" in shape.text
+
+
+def _shows_someone(narrow: Template, wide: Template) -> bool:
+    """Whether a superseded text has a person's words, or a name where its successor has a slot."""
+    if wide.text.endswith(TEXT) and not narrow.text.endswith(TEXT):
+        return True
+    if wide.name or not wide.shape.all_traits & words.WILDCARD:  # a pin that is removed gives its templates back
+        return False
+    own = set(narrow.shape.texts()) - set(wide.shape.texts())
+    if not (has_slot_for_someone(wide.text) or any(word.lower() in WORDS["given_names"] for word in own)):
+        return False
+    # Other phrases, such as `invalid user amy`, are the evidence for a template of their own.
+    return bool(own) and (all(map(str.istitle, own)) or covers(wide.shape, narrow.shape))
 
 
 class _Queues:
@@ -123,7 +138,7 @@ class TemplateIndex:
             self.by_id[template.id] = template
             self._predecessors.setdefault(wide, {})[template] = self._superseded[template] = None
             self._on_change(template)
-            if wide.text.endswith(TEXT) and not template.text.endswith(TEXT):  # its words were a person's
+            if _shows_someone(template, wide):
                 template.forget_text(wide, template.id)
         while len(self._superseded) > self.capacity:
             self.remove(next(iter(self._superseded)))

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from logsim.display import amount_text, printable
-from logsim.mining.event_values import ValueType, is_positional, slot_names
+from logsim.mining.event_values import ValueType
 from logsim.mining.pin_syntax import UNMEASURED
 from logsim.mining.settings import MiningSettings
+from logsim.mining.slot_names import is_positional, slot_names
 from logsim.query.responses import CountedValue, Held, Slot, Values
 from logsim.query.trends import curve, quantile
 from logsim.state.sample_rows import SOME_OTHER_VALUE, Column, SampleRows, sample_of

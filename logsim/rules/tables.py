@@ -28,6 +28,7 @@ class Sample(msgspec.Struct, forbid_unknown_fields=True):
     request: str | None = None  # its request's id; empty for none
     values: dict[str, str] = {}  # some that the sample takes, by their names: "0.025 seconds"
     withholds: list[str] = []  # names whose values the sample does not take
+    stores: dict[str, bool] = {}  # by their names, whether its words are stored once they recur
     addresses: list[str] | None = None  # all the hosts and ports that the sample takes
     says: str | None = None  # of a service's life, or of a call; empty for nothing
     calls: str = ""  # a server whose client logs it

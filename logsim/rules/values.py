@@ -37,6 +37,9 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     settings: KeyWords
     people: KeyWords
     personal: KeyPattern
+    parties: KeyWords
+    homes: KeyPattern
+    long_numbers: KeyPattern
     doings: Doings
     noise: KeyWords
     instances: KeyPattern

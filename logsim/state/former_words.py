@@ -10,7 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from logsim.kernel.counting import LONGEST_WORD
-from logsim.mining.event_values import ValueType, is_about_someone, kept_slots
+from logsim.mining.event_values import ValueType
+from logsim.mining.slot_names import is_about_someone, kept_slots
 from logsim.rules.words import SLOT_PATTERN
 from logsim.state.sample_rows import VALUE, SampleRows
 

@@ -104,12 +104,9 @@ def test_sorts(shop, sort, first):
 def test_a_superseded_id_leads_to_its_successor(shop):
     detail = shop().detail(template_id("Sent the weekly mail to amy")[:10].upper())
     assert (detail.template, detail.count) == (MAIL, len(NAMES))
-    assert (detail.asked.id, detail.asked.template) == (
-        template_id(detail.asked.template),
-        "Sent the weekly mail to amy",
-    )
+    assert (detail.asked.id, detail.asked.template) == (template_id("Sent the weekly mail to amy"), MAIL)
     assert shop().detail(template_id(MAIL)).asked is None
-    assert "Sent the weekly mail to amy" in [narrow.template for narrow in detail.superseded]
+    assert {narrow.template for narrow in detail.superseded} == {MAIL}  # names are forgotten
 
 
 def test_the_nearest_neighbour_comes_first(tmp_path):

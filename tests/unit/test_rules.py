@@ -9,7 +9,7 @@ import pytest
 
 from logsim.detection.severity import effective_level
 from logsim.kernel.counting import request_hash
-from logsim.mining.event_values import ValueType
+from logsim.mining.event_values import EventValues, ValueType
 from logsim.mining.pipeline import Pipeline
 from logsim.mining.settings import MiningSettings
 from logsim.reading.lines import decode_lines
@@ -125,6 +125,10 @@ def test_a_sample_holds(sample):
         for line in with_stand_ins(sample.apart_from, sample.line):
             mined(pipeline, line)
         assert mined(pipeline, sample.apart_from)[1].current is not mined(pipeline, sample.line)[1].current
+    if sample.stores:
+        values, (batch, template) = EventValues(pipeline.miner.rules), mined(pipeline, sample.line)
+        stored = {name: values.may_keep(name, str(word)) for name, _, word in values.of(template, batch, 0)}
+        assert sample.stores.items() <= stored.items()
     if sample.request is not None or sample.values or sample.withholds:
         request, taken, _ = sampled(sample.line)
         assert sample.request is None or request == request_hash(sample.request)

@@ -132,7 +132,7 @@ def test_show_follows_a_superseded_id(state):
     narrow = template_id("Sent the weekly mail to amy")
     shown = logsim("show", narrow[:8], *state, "--no-examples").stdout
     assert f"{template_id('Sent the weekly mail to <*>')}, which superseded {narrow[:8]}" in shown
-    assert f"{narrow}  Sent the weekly mail to amy" in shown
+    assert f"{narrow}  Sent the weekly mail to <*>" in shown  # without the name that it had
 
 
 def test_show_prints_the_yaml_that_pins_a_template_and_then_what_the_pin_says(tmp_path):
