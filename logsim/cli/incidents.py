@@ -19,6 +19,7 @@ from logsim.detection.incidents import MAX_INCIDENTS, Incident, IncidentReport, 
 from logsim.detection.story import effects_of
 from logsim.display import in_whole_units, shortened
 from logsim.errors import LogsimError
+from logsim.query.notices import Notice
 from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection
 
 STORIES = 5  # in the text, unless --limit asks for more
@@ -87,7 +88,10 @@ def incidents(
     with timed:
         found = timed.ask(find, since, until, Selection(services=service, labels=labels))
         if incident_id and not found.incidents:
-            raise LogsimError(f"there is no incident {incident_id}; `logsim incidents` lists them")
+            unknown = f"there is no incident {incident_id}" + " in the events with those labels" * bool(labels)
+            raise LogsimError(found.caveat or f"{unknown}; `logsim incidents` lists them")
+        if found.caveat:
+            timed.notices.append(Notice("inexact", found.caveat))
         if output == "json":
             print_json({"timezone": clock.zone_name(found.until), "notices": timed.notices} | found.fields())
         else:

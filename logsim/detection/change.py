@@ -80,6 +80,7 @@ class Change:
     step_to: Signal | None = None  # for a change in a step of requests, where the step from this signal ends
     blame: Blame | None = None
     whole_service: bool = False  # the service's other signals moved with this one
+    scattered: bool = False  # the counts are of its service's many rare errors, of which this is an example
     confined: list[Place] = dataclasses.field(default_factory=list)
     rewording_of: Reworded | None = None  # a gone template that this new one resembles in meaning
     surprise: float  # about -ln of the probability that chance would do this

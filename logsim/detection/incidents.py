@@ -29,7 +29,7 @@ from logsim.detection.wording import fields
 from logsim.errors import LogsimError
 from logsim.rules.calls import answer_in, call_failure
 from logsim.state.sample_rows import SampleRows, sample_of
-from logsim.state.source import DAY, HOUR, MINUTE, LabelPairs, Selection, Source, texts_of
+from logsim.state.source import DAY, HOUR, MINUTE, Coverage, LabelPairs, Selection, Source, texts_of
 
 ID_FORMAT, TAG_PART = "%Y%m%d-%H%M", 3
 MAX_INCIDENTS = 50
@@ -86,6 +86,7 @@ class IncidentReport(NamedTuple):
     total: int = 0
     ongoing: int = 0  # of those
     incidents: Sequence[Incident] = ()  # the newest first
+    caveat: str = ""  # how the answer differs from what was asked for
 
     def fields(self) -> dict[str, object]:
         """For JSON."""
@@ -97,53 +98,89 @@ def find_incidents(source: Source, scope: IncidentScope, tell: Callable[["Outlin
     since, until, labels, services, wanted, most, _ = scope
     if not (coverage := source.coverage()):
         return IncidentReport()
-    if wanted and since is None and until is None:
-        since = _time_of(wanted) - HOUR
-        until = since + 2 * HOUR
+    if wanted:
+        return _find_by_id(source, coverage, wanted, scope, tell)
     end = min(until or inf, coverage.end)
     start = min(max(end - DAY if since is None else since, coverage.minutes_from), end)
-    later = end + LONGEST * MINUTE  # to see how those ended that still went on
-    outlines = outlines_in(source, start, later if later < coverage.end else None, labels)
-    outlines = [outline for outline in outlines if outline.start <= end and (since or 0) <= end]
-    outlines = _with_id(outlines, wanted) if wanted else outlines
+    outlines, is_cut = _begun_by(source, coverage, start, end, labels) if (since or 0) <= end else ([], False)
     told = [tell(outline) for outline in outlines[: MAX_INCIDENTS if services else most]]
+    caveat = "The range has too much to judge, so its oldest incidents are left out; end it earlier for them" * is_cut
     if services:
         told = [incident for incident in told if incident.touches(services)]
+        if len(outlines) > MAX_INCIDENTS:
+            caveat = f"Only the newest {MAX_INCIDENTS} incidents were searched for the service; end the range earlier"
     ends = [each.end for each in told] if services else [each.end for each in outlines]
-    return IncidentReport(start, end, len(ends), ends.count(None), told[:most])
+    return IncidentReport(start, end, len(ends), ends.count(None), told[:most], caveat)
+
+
+def _find_by_id(
+    source: Source, coverage: Coverage, wanted: str, scope: IncidentScope, tell: Callable[["Outline"], Incident]
+) -> IncidentReport:
+    """The range and the services may hide the incident, but have no say in which one is meant."""
+    end = min(_time_of(wanted) + HOUR, coverage.end)
+    start = min(max(_time_of(wanted) - HOUR, coverage.minutes_from), end)
+    outlines, _ = _begun_by(source, coverage, start, end, scope.labels)
+    if not (outline := _with_id(outlines, wanted)):
+        return IncidentReport(start, end)
+    if outline.start > (scope.until or inf) or (outline.end or inf) <= (scope.since or 0):
+        return IncidentReport(start, end, caveat=f"Incident {outline.id} is left out, since it is outside the range")
+    incident = tell(outline)
+    if scope.services and not incident.touches(scope.services):
+        caveat = f"Incident {outline.id} is left out, since it does not touch {' or '.join(scope.services)}"
+        return IncidentReport(start, end, caveat=caveat)
+    caveat = f"No incident has the id {wanted}; this is the nearest match, {outline.id}" * (outline.id != wanted)
+    return IncidentReport(start, end, 1, int(incident.end is None), [incident][: scope.most], caveat)
+
+
+def _begun_by(
+    source: Source, coverage: Coverage, start: float, end: float, labels: LabelPairs
+) -> tuple[list["Outline"], bool]:
+    later = end + LONGEST * MINUTE  # to see how those ended that still went on
+    outlines, is_cut = _search(source, start, later if later < coverage.end else None, labels)
+    return [outline for outline in outlines if outline.start <= end], is_cut
 
 
 def outlines_in(source: Source, since: float, until: float | None, labels: LabelPairs = ()) -> list["Outline"]:
     """Of the incidents that went on at some time in a range, the newest first."""
+    return _search(source, since, until, labels)[0]
+
+
+def _search(source: Source, since: float, until: float | None, labels: LabelPairs) -> tuple[list["Outline"], bool]:
+    """Also says whether the range's oldest spells were cut."""
     if not (coverage := source.coverage()):
-        return []
+        return [], False
     try:
         window = Window.within(coverage, since, until)
     except NothingToCompare:
-        return []
+        return [], False
     spells = [*spells_in(source, window, labels), *_sampled_spells(source, window, labels)]
     clocks = source.wrong_clocks()
     spells = [spell for spell in spells if not is_made_by(clocks, spell.change)]
     spells = _chief(spells)
+    is_cut = any((spell.change.end or inf) > since for spell in spells[:-MAX_SPELLS])
+    spells = spells[-MAX_SPELLS:]
     sample = _sample_at_onsets(source, spells, labels)
     for spell in spells:
         _date(spell.change, sample)
     outlines = _grouped(spells, Directory(SampleRows(), sample, [source]))
     for outline in outlines:
         outline.others = [other for other in outlines if other is not outline]
-    return sorted((each for each in outlines if (each.end or inf) > since), key=lambda each: -each.start)
+    return sorted((each for each in outlines if (each.end or inf) > since), key=lambda each: -each.start), is_cut
 
 
-def _with_id(outlines: Sequence["Outline"], wanted: str) -> list["Outline"]:
+def _with_id(outlines: Sequence["Outline"], wanted: str) -> "Outline | None":
     """An id from an incident's first minutes may be gone, as when two turn out to be one. It still leads to it."""
+    if same := next((each for each in outlines if each.id == wanted), None):
+        return same
     at, tag = _time_of(wanted), "".join(wanted.split("-")[2:3])
+    # Incidents share lines, such as a proxy's 500, so a tag that names one leads to no other.
+    named = [each for each in outlines if each.id.endswith(f"-{tag}")]
 
-    def distance(outline: Outline) -> tuple[bool, bool, float]:
-        tags = [_tag_of(change) for change in outline.changes]
-        return tag not in tags, tag[:TAG_PART] not in (own[:TAG_PART] for own in tags), abs(outline.noticed - at)
+    def tags(outline: Outline) -> list[str]:
+        return [own for change in outline.changes if (own := _tag_of(change)).startswith(tag[:TAG_PART])]
 
-    then = [each for each in outlines if each.start - AFTERMATH <= at <= (each.end or inf) + MINUTE]
-    return [each for each in outlines if each.id == wanted] or sorted(then, key=distance)[:1]
+    then = (each for each in named or outlines if each.start - AFTERMATH <= at <= (each.end or inf) + MINUTE)
+    return min(filter(tags, then), key=lambda each: (tag not in tags(each), abs(each.noticed - at)), default=None)
 
 
 def _tag_of(change: Change) -> str:
@@ -223,7 +260,7 @@ class Outline:
                 changes.append(change)
         changes = ranked(changes)
         suspects = suspects_of(changes, directory, zone)
-        return Incident(self.id, self.start, self.end, title_of(suspects, changes), suspects, changes)
+        return Incident(self.id, self.start, self.end, title_of(suspects, changes, directory), suspects, changes)
 
     def _takes(self, change: Change, directory: Directory) -> bool:
         is_life = change.change in ("stopped", "restarted")
@@ -276,7 +313,7 @@ def _chief(spells: Iterable[Trigger]) -> list[Trigger]:
         taken[key := (spell.noticed, spell.change.service)] += 1
         if taken[key] <= MAX_OF_A_SERVICE:
             kept.append(spell)
-    return kept[-MAX_SPELLS:]
+    return kept
 
 
 def _sample_at_onsets(source: Source, spells: Iterable[Trigger], labels: LabelPairs) -> SampleRows:
@@ -299,8 +336,10 @@ def _date(change: Change, sample: SampleRows) -> None:
         if len(times):
             change.onset = float(times[np.argmax(np.diff(times, append=first + 2 * MINUTE))])
             change.exact = not sample.events["needed"].any()
-    elif change.change in ("new", "up"):
-        is_own &= sample.passing("template", change.id.__eq__) & sample.passing("level", change.level.__eq__)
+    elif change.change in ("new", "up") and not (change.scattered and change.level == "unknown"):
+        is_own &= sample.passing("level", change.level.__eq__)
+        if not change.scattered:
+            is_own &= sample.passing("template", change.id.__eq__)
         start = first - MINUTE * bool(change.before_rate)
         times = np.sort(sample.events["time"][is_own])
         if len(times := times[(times >= start) & (times < first + 2 * MINUTE)]):
@@ -389,7 +428,7 @@ def _may_join(members: Sequence[Change], change: Change, directory: Directory) -
 
 
 def _may_follow(one: Change, other: Change, directory: Directory) -> bool:
-    """With no link, only time speaks: for a failure that does not say why, for a silence and for a slowdown."""
+    """With no link, only time speaks: for a failure that gives no one reason, for a silence and for a slowdown."""
     if not _are_together(one, other):
         return False
     earlier, later = sorted((one, other), key=attrgetter("start"))
@@ -398,7 +437,7 @@ def _may_follow(one: Change, other: Change, directory: Directory) -> bool:
         return False  # they share none, or they would be linked
     if _is_bare(later, directory):
         return gap <= SPREADS_WITHIN
-    if _is_bare(earlier, directory) or not are_failures:
+    if _is_bare(earlier, directory) or not are_failures or (one.scattered and other.scattered):
         return gap <= NEAR
     # One that names what it could not reach has its own explanation. A disaster takes a while to be felt.
     within = NEAR if severity(earlier.level, earlier.template) >= DISASTER else AT_ONCE

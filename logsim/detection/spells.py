@@ -3,8 +3,8 @@
 Each is judged only by the minutes before it. So it is the same whatever range is asked for, and whenever.
 """
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -29,6 +29,7 @@ USUAL = 60  # before a spell, which give the usual rate
 WARM_UP = 4  # the least of those
 LONGEST = 6 * 60  # after that, a spell is the usual
 LONGEST_PAUSE = 5
+BEATS_WITHIN = LONGEST + USUAL // 2  # every scan looks back so far, so all ranges see the same beat
 MINUTES_AT_ONCE = 2880
 
 BEGINS_AT, GOES_ON_AT = 4, 2  # times the usual rate of a failure
@@ -41,7 +42,8 @@ STEADY = 0.9  # the share of the minutes before in which a service must have log
 REFUSALS = 0.2  # the share of a service's lines from which answers such as 404 are more than a scanner's
 BEATS = 4  # runs at equal intervals, the last of which is excused
 JOB = 5  # routine lines for each warning
-MAX_SIGNALS = 900
+MANY_WORDINGS = 12
+MAX_SIGNALS = 900  # in each LONGEST minutes
 
 WORKING = ("debug", "info", "unknown")
 
@@ -55,6 +57,7 @@ class Needed(NamedTuple):
 
 
 OF_A_FAILURE, OF_A_WARNING, OF_A_FIRST_DISASTER = Needed(30, 12, 2), Needed(120, 80, 1), Needed(1, 1, 99)
+OF_SCATTERED = Needed(120, 30, 2)  # more, since one exception may be logged as dozens of lines
 
 
 @dataclass(eq=False)
@@ -80,7 +83,7 @@ class _Run(NamedTuple):
 def spells_in(source: Source, window: Window, labels: LabelPairs) -> list[Trigger]:
     """With those of the hours before the window, which may belong to an incident that goes on in it."""
     scan = _Scan(source, window, labels)
-    return [*scan.failures(), *scan.silences()]
+    return [*scan.failures(), *scan.scattered_failures(), *scan.silences()]
 
 
 def failures_that_came_back(
@@ -107,6 +110,7 @@ class _Scan:
         # The part of each minute that is known. Time in which nothing at all was logged says nothing.
         self._known = np.array(window.seconds_in(self._edges)) / MINUTE * (everything > 0)
         self._before = _trailing(self._known)
+        self._texts, self._sums = self._failing_signals()
 
     def _counts(self, selection: Selection, by: Collection[SeriesColumn]) -> dict[Signal, Column]:
         found: dict[Signal, Column] = {}
@@ -134,35 +138,67 @@ class _Scan:
             if (place := run.stop) - run.first < LONGEST:
                 calm[run.first : run.stop] = run.usual
 
+    def _failing_signals(self) -> tuple[dict[str, str], dict[Signal, list[int]]]:
+        """Their texts, and their events in stretches of time that are the same for any range."""
+        (start, stop), step = self._span, LONGEST * MINUTE
+        edges = [start, *range(floor_to(start, step) + step, stop, step), stop]
+        levels = tuple(level for level in LEVELS if level not in ROUTINE_LEVELS)
+        sums = by_signal(self._source.counts(edges, Selection(levels=levels, labels=self._labels), SIGNAL))
+        texts = texts_of(self._source, {signal.template_id for signal in sums}, with_muted=False)
+        known = (signal for signal in sums if signal.template_id in texts)
+        return texts, {each: sums[each] for each in known if severity(each.level, texts[each.template_id]) > WARNING}
+
     def failures(self) -> Iterator[Trigger]:
-        texts, signals = self._failing_signals()
+        signals = _busiest_of({signal: sums for signal, sums in self._sums.items() if self._may_be_enough(signal)})
         ids = sorted({signal.template_id for signal in signals})
         for start in range(0, len(ids), TEMPLATES_AT_ONCE):
             selection = Selection(labels=self._labels).among(ids[start : start + TEMPLATES_AT_ONCE])
             for signal, counts in sorted(self._counts(selection, SIGNAL).items()):
                 if signal in signals:
-                    yield from self._rises(signal, texts[signal.template_id], counts)
+                    yield from self._spells_of(signal, counts)
 
-    def _failing_signals(self) -> tuple[dict[str, str], set[Signal]]:
-        """The busiest of each service in turn, so that a flood in one does not hide another's."""
-        levels = tuple(level for level in LEVELS if level not in ROUTINE_LEVELS)
-        sums = by_signal(self._source.counts(self._span, Selection(levels=levels, labels=self._labels), SIGNAL))
-        texts = texts_of(self._source, {signal.template_id for signal in sums}, with_muted=False)
-        places, ranked = Counter[str](), []
-        for signal in sorted(sums, key=lambda signal: (-sums[signal][0], signal)):
-            weight = severity(signal.level, texts[signal.template_id]) if signal.template_id in texts else 0
-            is_enough = weight > WARNING and sums[signal][0] >= OF_A_FAILURE.in_several
-            if is_enough or (weight >= DISASTER and not life_event(texts[signal.template_id])):
-                places[signal.service] += 1
-                ranked.append((places[signal.service], signal))
-        return texts, {signal for _, signal in sorted(ranked)[:MAX_SIGNALS]}
+    def _may_be_enough(self, signal: Signal) -> bool:
+        text = self._texts[signal.template_id]
+        is_disaster = severity(signal.level, text) >= DISASTER and not life_event(text)
+        return is_disaster or sum(self._sums[signal]) >= OF_A_FAILURE.in_several
 
-    def _rises(self, signal: Signal, text: str, counts: Column) -> Iterator[Trigger]:
+    def _spells_of(self, signal: Signal, counts: Column) -> Iterator[Trigger]:
+        text = self._texts[signal.template_id]
+        needed = OF_A_FAILURE if severity(signal.level, text) >= FAILURE - 1 else OF_A_WARNING
+        for run in self._rises(signal, text, counts, self._selection(signal, [signal.template_id]), needed):
+            kind: ChangeKind = "up" if counts[: run.first].any() else "new"
+            yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)
+
+    def scattered_failures(self) -> Iterator[Trigger]:
+        """A service's errors in so many wordings that none of them is frequent enough by itself."""
+        wordings = defaultdict[Signal, list[str]](list)
+        for signal in self._sums:
+            if signal.level in ("error", "unknown"):
+                wordings[signal._replace(template_id="")].append(signal.template_id)
+        for whole, ids in sorted(wordings.items()):
+            if len(ids) >= MANY_WORDINGS:
+                own = self._selection(whole, ids)
+                counts = sum(self._counts(own, ["service"]).values(), np.zeros(len(self._known)))
+                for run in self._rises(whole, "", counts, own, OF_SCATTERED):
+                    if example := self._example_if_scattered(run, own):
+                        change = Change.of("up", example, self._texts[example.template_id], 0, 0, 0)
+                        change.scattered = True
+                        yield self._spell(change, run, counts)
+
+    def _example_if_scattered(self, run: _Run, own: Selection) -> Signal | None:
+        """By the run's first minutes, so that the answer holds as it goes on."""
+        edges = [self._edges[run.first], self._edges[min(max(run.noticed + 1, run.first + LONGEST_PAUSE), run.stop)]]
+        sums = {signal: events for signal, (events,) in by_signal(self._source.counts(edges, own, SIGNAL)).items()}
+        rare = {signal: events for signal, events in sorted(sums.items()) if 0 < events < OF_A_FAILURE.in_several}
+        is_scattered = len(rare) >= MANY_WORDINGS and 2 * sum(rare.values()) > sum(sums.values())
+        return max(rare, key=rare.__getitem__) if is_scattered else None
+
+    def _selection(self, signal: Signal, ids: Collection[str]) -> Selection:
+        return Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels).among(ids)
+
+    def _rises(self, signal: Signal, text: str, counts: Column, own: Selection, needed: Needed) -> Iterator[_Run]:
         weight = severity(signal.level, text)
-        needed = OF_A_FAILURE if weight >= FAILURE - 1 else OF_A_WARNING
         traffic = self._traffic.get(signal.service, 0 * counts)
-        own = Selection(services=(signal.service,), levels=(signal.level,), labels=self._labels)
-        own = own.among([signal.template_id])
         # Without its past, its first minutes here stand in for that.
         if (arrival := int(np.argmax(traffic + counts > 0))) and self._was_counted_elsewhere(own, arrival):
             counts[:arrival] = counts[arrival : arrival + WARM_UP].max()
@@ -185,8 +221,7 @@ class _Scan:
             if needed is OF_A_WARNING and self._is_part_of_a_job(run, signal, counts):
                 continue
             if weight >= DISASTER or not self._is_scheduled(run, counts, own, needed.days):
-                kind: ChangeKind = "up" if counts[: run.first].any() else "new"
-                yield self._spell(Change.of(kind, signal, text, 0, 0, 0), run, counts)
+                yield run
 
     def _was_counted_elsewhere(self, own: Selection, arrival: int) -> bool:
         """Whether a signal is older than all its service's counts, as when a missing replica read its partitions."""
@@ -311,9 +346,21 @@ class _Scan:
         return Trigger(change, edges[run.noticed], counts[run.first : run.noticed + 1].sum())
 
 
+def _busiest_of(sums: Mapping[Signal, list[int]]) -> set[Signal]:
+    """In each stretch of time, and of each service in turn, so that a flood hides nothing in another."""
+    chosen: set[Signal] = set()
+    for stretch in zip(*sums.values(), strict=True):
+        places, ranked = Counter[str](), []
+        for _, signal in sorted((-events, signal) for events, signal in zip(stretch, sums, strict=True) if events):
+            places[signal.service] += 1
+            ranked.append((places[signal.service], signal))
+        chosen.update(signal for _, signal in sorted(ranked)[:MAX_SIGNALS])
+    return chosen
+
+
 def _is_periodic(runs: Sequence[_Run], counts: Column) -> bool:
     """Whether the last keeps the beat of those before it, and is no larger than they were, as a job's run is."""
-    if len(runs := runs[-BEATS:]) < BEATS:
+    if len(runs := runs[-BEATS:]) < BEATS or runs[-1].stop - runs[0].first > BEATS_WITHIN:
         return False
     *sizes, size = (counts[run.first : run.stop].sum() for run in runs)
     gaps = np.diff([run.first for run in runs])

@@ -4,8 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from logsim.detection.blame import Situation
 from logsim.detection.change import COUNTED_KINDS, Change
 from logsim.detection.importance import is_failure, silences
+from logsim.detection.links import Directory
 from logsim.detection.lives import is_loop, last_words
 from logsim.detection.severity import severity
 from logsim.detection.suspects import RARE, Suspect, gist, is_vague
@@ -25,7 +27,7 @@ class Effect(NamedTuple):
     template_id: str
 
 
-def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
+def title_of(suspects: Sequence[Suspect], changes: Sequence[Change], directory: Directory) -> str:
     """What happened to the first suspect."""
     service = suspects[0].service if suspects else changes[0].service
     own, name = [change for change in changes if change.service == service], service or "the service"
@@ -38,11 +40,14 @@ def title_of(suspects: Sequence[Suspect], changes: Sequence[Change]) -> str:
         return f"{name} keeps restarting"
     if any(change.change == "stopped" for change in own):
         return f"{name} stopped"
+    if failure and failure.scattered:
+        return f"{name} logs many different errors"
     if failure:
         return f"{name}: {gist(failure, LONGEST_TITLE)}"
     if service in silences(own):
         words = last_words(own, silences(own)[service])
-        return f"{name} fell silent" + (f" after {gist(words, LONGEST_TITLE)}" if words else "")
+        how = "fell silent" if service in Situation(changes, directory).dead else "stopped logging its usual lines"
+        return f"{name} {how}" + (f" after {gist(words, LONGEST_TITLE)}" if words else "")
     if any(is_failure(change) and call_failure(change.template) for change in changes):
         return f"calls to {name} fail"
     if failures:
@@ -59,6 +64,8 @@ def effects_of(changes: Sequence[Change]) -> list[Effect]:
     for change in sorted(changes, key=lambda change: is_failure(change) and change.after < RARE):
         if change.service in silent and change.change in ("down", "gone") and not answer_in(change.template):
             groups["silent", change.service].append(silent[change.service])
+        elif change.scattered:
+            groups["scattered", change.service].append(change)
         elif change.change in (*COUNTED_KINDS, "slower") and answer_in(change.template) and not change.step_to:
             groups["route", _subject(change)].append(change)
         else:
@@ -73,6 +80,8 @@ def _worded(kind: str, changes: Sequence[Change]) -> str:
     first = changes[0]
     if kind == "silent":
         return f"usual lines stopped, {_rates(first)}"
+    if kind == "scattered":
+        return f"many different errors, {_rates(first)}, such as: {gist(first, LONGEST_EFFECT)}"
     if kind == "route":
         return f"{_subject(first)}: {', '.join(_of_route(changes))}"
     if kind == "restarted":

@@ -266,13 +266,14 @@ class _Inquiry:
     def _about_failure(self, change: Change) -> str:
         noun = {"warn": "warning", "fatal": "fatal error"}.get(change.level, "error")
         subject = f"a new {noun}" if change.change == "new" else f"a surge of one {noun}"
+        subject = "many different errors" if change.scattered else subject
         times = (
             f"{change.after:,} times{self._when(change, 'from')}" if change.after > 1 else f"once{self._when(change)}"
         )
         where = f", {describe(change.confined)}" if change.confined else ""
         hosts = [link for link in self._situation.directory.links(change) if link.way == "host"]
         host = f", naming {max(hosts, key=lambda link: link.strength).target}" if hosts else ""
-        return f"it logged {subject}, {times}{where}{host}: {_quoted(change)}"
+        return f"it logged {subject}, {times}{where}{host}{', such as' if change.scattered else ':'} {_quoted(change)}"
 
     def _when(self, change: Change, word: str = "at") -> str:
         if change.onset is None:

@@ -18,7 +18,7 @@ def where(change: Change) -> str:
     found = describe(change.confined)
     if change.whole_service:
         return f"the whole service; {found}" if found and change.change == "shifted" else "the whole service"
-    return found
+    return "one of many different errors" if change.scattered else found
 
 
 def describe(found: Sequence[Place]) -> str:

@@ -16,7 +16,7 @@ MAX_LISTED, MAX_GAPS = 5, 3
 
 @dataclass(frozen=True)
 class Notice:
-    kind: Literal["missing", "not_reading", "behind", "stalled", "gap", "clock", "partial", "meaning"]
+    kind: Literal["missing", "not_reading", "behind", "stalled", "gap", "clock", "partial", "meaning", "inexact"]
     text: str
     since: float | None = None
 

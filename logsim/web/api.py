@@ -19,7 +19,7 @@ from logsim.query.deployment import Replicas
 from logsim.query.examples import LogReader, sources_of
 from logsim.query.group import Group
 from logsim.query.line_query import OVER_HTTP
-from logsim.query.notices import about_gaps
+from logsim.query.notices import Notice, about_gaps
 from logsim.query.reader import ViewReader
 from logsim.query.responses import Summary, UnknownTemplate
 from logsim.query.template_changes import changes_of
@@ -123,6 +123,8 @@ def create_api(deployment: Replicas, log_reader: LogReader | None, facts: JsonOb
             notices, view, now = reader.notices, reader.view, reader.now
             if not asked.incident and view.range.until is None:
                 notices += about_gaps(reader.group, now - HOUR, now, view.filter.labels, notices)
+            if report and report["caveat"]:
+                notices = [*notices, Notice("inexact", report["caveat"])]
             return (report or IncidentReport().fields()) | {"notices": notices}
 
         return respond(asked, found)

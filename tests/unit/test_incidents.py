@@ -4,6 +4,7 @@ import json
 import re
 import time
 from dataclasses import replace
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -14,7 +15,7 @@ from logsim.cli.main import main
 from logsim.demo.past import past
 from logsim.demo.stream import RATE, DemoStream
 from logsim.detection.importance import by_onset
-from logsim.detection.incidents import outlines_in
+from logsim.detection.incidents import IncidentScope, find_incidents, outlines_in
 from logsim.detection.marks import marks_of
 from logsim.detection.report import changes_in
 from logsim.detection.window import Window
@@ -297,3 +298,92 @@ def test_a_limit_does_not_hide_that_older_incidents_go_on():
     ]
     result = CliRunner().invoke(main, ["incidents", "-", "--limit", "1"], input="\n".join(map(json.dumps, events)))
     assert "2 incidents, 2 still going on; here are the newest 1" in result.stdout
+
+
+def bursts(every, size=60):
+    return lambda minute: size * (minute >= 30 and (minute - 30) % every == 0)
+
+
+@pytest.mark.parametrize(("every", "excused"), [(25, True), (120, True), (135, False), (200, False)])
+def test_where_a_range_starts_does_not_decide_whether_a_repeated_failure_is_told(every, excused):
+    end = 22 * 60
+    line = {("db", "error", "Import failed"): {minute: bursts(every)(minute) for minute in range(end)}}
+    source = history_of(made.counted(made.shop() | line, end))
+    told = [each.start for each in outlines_in(source, made.START, None)]
+    assert len(told) == (3 if excused else len(range(30, end, every)))
+    for since in range(made.START + 10 * MINUTE, made.START + end * MINUTE, 97 * MINUTE):
+        assert [each.start for each in outlines_in(source, since, None)] == [at for at in told if at >= since]
+
+
+def test_an_old_flood_does_not_crowd_out_a_small_new_failure(monkeypatch):
+    monkeypatch.setattr("logsim.detection.spells.MAX_SIGNALS", 4)
+    flood = {("db", "error", f"Table {name} is corrupt"): made.during(30, 33, 500) for name in "abcdef"}
+    assert starts(flood | {("db", "error", "Import failed"): made.during(900, 903, 20)}, 920) == [30, 900]
+
+
+def test_a_cap_drops_the_oldest_incidents_and_says_so(monkeypatch):
+    failure = {("db", "error", "Import failed"): dict.fromkeys((30, 70, 170), 60)}
+    source = history_of(made.counted(made.shop() | failure, 200))
+
+    def found(**scope):
+        report = find_incidents(source, IncidentScope(**scope), lambda outline: outline.told(source, ()))
+        return [made.minute_of(each.start) // 1 for each in report.incidents], report.caveat
+
+    assert found() == ([170, 70, 30], "")
+    monkeypatch.setattr("logsim.detection.incidents.MAX_INCIDENTS", 2)
+    assert "Only the newest 2" in found(services=("db",))[1]
+    monkeypatch.setattr("logsim.detection.incidents.MAX_SPELLS", 2)
+    assert found()[0] == [170, 70]
+    assert "oldest incidents are left out" in found()[1]
+    assert found(since=made.START + HOUR) == ([170, 70], "")
+
+
+def told_of_a_kiln(line_at):
+    """Its usual line comes every two seconds, unless `line_at` that second gives another."""
+    events = [
+        {"time": START + second, "service": service, "level": level, "message": text}
+        for second in range(0, 30 * MINUTE, 2)
+        for service, (level, text) in [("door", ("info", "Opened")), ("kiln", line_at(second) or ("info", "Fired"))]
+    ]
+    result = CliRunner().invoke(main, ["incidents", "-", "--output", "json"], input="\n".join(map(json.dumps, events)))
+    return json.loads(result.stdout)["incidents"]
+
+
+def babble(seed):
+    random = Random(seed)
+    return " ".join("".join(random.choice("bdklmt") + random.choice("aeiou") for _ in range(3)) for _ in range(5))
+
+
+@pytest.mark.parametrize(("every", "rate"), [(2, 30), (4, 15)])
+def test_errors_that_never_repeat_their_words_are_told_together(every, rate):
+    (found,) = told_of_a_kiln(lambda second: second >= 1200 and second % every == 0 and ("error", babble(second)))
+    assert found["title"] == "kiln logs many different errors"
+    assert found["start"] - START == pytest.approx(1200, abs=2)
+    assert any(each["text"].startswith(f"many different errors, 0 → {rate}/min, such as") for each in found["effects"])
+
+
+def test_errors_in_many_wordings_are_no_incident_at_their_usual_rate():
+    assert told_of_a_kiln(lambda second: second % 4 == 0 and ("error", babble(second))) == []
+
+
+def test_a_service_that_logs_only_warnings_is_not_called_silent():
+    (found,) = told_of_a_kiln(lambda second: (second >= 1200 or second % 6 > 0) and ("warn", "Running hot"))
+    assert found["title"] == "kiln stopped logging its usual lines"
+
+
+def test_an_id_opens_no_other_incident_and_says_what_it_did(tmp_path):
+    paper = Trouble(1000, says={"tillservice": ["ERROR the receipt printer is out of paper"]})
+    (tmp_path / "log").write_text(cinema(0, 22 * MINUTE, replace(BUG, end=800), paper))
+
+    def run(*options):
+        return CliRunner().invoke(main, ["incidents", str(tmp_path / "log"), "--output", "json", *options])
+
+    later, earlier = (each["id"] for each in json.loads(run().stdout)["incidents"])
+    for tag in (earlier[-6:], "000000"):
+        assert "there is no incident" in run("--id", later[:-6] + tag).stderr
+    assert json.loads(run("--id", later).stdout)["notices"] == []
+    (notice,) = json.loads(run("--id", later[:-3] + "000").stdout)["notices"]
+    assert notice["text"].endswith(f"the nearest match, {later}")
+    assert "left out, since it does not touch lobby" in run("--id", earlier, "--service", "lobby").stderr
+    assert "left out, since it is outside the range" in run("--id", earlier, "--since", "3m").stderr
+    assert "left out, since it is outside the range" in run("--id", later, "--until", "08:14").stderr
