@@ -154,7 +154,7 @@ def test_changes_are_judged_on_the_sum(group):
 def test_a_template_that_one_replica_has_superseded_is_merged(group):
     for server in group:
         mail = server.get(f"templates/{template_id(AMY)}?since=all")
-        assert (mail["template"], mail["asked"]["template"]) == (MAIL, MAIL)  # the name is forgotten
+        assert (mail["template"], mail["asked"]["id"]) == (MAIL, template_id(AMY))
         assert (mail["count"], sum(mail["activity"])) == (17, 17)
         assert mail["first_seen"] == pytest.approx(NOW - 60 * 90, abs=0.001)
         assert server.get("ids?search=amy")["ids"] == [template_id(MAIL)]
