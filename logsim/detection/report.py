@@ -100,7 +100,7 @@ def differences(before: Cohort, after: Cohort, factor: float = FACTOR, however_r
     counted, samples = compare(before, after, factor, however_rare), Samples.of_cohorts(before, after)
     changes = (evidence := Evidence.of(counted, samples, before.source, after.source)).changes
     if any(change.change not in COUNTED_KINDS for change in changes):
-        # A short spell or a restart stands out against the whole of `before`, even if that has one like it.
+        # A short spell stands out against the whole of `before`, even if that has one like it.
         for own in _with_sample([], replace(samples, before=samples.after, after=samples.before)):
             if same := next((change for change in changes if _repeats(change, own)), None):
                 changes.remove(same)
@@ -116,8 +116,8 @@ def _repeats(change: Change, earlier: Change) -> bool:
     ours, its = ((c.change, c.signal, c.field, c.step_to, c.end is None) for c in (change, earlier))
     if ours != its or change.surprise > FACTOR * earlier.surprise:
         return False
-    if change.change == "restarted":
-        return change.after <= earlier.after
+    if change.change in ("stopped", "restarted"):  # another one is news, though the service has done it before
+        return (change.onset, change.after) == (earlier.onset, earlier.after)
     value, its_value = change.after_value, earlier.after_value
     if isinstance(value, float) and isinstance(its_value, float):
         return abs(value - its_value) <= min(abs(value), abs(its_value)) / 2
