@@ -1,11 +1,13 @@
 """Speed and memory, beside logdrain, Drain3 and a bare consume loop: python -m benchmarks.speed LOGHUB_FOLDER"""
 
+import compileall
 import tempfile
 from functools import partial
 from pathlib import Path
 
 import click
 
+import logsim
 from benchmarks import daemon, files, history, listing, pins, sample
 from benchmarks.loghub import read_systems
 
@@ -47,6 +49,7 @@ PARTS = {
     help="A file of real records, one to a line. Only `against_logdrain` reads any but the first, which is JSON.",
 )
 def main(loghub: Path, runs: int, only: tuple[str, ...], records: tuple[Path, ...]) -> None:
+    compileall.compile_dir(logsim.__path__[0], quiet=1)  # as installing does; a source tree may have no bytecode
     systems, first = read_systems(loghub), records[0] if records else None
     parts = PARTS | {name: partial(PARTS[name], real=first) for name in ("formats", "real_records", "sample_cost")}
     parts["against_logdrain"] = partial(files.against_logdrain, real=records)
