@@ -42,6 +42,7 @@ log = logging.getLogger("logsim")
 
 STALLED_AFTER = 60  # seconds without a turn of the loop
 SWEEP_INTERVAL = 60
+BUSY_CORES = 2  # this loop's and the Kafka client's; a reader thread that shares them costs more than it gains
 TASK_INTERVAL = 0.04  # seconds; a batch can take as little time as looking for due tasks does
 
 
@@ -59,7 +60,8 @@ class Daemon:
         replicas = Replicas(folder, self.settings, peers, self.health)
         self.incidents = IncidentWatcher(folder, replicas, lambda: self._ledger.snapshot)
         self._clients = clients = Clients(config.kafka, config.output.topic)
-        topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure, cores=usable_cores())
+        spare_cores = max(usable_cores() - BUSY_CORES, 0)
+        topics, slicer = Topics(clients), TimeSlicer(self._pipeline, self._report_failure, threads=spare_cores)
         self._stage = (
             Forwarder(config.output, clients, topics, self._pipeline, slicer, self._ledger)
             if config.output.topic

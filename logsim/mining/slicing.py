@@ -106,12 +106,12 @@ class TimeSlicer:
         pipeline: Pipeline,
         on_failure: Callable[[PartitionBatch, Exception], None],
         clock: Callable[[], float] = time.monotonic,
-        cores: int = 1,
+        threads: int = 0,
     ) -> None:
         self._pipeline, self._on_failure, self._clock = pipeline, on_failure, clock
         self._stamps = Stamps()
         self._batches: deque[PartitionBatch] = deque()
-        self._threads = ReaderThreads(cores)
+        self._threads = ReaderThreads(threads)
         self._ahead: deque[Sequence[PartitionBatch]] = deque()  # by poll; these do not make it busy
         self._begun: Mined | None = None
         self._begun_seconds = 0.0

@@ -46,8 +46,10 @@ PiecePart = tuple[bytes | memoryview, Ahead | None]
 
 
 class ReadAhead:
+    """With one core it starts no thread."""
+
     def __init__(self, settings: InputSettings, cores: int) -> None:
-        self._settings, self._threads = settings, ReaderThreads(cores)
+        self._settings, self._threads = settings, ReaderThreads(cores if cores > 1 else 0)
 
     def parts(self, pieces: Iterable[bytes], lines: LineReader, now: float) -> Iterator[PiecePart]:
         """Each piece's head, and then its rest. `lines` is the main thread's."""

@@ -67,10 +67,8 @@ class ThreadDecoder(Decoder):
 
 
 class ReaderThreads:
-    """With one core there are none."""
-
-    def __init__(self, cores: int) -> None:
-        self.count = min(cores, MAX_THREADS) if cores > 1 else 0
+    def __init__(self, count: int) -> None:
+        self.count = min(count, MAX_THREADS)
         self._own = threading.local()
         self._size, self._calls = 0, gil_takes()
 

@@ -38,7 +38,7 @@ sys.unraisablehook = lambda report: unraisable.append(report.exc_value)
 
 SETTINGS, NOW = InputSettings(labels=("host", "team")), 1_800_000_000
 CACHED, UNCACHED = (Decoder(SETTINGS, REDACTOR.redact, cached) for cached in (True, False))
-THREADS, RECORD_THREADS = ahead.ReadAhead(SETTINGS, cores=3), threads.ReaderThreads(cores=3)
+THREADS, RECORD_THREADS = ahead.ReadAhead(SETTINGS, cores=3), threads.ReaderThreads(3)
 ahead.HEAD, threads.FIRST_BYTES, threads.BYTES_FOR_A_CALL = 40, 0, 0  # so that the threads read even the shortest text
 
 

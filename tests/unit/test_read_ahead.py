@@ -138,10 +138,10 @@ def polls_of(seed):
 class Consumer:
     """Drives a slicer as the daemon does with a backlog."""
 
-    def __init__(self, cores):
+    def __init__(self, thread_count):
         self.pipeline, self.failed = Pipeline(SETTINGS, MiningSettings()), []
         self.slicer = TimeSlicer(
-            self.pipeline, lambda records, _: self.failed.extend(records.offsets), lambda: 0, cores
+            self.pipeline, lambda records, _: self.failed.extend(records.offsets), lambda: 0, thread_count
         )
         self.events, self.counters = [], Counter()
 
@@ -157,12 +157,12 @@ class Consumer:
         return self
 
 
-@pytest.mark.parametrize("cores", [2, 8])
+@pytest.mark.parametrize("count", [1, 8])
 @pytest.mark.parametrize("seed", range(3))
-def test_a_backlog_is_mined_as_by_one_thread_and_an_empty_poll_leaves_nothing_waiting(adopted, cores, seed):
-    alone = Consumer(1).take(polls_of(seed))
+def test_a_backlog_is_mined_as_by_one_thread_and_an_empty_poll_leaves_nothing_waiting(adopted, count, seed):
+    alone = Consumer(0).take(polls_of(seed))
     assert not adopted
-    helped = Consumer(cores).take([*polls_of(seed), []])
+    helped = Consumer(count).take([*polls_of(seed), []])
     assert (helped.events, helped.counters) == (alone.events, alone.counters)
     assert len(adopted) > 20
 
@@ -187,7 +187,7 @@ def test_threads_follow_new_drop_patterns(adopted):
 def test_a_batch_that_trips_a_bug_in_a_thread_is_read_again(adopted, monkeypatch):
     monkeypatch.setattr(threads.ThreadDecoder, "draft", lambda *_: 1 / 0)
     helped = Consumer(2).take([*polls_of(0), []])
-    assert (helped.events, helped.failed) == (Consumer(1).take(polls_of(0)).events, [])
+    assert (helped.events, helped.failed) == (Consumer(0).take(polls_of(0)).events, [])
 
 
 def test_a_small_file_starts_no_thread():
