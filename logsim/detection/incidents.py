@@ -287,7 +287,7 @@ def _sampled_spells(source: Source, window: Window, labels: LabelPairs) -> list[
     """Restart loops and slowdowns, which counts do not show."""
     span = (floor_to(window.since - 2 * HOUR, MINUTE), window.until)
     sample = sample_of(source, span, Selection(labels=labels), SAMPLE_BYTES * (1 + (span[1] - span[0]) // (6 * HOUR)))
-    texts = texts_of(source, {sample.words[key] for key in np.unique(sample.events["template"]).tolist()}, False)
+    texts = texts_of(source, {sample.words[key] for key in sample.places_in("template")}, False)
     past = past_of(source, labels)
     steps = step_changes(SampleRows(), sample, texts, past)
     found = [

@@ -148,5 +148,5 @@ def _cohort_sample(cohort: Cohort) -> SampleRows:
 
 
 def _texts(source: Source, *samples: SampleRows) -> dict[str, str]:
-    ids = {sample.words[place] for sample in samples for place in np.unique(sample.events["template"]).tolist()}
+    ids = {sample.words[place] for sample in samples for place in sample.places_in("template")}
     return texts_of(source, ids, with_muted=False)

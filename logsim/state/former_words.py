@@ -35,7 +35,7 @@ def former_words(old_text: str, new_text: str) -> tuple[tuple[str, str], ...]:
 def with_former_words(rows: SampleRows, texts_of: Callable[[str], tuple[str, str] | None]) -> SampleRows:
     """`texts_of` gives a superseded template's text and its successor's."""
     places, added = {word: place for place, word in enumerate(rows.words)}, []
-    for template in np.unique(rows.events["template"]).tolist():
+    for template in rows.places_in("template"):
         texts = texts_of(rows.words[template])
         for name, word in former_words(*texts) if texts else ():
             events = np.flatnonzero(rows.events["template"] == template)
