@@ -17,7 +17,7 @@ LONGEST_FLAT_TRACE = 1 << 16
 _EXCEPTIONS = [re.compile(pattern, re.ASCII) for pattern in TRACES.exceptions]
 _BEFORE_CAUSE = re.compile(rf"(?:{TRACES.margin})?(?:{pattern_for('caused_by')}|\d+: )?", re.ASCII)
 _CODE = re.compile(TRACES.source_code)
-_SYLLABLES = re.compile(r"(?=.?[a-z]*[aeiou])[A-Z]?[a-z]{3,}")
+_SYLLABLES = re.compile(TRACES.syllables)
 
 # On one line, what was a line end is an escape that nobody undid, or else a space or a bar.
 _ESCAPED_LINE_END = re.compile(r"(?:\\r)?\\n(?:\\t|\s)")

@@ -17,6 +17,7 @@ class _Table(msgspec.Struct, forbid_unknown_fields=True):
     private_key: str
     base64: str
     readable_word: str
+    syllables: str
     flattened: list[str]
     flat_frame: str
     flat_cause: str
